@@ -1,0 +1,97 @@
+const FEATURES = 'access|agents|audit|devices|enrollment|identity|sessions|tools';
+
+/** The libraries beneath the features, each with all that it may import from this repository. */
+const FOUNDATIONS = {
+  json: [],
+  concurrency: [],
+  logging: [],
+  protocol: ['json'],
+  gate: ['protocol'],
+  schemas: ['json', 'logging', 'protocol'],
+  settings: ['logging'],
+  database: ['concurrency', 'logging'],
+  'embedded-postgres': ['concurrency', 'logging', 'settings'],
+  'event-store': ['concurrency', 'database', 'json', 'logging'],
+  eventing: ['concurrency', 'database', 'event-store', 'json', 'logging'],
+  client: ['concurrency', 'protocol'],
+  edge: ['concurrency', 'json', 'logging', 'protocol', 'schemas', 'settings'],
+};
+
+const forbid = (name, comment, from, to) => ({ name, comment, severity: 'error', from, to });
+
+export default {
+  forbidden: [
+    forbid('no-cycles', 'Imports point one way.', {}, { circular: true }),
+    forbid(
+      'resolvable',
+      'An import that is not resolved is not checked.',
+      {},
+      { couldNotResolve: true },
+    ),
+    ...Object.entries(FOUNDATIONS).map(([name, allowed]) =>
+      forbid(
+        `${name}-stays-low`,
+        'A foundation knows no domain.',
+        { path: `^libs/${name}/` },
+        { path: '^libs/', pathNot: `^libs/(${[name, ...allowed].join('|')})/` },
+      ),
+    ),
+    forbid(
+      'nest-is-for-features',
+      'Foundations are plain TypeScript.',
+      { path: '^libs/', pathNot: `^libs/(${FEATURES})/` },
+      { path: 'node_modules/@nestjs/' },
+    ),
+    forbid(
+      'features-use-ports',
+      'A feature that needs a read model declares a port for it.',
+      { path: '^libs/' },
+      { path: '^(apps|projections)/' },
+    ),
+    forbid(
+      'projections-know-no-app',
+      'Apps come last.',
+      { path: '^projections/' },
+      { path: '^apps/' },
+    ),
+    forbid(
+      'nodes-meet-in-the-log',
+      'Only the command line composes apps.',
+      { path: '^apps/(gateway|worker)/' },
+      { path: '^apps/', pathNot: '^apps/$1/' },
+    ),
+    forbid(
+      'through-the-index',
+      "A library's index is all that others may import.",
+      { path: '^(apps/[^/]+|libs/[^/]+|projections)/' },
+      { path: '^(apps|libs|projections)/', pathNot: ['^$1/', '/index\\.ts$'] },
+    ),
+    forbid(
+      'devices-stay-light',
+      'What runs on a device needs neither Nest nor PostgreSQL.',
+      { path: '^libs/(client|edge)/' },
+      { path: 'node_modules/(@nestjs|pg|@types/pg)/', reachable: true },
+    ),
+    forbid(
+      'one-function-authorizes',
+      'Only `authorize` consults the gate.',
+      { pathNot: ['^libs/gate/', '^libs/tools/src/authorize\\.ts$'] },
+      { path: '^libs/gate/' },
+    ),
+    forbid(
+      'devices-know-no-session',
+      "A device's life is its own.",
+      { path: '^libs/devices/' },
+      { path: '^libs/sessions/', reachable: true },
+    ),
+  ],
+  options: {
+    doNotFollow: { path: 'node_modules' },
+    exclude: { path: '\\.spec\\.ts$' },
+    tsPreCompilationDeps: true,
+    enhancedResolveOptions: {
+      exportsFields: ['exports'],
+      conditionNames: ['throughline-source', 'require', 'node', 'default'],
+    },
+  },
+};
