@@ -1,0 +1,28 @@
+/**
+ * Wakes loops that also poll. A waiter notes `rings` before it looks for work and hands that to
+ * `wait`, so a ring that comes between the look and the wait is not lost.
+ */
+export class Doorbell {
+  rings = 0;
+  private readonly waiters = new Set<() => void>();
+
+  readonly ring = (): void => {
+    this.rings += 1;
+    for (const wake of this.waiters) wake();
+  };
+
+  wait(seen: number, timeoutMs: number, signal?: AbortSignal): Promise<void> {
+    if (this.rings !== seen || signal?.aborted) return Promise.resolve();
+    return new Promise((resolve) => {
+      const wake = (): void => {
+        clearTimeout(timer);
+        this.waiters.delete(wake);
+        signal?.removeEventListener('abort', wake);
+        resolve();
+      };
+      const timer = setTimeout(wake, timeoutMs);
+      this.waiters.add(wake);
+      signal?.addEventListener('abort', wake);
+    });
+  }
+}

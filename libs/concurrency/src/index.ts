@@ -1,0 +1,5 @@
+export * from './background';
+export * from './doorbell';
+export * from './pause';
+export * from './shared-check';
+export * from './turns';

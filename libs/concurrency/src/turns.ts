@@ -1,0 +1,23 @@
+/** Runs tasks that share a key one after another, and all others side by side. */
+export class Turns {
+  private readonly tails = new Map<string, Promise<void>>();
+
+  /** How many keys have a task running. */
+  get size(): number {
+    return this.tails.size;
+  }
+
+  keys(): string[] {
+    return [...this.tails.keys()];
+  }
+
+  take<T>(key: string, task: () => Promise<T>): Promise<T> {
+    const result = this.tails.get(key)?.then(task) ?? task();
+    const leave = (): void => {
+      if (this.tails.get(key) === tail) this.tails.delete(key);
+    };
+    const tail = result.then(leave, leave);
+    this.tails.set(key, tail);
+    return result;
+  }
+}

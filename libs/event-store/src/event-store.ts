@@ -1,0 +1,54 @@
+import type { ChainedEvent, Envelope, Position } from './envelope';
+
+/** A page is never empty, and is bounded in events and in bytes. */
+export type Page = readonly Envelope[];
+
+/** The stream does not end where the append expected. Nothing was stored. */
+export class RevisionConflict extends Error {
+  constructor(readonly stream: string) {
+    super(`The stream ${stream} does not end at the expected revision.`);
+  }
+}
+
+/** The store did not answer. An append may or may not have happened, and can be repeated. */
+export class StoreUnavailable extends Error {}
+
+/** The port that every store implements, and that `test/contract` holds each of them to. */
+export abstract class EventStore {
+  /** Names this copy of the log. A position means something only in the store that gave it. */
+  abstract readonly id: string;
+
+  /**
+   * Stores the events as given, all or none, if their stream ends at `expectedRevision`. Null
+   * expects no stream, which may then begin at any revision. Repeating an append that was stored
+   * succeeds and stores nothing; any other mismatch is a `RevisionConflict`.
+   */
+  abstract append(events: readonly ChainedEvent[], expectedRevision: number | null): Promise<void>;
+
+  /** A stream's events from a revision on, with every append acknowledged before the call. */
+  abstract read(stream: string, fromRevision?: number, limit?: number): AsyncIterable<Page>;
+
+  /** The events of all streams after a position, in commit order, up to the present. */
+  abstract readAll(after: Position, limit?: number): AsyncIterable<Page>;
+
+  /** Like `readAll`, and then follows live, without gap or repeat, until the signal aborts. */
+  abstract subscribe(after: Position, signal: AbortSignal): AsyncIterable<Page>;
+
+  /** The position of the last event that the feed will deliver. */
+  abstract head(): Promise<Position>;
+
+  /** Removes a stream's events before a revision. The stream's last event always stays. */
+  abstract truncate(stream: string, beforeRevision: number): Promise<void>;
+
+  abstract close(): Promise<void>;
+}
+
+export async function* eventsOf(pages: AsyncIterable<Page>): AsyncIterable<Envelope> {
+  for await (const page of pages) yield* page;
+}
+
+export async function collect(pages: AsyncIterable<Page>): Promise<Envelope[]> {
+  const events: Envelope[] = [];
+  for await (const page of pages) events.push(...page);
+  return events;
+}

@@ -1,0 +1,94 @@
+import { DatabaseUnavailable, type Sql } from '#libs/database';
+import { MAX_APPEND_BYTES, type Append } from '../append';
+
+const MAX_GROUP_APPENDS = 256;
+
+interface Waiting {
+  readonly append: Append;
+  readonly resolve: (stored: boolean) => void;
+  readonly reject: (error: unknown) => void;
+}
+
+/**
+ * Keeps one transaction in flight, and sends the appends that arrived meanwhile together in the
+ * next. They share its lock and its flush to disk, but never a failure.
+ */
+export class GroupCommit {
+  private waiting: Waiting[] = [];
+  private flushing = false;
+
+  constructor(private readonly sql: Sql) {}
+
+  /** False if the stream did not end at the expected revision. */
+  submit(append: Append): Promise<boolean> {
+    return new Promise((resolve, reject) => {
+      this.waiting.push({ append, resolve, reject });
+      if (!this.flushing) void this.flush();
+    });
+  }
+
+  private async flush(): Promise<void> {
+    this.flushing = true;
+    while (this.waiting.length > 0) await this.commit(this.takeGroup());
+    this.flushing = false;
+  }
+
+  /** One append per stream, since each is checked against the state before the transaction. */
+  private takeGroup(): Waiting[] {
+    const group = new Map<string, Waiting>();
+    const rest: Waiting[] = [];
+    let bytes = 0;
+    for (const waiting of this.waiting) {
+      const { stream } = waiting.append;
+      if (group.has(stream) || group.size === MAX_GROUP_APPENDS || bytes >= MAX_APPEND_BYTES) {
+        rest.push(waiting);
+      } else {
+        group.set(stream, waiting);
+        bytes += waiting.append.bytes;
+      }
+    }
+    this.waiting = rest;
+    return [...group.values()];
+  }
+
+  private async commit(group: readonly Waiting[]): Promise<void> {
+    try {
+      const stored = await this.insert(group.map(({ append }) => append));
+      for (const { append, resolve } of group) resolve(stored.has(append.stream));
+    } catch (error) {
+      if (group.length === 1 || error instanceof DatabaseUnavailable) {
+        for (const { reject } of group) reject(error);
+      } else {
+        // The database refused one of them and rolled back all. Alone, each meets its own fate.
+        for (const waiting of group) await this.commit([waiting]);
+      }
+    }
+  }
+
+  private async insert(appends: readonly Append[]): Promise<Set<string>> {
+    const rows = appends.flatMap(({ events, expectedRevision }) =>
+      events.map(({ event, json }) => ({ ...event, json, expectedRevision })),
+    );
+    const stored = await this.sql.query<{ stream: string }>(
+      `select distinct stored_stream as stream
+       from throughline.append_events($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14)`,
+      [
+        rows.map((row) => row.expectedRevision),
+        rows.map((row) => row.stream),
+        rows.map((row) => row.revision),
+        rows.map((row) => row.id),
+        rows.map((row) => row.type),
+        rows.map((row) => row.schemaVersion),
+        rows.map((row) => row.at),
+        rows.map((row) => row.principalId),
+        rows.map((row) => row.actor && JSON.stringify(row.actor)),
+        rows.map((row) => row.correlationId),
+        rows.map((row) => row.causationId),
+        rows.map((row) => row.json),
+        rows.map((row) => row.prevHash),
+        rows.map((row) => row.hash),
+      ],
+    );
+    return new Set(stored.map(({ stream }) => stream));
+  }
+}

@@ -1,0 +1,106 @@
+import { Doorbell } from '#libs/concurrency';
+import { DatabaseUnavailable, type Database, type Sql } from '#libs/database';
+import { prepareAppend, type Append } from '../append';
+import { BEGINNING, type ChainedEvent, type Position } from '../envelope';
+import { EventStore, RevisionConflict, StoreUnavailable, type Page } from '../event-store';
+import { GroupCommit } from './group-commit';
+import { POSITION_DIGITS, feedPages, streamPages } from './pages';
+
+/** A notification only wakes the feed. This bounds the delay when one is lost. */
+const POLL_MS = 1000;
+
+export class PostgresStore extends EventStore {
+  private readonly appended = new Doorbell();
+  private readonly sql: Sql;
+  private readonly commits: GroupCommit;
+  private stopListening: (() => void) | undefined;
+
+  static async open(database: Database): Promise<PostgresStore> {
+    const [store] = await database.query<{ id: string }>('select id from throughline.store');
+    if (!store) throw new Error('The table throughline.store has lost its row.');
+    return new PostgresStore(store.id, database);
+  }
+
+  private constructor(
+    readonly id: string,
+    private readonly database: Database,
+  ) {
+    super();
+    this.commits = new GroupCommit(database);
+    this.sql = {
+      query: <Row extends object>(text: string, values?: readonly unknown[]) =>
+        database.query<Row>(text, values).catch(rethrowForPort),
+    };
+  }
+
+  async append(events: readonly ChainedEvent[], expectedRevision: number | null): Promise<void> {
+    const append = prepareAppend(events, expectedRevision);
+    const stored = await this.commits.submit(append).catch(rethrowForPort);
+    if (stored) this.appended.ring();
+    else if (!(await this.holds(append))) throw new RevisionConflict(append.stream);
+  }
+
+  read(stream: string, fromRevision = 0, limit = Infinity): AsyncIterable<Page> {
+    return streamPages(this.sql, stream, fromRevision, limit);
+  }
+
+  readAll(after: Position, limit = Infinity): AsyncIterable<Page> {
+    return feedPages(this.sql, after, limit);
+  }
+
+  async *subscribe(after: Position, signal: AbortSignal): AsyncIterable<Page> {
+    this.stopListening ??= this.database.notifications.listen(
+      'throughline_events',
+      this.appended.ring,
+    );
+    let position = after;
+    const following = (): boolean => !signal.aborted;
+    while (following()) {
+      const seen = this.appended.rings;
+      for await (const page of this.readAll(position)) {
+        if (!following()) return;
+        yield page;
+        position = page.at(-1)?.position ?? position;
+      }
+      await this.appended.wait(seen, POLL_MS, signal);
+    }
+  }
+
+  async head(): Promise<Position> {
+    const [row] = await this.sql.query<{ head: string | null }>(
+      'select max(position) as head from throughline.events',
+    );
+    return row?.head?.padStart(POSITION_DIGITS, '0') ?? BEGINNING;
+  }
+
+  /** Keeping each stream's last event keeps the highest position, so none is handed out twice. */
+  async truncate(stream: string, beforeRevision: number): Promise<void> {
+    await this.sql.query(
+      `delete from throughline.events
+       where stream = $1
+         and revision < $2
+         and revision < (select max(revision) from throughline.events where stream = $1)`,
+      [stream, beforeRevision],
+    );
+  }
+
+  close(): Promise<void> {
+    this.stopListening?.();
+    return Promise.resolve();
+  }
+
+  /** The last hash covers the whole append, so no other decision can pass as a retry. */
+  private async holds({ stream, last }: Append): Promise<boolean> {
+    const rows = await this.sql.query(
+      'select from throughline.events where stream = $1 and revision = $2 and hash = $3',
+      [stream, last.revision, last.hash],
+    );
+    return rows.length > 0;
+  }
+}
+
+function rethrowForPort(error: unknown): never {
+  if (error instanceof DatabaseUnavailable)
+    throw new StoreUnavailable(error.message, { cause: error });
+  throw error;
+}

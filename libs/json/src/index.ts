@@ -1,0 +1,3 @@
+export * from './canonical';
+export * from './json';
+export * from './parse';

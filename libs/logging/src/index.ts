@@ -1,0 +1,60 @@
+import pino from 'pino';
+
+export const LOG_LEVELS = ['debug', 'info', 'warn', 'error', 'silent'] as const;
+export type LogLevel = (typeof LOG_LEVELS)[number];
+
+/** Only scalars fit, so that a request, an event or a row cannot be logged whole by accident. */
+export type LogFields = Readonly<Record<string, string | number | boolean | null | undefined>>;
+
+/** JSON Lines on standard error. Log ids and codes: never a token, never what a user wrote. */
+export class Log {
+  private readonly output: pino.Logger;
+
+  constructor(level: LogLevel) {
+    this.output = pino(
+      {
+        level,
+        base: null,
+        timestamp: pino.stdTimeFunctions.isoTime,
+        formatters: { level: (label) => ({ level: label }) },
+      },
+      process.stderr,
+    );
+  }
+
+  debug(message: string, fields: LogFields = {}): void {
+    this.output.debug(fields, message);
+  }
+
+  info(message: string, fields: LogFields = {}): void {
+    this.output.info(fields, message);
+  }
+
+  warn(message: string, fields: LogFields = {}): void {
+    this.output.warn(fields, message);
+  }
+
+  /** An error's own properties are left out: drivers put rows and request bodies there. */
+  error(message: string, error: unknown, fields: LogFields = {}): void {
+    const stack = error instanceof Error ? error.stack : undefined;
+    this.output.error({ ...fields, error: messageOf(error), stack }, message);
+  }
+
+  /** A callback that logs whatever error it is given. */
+  failure(message: string): (error: unknown) => void {
+    return (error) => {
+      this.error(message, error);
+    };
+  }
+}
+
+export function messageOf(error: unknown): string {
+  if (error instanceof AggregateError && !error.message) return messageOf(error.errors[0]);
+  return error instanceof Error ? error.message : String(error);
+}
+
+/** The code of a system or driver error, such as `ENOENT`. */
+export function codeOf(error: unknown): string | undefined {
+  const code: unknown = typeof error === 'object' && error ? Reflect.get(error, 'code') : undefined;
+  return typeof code === 'string' ? code : undefined;
+}
