@@ -1,0 +1,17 @@
+export * from './aggregate';
+export * from './folds';
+export * from './following';
+export * from './leases';
+export * from './live-feed';
+export * from './paging';
+export { prepareReadModels, readCheckpoints } from './projections/checkpoints';
+export * from './projections/projection';
+export * from './projections/projector';
+export * from './projections/read-model';
+export * from './projections/reader';
+export * from './projections/table';
+export * from './rate-counters';
+export * from './refusal';
+export * from './snapshots';
+export * from './streams';
+export * from './topics';

@@ -1,0 +1,99 @@
+import { randomBytes } from 'node:crypto';
+import { Background, pause } from '#libs/concurrency';
+import type { Sql } from '#libs/database';
+import type { Actor } from '#libs/event-store';
+import type { Log } from '#libs/logging';
+
+const LEASE_SECONDS = 5;
+const RENEW_MS = 1500;
+const RETRY_MS = 500;
+
+/** A subquery for the ids of the nodes whose lease is in force. */
+export const LIVE_NODES = `
+  select holder from throughline.leases where name = 'node:' || holder and expires_at > now()`;
+
+/**
+ * Leases only schedule: they say who should work, by the database's clock. What keeps a node that
+ * lost its lease from doing harm is an epoch in the log, or a checkpoint's compare-and-set.
+ *
+ * Each node holds a lease in its own name. The runs that it claimed and the links that it holds
+ * name the node, and so fall to others when that one lease lapses.
+ */
+export class Leases {
+  readonly nodeId = randomBytes(8).toString('hex');
+  readonly actor: Actor = { kind: 'worker', id: this.nodeId };
+  private readonly heartbeat: Background;
+
+  constructor(
+    private readonly sql: Sql,
+    private readonly log: Log,
+  ) {
+    this.heartbeat = new Background(log.failure('could not renew the lease of this node'));
+  }
+
+  async join(): Promise<void> {
+    await this.sql.query('delete from throughline.leases where expires_at < now()');
+    await this.acquire(`node:${this.nodeId}`);
+    this.heartbeat.repeat(async (signal) => {
+      await pause(RENEW_MS, signal);
+      await this.acquire(`node:${this.nodeId}`);
+    });
+  }
+
+  async leave(): Promise<void> {
+    await this.heartbeat.stop();
+    await this.sql.query('delete from throughline.leases where holder = $1', [this.nodeId]);
+  }
+
+  /** For a node that knows it is alone, and need not wait for its predecessor's leases to lapse. */
+  async forgetOthers(): Promise<void> {
+    await this.sql.query('delete from throughline.leases where holder <> $1', [this.nodeId]);
+  }
+
+  /** Waits for the lease, then works. The work's signal aborts when the lease is lost. */
+  async whileHolding(
+    name: string,
+    signal: AbortSignal,
+    work: (held: AbortSignal) => Promise<void>,
+  ): Promise<void> {
+    while (!(await this.acquire(name))) {
+      await pause(RETRY_MS, signal);
+      if (signal.aborted) return;
+    }
+    const holding = new AbortController();
+    const letGo = (): void => {
+      holding.abort();
+    };
+    const renewing = this.keep(name, holding.signal).finally(letGo);
+    signal.addEventListener('abort', letGo);
+    try {
+      if (!signal.aborted) await work(holding.signal);
+    } finally {
+      signal.removeEventListener('abort', letGo);
+      letGo();
+      await renewing;
+    }
+  }
+
+  private async keep(name: string, signal: AbortSignal): Promise<void> {
+    try {
+      do await pause(RENEW_MS, signal);
+      while (!signal.aborted && (await this.acquire(name)));
+    } catch (error) {
+      this.log.error('could not renew a lease', error, { lease: name });
+    }
+  }
+
+  private async acquire(name: string): Promise<boolean> {
+    const rows = await this.sql.query(
+      `insert into throughline.leases as lease (name, holder, expires_at)
+       values ($1, $2, now() + make_interval(secs => $3))
+       on conflict (name) do update
+       set holder = excluded.holder, expires_at = excluded.expires_at
+       where lease.holder = excluded.holder or lease.expires_at < now()
+       returning name`,
+      [name, this.nodeId, LEASE_SECONDS],
+    );
+    return rows.length > 0;
+  }
+}

@@ -1,0 +1,65 @@
+import { EMPTY, Subject, mergeMap, of, type Observable } from 'rxjs';
+import { Background } from '#libs/concurrency';
+import type { Catalogue, DomainEvent, Envelope, EventStore, Recorded } from '#libs/event-store';
+import type { Log } from '#libs/logging';
+import { Topics } from './topics';
+
+/** One subscription to the store per node, shared by all who want events as they happen. */
+export class LiveFeed {
+  private readonly everything = new Subject<Envelope>();
+  private readonly streams = new Topics<Envelope>();
+  private readonly principals = new Topics<Envelope>();
+  private readonly background: Background;
+
+  constructor(
+    private readonly store: EventStore,
+    private readonly log: Log,
+  ) {
+    this.background = new Background(log.failure('lost the live feed'));
+  }
+
+  /** From here on every event is delivered once, in commit order, also across an outage. */
+  async start(): Promise<void> {
+    let position = await this.store.head();
+    this.background.repeat(async (signal) => {
+      for await (const page of this.store.subscribe(position, signal)) {
+        for (const envelope of page) {
+          position = envelope.position;
+          this.streams.publish(envelope.stream, envelope);
+          if (envelope.principalId) this.principals.publish(envelope.principalId, envelope);
+          this.everything.next(envelope);
+        }
+      }
+    });
+  }
+
+  stop(): Promise<void> {
+    return this.background.stop();
+  }
+
+  ofStream(stream: string): Observable<Envelope> {
+    return this.streams.of(stream);
+  }
+
+  ofPrincipal(principalId: string): Observable<Envelope> {
+    return this.principals.of(principalId);
+  }
+
+  /** The events of one catalogue, upcast, in all streams or one. An unreadable one is skipped. */
+  ofKind<E extends DomainEvent>(
+    catalogue: Catalogue<E>,
+    stream?: string,
+  ): Observable<Recorded<E, Envelope>> {
+    return (stream === undefined ? this.everything : this.ofStream(stream)).pipe(
+      mergeMap((envelope) => {
+        try {
+          const event = catalogue.read(envelope);
+          return event ? of(event) : EMPTY;
+        } catch (error) {
+          this.log.error('could not read a live event', error, { position: envelope.position });
+          return EMPTY;
+        }
+      }),
+    );
+  }
+}

@@ -1,0 +1,44 @@
+import type { Envelope } from '#libs/event-store';
+import type { Table } from './table';
+
+/** Every read model's row has an `id`, its primary key. */
+export interface Identified {
+  readonly id: string;
+}
+
+/** What one event does: it turns the rows of one group into their successors. */
+export interface Change<Row> {
+  readonly group: string;
+  /** Pure. A row that is returned as it came is not written again; one left out is deleted. */
+  readonly apply: (rows: readonly Row[]) => readonly Row[];
+}
+
+/** One read model: a table, and a pure fold of events into its rows. */
+export interface Projection<Row extends Identified> {
+  readonly table: Table<Row>;
+  /** Raise it whenever the table or the fold changes: the next start rebuilds from the log. */
+  readonly version: number;
+  /** The column whose value names a group. By default each row is a group of its own. */
+  readonly groupBy?: keyof Row & string;
+  readonly changeFor: (envelope: Envelope) => Change<Row> | undefined;
+}
+
+export function insert<Row extends Identified>(row: Row): Change<Row> {
+  return { group: row.id, apply: () => [row] };
+}
+
+/** Changes nothing if the row does not exist. */
+export function update<Row extends Identified>(
+  id: string,
+  changes: Partial<Row> | ((row: Row) => Partial<Row>),
+): Change<Row> {
+  return {
+    group: id,
+    apply: (rows) =>
+      rows.map((row) => ({ ...row, ...(typeof changes === 'function' ? changes(row) : changes) })),
+  };
+}
+
+export function remove<Row extends Identified>(id: string): Change<Row> {
+  return { group: id, apply: () => [] };
+}

@@ -1,0 +1,93 @@
+import { pause } from '#libs/concurrency';
+import type { Database } from '#libs/database';
+import { BEGINNING, type EventStore, type Page, type Position } from '#libs/event-store';
+import { messageOf, type Log } from '#libs/logging';
+import { isTemporary } from '../refusal';
+import {
+  clearFailures,
+  moveCheckpoints,
+  prepareReadModels,
+  readCheckpoints,
+  recordFailure,
+} from './checkpoints';
+import type { ReadModel } from './read-model';
+
+interface Progress {
+  readonly model: ReadModel;
+  position: Position;
+}
+
+class CheckpointMoved extends Error {}
+
+class ProjectionFailed extends Error {
+  constructor(
+    readonly projection: string,
+    cause: unknown,
+  ) {
+    super(messageOf(cause), { cause });
+  }
+}
+
+/**
+ * Feeds all read models from one read of the log. Each page is one transaction, which holds the
+ * rows and their checkpoints, so no event is applied twice or lost.
+ */
+export class Projector {
+  constructor(
+    private readonly store: EventStore,
+    private readonly database: Database,
+    private readonly models: readonly ReadModel[],
+    private readonly log: Log,
+  ) {}
+
+  /** Runs until aborted. A read model that fails stops alone, and is tried again by the next run. */
+  async run(signal: AbortSignal): Promise<void> {
+    await clearFailures(this.database);
+    while (!signal.aborted) {
+      try {
+        await this.follow(signal);
+      } catch (error) {
+        if (error instanceof ProjectionFailed) {
+          this.log.error('a projection has stopped', error, { projection: error.projection });
+          await recordFailure(this.database, error.projection, error.message);
+        } else if (!(error instanceof CheckpointMoved)) {
+          throw error;
+        }
+      }
+    }
+  }
+
+  private async follow(signal: AbortSignal): Promise<void> {
+    await prepareReadModels(this.database, this.store.id, this.models);
+    const checkpoints = await readCheckpoints(this.database);
+    const working = this.models
+      .filter(({ name }) => !checkpoints.get(name)?.error)
+      .map((model) => ({ model, position: checkpoints.get(model.name)?.position ?? BEGINNING }));
+
+    const [earliest] = working.map(({ position }) => position).sort();
+    if (earliest === undefined) return pause(5000, signal);
+    for await (const page of this.store.subscribe(earliest, signal)) {
+      await this.project(working, page);
+    }
+  }
+
+  private async project(working: readonly Progress[], page: Page): Promise<void> {
+    const end = page.at(-1)?.position ?? BEGINNING;
+    const behind = working.filter(({ position }) => position < end);
+    await this.database.transaction(async (sql) => {
+      const known = behind.map(({ model, position }) => ({
+        projection: model.name,
+        version: model.version,
+        position,
+      }));
+      if (!(await moveCheckpoints(sql, known, end))) throw new CheckpointMoved();
+      for (const { model, position } of behind) {
+        const unseen = page.filter((envelope) => envelope.position > position);
+        await model.project(sql, unseen).catch((error: unknown) => {
+          throw isTemporary(error) ? error : new ProjectionFailed(model.name, error);
+        });
+      }
+    });
+    for (const progress of behind) progress.position = end;
+  }
+}

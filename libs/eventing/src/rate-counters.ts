@@ -1,0 +1,30 @@
+import type { Sql } from '#libs/database';
+
+export interface Count {
+  readonly count: number;
+  readonly secondsLeft: number;
+}
+
+/** Counts per key in fixed windows, shared by all nodes. */
+export class RateCounters {
+  constructor(private readonly sql: Sql) {}
+
+  async increment(key: string, windowSeconds: number): Promise<Count> {
+    await this.sql.query('delete from throughline.rate_counters where expires_at <= now()');
+    const [counter] = await this.sql.query<Count>(
+      `insert into throughline.rate_counters as counter (key, count, expires_at)
+       values ($1, 1, now() + make_interval(secs => $2))
+       on conflict (key) do update set count = counter.count + 1
+       returning count, ceil(extract(epoch from expires_at - now()))::int as "secondsLeft"`,
+      [key, windowSeconds],
+    );
+    if (!counter) throw new Error('An upsert returned no row.');
+    return counter;
+  }
+
+  async decrement(key: string): Promise<void> {
+    await this.sql.query('update throughline.rate_counters set count = count - 1 where key = $1', [
+      key,
+    ]);
+  }
+}
