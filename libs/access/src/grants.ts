@@ -1,0 +1,60 @@
+import { Injectable } from '@nestjs/common';
+import { combineLatest, map, of, type Observable } from 'rxjs';
+import { devices } from '#libs/devices';
+import { Following, Streams, Unauthenticated } from '#libs/eventing';
+import {
+  credentialNamedBy,
+  principals,
+  tokenMatches,
+  type Credential,
+  type Grant,
+} from '#libs/identity';
+import { holdingOf, type Holding } from './holding';
+
+export class CredentialRevoked extends Unauthenticated {
+  constructor({ kind }: Credential) {
+    super(`This ${kind} has been revoked.`);
+  }
+}
+
+/**
+ * Answers who somebody is and what they hold, from the streams themselves. Each answer rests on a
+ * check of the store that began after the question, so a revocation holds once it is acknowledged.
+ */
+@Injectable()
+export class Grants {
+  constructor(
+    private readonly streams: Streams,
+    private readonly following: Following,
+  ) {}
+
+  async authenticate(token: string): Promise<Grant> {
+    const credential = credentialNamedBy(token);
+    const holding = credential && (await this.holding(credential));
+    if (!holding?.tokenHash || !tokenMatches(token, holding.tokenHash)) {
+      throw new Unauthenticated('The token is not one that this server issued.');
+    }
+    if (holding.grant.revoked) throw new CredentialRevoked(holding.grant.credential);
+    return holding.grant;
+  }
+
+  async of(credential: Credential): Promise<Grant> {
+    return (await this.holding(credential)).grant;
+  }
+
+  /** The grant now and as it changes, in step with the live feed: before any later event. */
+  watch(credential: Credential): Observable<Grant> {
+    return combineLatest([
+      this.following.state(principals, credential.principalId),
+      credential.kind === 'device' ? this.following.state(devices, credential.id) : of(null),
+    ]).pipe(map(([principal, device]) => holdingOf(credential, principal, device).grant));
+  }
+
+  private async holding(credential: Credential): Promise<Holding> {
+    const [principal, device] = await Promise.all([
+      this.streams.load(principals, credential.principalId),
+      credential.kind === 'device' ? this.streams.load(devices, credential.id) : null,
+    ]);
+    return holdingOf(credential, principal, device);
+  }
+}

@@ -1,0 +1,51 @@
+import type { Device } from '#libs/devices';
+import type { Folded } from '#libs/eventing';
+import type { Credential, Grant, Principal } from '#libs/identity';
+import { commonScopes } from '#libs/protocol';
+
+/** A credential as its streams have it. Without a hash, they do not know it. */
+export interface Holding {
+  readonly grant: Grant;
+  readonly tokenHash: string | undefined;
+}
+
+/** `device` is the credential's own stream if it is a device; a key lives in its principal's. */
+export function holdingOf(
+  credential: Credential,
+  principal: Folded<Principal>,
+  device: Folded<Device> | null,
+): Holding {
+  const readings = [principal, device].flatMap((folded) =>
+    folded?.last ? [{ stream: folded.stream, revision: folded.last.revision }] : [],
+  );
+  const ceiling = principal.state?.scopes ?? [];
+  const entry = device
+    ? deviceEntry(credential, device.state)
+    : keyEntry(credential, principal.state);
+  const active = entry?.revoked === false ? entry : undefined;
+  return {
+    tokenHash: entry?.tokenHash,
+    grant: {
+      credential,
+      readings,
+      revoked: !active,
+      roles: active?.roles ?? [],
+      manager: active?.manager ?? false,
+      scopes: commonScopes(active?.scopes ?? [], ceiling),
+    },
+  };
+}
+
+type Entry = Pick<Device, 'tokenHash' | 'revoked' | 'roles' | 'manager' | 'scopes'>;
+
+function deviceEntry({ principalId }: Credential, device: Device | undefined): Entry | undefined {
+  return device?.principalId === principalId ? device : undefined;
+}
+
+/** Only an owner's key acts with the principal's scopes. */
+function keyEntry({ id }: Credential, principal: Principal | undefined): Entry | undefined {
+  const key = principal?.keys.find((candidate) => candidate.id === id);
+  if (!principal || !key) return undefined;
+  const isOwner = key.roles.includes('owner');
+  return { ...key, manager: isOwner, scopes: isOwner ? principal.scopes : [] };
+}

@@ -1,0 +1,29 @@
+import { Command, CommandHandler, type ICommandHandler } from '@nestjs/cqrs';
+import { Streams } from '#libs/eventing';
+import { assertHolds, authorOf, checkedId, type Caller } from '#libs/identity';
+import { commonScopes, type Granted, type Scope } from '#libs/protocol';
+import { deviceOf, devices, setDeviceScopes } from '../device';
+
+export class SetDeviceScopes extends Command<Granted> {
+  constructor(
+    readonly caller: Caller,
+    readonly deviceId: string,
+    readonly scopes: readonly Scope[],
+  ) {
+    super();
+  }
+}
+
+@CommandHandler(SetDeviceScopes)
+export class SetDeviceScopesHandler implements ICommandHandler<SetDeviceScopes> {
+  constructor(private readonly streams: Streams) {}
+
+  async execute({ caller, deviceId, scopes }: SetDeviceScopes): Promise<Granted> {
+    await this.streams.decide(devices, checkedId(deviceId, 'device'), authorOf(caller), (state) => {
+      const device = deviceOf(caller.credential.principalId, state);
+      assertHolds(caller, { scopes });
+      return setDeviceScopes(device, scopes);
+    });
+    return { id: deviceId, scopes: commonScopes(scopes) };
+  }
+}

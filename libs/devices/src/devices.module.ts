@@ -1,0 +1,20 @@
+import { Module } from '@nestjs/common';
+import { AttachDeviceHandler } from './commands/attach-device';
+import { DetachDeviceHandler } from './commands/detach-device';
+import { RegisterDeviceHandler } from './commands/register-device';
+import { RevokeDeviceHandler } from './commands/revoke-device';
+import { SetDeviceScopesHandler } from './commands/set-device-scopes';
+import { Registrar } from './registrar';
+
+@Module({
+  providers: [
+    Registrar,
+    AttachDeviceHandler,
+    DetachDeviceHandler,
+    RegisterDeviceHandler,
+    RevokeDeviceHandler,
+    SetDeviceScopesHandler,
+  ],
+  exports: [Registrar],
+})
+export class DevicesModule {}

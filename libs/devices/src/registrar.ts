@@ -1,0 +1,82 @@
+import { Injectable } from '@nestjs/common';
+import { Forbidden, Streams } from '#libs/eventing';
+import {
+  assertHolds,
+  authorOf,
+  claimSlug,
+  existingPrincipal,
+  mintToken,
+  principals,
+  type Caller,
+  type Grant,
+  type SlugClaim,
+} from '#libs/identity';
+import { commonScopes, type IssuedDevice } from '#libs/protocol';
+import { devices, registerDevice, type DeviceRequest } from './device';
+import { slugOf } from './slug';
+
+/** Far longer than any registration takes, so a claim this old with no device was abandoned. */
+const ABANDONED_AFTER_MS = 10 * 60 * 1000;
+
+export function assertMayEnroll(issuer: Grant, { scopes, roles, manager }: DeviceRequest): void {
+  if (!issuer.manager) throw new Forbidden('Only an owner or a managing device enrols devices.');
+  if (manager && !issuer.roles.includes('owner')) {
+    throw new Forbidden('Only an owner makes a device a manager.');
+  }
+  if (roles.some((role) => role !== 'admin' && role !== 'auditor')) {
+    throw new Forbidden('A device can hold only the roles admin and auditor.');
+  }
+  if (roles.length > 0 && issuer.credential.kind !== 'key') {
+    throw new Forbidden('Only a key passes its roles to a device.');
+  }
+  assertHolds(issuer, { scopes, roles });
+}
+
+/** Makes a device in two steps: its slug on the principal's stream, then its own stream. */
+@Injectable()
+export class Registrar {
+  constructor(private readonly streams: Streams) {}
+
+  async register(issuer: Caller, deviceId: string, request: DeviceRequest): Promise<IssuedDevice> {
+    assertMayEnroll(issuer, request);
+    const { principalId, id: enrolledBy } = issuer.credential;
+    const slug = await this.claim(issuer, deviceId, slugOf(request.name, request.kind));
+    const { token, tokenHash } = mintToken({ kind: 'device', id: deviceId, principalId });
+    const granted = { scopes: commonScopes(request.scopes), roles: [...new Set(request.roles)] };
+    await this.streams.begin(devices, deviceId, authorOf(issuer), (device) =>
+      registerDevice(device, {
+        deviceId,
+        principalId,
+        ...request,
+        ...granted,
+        slug,
+        tokenHash,
+        enrolledBy,
+      }),
+    );
+    return { id: deviceId, slug, token };
+  }
+
+  private async claim(issuer: Caller, deviceId: string, wanted: string): Promise<string> {
+    const { principalId } = issuer.credential;
+    const { state } = await this.streams.decide(
+      principals,
+      principalId,
+      authorOf(issuer),
+      async (state, { now }) => {
+        const principal = existingPrincipal(state);
+        const claim = principal.slugs.find(({ slug }) => slug === wanted);
+        const formerHolder =
+          claim && (await this.hasLapsed(claim, now)) ? claim.deviceId : undefined;
+        return claimSlug(principal, { wanted, deviceId, formerHolder });
+      },
+    );
+    return state?.slugs.find((claim) => claim.deviceId === deviceId)?.slug ?? wanted;
+  }
+
+  /** Judged when the slug is wanted again, so a revocation needs no second step to release it. */
+  private async hasLapsed({ deviceId, at }: SlugClaim, now: Date): Promise<boolean> {
+    const { state: holder } = await this.streams.load(devices, deviceId);
+    return holder ? holder.revoked : now.getTime() - Date.parse(at) > ABANDONED_AFTER_MS;
+  }
+}

@@ -1,0 +1,42 @@
+import { Command, CommandHandler, type ICommandHandler } from '@nestjs/cqrs';
+import { assertMayEnroll, type DeviceRequest } from '#libs/devices';
+import { Streams } from '#libs/eventing';
+import { authorOf, type Caller } from '#libs/identity';
+import { DeploymentKey, Limits } from '#libs/settings';
+import { enrollmentIdOf, newCode } from '../codes';
+import { enrollments, issueEnrollment } from '../enrollment';
+
+export class IssueEnrollment extends Command<{ code: string; expiresAt: string }> {
+  constructor(
+    readonly caller: Caller,
+    readonly request: DeviceRequest,
+  ) {
+    super();
+  }
+}
+
+@CommandHandler(IssueEnrollment)
+export class IssueEnrollmentHandler implements ICommandHandler<IssueEnrollment> {
+  constructor(
+    private readonly streams: Streams,
+    private readonly key: DeploymentKey,
+    private readonly limits: Limits,
+  ) {}
+
+  async execute({
+    caller,
+    request,
+  }: IssueEnrollment): Promise<{ code: string; expiresAt: string }> {
+    assertMayEnroll(caller, request);
+    const code = newCode();
+    const expiresAt = new Date(Date.now() + this.limits.enrollmentTtlSeconds * 1000).toISOString();
+    await this.streams.begin(
+      enrollments,
+      enrollmentIdOf(code, this.key),
+      authorOf(caller),
+      (enrollment) =>
+        issueEnrollment(enrollment, { issuer: caller.credential, request, expiresAt }),
+    );
+    return { code, expiresAt };
+  }
+}

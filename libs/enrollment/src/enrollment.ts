@@ -1,0 +1,55 @@
+import type { DeviceRequest } from '#libs/devices';
+import { Catalogue, type Recorded } from '#libs/event-store';
+import { Unauthenticated, type Aggregate } from '#libs/eventing';
+import type { Credential } from '#libs/identity';
+
+export interface Invitation {
+  readonly issuer: Credential;
+  readonly request: DeviceRequest;
+  readonly expiresAt: string;
+}
+
+export type EnrollmentEvent =
+  | { type: 'enrollment.issued'; data: Invitation }
+  | { type: 'enrollment.redeemed'; data: { deviceId: string } };
+
+export interface Enrollment extends Invitation {
+  readonly redeemed: boolean;
+}
+
+export const enrollments: Aggregate<Enrollment, EnrollmentEvent> = {
+  category: 'enrollment',
+  foldVersion: 1,
+  events: new Catalogue<EnrollmentEvent>({ 'enrollment.issued': [], 'enrollment.redeemed': [] }),
+  evolve,
+};
+
+function evolve(
+  enrollment: Enrollment | undefined,
+  event: Recorded<EnrollmentEvent>,
+): Enrollment | undefined {
+  if (event.type === 'enrollment.issued') return { ...event.data, redeemed: false };
+  return enrollment && { ...enrollment, redeemed: true };
+}
+
+export function issueEnrollment(
+  enrollment: Enrollment | undefined,
+  data: Invitation,
+): EnrollmentEvent[] {
+  if (enrollment) throw new Error('A random code was drawn twice.');
+  return [{ type: 'enrollment.issued', data }];
+}
+
+export function knownEnrollment(enrollment: Enrollment | undefined): Enrollment {
+  if (!enrollment) throw new Unauthenticated('This code is not one that this server issued.');
+  return enrollment;
+}
+
+export function redeemEnrollment(
+  enrollment: Enrollment,
+  { deviceId, now }: { deviceId: string; now: Date },
+): EnrollmentEvent[] {
+  if (enrollment.redeemed) throw new Unauthenticated('This code was already used.');
+  if (now >= new Date(enrollment.expiresAt)) throw new Unauthenticated('This code has expired.');
+  return [{ type: 'enrollment.redeemed', data: { deviceId } }];
+}

@@ -1,0 +1,45 @@
+import { Command, CommandHandler, type ICommandHandler } from '@nestjs/cqrs';
+import { Leases, Streams } from '#libs/eventing';
+import { SCOPES } from '#libs/protocol';
+import { BadSetting, DeploymentKey } from '#libs/settings';
+import { DEPLOYMENT_ID, deployments, foundDeployment } from '../deployment';
+import { newId } from '../ids';
+import { FOUNDER_ROLES, mintKey } from '../keys';
+import { createPrincipal, principals } from '../principal';
+
+/** Runs at every start. Answers the owner's token if this was the start that made it. */
+export class FoundDeployment extends Command<string | undefined> {}
+
+@CommandHandler(FoundDeployment)
+export class FoundDeploymentHandler implements ICommandHandler<FoundDeployment> {
+  constructor(
+    private readonly streams: Streams,
+    private readonly deploymentKey: DeploymentKey,
+    private readonly leases: Leases,
+  ) {}
+
+  async execute(): Promise<string | undefined> {
+    const author = { actor: this.leases.actor, correlationId: null };
+    const keyFingerprint = this.deploymentKey.fingerprint;
+    const { state } = await this.streams.decide(deployments, DEPLOYMENT_ID, author, (deployment) =>
+      foundDeployment(deployment, { firstPrincipalId: newId(), keyFingerprint }),
+    );
+    if (state?.keyFingerprint !== keyFingerprint) {
+      throw new BadSetting(
+        'This log was founded with another deployment key. Set THROUGHLINE_SECRET to that key, ' +
+          'which the first node keeps in deployment.key in its data folder.',
+      );
+    }
+
+    const principalId = state.firstPrincipalId;
+    const { key, token } = mintKey(principalId, 'owner', FOUNDER_ROLES);
+    const { events } = await this.streams.decide(
+      principals,
+      principalId,
+      { ...author, principalId },
+      (principal) =>
+        createPrincipal(principal, { principalId, name: 'owner', scopes: SCOPES, key }),
+    );
+    return events.length > 0 ? token : undefined;
+  }
+}

@@ -1,0 +1,29 @@
+import { Catalogue } from '#libs/event-store';
+import type { Aggregate } from '#libs/eventing';
+
+/** There is one deployment per log, in the stream `deployment-main`. */
+export const DEPLOYMENT_ID = 'main';
+
+export interface Deployment {
+  readonly firstPrincipalId: string;
+  readonly keyFingerprint: string;
+}
+
+export interface DeploymentEvent {
+  type: 'deployment.founded';
+  data: Deployment;
+}
+
+export const deployments: Aggregate<Deployment, DeploymentEvent> = {
+  category: 'deployment',
+  foldVersion: 1,
+  events: new Catalogue<DeploymentEvent>({ 'deployment.founded': [] }),
+  evolve: (_, { data }) => data,
+};
+
+export function foundDeployment(
+  deployment: Deployment | undefined,
+  data: Deployment,
+): DeploymentEvent[] {
+  return deployment ? [] : [{ type: 'deployment.founded', data }];
+}

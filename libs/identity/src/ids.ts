@@ -1,0 +1,24 @@
+import { randomBytes } from 'node:crypto';
+import { NotFound } from '#libs/eventing';
+import { digestOf } from '#libs/json';
+
+const ID_DIGITS = 24;
+
+/** For use inside a larger pattern. */
+export const ID_PATTERN = `[0-9a-f]{${ID_DIGITS}}`;
+const WHOLE_ID = new RegExp(`^${ID_PATTERN}$`);
+
+export function newId(): string {
+  return randomBytes(ID_DIGITS / 2).toString('hex');
+}
+
+/** The same id whenever the parts are the same, which makes creating a thing idempotent. */
+export function derivedId(...parts: readonly unknown[]): string {
+  return digestOf(parts).slice(0, ID_DIGITS);
+}
+
+/** Keeps text that is no id away from stream names and queries. */
+export function checkedId(text: string, what: string): string {
+  if (!WHOLE_ID.test(text)) throw new NotFound(what);
+  return text;
+}

@@ -1,0 +1,14 @@
+export { CreatePrincipal } from './commands/create-principal';
+export { FoundDeployment } from './commands/found-deployment';
+export { IssueKey } from './commands/issue-key';
+export { RecoverAccess } from './commands/recover-access';
+export { RevokeKey } from './commands/revoke-key';
+export { SetPrincipalScopes } from './commands/set-principal-scopes';
+export * from './deployment';
+export * from './grant';
+export * from './identity.module';
+export * from './ids';
+export { KeyOwners } from './keys';
+export * from './principal';
+export * from './sign-in-attempts';
+export * from './tokens';

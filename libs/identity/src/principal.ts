@@ -1,0 +1,138 @@
+import { Catalogue, type Recorded } from '#libs/event-store';
+import { NotFound, type Aggregate } from '#libs/eventing';
+import { commonScopes, type Role, type Scope } from '#libs/protocol';
+
+export interface NewKey {
+  readonly keyId: string;
+  readonly name: string;
+  readonly roles: readonly Role[];
+  readonly tokenHash: string;
+}
+
+export type PrincipalEvent =
+  | { type: 'principal.created'; data: { principalId: string; name: string; scopes: Scope[] } }
+  | { type: 'principal.scopes_changed'; data: { principalId: string; scopes: Scope[] } }
+  | { type: 'principal.key_issued'; data: { principalId: string } & NewKey }
+  | { type: 'principal.key_revoked'; data: { principalId: string; keyId: string } }
+  | {
+      type: 'principal.slug_claimed';
+      data: { principalId: string; slug: string; deviceId: string };
+    };
+
+export interface Key {
+  readonly id: string;
+  readonly roles: readonly Role[];
+  readonly tokenHash: string;
+  readonly revoked: boolean;
+}
+
+export interface SlugClaim {
+  readonly slug: string;
+  readonly deviceId: string;
+  readonly at: string;
+}
+
+export interface Principal {
+  readonly id: string;
+  readonly scopes: readonly Scope[];
+  readonly keys: readonly Key[];
+  readonly slugs: readonly SlugClaim[];
+}
+
+export const principals: Aggregate<Principal, PrincipalEvent> = {
+  category: 'principal',
+  foldVersion: 1,
+  events: new Catalogue<PrincipalEvent>({
+    'principal.created': [],
+    'principal.scopes_changed': [],
+    'principal.key_issued': [],
+    'principal.key_revoked': [],
+    'principal.slug_claimed': [],
+  }),
+  evolve,
+};
+
+function evolve(
+  principal: Principal | undefined,
+  event: Recorded<PrincipalEvent>,
+): Principal | undefined {
+  if (event.type === 'principal.created') {
+    return { id: event.data.principalId, scopes: event.data.scopes, keys: [], slugs: [] };
+  }
+  if (!principal) return undefined;
+  switch (event.type) {
+    case 'principal.scopes_changed':
+      return { ...principal, scopes: event.data.scopes };
+    case 'principal.key_issued': {
+      const { keyId: id, roles, tokenHash } = event.data;
+      return { ...principal, keys: [...principal.keys, { id, roles, tokenHash, revoked: false }] };
+    }
+    case 'principal.key_revoked':
+      return {
+        ...principal,
+        keys: principal.keys.map((key) =>
+          key.id === event.data.keyId ? { ...key, revoked: true } : key,
+        ),
+      };
+    case 'principal.slug_claimed': {
+      const { slug, deviceId } = event.data;
+      const others = principal.slugs.filter((claim) => claim.slug !== slug);
+      return { ...principal, slugs: [...others, { slug, deviceId, at: event.at }] };
+    }
+  }
+}
+
+export function existingPrincipal(principal: Principal | undefined): Principal {
+  if (!principal) throw new NotFound('principal');
+  return principal;
+}
+
+/** A principal never exists without a key. */
+export function createPrincipal(
+  principal: Principal | undefined,
+  request: { principalId: string; name: string; scopes: readonly Scope[]; key: NewKey },
+): PrincipalEvent[] {
+  if (principal) return [];
+  const { principalId, name, scopes, key } = request;
+  return [
+    { type: 'principal.created', data: { principalId, name, scopes: commonScopes(scopes) } },
+    { type: 'principal.key_issued', data: { principalId, ...key } },
+  ];
+}
+
+export function setPrincipalScopes(
+  principal: Principal,
+  wanted: readonly Scope[],
+): PrincipalEvent[] {
+  const scopes = commonScopes(wanted);
+  if (scopes.join() === principal.scopes.join()) return [];
+  return [{ type: 'principal.scopes_changed', data: { principalId: principal.id, scopes } }];
+}
+
+export function issueKey(principal: Principal, key: NewKey): PrincipalEvent[] {
+  if (principal.keys.some(({ id }) => id === key.keyId)) return [];
+  return [{ type: 'principal.key_issued', data: { principalId: principal.id, ...key } }];
+}
+
+export function revokeKey(principal: Principal, keyId: string): PrincipalEvent[] {
+  const key = principal.keys.find(({ id }) => id === keyId);
+  if (!key) throw new NotFound('key');
+  if (key.revoked) return [];
+  return [{ type: 'principal.key_revoked', data: { principalId: principal.id, keyId } }];
+}
+
+/**
+ * Gives a device the slug it wants, or else the first free one with a suffix. `formerHolder` is a
+ * device known to be gone for good, whose claim no longer counts.
+ */
+export function claimSlug(
+  principal: Principal,
+  { wanted, deviceId, formerHolder }: { wanted: string; deviceId: string; formerHolder?: string },
+): PrincipalEvent[] {
+  const held = new Set(
+    principal.slugs.filter((claim) => claim.deviceId !== formerHolder).map(({ slug }) => slug),
+  );
+  let slug = wanted;
+  for (let n = 2; held.has(slug); n += 1) slug = `${wanted.slice(0, 32 - `-${n}`.length)}-${n}`;
+  return [{ type: 'principal.slug_claimed', data: { principalId: principal.id, slug, deviceId } }];
+}

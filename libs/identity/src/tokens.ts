@@ -1,0 +1,29 @@
+import { hash, randomBytes, timingSafeEqual } from 'node:crypto';
+import type { Credential } from './grant';
+import { ID_PATTERN } from './ids';
+
+const TOKEN = new RegExp(`^tl([kd])_(${ID_PATTERN})_(${ID_PATTERN})_[0-9a-f]{64}$`);
+
+export interface MintedToken {
+  readonly token: string;
+  /** All that is ever stored. */
+  readonly tokenHash: string;
+}
+
+/** A token names its credential, so it leads to its stream without any look-up. */
+export function mintToken({ kind, id, principalId }: Credential): MintedToken {
+  const prefix = kind === 'key' ? 'tlk' : 'tld';
+  const token = `${prefix}_${principalId}_${id}_${randomBytes(32).toString('hex')}`;
+  return { token, tokenHash: hash('sha256', token) };
+}
+
+/** Whose token this claims to be. */
+export function credentialNamedBy(token: string): Credential | undefined {
+  const [, letter, principalId, id] = TOKEN.exec(token) ?? [];
+  if (!principalId || !id) return undefined;
+  return { kind: letter === 'k' ? 'key' : 'device', id, principalId };
+}
+
+export function tokenMatches(token: string, tokenHash: string): boolean {
+  return timingSafeEqual(hash('sha256', token, 'buffer'), Buffer.from(tokenHash, 'hex'));
+}

@@ -1,0 +1,14 @@
+// Sizes are UTF-8 bytes of JSON.
+export const MAX_BODY_BYTES = 1024 * 1024;
+export const MAX_OUTPUT_BYTES = 1024 * 1024;
+export const MAX_HELLO_BYTES = 1024 * 1024;
+export const MAX_SCHEMA_BYTES = 64 * 1024;
+export const MAX_TOOLS_PER_DEVICE = 128;
+export const MAX_CALLS_PER_STEP = 128;
+export const MAX_CALL_TIMEOUT_MS = 24 * 60 * 60 * 1000;
+
+/** Well above the output limit, so that an oversized result gets an outcome, not a cut link. */
+export const MAX_FRAME_BYTES = 16 * 1024 * 1024;
+
+export const DEFAULT_PAGE_ITEMS = 50;
+export const MAX_PAGE_ITEMS = 200;

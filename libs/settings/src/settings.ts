@@ -1,0 +1,137 @@
+import { readFileSync } from 'node:fs';
+import { isIP } from 'node:net';
+import { createSecureContext } from 'node:tls';
+import { LOG_LEVELS, messageOf, type LogLevel } from '#libs/logging';
+import { BadSetting } from './bad-setting';
+import { readConfig } from './config-file';
+import { DataFolder } from './data-folder';
+import type { Environment, Variable } from './environment';
+import type { Limits } from './limits';
+
+export const DEFAULT_PORT = 4180;
+export const MIN_SECRET_LENGTH = 32;
+
+export interface ModelSettings {
+  /** As configured: `<provider>/<id>`. */
+  readonly name: string;
+  readonly baseUrl: string;
+  readonly apiKey: string | undefined;
+}
+
+/** All that the server is told from outside, checked. */
+export class Settings {
+  readonly port: number;
+  readonly host: string;
+  readonly publicUrl: string | undefined;
+  readonly tls: { readonly cert: Buffer; readonly key: Buffer } | undefined;
+  /** Addresses, ranges or names of ranges whose `X-Forwarded-For` is believed. */
+  readonly trustedProxies: readonly string[];
+  readonly dataFolder: DataFolder;
+  readonly databaseUrl: string | undefined;
+  readonly secret: string | undefined;
+  readonly model: ModelSettings | undefined;
+  readonly logLevel: LogLevel;
+  readonly limits: Limits;
+  readonly ignoredVariables: readonly string[];
+
+  constructor(environment: Environment) {
+    this.ignoredVariables = environment.strangers();
+    this.port = readPort(environment);
+    this.host = environment.text('THROUGHLINE_HOST') ?? '127.0.0.1';
+    this.publicUrl = environment.baseUrl('THROUGHLINE_PUBLIC_URL');
+    this.tls = readTls(environment);
+    this.trustedProxies = readProxies(environment);
+    this.dataFolder = DataFolder.of(environment);
+    this.databaseUrl = environment.url('DATABASE_URL', ['postgres', 'postgresql']);
+    this.secret = readSecret(environment);
+    this.model = readModel(environment);
+    this.logLevel = environment.oneOf('THROUGHLINE_LOG_LEVEL', LOG_LEVELS) ?? 'info';
+    this.limits = readConfig(environment.text('THROUGHLINE_CONFIG')).limits;
+    if (environment.text('EVENTSTORE_URL')) {
+      throw new BadSetting(
+        'EVENTSTORE_URL is set, but this version stores events only in PostgreSQL.',
+      );
+    }
+  }
+}
+
+export function readPort(environment: Environment): number {
+  const text = environment.text('THROUGHLINE_PORT')?.trim();
+  if (text === undefined) return DEFAULT_PORT;
+  if (!/^\d{1,5}$/.test(text) || Number(text) > 65535) {
+    throw new BadSetting(
+      `THROUGHLINE_PORT must be a number from 0 to 65535, not ${JSON.stringify(text)}.`,
+    );
+  }
+  return Number(text);
+}
+
+export function readSecret(environment: Environment): string | undefined {
+  const secret = environment.text('THROUGHLINE_SECRET');
+  if (secret !== undefined && secret.length < MIN_SECRET_LENGTH) {
+    throw new BadSetting(`THROUGHLINE_SECRET must have at least ${MIN_SECRET_LENGTH} characters.`);
+  }
+  return secret;
+}
+
+function readTls(environment: Environment): Settings['tls'] {
+  const read = (name: Variable): Buffer | undefined => {
+    const file = environment.text(name);
+    try {
+      return file === undefined ? undefined : readFileSync(file);
+    } catch (error) {
+      throw new BadSetting(`${name} cannot be read: ${messageOf(error)}`);
+    }
+  };
+  const cert = read('THROUGHLINE_TLS_CERT');
+  const key = read('THROUGHLINE_TLS_KEY');
+  if (!cert && !key) return undefined;
+  if (!cert || !key) {
+    throw new BadSetting('THROUGHLINE_TLS_CERT and THROUGHLINE_TLS_KEY must be set together.');
+  }
+  try {
+    createSecureContext({ cert, key });
+  } catch (error) {
+    throw new BadSetting(
+      `THROUGHLINE_TLS_CERT and THROUGHLINE_TLS_KEY are not a PEM certificate and its key: ${messageOf(error)}`,
+    );
+  }
+  return { cert, key };
+}
+
+function readProxies(environment: Environment): string[] {
+  const proxies = environment.text('THROUGHLINE_TRUST_PROXY')?.split(',') ?? [];
+  return proxies.map((entry) => {
+    const proxy = entry.trim();
+    const [, address = '', bits = '1'] = /^([^/]*)(?:\/(\d{1,3}))?$/.exec(proxy) ?? [];
+    const widest = { 4: 32, 6: 128 }[isIP(address)] ?? 0;
+    const isRange = Number(bits) >= 1 && Number(bits) <= widest;
+    if (isRange || ['loopback', 'linklocal', 'uniquelocal'].includes(proxy)) return proxy;
+    throw new BadSetting(
+      `THROUGHLINE_TRUST_PROXY must list the proxy's addresses or ranges, such as 127.0.0.1 or ` +
+        `10.0.0.0/8, not ${JSON.stringify(proxy)}.`,
+    );
+  });
+}
+
+function readModel(environment: Environment): ModelSettings | undefined {
+  const name = environment.text('THROUGHLINE_MODEL')?.trim();
+  const url = environment.baseUrl('THROUGHLINE_MODEL_URL');
+  if (name === undefined) {
+    if (url) throw new BadSetting('THROUGHLINE_MODEL_URL is set, but THROUGHLINE_MODEL is not.');
+    return undefined;
+  }
+  const provider = /^(openai|compatible)\/./.exec(name)?.[1];
+  if (!provider) {
+    throw new BadSetting(
+      `THROUGHLINE_MODEL must be openai/<id> or compatible/<id>, not ${JSON.stringify(name)}.`,
+    );
+  }
+  const baseUrl = url ?? (provider === 'openai' ? 'https://api.openai.com/v1' : undefined);
+  if (!baseUrl) {
+    throw new BadSetting(
+      'A compatible/ model needs THROUGHLINE_MODEL_URL, such as http://127.0.0.1:11434/v1.',
+    );
+  }
+  return { name, baseUrl, apiKey: environment.text('OPENAI_API_KEY') };
+}
