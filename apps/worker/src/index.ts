@@ -1,0 +1,4 @@
+export * from './projecting';
+export * from './run-loop';
+export * from './timers';
+export * from './worker.module';

@@ -1,0 +1,104 @@
+import { Injectable } from '@nestjs/common';
+import { CommandBus } from '@nestjs/cqrs';
+import { AgentFailure, TakeStep } from '#libs/agents';
+import { Doorbell } from '#libs/concurrency';
+import { LiveFeed, isTemporary, streamOf } from '#libs/eventing';
+import { Log } from '#libs/logging';
+import {
+  FailRun,
+  ReleaseRun,
+  StaleClaim,
+  openCalls,
+  sessionEvents,
+  sessions,
+  type Claim,
+  type Claimed,
+  type Failure,
+  type Run,
+  type SessionEvent,
+} from '#libs/sessions';
+import { AdvanceCalls } from '#libs/tools';
+
+/** How often a call in flight is checked against its deadline and its device. */
+const WATCH_MS = 500;
+
+/** Takes a claimed run forward until it ends or must wait. All that it knows, it reads from the log. */
+@Injectable()
+export class RunDriver {
+  constructor(
+    private readonly commands: CommandBus,
+    private readonly feed: LiveFeed,
+    private readonly log: Log,
+  ) {}
+
+  /** When `stopping` aborts, the run is handed back for another worker. */
+  async drive({ claim, run }: Claimed, stopping: AbortSignal): Promise<void> {
+    const halt = new AbortController();
+    const news = new Doorbell();
+    const stop = (): void => {
+      halt.abort();
+    };
+    stopping.addEventListener('abort', stop);
+    if (stopping.aborted) stop();
+    const subscription = this.feed
+      .ofKind(sessionEvents, streamOf(sessions, claim.sessionId))
+      .subscribe((event) => {
+        if (event.type === 'tool.settled' || event.type === 'approval.resolved') news.ring();
+        if (endsClaim(event, claim)) stop();
+      });
+
+    try {
+      await this.advance(claim, run, news, halt.signal).catch((error: unknown) =>
+        halt.signal.aborted
+          ? this.commands.execute(new ReleaseRun(claim))
+          : this.fail(claim, error),
+      );
+    } catch (error) {
+      if (!(error instanceof StaleClaim)) throw error;
+    } finally {
+      subscription.unsubscribe();
+      stopping.removeEventListener('abort', stop);
+    }
+  }
+
+  private async advance(
+    claim: Claim,
+    claimed: Run,
+    news: Doorbell,
+    signal: AbortSignal,
+  ): Promise<void> {
+    let run: Run | null = claimed;
+    while (run?.status === 'RUNNING') {
+      signal.throwIfAborted();
+      if (openCalls(run).length === 0) {
+        run = await this.commands.execute(new TakeStep(claim, signal));
+        continue;
+      }
+      const seen = news.rings;
+      run = await this.commands.execute(new AdvanceCalls(claim));
+      if (run?.status === 'RUNNING' && openCalls(run).length > 0)
+        await news.wait(seen, WATCH_MS, signal);
+    }
+  }
+
+  /** After an outage the run is left as it is, and is claimed again once the store is back. */
+  private async fail(claim: Claim, error: unknown): Promise<void> {
+    if (error instanceof StaleClaim || isTemporary(error)) throw error;
+    let failure: Failure = {
+      code: 'run.internal_error',
+      detail: "The run met an error. The server's log has it.",
+    };
+    if (error instanceof AgentFailure) {
+      failure = { code: error.code, detail: error.message };
+      this.log.warn('a run failed', { runId: claim.runId, code: error.code });
+    } else {
+      this.log.error('a run failed', error, { runId: claim.runId });
+    }
+    await this.commands.execute(new FailRun(claim, failure));
+  }
+}
+
+function endsClaim({ type, data }: SessionEvent, { runId, epoch }: Claim): boolean {
+  if (type === 'run.claimed') return data.runId === runId && data.epoch > epoch;
+  return (type === 'run.cancelled' || type === 'run.failed') && data.runId === runId;
+}

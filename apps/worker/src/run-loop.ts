@@ -1,0 +1,65 @@
+import { Injectable } from '@nestjs/common';
+import { CommandBus } from '@nestjs/cqrs';
+import type { Subscription } from 'rxjs';
+import { Background, Turns, atMost, pause } from '#libs/concurrency';
+import { LiveFeed } from '#libs/eventing';
+import { Log } from '#libs/logging';
+import { ClaimRun, sessionEvents } from '#libs/sessions';
+import { Agenda } from '#projections';
+import { RunDriver } from './run-driver';
+
+const SWEEP_MS = 1000;
+const MAX_RUNS = 1024;
+const DRAIN_MS = 5000;
+
+/** Claims runs: at once when the feed announces one, and from the agenda for whatever it missed. */
+@Injectable()
+export class RunLoop {
+  /** A run can be queued again while its last driver is still leaving, so attempts take turns. */
+  private readonly attempts = new Turns();
+  private readonly sweeping: Background;
+  private readonly driving: Background;
+  private announcements: Subscription | undefined;
+
+  constructor(
+    private readonly agenda: Agenda,
+    private readonly commands: CommandBus,
+    private readonly driver: RunDriver,
+    private readonly feed: LiveFeed,
+    log: Log,
+  ) {
+    this.sweeping = new Background(log.failure('could not look for runs'));
+    this.driving = new Background(log.failure('a run was interrupted'));
+  }
+
+  start(): void {
+    this.announcements = this.feed.ofKind(sessionEvents).subscribe(({ type, data }) => {
+      if (type === 'run.queued' || type === 'run.resumed' || type === 'run.released')
+        this.attempt(data.runId);
+    });
+    this.sweeping.repeat(async (signal) => {
+      for (const { id, epoch } of await this.agenda.unattendedRuns(this.attempts.keys())) {
+        this.attempt(id, epoch ?? undefined);
+      }
+      await pause(SWEEP_MS, signal);
+    });
+  }
+
+  /** Claims no more, gives the runs in hand a little time, and hands the rest back. */
+  async stop(): Promise<void> {
+    this.announcements?.unsubscribe();
+    await this.sweeping.stop();
+    await atMost(DRAIN_MS, this.driving.idle());
+    await this.driving.stop();
+  }
+
+  private attempt(runId: string, lapsedEpoch?: number): void {
+    if (this.attempts.size >= MAX_RUNS) return;
+    this.driving.run(() =>
+      this.attempts.take(runId, async () => {
+        const claimed = await this.commands.execute(new ClaimRun(runId, lapsedEpoch));
+        if (claimed) await this.driver.drive(claimed, this.driving.signal);
+      }),
+    );
+  }
+}

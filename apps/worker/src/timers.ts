@@ -1,0 +1,86 @@
+import { Injectable } from '@nestjs/common';
+import { CommandBus, type Command } from '@nestjs/cqrs';
+import { filter, merge } from 'rxjs';
+import { Background, Doorbell } from '#libs/concurrency';
+import { DetachDevice, devices } from '#libs/devices';
+import { Leases, LiveFeed } from '#libs/eventing';
+import { principals } from '#libs/identity';
+import { Log } from '#libs/logging';
+import { CancelIfRevoked, EndHandOff, ExpireApproval } from '#libs/sessions';
+import { AGENDA_BATCH, Agenda, type Chore } from '#projections';
+
+const TICK_MS = 1000;
+
+/** These make a chore due at once, so they do not wait for the next tick. */
+const URGENT = ['device.attached', 'device.revoked', 'principal.key_revoked'];
+
+/** Does what falls due with time, or follows from an event in another stream. One node at a time. */
+@Injectable()
+export class Timers {
+  private readonly background: Background;
+
+  constructor(
+    private readonly agenda: Agenda,
+    private readonly commands: CommandBus,
+    private readonly feed: LiveFeed,
+    private readonly leases: Leases,
+    private readonly log: Log,
+  ) {
+    this.background = new Background(log.failure('the timers were interrupted'));
+  }
+
+  start(): void {
+    this.background.repeat((signal) =>
+      this.leases.whileHolding('timers', signal, (held) => this.tick(held)),
+    );
+  }
+
+  stop(): Promise<void> {
+    return this.background.stop();
+  }
+
+  private async tick(signal: AbortSignal): Promise<void> {
+    const due = new Doorbell();
+    const subscription = merge(
+      this.feed.ofKind(devices.events),
+      this.feed.ofKind(principals.events),
+    )
+      .pipe(filter(({ type }) => URGENT.includes(type)))
+      .subscribe(due.ring);
+    try {
+      while (!signal.aborted) {
+        const seen = due.rings;
+        const chores = await this.agenda.chores(new Date());
+        const done = await Promise.all(chores.map((chore) => this.perform(chore)));
+        const moreIsDue = chores.length === AGENDA_BATCH && done.every(Boolean);
+        if (!moreIsDue) await due.wait(seen, TICK_MS, signal);
+      }
+    } finally {
+      subscription.unsubscribe();
+    }
+  }
+
+  /** A chore that fails stays on the agenda, and holds up no other. */
+  private async perform(chore: Chore): Promise<boolean> {
+    try {
+      await this.commands.execute(commandFor(chore));
+      return true;
+    } catch (error) {
+      this.log.error('a chore failed', error, { chore: chore.kind, id: chore.id });
+      return false;
+    }
+  }
+}
+
+function commandFor(chore: Chore): Command<void> {
+  switch (chore.kind) {
+    case 'cancel run':
+      return new CancelIfRevoked(chore.id);
+    case 'detach':
+      return new DetachDevice(chore.id, chore.linkId, 'node_lost');
+    case 'expire approval':
+      return new ExpireApproval(chore.id);
+    case 'end hand-off':
+      return new EndHandOff(chore.id);
+  }
+}

@@ -1,0 +1,75 @@
+import { UnacceptableJson, parseJson } from '#libs/json';
+import { MAX_CALLS_PER_STEP, type CallView, type ToolView } from '#libs/protocol';
+import { callsOf, type Proposal, type Step } from '#libs/sessions';
+import type { Turn } from './turn';
+
+const CALL = /^\/call(?:\s+(\S+)\s*(.*))?$/s;
+
+/** The whole output is in the run; the reply quotes only this much of each. */
+const QUOTED_LENGTH = 4000;
+
+const HELP = `I am the direct agent. I need no model, and I do exactly what you type:
+
+  /tools                         list this session's tools
+  /call <tool> <JSON arguments>  call one; several such lines are proposed together
+
+To talk to a model, start the server with THROUGHLINE_MODEL=compatible/<id> and
+THROUGHLINE_MODEL_URL=<its base URL>, then open a new session.`;
+
+/** The agent without a model: the user's message is the plan, and the outcomes are the reply. */
+export async function directStep({ run, tools }: Turn): Promise<Step> {
+  const events = await run();
+  const calls = callsOf(events);
+  if (calls.length > 0) return reply(calls.map(describeOutcome).join('\n'));
+  const [message = ''] = events.flatMap(({ type, data }) =>
+    type === 'message.added' ? data.content : [],
+  );
+  return interpret(message, tools);
+}
+
+export function interpret(message: string, tools: readonly ToolView[]): Step {
+  if (message.trim() === '/tools')
+    return reply(tools.map(describeTool).join('\n') || 'This session has no tools.');
+
+  const proposals: Proposal[] = [];
+  for (const [index, line] of message.split(/\r\n?|\n/).entries()) {
+    const match = CALL.exec(line.trim());
+    if (!match) continue;
+    const [, tool, json] = match;
+    if (!tool)
+      return reply(
+        `Nothing was called: line ${index + 1} names no tool. Write /call <tool> <JSON arguments>.`,
+      );
+    try {
+      proposals.push({ tool, arguments: json ? parseJson(json) : {} });
+    } catch (error) {
+      if (!(error instanceof UnacceptableJson)) throw error;
+      return reply(
+        `Nothing was called: the text after the tool's name on line ${index + 1} ${error.message}.`,
+      );
+    }
+  }
+  if (proposals.length > MAX_CALLS_PER_STEP) {
+    return reply(`Nothing was called: a message may hold at most ${MAX_CALLS_PER_STEP} calls.`);
+  }
+  return proposals.length > 0 ? { text: '', proposals } : reply(HELP);
+}
+
+function reply(text: string): Step {
+  return { text, proposals: [] };
+}
+
+function describeTool({ name, effect, description }: ToolView): string {
+  return `${name} (${effect})${description && `: ${quote(description, 200)}`}`;
+}
+
+function describeOutcome({ tool, outcome, code, output, error }: CallView): string {
+  const detail = error ?? (typeof output === 'string' ? output : JSON.stringify(output));
+  return `${quote(tool, 200)} ${outcome ?? 'open'}${code ? ` (${code})` : ''}: ${quote(detail, QUOTED_LENGTH)}`;
+}
+
+function quote(text: string, length: number): string {
+  return text.length > length
+    ? `${text.slice(0, length)}… [${text.length - length} more characters]`
+    : text;
+}

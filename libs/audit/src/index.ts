@@ -1,0 +1,2 @@
+export * from './audit.module';
+export { ReplayLog, ReplayStream } from './replay';

@@ -1,0 +1,81 @@
+import { Script, createContext } from 'node:vm';
+import { Ajv, type ErrorObject, type Options, type ValidateFunction } from 'ajv';
+import { Ajv2019 } from 'ajv/dist/2019';
+import { Ajv2020 } from 'ajv/dist/2020';
+import { LRUCache } from 'lru-cache';
+import { digestOf, isJsonObject, jsonBytes, type Json, type JsonObject } from '#libs/json';
+import { messageOf } from '#libs/logging';
+import { MAX_SCHEMA_BYTES } from '#libs/protocol';
+
+/** A schema comes from a device. A `pattern` or `$ref` in it must not be able to hang the process. */
+const PATIENCE_MS = 500;
+
+const OPTIONS: Options = {
+  strict: false,
+  logger: false,
+  validateFormats: false,
+  ownProperties: true,
+};
+
+const validators = new LRUCache<string, ValidateFunction>({ max: 1024 });
+const metaValidators = new Map<unknown, Ajv>();
+const stage = createContext({ work: undefined });
+const perform = new Script('work()');
+
+/** Why the schema cannot be used, or undefined if it can. */
+export function schemaProblem(schema: JsonObject): string | undefined {
+  if (jsonBytes(schema) > MAX_SCHEMA_BYTES) return `is larger than ${MAX_SCHEMA_BYTES} bytes`;
+  try {
+    validatorOf(schema);
+    return undefined;
+  } catch (error) {
+    return `is not a usable JSON Schema: ${messageOf(error)}`;
+  }
+}
+
+/** Why the arguments do not fit the schema, as a sentence, or undefined if they do. */
+export function argumentsProblem(schema: JsonObject, args: Json): string | undefined {
+  if (!isJsonObject(args)) return 'The arguments must be a JSON object.';
+  const validate = validatorOf(schema);
+  stage.work = () => validate(args);
+  try {
+    if (perform.runInContext(stage, { timeout: PATIENCE_MS }) === true) return undefined;
+  } catch {
+    return "Checking the arguments against the tool's schema did not end.";
+  } finally {
+    stage.work = undefined;
+  }
+  return (validate.errors ?? []).map(describe).join(' ');
+}
+
+function validatorOf(schema: JsonObject): ValidateFunction {
+  const digest = digestOf(schema);
+  const validate = validators.get(digest) ?? compile(schema);
+  validators.set(digest, validate);
+  return validate;
+}
+
+/** Each schema gets a compiler of its own, so that no `$id` can shadow another device's. */
+function compile({ $schema, $async: _, ...schema }: JsonObject): ValidateFunction {
+  const Dialect = dialectOf($schema, schema);
+  const meta = metaValidators.get(Dialect) ?? new Dialect(OPTIONS);
+  metaValidators.set(Dialect, meta);
+  if (meta.validateSchema(schema) !== true) {
+    throw new Error(meta.errorsText(meta.errors?.slice(0, 1), { dataVar: 'schema' }));
+  }
+  return new Dialect({ ...OPTIONS, meta: false, validateSchema: false, inlineRefs: false }).compile(
+    schema,
+  );
+}
+
+/** Without `$schema` it is 2020-12, as in MCP, unless it has the tuples of the older drafts. */
+function dialectOf(uri: Json | undefined, schema: JsonObject): new (options: Options) => Ajv {
+  if (typeof uri !== 'string') return JSON.stringify(schema).includes('"items":[') ? Ajv : Ajv2020;
+  if (uri.includes('2020-12')) return Ajv2020;
+  return uri.includes('2019-09') ? Ajv2019 : Ajv;
+}
+
+function describe({ instancePath, message = 'is not valid', params }: ErrorObject): string {
+  const extra: unknown = params.additionalProperty;
+  return `arguments${instancePath} ${message}${typeof extra === 'string' ? `: ${extra}` : ''}.`;
+}

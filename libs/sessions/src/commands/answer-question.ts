@@ -1,0 +1,29 @@
+import { Command, CommandHandler, type ICommandHandler } from '@nestjs/cqrs';
+import { authorOf, type Caller } from '#libs/identity';
+import type { RunAccepted } from '#libs/protocol';
+import { answerQuestion } from '../decisions';
+import { addressOf } from '../ids';
+import { Runs } from '../runs';
+
+export class AnswerQuestion extends Command<RunAccepted> {
+  constructor(
+    readonly caller: Caller,
+    readonly runId: string,
+    readonly questionId: string,
+    readonly content: string,
+  ) {
+    super();
+  }
+}
+
+@CommandHandler(AnswerQuestion)
+export class AnswerQuestionHandler implements ICommandHandler<AnswerQuestion> {
+  constructor(private readonly runs: Runs) {}
+
+  async execute({ caller, runId, questionId, content }: AnswerQuestion): Promise<RunAccepted> {
+    await this.runs.decideFor(authorOf(caller), addressOf('run', runId), 'run', (run) =>
+      answerQuestion(run, { questionId, content, by: caller.credential }),
+    );
+    return { runId };
+  }
+}

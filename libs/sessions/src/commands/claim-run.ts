@@ -1,0 +1,39 @@
+import { Command, CommandHandler, type ICommandHandler } from '@nestjs/cqrs';
+import { Leases } from '#libs/eventing';
+import { claimRun, type Claim } from '../decisions';
+import { addressOf } from '../ids';
+import type { Run } from '../run';
+import { Runs } from '../runs';
+
+export interface Claimed {
+  readonly claim: Claim;
+  readonly run: Run;
+}
+
+/** Answers nothing if the run is not to be had. */
+export class ClaimRun extends Command<Claimed | undefined> {
+  constructor(
+    readonly runId: string,
+    readonly lapsedEpoch?: number,
+  ) {
+    super();
+  }
+}
+
+@CommandHandler(ClaimRun)
+export class ClaimRunHandler implements ICommandHandler<ClaimRun> {
+  constructor(
+    private readonly runs: Runs,
+    private readonly leases: Leases,
+  ) {}
+
+  async execute({ runId, lapsedEpoch }: ClaimRun): Promise<Claimed | undefined> {
+    const address = addressOf('run', runId);
+    const { state, events } = await this.runs.decideIfActive(address, (run) =>
+      claimRun(run, { nodeId: this.leases.nodeId, lapsedEpoch }),
+    );
+    const run = state?.run;
+    if (events.length === 0 || !run?.claim) return undefined;
+    return { claim: { sessionId: address.sessionId, runId, epoch: run.claim.epoch }, run };
+  }
+}

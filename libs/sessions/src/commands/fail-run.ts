@@ -1,0 +1,22 @@
+import { Command, CommandHandler, type ICommandHandler } from '@nestjs/cqrs';
+import { failRun, type Claim } from '../decisions';
+import type { Failure } from '../events';
+import { Runs } from '../runs';
+
+export class FailRun extends Command<void> {
+  constructor(
+    readonly claim: Claim,
+    readonly failure: Failure,
+  ) {
+    super();
+  }
+}
+
+@CommandHandler(FailRun)
+export class FailRunHandler implements ICommandHandler<FailRun> {
+  constructor(private readonly runs: Runs) {}
+
+  async execute({ claim, failure }: FailRun): Promise<void> {
+    await this.runs.decideUnder(claim, (run) => failRun(run, failure));
+  }
+}

@@ -1,0 +1,63 @@
+import { Command, CommandHandler, type ICommandHandler } from '@nestjs/cqrs';
+import { Streams } from '#libs/eventing';
+import { authorOf, checkedId, newId, type Caller } from '#libs/identity';
+import { digestOf } from '#libs/json';
+import type { RunAccepted, Trust } from '#libs/protocol';
+import { earlierSubmission, submitMessage } from '../decisions';
+import { newRunNonce } from '../ids';
+import { sessionOf, sessions } from '../session';
+
+export class SubmitMessage extends Command<RunAccepted> {
+  constructor(
+    readonly caller: Caller,
+    readonly sessionId: string,
+    readonly message: { readonly content: string; readonly trust?: Trust },
+    readonly idempotencyKey: string | undefined,
+  ) {
+    super();
+  }
+}
+
+@CommandHandler(SubmitMessage)
+export class SubmitMessageHandler implements ICommandHandler<SubmitMessage> {
+  constructor(private readonly streams: Streams) {}
+
+  async execute({
+    caller,
+    sessionId,
+    message,
+    idempotencyKey,
+  }: SubmitMessage): Promise<RunAccepted> {
+    const { credential: submitter, scopes } = caller;
+    const { content, trust = 'USER' } = message;
+    const idempotency =
+      idempotencyKey === undefined
+        ? null
+        : {
+            keyDigest: digestOf([submitter.id, idempotencyKey]),
+            requestDigest: digestOf([content, trust]),
+          };
+    const submission = {
+      messageId: newId(),
+      content,
+      trust,
+      submitter,
+      scopes,
+      idempotency,
+      nonce: newRunNonce(),
+    };
+
+    const { state } = await this.streams.decide(
+      sessions,
+      checkedId(sessionId, 'session'),
+      authorOf(caller),
+      (session, { revision }) =>
+        submitMessage(sessionOf(submitter.principalId, session), { ...submission, revision }),
+    );
+
+    const session = sessionOf(submitter.principalId, state);
+    const runId = earlierSubmission(session, idempotency)?.runId ?? session.run?.id;
+    if (runId === undefined) throw new Error('A submission has left no run.');
+    return { runId };
+  }
+}

@@ -1,0 +1,38 @@
+import type { Outcome } from '#libs/protocol';
+import type { CallResult, SessionEvent } from '../events';
+import type { Call, Run } from '../run';
+import type { Session } from '../session';
+import { taintBy } from './taint';
+
+/** A result that the core itself gives a call. */
+export function coreResult(outcome: Outcome, code: string, error: string): CallResult {
+  return { outcome, code, output: null, error, trust: 'INTERNAL_TOOL' };
+}
+
+/**
+ * The result of a call that ends without its device's answer. If it may have arrived and is not
+ * harmless to repeat, nobody knows whether it took effect, and nothing else may be claimed.
+ */
+export function unanswered({ dispatch }: Call, otherwise: CallResult): CallResult {
+  if (!dispatch?.device || dispatch.repeatable) return otherwise;
+  const error = `${otherwise.error ?? ''} The call may or may not have taken effect.`;
+  return { ...otherwise, outcome: 'uncertain', code: 'tool.outcome_unknown', error };
+}
+
+export function settled(run: Run, callId: string, result: CallResult): SessionEvent {
+  return { type: 'tool.settled', data: { runId: run.id, callId, ...result } };
+}
+
+/** The first result stands. */
+export function settleCall(
+  session: Session,
+  run: Run,
+  call: Call,
+  result: CallResult,
+): SessionEvent[] {
+  if (call.outcome !== null) return [];
+  return [
+    settled(run, call.id, result),
+    ...taintBy(session, { trust: result.trust, sourceId: call.id }),
+  ];
+}

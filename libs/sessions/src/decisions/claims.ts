@@ -1,0 +1,61 @@
+import { Conflict } from '#libs/eventing';
+import type { SessionEvent } from '../events';
+import type { Run } from '../run';
+import type { Session } from '../session';
+import { failRun } from './endings';
+
+/** A run that outlives this many workers is probably what kills them. */
+export const MAX_TAKEOVERS = 8;
+
+/** A worker's right to write to a run. Every command of the worker carries it. */
+export interface Claim {
+  readonly sessionId: string;
+  readonly runId: string;
+  readonly epoch: number;
+}
+
+export class StaleClaim extends Conflict {
+  constructor({ runId, epoch }: Claim) {
+    super('stale_claim', `The claim on ${runId} with epoch ${epoch} is no longer in force.`);
+  }
+}
+
+/**
+ * Takes a queued run, or a running one from the claim with `lapsedEpoch`, whose worker is gone.
+ * Naming that epoch keeps two rescuers from taking the run from each other.
+ */
+export function claimRun(
+  run: Run,
+  { nodeId, lapsedEpoch }: { nodeId: string; lapsedEpoch?: number },
+): SessionEvent[] {
+  const isTakeover = run.status === 'RUNNING' && run.claim?.epoch === lapsedEpoch;
+  if (run.status !== 'QUEUED' && !isTakeover) return [];
+  if (isTakeover && run.takeovers >= MAX_TAKEOVERS) {
+    const detail = `${MAX_TAKEOVERS + 1} workers stopped while working on this run.`;
+    return failRun(run, { code: 'run.attempts_exhausted', detail });
+  }
+  const data = { runId: run.id, epoch: (run.claim?.epoch ?? 0) + 1, nodeId };
+  return [{ type: run.claim ? 'run.claimed' : 'run.started', data }];
+}
+
+/** The fence: a worker that was suspended, cancelled or replaced gets no further. */
+export function claimedRun(
+  session: Session | undefined,
+  claim: Claim,
+): { session: Session; run: Run } {
+  const run = session?.run;
+  if (
+    !session ||
+    run?.id !== claim.runId ||
+    run.status !== 'RUNNING' ||
+    run.claim?.epoch !== claim.epoch
+  ) {
+    throw new StaleClaim(claim);
+  }
+  return { session, run };
+}
+
+/** Hands a run back, so that the next worker need not wait for a lease to lapse. */
+export function releaseRun(run: Run, { epoch }: Claim): SessionEvent[] {
+  return [{ type: 'run.released', data: { runId: run.id, epoch } }];
+}

@@ -1,0 +1,27 @@
+import type { CancelReason, Failure, SessionEvent } from '../events';
+import { isFinished, openCalls, type Run } from '../run';
+import { withdrawApproval } from './approvals';
+import { coreResult, settled, unanswered } from './calls';
+
+export function cancelRun(run: Run, reason: CancelReason): SessionEvent[] {
+  if (isFinished(run)) return [];
+  return [
+    ...closeCalls(run, 'The run was cancelled.'),
+    { type: 'run.cancelled', data: { runId: run.id, reason } },
+  ];
+}
+
+export function failRun(run: Run, failure: Failure): SessionEvent[] {
+  return [
+    ...closeCalls(run, 'The run failed.'),
+    { type: 'run.failed', data: { runId: run.id, ...failure } },
+  ];
+}
+
+/** A run leaves nothing open behind it: every call gets an outcome, every approval a resolution. */
+function closeCalls(run: Run, why: string): SessionEvent[] {
+  return openCalls(run).flatMap((call) => [
+    ...withdrawApproval(run, call.id),
+    settled(run, call.id, unanswered(call, coreResult('cancelled', 'run.ended', why))),
+  ]);
+}

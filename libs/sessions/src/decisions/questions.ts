@@ -1,0 +1,40 @@
+import { Conflict, NotFound } from '#libs/eventing';
+import type { Credential } from '#libs/identity';
+import type { SessionEvent } from '../events';
+import { idWithin } from '../ids';
+import type { Run } from '../run';
+import { settled } from './calls';
+import { resumeRun, suspendRun } from './suspensions';
+
+export function askQuestion(
+  run: Run,
+  { callId, question }: { callId: string; question: string },
+): SessionEvent[] {
+  const questionId = idWithin(run.id, 'question', run.questions.length + 1);
+  return [
+    { type: 'question.asked', data: { runId: run.id, questionId, callId, question } },
+    suspendRun(run, { kind: 'USER', callId, questionId }),
+  ];
+}
+
+/** The first answer wins, and is the result of the call that asked. */
+export function answerQuestion(
+  run: Run,
+  { questionId, content, by }: { questionId: string; content: string; by: Credential },
+): SessionEvent[] {
+  if (!run.questions.some(({ id }) => id === questionId)) throw new NotFound('question');
+  const { suspension } = run;
+  if (suspension?.kind !== 'USER' || suspension.questionId !== questionId) {
+    throw new Conflict(
+      'question_already_answered',
+      'The question was answered, or its run has ended.',
+    );
+  }
+  const { callId } = suspension;
+  const output = { answer: content };
+  return [
+    { type: 'question.answered', data: { runId: run.id, questionId, callId, content, by } },
+    settled(run, callId, { outcome: 'succeeded', code: null, output, error: null, trust: 'USER' }),
+    ...resumeRun(run, 'USER'),
+  ];
+}

@@ -1,0 +1,62 @@
+import { Conflict } from '#libs/eventing';
+import { originOf, type Credential } from '#libs/identity';
+import type { Scope, Trust } from '#libs/protocol';
+import type { Idempotency, Opening, SessionEvent } from '../events';
+import { runIdAt } from '../ids';
+import type { Session } from '../session';
+import { taintBy } from './taint';
+
+export interface Submission {
+  readonly messageId: string;
+  readonly content: string;
+  readonly trust: Trust;
+  readonly submitter: Credential;
+  /** What the submitter holds within its principal's scopes: the run's stamp. */
+  readonly scopes: readonly Scope[];
+  readonly idempotency: Idempotency | null;
+  readonly nonce: string;
+  readonly revision: number;
+}
+
+export function openSession(session: Session | undefined, opening: Opening): SessionEvent[] {
+  if (!session) return [{ type: 'session.opened', data: opening }];
+  if (session.requestDigest !== opening.requestDigest) throw keyReused();
+  return [];
+}
+
+/** A session has one active run. A second submission is refused, never queued. */
+export function submitMessage(session: Session, submission: Submission): SessionEvent[] {
+  const { messageId, content, trust, submitter, scopes, idempotency } = submission;
+  const earlier = earlierSubmission(session, idempotency);
+  if (earlier) {
+    if (earlier.requestDigest !== idempotency?.requestDigest) throw keyReused();
+    return [];
+  }
+  if (session.run) {
+    throw new Conflict(
+      'active_run_exists',
+      `The session is busy with ${session.run.id}. Wait for it to end, or cancel it.`,
+    );
+  }
+  const runId = runIdAt(session.id, submission.revision, submission.nonce);
+  const origin = originOf(submitter);
+  return [
+    { type: 'message.added', data: { runId, messageId, role: 'user', content, trust, origin } },
+    ...taintBy(session, { trust, sourceId: messageId }),
+    { type: 'run.queued', data: { runId, submitter, scopes, idempotency } },
+  ];
+}
+
+export function earlierSubmission(
+  session: Session,
+  idempotency: Idempotency | null,
+): Session['submissions'][number] | undefined {
+  return session.submissions.find(({ keyDigest }) => keyDigest === idempotency?.keyDigest);
+}
+
+function keyReused(): Conflict {
+  return new Conflict(
+    'idempotency_key_reused',
+    'This Idempotency-Key was already used with another body.',
+  );
+}

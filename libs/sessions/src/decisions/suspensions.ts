@@ -1,0 +1,14 @@
+import type { SessionEvent, Suspension } from '../events';
+import type { Run } from '../run';
+
+/** Gives up the claim. From here the run is only events in the log, until something resumes it. */
+export function suspendRun(run: Run, suspension: Suspension): SessionEvent {
+  return { type: 'run.suspended', data: { runId: run.id, ...suspension } };
+}
+
+/** Queues the run again, if this is the kind of thing that it waits for. */
+export function resumeRun(run: Run, after: Suspension['kind']): SessionEvent[] {
+  return run.suspension?.kind === after
+    ? [{ type: 'run.resumed', data: { runId: run.id, after } }]
+    : [];
+}

@@ -1,0 +1,175 @@
+import { Catalogue } from '#libs/event-store';
+import type { Credential, Reading } from '#libs/identity';
+import type { Json } from '#libs/json';
+import type {
+  ApprovalDecision,
+  Mode,
+  OfflineChoice,
+  Origin,
+  Outcome,
+  Scope,
+  Trust,
+} from '#libs/protocol';
+
+export interface AgentRef {
+  readonly name: string;
+  readonly version: number;
+}
+
+export interface Opening {
+  readonly sessionId: string;
+  readonly principalId: string;
+  readonly agent: AgentRef;
+  readonly mode: Mode;
+  readonly title: string | null;
+  readonly onDeviceOffline: OfflineChoice;
+  readonly toolSetId: string;
+  /** Of the request, if it carried an idempotency key. */
+  readonly requestDigest: string | null;
+  readonly origin: Origin;
+}
+
+export interface Taint {
+  readonly trust: Trust;
+  readonly sourceId: string;
+}
+
+export interface Message {
+  readonly messageId: string;
+  readonly role: 'user' | 'assistant';
+  readonly content: string;
+  readonly trust: Trust;
+  readonly origin: Origin;
+}
+
+export interface Idempotency {
+  readonly keyDigest: string;
+  readonly requestDigest: string;
+}
+
+export type Suspension =
+  | { readonly kind: 'APPROVAL'; readonly callId: string; readonly approvalId: string }
+  | { readonly kind: 'USER'; readonly callId: string; readonly questionId: string }
+  | {
+      readonly kind: 'HAND_OFF';
+      readonly callId: string;
+      readonly deviceId: string;
+      readonly deadline: string;
+    };
+
+export interface Failure {
+  readonly code: string;
+  readonly detail: string;
+}
+
+export interface Proposal {
+  readonly tool: string;
+  readonly arguments: Json;
+}
+
+export interface Authorization {
+  /** The mode that the call was judged in, and the scopes that were left after narrowing. */
+  readonly mode: Mode;
+  readonly scopes: readonly Scope[];
+  readonly approvalId: string | null;
+  readonly grants: readonly Reading[];
+}
+
+export interface Dispatch {
+  /** Null for a tool of the core itself. */
+  readonly device: {
+    readonly id: string;
+    readonly linkEpoch: number;
+    readonly deadline: string;
+  } | null;
+  readonly repeatable: boolean;
+}
+
+export interface CallResult {
+  readonly outcome: Outcome;
+  readonly code: string | null;
+  readonly output: Json;
+  readonly error: string | null;
+  readonly trust: Trust;
+}
+
+export interface ApprovalRequest extends Proposal {
+  readonly approvalId: string;
+  readonly callId: string;
+  readonly deviceId: string | null;
+  readonly argumentsDigest: string;
+  /** The gate's layer that asks. */
+  readonly layer: string;
+  readonly requestedBy: Origin;
+  readonly expiresAt: string;
+}
+
+export type Resolution =
+  | {
+      status: 'approved' | 'denied';
+      decision: ApprovalDecision;
+      by: Credential;
+      reason: string | null;
+    }
+  | { status: 'expired'; decision: 'deny'; by: null; reason: null }
+  | { status: 'cancelled'; decision: null; by: null; reason: null };
+
+export type CancelReason = 'requested' | 'submitter_revoked';
+
+interface RunEventData {
+  'message.added': Message;
+  'run.queued': {
+    submitter: Credential;
+    scopes: readonly Scope[];
+    idempotency: Idempotency | null;
+  };
+  'run.started': { epoch: number; nodeId: string };
+  'run.claimed': { epoch: number; nodeId: string };
+  'run.released': { epoch: number };
+  'run.suspended': Suspension;
+  'run.resumed': { after: Suspension['kind'] };
+  'run.completed': { steps: number };
+  'run.failed': Failure;
+  'run.cancelled': { reason: CancelReason };
+  'tool.proposed': Proposal & { callId: string; step: number; argumentsDigest: string };
+  'tool.authorized': Authorization & { callId: string };
+  'tool.dispatched': Dispatch & { callId: string };
+  'tool.settled': CallResult & { callId: string };
+  'approval.requested': ApprovalRequest;
+  'approval.resolved': Resolution & { approvalId: string; callId: string };
+  'approval.voided': { approvalId: string; callId: string };
+  'question.asked': { questionId: string; callId: string; question: string };
+  'question.answered': { questionId: string; callId: string; content: string; by: Credential };
+}
+
+/** An event that belongs to one run, and names it. */
+export type RunEvent = {
+  [Type in keyof RunEventData]: { type: Type; data: { runId: string } & RunEventData[Type] };
+}[keyof RunEventData];
+
+export type SessionEvent =
+  { type: 'session.opened'; data: Opening } | { type: 'session.tainted'; data: Taint } | RunEvent;
+
+export const sessionEvents = new Catalogue<SessionEvent>({
+  'session.opened': [],
+  'session.tainted': [],
+  'message.added': [],
+  'run.queued': [],
+  'run.started': [],
+  'run.claimed': [],
+  'run.released': [],
+  'run.suspended': [],
+  'run.resumed': [],
+  'run.completed': [],
+  'run.failed': [],
+  'run.cancelled': [],
+  'tool.proposed': [],
+  'tool.authorized': [],
+  'tool.dispatched': [],
+  'tool.settled': [],
+  'approval.requested': [],
+  'approval.resolved': [],
+  'approval.voided': [],
+  'question.asked': [],
+  'question.answered': [],
+});

@@ -1,0 +1,37 @@
+import { randomBytes } from 'node:crypto';
+import { NotFound } from '#libs/eventing';
+import { ID_PATTERN } from '#libs/identity';
+
+const PREFIXES = { run: 'run', call: 'call', approval: 'apr', question: 'qst' } as const;
+type Kind = keyof typeof PREFIXES;
+
+const ID = new RegExp(`^([a-z]+)_((${ID_PATTERN})_(\\d{1,9})_[0-9a-f]{6})(_\\d{1,6})?$`);
+
+/** Where a run's events are: its session's stream, from this revision on. */
+export interface RunAddress {
+  readonly sessionId: string;
+  readonly runId: string;
+  readonly revision: number;
+}
+
+/** Keeps a log that was restored from a backup from minting an id that a device has seen. */
+export function newRunNonce(): string {
+  return randomBytes(3).toString('hex');
+}
+
+export function runIdAt(sessionId: string, revision: number, nonce: string): string {
+  return `run_${sessionId}_${revision}_${nonce}`;
+}
+
+/** The id of a run's nth call, approval or question. */
+export function idWithin(runId: string, kind: Exclude<Kind, 'run'>, n: number): string {
+  return `${PREFIXES[kind]}${runId.slice(PREFIXES.run.length)}_${n}`;
+}
+
+/** Every id within a run leads to the run's events, with no read model. */
+export function addressOf(kind: Kind, id: string): RunAddress {
+  const [, prefix, run, sessionId, revision, n] = ID.exec(id) ?? [];
+  const isWellFormed = prefix === PREFIXES[kind] && (n === undefined) === (kind === 'run');
+  if (!isWellFormed || !run || !sessionId) throw new NotFound(kind);
+  return { sessionId, runId: `run_${run}`, revision: Number(revision) };
+}

@@ -1,0 +1,14 @@
+import type { Grant } from '#libs/identity';
+import type { OfflineChoice, ToolView } from '#libs/protocol';
+import type { AgentRef } from './events';
+
+export abstract class AgentVersions {
+  /** Refuses a name that no agent has. */
+  abstract latest(name: string): Promise<AgentRef>;
+}
+
+export abstract class ToolPinning {
+  /** Stores the set of tools that the opener may be offered now, and answers its id. */
+  abstract pin(opener: Grant, onDeviceOffline: OfflineChoice): Promise<string>;
+  abstract describe(toolSetId: string): Promise<ToolView[]>;
+}

@@ -1,0 +1,61 @@
+import { Query, QueryHandler, type IQueryHandler } from '@nestjs/cqrs';
+import { defer, filter, merge, tap, type Observable } from 'rxjs';
+import type { Envelope } from '#libs/event-store';
+import { Following, Invalid, Streams, nextRevision, type Pacing } from '#libs/eventing';
+import { checkedId } from '#libs/identity';
+import type { Draft } from '#libs/protocol';
+import { Drafts } from '../drafts';
+import { sessionEvents } from '../events';
+import { sessionOf, sessions } from '../session';
+
+/** A session's stored events from a revision on, exactly, and its drafts once they are current. */
+export class FollowSession extends Query<Observable<Envelope | Draft>> {
+  constructor(
+    readonly principalId: string,
+    readonly sessionId: string,
+    readonly fromRevision: number,
+    readonly pacing: Omit<Pacing, 'onLive'>,
+  ) {
+    super();
+  }
+}
+
+@QueryHandler(FollowSession)
+export class FollowSessionHandler implements IQueryHandler<FollowSession> {
+  constructor(
+    private readonly streams: Streams,
+    private readonly following: Following,
+    private readonly drafts: Drafts,
+  ) {}
+
+  async execute(query: FollowSession): Promise<Observable<Envelope | Draft>> {
+    const { principalId, sessionId, fromRevision, pacing } = query;
+    const loaded = await this.streams.load(sessions, checkedId(sessionId, 'session'));
+    sessionOf(principalId, loaded.state);
+    if (fromRevision > nextRevision(loaded)) {
+      throw new Invalid(
+        `The cursor lies beyond the session's last revision, ${nextRevision(loaded) - 1}.`,
+      );
+    }
+
+    return defer(() => {
+      let isLive = false;
+      // A draft from another node can arrive after the message that replaces it.
+      let lastMessageId: string | undefined;
+      const events = this.following.events(loaded.stream, fromRevision, {
+        ...pacing,
+        onLive: () => (isLive = true),
+      });
+      const noteMessage = (envelope: Envelope): void => {
+        const event = sessionEvents.read(envelope);
+        if (event?.type === 'message.added') lastMessageId = event.data.messageId;
+      };
+      const isCurrent = (draft: Draft): boolean =>
+        isLive && (draft.type !== 'message.delta' || draft.data.messageId !== lastMessageId);
+      return merge(
+        events.pipe(tap(noteMessage)),
+        this.drafts.of(sessionId).pipe(filter(isCurrent)),
+      );
+    });
+  }
+}

@@ -1,0 +1,53 @@
+import { Query, QueryHandler, type IQueryHandler } from '@nestjs/cqrs';
+import { NotFound, Streams } from '#libs/eventing';
+import { originOf } from '#libs/identity';
+import type { RunView } from '#libs/protocol';
+import { addressOf } from '../ids';
+import { sessionOf, sessions } from '../session';
+import { Transcripts, callsOf, type RunRecord } from '../transcripts';
+
+export class GetRun extends Query<RunView> {
+  constructor(
+    readonly principalId: string,
+    readonly runId: string,
+  ) {
+    super();
+  }
+}
+
+@QueryHandler(GetRun)
+export class GetRunHandler implements IQueryHandler<GetRun> {
+  constructor(
+    private readonly streams: Streams,
+    private readonly transcripts: Transcripts,
+  ) {}
+
+  async execute({ principalId, runId }: GetRun): Promise<RunView> {
+    const address = addressOf('run', runId);
+    const { state } = await this.streams.load(sessions, address.sessionId);
+    const session = sessionOf(principalId, state, 'run');
+    const record = await this.transcripts.ofRun(address);
+    if (!record) throw new NotFound('run');
+    return runViewOf(session.id, record);
+  }
+}
+
+function runViewOf(sessionId: string, { run, events }: RunRecord): RunView {
+  let question = '';
+  let failure: RunView['failure'] = null;
+  for (const { type, data } of events) {
+    if (type === 'question.asked') question = data.question;
+    if (type === 'run.failed') failure = { code: data.code, detail: data.detail };
+  }
+  const { id, status, suspension, stamp, submitter } = run;
+  return {
+    id,
+    sessionId,
+    status,
+    suspension: suspension?.kind === 'USER' ? { ...suspension, question } : suspension,
+    scopes: stamp,
+    origin: originOf(submitter),
+    failure,
+    calls: callsOf(events),
+  };
+}

@@ -1,0 +1,161 @@
+import type { Recorded } from '#libs/event-store';
+import type { Credential } from '#libs/identity';
+import type { ApprovalStatus, Outcome, RunStatus, Scope } from '#libs/protocol';
+import type { Dispatch, SessionEvent, Suspension } from './events';
+
+export interface Call {
+  readonly id: string;
+  readonly argumentsDigest: string;
+  /** Of its `tool.proposed`, which holds what the agent wrote: the fold keeps no content. */
+  readonly revision: number;
+  readonly handOffDeadline: string | null;
+  readonly dispatch: Dispatch | null;
+  readonly outcome: Outcome | null;
+}
+
+export interface Approval {
+  readonly id: string;
+  readonly callId: string;
+  readonly status: ApprovalStatus;
+  readonly expiresAt: string;
+  readonly resolvedBy: Credential | null;
+}
+
+export interface Question {
+  readonly id: string;
+  readonly answeredBy: Credential | null;
+}
+
+export interface Run {
+  readonly id: string;
+  readonly status: RunStatus;
+  readonly submitter: Credential;
+  /** The ceiling on what the run may do, fixed at submission. */
+  readonly stamp: readonly Scope[];
+  /** The latest claim. It is in force only while the run is `RUNNING`. */
+  readonly claim: { readonly epoch: number; readonly nodeId: string; readonly at: string } | null;
+  /** How often it was taken from a worker that had stopped answering. */
+  readonly takeovers: number;
+  readonly steps: number;
+  readonly suspension: Suspension | null;
+  readonly calls: readonly Call[];
+  readonly approvals: readonly Approval[];
+  readonly questions: readonly Question[];
+}
+
+export function isFinished({ status }: Run): boolean {
+  return status === 'COMPLETED' || status === 'FAILED' || status === 'CANCELLED';
+}
+
+export function statusWhile({ kind }: Suspension): RunStatus {
+  return kind === 'APPROVAL' ? 'WAITING_FOR_APPROVAL' : 'WAITING_FOR_USER';
+}
+
+export function openCalls(run: Run): Call[] {
+  return run.calls.filter(({ outcome }) => outcome === null);
+}
+
+/** The credentials whose words drive the run: the submitter, and whoever answered a question. */
+export function requestersOf({ submitter, questions }: Run): Credential[] {
+  const all = [submitter, ...questions.flatMap(({ answeredBy }) => answeredBy ?? [])];
+  return [...new Map(all.map((credential) => [credential.id, credential])).values()];
+}
+
+export function evolveRun(run: Run | null, event: Recorded<SessionEvent>): Run | null {
+  if (event.type === 'run.queued') {
+    const { runId: id, submitter, scopes: stamp } = event.data;
+    const untouched = { claim: null, takeovers: 0, steps: 0, suspension: null };
+    return {
+      id,
+      status: 'QUEUED',
+      submitter,
+      stamp,
+      ...untouched,
+      calls: [],
+      approvals: [],
+      questions: [],
+    };
+  }
+  return run && { ...run, ...changesTo(run, event) };
+}
+
+function changesTo(run: Run, event: Recorded<SessionEvent>): Partial<Run> {
+  switch (event.type) {
+    case 'run.started':
+    case 'run.claimed':
+      return {
+        status: 'RUNNING',
+        claim: { epoch: event.data.epoch, nodeId: event.data.nodeId, at: event.at },
+        takeovers: run.takeovers + (run.status === 'RUNNING' ? 1 : 0),
+      };
+    case 'run.released':
+    case 'run.resumed':
+      return { status: 'QUEUED', suspension: null };
+    case 'run.suspended': {
+      const { runId: _, ...suspension } = event.data;
+      const handOffDeadline = suspension.kind === 'HAND_OFF' ? suspension.deadline : undefined;
+      return {
+        status: statusWhile(suspension),
+        suspension,
+        calls: handOffDeadline
+          ? amend(run.calls, suspension.callId, { handOffDeadline })
+          : run.calls,
+      };
+    }
+    case 'run.completed':
+      return { status: 'COMPLETED', steps: event.data.steps };
+    case 'run.failed':
+      return { status: 'FAILED', suspension: null };
+    case 'run.cancelled':
+      return { status: 'CANCELLED', suspension: null };
+
+    case 'tool.proposed': {
+      const { callId: id, argumentsDigest, step } = event.data;
+      const call = { id, argumentsDigest, revision: event.revision };
+      return {
+        steps: step,
+        calls: [...run.calls, { ...call, handOffDeadline: null, dispatch: null, outcome: null }],
+      };
+    }
+    case 'tool.dispatched': {
+      const { callId, device, repeatable } = event.data;
+      return { calls: amend(run.calls, callId, { dispatch: { device, repeatable } }) };
+    }
+    case 'tool.settled':
+      return { calls: amend(run.calls, event.data.callId, { outcome: event.data.outcome }) };
+
+    case 'approval.requested': {
+      const { approvalId: id, callId, expiresAt } = event.data;
+      return {
+        approvals: [
+          ...run.approvals,
+          { id, callId, status: 'pending', expiresAt, resolvedBy: null },
+        ],
+      };
+    }
+    case 'approval.resolved': {
+      const { approvalId, status, by } = event.data;
+      return { approvals: amend(run.approvals, approvalId, { status, resolvedBy: by }) };
+    }
+    case 'approval.voided':
+      return { approvals: amend(run.approvals, event.data.approvalId, { status: 'void' }) };
+
+    case 'question.asked':
+      return { questions: [...run.questions, { id: event.data.questionId, answeredBy: null }] };
+    case 'question.answered':
+      return {
+        questions: amend(run.questions, event.data.questionId, { answeredBy: event.data.by }),
+      };
+
+    default:
+      return {};
+  }
+}
+
+function amend<Item extends { id: string }>(
+  items: readonly Item[],
+  id: string,
+  changes: Partial<Item>,
+): Item[] {
+  return items.map((item) => (item.id === id ? { ...item, ...changes } : item));
+}

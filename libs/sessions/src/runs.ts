@@ -1,0 +1,79 @@
+import { Injectable } from '@nestjs/common';
+import { Leases, NotFound, Streams, type Author, type Decided, type Moment } from '#libs/eventing';
+import { claimedRun, type Claim } from './decisions';
+import type { SessionEvent } from './events';
+import type { RunAddress } from './ids';
+import type { Run } from './run';
+import { sessionOf, sessions, type Session } from './session';
+import { Transcripts } from './transcripts';
+
+export type RunDecision = (
+  run: Run,
+  context: Moment & { readonly session: Session },
+) => readonly SessionEvent[] | Promise<readonly SessionEvent[]>;
+
+/** The three standings from which a run is decided on, each around the one decide loop. */
+@Injectable()
+export class Runs {
+  constructor(
+    private readonly streams: Streams,
+    private readonly transcripts: Transcripts,
+    private readonly leases: Leases,
+  ) {}
+
+  async active({
+    sessionId,
+    runId,
+  }: Omit<RunAddress, 'revision'>): Promise<{ session: Session; run: Run } | undefined> {
+    const { state: session } = await this.streams.load(sessions, sessionId);
+    return session?.run?.id === runId ? { session, run: session.run } : undefined;
+  }
+
+  /** For a key or device. A finished run has left the fold, and is read back from the stream. */
+  async decideFor(
+    author: Author & { readonly principalId: string },
+    address: RunAddress,
+    what: string,
+    decision: RunDecision,
+  ): Promise<void> {
+    await this.streams.decide(sessions, address.sessionId, author, async (state, moment) => {
+      const session = sessionOf(author.principalId, state, what);
+      const isActive = session.run?.id === address.runId;
+      const run = isActive ? session.run : (await this.transcripts.ofRun(address))?.run;
+      if (!run) throw new NotFound(what);
+      return decision(run, { ...moment, session });
+    });
+  }
+
+  /** For the worker that holds the claim. Answers the run as it then is, if it is still active. */
+  async decideUnder(claim: Claim, decision: RunDecision): Promise<Run | null> {
+    const { state } = await this.streams.decide(
+      sessions,
+      claim.sessionId,
+      this.node(claim),
+      (state, moment) => {
+        const { session, run } = claimedRun(state, claim);
+        return decision(run, { ...moment, session });
+      },
+    );
+    return state?.run ?? null;
+  }
+
+  /** For the core's own housekeeping, which has nothing to do once the run has finished. */
+  decideIfActive(
+    address: RunAddress,
+    decision: RunDecision,
+  ): Promise<Decided<Session, SessionEvent>> {
+    return this.streams.decide(
+      sessions,
+      address.sessionId,
+      this.node(address),
+      (session, moment) =>
+        session?.run?.id === address.runId ? decision(session.run, { ...moment, session }) : [],
+    );
+  }
+
+  private node({ runId }: { readonly runId: string }): Author {
+    return { actor: this.leases.actor, correlationId: runId };
+  }
+}

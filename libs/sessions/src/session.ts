@@ -1,0 +1,58 @@
+import type { Recorded } from '#libs/event-store';
+import { NotFound, type Aggregate } from '#libs/eventing';
+import { sessionEvents, type Idempotency, type Opening, type SessionEvent } from './events';
+import { evolveRun, isFinished, type Run } from './run';
+
+export const REMEMBERED_SUBMISSIONS = 256;
+
+/** Holds no content and no finished run, so its size does not grow with the conversation. */
+export interface Session extends Pick<
+  Opening,
+  'principalId' | 'agent' | 'mode' | 'onDeviceOffline' | 'toolSetId' | 'requestDigest'
+> {
+  readonly id: string;
+  readonly tainted: boolean;
+  readonly run: Run | null;
+  readonly submissions: readonly (Idempotency & { readonly runId: string })[];
+}
+
+export const sessions: Aggregate<Session, SessionEvent> = {
+  category: 'session',
+  foldVersion: 1,
+  events: sessionEvents,
+  evolve,
+};
+
+function evolve(session: Session | undefined, event: Recorded<SessionEvent>): Session | undefined {
+  if (event.type === 'session.opened') {
+    const { sessionId: id, title: _title, origin: _origin, ...settings } = event.data;
+    return { id, ...settings, tainted: false, run: null, submissions: [] };
+  }
+  if (!session) return undefined;
+  if (event.type === 'session.tainted') return { ...session, tainted: true };
+
+  const run = evolveRun(session.run, event);
+  const submissions =
+    event.type === 'run.queued' && event.data.idempotency
+      ? [...session.submissions, { ...event.data.idempotency, runId: event.data.runId }]
+      : session.submissions;
+  return {
+    ...session,
+    run: run && !isFinished(run) ? run : null,
+    submissions: submissions.slice(-REMEMBERED_SUBMISSIONS),
+  };
+}
+
+export function sessionOf(
+  principalId: string,
+  session: Session | undefined,
+  what = 'session',
+): Session {
+  if (session?.principalId !== principalId) throw new NotFound(what);
+  return session;
+}
+
+/** The session whose stream this is. */
+export function sessionIdOf({ stream }: { readonly stream: string }): string {
+  return stream.slice(`${sessions.category}-`.length);
+}

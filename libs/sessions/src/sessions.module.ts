@@ -1,0 +1,44 @@
+import { Module } from '@nestjs/common';
+import { AccessModule } from '#libs/access';
+import { AnswerQuestionHandler } from './commands/answer-question';
+import { CancelIfRevokedHandler } from './commands/cancel-if-revoked';
+import { CancelRunHandler } from './commands/cancel-run';
+import { ClaimRunHandler } from './commands/claim-run';
+import { EndHandOffHandler } from './commands/end-hand-off';
+import { ExpireApprovalHandler } from './commands/expire-approval';
+import { FailRunHandler } from './commands/fail-run';
+import { OpenSessionHandler } from './commands/open-session';
+import { ReleaseRunHandler } from './commands/release-run';
+import { ResolveApprovalHandler } from './commands/resolve-approval';
+import { SubmitMessageHandler } from './commands/submit-message';
+import { Drafts } from './drafts';
+import { FollowSessionHandler } from './queries/follow-session';
+import { GetRunHandler } from './queries/get-run';
+import { ListMessagesHandler } from './queries/list-messages';
+import { Runs } from './runs';
+import { Transcripts } from './transcripts';
+
+@Module({
+  imports: [AccessModule],
+  providers: [
+    Drafts,
+    Runs,
+    Transcripts,
+    AnswerQuestionHandler,
+    CancelIfRevokedHandler,
+    CancelRunHandler,
+    ClaimRunHandler,
+    EndHandOffHandler,
+    ExpireApprovalHandler,
+    FailRunHandler,
+    OpenSessionHandler,
+    ReleaseRunHandler,
+    ResolveApprovalHandler,
+    SubmitMessageHandler,
+    FollowSessionHandler,
+    GetRunHandler,
+    ListMessagesHandler,
+  ],
+  exports: [Drafts, Runs, Transcripts],
+})
+export class SessionsModule {}

@@ -1,0 +1,65 @@
+import { Injectable } from '@nestjs/common';
+import { EventStore, eventsOf, type Recorded } from '#libs/event-store';
+import { streamOf } from '#libs/eventing';
+import type { CallView } from '#libs/protocol';
+import { sessionEvents, type SessionEvent } from './events';
+import type { RunAddress } from './ids';
+import { evolveRun, isFinished, type Run } from './run';
+import { sessions } from './session';
+
+export interface RunRecord {
+  readonly run: Run;
+  readonly events: readonly Recorded<SessionEvent>[];
+}
+
+/** Reads a conversation's content from its stream, the only place that holds it. */
+@Injectable()
+export class Transcripts {
+  constructor(private readonly store: EventStore) {}
+
+  async *read(
+    sessionId: string,
+    fromRevision = 0,
+    limit?: number,
+  ): AsyncIterable<Recorded<SessionEvent>> {
+    const pages = this.store.read(streamOf(sessions, sessionId), fromRevision, limit);
+    for await (const envelope of eventsOf(pages)) {
+      const event = sessionEvents.read(envelope);
+      if (event) yield event;
+    }
+  }
+
+  /** Costs as much as the run is long, wherever in the session it stands. */
+  async ofRun({ sessionId, runId, revision }: RunAddress): Promise<RunRecord | undefined> {
+    const events: Recorded<SessionEvent>[] = [];
+    let run: Run | null = null;
+    for await (const event of this.read(sessionId, revision)) {
+      if ('runId' in event.data && event.data.runId !== runId) break;
+      events.push(event);
+      run = evolveRun(run, event);
+      if (run && isFinished(run)) break;
+    }
+    return run ? { run, events } : undefined;
+  }
+}
+
+/** Each call with what was asked and, once it is settled, what came of it. */
+export function callsOf(events: readonly SessionEvent[]): CallView[] {
+  const calls = new Map<string, CallView>();
+  for (const { type, data } of events) {
+    if (type === 'tool.proposed') {
+      const open = { outcome: null, code: null, output: null, error: null, trust: null };
+      calls.set(data.callId, {
+        id: data.callId,
+        tool: data.tool,
+        arguments: data.arguments,
+        ...open,
+      });
+    } else if (type === 'tool.settled') {
+      const { runId: _, callId, ...result } = data;
+      const call = calls.get(callId);
+      if (call) calls.set(callId, { ...call, ...result });
+    }
+  }
+  return [...calls.values()];
+}

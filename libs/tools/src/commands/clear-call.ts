@@ -1,0 +1,80 @@
+import { Command, CommandHandler, type ICommandHandler } from '@nestjs/cqrs';
+import type { CallFrame } from '#libs/protocol';
+import {
+  Runs,
+  addressOf,
+  coreResult,
+  openCalls,
+  settled,
+  unanswered,
+  type CallResult,
+} from '#libs/sessions';
+import { Assessor, type Assessed } from '../assessor';
+import { TOOL_CHANGED } from '../pipeline';
+
+/**
+ * Asked by a link before it sends a dispatched call, at most once per link. Reads every grant
+ * again, and answers the frame to send, or nothing. A call that may no longer run is settled.
+ */
+export class ClearCall extends Command<CallFrame | undefined> {
+  constructor(
+    readonly callId: string,
+    readonly deviceId: string,
+    readonly linkEpoch: number,
+  ) {
+    super();
+  }
+}
+
+@CommandHandler(ClearCall)
+export class ClearCallHandler implements ICommandHandler<ClearCall> {
+  constructor(
+    private readonly runs: Runs,
+    private readonly assessor: Assessor,
+  ) {}
+
+  async execute({ callId, deviceId, linkEpoch }: ClearCall): Promise<CallFrame | undefined> {
+    const address = addressOf('call', callId);
+    const { session, run } = (await this.runs.active(address)) ?? {};
+    const call = run && openCalls(run).find(({ id }) => id === callId);
+    const target = call?.dispatch?.device;
+    if (!session || !run || !call || target?.id !== deviceId) return undefined;
+    if (new Date() >= new Date(target.deadline)) return undefined;
+
+    const [assessed] = await this.assessor.assess(session, run, [call]);
+    if (!assessed || 'rejection' in assessed || !assessed.tool.device) return undefined;
+    if (assessed.device?.link?.epoch !== linkEpoch) return undefined;
+
+    const objection = objectionTo(assessed);
+    if (!objection) {
+      const { tool } = assessed.tool.device;
+      const { argumentsDigest } = call;
+      return {
+        type: 'call',
+        callId,
+        tool,
+        arguments: assessed.arguments,
+        argumentsDigest,
+        deadline: target.deadline,
+      };
+    }
+    // Only on the link that it was dispatched for is it certain that the call was never sent.
+    const result = target.linkEpoch === linkEpoch ? objection : unanswered(call, objection);
+    await this.runs.decideIfActive(address, (current) =>
+      openCalls(current).some(({ id }) => id === callId) ? [settled(current, callId, result)] : [],
+    );
+    return undefined;
+  }
+}
+
+function objectionTo({ tool, device, ruling }: Assessed): CallResult | undefined {
+  if (!device?.contracts.some((contract) => contract === tool.device?.contract))
+    return TOOL_CHANGED;
+  if (ruling.kind === 'refused') return ruling.result;
+  if (ruling.kind === 'authorized') return undefined;
+  return coreResult(
+    'denied',
+    'approval.void',
+    'Whoever allowed the call has lost approval.resolve since.',
+  );
+}

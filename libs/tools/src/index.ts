@@ -1,0 +1,7 @@
+export { AdvanceCalls } from './commands/advance-calls';
+export { ClearCall } from './commands/clear-call';
+export { RecordResult } from './commands/record-result';
+export * from './offers';
+export * from './open-calls';
+export { DeviceOffers, toolSets, type OfferingDevice } from './tool-sets';
+export * from './tools.module';

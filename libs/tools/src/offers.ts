@@ -1,0 +1,16 @@
+import { setImmediate as yieldToOthers } from 'node:timers/promises';
+import { Invalid } from '#libs/eventing';
+import type { ToolOffer } from '#libs/protocol';
+import { schemaProblem } from '#libs/schemas';
+
+/** Refuses a device's tools as a whole, and names the first that is at fault. */
+export async function assertUsableOffers(offers: readonly ToolOffer[]): Promise<void> {
+  const names = new Set<string>();
+  for (const { name, inputSchema } of offers) {
+    if (names.has(name)) throw new Invalid(`The tool ${name} is offered twice.`);
+    names.add(name);
+    const problem = schemaProblem(inputSchema);
+    if (problem) throw new Invalid(`The inputSchema of ${name} ${problem}`);
+    await yieldToOthers();
+  }
+}

@@ -1,0 +1,65 @@
+import { Injectable } from '@nestjs/common';
+import { LIVE_NODES, Leases, Reader } from '#libs/eventing';
+import { approvalsTable } from './approvals/projection';
+import { presenceTable } from './presence/projection';
+import { runsTable } from './runs/projection';
+import { scopesTable } from './scopes/projection';
+
+export const AGENDA_BATCH = 200;
+
+export type Chore =
+  | { readonly kind: 'expire approval' | 'end hand-off' | 'cancel run'; readonly id: string }
+  | { readonly kind: 'detach'; readonly id: string; readonly linkId: string };
+
+/**
+ * What is left to do, worked out from state rather than remembered, so no crash can lose any of
+ * it. It only suggests: each command decides again on its stream.
+ */
+@Injectable()
+export class Agenda {
+  constructor(
+    private readonly reader: Reader,
+    private readonly leases: Leases,
+  ) {}
+
+  /** Runs that are queued, or whose worker is gone. That includes this one, for a run it dropped. */
+  unattendedRuns(attended: readonly string[]): Promise<{ id: string; epoch: number | null }[]> {
+    return this.reader.query(
+      [runsTable],
+      `select id, epoch
+       from throughline.runs
+       where status in ('QUEUED', 'RUNNING')
+         and (node_id is null or node_id = $1 or node_id not in (${LIVE_NODES}))
+         and id <> all ($2)
+       order by position
+       limit $3`,
+      [this.leases.nodeId, attended, AGENDA_BATCH],
+    );
+  }
+
+  chores(now: Date): Promise<Chore[]> {
+    return this.reader.query(
+      [approvalsTable, runsTable, presenceTable, scopesTable],
+      `select 'cancel run' as kind, runs.id, null as "linkId"
+       from throughline.runs
+       join throughline.scopes on scopes.id = runs.submitter_id
+       where scopes.status = 'revoked'
+       union all
+       select 'detach', id, link_id
+       from throughline.presence
+       where online and node_id <> $2 and node_id not in (${LIVE_NODES})
+       union all
+       select 'expire approval', id, null
+       from throughline.approvals
+       where status = 'pending' and expires_at <= $1
+       union all
+       select 'end hand-off', runs.id, null
+       from throughline.runs
+       join throughline.presence on presence.id = runs.awaited_device_id
+       join throughline.scopes on scopes.id = runs.awaited_device_id
+       where presence.online or scopes.status = 'revoked' or runs.awaited_until <= $1
+       limit $3`,
+      [now.toISOString(), this.leases.nodeId, AGENDA_BATCH],
+    );
+  }
+}

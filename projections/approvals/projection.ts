@@ -1,0 +1,75 @@
+import { Table, insert, update, type Projection } from '#libs/eventing';
+import { originOf } from '#libs/identity';
+import type { ApprovalView } from '#libs/protocol';
+import { sessionEvents, sessionIdOf } from '#libs/sessions';
+
+export interface ApprovalRow extends ApprovalView {
+  principalId: string | null;
+  position: string;
+}
+
+export const approvalsTable = new Table<ApprovalRow>(
+  'approvals',
+  {
+    id: 'text',
+    principalId: 'text',
+    position: 'text',
+    sessionId: 'text',
+    runId: 'text',
+    callId: 'text',
+    tool: 'text',
+    deviceId: 'text',
+    arguments: 'json',
+    argumentsDigest: 'text',
+    status: 'text',
+    requestedBy: 'json',
+    requestedAt: 'text',
+    expiresAt: 'text',
+    resolvedBy: 'json',
+    resolvedAt: 'text',
+    reason: 'json',
+  },
+  [
+    '(principal_id, position)',
+    `(principal_id, position) where status = 'pending'`,
+    `(expires_at) where status = 'pending'`,
+  ],
+);
+
+export const approvalsProjection: Projection<ApprovalRow> = {
+  table: approvalsTable,
+  version: 1,
+  changeFor(envelope) {
+    const event = sessionEvents.read(envelope);
+    switch (event?.type) {
+      case 'approval.requested': {
+        const { approvalId: id, layer: _, ...request } = event.data;
+        return insert<ApprovalRow>({
+          id,
+          principalId: event.principalId,
+          position: event.position,
+          sessionId: sessionIdOf(event),
+          ...request,
+          status: 'pending',
+          requestedAt: event.at,
+          resolvedBy: null,
+          resolvedAt: null,
+          reason: null,
+        });
+      }
+      case 'approval.resolved': {
+        const { approvalId, status, by, reason } = event.data;
+        return update<ApprovalRow>(approvalId, {
+          status,
+          resolvedBy: by && originOf(by),
+          resolvedAt: event.at,
+          reason,
+        });
+      }
+      case 'approval.voided':
+        return update<ApprovalRow>(event.data.approvalId, { status: 'void' });
+      default:
+        return undefined;
+    }
+  },
+};

@@ -1,0 +1,71 @@
+import { Query, QueryHandler, type IQueryHandler } from '@nestjs/cqrs';
+import { NotFound, Reader, type Listing, type PageRequest } from '#libs/eventing';
+import type { ApprovalStatus, ApprovalView } from '#libs/protocol';
+import { addressOf } from '#libs/sessions';
+import { approvalsTable, type ApprovalRow } from './projection';
+
+export class ListApprovals extends Query<Listing<ApprovalView>> {
+  constructor(
+    readonly principalId: string,
+    readonly status: ApprovalStatus | null,
+    readonly page: PageRequest,
+  ) {
+    super();
+  }
+}
+
+@QueryHandler(ListApprovals)
+export class ListApprovalsHandler implements IQueryHandler<ListApprovals> {
+  constructor(private readonly reader: Reader) {}
+
+  execute({ principalId, status, page }: ListApprovals): Promise<Listing<ApprovalView>> {
+    return this.reader.list(
+      [approvalsTable],
+      page,
+      `select ${approvalsTable.fields}
+       from throughline.approvals
+       where principal_id = $3
+         and ($4::text is null or status = $4)
+         and ($1::text is null or position > $1)
+       order by position
+       limit $2`,
+      [principalId, status],
+      viewOf,
+    );
+  }
+}
+
+export class GetApproval extends Query<ApprovalView> {
+  constructor(
+    readonly principalId: string,
+    readonly approvalId: string,
+  ) {
+    super();
+  }
+}
+
+@QueryHandler(GetApproval)
+export class GetApprovalHandler implements IQueryHandler<GetApproval> {
+  constructor(private readonly reader: Reader) {}
+
+  async execute({ principalId, approvalId }: GetApproval): Promise<ApprovalView> {
+    const { runId } = addressOf('approval', approvalId);
+    const [row] = await this.reader.query<ApprovalRow>(
+      [approvalsTable],
+      `select ${approvalsTable.fields}
+       from throughline.approvals
+       where id = $1 and run_id = $2 and principal_id = $3`,
+      [approvalId, runId, principalId],
+    );
+    if (!row) throw new NotFound('approval');
+    return viewOf(row);
+  }
+}
+
+function viewOf({
+  principalId: _principalId,
+  position: _position,
+  ...view
+}: ApprovalRow): ApprovalView {
+  return view;
+}

@@ -1,0 +1,55 @@
+import { devices } from '#libs/devices';
+import { Table, insert, update, type Projection } from '#libs/eventing';
+import type { DeviceView } from '#libs/protocol';
+
+export interface DeviceRow extends Omit<
+  DeviceView,
+  'presence' | 'onlineSince' | 'lastSeenAt' | 'scopes' | 'capabilities'
+> {
+  principalId: string;
+  position: string;
+}
+
+export const devicesTable = new Table<DeviceRow>(
+  'devices',
+  {
+    id: 'text',
+    principalId: 'text',
+    position: 'text',
+    name: 'json',
+    slug: 'text',
+    kind: 'text',
+    enrolledBy: 'text',
+    enrolledAt: 'text',
+    status: 'text',
+    manager: 'boolean',
+    roles: 'jsonb',
+  },
+  ['(principal_id, position)'],
+);
+
+export const devicesProjection: Projection<DeviceRow> = {
+  table: devicesTable,
+  version: 1,
+  changeFor(envelope) {
+    const event = devices.events.read(envelope);
+    if (event?.type === 'device.revoked')
+      return update<DeviceRow>(event.data.deviceId, { status: 'revoked' });
+    if (event?.type !== 'device.registered') return undefined;
+    const { deviceId: id, principalId, name, slug, kind, enrolledBy, manager, roles } = event.data;
+    const { position, at: enrolledAt } = event;
+    return insert<DeviceRow>({
+      id,
+      principalId,
+      position,
+      name,
+      slug,
+      kind,
+      enrolledBy,
+      enrolledAt,
+      status: 'active',
+      manager,
+      roles,
+    });
+  },
+};

@@ -1,0 +1,42 @@
+import { Table, insert, update, type Projection } from '#libs/eventing';
+import { principals } from '#libs/identity';
+import type { KeyView } from '#libs/protocol';
+
+export interface KeyRow extends KeyView {
+  position: string;
+}
+
+export const keysTable = new Table<KeyRow>(
+  'keys',
+  {
+    id: 'text',
+    principalId: 'text',
+    position: 'text',
+    name: 'json',
+    roles: 'jsonb',
+    status: 'text',
+    createdAt: 'text',
+  },
+  ['(position)'],
+);
+
+export const keysProjection: Projection<KeyRow> = {
+  table: keysTable,
+  version: 1,
+  changeFor(envelope) {
+    const event = principals.events.read(envelope);
+    if (event?.type === 'principal.key_revoked')
+      return update<KeyRow>(event.data.keyId, { status: 'revoked' });
+    if (event?.type !== 'principal.key_issued') return undefined;
+    const { keyId: id, principalId, name, roles } = event.data;
+    return insert<KeyRow>({
+      id,
+      principalId,
+      position: event.position,
+      name,
+      roles,
+      status: 'active',
+      createdAt: event.at,
+    });
+  },
+};

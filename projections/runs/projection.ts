@@ -1,0 +1,78 @@
+import { Table, insert, remove, update, type Projection } from '#libs/eventing';
+import type { RunStatus } from '#libs/protocol';
+import { sessionEvents, statusWhile } from '#libs/sessions';
+
+/** Only active runs have a row. Workers find their work here. */
+export interface RunRow {
+  id: string;
+  position: string;
+  submitterId: string;
+  status: RunStatus;
+  epoch: number | null;
+  nodeId: string | null;
+  awaitedDeviceId: string | null;
+  awaitedUntil: string | null;
+}
+
+export const runsTable = new Table<RunRow>(
+  'runs',
+  {
+    id: 'text',
+    position: 'text',
+    submitterId: 'text',
+    status: 'text',
+    epoch: 'integer',
+    nodeId: 'text',
+    awaitedDeviceId: 'text',
+    awaitedUntil: 'text',
+  },
+  [
+    '(status, position)',
+    '(submitter_id)',
+    '(awaited_device_id) where awaited_device_id is not null',
+  ],
+);
+
+const UNATTENDED = { epoch: null, nodeId: null, awaitedDeviceId: null, awaitedUntil: null };
+
+export const runsProjection: Projection<RunRow> = {
+  table: runsTable,
+  version: 1,
+  changeFor(envelope) {
+    const event = sessionEvents.read(envelope);
+    switch (event?.type) {
+      case 'run.queued': {
+        const { runId: id, submitter } = event.data;
+        return insert<RunRow>({
+          id,
+          position: event.position,
+          submitterId: submitter.id,
+          status: 'QUEUED',
+          ...UNATTENDED,
+        });
+      }
+      case 'run.started':
+      case 'run.claimed': {
+        const { runId, epoch, nodeId } = event.data;
+        return update<RunRow>(runId, { status: 'RUNNING', epoch, nodeId });
+      }
+      case 'run.suspended': {
+        const { data } = event;
+        const handOff = data.kind === 'HAND_OFF' && {
+          awaitedDeviceId: data.deviceId,
+          awaitedUntil: data.deadline,
+        };
+        return update<RunRow>(data.runId, { status: statusWhile(data), ...UNATTENDED, ...handOff });
+      }
+      case 'run.resumed':
+      case 'run.released':
+        return update<RunRow>(event.data.runId, { status: 'QUEUED', ...UNATTENDED });
+      case 'run.completed':
+      case 'run.failed':
+      case 'run.cancelled':
+        return remove<RunRow>(event.data.runId);
+      default:
+        return undefined;
+    }
+  },
+};

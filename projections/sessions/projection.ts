@@ -1,0 +1,85 @@
+import { Table, insert, update, type Projection } from '#libs/eventing';
+import type { SessionView } from '#libs/protocol';
+import { sessionEvents, sessionIdOf, type SessionEvent } from '#libs/sessions';
+
+const TITLE_LENGTH = 80;
+
+export interface SessionRow extends SessionView {
+  principalId: string;
+  position: string;
+}
+
+export const sessionsTable = new Table<SessionRow>(
+  'sessions',
+  {
+    id: 'text',
+    principalId: 'text',
+    position: 'text',
+    title: 'json',
+    agent: 'text',
+    agentVersion: 'integer',
+    mode: 'text',
+    onDeviceOffline: 'text',
+    activeRunId: 'text',
+    tainted: 'boolean',
+    taint: 'json',
+    openedAt: 'text',
+    lastActivityAt: 'text',
+    revision: 'integer',
+  },
+  ['(principal_id, position)'],
+);
+
+export const sessionsProjection: Projection<SessionRow> = {
+  table: sessionsTable,
+  version: 1,
+  changeFor(envelope) {
+    const event = sessionEvents.read(envelope);
+    if (!event) return undefined;
+    const activity = { lastActivityAt: event.at, revision: event.revision };
+    if (event.type !== 'session.opened') {
+      return update<SessionRow>(sessionIdOf(event), (row) => ({
+        ...activity,
+        ...changesTo(row, event),
+      }));
+    }
+    const { sessionId: id, principalId, title, agent, mode, onDeviceOffline } = event.data;
+    return insert<SessionRow>({
+      id,
+      principalId,
+      position: event.position,
+      title,
+      agent: agent.name,
+      agentVersion: agent.version,
+      mode,
+      onDeviceOffline,
+      activeRunId: null,
+      tainted: false,
+      taint: null,
+      openedAt: event.at,
+      ...activity,
+    });
+  },
+};
+
+function changesTo(row: SessionRow, { type, data }: SessionEvent): Partial<SessionRow> {
+  switch (type) {
+    case 'message.added':
+      return { title: row.title ?? titleFrom(data.content) };
+    case 'session.tainted':
+      return { tainted: true, taint: data };
+    case 'run.queued':
+      return { activeRunId: data.runId };
+    case 'run.completed':
+    case 'run.failed':
+    case 'run.cancelled':
+      return { activeRunId: null };
+    default:
+      return {};
+  }
+}
+
+/** A session that was given no title is known by how it begins. */
+function titleFrom(content: string): string {
+  return new RegExp(`^.{0,${TITLE_LENGTH}}`, 'u').exec(content.trimStart())?.[0] ?? '';
+}
