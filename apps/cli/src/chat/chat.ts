@@ -1,0 +1,165 @@
+import { ApiError, type Client } from '#libs/client';
+import { Doorbell } from '#libs/concurrency';
+import { messageOf } from '#libs/logging';
+import type { Draft, Me, SessionView } from '#libs/protocol';
+import type { SessionEvent } from '#libs/sessions';
+import { Narrator } from './narrator';
+import { Screen } from './screen';
+
+type Ask = Extract<SessionEvent, { type: 'approval.requested' | 'question.asked' }>;
+
+/**
+ * One terminal in one session. The stream is the only source of what is shown and asked, so what
+ * another device does appears here alike. Piped input is taken a line at a time, when one is due.
+ */
+export class Chat {
+  private readonly screen = new Screen();
+  private readonly narrator = new Narrator(this.screen);
+  private readonly news = new Doorbell();
+  private readonly leaving = new AbortController();
+  private readonly lines: string[] = [];
+  private inputEnded = false;
+  private revision = -1;
+  private activeRunId: string | undefined;
+  private readonly endedRuns = new Set<string>();
+  private asks: Ask[] = [];
+  private shown: Ask | undefined;
+
+  constructor(
+    private readonly client: Client,
+    private readonly me: Me,
+    private readonly session: SessionView,
+  ) {}
+
+  async run(): Promise<void> {
+    this.screen.input
+      .on('line', (line) => {
+        this.receive(line);
+      })
+      .on('SIGINT', () => {
+        this.receive(this.activeRunId ? '/cancel' : '/quit');
+      })
+      .on('close', () => {
+        this.inputEnded = true;
+        this.news.ring();
+      });
+    try {
+      await Promise.race([this.follow(), this.converse()]);
+    } finally {
+      this.leaving.abort();
+      this.screen.hidePrompt();
+      this.screen.input.close();
+    }
+  }
+
+  private get wantsInput(): boolean {
+    return this.revision >= this.session.revision && (!this.activeRunId || this.asks.length > 0);
+  }
+
+  /** A person's typing ahead must never become the answer to an approval that they have not seen. */
+  private receive(line: string): void {
+    if (this.screen.interactive && !this.wantsInput && !isControl(line)) {
+      this.screen.print('A run is under way. Ctrl-C cancels it.');
+      return;
+    }
+    this.lines.push(line);
+    this.news.ring();
+  }
+
+  private async follow(): Promise<void> {
+    for await (const item of this.client.followSession(this.session.id, {
+      signal: this.leaving.signal,
+    })) {
+      const event = item as SessionEvent | Draft;
+      this.narrator.tell(event);
+      this.track(event);
+      if ('revision' in item) this.revision = item.revision;
+      this.news.ring();
+    }
+  }
+
+  private track(event: SessionEvent | Draft): void {
+    const { type, data } = event;
+    if (type === 'run.queued') {
+      this.activeRunId = data.runId;
+    } else if (type === 'run.completed' || type === 'run.failed' || type === 'run.cancelled') {
+      this.endedRuns.add(data.runId);
+      if (this.activeRunId === data.runId) this.activeRunId = undefined;
+    } else if (type === 'approval.requested' && !this.me.scopes.includes('approval.resolve')) {
+      this.screen.print('  waiting for approval from another device');
+    } else if (type === 'approval.requested' || type === 'question.asked') {
+      this.asks.push(event);
+    } else if (type === 'approval.resolved' || type === 'tool.settled') {
+      this.asks = this.asks.filter((ask) => ask.data.callId !== data.callId);
+    }
+  }
+
+  private async converse(): Promise<void> {
+    while (!this.leaving.signal.aborted) {
+      const seen = this.news.rings;
+      const { interactive } = this.screen;
+      if (this.wantsInput) this.prompt();
+      else this.screen.hidePrompt();
+
+      const line = this.wantsInput || interactive ? this.lines.shift() : undefined;
+      if (line?.trim() === '/quit') return;
+      if (line === undefined) {
+        if (this.inputEnded && (this.wantsInput || interactive)) return;
+        await this.news.wait(seen, 60_000, this.leaving.signal);
+        continue;
+      }
+      if (!interactive) this.screen.echo(line);
+      await this.act(line).catch((error: unknown) => {
+        if (error instanceof ApiError && error.status === 401) throw error;
+        this.screen.print(messageOf(error));
+        if (!interactive) process.exitCode = 1;
+      });
+    }
+  }
+
+  private prompt(): void {
+    const [ask] = this.asks;
+    if (ask !== this.shown) {
+      this.shown = ask;
+      this.screen.discardTyping();
+      if (ask?.type === 'approval.requested') {
+        this.screen.print(
+          `Approval needed: ${ask.data.tool} ${JSON.stringify(ask.data.arguments, null, 2)}`,
+        );
+      }
+    }
+    const label = ask?.type === 'approval.requested' ? 'Approve? [y/n] ' : ask ? 'answer> ' : '> ';
+    this.screen.prompt(label);
+  }
+
+  private async act(line: string): Promise<void> {
+    const [ask] = this.asks;
+    if (line.trim() === '/cancel') {
+      if (this.activeRunId) await this.client.cancelRun(this.activeRunId);
+      this.asks = [];
+    } else if (ask) {
+      await this.answer(ask, line);
+    } else if (line.trim() !== '') {
+      this.narrator.typed = line;
+      const { runId } = await this.client.submitMessage(this.session.id, line);
+      if (!this.endedRuns.has(runId)) this.activeRunId = runId;
+    }
+  }
+
+  private async answer(ask: Ask, line: string): Promise<void> {
+    if (ask.type === 'question.asked') {
+      this.narrator.typed = line;
+      await this.client.answerQuestion(ask.data.runId, ask.data.questionId, line);
+    } else {
+      const [, yes, no, reason] = /^\s*(?:(y|yes)|(n|no)(?:[\s,:]+(.+))?)\s*$/i.exec(line) ?? [];
+      if (!yes && !no)
+        throw new Error('Answer y to approve, or n to deny; a reason may follow the n.');
+      await this.client.resolveApproval(ask.data.approvalId, yes ? 'approve' : 'deny', reason);
+    }
+    this.asks = this.asks.filter((other) => other !== ask);
+  }
+}
+
+function isControl(line: string): boolean {
+  return ['/cancel', '/quit'].includes(line.trim());
+}

@@ -1,0 +1,52 @@
+import type { Command } from 'commander';
+import { DECISIONS } from '#libs/protocol';
+import { connect } from '../connection';
+import { show, showTable, shortened, when, type OutputOptions } from '../terminal';
+import { jsonOption } from './options';
+
+export function addApprovals(program: Command): void {
+  const approvals = program.command('approvals').description('list, approve and deny tool calls');
+
+  approvals
+    .command('list', { isDefault: true })
+    .description('list pending approvals, oldest first')
+    .option('--all', 'also those that are resolved')
+    .addOption(jsonOption())
+    .action(async (options: OutputOptions & { all?: boolean }) => {
+      const items = await (await connect()).listApprovals(options.all ? undefined : 'pending');
+      showTable(options, items, 'Nothing is waiting for approval.', {
+        ID: ({ id }) => id,
+        TOOL: ({ tool }) => tool,
+        ARGUMENTS: (approval) => shortened(JSON.stringify(approval.arguments), 60),
+        STATUS: ({ status }) => status,
+        EXPIRES: ({ status, expiresAt }) => (status === 'pending' ? when(expiresAt) : ''),
+      });
+    });
+
+  approvals
+    .command('show <approval>')
+    .description('print exactly what would run')
+    .addOption(jsonOption())
+    .action(async (id: string, options: OutputOptions) => {
+      const approval = await (await connect()).getApproval(id);
+      const { tool, status, requestedBy, sessionId } = approval;
+      const call = `${tool} ${JSON.stringify(approval.arguments, null, 2)}`;
+      show(
+        options,
+        approval,
+        `${call}\n\n${status}; asked by ${requestedBy.kind} ${requestedBy.id} in session ${sessionId}`,
+      );
+    });
+
+  for (const decision of DECISIONS) {
+    approvals
+      .command(`${decision} <approval>`)
+      .description(`${decision} a call`)
+      .option('--reason <text>', 'say why')
+      .addOption(jsonOption())
+      .action(async (id: string, options: OutputOptions & { reason?: string }) => {
+        const resolved = await (await connect()).resolveApproval(id, decision, options.reason);
+        show(options, resolved, `The call is ${resolved.status}.`);
+      });
+  }
+}

@@ -1,0 +1,126 @@
+import { Option, type Command } from 'commander';
+import type { Client, NewDevice } from '#libs/client';
+import { DEVICE_KINDS, SCOPES, commonScopes, type DeviceKind, type Scope } from '#libs/protocol';
+import { connect } from '../connection';
+import { PROGRAM, show, showTable, when, type OutputOptions } from '../terminal';
+import { jsonOption, listOf } from './options';
+
+/** Enough to converse, approve, and lend or use a shared folder. Not to run commands. */
+const EVERYDAY_SCOPES: readonly Scope[] = [
+  'session.read',
+  'session.write',
+  'run.read',
+  'run.write',
+  'run.cancel',
+  'approval.read',
+  'approval.resolve',
+  'workspace.read',
+  'workspace.write',
+];
+
+interface NewDeviceOptions extends OutputOptions {
+  readonly kind: DeviceKind;
+  readonly scopes?: Scope[];
+  readonly manager?: boolean;
+}
+
+export function addDevices(program: Command): void {
+  const devices = program.command('devices').description('list, enrol and revoke devices');
+
+  devices
+    .command('list', { isDefault: true })
+    .description('list devices')
+    .addOption(jsonOption())
+    .action(async (options: OutputOptions) => {
+      const items = await (await connect()).listDevices();
+      showTable(options, items, `No devices yet. "${PROGRAM} devices enroll <name>" invites one.`, {
+        ID: ({ id }) => id,
+        NAME: ({ name }) => name,
+        SLUG: ({ slug }) => slug,
+        KIND: ({ kind }) => kind,
+        STATE: ({ status, presence }) => (status === 'revoked' ? status : presence),
+        'LAST SEEN': ({ presence, lastSeenAt }) =>
+          presence === 'online' ? 'now' : when(lastSeenAt),
+        TOOLS: ({ capabilities }) => String(capabilities.length),
+      });
+    });
+
+  withDeviceOptions(devices.command('enroll <name>').alias('enrol'))
+    .description('make a one-time link with which another machine logs in')
+    .action(async (name: string, options: NewDeviceOptions) => {
+      const client = await connect();
+      const enrollment = await client.issueEnrollment(await requestFor(client, name, options));
+      const text = `On the new device, before ${when(enrollment.expiresAt)}, run:\n\n  ${PROGRAM} login '${enrollment.url}'\n\nThe code alone is ${enrollment.code}.`;
+      show(options, enrollment, text);
+    });
+
+  withDeviceOptions(devices.command('add <name>'))
+    .description('register a device, and print its token')
+    .action(async (name: string, options: NewDeviceOptions) => {
+      const client = await connect();
+      const device = await client.registerDevice(await requestFor(client, name, options));
+      show(
+        options,
+        device,
+        `Registered ${device.slug} (${device.id}). Its token is shown only now:\n\n${device.token}`,
+      );
+    });
+
+  devices
+    .command('scopes')
+    .description("print or replace a device's scopes")
+    .argument('<device>', 'its id or slug')
+    .argument('[scopes]', 'comma-separated', listOf(SCOPES))
+    .addOption(jsonOption())
+    .action(async (device: string, wanted: Scope[] | undefined, options: OutputOptions) => {
+      const client = await connect();
+      const id = await idOf(client, device);
+      const { scopes } = await (wanted ? client.setDeviceScopes(id, wanted) : client.getDevice(id));
+      show(options, { id, scopes }, scopes.join('\n') || 'No scopes.');
+    });
+
+  devices
+    .command('revoke')
+    .description('cut a device off at once, for good')
+    .argument('<device>', 'its id or slug')
+    .addOption(jsonOption())
+    .action(async (device: string, options: OutputOptions) => {
+      const client = await connect();
+      show(options, await client.revokeDevice(await idOf(client, device)), `Revoked ${device}.`);
+    });
+}
+
+function withDeviceOptions(command: Command): Command {
+  return command
+    .addOption(new Option('--kind <kind>', 'what it is').choices(DEVICE_KINDS).default('cli'))
+    .option(
+      '--scopes <scopes>',
+      'comma-separated (default: converse, approve and use shared folders)',
+      listOf(SCOPES),
+    )
+    .option('--manager', 'let it manage devices')
+    .addOption(jsonOption());
+}
+
+async function requestFor(
+  client: Client,
+  name: string,
+  { kind, scopes, manager }: NewDeviceOptions,
+): Promise<NewDevice> {
+  return {
+    name,
+    kind,
+    manager,
+    scopes: scopes ?? commonScopes(EVERYDAY_SCOPES, (await client.me()).scopes),
+  };
+}
+
+/** An id always means that device: a slug that looks like one must not shield it from revocation. */
+async function idOf(client: Client, idOrSlug: string): Promise<string> {
+  if (/^[0-9a-f]{24}$/.test(idOrSlug)) return idOrSlug;
+  const device = (await client.listDevices()).find(
+    ({ slug, status }) => slug === idOrSlug && status === 'active',
+  );
+  if (!device) throw new Error(`No active device has the id or slug ${idOrSlug}.`);
+  return device.id;
+}

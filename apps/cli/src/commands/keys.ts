@@ -1,0 +1,83 @@
+import { randomUUID } from 'node:crypto';
+import type { Command } from 'commander';
+import { Client } from '#libs/client';
+import { ROLES, type Role } from '#libs/protocol';
+import {
+  BadSetting,
+  DEPLOYMENT_KEY_FILE,
+  DeploymentKey,
+  OWNER_TOKEN_FILE,
+  readSecret,
+} from '#libs/settings';
+import { Connection, connect } from '../connection';
+import { show, showTable, when, type OutputOptions } from '../terminal';
+import { jsonOption, listOf } from './options';
+
+export function addKeys(program: Command): void {
+  const keys = program.command('keys').description('list, create, revoke and recover keys');
+
+  keys
+    .command('list', { isDefault: true })
+    .description('list the keys of all principals')
+    .addOption(jsonOption())
+    .action(async (options: OutputOptions) => {
+      showTable(options, await (await connect()).listKeys(), 'No keys.', {
+        ID: ({ id }) => id,
+        NAME: ({ name }) => name,
+        ROLES: ({ roles }) => roles.join(','),
+        STATUS: ({ status }) => status,
+        PRINCIPAL: ({ principalId }) => principalId,
+        CREATED: ({ createdAt }) => when(createdAt),
+      });
+    });
+
+  keys
+    .command('create <name>')
+    .description('create a key, and print its token')
+    .requiredOption('--roles <roles>', `comma-separated, of ${ROLES.join(', ')}`, listOf(ROLES))
+    .option('--principal <id>', 'for another principal than your own')
+    .addOption(jsonOption())
+    .action(
+      async (name: string, options: OutputOptions & { roles: Role[]; principal?: string }) => {
+        const key = await (
+          await connect()
+        ).issueKey({ name, roles: options.roles, principalId: options.principal });
+        show(
+          options,
+          key,
+          `Created the key ${key.id}. Its token is shown only now:\n\n${key.token}`,
+        );
+      },
+    );
+
+  keys
+    .command('revoke <key>')
+    .description('revoke a key')
+    .addOption(jsonOption())
+    .action(async (id: string, options: OutputOptions) => {
+      show(options, await (await connect()).revokeKey(id), `Revoked ${id}.`);
+    });
+
+  keys
+    .command('recover')
+    .description("get a new owner's token from the running server, with the deployment key")
+    .addOption(jsonOption())
+    .action(recover);
+}
+
+async function recover(options: OutputOptions): Promise<void> {
+  const connection = new Connection();
+  const { folder, environment } = connection;
+  const secret = readSecret(environment) ?? (await folder.read(DEPLOYMENT_KEY_FILE));
+  if (!secret) {
+    throw new BadSetting(
+      `The deployment key is neither in THROUGHLINE_SECRET nor in ${folder.pathOf(DEPLOYMENT_KEY_FILE)}.`,
+    );
+  }
+  const [nonce, at] = [randomUUID(), new Date().toISOString()];
+  const proof = new DeploymentKey(secret).recoveryProof(nonce, at);
+  const key = await new Client(await connection.url()).recoverAccess({ nonce, at, proof });
+  await folder.write(OWNER_TOKEN_FILE, key.token);
+  const text = `Wrote the token of the new key ${key.id} to ${folder.pathOf(OWNER_TOKEN_FILE)}.\nThe lost key still works until you revoke it.`;
+  show(options, key, text);
+}

@@ -1,0 +1,24 @@
+import { InvalidArgumentError, Option } from 'commander';
+
+export function jsonOption(): Option {
+  return new Option('--json', 'print JSON, for scripts');
+}
+
+/** A parser for a comma-separated list of known words. */
+export function listOf<Word extends string>(words: readonly Word[]): (text: string) => Word[] {
+  return (text) =>
+    text
+      .split(/[\s,]+/)
+      .filter(Boolean)
+      .map((given) => {
+        const word = words.find((candidate) => candidate === given);
+        if (!word) throw new InvalidArgumentError(`${given} is none of ${words.join(', ')}.`);
+        return word;
+      });
+}
+
+export function count(text: string): number {
+  if (!/^[1-9]\d*$/.test(text))
+    throw new InvalidArgumentError('It must be a whole number above 0.');
+  return Number(text);
+}

@@ -1,0 +1,53 @@
+import type { Command } from 'commander';
+import { connect } from '../connection';
+import { PROGRAM, show, showTable, shortened, when, type OutputOptions } from '../terminal';
+import { count, jsonOption } from './options';
+
+export function addSessions(program: Command): void {
+  const sessions = program.command('sessions').description('list, read and stop conversations');
+
+  sessions
+    .command('list', { isDefault: true })
+    .description('list sessions, newest first')
+    .option('--limit <n>', 'list at most this many', count)
+    .addOption(jsonOption())
+    .action(async (options: OutputOptions & { limit?: number }) => {
+      const items = await (await connect()).listSessions(options.limit);
+      showTable(options, items, `No sessions yet. "${PROGRAM} chat" opens one.`, {
+        ID: ({ id }) => id,
+        TITLE: ({ title }) => shortened(title ?? '', 48),
+        AGENT: ({ agent }) => agent,
+        MODE: ({ mode }) => mode,
+        STATE: ({ activeRunId, tainted }) =>
+          `${activeRunId ? 'busy' : 'idle'}${tainted ? ', tainted' : ''}`,
+        'LAST ACTIVITY': ({ lastActivityAt }) => when(lastActivityAt),
+      });
+    });
+
+  sessions
+    .command('show <session>')
+    .description("print a session's messages")
+    .addOption(jsonOption())
+    .action(async (id: string, options: OutputOptions) => {
+      const client = await connect();
+      const [session, messages] = await Promise.all([
+        client.getSession(id),
+        client.listMessages(id),
+      ]);
+      const text = messages.map(
+        ({ role, at, content }) => `${role}, ${when(at)}\n${content.replace(/^/gm, '  ')}`,
+      );
+      show(options, { ...session, messages }, text.join('\n\n') || 'No messages yet.');
+    });
+
+  sessions
+    .command('cancel <session>')
+    .description("cancel a session's active run")
+    .addOption(jsonOption())
+    .action(async (id: string, options: OutputOptions) => {
+      const client = await connect();
+      const { activeRunId: runId } = await client.getSession(id);
+      if (runId) await client.cancelRun(runId);
+      show(options, { runId }, runId ? `Cancelled ${runId}.` : 'The session has no active run.');
+    });
+}

@@ -1,0 +1,86 @@
+import { z } from 'zod';
+import { Client } from '#libs/client';
+import {
+  BadSetting,
+  DataFolder,
+  Environment,
+  OWNER_TOKEN_FILE,
+  SERVER_URL_FILE,
+  readPort,
+} from '#libs/settings';
+import { PROGRAM } from './terminal';
+
+const LOGIN_FILE = 'login.json';
+const login = z.object({ url: z.string(), token: z.string() });
+type Login = z.infer<typeof login>;
+
+/** Works out which server the commands talk to, and as whom. */
+export class Connection {
+  readonly folder: DataFolder;
+
+  constructor(readonly environment = new Environment()) {
+    environment.strangers();
+    this.folder = DataFolder.of(environment);
+  }
+
+  async url(): Promise<string> {
+    return (
+      this.environment.baseUrl('THROUGHLINE_URL') ?? (await this.login())?.url ?? this.localUrl()
+    );
+  }
+
+  /** A stored token is sent only to the server that it is for, or to this machine. */
+  async token(): Promise<string> {
+    const given = this.environment.text('THROUGHLINE_TOKEN')?.trim();
+    if (given) return given;
+    const [url, stored, local] = await Promise.all([this.url(), this.login(), this.localUrl()]);
+    if (stored && (stored.url === url || (isLoopback(stored.url) && isLoopback(url))))
+      return stored.token;
+    const owner =
+      url === local || isLoopback(url) ? await this.folder.read(OWNER_TOKEN_FILE) : undefined;
+    if (owner) return owner;
+    throw new BadSetting(
+      `There is no token for ${url}. Start the server on this machine, run "${PROGRAM} login <link>", or set THROUGHLINE_TOKEN.`,
+    );
+  }
+
+  async client(): Promise<Client> {
+    return new Client(await this.url(), await this.token());
+  }
+
+  async saveLogin(saved: Login): Promise<void> {
+    await this.folder.write(LOGIN_FILE, JSON.stringify(saved));
+  }
+
+  /** False if there was none. */
+  async forgetLogin(): Promise<boolean> {
+    const existed = (await this.folder.read(LOGIN_FILE)) !== undefined;
+    await this.folder.remove(LOGIN_FILE);
+    return existed;
+  }
+
+  private async localUrl(): Promise<string> {
+    return (
+      (await this.folder.read(SERVER_URL_FILE)) ?? `http://127.0.0.1:${readPort(this.environment)}`
+    );
+  }
+
+  private async login(): Promise<Login | undefined> {
+    const text = await this.folder.read(LOGIN_FILE);
+    try {
+      return text === undefined ? undefined : login.parse(JSON.parse(text));
+    } catch {
+      throw new BadSetting(
+        `${this.folder.pathOf(LOGIN_FILE)} is damaged. Run "${PROGRAM} logout", and log in again.`,
+      );
+    }
+  }
+}
+
+export function connect(): Promise<Client> {
+  return new Connection().client();
+}
+
+function isLoopback(url: string): boolean {
+  return /^(localhost|127(\.\d+){3}|\[::1\])$/.test(new URL(url).hostname);
+}

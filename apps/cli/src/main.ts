@@ -1,0 +1,40 @@
+#!/usr/bin/env node
+import { readFileSync } from 'node:fs';
+import { Command } from 'commander';
+import { messageOf } from '#libs/logging';
+import { addApprovals } from './commands/approvals';
+import { addChat } from './commands/chat';
+import { addDevice } from './commands/device';
+import { addDevices } from './commands/devices';
+import { addKeys } from './commands/keys';
+import { addLogin } from './commands/login';
+import { addServe } from './commands/serve';
+import { addSessions } from './commands/sessions';
+import { oneLine, remark } from './terminal';
+
+const { version, description } = JSON.parse(readFileSync(require.resolve('#package'), 'utf8')) as {
+  version: string;
+  description: string;
+};
+
+const program = new Command('throughline').description(description).version(version);
+for (const add of [
+  addServe,
+  addLogin,
+  addChat,
+  addDevice,
+  addSessions,
+  addDevices,
+  addApprovals,
+  addKeys,
+]) {
+  add(program);
+}
+
+// A reader that has gone away, as after `| head`, is no reason to crash, least of all a server.
+for (const output of [process.stdout, process.stderr]) output.on('error', () => undefined);
+
+program.parseAsync().catch((error: unknown) => {
+  remark(`throughline: ${oneLine(messageOf(error))}`);
+  process.exitCode = 1;
+});

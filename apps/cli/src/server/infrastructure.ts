@@ -1,0 +1,63 @@
+import { Module, type DynamicModule } from '@nestjs/common';
+import { Database } from '#libs/database';
+import { EventStore } from '#libs/event-store';
+import {
+  Folds,
+  Following,
+  Leases,
+  LiveFeed,
+  RateCounters,
+  Reader,
+  Snapshots,
+  Streams,
+  prepareReadModels,
+} from '#libs/eventing';
+import { Log } from '#libs/logging';
+import { DEPLOYMENT_KEY_FILE, DeploymentKey, Limits, Settings } from '#libs/settings';
+import { READ_MODELS } from '#projections';
+import type { Storage } from './storage';
+import type { Teardown } from './teardown';
+
+@Module({})
+class InfrastructureModule {}
+
+/** Builds and starts what every feature stands on. None of it knows Nest, so it is wired here. */
+export async function startInfrastructure(
+  settings: Settings,
+  { database, store }: Storage,
+  log: Log,
+  teardown: Teardown,
+): Promise<DynamicModule> {
+  const secret = settings.secret ?? (await settings.dataFolder.secret(DEPLOYMENT_KEY_FILE));
+  await prepareReadModels(database, store.id, READ_MODELS);
+
+  const leases = new Leases(database, log);
+  await leases.join();
+  teardown.add(() => leases.leave());
+  // The lock on the data folder proves that no other node uses an embedded database.
+  if (!settings.databaseUrl) await leases.forgetOthers();
+
+  const feed = new LiveFeed(store, log);
+  await feed.start();
+  teardown.add(() => feed.stop());
+
+  const folds = new Folds(store, new Snapshots(database), log);
+  teardown.add(() => folds.close());
+  const streams = new Streams(store, folds);
+
+  const providers = [
+    { provide: Settings, useValue: settings },
+    { provide: Limits, useValue: settings.limits },
+    { provide: DeploymentKey, useValue: new DeploymentKey(secret) },
+    { provide: Log, useValue: log },
+    { provide: Database, useValue: database },
+    { provide: EventStore, useValue: store },
+    { provide: Leases, useValue: leases },
+    { provide: LiveFeed, useValue: feed },
+    { provide: Streams, useValue: streams },
+    { provide: Following, useValue: new Following(store, feed, streams) },
+    { provide: Reader, useValue: new Reader(store, database) },
+    { provide: RateCounters, useValue: new RateCounters(database) },
+  ];
+  return { module: InfrastructureModule, global: true, providers, exports: providers };
+}

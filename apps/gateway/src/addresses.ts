@@ -1,0 +1,41 @@
+import type { Server } from 'node:http';
+import { isIPv6, type AddressInfo } from 'node:net';
+import { networkInterfaces } from 'node:os';
+import { Injectable } from '@nestjs/common';
+import { HttpAdapterHost } from '@nestjs/core';
+import { Settings } from '#libs/settings';
+
+/** Where the gateway can be reached, once it listens. */
+@Injectable()
+export class Addresses {
+  constructor(
+    private readonly settings: Settings,
+    private readonly http: HttpAdapterHost,
+  ) {}
+
+  /** For other devices. */
+  get public(): string {
+    const external = (): string | undefined =>
+      Object.values(networkInterfaces())
+        .flat()
+        .find((candidate) => candidate?.family === 'IPv4' && !candidate.internal)?.address;
+    return this.settings.publicUrl ?? this.listening(external);
+  }
+
+  /** For this machine. A certificate is made out to the public name, so with TLS that is used. */
+  get local(): string {
+    return this.settings.tls ? this.public : this.listening(() => undefined);
+  }
+
+  /** "All interfaces" is not an address that anybody can connect to. */
+  private listening(insteadOfAll: () => string | undefined): string {
+    const { address, port } = (
+      this.http.httpAdapter.getHttpServer() as Server
+    ).address() as AddressInfo;
+    const host =
+      address === '0.0.0.0' || address === '::'
+        ? (insteadOfAll() ?? '127.0.0.1')
+        : this.settings.host;
+    return `${this.settings.tls ? 'https' : 'http'}://${isIPv6(host) ? `[${host}]` : host}:${port}`;
+  }
+}

@@ -1,0 +1,49 @@
+import { Module } from '@nestjs/common';
+import { APP_FILTER, APP_GUARD, APP_PIPE } from '@nestjs/core';
+import { AccessModule } from '#libs/access';
+import { SessionsModule } from '#libs/sessions';
+import { Addresses } from './addresses';
+import { Gateway } from './gateway';
+import { AccessGuard } from './http/access';
+import { DtoPipe } from './http/dto.pipe';
+import { ProblemFilter } from './http/problems';
+import { DeviceLinks } from './link/device-links';
+import { LinkServer } from './link/link-server';
+import { Switchboard } from './link/switchboard';
+import { ApprovalsController } from './routes/approvals.controller';
+import { AuditController } from './routes/audit.controller';
+import { DevicesController } from './routes/devices.controller';
+import { EnrollmentsController } from './routes/enrollments.controller';
+import { HealthController } from './routes/health.controller';
+import { IdentityController } from './routes/identity.controller';
+import { RunsController } from './routes/runs.controller';
+import { SessionsController } from './routes/sessions.controller';
+import { StreamsController } from './routes/streams.controller';
+import { EventStreams } from './streaming/event-streams';
+
+@Module({
+  imports: [AccessModule, SessionsModule],
+  controllers: [
+    SessionsController,
+    StreamsController,
+    RunsController,
+    ApprovalsController,
+    DevicesController,
+    EnrollmentsController,
+    IdentityController,
+    AuditController,
+    HealthController,
+  ],
+  providers: [
+    { provide: APP_FILTER, useClass: ProblemFilter },
+    { provide: APP_GUARD, useClass: AccessGuard },
+    { provide: APP_PIPE, useClass: DtoPipe },
+    Addresses,
+    DeviceLinks,
+    EventStreams,
+    Gateway,
+    LinkServer,
+    Switchboard,
+  ],
+})
+export class GatewayModule {}

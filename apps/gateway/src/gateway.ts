@@ -1,0 +1,69 @@
+import { Injectable } from '@nestjs/common';
+import type { NestFastifyApplication } from '@nestjs/platform-fastify';
+import { atMost } from '#libs/concurrency';
+import { Unavailable } from '#libs/eventing';
+import { Log, codeOf, messageOf } from '#libs/logging';
+import { BadSetting, Settings } from '#libs/settings';
+import { serveOpenApi } from './http/openapi';
+import { sendProblem } from './http/problems';
+import { LinkServer } from './link/link-server';
+import { EventStreams } from './streaming/event-streams';
+
+const DRAIN_MS = 10_000;
+
+/** Opens and closes the gateway's port, with all that runs over it. */
+@Injectable()
+export class Gateway {
+  private state: 'starting' | 'open' | 'stopping' = 'starting';
+
+  constructor(
+    private readonly settings: Settings,
+    private readonly links: LinkServer,
+    private readonly streams: EventStreams,
+    private readonly log: Log,
+  ) {}
+
+  /** Takes the port, and answers 503 until `open`. */
+  async listen(app: NestFastifyApplication): Promise<void> {
+    const fastify = app.getHttpAdapter().getInstance();
+    fastify.addHook('onRequest', (request, reply, done) => {
+      if (this.state === 'open' || request.url === '/health/live') done();
+      else sendProblem(reply, new Unavailable(`The server is ${this.state}.`), this.log);
+    });
+    // Or else a kept-alive connection would hold the port open after its last answer.
+    fastify.addHook('onSend', (_request, reply, _payload, done) => {
+      if (this.state === 'stopping') reply.header('connection', 'close');
+      done();
+    });
+    serveOpenApi(app);
+    this.links.listenOn(app.getHttpServer());
+    await app.init();
+
+    const { host, port } = this.settings;
+    await app.listen(port, host).catch((error: unknown) => {
+      throw new BadSetting(
+        codeOf(error) === 'EADDRINUSE'
+          ? `Port ${port} on ${host} is already in use. Stop what holds it, or set THROUGHLINE_PORT.`
+          : `Cannot listen on THROUGHLINE_HOST ${host}, THROUGHLINE_PORT ${port}: ${messageOf(error)}`,
+      );
+    });
+  }
+
+  open(): void {
+    this.state = 'open';
+  }
+
+  /** Takes no new requests. Streams and links stay, so that the runs in hand can finish. */
+  refuseRequests(): void {
+    this.state = 'stopping';
+  }
+
+  /** Ends streams and links, and gives the requests in flight a bounded time to finish. */
+  async close(app: NestFastifyApplication): Promise<void> {
+    this.refuseRequests();
+    this.streams.close();
+    await this.links.close();
+    await atMost(DRAIN_MS, app.close());
+    app.getHttpServer().closeAllConnections();
+  }
+}

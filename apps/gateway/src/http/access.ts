@@ -1,0 +1,75 @@
+import {
+  Injectable,
+  applyDecorators,
+  createParamDecorator,
+  type CanActivate,
+  type ExecutionContext,
+} from '@nestjs/common';
+import { Reflector } from '@nestjs/core';
+import { ApiBearerAuth, ApiExtension } from '@nestjs/swagger';
+import type { FastifyRequest } from 'fastify';
+import { Grants } from '#libs/access';
+import { Forbidden, Unauthenticated } from '#libs/eventing';
+import type { Caller, Grant } from '#libs/identity';
+import type { Role, Scope } from '#libs/protocol';
+
+/** `manager` is an owner, or a device that an owner made one. `token` is any valid credential. */
+type Need = Scope | Role | 'manager' | 'token';
+
+const Access = Reflector.createDecorator<readonly Need[] | 'public'>();
+const callers = new WeakMap<FastifyRequest, Caller>();
+
+/** Admits a caller who has any one of these. A route with neither this nor `Public` admits nobody. */
+export function Needs(...anyOf: readonly Need[]): MethodDecorator {
+  return applyDecorators(Access(anyOf), ApiBearerAuth(), ApiExtension('x-needs', anyOf));
+}
+
+export function Public(): MethodDecorator {
+  return Access('public');
+}
+
+export const Authenticated = createParamDecorator((_: unknown, context: ExecutionContext) =>
+  callers.get(context.switchToHttp().getRequest()),
+);
+
+@Injectable()
+export class AccessGuard implements CanActivate {
+  constructor(
+    private readonly reflector: Reflector,
+    private readonly grants: Grants,
+  ) {}
+
+  async canActivate(context: ExecutionContext): Promise<boolean> {
+    const needs = this.reflector.getAllAndOverride<readonly Need[] | 'public' | undefined>(Access, [
+      context.getHandler(),
+    ]);
+    if (needs === 'public') return true;
+    if (!needs)
+      throw new Error(`The route ${context.getHandler().name} does not say who may use it.`);
+
+    const request = context.switchToHttp().getRequest<FastifyRequest>();
+    const token = /^Bearer +(\S+)$/i.exec(request.headers.authorization ?? '')?.[1];
+    if (!token) throw new Unauthenticated('Send a token as Authorization: Bearer <token>.');
+    const grant = await this.grants.authenticate(token);
+    if (!needs.some((need) => meets(grant, need))) {
+      throw new Forbidden(
+        `This needs ${needs.map(describe).join(' or ')}, which this ${grant.credential.kind} lacks.`,
+      );
+    }
+    callers.set(request, { ...grant, requestId: request.id });
+    return true;
+  }
+}
+
+function meets({ scopes, roles, manager }: Grant, need: Need): boolean {
+  return (
+    need === 'token' ||
+    (need === 'manager' && manager) ||
+    [...scopes, ...roles].some((held) => held === need)
+  );
+}
+
+function describe(need: Need): string {
+  if (need === 'manager') return 'the owner role or the right to manage devices';
+  return need.includes('.') ? `the scope ${need}` : `the ${need} role`;
+}

@@ -1,0 +1,51 @@
+import { randomUUID } from 'node:crypto';
+import { FastifyAdapter } from '@nestjs/platform-fastify';
+import type { FastifyInstance, FastifyServerOptions } from 'fastify';
+import type { Log } from '#libs/logging';
+import type { Settings } from '#libs/settings';
+import { readBody } from './body';
+import { sendProblem } from './problems';
+
+export function createHttpAdapter({ tls, trustedProxies }: Settings, log: Log): FastifyAdapter {
+  const options: FastifyServerOptions = {
+    trustProxy: trustedProxies.length > 0 && [...trustedProxies],
+    // Never the client's own: it becomes the correlation id of stored events.
+    genReqId: () => randomUUID(),
+    requestTimeout: 60_000,
+    return503OnClosing: false,
+    routerOptions: { maxParamLength: 16_384 },
+    frameworkErrors: (error, _request, reply) => {
+      sendProblem(reply, error, log);
+    },
+  };
+  const adapter = tls
+    ? new FastifyAdapter({ ...options, https: tls })
+    : new FastifyAdapter(options);
+  const fastify = adapter.getInstance<FastifyInstance>();
+
+  fastify.removeAllContentTypeParsers();
+  fastify.addContentTypeParser('*', readBody);
+
+  fastify.addHook('onRequest', (request, reply, done) => {
+    reply.headers({
+      'x-request-id': request.id,
+      'cache-control': 'no-store',
+      'x-content-type-options': 'nosniff',
+    });
+    done();
+  });
+  fastify.addHook('onResponse', (request, reply, done) => {
+    // The route's pattern, since a URL holds whatever a client put there.
+    const route = request.routeOptions.url;
+    log[route?.startsWith('/v1/') ? 'info' : 'debug']('request', {
+      requestId: request.id,
+      method: request.method,
+      route,
+      status: reply.statusCode,
+      ms: Math.round(reply.elapsedTime),
+      address: request.ip,
+    });
+    done();
+  });
+  return adapter;
+}

@@ -1,0 +1,47 @@
+import type { Readable } from 'node:stream';
+import type { FastifyRequest } from 'fastify';
+import { Invalid, Refusal, TooLarge } from '#libs/eventing';
+import { UnacceptableJson, parseJson, type Json } from '#libs/json';
+import { MAX_BODY_BYTES } from '#libs/protocol';
+
+/** A client that is cut off while it still sends sees a reset, and never reads the 413. */
+const DISCARD_UP_TO_BYTES = 32 * MAX_BODY_BYTES;
+
+/** An empty body is no body, whatever its type says. */
+export async function readBody(
+  request: FastifyRequest,
+  payload: Readable,
+): Promise<Json | undefined> {
+  const bytes = await readBytes(payload);
+  if (bytes.length === 0) return undefined;
+  if (!/^application\/([\w.-]+\+)?json\s*(;|$)/i.test(request.headers['content-type'] ?? '')) {
+    throw new Refusal(
+      'unsupported_media_type',
+      'Send the body with Content-Type: application/json.',
+    );
+  }
+  try {
+    return parseJson(bytes);
+  } catch (error) {
+    throw error instanceof UnacceptableJson ? new Invalid(`The body ${error.message}.`) : error;
+  }
+}
+
+async function readBytes(payload: Readable): Promise<Buffer> {
+  const chunks: Buffer[] = [];
+  let length = 0;
+  try {
+    for await (const chunk of payload.iterator({
+      destroyOnReturn: false,
+    }) as AsyncIterable<Buffer>) {
+      length += chunk.length;
+      if (length <= MAX_BODY_BYTES) chunks.push(chunk);
+      else if (length > DISCARD_UP_TO_BYTES) break;
+    }
+  } catch {
+    throw new Invalid('The body ended before it was complete.');
+  }
+  if (length > MAX_BODY_BYTES)
+    throw new TooLarge(`The body is over the limit of ${MAX_BODY_BYTES} bytes.`);
+  return Buffer.concat(chunks);
+}

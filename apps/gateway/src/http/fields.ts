@@ -1,0 +1,98 @@
+// Each decorator states a DTO field once, for both validation and the OpenAPI document.
+import { applyDecorators } from '@nestjs/common';
+import { ApiProperty, type ApiPropertyOptions } from '@nestjs/swagger';
+import { ValidateBy } from 'class-validator';
+
+interface FieldOptions {
+  readonly optional?: boolean;
+  readonly description?: string;
+}
+
+/** `objection` completes a sentence that begins with the field's name. */
+function field(
+  schema: ApiPropertyOptions,
+  { optional = false, description }: FieldOptions,
+  objection: (value: unknown) => string | undefined,
+): PropertyDecorator {
+  const problem = (value: unknown): string | undefined => {
+    if (value === undefined) return optional ? undefined : 'is required';
+    return objection(value);
+  };
+  return applyDecorators(
+    ApiProperty({ ...schema, required: !optional, description } as ApiPropertyOptions),
+    ValidateBy({
+      name: 'field',
+      validator: {
+        validate: (value) => problem(value) === undefined,
+        defaultMessage: (args) => `$property ${problem(args?.value) ?? ''}.`,
+      },
+    }),
+  );
+}
+
+export function Text(
+  options: FieldOptions & { minLength?: number; maxLength?: number } = {},
+): PropertyDecorator {
+  const { minLength, maxLength } = options;
+  return field({ type: String, minLength, maxLength }, options, (value) => {
+    if (typeof value !== 'string') return 'must be a string';
+    if (value.length < (minLength ?? 0)) return 'must not be empty';
+    return maxLength !== undefined && value.length > maxLength
+      ? `must have at most ${maxLength} characters`
+      : undefined;
+  });
+}
+
+export function Name(): PropertyDecorator {
+  return Text({ minLength: 1, maxLength: 200 });
+}
+
+export function Flag(options: FieldOptions = {}): PropertyDecorator {
+  return field({ type: Boolean }, options, (value) =>
+    typeof value === 'boolean' ? undefined : 'must be true or false',
+  );
+}
+
+export function OneOf(choices: readonly string[], options: FieldOptions = {}): PropertyDecorator {
+  return field({ type: String, enum: choices }, options, (value) =>
+    choices.some((choice) => choice === value)
+      ? undefined
+      : `must be one of ${choices.join(', ')}, not ${quote(value)}`,
+  );
+}
+
+export function SomeOf(
+  choices: readonly string[],
+  options: FieldOptions & { minItems?: number } = {},
+): PropertyDecorator {
+  const { minItems } = options;
+  return field({ type: String, enum: choices, isArray: true, minItems }, options, (value) => {
+    if (!Array.isArray(value)) return 'must be an array';
+    if (value.length < (minItems ?? 0)) return 'must not be empty';
+    const stranger: unknown = value.find((item) => !choices.some((choice) => choice === item));
+    return stranger === undefined
+      ? undefined
+      : `holds ${quote(stranger)}, which is none of ${choices.join(', ')}`;
+  });
+}
+
+/** A whole number in a query string. */
+export function Digits(
+  minimum: number,
+  maximum: number,
+  options: FieldOptions = {},
+): PropertyDecorator {
+  return field({ type: 'integer', minimum, maximum }, options, (value) =>
+    typeof value === 'string' &&
+    /^\d+$/.test(value) &&
+    Number(value) >= minimum &&
+    Number(value) <= maximum
+      ? undefined
+      : `must be a whole number from ${minimum} to ${maximum}`,
+  );
+}
+
+/** `$` is escaped because class-validator would expand it in a message. */
+export function quote(value: unknown): string {
+  return JSON.stringify(value).slice(0, 80).replaceAll('$', '\\u0024');
+}

@@ -1,0 +1,82 @@
+import { readFileSync } from 'node:fs';
+import { HttpCode, applyDecorators, type INestApplication } from '@nestjs/common';
+import {
+  ApiOperation,
+  ApiResponse,
+  DocumentBuilder,
+  SwaggerModule,
+  type OpenAPIObject,
+} from '@nestjs/swagger';
+import { z } from 'zod';
+import { DEVICE_LINK_PATH, Problem, viewNames } from '#libs/protocol';
+
+const SCHEMAS = '#/components/schemas/';
+
+/** States a route's purpose and its answer. Anything else that it answers is a problem. */
+export function Answers(
+  status: number,
+  view: z.ZodType | 'event stream',
+  summary: string,
+): MethodDecorator {
+  const isStream = view === 'event stream';
+  const schema = isStream ? { type: 'string' } : referenceTo(view);
+  const content = { [isStream ? 'text/event-stream' : 'application/json']: { schema } };
+  return applyDecorators(
+    HttpCode(status),
+    ApiOperation({ summary }),
+    ApiResponse({ status, description: 'Success', content }),
+    ApiResponse({
+      status: 'default',
+      description: 'A problem, with a stable `code`',
+      content: { 'application/problem+json': { schema: referenceTo(Problem) } },
+    }),
+  );
+}
+
+/** Serves the document at `/openapi.json`, and a page to browse it at `/docs`. */
+export function serveOpenApi(app: INestApplication): void {
+  SwaggerModule.setup('docs', app, () => documentOf(app), {
+    jsonDocumentUrl: 'openapi.json',
+    raw: ['json'],
+    customSiteTitle: 'Throughline API',
+    // By default the page sends the document's address to a validator on the internet.
+    swaggerOptions: { validatorUrl: null },
+  });
+}
+
+function documentOf(app: INestApplication): OpenAPIObject {
+  const { version } = JSON.parse(readFileSync(require.resolve('#package'), 'utf8')) as {
+    version: string;
+  };
+  const heading = new DocumentBuilder()
+    .setTitle('Throughline')
+    .setDescription(
+      `\`x-needs\` lists the scopes or roles of which a caller needs one. Devices attach over a WebSocket at \`${DEVICE_LINK_PATH}\`.`,
+    )
+    .setVersion(version)
+    .addBearerAuth({ type: 'http', scheme: 'bearer', bearerFormat: 'opaque' })
+    .build();
+  const document = SwaggerModule.createDocument(app, heading, {
+    operationIdFactory: (_, method) => method,
+  });
+
+  const bodies = Object.entries(document.components?.schemas ?? {}).map(([name, schema]) => [
+    name,
+    { ...schema, additionalProperties: false },
+  ]);
+  // As inputs they are open to further fields, which later versions may add to any answer.
+  const { schemas } = z.toJSONSchema(viewNames, {
+    target: 'openapi-3.0',
+    io: 'input',
+    uri: (id) => SCHEMAS + id,
+  });
+  const views = Object.entries(schemas).map(([name, { $id: _, ...schema }]) => [name, schema]);
+  const all = Object.fromEntries([...bodies, ...views]) as NonNullable<
+    OpenAPIObject['components']
+  >['schemas'];
+  return { ...document, components: { ...document.components, schemas: all } };
+}
+
+function referenceTo(view: z.ZodType): { $ref: string } {
+  return { $ref: `${SCHEMAS}${viewNames.get(view)?.id ?? ''}` };
+}

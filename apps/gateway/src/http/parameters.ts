@@ -1,0 +1,38 @@
+import { createParamDecorator, type ExecutionContext } from '@nestjs/common';
+import { ApiHeader } from '@nestjs/swagger';
+import type { FastifyRequest } from 'fastify';
+import { Invalid, type PageRequest } from '#libs/eventing';
+import { DEFAULT_PAGE_ITEMS, MAX_PAGE_ITEMS } from '#libs/protocol';
+import { Digits, Text } from './fields';
+
+const MAX_KEY_LENGTH = 255;
+
+export class PageQuery {
+  @Digits(1, MAX_PAGE_ITEMS, { optional: true, description: `${DEFAULT_PAGE_ITEMS} by default.` })
+  limit?: string;
+
+  @Text({ optional: true, description: 'The `nextCursor` of the page before.' })
+  cursor?: string;
+
+  get page(): PageRequest {
+    return { limit: Number(this.limit ?? DEFAULT_PAGE_ITEMS), cursor: this.cursor };
+  }
+}
+
+export function Idempotent(): MethodDecorator {
+  return ApiHeader({
+    name: 'Idempotency-Key',
+    required: false,
+    description: 'A repeat gets the first answer. The same key with another body is a 409.',
+  });
+}
+
+export const IdempotencyKey = createParamDecorator((_: unknown, context: ExecutionContext) => {
+  const key = context.switchToHttp().getRequest<FastifyRequest>().headers['idempotency-key'];
+  if (
+    key === undefined ||
+    (typeof key === 'string' && key.length > 0 && key.length <= MAX_KEY_LENGTH)
+  )
+    return key;
+  throw new Invalid(`Idempotency-Key must have 1 to ${MAX_KEY_LENGTH} characters.`);
+});

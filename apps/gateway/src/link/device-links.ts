@@ -1,0 +1,136 @@
+import { once } from 'node:events';
+import { Injectable } from '@nestjs/common';
+import { CommandBus } from '@nestjs/cqrs';
+import { map } from 'rxjs';
+import { Grants } from '#libs/access';
+import { backoff, pause } from '#libs/concurrency';
+import { AttachDevice, DetachDevice, devices, type DeviceEvent } from '#libs/devices';
+import { Following, Invalid, Unauthenticated, isTemporary, streamOf } from '#libs/eventing';
+import { newId, type Credential } from '#libs/identity';
+import { Log } from '#libs/logging';
+import { CloseCode, type HelloFrame } from '#libs/protocol';
+import { Drafts } from '#libs/sessions';
+import { OpenCalls, assertUsableOffers } from '#libs/tools';
+import { CallRelay } from './call-relay';
+import type { LinkSocket } from './link-socket';
+import { Switchboard } from './switchboard';
+
+const HELLO_WITHIN_MS = 10_000;
+
+/** The life of a link, from its hello to its `device.detached`. */
+@Injectable()
+export class DeviceLinks {
+  constructor(
+    private readonly commands: CommandBus,
+    private readonly grants: Grants,
+    private readonly following: Following,
+    private readonly switchboard: Switchboard,
+    private readonly openCalls: OpenCalls,
+    private readonly drafts: Drafts,
+    private readonly log: Log,
+  ) {}
+
+  /** Resolves once the link has closed and that is recorded, or `stopping` gave up on it. */
+  async serve(socket: LinkSocket, stopping: AbortSignal): Promise<void> {
+    const linkId = newId();
+    let device: Credential | undefined;
+    let attached: Promise<CallRelay> | undefined;
+
+    const greet = async (hello: HelloFrame): Promise<CallRelay> => {
+      device = await this.admit(hello);
+      const epoch = await this.commands.execute(new AttachDevice(device, linkId, hello.tools));
+      return this.attach(socket, device, epoch);
+    };
+    socket.onFrame(async (frame) => {
+      if (frame.type === 'hello') {
+        if (attached) throw new Invalid('A link has one hello.');
+        await (attached = greet(frame));
+      } else if (!attached) {
+        throw new Invalid('The first frame must be a hello.');
+      } else if (frame.type === 'progress') {
+        (await attached).progress(frame);
+      } else {
+        await (await attached).result(frame);
+      }
+    });
+
+    await pause(HELLO_WITHIN_MS, socket.closed);
+    if (!attached)
+      socket.close(CloseCode.badFrame, `No hello came within ${HELLO_WITHIN_MS / 1000} s.`);
+    if (!socket.closed.aborted) await once(socket.closed, 'abort');
+
+    // Also after an attach that failed, because it may have been stored all the same.
+    await attached?.catch(() => undefined);
+    if (device) await this.detach(device.id, linkId, stopping);
+  }
+
+  private async admit({ token, tools }: HelloFrame): Promise<Credential> {
+    const { credential } = await this.grants.authenticate(token);
+    if (credential.kind !== 'device')
+      throw new Unauthenticated("A link needs a device's token, not a key.");
+    await assertUsableOffers(tools);
+    return credential;
+  }
+
+  private attach(socket: LinkSocket, device: Credential, epoch: number): CallRelay {
+    const relay = new CallRelay(
+      device,
+      epoch,
+      socket,
+      this.commands,
+      this.switchboard,
+      this.drafts,
+    );
+    if (socket.closed.aborted) return relay;
+    this.log.info('device attached', { deviceId: device.id, epoch });
+    socket.send({ type: 'ready', deviceId: device.id });
+
+    const subscription = this.switchboard.dispatchedTo(device.id).subscribe((callId) => {
+      relay.dispatched(callId).catch(socket.fail);
+    });
+    subscription.add(
+      this.following
+        .events(streamOf(devices, device.id), epoch + 1)
+        .pipe(map(devices.events.read))
+        .subscribe({
+          next: (event) => {
+            closeIfEnded(socket, epoch, event);
+          },
+          error: socket.fail,
+        }),
+    );
+    socket.closed.addEventListener('abort', () => {
+      subscription.unsubscribe();
+      relay.close();
+    });
+    this.resend(device.id, relay).catch(socket.fail);
+    return relay;
+  }
+
+  private async resend(deviceId: string, relay: CallRelay): Promise<void> {
+    for (const callId of await this.openCalls.of(deviceId)) await relay.dispatched(callId);
+  }
+
+  /** Outlasts an outage: while this node lives, no other would mark the device offline. */
+  private async detach(deviceId: string, linkId: string, stopping: AbortSignal): Promise<void> {
+    for (let attempt = 0; ; attempt += 1) {
+      try {
+        await this.commands.execute(new DetachDevice(deviceId, linkId, 'closed'));
+        this.log.info('device detached', { deviceId });
+        return;
+      } catch (error) {
+        if (!isTemporary(error) || stopping.aborted) throw error;
+        await pause(backoff(attempt, 200, 2000), stopping);
+      }
+    }
+  }
+}
+
+function closeIfEnded(socket: LinkSocket, epoch: number, event: DeviceEvent | undefined): void {
+  if (event?.type === 'device.revoked')
+    socket.close(CloseCode.revoked, 'This device has been revoked.');
+  if (event?.type !== 'device.detached' || event.data.epoch !== epoch) return;
+  if (event.data.reason === 'replaced')
+    socket.close(CloseCode.replaced, 'A newer link of this device replaced this one.');
+  else socket.close(CloseCode.tryAgainLater, 'The core took this link for lost.');
+}

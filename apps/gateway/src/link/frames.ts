@@ -1,0 +1,32 @@
+import { Invalid } from '#libs/eventing';
+import { UnacceptableJson, parseJson } from '#libs/json';
+import { MAX_HELLO_BYTES, deviceFrame, type DeviceFrame } from '#libs/protocol';
+
+/** A close frame has room for this many bytes of reason. */
+const REASON_BYTES = 123;
+
+export function parseFrame(data: Buffer, isBinary: boolean): DeviceFrame {
+  if (isBinary) throw new Invalid('A frame must be text, not binary.');
+  let parsed;
+  try {
+    parsed = deviceFrame.safeParse(parseJson(data));
+  } catch (error) {
+    throw error instanceof UnacceptableJson ? new Invalid(`The frame ${error.message}.`) : error;
+  }
+  if (!parsed.success) {
+    const [issue] = parsed.error.issues;
+    throw new Invalid(
+      `${['frame', ...(issue?.path ?? [])].join('.')}: ${issue?.message ?? 'is not valid'}`,
+    );
+  }
+  if (parsed.data.type === 'hello' && data.length > MAX_HELLO_BYTES) {
+    throw new Invalid(`The hello frame is over the limit of ${MAX_HELLO_BYTES} bytes.`);
+  }
+  return parsed.data;
+}
+
+/** Cut between characters, since a reason that is not valid UTF-8 fails the whole close. */
+export function closeReason(text: string): Buffer {
+  const reason = Buffer.alloc(REASON_BYTES);
+  return reason.subarray(0, reason.write(text));
+}

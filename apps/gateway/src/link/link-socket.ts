@@ -1,0 +1,63 @@
+import type { WebSocket } from 'ws';
+import { CredentialRevoked } from '#libs/access';
+import { Invalid, Unauthenticated, isTemporary } from '#libs/eventing';
+import type { Log } from '#libs/logging';
+import { CloseCode, dropWhenSilent, type CoreFrame, type DeviceFrame } from '#libs/protocol';
+import { closeReason, parseFrame } from './frames';
+
+/** Beyond this many frames in hand, the socket is not read until some are done. */
+const MAX_FRAMES_IN_HAND = 64;
+
+/** The transport of a link: frames in and out, liveness, and a close code for every failure. */
+export class LinkSocket {
+  private readonly closing = new AbortController();
+  /** Aborts as soon as either side closes, without waiting for the closing handshake. */
+  readonly closed = this.closing.signal;
+
+  constructor(
+    private readonly socket: WebSocket,
+    pingMs: number,
+    private readonly log: Log,
+  ) {
+    const end = (): void => {
+      this.closing.abort();
+    };
+    socket.on('error', end).on('close', end);
+    dropWhenSilent(socket, pingMs);
+  }
+
+  onFrame(handle: (frame: DeviceFrame) => Promise<void>): void {
+    let inHand = 0;
+    this.socket.on('message', (data: Buffer, isBinary) => {
+      if (this.closed.aborted) return;
+      if (++inHand === MAX_FRAMES_IN_HAND) this.socket.pause();
+      const handling = async (): Promise<void> => handle(parseFrame(data, isBinary));
+      void handling()
+        .catch(this.fail)
+        .finally(() => {
+          if (inHand-- === MAX_FRAMES_IN_HAND) this.socket.resume();
+        });
+    });
+  }
+
+  send(frame: CoreFrame): void {
+    if (!this.closed.aborted) this.socket.send(JSON.stringify(frame));
+  }
+
+  close(code: number, reason: string): void {
+    if (this.closed.aborted) return;
+    this.closing.abort();
+    this.socket.close(code, closeReason(reason));
+  }
+
+  /** After a failure of ours the device reconnects, and every unanswered call is sent again. */
+  readonly fail = (error: unknown): void => {
+    if (error instanceof CredentialRevoked) this.close(CloseCode.revoked, error.message);
+    else if (error instanceof Unauthenticated) this.close(CloseCode.badToken, error.message);
+    else if (error instanceof Invalid) this.close(CloseCode.badFrame, error.message);
+    else {
+      if (!isTemporary(error)) this.log.error('a device link failed', error);
+      this.close(CloseCode.tryAgainLater, 'The core cannot serve this link right now.');
+    }
+  };
+}

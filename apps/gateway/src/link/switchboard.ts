@@ -1,0 +1,28 @@
+import { Injectable } from '@nestjs/common';
+import type { Observable } from 'rxjs';
+import { LiveFeed, Topics } from '#libs/eventing';
+import { sessionEvents } from '#libs/sessions';
+
+/** Picks out of the feed what the links of this node wait for. This is how a worker reaches a device. */
+@Injectable()
+export class Switchboard {
+  private readonly dispatches = new Topics<string>();
+  private readonly settlements = new Topics<void>();
+
+  constructor(feed: LiveFeed) {
+    feed.ofKind(sessionEvents).subscribe(({ type, data }) => {
+      if (type === 'tool.dispatched' && data.device)
+        this.dispatches.publish(data.device.id, data.callId);
+      if (type === 'tool.settled') this.settlements.publish(data.callId);
+    });
+  }
+
+  /** The ids of calls. */
+  dispatchedTo(deviceId: string): Observable<string> {
+    return this.dispatches.of(deviceId);
+  }
+
+  settlementOf(callId: string): Observable<void> {
+    return this.settlements.of(callId);
+  }
+}

@@ -1,0 +1,69 @@
+import { Body, Controller, Get, Param, Post, Put, Query } from '@nestjs/common';
+import { CommandBus, QueryBus } from '@nestjs/cqrs';
+import { ApiTags } from '@nestjs/swagger';
+import { RegisterDevice, RevokeDevice, SetDeviceScopes } from '#libs/devices';
+import type { Listing } from '#libs/eventing';
+import type { Caller } from '#libs/identity';
+import { DeviceView, Granted, IssuedDevice, Revoked, listOf } from '#libs/protocol';
+import { GetDevice, ListDevices } from '#projections';
+import { Authenticated, Needs } from '../http/access';
+import { NoFields } from '../http/dto.pipe';
+import { Answers } from '../http/openapi';
+import { PageQuery } from '../http/parameters';
+import { NewDevice } from './devices.dto';
+import { NewScopes } from './identity.dto';
+
+@ApiTags('Devices')
+@Controller('v1/devices')
+export class DevicesController {
+  constructor(
+    private readonly commands: CommandBus,
+    private readonly queries: QueryBus,
+  ) {}
+
+  @Post()
+  @Needs('manager')
+  @Answers(201, IssuedDevice, 'Register a device')
+  registerDevice(@Authenticated() caller: Caller, @Body() body: NewDevice): Promise<IssuedDevice> {
+    return this.commands.execute(new RegisterDevice(caller, body.request));
+  }
+
+  @Get()
+  @Needs('session.read')
+  @Answers(200, listOf(DeviceView), 'List devices, oldest first')
+  listDevices(
+    @Authenticated() { credential }: Caller,
+    @Query() query: PageQuery,
+  ): Promise<Listing<DeviceView>> {
+    return this.queries.execute(new ListDevices(credential.principalId, query.page));
+  }
+
+  @Get(':id')
+  @Needs('session.read')
+  @Answers(200, DeviceView, 'Get a device')
+  getDevice(@Authenticated() { credential }: Caller, @Param('id') id: string): Promise<DeviceView> {
+    return this.queries.execute(new GetDevice(credential.principalId, id));
+  }
+
+  @Put(':id/scopes')
+  @Needs('manager')
+  @Answers(200, Granted, "Set a device's scopes")
+  setDeviceScopes(
+    @Authenticated() caller: Caller,
+    @Param('id') id: string,
+    @Body() { scopes }: NewScopes,
+  ): Promise<Granted> {
+    return this.commands.execute(new SetDeviceScopes(caller, id, scopes));
+  }
+
+  @Post(':id/revoke')
+  @Needs('token')
+  @Answers(200, Revoked, 'Revoke a device for good, as an owner, a manager or the device itself')
+  revokeDevice(
+    @Authenticated() caller: Caller,
+    @Param('id') id: string,
+    @Body() _: NoFields,
+  ): Promise<Revoked> {
+    return this.commands.execute(new RevokeDevice(caller, id));
+  }
+}

@@ -1,0 +1,44 @@
+import type { DeviceRequest } from '#libs/devices';
+import {
+  DEVICE_KINDS,
+  ROLES,
+  SCOPES,
+  type DeviceKind,
+  type Role,
+  type Scope,
+} from '#libs/protocol';
+import { Flag, Name, OneOf, SomeOf, Text } from '../http/fields';
+
+export class NewDevice {
+  @Name()
+  name!: string;
+
+  @OneOf(DEVICE_KINDS)
+  kind!: DeviceKind;
+
+  @SomeOf(SCOPES)
+  scopes!: Scope[];
+
+  @Flag({
+    optional: true,
+    description: 'Whether it may manage devices. Only an owner can give that.',
+  })
+  manager?: boolean;
+
+  @SomeOf(ROLES, { optional: true, description: 'A key may pass on its own `admin` or `auditor`.' })
+  roles?: Role[];
+
+  get request(): DeviceRequest {
+    const { name, kind, scopes, manager = false, roles = [] } = this;
+    return { name, kind, scopes, manager, roles };
+  }
+}
+
+export class Redemption {
+  @Text({
+    minLength: 1,
+    maxLength: 200,
+    description: 'Letter case, spaces and dashes do not matter.',
+  })
+  code!: string;
+}

@@ -1,0 +1,117 @@
+import { Body, Controller, Get, Ip, Param, Post, Put, Query, Req } from '@nestjs/common';
+import { CommandBus, QueryBus } from '@nestjs/cqrs';
+import { ApiTags } from '@nestjs/swagger';
+import type { FastifyRequest } from 'fastify';
+import { NotFound, type Listing } from '#libs/eventing';
+import {
+  CreatePrincipal,
+  IssueKey,
+  RecoverAccess,
+  RevokeKey,
+  SetPrincipalScopes,
+  checkedId,
+  type Caller,
+} from '#libs/identity';
+import { Granted, Issued, KeyView, Me, Revoked, ScopesView, listOf } from '#libs/protocol';
+import { ListKeys, ListScopes } from '#projections';
+import { Authenticated, Needs, Public } from '../http/access';
+import { NoFields } from '../http/dto.pipe';
+import { Answers } from '../http/openapi';
+import { PageQuery } from '../http/parameters';
+import { NewKey, NewPrincipal, NewScopes, Recovery, ScopesQuery } from './identity.dto';
+
+@ApiTags('Identity')
+@Controller('v1')
+export class IdentityController {
+  constructor(
+    private readonly commands: CommandBus,
+    private readonly queries: QueryBus,
+  ) {}
+
+  @Get('me')
+  @Needs('token')
+  @Answers(200, Me, 'Say who the caller is, and what it holds')
+  getMe(@Authenticated() { credential, roles, manager, scopes }: Caller): Me {
+    const self =
+      credential.kind === 'device' ? { deviceId: credential.id } : { keyId: credential.id };
+    return { principalId: credential.principalId, ...self, roles, manager, scopes };
+  }
+
+  @Post('principals')
+  @Needs('admin')
+  @Answers(201, Issued, "Create a principal; answers its id, and its first owner key's token")
+  createPrincipal(
+    @Authenticated() caller: Caller,
+    @Body() { name, scopes }: NewPrincipal,
+  ): Promise<Issued> {
+    return this.commands.execute(new CreatePrincipal(caller, name, scopes));
+  }
+
+  @Put('principals/:id/scopes')
+  @Needs('admin')
+  @Answers(200, Granted, "Set a principal's scopes, the ceiling for all its keys and devices")
+  setPrincipalScopes(
+    @Authenticated() caller: Caller,
+    @Param('id') id: string,
+    @Body() { scopes }: NewScopes,
+  ): Promise<Granted> {
+    return this.commands.execute(new SetPrincipalScopes(caller, id, scopes));
+  }
+
+  @Post('keys')
+  @Needs('admin')
+  @Answers(201, Issued, 'Issue a key')
+  issueKey(
+    @Authenticated() caller: Caller,
+    @Body() { name, roles, principalId }: NewKey,
+  ): Promise<Issued> {
+    return this.commands.execute(new IssueKey(caller, name, roles, principalId));
+  }
+
+  @Get('keys')
+  @Needs('admin')
+  @Answers(200, listOf(KeyView), 'List the keys of all principals, oldest first')
+  listKeys(@Query() query: PageQuery): Promise<Listing<KeyView>> {
+    return this.queries.execute(new ListKeys(query.page));
+  }
+
+  @Post('keys/:id/revoke')
+  @Needs('admin')
+  @Answers(200, Revoked, 'Revoke a key')
+  revokeKey(
+    @Authenticated() caller: Caller,
+    @Param('id') id: string,
+    @Body() _: NoFields,
+  ): Promise<Revoked> {
+    return this.commands.execute(new RevokeKey(caller, id));
+  }
+
+  @Post('keys/recover')
+  @Public()
+  @Answers(201, Issued, 'Get a new owner key by proving that you have the deployment key')
+  recoverAccess(
+    @Body() proof: Recovery,
+    @Ip() address: string,
+    @Req() request: FastifyRequest,
+  ): Promise<Issued> {
+    return this.commands.execute(new RecoverAccess(proof, address, request.id));
+  }
+
+  @Get('scopes')
+  @Needs('manager', 'auditor')
+  @Answers(
+    200,
+    listOf(ScopesView),
+    'List what each key and device was granted, and what is effective',
+  )
+  listScopes(
+    @Authenticated() caller: Caller,
+    @Query() query: ScopesQuery,
+  ): Promise<Listing<ScopesView>> {
+    const own = caller.credential.principalId;
+    const principalId = query.principalId ?? (caller.manager ? own : null);
+    if (principalId !== own && !caller.roles.includes('auditor')) throw new NotFound('principal');
+    const checked = principalId === null ? null : checkedId(principalId, 'principal');
+    return this.queries.execute(new ListScopes(checked, query.scope ?? null, query.page));
+  }
+}

@@ -1,0 +1,53 @@
+import { ROLES, SCOPES, type Role, type Scope } from '#libs/protocol';
+import { Name, OneOf, SomeOf, Text } from '../http/fields';
+import { PageQuery } from '../http/parameters';
+
+export class NewPrincipal {
+  @Name()
+  name!: string;
+
+  @SomeOf(SCOPES, { optional: true, description: 'All by default.' })
+  scopes?: Scope[];
+}
+
+export class NewScopes {
+  @SomeOf(SCOPES)
+  scopes!: Scope[];
+}
+
+export class NewKey {
+  @Name()
+  name!: string;
+
+  @SomeOf(ROLES, { minItems: 1 })
+  roles!: Role[];
+
+  @Text({ optional: true, description: "The caller's own by default." })
+  principalId?: string;
+}
+
+export class Recovery {
+  @Text({ minLength: 1, maxLength: 200, description: 'Random. Each is accepted once.' })
+  nonce!: string;
+
+  @Text({ maxLength: 40, description: 'The present time, in RFC 3339.' })
+  at!: string;
+
+  @Text({
+    maxLength: 200,
+    description: 'Hex HMAC-SHA-256 of `recovery\\n<nonce>\\n<at>` under the deployment key.',
+  })
+  proof!: string;
+}
+
+export class ScopesQuery extends PageQuery {
+  @OneOf(SCOPES, { optional: true, description: 'Keep those for which this scope is effective.' })
+  scope?: Scope;
+
+  @Text({
+    optional: true,
+    description:
+      "For auditors. By default an owner or manager gets its own principal's, and a mere auditor everybody's.",
+  })
+  principalId?: string;
+}

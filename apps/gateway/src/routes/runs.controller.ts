@@ -1,0 +1,48 @@
+import { Body, Controller, Get, Param, Post } from '@nestjs/common';
+import { CommandBus, QueryBus } from '@nestjs/cqrs';
+import { ApiTags } from '@nestjs/swagger';
+import type { Caller } from '#libs/identity';
+import { RunAccepted, RunView } from '#libs/protocol';
+import { AnswerQuestion, CancelRun, GetRun } from '#libs/sessions';
+import { Authenticated, Needs } from '../http/access';
+import { NoFields } from '../http/dto.pipe';
+import { Answers } from '../http/openapi';
+import { Answer } from './sessions.dto';
+
+@ApiTags('Runs')
+@Controller('v1/runs')
+export class RunsController {
+  constructor(
+    private readonly commands: CommandBus,
+    private readonly queries: QueryBus,
+  ) {}
+
+  @Get(':id')
+  @Needs('run.read')
+  @Answers(200, RunView, 'Get a run, with its calls')
+  getRun(@Authenticated() { credential }: Caller, @Param('id') id: string): Promise<RunView> {
+    return this.queries.execute(new GetRun(credential.principalId, id));
+  }
+
+  @Post(':id/cancel')
+  @Needs('run.cancel')
+  @Answers(202, RunAccepted, 'Cancel a run; one that has finished stays as it is')
+  cancelRun(
+    @Authenticated() caller: Caller,
+    @Param('id') id: string,
+    @Body() _: NoFields,
+  ): Promise<RunAccepted> {
+    return this.commands.execute(new CancelRun(caller, id));
+  }
+
+  @Post(':id/input')
+  @Needs('run.write')
+  @Answers(202, RunAccepted, "Answer the run's question")
+  answerQuestion(
+    @Authenticated() caller: Caller,
+    @Param('id') id: string,
+    @Body() { questionId, content }: Answer,
+  ): Promise<RunAccepted> {
+    return this.commands.execute(new AnswerQuestion(caller, id, questionId, content));
+  }
+}

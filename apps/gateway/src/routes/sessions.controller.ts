@@ -1,0 +1,78 @@
+import { Body, Controller, Get, Param, Post, Query } from '@nestjs/common';
+import { CommandBus, QueryBus } from '@nestjs/cqrs';
+import { ApiBody, ApiTags } from '@nestjs/swagger';
+import type { Listing } from '#libs/eventing';
+import type { Caller } from '#libs/identity';
+import { MessageView, OpenedSession, RunAccepted, SessionView, listOf } from '#libs/protocol';
+import { ListMessages, OpenSession, SubmitMessage } from '#libs/sessions';
+import { GetSession, ListSessions } from '#projections';
+import { Authenticated, Needs } from '../http/access';
+import { Answers } from '../http/openapi';
+import { IdempotencyKey, Idempotent, PageQuery } from '../http/parameters';
+import { NewMessage, NewSession } from './sessions.dto';
+
+@ApiTags('Sessions')
+@Controller('v1/sessions')
+export class SessionsController {
+  constructor(
+    private readonly commands: CommandBus,
+    private readonly queries: QueryBus,
+  ) {}
+
+  @Post()
+  @Needs('session.write')
+  @Idempotent()
+  @ApiBody({ type: NewSession, required: false })
+  @Answers(201, OpenedSession, 'Open a session, which pins its agent and its tools')
+  openSession(
+    @Authenticated() caller: Caller,
+    @Body() body: NewSession,
+    @IdempotencyKey() key: string | undefined,
+  ): Promise<OpenedSession> {
+    return this.commands.execute(new OpenSession(caller, body, key));
+  }
+
+  @Get()
+  @Needs('session.read')
+  @Answers(200, listOf(SessionView), 'List sessions, newest first')
+  listSessions(
+    @Authenticated() { credential }: Caller,
+    @Query() query: PageQuery,
+  ): Promise<Listing<SessionView>> {
+    return this.queries.execute(new ListSessions(credential.principalId, query.page));
+  }
+
+  @Get(':id')
+  @Needs('session.read')
+  @Answers(200, SessionView, 'Get a session')
+  getSession(
+    @Authenticated() { credential }: Caller,
+    @Param('id') id: string,
+  ): Promise<SessionView> {
+    return this.queries.execute(new GetSession(credential.principalId, id));
+  }
+
+  @Post(':id/messages')
+  @Needs('run.write')
+  @Idempotent()
+  @Answers(202, RunAccepted, 'Send a message, which starts a run')
+  submitMessage(
+    @Authenticated() caller: Caller,
+    @Param('id') id: string,
+    @Body() body: NewMessage,
+    @IdempotencyKey() key: string | undefined,
+  ): Promise<RunAccepted> {
+    return this.commands.execute(new SubmitMessage(caller, id, body, key));
+  }
+
+  @Get(':id/messages')
+  @Needs('session.read')
+  @Answers(200, listOf(MessageView), "List a session's messages, oldest first")
+  listMessages(
+    @Authenticated() { credential }: Caller,
+    @Param('id') id: string,
+    @Query() query: PageQuery,
+  ): Promise<Listing<MessageView>> {
+    return this.queries.execute(new ListMessages(credential.principalId, id, query.page));
+  }
+}

@@ -1,0 +1,64 @@
+import {
+  APPROVAL_STATUSES,
+  DECISIONS,
+  MODES,
+  OFFLINE_CHOICES,
+  SENDER_TRUSTS,
+  type ApprovalDecision,
+  type ApprovalStatus,
+  type Mode,
+  type OfflineChoice,
+  type Trust,
+} from '#libs/protocol';
+import { OneOf, Text } from '../http/fields';
+import { PageQuery } from '../http/parameters';
+
+export class NewSession {
+  @Text({ optional: true, maxLength: 64, description: '`default` by default.' })
+  agent?: string;
+
+  @OneOf(MODES, { optional: true, description: '`ask` by default.' })
+  mode?: Mode;
+
+  @Text({
+    optional: true,
+    maxLength: 1000,
+    description: 'By default, how the first message begins.',
+  })
+  title?: string;
+
+  @OneOf(OFFLINE_CHOICES, { optional: true, description: '`fail` by default.' })
+  onDeviceOffline?: OfflineChoice;
+}
+
+export class NewMessage {
+  @Text()
+  content!: string;
+
+  @OneOf(SENDER_TRUSTS, {
+    optional: true,
+    description: '`USER` by default. A lower label taints the session.',
+  })
+  trust?: Trust;
+}
+
+export class Answer {
+  @Text()
+  questionId!: string;
+
+  @Text()
+  content!: string;
+}
+
+export class Decision {
+  @OneOf(DECISIONS)
+  decision!: ApprovalDecision;
+
+  @Text({ optional: true, maxLength: 4000, description: 'The agent sees the reason for a denial.' })
+  reason?: string;
+}
+
+export class ApprovalsQuery extends PageQuery {
+  @OneOf(APPROVAL_STATUSES, { optional: true })
+  status?: ApprovalStatus;
+}

@@ -1,0 +1,93 @@
+import { Controller, Get, Headers, Param, Query, Res } from '@nestjs/common';
+import { QueryBus } from '@nestjs/cqrs';
+import { ApiHeader, ApiTags } from '@nestjs/swagger';
+import type { FastifyReply } from 'fastify';
+import { filter, map, mergeMap, share, startWith, takeUntil, withLatestFrom } from 'rxjs';
+import { Grants } from '#libs/access';
+import type { Envelope } from '#libs/event-store';
+import { Forbidden, Invalid, LiveFeed } from '#libs/eventing';
+import type { Caller, Grant } from '#libs/identity';
+import type { Draft } from '#libs/protocol';
+import { FollowSession } from '#libs/sessions';
+import { Authenticated, Needs } from '../http/access';
+import { Digits } from '../http/fields';
+import { Answers } from '../http/openapi';
+import { changesIn } from '../streaming/changes';
+import type { Frame } from '../streaming/event-stream';
+import { EventStreams } from '../streaming/event-streams';
+
+class ResumeQuery {
+  @Digits(0, 2 ** 31 - 1, {
+    optional: true,
+    description: 'Start after this revision. `Last-Event-ID` overrides it.',
+  })
+  after?: string;
+}
+
+@ApiTags('Streams')
+@Controller('v1')
+export class StreamsController {
+  constructor(
+    private readonly queries: QueryBus,
+    private readonly grants: Grants,
+    private readonly feed: LiveFeed,
+    private readonly streams: EventStreams,
+  ) {}
+
+  @Get('sessions/:id/events')
+  @Needs('session.read')
+  @ApiHeader({ name: 'last-event-id', required: false, description: 'Start after this revision.' })
+  @Answers(200, 'event stream', "Replay a session's events exactly, and follow it live")
+  followSession(
+    @Authenticated() { credential }: Caller,
+    @Param('id') id: string,
+    @Query() { after }: ResumeQuery,
+    @Headers('last-event-id') lastEventId: string | undefined,
+    @Res() reply: FastifyReply,
+  ): Promise<void> {
+    if (lastEventId && !/^\d+$/.test(lastEventId))
+      throw new Invalid('Last-Event-ID must be the id of a frame: a revision.');
+    const seen = lastEventId === '' ? after : (lastEventId ?? after);
+    const mayRead = ({ scopes }: Grant): boolean => scopes.includes('session.read');
+
+    return this.streams.serve(reply, async (stream) => {
+      const events = await this.queries.execute(
+        new FollowSession(credential.principalId, id, seen === undefined ? 0 : Number(seen) + 1, {
+          beforeEvent: stream.ready,
+          // History is read from the store, which can be ahead of the feed that brings a revocation.
+          beforePage: async () => {
+            if (!mayRead(await this.grants.of(credential)))
+              throw new Forbidden('The grant has ended.');
+          },
+        }),
+      );
+      const lost = this.grants.watch(credential).pipe(filter((grant) => !mayRead(grant)));
+      return events.pipe(map(frameOf), takeUntil(lost));
+    });
+  }
+
+  @Get('changes')
+  @Needs('token')
+  @Answers(
+    200,
+    'event stream',
+    'Learn which sessions, approvals and devices change; read the lists again after a reconnect',
+  )
+  followChanges(@Authenticated() caller: Caller, @Res() reply: FastifyReply): Promise<void> {
+    const grant = this.grants.watch(caller.credential).pipe(share());
+    return this.streams.serve(reply, () =>
+      this.feed.ofPrincipal(caller.credential.principalId).pipe(
+        withLatestFrom(grant.pipe(startWith(caller))),
+        mergeMap(([envelope, { scopes }]) => changesIn(envelope, scopes)),
+        map((change) => ({ event: `${change.kind}.changed`, data: change })),
+        takeUntil(grant.pipe(filter(({ revoked }) => revoked))),
+      ),
+    );
+  }
+}
+
+function frameOf(item: Envelope | Draft): Frame {
+  return 'revision' in item
+    ? { id: item.revision, event: item.type, data: item }
+    : { event: item.type, data: item.data };
+}

@@ -1,0 +1,32 @@
+import { devices } from '#libs/devices';
+import type { Envelope } from '#libs/event-store';
+import type { Scope } from '#libs/protocol';
+import { sessionEvents, sessionIdOf } from '#libs/sessions';
+
+export interface Change {
+  readonly kind: 'session' | 'approval' | 'device';
+  readonly id: string;
+}
+
+const SCOPE_TO_SEE: Record<Change['kind'], Scope> = {
+  session: 'session.read',
+  approval: 'approval.read',
+  device: 'session.read',
+};
+
+/** Which listed things an event changes, of those that the scopes allow to be seen. */
+export function changesIn(envelope: Envelope, scopes: readonly Scope[]): Change[] {
+  const changes: Change[] = [];
+  const inSession = sessionEvents.read(envelope);
+  if (inSession) changes.push({ kind: 'session', id: sessionIdOf(inSession) });
+  if (
+    inSession?.type === 'approval.requested' ||
+    inSession?.type === 'approval.resolved' ||
+    inSession?.type === 'approval.voided'
+  ) {
+    changes.push({ kind: 'approval', id: inSession.data.approvalId });
+  }
+  const onDevice = devices.events.read(envelope);
+  if (onDevice) changes.push({ kind: 'device', id: onDevice.data.deviceId });
+  return changes.filter(({ kind }) => scopes.includes(SCOPE_TO_SEE[kind]));
+}

@@ -1,0 +1,85 @@
+import type { ServerResponse } from 'node:http';
+import type { Observable } from 'rxjs';
+import { Doorbell } from '#libs/concurrency';
+
+const HEARTBEAT_MS = 15_000;
+
+/** How long a reader may take nothing of the history that it asked for. */
+const STALL_MS = 15_000;
+
+export interface Frame {
+  readonly id?: number;
+  readonly event: string;
+  readonly data: unknown;
+}
+
+/** One response of server-sent events. A reader that falls behind is dropped, and resumes by id. */
+export class EventStream {
+  private readonly drained = new Doorbell();
+
+  constructor(
+    private readonly response: ServerResponse,
+    private readonly bufferBytes: number,
+  ) {
+    response.on('drain', this.drained.ring).on('close', this.drained.ring);
+  }
+
+  /** Resolves when the response has closed, and rejects if the frames' source failed. */
+  pipe(frames: Observable<Frame>): Promise<void> {
+    const { response } = this;
+    if (response.destroyed) return Promise.resolve();
+    response.writeHead(200, {
+      'content-type': 'text/event-stream',
+      'cache-control': 'no-store, no-transform',
+      'x-accel-buffering': 'no',
+    });
+    // Some proxies and clients pass on nothing, not even the headers, before the first byte.
+    this.write(': open\n\n');
+
+    const heartbeat = setInterval(() => {
+      this.write(':\n\n');
+    }, HEARTBEAT_MS);
+    return new Promise((resolve, reject) => {
+      const subscription = frames.subscribe({
+        next: ({ id, event, data }) => {
+          heartbeat.refresh();
+          this.write(
+            `${id === undefined ? '' : `id: ${id}\n`}event: ${event}\ndata: ${JSON.stringify(data)}\n\n`,
+          );
+        },
+        error: (error: Error) => {
+          this.end();
+          reject(error);
+        },
+        complete: () => {
+          this.end();
+        },
+      });
+      response.on('close', () => {
+        clearInterval(heartbeat);
+        subscription.unsubscribe();
+        resolve();
+      });
+    });
+  }
+
+  /** Waits until the reader has taken what was written. */
+  readonly ready = async (): Promise<void> => {
+    if (!this.response.writableNeedDrain) return;
+    const seen = this.drained.rings;
+    await this.drained.wait(seen, STALL_MS);
+    if (this.drained.rings === seen) this.response.destroy();
+  };
+
+  /** A reader that is not reading would keep an orderly end waiting for ever. */
+  end(): void {
+    if (this.response.writableNeedDrain) this.response.destroy();
+    else this.response.end();
+  }
+
+  private write(text: string): void {
+    if (this.response.writableEnded) return;
+    if (this.response.writableLength > this.bufferBytes) this.response.destroy();
+    else this.response.write(Buffer.from(text));
+  }
+}

@@ -1,0 +1,39 @@
+import { Problem } from '#libs/protocol';
+
+/** The server answered, and refused. */
+export class ApiError extends Error {
+  constructor(
+    readonly status: number,
+    readonly code: string,
+    detail: string,
+  ) {
+    super(detail);
+  }
+
+  static async from(response: Response): Promise<ApiError> {
+    const problem = Problem.safeParse(await response.json().catch(() => undefined)).data;
+    const detail =
+      problem?.detail ?? `The server answered ${response.status} ${response.statusText}.`;
+    return new ApiError(response.status, problem?.code ?? 'unexpected_answer', detail);
+  }
+}
+
+export class Unreachable extends Error {
+  constructor(url: string, failure: unknown) {
+    // `fetch` says only that it failed; the reason is its cause.
+    const cause = failure instanceof Error ? (failure.cause ?? failure) : failure;
+    const reason: unknown = cause instanceof AggregateError ? cause.errors[0] : cause;
+    super(
+      `Cannot reach the server at ${url} (${reason instanceof Error ? reason.message : String(reason)}).`,
+      { cause },
+    );
+  }
+}
+
+/** True if the same request may well succeed later. */
+export function isTransient(error: unknown): boolean {
+  return (
+    error instanceof Unreachable ||
+    (error instanceof ApiError && (error.status >= 500 || error.status === 429))
+  );
+}

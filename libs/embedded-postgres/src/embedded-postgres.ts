@@ -1,0 +1,133 @@
+import { once } from 'node:events';
+import { existsSync } from 'node:fs';
+import { chown, mkdir, readFile, readdir, rename, rm, writeFile } from 'node:fs/promises';
+import { createServer, type AddressInfo } from 'node:net';
+import path from 'node:path';
+import pg from 'pg';
+import { pause } from '#libs/concurrency';
+import { BadSetting, type DataFolder } from '#libs/settings';
+import { lockFolder } from './folder-lock';
+import { forgetDeadPostmaster, lastPostmaster } from './postmaster';
+import { LOG_FILE, Programs } from './programs';
+
+const USER = 'throughline';
+const START_ATTEMPTS = 20;
+
+/** A real PostgreSQL in the data folder, on a loopback port of its own choosing, with a password. */
+export class EmbeddedPostgres {
+  private port = 0;
+
+  static async start(dataFolder: DataFolder): Promise<EmbeddedPostgres> {
+    const folder = dataFolder.pathOf('postgres');
+    await mkdir(folder, { recursive: true, mode: 0o700 });
+    const unlock = await lockFolder(dataFolder.path);
+    try {
+      const password = await dataFolder.secret('postgres.password');
+      const postgres = new EmbeddedPostgres(folder, password, await Programs.on(folder), unlock);
+      if (!existsSync(postgres.data)) await postgres.initialize();
+      await postgres.launch();
+      return postgres;
+    } catch (error) {
+      await unlock();
+      throw error;
+    }
+  }
+
+  private constructor(
+    private readonly folder: string,
+    private readonly password: string,
+    private readonly programs: Programs,
+    private readonly unlock: () => Promise<void>,
+  ) {}
+
+  get url(): string {
+    return `postgres://${USER}:${this.password}@127.0.0.1:${this.port}/postgres?sslmode=disable`;
+  }
+
+  async stop(): Promise<void> {
+    await this.programs.run('pg_ctl', ['stop', '-D', this.programs.pathOf('data'), '-m', 'fast']);
+    await this.unlock();
+  }
+
+  private get data(): string {
+    return path.join(this.folder, 'data');
+  }
+
+  /** Builds aside and renames, so a first start that was killed leaves no half-made database. */
+  private async initialize(): Promise<void> {
+    for (const entry of await readdir(this.folder)) {
+      if (entry.startsWith('new-'))
+        await rm(path.join(this.folder, entry), { recursive: true, maxRetries: 5 });
+    }
+    const draft = `new-${Date.now()}`;
+    const passwordFile = path.join(this.folder, `${draft}.password`);
+    await writeFile(passwordFile, this.password, { mode: 0o600 });
+    const { account } = this.programs;
+    if (account) await chown(passwordFile, account.uid, account.gid);
+
+    const succeeded = await this.programs.run('initdb', [
+      ...['--pgdata', this.programs.pathOf(draft), '--encoding=UTF8', '--locale=C'],
+      ...[
+        '--username',
+        USER,
+        '--auth=scram-sha-256',
+        '--pwfile',
+        this.programs.pathOf(`${draft}.password`),
+      ],
+      ...['--set', 'listen_addresses=127.0.0.1', '--set', 'unix_socket_directories='],
+    ]);
+    await rm(passwordFile);
+    if (!succeeded) throw await this.failure();
+    await rename(path.join(this.folder, draft), this.data);
+  }
+
+  /** A server left by a process that was killed is taken over. One still on its way out is awaited. */
+  private async launch(): Promise<void> {
+    for (let attempt = 0; attempt < START_ATTEMPTS; attempt += 1) {
+      await forgetDeadPostmaster(this.data);
+      this.port = (await lastPostmaster(this.data))?.port ?? 0;
+      if (this.port > 0 && (await this.answers())) return;
+
+      this.port = await freePort();
+      const args = [
+        'start',
+        '-D',
+        this.programs.pathOf('data'),
+        '-o',
+        `-p ${this.port}`,
+        '--timeout=600',
+      ];
+      if (await this.programs.run('pg_ctl', args)) return;
+      await pause(250);
+    }
+    throw await this.failure();
+  }
+
+  private async answers(): Promise<boolean> {
+    const client = new pg.Client({ connectionString: this.url, connectionTimeoutMillis: 2000 });
+    client.on('error', () => undefined);
+    try {
+      await client.connect();
+      return true;
+    } catch {
+      return false;
+    } finally {
+      await client.end();
+    }
+  }
+
+  private async failure(): Promise<BadSetting> {
+    const log = path.join(this.folder, LOG_FILE);
+    const lines = (await readFile(log, 'utf8')).trim().split('\n');
+    const cause = lines.findLast((line) => /FATAL|PANIC|error/.test(line)) ?? lines.at(-1);
+    return new BadSetting(`The embedded PostgreSQL did not start: ${cause ?? ''} (see ${log})`);
+  }
+}
+
+async function freePort(): Promise<number> {
+  const probe = createServer();
+  await once(probe.listen(0, '127.0.0.1'), 'listening');
+  const { port } = probe.address() as AddressInfo;
+  await once(probe.close(), 'close');
+  return port;
+}

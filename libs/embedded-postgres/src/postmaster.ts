@@ -1,0 +1,33 @@
+import { readFile, readlink, realpath, rm } from 'node:fs/promises';
+import path from 'node:path';
+import { codeOf } from '#libs/logging';
+
+/** What the last server on a data directory wrote about itself. It may be long gone. */
+export async function lastPostmaster(
+  data: string,
+): Promise<{ pid: number; port: number } | undefined> {
+  const text = await readFile(path.join(data, 'postmaster.pid'), 'utf8').catch(() => undefined);
+  const [pid, , , port] = text?.split('\n') ?? [];
+  return text === undefined ? undefined : { pid: Number(pid), port: Number(port) };
+}
+
+/**
+ * PostgreSQL takes any process with the recorded id for a running server. After a reboot that may
+ * be a stranger, in a container a zombie, and for a copied folder the server of the original.
+ * On Linux all three can be told from the real thing.
+ */
+export async function forgetDeadPostmaster(data: string): Promise<void> {
+  const last = await lastPostmaster(data);
+  if (last && process.platform === 'linux' && !(await mayServe(last.pid, data))) {
+    await rm(path.join(data, 'postmaster.pid'), { force: true });
+  }
+}
+
+async function mayServe(pid: number, data: string): Promise<boolean> {
+  try {
+    if (!/^\d+ \(postgres\) [^ZX]/.test(await readFile(`/proc/${pid}/stat`, 'utf8'))) return false;
+    return (await readlink(`/proc/${pid}/cwd`)) === (await realpath(data));
+  } catch (error) {
+    return codeOf(error) !== 'ENOENT';
+  }
+}
