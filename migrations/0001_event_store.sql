@@ -1,11 +1,11 @@
 -- The log. Positions are handed out under one lock that is held until commit, so their order is
 -- commit order and a reader that continues after a position never skips an event.
 
+-- One row, made when the log is first opened.
 create table throughline.store (
-  id uuid primary key
+  only_row boolean primary key default true check (only_row),
+  id       uuid    not null default gen_random_uuid()
 );
-
-insert into throughline.store (id) values (gen_random_uuid());
 
 create table throughline.events (
   position       bigint  primary key,

@@ -17,6 +17,11 @@ export function oneLine(text: string): string {
   return printable(text).replaceAll('\n', '\\n').replaceAll('\t', ' ');
 }
 
+/** Indents all lines but the first, so that none can pass for a line of ours. */
+export function indented(text: string): string {
+  return text.replaceAll('\n', '\n  ');
+}
+
 export function say(text: string): void {
   process.stdout.write(`${printable(text)}\n`);
 }

@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { CommandBus } from '@nestjs/cqrs';
 import { AgentFailure, TakeStep } from '#libs/agents';
-import { Doorbell } from '#libs/concurrency';
+import { Doorbell, scopeWithin } from '#libs/concurrency';
 import { LiveFeed, isTemporary, streamOf } from '#libs/eventing';
 import { Log } from '#libs/logging';
 import {
@@ -33,18 +33,13 @@ export class RunDriver {
 
   /** When `stopping` aborts, the run is handed back for another worker. */
   async drive({ claim, run }: Claimed, stopping: AbortSignal): Promise<void> {
-    const halt = new AbortController();
+    const halt = scopeWithin(stopping);
     const news = new Doorbell();
-    const stop = (): void => {
-      halt.abort();
-    };
-    stopping.addEventListener('abort', stop);
-    if (stopping.aborted) stop();
     const subscription = this.feed
       .ofKind(sessionEvents, streamOf(sessions, claim.sessionId))
       .subscribe((event) => {
         if (event.type === 'tool.settled' || event.type === 'approval.resolved') news.ring();
-        if (endsClaim(event, claim)) stop();
+        if (endsClaim(event, claim)) halt.end();
       });
 
     try {
@@ -57,7 +52,7 @@ export class RunDriver {
       if (!(error instanceof StaleClaim)) throw error;
     } finally {
       subscription.unsubscribe();
-      stopping.removeEventListener('abort', stop);
+      halt.end();
     }
   }
 

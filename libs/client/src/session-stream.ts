@@ -1,5 +1,5 @@
 import { EventSourceParserStream } from 'eventsource-parser/stream';
-import { backoff, pause } from '#libs/concurrency';
+import { backoff, pause, scopeWithin } from '#libs/concurrency';
 import type { Draft, EnvelopeView } from '#libs/protocol';
 import { ApiError, isTransient } from './errors';
 import { route, type Transport } from './transport';
@@ -40,12 +40,8 @@ async function* connect(
   after: number | undefined,
   signal: AbortSignal,
 ): AsyncIterable<EnvelopeView | Draft> {
-  const connection = new AbortController();
-  const hangUp = (): void => {
-    connection.abort();
-  };
-  const silence = setTimeout(hangUp, SILENCE_MS);
-  signal.addEventListener('abort', hangUp);
+  const connection = scopeWithin(signal);
+  const silence = setTimeout(connection.end, SILENCE_MS);
   try {
     const { body } = await transport.fetch(route`/sessions/${sessionId}/events`, {
       headers: after === undefined ? {} : { 'last-event-id': String(after) },
@@ -61,7 +57,6 @@ async function* connect(
     }
   } finally {
     clearTimeout(silence);
-    signal.removeEventListener('abort', hangUp);
-    hangUp();
+    connection.end();
   }
 }

@@ -1,5 +1,6 @@
 export * from './background';
 export * from './doorbell';
 export * from './pause';
+export * from './scope';
 export * from './shared-check';
 export * from './turns';

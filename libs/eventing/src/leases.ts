@@ -1,5 +1,5 @@
 import { randomBytes } from 'node:crypto';
-import { Background, pause } from '#libs/concurrency';
+import { Background, pause, scopeWithin } from '#libs/concurrency';
 import type { Sql } from '#libs/database';
 import type { Actor } from '#libs/event-store';
 import type { Log } from '#libs/logging';
@@ -60,17 +60,12 @@ export class Leases {
       await pause(RETRY_MS, signal);
       if (signal.aborted) return;
     }
-    const holding = new AbortController();
-    const letGo = (): void => {
-      holding.abort();
-    };
-    const renewing = this.keep(name, holding.signal).finally(letGo);
-    signal.addEventListener('abort', letGo);
+    const holding = scopeWithin(signal);
+    const renewing = this.keep(name, holding.signal).finally(holding.end);
     try {
-      if (!signal.aborted) await work(holding.signal);
+      await work(holding.signal);
     } finally {
-      signal.removeEventListener('abort', letGo);
-      letGo();
+      holding.end();
       await renewing;
     }
   }

@@ -6,14 +6,11 @@ export function dropWhenSilent(socket: WebSocket, pingMs: number): void {
   const hear = (): void => {
     heard = true;
   };
-  const pinger = setInterval(
-    () => {
-      if (heard) socket.ping();
-      else socket.terminate();
-      heard = false;
-    },
-    Math.min(pingMs, 2 ** 31 - 1),
-  );
+  const pinger = setInterval(() => {
+    if (heard) socket.ping();
+    else socket.terminate();
+    heard = false;
+  }, pingMs);
   socket.on('pong', hear).on('message', hear);
   socket.on('close', () => {
     clearInterval(pinger);

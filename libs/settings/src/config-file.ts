@@ -5,16 +5,29 @@ import { messageOf } from '#libs/logging';
 import { BadSetting, probablyMeant } from './bad-setting';
 import { Limits } from './limits';
 
-/** Small enough for a timer, once it is turned into milliseconds and added to the present. */
-const limit = z.int('must be a whole number').min(1, 'must be at least 1').max(1e9, 'is too large');
 const LIMIT_NAMES = Object.keys(new Limits());
+
+/** These set a timer, which cannot count beyond some weeks. */
+const TIMERS: readonly string[] = [
+  'linkPingSeconds',
+  'modelSilenceSeconds',
+] satisfies (keyof Limits)[];
+
+function limit(name: string): z.ZodType {
+  const most = TIMERS.includes(name) ? 86_400 : 1_000_000_000;
+  return z
+    .int('must be a whole number')
+    .min(1, 'must be at least 1')
+    .max(most, `must be at most ${most}`)
+    .optional();
+}
 
 const configSchema = z
   .strictObject(
     {
       limits: z
         .strictObject(
-          Object.fromEntries(LIMIT_NAMES.map((name) => [name, limit.optional()])),
+          Object.fromEntries(LIMIT_NAMES.map((name) => [name, limit(name)])),
           'must be a mapping of names to numbers',
         )
         .nullish(),

@@ -1,6 +1,6 @@
 import type { Draft } from '#libs/protocol';
 import type { SessionEvent } from '#libs/sessions';
-import { oneLine, shortened } from '../terminal';
+import { indented, oneLine, shortened } from '../terminal';
 import type { Screen } from './screen';
 
 /** Tells a session's events to a person. A reply appears as it is drafted, and ends exact. */
@@ -70,8 +70,4 @@ export class Narrator {
     this.screen.write(content.slice(this.draft.text.length));
     this.screen.endLine();
   }
-}
-
-function indented(text: string): string {
-  return text.replaceAll('\n', '\n  ');
 }

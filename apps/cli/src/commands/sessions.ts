@@ -1,6 +1,14 @@
 import type { Command } from 'commander';
 import { connect } from '../connection';
-import { PROGRAM, show, showTable, shortened, when, type OutputOptions } from '../terminal';
+import {
+  PROGRAM,
+  indented,
+  show,
+  showTable,
+  shortened,
+  when,
+  type OutputOptions,
+} from '../terminal';
 import { count, jsonOption } from './options';
 
 export function addSessions(program: Command): void {
@@ -35,7 +43,7 @@ export function addSessions(program: Command): void {
         client.listMessages(id),
       ]);
       const text = messages.map(
-        ({ role, at, content }) => `${role}, ${when(at)}\n${content.replace(/^/gm, '  ')}`,
+        ({ role, at, content }) => `${role}, ${when(at)}\n  ${indented(content)}`,
       );
       show(options, { ...session, messages }, text.join('\n\n') || 'No messages yet.');
     });

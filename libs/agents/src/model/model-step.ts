@@ -1,5 +1,6 @@
 import { createOpenAICompatible } from '@ai-sdk/openai-compatible';
 import { jsonSchema, streamText, type ToolSet } from 'ai';
+import { scopeWithin } from '#libs/concurrency';
 import { UnacceptableJson, parseJson, type Json } from '#libs/json';
 import { messageOf } from '#libs/logging';
 import { MAX_BODY_BYTES, MAX_CALLS_PER_STEP, type ToolView } from '#libs/protocol';
@@ -24,13 +25,8 @@ export async function modelStep(call: ModelCall, turn: Turn): Promise<Step> {
   const { model, instructions, baseUrl, apiKey, silenceMs } = call;
   const names = new ToolNames(turn.tools.map(({ name }) => name));
   const messages = await promptOf(turn.history());
-  const giveUp = new AbortController();
-  const silence = setTimeout(
-    () => {
-      giveUp.abort();
-    },
-    Math.min(silenceMs, 2 ** 31 - 1),
-  );
+  const request = scopeWithin(turn.signal);
+  const silence = setTimeout(request.end, silenceMs);
 
   let text = '';
   let length = 0;
@@ -43,7 +39,7 @@ export async function modelStep(call: ModelCall, turn: Turn): Promise<Step> {
       system: instructions,
       messages,
       tools: toolSetOf(turn.tools),
-      abortSignal: AbortSignal.any([turn.signal, giveUp.signal]),
+      abortSignal: request.signal,
       onError: () => undefined,
     });
     for await (const part of fullStream) {
@@ -72,13 +68,13 @@ export async function modelStep(call: ModelCall, turn: Turn): Promise<Step> {
     throw new Error('its reply was cut off');
   } catch (error) {
     turn.signal.throwIfAborted();
-    if (giveUp.signal.aborted) {
+    if (request.signal.aborted) {
       throw new AgentFailure('model.timeout', `The model sent nothing for ${silenceMs / 1000} s.`);
     }
     throw new AgentFailure('model.failed', `The model failed: ${describe(error, apiKey)}`);
   } finally {
     clearTimeout(silence);
-    giveUp.abort();
+    request.end();
   }
 }
 

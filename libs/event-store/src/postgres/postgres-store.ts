@@ -16,6 +16,7 @@ export class PostgresStore extends EventStore {
   private stopListening: (() => void) | undefined;
 
   static async open(database: Database): Promise<PostgresStore> {
+    await database.query('insert into throughline.store default values on conflict do nothing');
     const [store] = await database.query<{ id: string }>('select id from throughline.store');
     if (!store) throw new Error('The table throughline.store has lost its row.');
     return new PostgresStore(store.id, database);

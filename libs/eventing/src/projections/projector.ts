@@ -1,4 +1,4 @@
-import { pause } from '#libs/concurrency';
+import { pause, scopeWithin } from '#libs/concurrency';
 import type { Database } from '#libs/database';
 import { BEGINNING, type EventStore, type Page, type Position } from '#libs/event-store';
 import { messageOf, type Log } from '#libs/logging';
@@ -11,6 +11,8 @@ import {
   recordFailure,
 } from './checkpoints';
 import type { ReadModel } from './read-model';
+
+const WATCH_MS = 2000;
 
 interface Progress {
   readonly model: ReadModel;
@@ -65,9 +67,24 @@ export class Projector {
       .map((model) => ({ model, position: checkpoints.get(model.name)?.position ?? BEGINNING }));
 
     const [earliest] = working.map(({ position }) => position).sort();
-    if (earliest === undefined) return pause(5000, signal);
-    for await (const page of this.store.subscribe(earliest, signal)) {
-      await this.project(working, page);
+    const pass = scopeWithin(signal);
+    const watching = this.untilReset(pass.signal).then(pass.end, pass.end);
+    try {
+      const pages = earliest === undefined ? [] : this.store.subscribe(earliest, pass.signal);
+      for await (const page of pages) await this.project(working, page);
+      await watching;
+    } finally {
+      pass.end();
+    }
+  }
+
+  /** Deleting a checkpoint asks for a rebuild, which must begin even if no event comes. */
+  private async untilReset(signal: AbortSignal): Promise<void> {
+    for (;;) {
+      await pause(WATCH_MS, signal);
+      if (signal.aborted) return;
+      const checkpoints = await readCheckpoints(this.database);
+      if (this.models.some(({ name }) => !checkpoints.has(name))) return;
     }
   }
 

@@ -1,0 +1,19 @@
+export interface Scope {
+  readonly signal: AbortSignal;
+  readonly end: () => void;
+}
+
+/**
+ * A signal that aborts with its parent, or when it is ended, which it must be. Unlike
+ * `AbortSignal.any`, it then leaves nothing behind on a parent that lives as long as the process.
+ */
+export function scopeWithin(parent: AbortSignal): Scope {
+  const controller = new AbortController();
+  const end = (): void => {
+    parent.removeEventListener('abort', end);
+    controller.abort();
+  };
+  parent.addEventListener('abort', end);
+  if (parent.aborted) end();
+  return { signal: controller.signal, end };
+}

@@ -1,0 +1,97 @@
+import {
+  chmodSync,
+  linkSync,
+  mkdirSync,
+  readFileSync,
+  readdirSync,
+  statSync,
+  symlinkSync,
+  writeFileSync,
+} from 'node:fs';
+import path from 'node:path';
+import { scratchFolder } from '../../../test/support/scratch';
+import { fileTools } from './file-tools';
+import { SharedFolder } from './shared-folder';
+
+let at, use;
+beforeEach(async () => {
+  const base = scratchFolder();
+  at = (file) => path.join(base, file);
+  for (const folder of ['shared/data', 'shared-not']) mkdirSync(at(folder), { recursive: true });
+  for (const file of ['shared-not/secret', 'shared/data/owner.token'])
+    writeFileSync(at(file), 'secret');
+  symlinkSync(at('shared-not'), at('shared/folder-link'));
+  symlinkSync('../shared-not/secret', at('shared/file-link'));
+  symlinkSync('../shared-not/new', at('shared/dangling'));
+  symlinkSync('data', at('shared/data-link'));
+  const tools = fileTools(await SharedFolder.open(at('shared'), [at('shared/data')]));
+  use = (name, file, content = 'new') =>
+    tools.find(({ offer }) => offer.name === name).run({ path: file, content });
+});
+
+it('writes, lists and reads text as it is, making folders on the way', async () => {
+  const content = '\ufeffnul \0 🎉\r\n';
+  await use('write_file', 'a/..b/c.txt', content);
+  expect(await use('read_file', 'a/..b/c.txt')).toEqual({ content });
+  expect(await use('list_dir', 'a/..b')).toEqual({ entries: [{ name: 'c.txt', type: 'file' }] });
+});
+
+it('follows a symlink that stays inside, and keeps the mode of the file that it replaces', async () => {
+  await use('write_file', 'real', 'old');
+  chmodSync(at('shared/real'), 0o770);
+  symlinkSync('real', at('shared/alias'));
+  await use('write_file', 'alias');
+  expect(readFileSync(at('shared/real'), 'utf8')).toBe('new');
+  expect(statSync(at('shared/real')).mode & 0o777).toBe(0o770);
+});
+
+describe.each(['list_dir', 'read_file', 'write_file'])('%s', (tool) => {
+  it('never leaves the folder', async () => {
+    const ways = [
+      '..',
+      '../shared-not/secret',
+      at('shared-not/secret'),
+      'file-link',
+      'folder-link',
+      'folder-link/secret',
+      'folder-link/a/b',
+      'dangling',
+      'dangling/a',
+    ];
+    for (const way of ways)
+      await expect(use(tool, way)).rejects.toThrow(/outside the shared folder/);
+    expect(readdirSync(at('shared-not'))).toEqual(['secret']);
+    expect(readFileSync(at('shared-not/secret'), 'utf8')).toBe('secret');
+  });
+
+  it("never reaches Throughline's own files, even inside the folder", async () => {
+    for (const way of ['data', 'data/owner.token', 'data-link/owner.token', 'data/new']) {
+      await expect(use(tool, way)).rejects.toThrow(/own files/);
+    }
+  });
+});
+
+it('does not write through a hard link', async () => {
+  linkSync(at('shared-not/secret'), at('shared/hard'));
+  await use('write_file', 'hard');
+  expect(readFileSync(at('shared-not/secret'), 'utf8')).toBe('secret');
+});
+
+it('says what is wrong, and not where the folder lies', async () => {
+  writeFileSync(at('shared/binary'), Buffer.from([0xff, 0xfe]));
+  writeFileSync(at('shared/large'), Buffer.alloc(2 * 1024 * 1024));
+  await expect(use('read_file', 'missing')).rejects.toThrow(/^ENOENT: no such file or directory$/);
+  await expect(use('read_file', 'binary')).rejects.toThrow(/not UTF-8/);
+  await expect(use('read_file', 'large')).rejects.toThrow(/too large/);
+  await expect(use('read_file', 'a\0')).rejects.toThrow(/NUL/);
+  await expect(use('write_file', '.')).rejects.toThrow(/not a file/);
+  await expect(use('write_file', 'a', '\ud800')).rejects.toThrow(/lone surrogate/);
+});
+
+it('refuses to share a file, a missing place or the secrets themselves', async () => {
+  await expect(SharedFolder.open(at('shared-not/secret'), [])).rejects.toThrow(/not a folder/);
+  await expect(SharedFolder.open(at('no/such'), [])).rejects.toThrow(/cannot be created/);
+  await expect(SharedFolder.open(at('shared/data'), [at('shared/data')])).rejects.toThrow(
+    /secrets/,
+  );
+});

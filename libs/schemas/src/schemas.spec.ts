@@ -1,0 +1,48 @@
+import { argumentsProblem, schemaProblem } from '.';
+
+const object = (properties, more = {}) => ({ type: 'object', properties, ...more });
+
+it('names what is wrong with arguments', () => {
+  const schema = object(
+    { path: { type: 'string' } },
+    { required: ['path'], additionalProperties: false },
+  );
+  expect(argumentsProblem(schema, { path: 'a' })).toBeUndefined();
+  expect(argumentsProblem(schema, {})).toMatch(/required property 'path'/);
+  expect(argumentsProblem(schema, { path: 1 })).toBe('arguments/path must be string.');
+  expect(argumentsProblem(schema, { path: 'a', mode: 1 })).toMatch(/additional properties: mode/);
+  expect(argumentsProblem({}, [])).toMatch(/must be a JSON object/);
+});
+
+it.each([
+  ['http://json-schema.org/draft-07/schema#', { items: [{ type: 'string' }] }],
+  ['https://json-schema.org/draft/2019-09/schema', { items: [{ type: 'string' }] }],
+  ['https://json-schema.org/draft/2020-12/schema', { prefixItems: [{ type: 'string' }] }],
+  [undefined, { items: [{ type: 'string' }] }],
+  [undefined, { prefixItems: [{ type: 'string' }] }],
+])('reads the dialect %s', ($schema, pair) => {
+  const schema = object({ pair }, { $schema, 'x-vendor': true });
+  expect(argumentsProblem(schema, { pair: ['a', 1] })).toBeUndefined();
+  expect(argumentsProblem(schema, { pair: [1] })).toMatch(/pair\/0 must be string/);
+});
+
+it.each([
+  ['an unknown type', { type: 'text' }],
+  ['a remote reference', { $ref: 'https://schemas.invalid/a.json' }],
+  ['a broken pattern', object({ a: { pattern: '(' } })],
+  ['too much', { description: 'x'.repeat(70_000) }],
+])('refuses a schema with %s', (_, schema) => {
+  expect(schemaProblem(schema)).toEqual(expect.any(String));
+});
+
+it('keeps two schemas with one $id apart, and does not let $async pass everything', () => {
+  expect(argumentsProblem({ $id: 'same', required: ['a'] }, { a: 1 })).toBeUndefined();
+  expect(argumentsProblem({ $id: 'same', $async: true, required: ['b'] }, { a: 1 })).toMatch(/'b'/);
+});
+
+it('comes to an end on a pattern or reference that would not', () => {
+  expect(
+    argumentsProblem(object({ a: { pattern: '^(?=a)(a+)+$' } }), { a: `${'a'.repeat(80)}!` }),
+  ).toMatch(/did not end/);
+  expect(argumentsProblem({ allOf: [{ $ref: '#' }] }, {})).toMatch(/did not end/);
+});

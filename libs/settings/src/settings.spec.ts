@@ -1,0 +1,70 @@
+import { scratchFile } from '../../../test/support/scratch';
+import { BadSetting, Environment, Settings } from '.';
+
+const settingsOf = (variables) => new Settings(new Environment(variables));
+const configured = (content) =>
+  settingsOf({ THROUGHLINE_CONFIG: scratchFile('config.yaml', content) });
+
+it('needs nothing, and takes an empty variable for an unset one', () => {
+  expect(settingsOf({ THROUGHLINE_PORT: '' })).toMatchObject({
+    port: 4180,
+    host: '127.0.0.1',
+    limits: { approvalTtlSeconds: 86_400 },
+  });
+});
+
+it.each([
+  [{ THROUGHLINE_PROT: '1' }, /THROUGHLINE_PROT.*Did you mean THROUGHLINE_PORT/],
+  [{ THROUGLINE_DATA_DIR: 'x' }, /Did you mean THROUGHLINE_DATA_DIR/],
+  [{ THROUGHLINE_PORT: '80a' }, /THROUGHLINE_PORT must be a number/],
+  [{ THROUGHLINE_PORT: '70000' }, /THROUGHLINE_PORT must be a number/],
+  [{ THROUGHLINE_PUBLIC_URL: 'example.test:80' }, /THROUGHLINE_PUBLIC_URL must be a URL/],
+  [{ DATABASE_URL: 'mysql://u:hunter2@h/d' }, /^DATABASE_URL must be a URL(?!.*hunter2)/],
+  [{ THROUGHLINE_SECRET: 'short' }, /at least 32/],
+  [{ THROUGHLINE_TLS_CERT: __filename }, /must be set together/],
+  [{ THROUGHLINE_TLS_CERT: __filename, THROUGHLINE_TLS_KEY: __filename }, /not a PEM certificate/],
+  [{ THROUGHLINE_TRUST_PROXY: '10.0.0.0/33' }, /THROUGHLINE_TRUST_PROXY/],
+  [{ THROUGHLINE_MODEL: 'llama' }, /THROUGHLINE_MODEL must be/],
+  [{ THROUGHLINE_MODEL: 'compatible/llama' }, /needs THROUGHLINE_MODEL_URL/],
+  [{ THROUGHLINE_LOG_LEVEL: 'loud' }, /must be one of/],
+  [{ THROUGHLINE_CONFIG: '/no/such/file' }, /THROUGHLINE_CONFIG cannot be read/],
+])('refuses %j', (variables, message) => {
+  expect(() => settingsOf(variables)).toThrow(BadSetting);
+  expect(() => settingsOf(variables)).toThrow(message);
+});
+
+it('only notes a variable that is no slip for one of ours', () => {
+  expect(settingsOf({ THROUGHLINE_SERVICE_HOST: 'x' }).ignoredVariables).toEqual([
+    'THROUGHLINE_SERVICE_HOST',
+  ]);
+});
+
+describe('the configuration file', () => {
+  const text = '# Shorter.\r\nlimits:\r\n  approvalTtlSeconds: 60\r\n';
+
+  it.each([
+    ['UTF-8 with a mark', `\ufeff${text}`],
+    ['UTF-16', Buffer.from(`\ufeff${text}`, 'utf16le')],
+  ])('is read as %s', (_, content) => {
+    expect(configured(content).limits).toMatchObject({
+      approvalTtlSeconds: 60,
+      callTimeoutSeconds: 300,
+    });
+  });
+
+  it.each(['', '# nothing yet\n', 'limits:\n'])('may hold just %j', (content) => {
+    expect(configured(content).limits.approvalTtlSeconds).toBe(86_400);
+  });
+
+  it.each([
+    [
+      'limits:\n  stepsPerRun: 1\n  aprovalTtlSeconds: 1\n',
+      /line 3: limits.aprovalTtlSeconds is not a known setting. Did you mean approvalTtlSeconds/,
+    ],
+    ['\nlimits:\n  stepsPerRun: many\n', /line 3: limits.stepsPerRun must be a whole number/],
+    ['limits:\n  stepsPerRun: 1\n  stepsPerRun: 2\n', /line 3: .*unique/],
+    ['- limits\n', /line 1: the file must be a mapping/],
+  ])('names the line of the mistake in %j', (content, message) => {
+    expect(() => configured(content)).toThrow(message);
+  });
+});

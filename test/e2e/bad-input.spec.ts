@@ -1,0 +1,177 @@
+import { call, problem } from '../support/api';
+import { TOOLS, tool } from '../support/fake-device';
+import { openApi } from '../support/openapi';
+import { Server } from '../support/server';
+
+const AWKWARD = `nul \0, lone \ud800 \udfff, 🎉, \r\n\n\u2028, '); drop table x; -- \\u0000 $1 {"a"} <b>\ndata: x`;
+
+let server, root, session;
+beforeAll(async () => {
+  server = await Server.start();
+  root = server.root;
+  session = await root.openSession();
+});
+
+describe('bad input', () => {
+  let before;
+  beforeEach(async () => (before = await root.all('/v1/audit/events')));
+  afterEach(async () => {
+    expect(await root.all('/v1/audit/events')).toEqual(before);
+    expect(server.logs.filter(({ level }) => level === 'error')).toEqual([]);
+  });
+
+  it.each([
+    [400, /not valid JSON/, '{"content": '],
+    [400, /not valid UTF-8/, Buffer.from('{"content":"\xff"}', 'latin1')],
+    [400, /must be a JSON object/, '[]'],
+    [400, /must be a JSON object/, 'null'],
+    [400, /content is required/, ''],
+    [400, /content must be a string/, { content: 7 }],
+    [400, /content must be a string/, { content: null }],
+    [400, /trust must be one of/, { content: '', trust: 'INTERNAL_TOOL' }],
+    [400, /"colour"/, { content: '', colour: 'red' }],
+    [400, /"__proto__"/, '{"content":"","__proto__":{}}'],
+    [400, /"constructor"/, { content: '', constructor: 1 }],
+    [400, /depth/, `{"content":${'['.repeat(100_000)}${']'.repeat(100_000)}}`],
+    [413, /1048576/, { content: 'x'.repeat(1024 * 1024) }],
+    [413, /1048576/, { content: 'x'.repeat(20 * 1024 * 1024) }],
+  ])('in a message is a %i that says %s', async (status, detail, body) => {
+    const code = status === 400 ? 'invalid_request' : 'payload_too_large';
+    expect(await root.post(`/v1/sessions/${session.id}/messages`, body)).toMatchObject(
+      problem(status, code, detail),
+    );
+  });
+
+  it.each([
+    ['/v1/devices', { name: 'd', kind: 'laptop', scopes: ['device.read'] }, /"device.read"/],
+    [
+      '/v1/devices',
+      { name: 'd', kind: 'laptop', scopes: 'session.read' },
+      /scopes must be an array/,
+    ],
+    [
+      '/v1/devices',
+      { name: '', kind: 'toaster', scopes: [null] },
+      /name must not be empty.*"toaster".*null/,
+    ],
+    ['/v1/keys', { name: 'k', roles: [] }, /roles must not be empty/],
+    ['/v1/sessions', { agent: 'nobody\0' }, /agent "nobody/],
+    ['/v1/sessions', { mode: '$value' }, /mode must be one of ask, auto, bypass/],
+  ])('to %s is named: %j', async (path, body, detail) => {
+    expect(await root.post(path, body)).toMatchObject(problem(400, 'invalid_request', detail));
+  });
+
+  it('in the headers is named', async () => {
+    expect(await root.post('/v1/sessions', '{}', { 'content-type': 'text/plain' })).toMatchObject(
+      problem(415, 'unsupported_media_type'),
+    );
+    expect(
+      await root.post('/v1/sessions', {}, { 'idempotency-key': 'k'.repeat(300) }),
+    ).toMatchObject(problem(400, 'invalid_request', /Idempotency-Key/));
+    expect(await root.get('/v1/nothing')).toMatchObject(problem(404, 'not_found'));
+    expect(await root.get('/v1/sessions/%zz')).toMatchObject(problem(400, 'invalid_request'));
+  });
+
+  it('as an id is a 404 on every route', async () => {
+    const bodies = {
+      NewScopes: { scopes: [] },
+      NewMessage: { content: '' },
+      Answer: { questionId: 'q', content: '' },
+      Decision: { decision: 'deny' },
+    };
+    const within = `${session.id}_999999999_000000`;
+    const ids = [
+      'x',
+      '\0',
+      "' or 1=1",
+      '../../me',
+      'f'.repeat(24),
+      'x'.repeat(3000),
+      `run_${within}`,
+      `apr_${within}_1`,
+      `run_${session.id}_0_000000`,
+      'session-none',
+    ];
+    for (const { method, path, requestBody } of (await openApi(server.url)).operations.filter(
+      (it) => it.path.includes('{'),
+    )) {
+      const body = bodies[requestBody?.content['application/json'].schema.$ref.split('/').at(-1)];
+      for (const id of ids) {
+        expect(
+          await root.request(method, path.replace(/\{\w+\}/, encodeURIComponent(id)), body),
+        ).toMatchObject(problem(404, 'not_found'));
+      }
+    }
+  });
+
+  it('as a limit or cursor is a 400 on every list', async () => {
+    const { nextCursor } = await root.read(
+      '/v1/audit/streams/principal-' + (await root.read('/v1/me')).principalId + '?limit=1',
+    );
+    const lists = (await openApi(server.url)).operations.filter(({ parameters }) =>
+      parameters.some(({ name }) => name === 'cursor'),
+    );
+    expect(lists).toHaveLength(8);
+    for (const { path } of lists) {
+      const list = path.replace('{id}', session.id).replace('{stream}', `session-${session.id}`);
+      for (const query of [
+        'limit=0',
+        'limit=201',
+        'limit=x',
+        'limit=1&limit=2',
+        'cursor=',
+        'cursor=%00',
+        `cursor=${'9'.repeat(40)}`,
+        `cursor=${nextCursor}`,
+      ]) {
+        expect(await root.get(`${list}?${query}`)).toMatchObject(
+          problem(400, 'invalid_request', /limit|cursor/),
+        );
+      }
+    }
+  });
+});
+
+it('returns any text as it was sent, wherever it goes', async () => {
+  const laptop = await root.newDevice(AWKWARD);
+  await laptop.attach([
+    ...TOOLS,
+    tool('odd', 'read', { description: AWKWARD, inputSchema: { title: AWKWARD } }),
+  ]);
+  const odd = await root.openSession({ title: AWKWARD });
+  const reader = await root.follow(odd);
+  const args = JSON.parse(
+    `{${JSON.stringify(AWKWARD)}: ${JSON.stringify(AWKWARD)}, "__proto__": 1}`,
+  );
+
+  await root.say(odd, AWKWARD);
+  await root.say(odd, call('no\0such\ud800tool'));
+  const run = await root.say(odd, call(`device.${laptop.slug}.save`, args));
+  await root.resolve(run.suspension.approvalId, 'approve', AWKWARD);
+  await root.expect(201, 'POST', '/v1/keys', { name: AWKWARD, roles: ['auditor'] });
+
+  expect(JSON.stringify((await root.finished(run.id)).calls[0].output)).toBe(JSON.stringify(args));
+  expect((await reader.sees('message.added')).data.content).toBe(AWKWARD);
+  expect((await root.all(`/v1/sessions/${odd.id}/messages`))[0].content).toBe(AWKWARD);
+  expect((await root.read(`/v1/sessions/${odd.id}`)).title).toBe(AWKWARD);
+  expect(await root.all('/v1/approvals')).toMatchObject([
+    { arguments: { [AWKWARD]: AWKWARD }, reason: AWKWARD },
+  ]);
+  expect((await root.all('/v1/keys')).at(-1).name).toBe(AWKWARD);
+  const { name, capabilities } = await root.read(`/v1/devices/${laptop.id}`);
+  expect([name, capabilities.at(-1).description, odd.tools.at(-1).description]).toEqual([
+    AWKWARD,
+    AWKWARD,
+    AWKWARD,
+  ]);
+});
+
+it('takes a body of exactly the limit, even as the arguments of a call', async () => {
+  const laptop = await root.newDevice('big');
+  await laptop.attach();
+  const bodyOf = (text) => ({ content: call('device.big.save', { text }) });
+  const text = 'x'.repeat(1024 * 1024 - JSON.stringify(bodyOf('')).length);
+  const run = await root.say(await root.openSession(), bodyOf(text).content);
+  await root.approve(run);
+  expect((await root.finished(run.id)).calls[0].output.text).toHaveLength(text.length);
+});

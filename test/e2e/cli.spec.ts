@@ -1,0 +1,167 @@
+import { readFileSync, rmSync } from 'node:fs';
+import path from 'node:path';
+import { call } from '../support/api';
+import { FakeModel } from '../support/fake-model';
+import { freePort } from '../support/ports';
+import { ROOT, Throughline, run } from '../support/processes';
+import { scratchFolder } from '../support/scratch';
+import { Server } from '../support/server';
+
+let server, local;
+beforeEach(async () => {
+  server = await Server.start();
+  local = { THROUGHLINE_DATA_DIR: server.env.THROUGHLINE_DATA_DIR };
+});
+
+async function json(args, env = local) {
+  const { code, stdout, stderr } = await run([...args, '--json'], env);
+  expect({ code, stderr }).toEqual({ code: 0, stderr: '' });
+  return JSON.parse(stdout);
+}
+
+it("takes a newcomer through the README's first screen", async () => {
+  const readme = readFileSync(path.join(ROOT, 'README.md'), 'utf8');
+  const [deviceArgs, chatArgs] = [...readme.matchAll(/^npx throughline ([^#\n]*\w)/gm)].map(
+    ([, line]) => line.split(' '),
+  );
+  const [, message] = /^> (\/call .*)$/m.exec(readme);
+  const cwd = scratchFolder();
+  await new Throughline(deviceArgs, local, { cwd }).prints(/Attached/);
+
+  const chat = await run(chatArgs, local, `${message}\ny\n`);
+  expect(chat).toMatchObject({
+    code: 0,
+    stdout: expect.stringMatching(/Approve\? \[y\/n\] y[^]*write_file succeeded/),
+  });
+  const written = JSON.parse(message.slice(message.indexOf('{')));
+  expect(readFileSync(path.join(cwd, deviceArgs.at(-1), written.path), 'utf8')).toBe(
+    written.content,
+  );
+});
+
+describe('device', () => {
+  const daemon = (...more) =>
+    new Throughline(['device', '--name', 'laptop', '--share', scratchFolder(), ...more], local);
+
+  it('enrols once, without the right to approve, and comes back after the server does', async () => {
+    const first = daemon();
+    await first.prints(/Attached/);
+    await server.restart();
+    await first.prints(/Attached[^]*Attached/);
+    await daemon().prints(/Attached/);
+    expect(await first.ended()).toMatchObject({
+      code: 1,
+      stderr: expect.stringMatching(/newer link/),
+    });
+    expect(await json(['devices'])).toMatchObject([
+      { slug: 'laptop', scopes: ['workspace.read', 'workspace.write'] },
+    ]);
+  });
+
+  it('stays out once it is revoked, until it is told to enrol again', async () => {
+    await daemon().prints(/Attached/);
+    await json(['devices', 'revoke', 'laptop']);
+    expect(await daemon().ended()).toMatchObject({
+      code: 1,
+      stderr: expect.stringMatching(/revoked.*--enroll-again/),
+    });
+    await daemon('--enroll-again').prints(/Attached/);
+  });
+});
+
+it('logs in with a link or a code, and then acts as that device', async () => {
+  const elsewhere = { THROUGHLINE_DATA_DIR: scratchFolder() };
+  const { url } = await json(['devices', 'enroll', 'desktop']);
+  expect((await run(['login', url], elsewhere)).stdout).toMatch(/as the device desktop/);
+  expect(await json(['sessions'], elsewhere)).toEqual([]);
+  expect((await run(['keys'], elsewhere)).stderr).toMatch(/needs the admin role/);
+  expect(await run(['login', url], elsewhere)).toMatchObject({
+    code: 1,
+    stderr: expect.stringMatching(/already used/),
+  });
+
+  const { code } = await json(['devices', 'enroll', 'other', '--scopes', 'session.read']);
+  await run(['login', code], { ...elsewhere, THROUGHLINE_URL: server.url });
+  expect(await json(['devices', 'scopes', 'other'], elsewhere)).toMatchObject({
+    scopes: ['session.read'],
+  });
+  await run(['logout'], elsewhere);
+  expect((await run(['sessions'], elsewhere)).stderr).toMatch(/no token/);
+});
+
+describe('chat', () => {
+  it('asks questions and approvals, and follows what another device decides', async () => {
+    const { root } = server;
+    await (await root.newDevice('laptop')).attach();
+    const session = await root.openSession();
+    await root.say(session, call('conversation.ask_user', { question: 'Which colour?' }));
+
+    const chat = new Throughline(['chat', '--session', session.id], local);
+    await chat.prints(/Which colour\?\nanswer> $/);
+    for (const line of [
+      'blue',
+      call('device.laptop.save'),
+      'maybe',
+      'n too risky',
+      call('device.laptop.exec'),
+    ])
+      chat.type(line);
+    await chat.prints(
+      /"answer":"blue"[^]*Answer y to approve[^]*too risky[^]*Approval needed: device.laptop.exec/,
+    );
+    const [{ id }] = await json(['approvals']);
+    await json(['approvals', 'approve', id]);
+    await chat.prints(/device.laptop.exec succeeded: {}\n> $/);
+  });
+
+  it('prints a reply as it streams, and goes on across a restart', async () => {
+    const model = await FakeModel.start();
+    Object.assign(server.env, model.env);
+    await server.restart();
+    const chat = new Throughline(['chat'], local);
+    chat.type('hello');
+    (await model.next()).text('First attempt');
+    await chat.prints(/First attempt$/);
+    await server.restart('SIGKILL');
+    (await model.next()).text('Second ', 'attempt.').finish();
+    await chat.prints(/First attempt\nSecond attempt.\n> $/);
+  });
+});
+
+it('keeps what others wrote from steering the terminal, in tables, chat and JSON', async () => {
+  const hostile = 'a\u001b[2J\u009b\u202e\rb';
+  await server.root.newDevice(hostile);
+  const session = await server.root.openSession({ title: hostile });
+  await server.root.say(session, hostile);
+  for (const args of [
+    ['devices'],
+    ['sessions'],
+    ['sessions', 'show', session.id],
+    ['chat', '--session', session.id],
+    ['sessions', '--json'],
+  ]) {
+    expect((await run(args, local)).stdout).toMatch(/a\\u001b\[2J\\u009b\\u202e\\(r|u000d)b/);
+  }
+  expect(await json(['sessions'])).toMatchObject([{ title: hostile }]);
+});
+
+it('creates and revokes keys, and recovers from a lost token', async () => {
+  const { id, token } = await json(['keys', 'create', 'audit', '--roles', 'auditor']);
+  await json(['keys', 'revoke', id]);
+  expect((await run(['keys'], { ...local, THROUGHLINE_TOKEN: token })).stderr).toMatch(/revoked/);
+
+  rmSync(path.join(local.THROUGHLINE_DATA_DIR, 'owner.token'));
+  expect((await run(['keys'], local)).code).toBe(1);
+  await json(['keys', 'recover']);
+  expect((await run(['keys'], local)).stdout).toMatch(
+    /^ID +NAME[^]*audit +auditor +revoked[^]*recovered owner/,
+  );
+});
+
+it('says in one line that the server is not there', async () => {
+  const THROUGHLINE_URL = `http://127.0.0.1:${await freePort()}`;
+  expect(await run(['sessions'], { ...local, THROUGHLINE_URL })).toMatchObject({
+    code: 1,
+    stderr: expect.stringMatching(/^throughline: Cannot reach the server at .*ECONNREFUSED.*\n$/),
+  });
+});

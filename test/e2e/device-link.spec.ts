@@ -1,0 +1,135 @@
+import { call, without } from '../support/api';
+import { FakeDevice, TOOLS, silence, tool } from '../support/fake-device';
+import { Server } from '../support/server';
+import { range } from '../support/until';
+
+let server, owner, laptop;
+beforeAll(async () => (server = await Server.start()));
+beforeEach(async () => {
+  owner = await server.newOwner();
+  laptop = await owner.newDevice('laptop');
+});
+
+/** A write that the device has received, and not answered. */
+async function inFlight(api = owner, device = laptop) {
+  const link = await device.attach(TOOLS, silence);
+  const session = await api.openSession({ mode: 'auto' });
+  const runId = await api.submit(session, call('device.laptop.save'));
+  return { link, session, runId, sent: await link.gets('call') };
+}
+
+it('makes a device online for as long as it lasts, with no scope and no session', async () => {
+  const bare = await owner.newDevice('bare', []);
+  const link = await bare.attach();
+  expect(link.frames).toEqual([{ type: 'ready', deviceId: bare.id }]);
+  expect(await owner.read(`/v1/devices/${bare.id}`)).toMatchObject({
+    presence: 'online',
+    capabilities: TOOLS,
+  });
+  await link.leave();
+  await owner.presenceBecomes(bare, 'offline');
+  expect(await server.root.stream(`device-${bare.id}`)).toMatchObject([
+    { type: 'device.registered' },
+    { type: 'device.attached', revision: 1 },
+    { type: 'device.detached', data: { epoch: 1 } },
+  ]);
+});
+
+it('is replaced by a newer link, which gets the unanswered call again', async () => {
+  const { link, sent, runId } = await inFlight();
+  const newer = await laptop.attach();
+  expect((await link.closes()).code).toBe(4409);
+  expect((await owner.finished(runId)).calls).toMatchObject([{ outcome: 'succeeded' }]);
+  expect(newer.calls).toEqual([sent]);
+  expect((await owner.read(`/v1/devices/${laptop.id}`)).presence).toBe('online');
+});
+
+it('reads the grants again before it sends a call again', async () => {
+  const { link, runId } = await inFlight();
+  await link.leave();
+  await owner.setScopes(laptop, without('workspace.write'));
+  const newer = await laptop.attach();
+  expect((await owner.finished(runId)).calls).toMatchObject([{ outcome: 'uncertain' }]);
+  expect(newer.calls).toEqual([]);
+});
+
+it('ends on revocation, with its call, and cannot be opened again', async () => {
+  const { link, runId } = await inFlight();
+  await owner.revoke(laptop);
+  expect((await link.closes()).code).toBe(4403);
+  expect((await owner.finished(runId)).calls).toMatchObject([{ outcome: 'uncertain' }]);
+  await expect(laptop.attach()).rejects.toThrow(/4403/);
+});
+
+it('shows progress as a draft, and keeps the first of two results', async () => {
+  const { link, session, sent, runId } = await inFlight();
+  const reader = await owner.follow(session);
+  await reader.sees('tool.dispatched');
+  link.send({ type: 'progress', callId: sent.callId, text: 'half' });
+  expect(await reader.sees('tool.progress')).toEqual({ runId, callId: sent.callId, text: 'half' });
+  link.reply(sent, { ok: true, output: 'first' });
+  link.reply(sent, { ok: true, output: 'second' });
+  await link.gets('ack', 2);
+  expect((await owner.finished(runId)).calls).toMatchObject([{ output: 'first' }]);
+});
+
+it("takes no result for another device's call", async () => {
+  const { sent, runId } = await inFlight();
+  const intruder = await (await owner.newDevice('other')).attach();
+  intruder.reply(sent);
+  expect(await intruder.closes()).toEqual({
+    code: 4400,
+    reason: expect.stringMatching(/no such call/),
+  });
+  expect((await owner.read(`/v1/runs/${runId}`)).calls).toMatchObject([{ outcome: null }]);
+});
+
+it('is dropped when it stops answering pings, and its call ends after the grace period', async () => {
+  const { root } = await Server.start({ limits: { linkPingSeconds: 2, linkGraceSeconds: 1 } });
+  const device = await root.newDevice('laptop');
+  const { link, runId } = await inFlight(root, device);
+  link.socket.pause();
+  await root.presenceBecomes(device, 'offline');
+  expect((await root.finished(runId)).calls).toMatchObject([{ outcome: 'uncertain' }]);
+});
+
+describe('a bad frame', () => {
+  const hello = (changes) => (token) => ({ type: 'hello', token, tools: [], ...changes });
+  const offering = (...tools) => hello({ tools });
+
+  it.each([
+    [4400, /not valid JSON/, () => '{'],
+    [4400, /must be text/, () => Buffer.from('{}')],
+    [4400, /expected object/, () => 'null'],
+    [4400, /depth/, () => '['.repeat(99) + ']'.repeat(99)],
+    [4400, /frame.type/, () => ({ type: 'howdy' })],
+    [4400, /first frame must be a hello/, () => ({ type: 'result', callId: 'c', ok: true })],
+    [4400, /frame.token/, hello({ token: 7 })],
+    [4400, /frame.tools/, hello({ tools: undefined })],
+    [4400, /128/, offering(...range(129).map((n) => tool(`t${n}`, 'read')))],
+    [4400, /tools.0.effect/, offering(tool('t', 'delete'))],
+    [4400, /tools.0.name/, offering(tool('a b\0', 'read'))],
+    [4400, /tools.0.timeoutMs/, offering(tool('t', 'read', { timeoutMs: -1 }))],
+    [4400, /offered twice/, offering(tool('t', 'read'), tool('t', 'write'))],
+    [
+      4400,
+      /inputSchema of t/,
+      offering(tool('t', 'read', { inputSchema: { $ref: '🎉'.repeat(99) } })),
+    ],
+    [4400, /over the limit/, offering(tool('t', 'read', { description: 'x'.repeat(1024 * 1024) }))],
+    [4401, /not one that this server issued/, hello({ token: 'nonsense' })],
+    [4401, /not a key/, () => hello()(owner.token)],
+  ])('closes with %i %s, and stores nothing', async (code, reason, frameFor) => {
+    const link = await FakeDevice.connect(server);
+    link.send(frameFor(laptop.token));
+    expect(await link.closes()).toEqual({ code, reason: expect.stringMatching(reason) });
+    expect(await server.root.stream(`device-${laptop.id}`)).toHaveLength(1);
+  });
+
+  it('ends an attached link too', async () => {
+    const link = await laptop.attach();
+    link.send(hello()(laptop.token));
+    expect(await link.closes()).toEqual({ code: 4400, reason: 'A link has one hello.' });
+    await owner.presenceBecomes(laptop, 'offline');
+  });
+});

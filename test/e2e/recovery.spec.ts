@@ -1,0 +1,129 @@
+import { once } from 'node:events';
+import { request } from 'node:http';
+import { READ_MODELS } from '#projections';
+import { call, without } from '../support/api';
+import { TOOLS, silence } from '../support/fake-device';
+import { FakeModel } from '../support/fake-model';
+import { sql } from '../support/postgres';
+import { Server } from '../support/server';
+import { until } from '../support/until';
+
+const SAVE = call('device.laptop.save');
+const typesIn = async (api, { id }) => (await api.stream(`session-${id}`)).map(({ type }) => type);
+
+it('after kill -9 keeps approvals and keys, resends the call in flight, and corrects presence', async () => {
+  const server = await Server.start();
+  const { root } = server;
+  const [laptop, tablet] = [await root.newDevice('laptop'), await root.newDevice('tablet')];
+  const [link] = [await laptop.attach(TOOLS, silence), await tablet.attach([])];
+  const session = await root.openSession();
+  const submit = () =>
+    root.post(`/v1/sessions/${session.id}/messages`, { content: SAVE }, { 'idempotency-key': 'k' });
+  const waiting = await root.runBecomes((await submit()).body.runId, 'WAITING_FOR_APPROVAL');
+  const flying = await root.submit(await root.openSession({ mode: 'auto' }), SAVE);
+  const sent = await link.gets('call');
+
+  await server.restart('SIGKILL');
+
+  const again = await laptop.attach();
+  expect(await again.gets('call')).toEqual(sent);
+  expect((await submit()).body.runId).toBe(waiting.id);
+  await root.approve(waiting);
+  for (const runId of [flying, waiting.id])
+    expect((await root.finished(runId)).calls).toMatchObject([{ outcome: 'succeeded' }]);
+  expect(again.calls).toHaveLength(2);
+  await root.presenceBecomes(tablet, 'offline');
+});
+
+it("gives a frozen worker's run to another, and lets the first write nothing when it wakes", async () => {
+  const model = await FakeModel.start();
+  const first = await Server.start({ env: model.env });
+  const session = await first.root.openSession();
+  const runId = await first.root.submit(session, 'hello');
+  const stale = await model.next();
+  const second = await first.peer();
+
+  first.process.child.kill('SIGSTOP');
+  const fresh = await model.next();
+  stale.text('from the stale worker').finish();
+  first.process.child.kill('SIGCONT');
+  await first.process.stop();
+  fresh.text('from the new worker').finish();
+
+  expect((await second.root.finished(runId)).status).toBe('COMPLETED');
+  expect(
+    (await second.root.all(`/v1/sessions/${session.id}/messages`)).map(({ content }) => content),
+  ).toEqual(['hello', 'from the new worker']);
+});
+
+it('on SIGTERM finishes the request in flight, hands back the run in hand, and ends streams and links', async () => {
+  const model = await FakeModel.start();
+  const server = await Server.start({ env: model.env });
+  const { root } = server;
+  const link = await (await root.newDevice('laptop')).attach();
+  const session = await root.openSession();
+  const reader = await root.follow(session);
+  const runId = await root.submit(session, 'hello');
+  await model.next();
+  const headers = {
+    authorization: `Bearer ${root.token}`,
+    'content-type': 'application/json',
+    expect: '100-continue',
+  };
+  const slow = request(`${server.url}/v1/sessions`, { method: 'POST', headers });
+  await once(slow, 'continue');
+
+  const stopped = server.process.stop('SIGTERM');
+  await until(async () => (await root.get('/health/ready')).status === 503);
+  await reader.ends();
+  expect((await link.closes()).code).toBe(1001);
+  const [response] = await once(slow.end('{"title":"slow"}'), 'response');
+  expect(response.resume().statusCode).toBe(201);
+  expect((await stopped).code).toBe(0);
+  expect(server.logs.filter(({ level }) => level === 'error')).toEqual([]);
+
+  await server.boot();
+  (await model.next()).text('Hi').finish();
+  await root.finished(runId);
+  expect((await typesIn(root, session)).slice(3)).toEqual([
+    'run.started',
+    'run.released',
+    'run.claimed',
+    'message.added',
+    'run.completed',
+  ]);
+});
+
+it('rebuilds every read model to the same rows, and thereby runs nothing', async () => {
+  const server = await Server.start();
+  const { root } = server;
+  const [laptop, phone] = [await root.newDevice('laptop'), await root.newDevice('phone')];
+  await laptop.attach(TOOLS, ({ tool }) => tool === 'save' && { ok: true });
+  const session = await phone.openSession();
+  const approved = await phone.say(session, SAVE);
+  await root.approve(approved);
+  await root.finished(approved.id);
+  await root.say(session, SAVE);
+  const watched = await root.openSession();
+  await root.submit(watched, call('device.laptop.look'));
+  await (await root.follow(watched)).sees('tool.dispatched');
+  await root.setScopes(laptop, without('run.write'));
+  await root.revoke(phone);
+  await server.newOwner();
+  await server.ready();
+
+  const query = (text) => sql(server.env.DATABASE_URL, text);
+  const dump = () =>
+    Promise.all(
+      READ_MODELS.map(({ name }) => query(`select * from throughline.${name} order by id`)),
+    );
+  const [rows, log] = [await dump(), await root.all('/v1/audit/events')];
+  expect(rows.filter((table) => table.length === 0)).toEqual([]);
+
+  await query(
+    `delete from throughline.checkpoints; truncate ${READ_MODELS.map(({ name }) => `throughline.${name}`).join()}`,
+  );
+  await server.ready();
+  expect(await dump()).toEqual(rows);
+  expect(await root.all('/v1/audit/events')).toEqual(log);
+});

@@ -1,0 +1,76 @@
+import { readFileSync, readdirSync } from 'node:fs';
+import path from 'node:path';
+import { agents } from '#libs/agents';
+import { devices } from '#libs/devices';
+import { enrollments } from '#libs/enrollment';
+import { hashOf } from '#libs/event-store';
+import { deployments, principals } from '#libs/identity';
+import { sessions } from '#libs/sessions';
+import { toolSets } from '#libs/tools';
+import { startNode } from '../support/node';
+import { createDatabase } from '../support/postgres';
+import { ROOT, run } from '../support/processes';
+import { Server } from '../support/server';
+import { range } from '../support/until';
+
+const FIXTURES = path.join(ROOT, 'test/fixtures');
+const CATALOGUES = [agents, deployments, devices, enrollments, principals, sessions, toolSets].map(
+  ({ events }) => events,
+);
+
+/** Logs that a real server wrote. They are never edited: a new event or version gets a new one. */
+const logs = readdirSync(FIXTURES)
+  .filter((file) => /^log-.*\.jsonl$/.test(file))
+  .map((file) => ({
+    file,
+    events: readFileSync(path.join(FIXTURES, file), 'utf8')
+      .trimEnd()
+      .split('\n')
+      .map((line) => JSON.parse(line)),
+  }));
+
+it('keeps a fixture of every version of every event', () => {
+  const kept = new Set(
+    logs.flatMap(({ events }) =>
+      events.map(({ type, schemaVersion }) => `${type} ${schemaVersion}`),
+    ),
+  );
+  const versions = CATALOGUES.flatMap((catalogue) =>
+    catalogue.types.flatMap((type) =>
+      range(catalogue.versionOf(type)).map((n) => `${type} ${n + 1}`),
+    ),
+  );
+  expect(versions.filter((version) => !kept.has(version))).toEqual([]);
+});
+
+it('describes every event in the manual', () => {
+  const manual = readFileSync(path.join(ROOT, 'docs/events.md'), 'utf8');
+  expect(
+    CATALOGUES.flatMap(({ types }) => types).filter((type) => !manual.includes(`| \`${type}\``)),
+  ).toEqual([]);
+});
+
+it.each(logs)('opens $file whole, and carries on its conversations', async ({ events }) => {
+  const DATABASE_URL = await createDatabase();
+  const { store } = await startNode(DATABASE_URL);
+  for (const { position: _, ...event } of events) {
+    expect(hashOf(event)).toBe(event.hash);
+    await store.append([event], event.revision === 0 ? null : event.revision - 1);
+  }
+  const server = await Server.start({
+    env: { DATABASE_URL, THROUGHLINE_SECRET: 'the deployment key of the fixture log' },
+  });
+  await run(['keys', 'recover'], server.env);
+
+  const { root } = server;
+  const count = (type) => events.filter((event) => event.type === type).length;
+  expect(await root.all('/v1/devices')).toHaveLength(count('device.registered'));
+  expect(await root.all('/v1/approvals')).toHaveLength(count('approval.requested'));
+  expect(await root.all('/v1/sessions')).toHaveLength(count('session.opened'));
+  for (const { data } of events.filter(({ type }) => type === 'run.queued'))
+    await root.finished(data.runId);
+  const { sessionId: id } = events.find(
+    ({ type, data }) => type === 'session.opened' && data.agent.name === 'direct',
+  ).data;
+  expect((await root.say({ id }, '/tools')).status).toBe('COMPLETED');
+});

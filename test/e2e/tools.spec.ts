@@ -1,0 +1,260 @@
+import { digestOf } from '#libs/json';
+import { call, problem, without } from '../support/api';
+import { TOOLS, silence, tool } from '../support/fake-device';
+import { Server } from '../support/server';
+
+const LOOK = call('device.laptop.look');
+const SAVE = call('device.laptop.save', { text: 'hello' });
+
+let server, owner, laptop;
+beforeAll(async () => (server = await Server.start()));
+beforeEach(async () => {
+  owner = await server.newOwner();
+  laptop = await owner.newDevice('laptop');
+});
+
+const namesIn = ({ tools }) => tools.map(({ name }) => name.split('.').at(-1));
+const outcomeOf = async (runId) => (await owner.finished(runId)).calls[0];
+
+describe('the pin', () => {
+  it('offers only what both the opener and the device have the scope for', async () => {
+    await laptop.attach();
+    await owner.setScopes(laptop, without('sandbox.execute'));
+    const phone = await owner.newDevice('phone', without('workspace.write'));
+    expect(namesIn(await owner.openSession())).toEqual(['ask_user', 'look', 'save']);
+    expect(namesIn(await phone.openSession())).toEqual(['ask_user', 'look']);
+  });
+
+  it('does not see a device that attaches later', async () => {
+    const session = await owner.openSession();
+    await laptop.attach();
+    expect((await owner.say(session, LOOK)).calls).toMatchObject([
+      { outcome: 'unavailable', code: 'tool.not_registered' },
+    ]);
+  });
+
+  it('is stored once for all sessions that share it', async () => {
+    await laptop.attach();
+    const openings = [];
+    for (const { id } of [await owner.openSession(), await owner.openSession()])
+      openings.push(...(await server.root.stream(`session-${id}`)));
+    expect(openings[0].data.toolSetId).toBe(openings[1].data.toolSetId);
+    expect(await server.root.stream(`toolset-${openings[0].data.toolSetId}`)).toHaveLength(1);
+  });
+
+  it('binds the device, not its slug', async () => {
+    await laptop.attach();
+    const session = await owner.openSession();
+    await owner.revoke(laptop);
+    const successor = await (await owner.newDevice('laptop')).attach();
+    expect((await owner.say(session, LOOK)).calls).toMatchObject([
+      { outcome: 'unavailable', code: 'tool.device_offline' },
+    ]);
+    expect(successor.calls).toEqual([]);
+  });
+
+  it('binds the effect', async () => {
+    await laptop.attach();
+    const session = await owner.openSession();
+    const changed = await laptop.attach([tool('look', 'execute')]);
+    expect((await owner.say(session, LOOK)).calls).toMatchObject([{ code: 'tool.not_registered' }]);
+    expect(changed.calls).toEqual([]);
+  });
+});
+
+describe('a call', () => {
+  it('goes through the whole pipeline, and its result taints the session', async () => {
+    const link = await laptop.attach();
+    const session = await owner.openSession();
+    const run = await owner.say(session, SAVE);
+    const approver = await owner.newDevice('watch', ['approval.resolve']);
+    await approver.approve(run);
+    expect(await outcomeOf(run.id)).toMatchObject({
+      outcome: 'succeeded',
+      output: { text: 'hello' },
+      trust: 'EXTERNAL_UNTRUSTED',
+    });
+    expect(link.calls).toMatchObject([
+      { tool: 'save', argumentsDigest: digestOf({ text: 'hello' }) },
+    ]);
+    await link.gets('ack');
+
+    const events = await server.root.stream(`session-${session.id}`);
+    expect(events.map(({ type }) => type).join(' ')).toBe(
+      'session.opened message.added run.queued run.started tool.proposed approval.requested run.suspended ' +
+        'approval.resolved run.resumed run.claimed tool.authorized tool.dispatched tool.settled session.tainted ' +
+        'message.added run.completed',
+    );
+    expect(events.find(({ type }) => type === 'tool.authorized').data.grants).toEqual(
+      expect.arrayContaining([
+        { stream: `principal-${owner.principalId}`, revision: 3 },
+        { stream: `device-${laptop.id}`, revision: 1 },
+        { stream: `device-${approver.id}`, revision: 0 },
+      ]),
+    );
+    expect(await owner.read(`/v1/sessions/${session.id}`)).toMatchObject({ tainted: true });
+    expect((await owner.say(session, call('device.laptop.fetch'))).calls).toMatchObject([
+      { outcome: 'denied', code: 'gate.posture' },
+    ]);
+  });
+
+  it('with arguments that do not fit is refused before anybody is asked', async () => {
+    const link = await laptop.attach([
+      tool('save', 'write', { inputSchema: { required: ['path'] } }),
+    ]);
+    expect(await owner.say(await owner.openSession(), SAVE)).toMatchObject({
+      status: 'COMPLETED',
+      calls: [
+        {
+          outcome: 'failed',
+          code: 'tool.invalid_arguments',
+          error: expect.stringContaining('path'),
+        },
+      ],
+    });
+    expect(link.calls).toEqual([]);
+  });
+
+  it.each([
+    [
+      { ok: false, error: 'disk full' },
+      { outcome: 'failed', error: 'disk full', trust: 'EXTERNAL_UNTRUSTED' },
+    ],
+    [
+      { ok: false, uncertain: true },
+      { outcome: 'uncertain', code: 'tool.outcome_unknown' },
+    ],
+    [{ ok: true, output: 'x'.repeat(1024 * 1024 - 2) }, { outcome: 'succeeded' }],
+    [
+      { ok: true, output: 'x'.repeat(1024 * 1024 - 1) },
+      { outcome: 'failed', code: 'tool.output_too_large', output: null },
+    ],
+  ])("gets the outcome that the device's answer amounts to (%#)", async (answer, expected) => {
+    await laptop.attach(TOOLS, () => answer);
+    expect(await owner.say(await owner.openSession(), LOOK)).toMatchObject({
+      status: 'COMPLETED',
+      calls: [expected],
+    });
+  });
+
+  it.each([
+    [tool('slow', 'read'), { outcome: 'failed', code: 'tool.timeout' }],
+    [tool('slow', 'write', { idempotent: true }), { outcome: 'failed', code: 'tool.timeout' }],
+    [tool('slow', 'write'), { outcome: 'uncertain', code: 'tool.outcome_unknown' }],
+  ])('that is never answered ends at its deadline (%#)', async (offer, expected) => {
+    await laptop.attach([{ ...offer, timeoutMs: 200 }], silence);
+    expect(
+      (await owner.say(await owner.openSession({ mode: 'auto' }), call('device.laptop.slow')))
+        .calls,
+    ).toMatchObject([expected]);
+  });
+
+  it('is cancelled on the device, and a late answer changes nothing', async () => {
+    const link = await laptop.attach(TOOLS, silence);
+    const runId = await owner.submit(await owner.openSession({ mode: 'auto' }), SAVE);
+    const sent = await link.gets('call');
+    await owner.expect(202, 'POST', `/v1/runs/${runId}/cancel`);
+    expect(await link.gets('cancel')).toEqual({ type: 'cancel', callId: sent.callId });
+    link.reply(sent);
+    await link.gets('ack');
+    expect(await outcomeOf(runId)).toMatchObject({ outcome: 'uncertain' });
+  });
+
+  it('to an offline device fails at once, or waits for it if the session says so', async () => {
+    const link = await laptop.attach();
+    const failing = await owner.openSession();
+    await link.leave();
+    await owner.presenceBecomes(laptop, 'offline');
+    expect((await owner.say(failing, LOOK)).calls).toMatchObject([
+      { outcome: 'unavailable', code: 'tool.device_offline' },
+    ]);
+
+    const run = await owner.say(await owner.openSession({ onDeviceOffline: 'wait' }), SAVE);
+    await owner.approve(run);
+    expect((await owner.runBecomes(run.id, 'WAITING_FOR_USER')).suspension).toMatchObject({
+      kind: 'HAND_OFF',
+      deviceId: laptop.id,
+    });
+    await laptop.attach();
+    expect(await outcomeOf(run.id)).toMatchObject({ outcome: 'succeeded' });
+  });
+});
+
+describe('an approval', () => {
+  let link, session;
+  beforeEach(async () => {
+    link = await laptop.attach();
+    session = await owner.openSession();
+  });
+
+  it('keeps its first decision, also after its run has finished', async () => {
+    const run = await owner.say(session, SAVE);
+    const { approvalId } = run.suspension;
+    await owner.resolve(approvalId, 'deny', 'not that file');
+    expect(await outcomeOf(run.id)).toMatchObject({
+      outcome: 'denied',
+      code: 'approval.denied',
+      error: expect.stringContaining('not that file'),
+    });
+    await owner.say(session, SAVE);
+    expect((await owner.resolve(approvalId, 'deny')).status).toBe(200);
+    expect(await owner.resolve(approvalId, 'approve')).toMatchObject(
+      problem(409, 'approval_already_resolved'),
+    );
+    expect(await owner.all('/v1/approvals')).toMatchObject([
+      { status: 'denied', reason: 'not that file' },
+      { status: 'pending' },
+    ]);
+    expect(link.calls).toEqual([]);
+  });
+
+  it('is needed in any mode when the submitter may not approve', async () => {
+    const lenient = await owner.openSession({ mode: 'bypass' });
+    expect((await owner.say(lenient, SAVE)).status).toBe('COMPLETED');
+    const kiosk = await owner.newDevice('kiosk', without('approval.resolve'));
+    expect((await kiosk.say(lenient, SAVE)).status).toBe('WAITING_FOR_APPROVAL');
+  });
+
+  it.each(['submitter', 'executor'])(
+    'does not help once the %s has lost the scope',
+    async (who) => {
+      const phone = await owner.newDevice('phone');
+      const run = await phone.say(session, SAVE);
+      await owner.setScopes(who === 'submitter' ? phone : laptop, without('workspace.write'));
+      await owner.approve(run);
+      expect(await outcomeOf(run.id)).toMatchObject({ outcome: 'denied', code: 'gate.scope' });
+      expect(link.calls).toEqual([]);
+    },
+  );
+
+  it('is void if its giver is revoked before the call is dispatched', async () => {
+    await owner.say(session, `${SAVE}\n${SAVE}`);
+    const [first, second] = await owner.all('/v1/approvals?status=pending');
+    const thief = await owner.newDevice('stolen phone');
+    await thief.resolve(second.id, 'approve');
+    await owner.revoke(thief);
+    await owner.resolve(first.id, 'approve');
+    await link.gets('ack');
+    await owner.runBecomes(first.runId, 'WAITING_FOR_APPROVAL');
+    expect((await owner.all('/v1/approvals')).map(({ status }) => status)).toEqual([
+      'approved',
+      'void',
+      'pending',
+    ]);
+    expect(link.calls).toHaveLength(1);
+  });
+
+  it('expires into a denial, and the run goes on', async () => {
+    const { root } = await Server.start({ limits: { approvalTtlSeconds: 1 } });
+    await (await root.newDevice('laptop')).attach();
+    const run = await root.finished(await root.submit(await root.openSession(), SAVE));
+    expect(run).toMatchObject({
+      status: 'COMPLETED',
+      calls: [{ outcome: 'denied', code: 'approval.expired' }],
+    });
+    const [approval] = await root.all('/v1/approvals?status=expired');
+    expect(await root.resolve(approval.id, 'approve')).toMatchObject(
+      problem(409, 'approval_already_resolved', /expired/),
+    );
+  });
+});

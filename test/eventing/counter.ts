@@ -1,0 +1,31 @@
+import { Catalogue } from '#libs/event-store';
+import { Table, readModelOf } from '#libs/eventing';
+
+export const author = { actor: { kind: 'key', id: 'k' }, principalId: 'p', correlationId: 'c' };
+
+/** The smallest aggregate: it sums what was added. */
+export const counters = {
+  category: 'counter',
+  foldVersion: 1,
+  events: new Catalogue({ 'counter.added': [] }),
+  evolve: (sum = 0, { data }) => sum + data.n,
+};
+
+export const added = (n) => ({ type: 'counter.added', data: { n } });
+
+export function addTo({ streams }, id, ...numbers) {
+  return streams.decide(counters, id, author, () => numbers.map(added));
+}
+
+/** A row per counter, which leaves when its sum is zero. */
+export function sums(name = 'sums', { version = 1, weigh = (n) => n } = {}) {
+  return readModelOf({
+    table: new Table(name, { id: 'text', sum: 'integer' }),
+    version,
+    changeFor: ({ stream, data }) => ({
+      group: stream,
+      apply: ([row]) =>
+        [{ id: stream, sum: (row?.sum ?? 0) + weigh(data.n) }].filter(({ sum }) => sum !== 0),
+    }),
+  });
+}

@@ -1,0 +1,57 @@
+import { once } from 'node:events';
+import { LIVE_NODES, Leases } from '#libs/eventing';
+import { cleanUp } from '../support/cleanup';
+import { connect, log } from '../support/node';
+import { createDatabase, sql } from '../support/postgres';
+import { until } from '../support/until';
+
+function contend(url) {
+  const leases = new Leases(connect(url), log);
+  const stopping = new AbortController();
+  const contender = { leases, holds: false };
+  const done = leases.whileHolding('job', stopping.signal, async (held) => {
+    contender.holds = true;
+    await once(held, 'abort');
+    contender.holds = false;
+  });
+  contender.stop = () => (stopping.abort(), done);
+  cleanUp.add(contender.stop);
+  return contender;
+}
+
+it('gives a job to one node, and to the next once the first stops renewing it', async () => {
+  const url = await createDatabase();
+  const first = contend(url);
+  await until(() => first.holds);
+  const second = contend(url);
+  const expiry = async () =>
+    (await sql(url, 'select expires_at::text, holder from throughline.leases'))[0];
+  const before = await expiry();
+  await until(async () => (await expiry()).expires_at !== before.expires_at);
+  expect((await expiry()).holder).toBe(first.leases.nodeId);
+  expect(second.holds).toBe(false);
+
+  await first.stop();
+  await until(() => second.holds);
+});
+
+it('tells a node that it has lost its lease', async () => {
+  const url = await createDatabase();
+  const contender = contend(url);
+  await until(() => contender.holds);
+  await sql(
+    url,
+    `update throughline.leases set holder = 'other', expires_at = now() + interval '1 hour'`,
+  );
+  await until(() => !contender.holds);
+  expect(await sql(url, 'select holder from throughline.leases')).toEqual([{ holder: 'other' }]);
+});
+
+it('counts a node as live from joining to leaving', async () => {
+  const url = await createDatabase();
+  const leases = new Leases(connect(url), log);
+  await leases.join();
+  expect(await sql(url, LIVE_NODES)).toEqual([{ holder: leases.nodeId }]);
+  await leases.leave();
+  expect(await sql(url, LIVE_NODES)).toEqual([]);
+});

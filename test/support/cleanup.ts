@@ -1,0 +1,14 @@
+const ofFile = [];
+let ofTest;
+
+async function runAll(steps) {
+  for (const step of steps.splice(0).reverse()) await step();
+}
+
+/** Undoes what a test set up when the test ends, and what `beforeAll` set up when the file does. */
+export const cleanUp = {
+  add: (step) => void (ofTest ?? ofFile).push(step),
+  enterTest: () => void (ofTest = []),
+  leaveTest: () => runAll(ofTest).finally(() => (ofTest = undefined)),
+  leaveFile: () => runAll(ofFile),
+};

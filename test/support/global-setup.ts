@@ -1,0 +1,32 @@
+import { mkdtemp, rm } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import path from 'node:path';
+import { Database, migrate } from '#libs/database';
+import { EmbeddedPostgres } from '#libs/embedded-postgres';
+import { Log } from '#libs/logging';
+import { DataFolder } from '#libs/settings';
+import { administer, databaseUrl } from './postgres';
+
+/** Starts one PostgreSQL for all tests, unless TEST_DATABASE_URL names one, and migrates a template. */
+export default async function setUp() {
+  const scratch = await mkdtemp(path.join(tmpdir(), 'throughline-test-'));
+  const embedded = process.env.TEST_DATABASE_URL
+    ? undefined
+    : await EmbeddedPostgres.start(new DataFolder(scratch));
+  const template = `throughline_test_${process.pid}`;
+  Object.assign(process.env, {
+    TEST_DATABASE_URL: embedded?.url ?? process.env.TEST_DATABASE_URL,
+    TEST_TEMPLATE: template,
+    TEST_SCRATCH: scratch,
+  });
+  globalThis.tearDown = async () => {
+    if (embedded) await embedded.stop();
+    else await administer(`drop database if exists ${template}`);
+    await rm(scratch, { recursive: true, force: true });
+  };
+
+  await administer(`create database ${template} encoding 'UTF8' template template0`);
+  const database = new Database(databaseUrl(template), new Log('silent'));
+  await migrate(database, databaseUrl(template));
+  await database.close();
+}

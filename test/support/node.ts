@@ -1,0 +1,41 @@
+import { Database } from '#libs/database';
+import { PostgresStore } from '#libs/event-store';
+import { Folds, Following, LiveFeed, Snapshots, Streams } from '#libs/eventing';
+import { Log } from '#libs/logging';
+import { cleanUp } from './cleanup';
+
+export const log = new Log('silent');
+
+export function connect(url) {
+  const database = new Database(url, log);
+  cleanUp.add(() => database.close());
+  return database;
+}
+
+/** The eventing of one node, in this process, with cold caches. `reads.count` counts the events it reads. */
+export async function startNode(url) {
+  const database = connect(url);
+  const store = await PostgresStore.open(database);
+  const reads = { count: 0 };
+  const read = store.read.bind(store);
+  store.read = async function* (...args) {
+    for await (const page of read(...args)) {
+      reads.count += page.length;
+      yield page;
+    }
+  };
+  const feed = new LiveFeed(store, log);
+  await feed.start();
+  const folds = new Folds(store, new Snapshots(database), log);
+  cleanUp.add(() => Promise.all([feed.stop(), folds.close()]));
+  const streams = new Streams(store, folds);
+  return {
+    database,
+    store,
+    reads,
+    feed,
+    folds,
+    streams,
+    following: new Following(store, feed, streams),
+  };
+}

@@ -1,0 +1,82 @@
+import { once } from 'node:events';
+import { connect, createServer } from 'node:net';
+import { cleanUp } from './cleanup';
+
+// Below the range from which the kernel hands out ports, and apart from the other jest workers, so
+// that nothing takes a port while its server restarts.
+let nextPort =
+  20_000 + (Number(process.env.JEST_WORKER_ID) % 4) * 3000 + Math.floor(Math.random() * 2500);
+
+export async function freePort() {
+  for (;;) {
+    const port = nextPort++;
+    const probe = createServer();
+    try {
+      await once(probe.listen(port, '127.0.0.1'), 'listening');
+      await once(probe.close(), 'close');
+      return port;
+    } catch {
+      continue;
+    }
+  }
+}
+
+/** Listens on loopback until the test ends, and answers the port. */
+export async function listen(server) {
+  const sockets = new Set();
+  server.on('connection', (socket) =>
+    sockets.add(socket.on('close', () => sockets.delete(socket))),
+  );
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  cleanUp.add(() => {
+    for (const socket of sockets) socket.destroy();
+    return once(server.close(), 'close');
+  });
+  return server.address().port;
+}
+
+/** A TCP relay in front of one of our servers, whose connections a test can cut, freeze or deafen. */
+export class Relay {
+  /** `up`, `down` (connections are reset), `frozen` (nothing passes) or `deaf` (no answer passes). */
+  state = 'up';
+  sockets = new Set();
+
+  static async to(target) {
+    const relay = new Relay();
+    const url = new URL(target);
+    const { hostname, port } = url;
+    url.port = String(
+      await listen(createServer((client) => relay.join(client, connect(Number(port), hostname)))),
+    );
+    url.hostname = '127.0.0.1';
+    relay.url = url.href.replace(/\/$/, '');
+    return relay;
+  }
+
+  join(client, server) {
+    for (const [from, to] of [
+      [client, server],
+      [server, client],
+    ]) {
+      this.sockets.add(from.setNoDelay());
+      from.on(
+        'data',
+        (bytes) =>
+          (this.state === 'up' || (this.state === 'deaf' && from === client)) && to.write(bytes),
+      );
+      from.on('error', () => undefined);
+      from.on('close', () => this.sockets.delete(from) && this.state !== 'frozen' && to.end());
+    }
+    if (this.state === 'down') this.cut();
+  }
+
+  cut() {
+    for (const socket of this.sockets) socket.destroy();
+  }
+
+  /** Connections that lost bytes cannot go on, so any change but into silence cuts them. */
+  set(state) {
+    this.state = state;
+    if (state === 'up' || state === 'down') this.cut();
+  }
+}

@@ -1,0 +1,71 @@
+import { spawn } from 'node:child_process';
+import path from 'node:path';
+import { cleanUp } from './cleanup';
+import { scratchFolder } from './scratch';
+import { until } from './until';
+
+export const ROOT = path.resolve(__dirname, '../..');
+export const BIN = path.join(ROOT, 'dist/apps/cli/src/main.js');
+
+/** The built `throughline` command as a real process, with none of the developer's own settings. */
+export class Throughline {
+  stdout = '';
+  stderr = '';
+  code = undefined;
+
+  constructor(args, env = {}, { cwd = undefined } = {}) {
+    const base = {
+      PATH: process.env.PATH,
+      HOME: process.env.TEST_SCRATCH,
+      THROUGHLINE_DATA_DIR: scratchFolder(),
+    };
+    this.child = spawn(process.execPath, [BIN, ...args], { cwd, env: { ...base, ...env } });
+    this.child.stdout.setEncoding('utf8').on('data', (text) => (this.stdout += text));
+    this.child.stderr.setEncoding('utf8').on('data', (text) => (this.stderr += text));
+    this.child.stdin.on('error', () => undefined);
+    this.child.on('close', (code, signal) => (this.code = code ?? signal));
+    cleanUp.add(() => this.stop());
+  }
+
+  /** Waits until standard output matches, and returns the match. */
+  prints(pattern) {
+    return until(
+      () => {
+        const match = pattern.exec(this.stdout);
+        if (!match && this.code !== undefined)
+          throw new Error(`It ended with ${this.code}: ${this.output}`);
+        return match;
+      },
+      () => `${pattern} in: ${this.output}`,
+    );
+  }
+
+  type(line) {
+    this.child.stdin.write(`${line}\n`);
+  }
+
+  async ended() {
+    await until(
+      () => this.code !== undefined,
+      () => `the end of: ${this.output}`,
+    );
+    return this;
+  }
+
+  stop(signal = 'SIGTERM') {
+    this.child.kill('SIGCONT');
+    this.child.kill(signal);
+    return this.ended();
+  }
+
+  get output() {
+    return `${this.stdout}\n${this.stderr}`.slice(-4000);
+  }
+}
+
+/** Runs a command to its end. */
+export function run(args, env = {}, input = '') {
+  const command = new Throughline(args, env);
+  command.child.stdin.end(input);
+  return command.ended();
+}

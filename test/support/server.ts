@@ -1,0 +1,75 @@
+import { readFileSync } from 'node:fs';
+import path from 'node:path';
+import { stringify } from 'yaml';
+import { Api } from './api';
+import { freePort } from './ports';
+import { createDatabase } from './postgres';
+import { Throughline } from './processes';
+import { scratchFile, scratchFolder } from './scratch';
+import { until } from './until';
+
+/** A real server process on a database of its own. It comes back on the same port after a restart. */
+export class Server {
+  static async start({ env = {}, limits = undefined } = {}) {
+    const server = new Server({
+      THROUGHLINE_DATA_DIR: scratchFolder(),
+      THROUGHLINE_PORT: String(await freePort()),
+      THROUGHLINE_CONFIG: limits && scratchFile('config.yaml', stringify({ limits })),
+      ...('DATABASE_URL' in env ? {} : { DATABASE_URL: await createDatabase() }),
+      ...env,
+    });
+    await server.boot();
+    return server;
+  }
+
+  constructor(readonly env) {
+    this.url = `http://127.0.0.1:${env.THROUGHLINE_PORT}`;
+    this.anonymous = new Api(this.url, undefined);
+  }
+
+  async boot() {
+    this.process = new Throughline(['serve'], this.env);
+    await this.process.prints(/is running at/);
+    if (!this.env.THROUGHLINE_TLS_CERT) await this.ready();
+  }
+
+  ready() {
+    return until(async () => (await this.anonymous.get('/health/ready')).status === 200);
+  }
+
+  async restart(signal) {
+    await this.process.stop(signal);
+    await this.boot();
+  }
+
+  /** Another node of the same deployment. */
+  async peer(env = {}) {
+    return Server.start({
+      env: { ...this.env, THROUGHLINE_PORT: String(await freePort()), ...env },
+    });
+  }
+
+  /** The key that the first start made: owner, admin and auditor. */
+  get root() {
+    return new Api(
+      this.url,
+      readFileSync(path.join(this.env.THROUGHLINE_DATA_DIR, 'owner.token'), 'utf8'),
+    );
+  }
+
+  /** The owner of a new principal, so that tests which share a server do not see each other. */
+  async newOwner(scopes = undefined) {
+    const { id, token } = await this.root.expect(201, 'POST', '/v1/principals', {
+      name: 'someone',
+      scopes,
+    });
+    return Object.assign(new Api(this.url, token), { principalId: id });
+  }
+
+  get logs() {
+    return this.process.stderr
+      .split('\n')
+      .slice(0, -1)
+      .map((line) => JSON.parse(line));
+  }
+}

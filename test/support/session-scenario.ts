@@ -1,0 +1,126 @@
+import { deviceTool } from '../../libs/tools/src/tool';
+import { authorize } from '../../libs/tools/src/authorize';
+import { BUILT_INS } from '../../libs/tools/src/built-ins';
+import { advanceCalls } from '../../libs/tools/src/pipeline';
+import { EFFECTS, SCOPES } from '#libs/protocol';
+import * as session from '#libs/sessions';
+import { Limits } from '#libs/settings';
+import { NOW, Scenario } from './given';
+
+// The commands of a session as decisions for a `Scenario`, with what their handlers would look up.
+
+export const SESSION_ID = 'a'.repeat(24);
+export const phone = { kind: 'device', id: 'phone', principalId: 'p' };
+export const grant = (scopes = SCOPES) => ({ scopes, readings: [] });
+
+/** A device tool for each effect, named after it, and `ask`. */
+const TOOLS = {
+  ask: BUILT_INS.get('conversation.ask_user').tool,
+  ...Object.fromEntries(
+    EFFECTS.map((effect) => [
+      effect,
+      deviceTool({ id: 'laptop', slug: 'laptop' }, { name: effect, inputSchema: {}, effect }),
+    ]),
+  ),
+};
+export const ONLINE = {
+  id: 'laptop',
+  link: { epoch: 1 },
+  contracts: EFFECTS.map((effect) => TOOLS[effect].device.contract),
+};
+export const OFFLINE = { ...ONLINE, link: null, detachedAt: NOW.toISOString() };
+
+export function opened(settings = {}) {
+  const opening = {
+    sessionId: SESSION_ID,
+    principalId: 'p',
+    agent: { name: 'direct', version: 1 },
+    mode: 'ask',
+    onDeviceOffline: 'fail',
+  };
+  return new Scenario(session.sessions).given((state) =>
+    session.openSession(state, { ...opening, ...settings }),
+  );
+}
+
+export const submit =
+  ({ key = undefined, content = 'hello', trust = 'USER', scopes = SCOPES } = {}) =>
+  (state, revision) =>
+    session.submitMessage(state, {
+      ...{ messageId: 'm', content, trust, submitter: phone, scopes, nonce: '000000', revision },
+      idempotency: key === undefined ? null : { keyDigest: key, requestDigest: content },
+    });
+
+export const claim =
+  (lapsedEpoch = undefined) =>
+  ({ run }) =>
+    session.claimRun(run, { nodeId: 'n', lapsedEpoch });
+
+export const step =
+  (...tools) =>
+  (state) =>
+    session.recordStep(state, state.run, {
+      messageId: 'm',
+      text: '',
+      proposals: tools.map((tool) => ({ tool, arguments: {} })),
+    });
+
+/** The nth call is of the nth tool. */
+export const advance =
+  (tools, { now = NOW, device = ONLINE, requester = grant(), approver = grant() } = {}) =>
+  (state) => {
+    const { run } = state;
+    const assessments = session.openCalls(run).map((call) => {
+      const tool = TOOLS[tools[run.calls.indexOf(call)]];
+      if (!tool)
+        return { call, rejection: session.coreResult('unavailable', 'tool.not_registered', '') };
+      const approval = run.approvals.findLast(({ callId }) => callId === call.id);
+      const ruling = authorize(state, run, tool, approval, { requesters: [requester], approver });
+      return {
+        call,
+        tool,
+        arguments: { question: 'why?' },
+        device: tool.device ? device : undefined,
+        ruling,
+      };
+    });
+    return advanceCalls({ session: state, run, limits: new Limits(), now }, assessments);
+  };
+
+export const resolve =
+  (decision, n = 0, now = NOW) =>
+  ({ run }) =>
+    session.resolveApproval(run, {
+      approvalId: run.approvals[n]?.id,
+      decision,
+      reason: null,
+      by: phone,
+      now,
+    });
+
+export const expire =
+  (now, n = 0) =>
+  ({ run }) =>
+    session.expireApproval(run, { approvalId: run.approvals[n]?.id, now });
+
+export const answer =
+  (n = 0) =>
+  ({ run }) =>
+    session.answerQuestion(run, {
+      questionId: run.questions[n]?.id,
+      content: 'because',
+      by: phone,
+    });
+
+export const deviceAnswers =
+  (n = 0) =>
+  (state) =>
+    session.settleCall(state, state.run, state.run.calls[n], {
+      outcome: 'succeeded',
+      code: null,
+      output: 1,
+      error: null,
+      trust: 'EXTERNAL_UNTRUSTED',
+    });
+
+export const cancel = ({ run }) => session.cancelRun(run, 'requested');
