@@ -14,5 +14,18 @@ export function interruption(): { signal: AbortSignal; interrupted: Promise<unkn
       controller.abort();
     });
   }
+  if (process.env.npm_lifecycle_event === 'start' || process.env.npm_lifecycle_event === 'npx') {
+    whenOrphaned(() => {
+      controller.abort();
+    });
+  }
   return { signal: controller.signal, interrupted: once(controller.signal, 'abort') };
+}
+
+/** npm, or the shell that it puts in between, can be killed without passing anything on. */
+function whenOrphaned(react: () => void): void {
+  const parent = process.ppid;
+  setInterval(() => {
+    if (process.ppid !== parent) react();
+  }, 250).unref();
 }
