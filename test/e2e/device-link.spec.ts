@@ -44,6 +44,15 @@ it('is replaced by a newer link, which gets the unanswered call again', async ()
   expect((await owner.read(`/v1/devices/${laptop.id}`)).presence).toBe('online');
 });
 
+it('cancels what the device is still at work on, if that was cancelled while it was away', async () => {
+  const { link, sent, runId } = await inFlight();
+  await link.leave();
+  await owner.expect(202, 'POST', `/v1/runs/${runId}/cancel`);
+  const newer = await FakeDevice.connect(server);
+  newer.send({ type: 'hello', token: laptop.token, tools: TOOLS, running: [sent.callId] });
+  expect(await newer.gets('cancel')).toEqual({ type: 'cancel', callId: sent.callId });
+});
+
 it('reads the grants again before it sends a call again', async () => {
   const { link, runId } = await inFlight();
   await link.leave();
@@ -110,6 +119,7 @@ describe('a bad frame', () => {
     [4400, /tools.0.effect/, offering(tool('t', 'delete'))],
     [4400, /tools.0.name/, offering(tool('a b\0', 'read'))],
     [4400, /tools.0.timeoutMs/, offering(tool('t', 'read', { timeoutMs: -1 }))],
+    [4400, /idempotant/, offering(tool('t', 'read', { idempotant: true }))],
     [4400, /offered twice/, offering(tool('t', 'read'), tool('t', 'write'))],
     [
       4400,

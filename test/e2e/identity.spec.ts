@@ -141,6 +141,7 @@ describe('granting', () => {
       [owner, 'POST', '/v1/devices', device({ roles: ['owner'] })],
       [lent, 'POST', '/v1/devices', device({ roles: ['admin'] })],
       [lent, 'POST', '/v1/keys', { name: 'k', roles: ['owner'] }],
+      [lent, 'POST', '/v1/keys', { name: 'k', roles: ['admin'] }],
       [lent, 'POST', '/v1/principals', { name: 'p' }],
       [admin, 'POST', '/v1/keys', { name: 'k', roles: ['auditor'] }],
     ]) {

@@ -102,6 +102,13 @@ it.each([
   expect(JSON.stringify(server.logs)).not.toMatch(/my secret|key-of/);
 });
 
+it('marks a reply that the model has cut off', async () => {
+  const runId = await owner.submit(session, 'hello');
+  (await model.next()).text('Once upon').chunk({}, 'length').response.end();
+  await owner.finished(runId);
+  expect((await owner.lastMessage(session)).content).toMatch(/^Once upon\n\n.*length limit/);
+});
+
 it('tries again when the model is busy', async () => {
   const runId = await owner.submit(session, 'hello');
   (await model.next()).refuse(429, 'Slow down');

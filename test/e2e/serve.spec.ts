@@ -1,12 +1,16 @@
+import { once } from 'node:events';
 import { existsSync, readFileSync, statSync } from 'node:fs';
+import { request } from 'node:http';
 import { createServer } from 'node:net';
 import path from 'node:path';
+import { json } from 'node:stream/consumers';
 import { generate } from 'selfsigned';
 import { freePort, listen } from '../support/ports';
 import { createDatabase, sql } from '../support/postgres';
 import { Throughline, run } from '../support/processes';
 import { scratchFile, scratchFolder } from '../support/scratch';
 import { Server } from '../support/server';
+import { until } from '../support/until';
 
 async function expectRefusal(env, message) {
   const { code, stdout, stderr } = await run(['serve'], { THROUGHLINE_PORT: '0', ...env });
@@ -59,6 +63,17 @@ describe('with the embedded database', () => {
     await server.restart('SIGKILL');
     expect(await server.root.all('/v1/sessions')).toMatchObject([{ id }]);
     expect((await server.root.say({ id }, 'hello')).status).toBe('COMPLETED');
+  });
+
+  it('starts the database again if it dies', async () => {
+    const server = await embedded();
+    const session = await server.root.openSession();
+    const { pid } = postmasterOf(server);
+    process.kill(pid, 'SIGQUIT');
+    await until(() => server.logs.some(({ msg }) => /started again/.test(msg)));
+    await server.ready();
+    await until(async () => (await server.root.get(`/v1/sessions/${session.id}`)).status === 200);
+    expect(postmasterOf(server).pid).not.toBe(pid);
   });
 
   it('leaves no database running when the port is taken', async () => {
@@ -114,6 +129,21 @@ it('serves its API reference from itself', async () => {
   expect(assets.length).toBeGreaterThan(2);
   for (const asset of assets)
     expect([asset.origin, (await fetch(asset)).status]).toEqual([url, 200]);
+});
+
+it('answers a request that offers an upgrade it does not take', async () => {
+  const { url, root } = await Server.start();
+  const headers = {
+    authorization: `Bearer ${root.token}`,
+    'content-type': 'application/json',
+    connection: 'Upgrade',
+    upgrade: 'h2c',
+  };
+  const [response] = await once(
+    request(`${url}/v1/sessions`, { method: 'POST', headers, agent: false }).end('{"title":"t"}'),
+    'response',
+  );
+  expect(await json(response)).toMatchObject({ title: 't' });
 });
 
 it('believes the named proxy about addresses, and links to the public URL', async () => {

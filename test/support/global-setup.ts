@@ -12,7 +12,7 @@ export default async function setUp() {
   const scratch = await mkdtemp(path.join(tmpdir(), 'throughline-test-'));
   const embedded = process.env.TEST_DATABASE_URL
     ? undefined
-    : await EmbeddedPostgres.start(new DataFolder(scratch));
+    : await EmbeddedPostgres.start(new DataFolder(scratch), new Log('error'));
   const template = `throughline_test_${process.pid}`;
   Object.assign(process.env, {
     TEST_DATABASE_URL: embedded?.url ?? process.env.TEST_DATABASE_URL,

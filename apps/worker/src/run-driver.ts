@@ -19,8 +19,8 @@ import {
 } from '#libs/sessions';
 import { AdvanceCalls } from '#libs/tools';
 
-/** How often a call in flight is checked against its deadline and its device. */
-const WATCH_MS = 500;
+/** How often a call in flight is checked for a device that has stayed away too long. */
+const WATCH_MS = 5000;
 
 /** Takes a claimed run forward until it ends or must wait. All that it knows, it reads from the log. */
 @Injectable()
@@ -41,6 +41,11 @@ export class RunDriver {
         if (event.type === 'tool.settled' || event.type === 'approval.resolved') news.ring();
         if (endsClaim(event, claim)) halt.end();
       });
+    subscription.add(
+      this.feed.ofPrincipal(run.submitter.principalId).subscribe(({ type }) => {
+        if (type === 'device.revoked') news.ring();
+      }),
+    );
 
     try {
       await this.advance(claim, run, news, halt.signal).catch((error: unknown) =>
@@ -72,7 +77,7 @@ export class RunDriver {
       const seen = news.rings;
       run = await this.commands.execute(new AdvanceCalls(claim));
       if (run?.status === 'RUNNING' && openCalls(run).length > 0)
-        await news.wait(seen, WATCH_MS, signal);
+        await news.wait(seen, patienceFor(run), signal);
     }
   }
 
@@ -91,6 +96,14 @@ export class RunDriver {
     }
     await this.commands.execute(new FailRun(claim, failure));
   }
+}
+
+function patienceFor(run: Run): number {
+  const deadlines = openCalls(run).flatMap(({ dispatch }) => dispatch?.device?.deadline ?? []);
+  return Math.min(
+    WATCH_MS,
+    ...deadlines.map((deadline) => Math.max(1, Date.parse(deadline) - Date.now())),
+  );
 }
 
 function endsClaim({ type, data }: SessionEvent, { runId, epoch }: Claim): boolean {

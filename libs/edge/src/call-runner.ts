@@ -32,6 +32,10 @@ export class CallRunner {
     }
   }
 
+  get running(): string[] {
+    return [...this.cancellations.keys()];
+  }
+
   cancel(callId: string): void {
     this.cancellations.get(callId)?.abort();
   }

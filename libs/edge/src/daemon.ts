@@ -69,6 +69,8 @@ export class Daemon {
     try {
       for (let failures = 0; !signal.aborted; failures += 1) {
         const { code, reason, wasAttached } = await this.link(signal);
+        if (code === CloseCode.revoked)
+          for (const callId of this.calls.running) this.calls.cancel(callId);
         if (FINAL_CODES.includes(code)) throw new Rejected(code, reason);
         if (wasAttached) failures = 0;
         if (failures === 0 && code !== 1000)
@@ -98,7 +100,12 @@ export class Daemon {
     socket.on('error', (error) => (trouble = messageOf(error)));
     socket.on('open', () => {
       dropWhenSilent(socket, PING_MS);
-      send({ type: 'hello', token, tools: tools.map(({ offer }) => offer) });
+      send({
+        type: 'hello',
+        token,
+        tools: tools.map(({ offer }) => offer),
+        running: this.calls.running,
+      });
     });
     socket.on('message', (data: Buffer) => {
       this.background.run(async () => {

@@ -25,8 +25,8 @@ beforeEach(async () => {
   symlinkSync('../shared-not/new', at('shared/dangling'));
   symlinkSync('data', at('shared/data-link'));
   const tools = fileTools(await SharedFolder.open(at('shared'), [at('shared/data')]));
-  use = (name, file, content = 'new') =>
-    tools.find(({ offer }) => offer.name === name).run({ path: file, content });
+  use = (name, file, content = 'new', signal = new AbortController().signal) =>
+    tools.find(({ offer }) => offer.name === name).run({ path: file, content }, signal);
 });
 
 it('writes, lists and reads text as it is, making folders on the way', async () => {
@@ -69,6 +69,12 @@ describe.each(['list_dir', 'read_file', 'write_file'])('%s', (tool) => {
       await expect(use(tool, way)).rejects.toThrow(/own files/);
     }
   });
+});
+
+it('leaves nothing of a write that was aborted', async () => {
+  const before = readdirSync(at('shared'));
+  await expect(use('write_file', 'a', 'new', AbortSignal.abort())).rejects.toThrow(/aborted/);
+  expect(readdirSync(at('shared'))).toEqual(before);
 });
 
 it('does not write through a hard link', async () => {

@@ -29,7 +29,7 @@ export function fileTools(folder: SharedFolder): LocalTool[] {
     effect: Effect,
     description: string,
     properties: JsonObject,
-    use: (file: string, args: JsonObject) => Promise<Json>,
+    use: (file: string, args: JsonObject, signal: AbortSignal) => Promise<Json>,
   ): LocalTool => ({
     offer: {
       name,
@@ -42,10 +42,10 @@ export function fileTools(folder: SharedFolder): LocalTool[] {
         additionalProperties: false,
       },
     },
-    run: (args) =>
+    run: (args, signal) =>
       folder
         .resolve(args.path as string)
-        .then((file) => use(file, args))
+        .then((file) => use(file, args, signal))
         .catch(withoutRealPath),
   });
 
@@ -63,7 +63,7 @@ export function fileTools(folder: SharedFolder): LocalTool[] {
       'write',
       'Create or replace a text file in the shared folder, and any folders above it.',
       { path: PATH, content: { type: 'string' } },
-      (file, args) => writeText(file, args.content as string),
+      (file, args, signal) => writeText(file, args.content as string, signal),
     ),
   ];
 }
@@ -105,7 +105,7 @@ async function readText(file: string): Promise<Json> {
 }
 
 /** Renamed into place: nobody sees half a file, and a hard link to elsewhere is not written through. */
-async function writeText(file: string, content: string): Promise<Json> {
+async function writeText(file: string, content: string, signal: AbortSignal): Promise<Json> {
   if (!content.isWellFormed())
     throw new Error('The content holds a lone surrogate, which UTF-8 cannot store.');
   const existing = await stat(file).catch(() => undefined);
@@ -117,6 +117,7 @@ async function writeText(file: string, content: string): Promise<Json> {
   try {
     await writeFile(draft, content, { flag: 'wx', flush: true, mode: existing?.mode });
     if (existing) await chmod(draft, existing.mode & 0o777);
+    signal.throwIfAborted();
     await rename(draft, file);
   } finally {
     await rm(draft, { force: true });

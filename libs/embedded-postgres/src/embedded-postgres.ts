@@ -4,20 +4,23 @@ import { chown, mkdir, readFile, readdir, rename, rm, writeFile } from 'node:fs/
 import { createServer, type AddressInfo } from 'node:net';
 import path from 'node:path';
 import pg from 'pg';
-import { pause } from '#libs/concurrency';
+import { Background, pause } from '#libs/concurrency';
+import type { Log } from '#libs/logging';
 import { BadSetting, type DataFolder } from '#libs/settings';
 import { lockFolder } from './folder-lock';
-import { forgetDeadPostmaster, lastPostmaster } from './postmaster';
+import { forgetDeadPostmaster, isRunning, lastPostmaster } from './postmaster';
 import { LOG_FILE, Programs } from './programs';
 
 const USER = 'throughline';
 const START_ATTEMPTS = 20;
+const SUPERVISE_MS = 2000;
 
 /** A real PostgreSQL in the data folder, on a loopback port of its own choosing, with a password. */
 export class EmbeddedPostgres {
   private port = 0;
+  private supervising: Background | undefined;
 
-  static async start(dataFolder: DataFolder): Promise<EmbeddedPostgres> {
+  static async start(dataFolder: DataFolder, log: Log): Promise<EmbeddedPostgres> {
     const folder = dataFolder.pathOf('postgres');
     await mkdir(folder, { recursive: true, mode: 0o700 });
     const unlock = await lockFolder(dataFolder.path);
@@ -25,7 +28,8 @@ export class EmbeddedPostgres {
       const password = await dataFolder.secret('postgres.password');
       const postgres = new EmbeddedPostgres(folder, password, await Programs.on(folder), unlock);
       if (!existsSync(postgres.data)) await postgres.initialize();
-      await postgres.launch();
+      await postgres.launch(freePort);
+      postgres.supervise(log);
       return postgres;
     } catch (error) {
       await unlock();
@@ -45,6 +49,7 @@ export class EmbeddedPostgres {
   }
 
   async stop(): Promise<void> {
+    await this.supervising?.stop();
     await this.programs.run('pg_ctl', ['stop', '-D', this.programs.pathOf('data'), '-m', 'fast']);
     await this.unlock();
   }
@@ -82,13 +87,13 @@ export class EmbeddedPostgres {
   }
 
   /** A server left by a process that was killed is taken over. One still on its way out is awaited. */
-  private async launch(): Promise<void> {
+  private async launch(choosePort: () => Promise<number> | number): Promise<void> {
     for (let attempt = 0; attempt < START_ATTEMPTS; attempt += 1) {
       await forgetDeadPostmaster(this.data);
       this.port = (await lastPostmaster(this.data))?.port ?? 0;
       if (this.port > 0 && (await this.answers())) return;
 
-      this.port = await freePort();
+      this.port = await choosePort();
       const args = [
         'start',
         '-D',
@@ -101,6 +106,18 @@ export class EmbeddedPostgres {
       await pause(250);
     }
     throw await this.failure();
+  }
+
+  /** A server that has died is started again, on the port that its clients know. */
+  private supervise(log: Log): void {
+    const { port } = this;
+    this.supervising = new Background(log.failure('could not restart the embedded PostgreSQL'));
+    this.supervising.repeat(async (signal) => {
+      await pause(SUPERVISE_MS, signal);
+      if (signal.aborted || (await isRunning(this.data))) return;
+      log.warn('the embedded PostgreSQL has stopped, and is started again');
+      await this.launch(() => port);
+    });
   }
 
   private async answers(): Promise<boolean> {

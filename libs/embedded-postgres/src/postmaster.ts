@@ -17,17 +17,18 @@ export async function lastPostmaster(
  * On Linux all three can be told from the real thing.
  */
 export async function forgetDeadPostmaster(data: string): Promise<void> {
-  const last = await lastPostmaster(data);
-  if (last && process.platform === 'linux' && !(await mayServe(last.pid, data))) {
-    await rm(path.join(data, 'postmaster.pid'), { force: true });
-  }
+  if (!(await isRunning(data))) await rm(path.join(data, 'postmaster.pid'), { force: true });
 }
 
-async function mayServe(pid: number, data: string): Promise<boolean> {
+/** In doubt it is. */
+export async function isRunning(data: string): Promise<boolean> {
+  const { pid = 0 } = (await lastPostmaster(data)) ?? {};
   try {
+    if (!(pid > 0)) return false;
+    if (process.platform !== 'linux') return process.kill(pid, 0);
     if (!/^\d+ \(postgres\) [^ZX]/.test(await readFile(`/proc/${pid}/stat`, 'utf8'))) return false;
     return (await readlink(`/proc/${pid}/cwd`)) === (await realpath(data));
   } catch (error) {
-    return codeOf(error) !== 'ENOENT';
+    return codeOf(error) !== 'ENOENT' && codeOf(error) !== 'ESRCH';
   }
 }

@@ -1,5 +1,5 @@
 import { Forbidden } from '#libs/eventing';
-import { ROLES, type Role, type Scope } from '#libs/protocol';
+import { ROLES, SCOPES, type Role, type Scope } from '#libs/protocol';
 import { assertHolds, type Grant } from './grant';
 import { newId } from './ids';
 import type { NewKey } from './principal';
@@ -32,9 +32,16 @@ export function assertMayIssue(
   ownerScopes: readonly Scope[],
 ): void {
   assertHolds(admin, { roles: roles.filter((role) => role === 'admin' || role === 'auditor') });
-  if (admin.credential.kind === 'key' || !roles.includes('owner')) return;
-  if (!admin.manager) throw new Forbidden('A device must be a manager to issue an owner key.');
-  assertHolds(admin, { scopes: ownerScopes });
+  // Whoever has an admin's key can come by any owner's key, so it counts as holding everything.
+  const conferred = roles.includes('admin')
+    ? SCOPES
+    : roles.includes('owner')
+      ? ownerScopes
+      : undefined;
+  if (admin.credential.kind === 'key' || !conferred) return;
+  if (!admin.manager)
+    throw new Forbidden('A device must be a manager to issue an owner or admin key.');
+  assertHolds(admin, { scopes: conferred });
 }
 
 /** Finds the stream that holds a key, which its id alone does not tell. */

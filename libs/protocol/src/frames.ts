@@ -18,7 +18,7 @@ export const CloseCode = {
 const json = z.custom<Json>();
 const jsonObject = z.custom<JsonObject>(isJsonObject, 'expected an object');
 
-const toolOffer = z.object({
+const toolOffer = z.strictObject({
   name: z.string().regex(/^[\w.-]{1,128}$/, 'expected 1 to 128 letters, digits, _ . or -'),
   description: z.string().default(''),
   inputSchema: jsonObject,
@@ -33,15 +33,22 @@ export type ToolOffer = z.infer<typeof toolOffer>;
 const callId = z.string().max(200);
 
 export const deviceFrame = z.discriminatedUnion('type', [
-  z.object({
+  z.strictObject({
     type: z.literal('hello'),
     token: z.string(),
     tools: z.array(toolOffer).max(MAX_TOOLS_PER_DEVICE),
+    /** Calls of an earlier link that the device is still at work on. */
+    running: z.array(callId).optional(),
   }),
-  z.object({ type: z.literal('progress'), callId, text: z.string() }),
+  z.strictObject({ type: z.literal('progress'), callId, text: z.string() }),
   z.discriminatedUnion('ok', [
-    z.object({ type: z.literal('result'), callId, ok: z.literal(true), output: json.optional() }),
-    z.object({
+    z.strictObject({
+      type: z.literal('result'),
+      callId,
+      ok: z.literal(true),
+      output: json.optional(),
+    }),
+    z.strictObject({
       type: z.literal('result'),
       callId,
       ok: z.literal(false),

@@ -15,6 +15,7 @@ const OPTIONS: Options = {
   logger: false,
   validateFormats: false,
   ownProperties: true,
+  code: { regExp: Object.assign(tolerantRegExp, { code: 'tolerantRegExp' }) },
 };
 
 const validators = new LRUCache<string, ValidateFunction>({ max: 1024 });
@@ -33,19 +34,48 @@ export function schemaProblem(schema: JsonObject): string | undefined {
   }
 }
 
-/** Why the arguments do not fit the schema, as a sentence, or undefined if they do. */
-export function argumentsProblem(schema: JsonObject, args: Json): string | undefined {
-  if (!isJsonObject(args)) return 'The arguments must be a JSON object.';
-  const validate = validatorOf(schema);
-  stage.work = () => validate(args);
+export interface Use {
+  readonly schema: JsonObject;
+  readonly args: Json;
+}
+
+/**
+ * For each use, why its arguments do not fit, as a sentence, or undefined if they do. They share
+ * one allowance of time, so that many calls cannot stall the process for longer than one.
+ */
+export function argumentsProblems(uses: readonly Use[]): (string | undefined)[] {
+  if (uses.length === 0) return [];
+  const checks = uses.map(({ schema, args }) => ({ validate: validatorOf(schema), args }));
+  const problems: (string | undefined)[] = [];
+  stage.work = () => {
+    for (const { validate, args } of checks) {
+      if (!isJsonObject(args)) problems.push('The arguments must be a JSON object.');
+      else
+        problems.push(validate(args) ? undefined : (validate.errors ?? []).map(describe).join(' '));
+    }
+  };
   try {
-    if (perform.runInContext(stage, { timeout: PATIENCE_MS }) === true) return undefined;
+    perform.runInContext(stage, { timeout: PATIENCE_MS });
+    return problems;
   } catch {
-    return "Checking the arguments against the tool's schema did not end.";
+    const unchecked = "Checking this step's arguments against their schemas did not end.";
+    return uses.map((_, n) => (n < problems.length ? problems[n] : unchecked));
   } finally {
     stage.work = undefined;
   }
-  return (validate.errors ?? []).map(describe).join(' ');
+}
+
+export function argumentsProblem(schema: JsonObject, args: Json): string | undefined {
+  return argumentsProblems([{ schema, args }])[0];
+}
+
+/** Patterns written for other languages escape what Unicode mode refuses, such as `\_`. */
+function tolerantRegExp(pattern: string, flags: string): RegExp {
+  try {
+    return new RegExp(pattern, flags);
+  } catch {
+    return new RegExp(pattern);
+  }
 }
 
 function validatorOf(schema: JsonObject): ValidateFunction {

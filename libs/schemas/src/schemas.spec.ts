@@ -1,4 +1,4 @@
-import { argumentsProblem, schemaProblem } from '.';
+import { argumentsProblem, argumentsProblems, schemaProblem } from '.';
 
 const object = (properties, more = {}) => ({ type: 'object', properties, ...more });
 
@@ -45,4 +45,18 @@ it('comes to an end on a pattern or reference that would not', () => {
     argumentsProblem(object({ a: { pattern: '^(?=a)(a+)+$' } }), { a: `${'a'.repeat(80)}!` }),
   ).toMatch(/did not end/);
   expect(argumentsProblem({ allOf: [{ $ref: '#' }] }, {})).toMatch(/did not end/);
+});
+
+it('gives the calls of one step one allowance of time', () => {
+  const schema = object({ a: { pattern: '^(a+)+$' } });
+  const uses = ['a', `${'a'.repeat(80)}!`, 'a'].map((a) => ({ schema, args: { a } }));
+  expect(argumentsProblems(uses)).toEqual([
+    undefined,
+    expect.stringMatching(/did not end/),
+    expect.stringMatching(/did not end/),
+  ]);
+});
+
+it('reads a pattern with escapes that Unicode mode refuses', () => {
+  expect(argumentsProblem(object({ a: { pattern: '^\\_\\-$' } }), { a: '_-' })).toBeUndefined();
 });

@@ -2,9 +2,9 @@ import { Injectable } from '@nestjs/common';
 import { Grants } from '#libs/access';
 import { devices, type Device } from '#libs/devices';
 import { Streams } from '#libs/eventing';
-import type { Credential, Grant } from '#libs/identity';
+import type { Credential } from '#libs/identity';
 import type { JsonObject } from '#libs/json';
-import { argumentsProblem } from '#libs/schemas';
+import { argumentsProblems } from '#libs/schemas';
 import {
   Transcripts,
   coreResult,
@@ -42,45 +42,47 @@ export class Assessor {
 
   /** The calls are of one step, in order. */
   async assess(session: Session, run: Run, calls: readonly Call[]): Promise<Assessment[]> {
-    const [tools, proposed, requesters] = await Promise.all([
+    const [tools, proposed] = await Promise.all([
       this.toolSets.read(session.toolSetId),
       this.withProposals(session, calls),
-      Promise.all(requestersOf(run).map((credential) => this.grants.of(credential))),
     ]);
+    const resolved = proposed.map(({ call, proposal }) => ({
+      call,
+      args: proposal.arguments,
+      tool: tools.find(({ name }) => name === proposal.tool),
+      approval: run.approvals.findLast(({ callId }) => callId === call.id),
+    }));
+
+    // The arguments of a dispatched call have passed already, and cannot have changed.
+    const uses = resolved.flatMap(({ call, tool, args }) =>
+      tool && !call.dispatch ? { call, schema: tool.inputSchema, args } : [],
+    );
+    const problems = new Map(argumentsProblems(uses).map((problem, n) => [uses[n]?.call, problem]));
+
+    const grantOf = oncePerId((credential: Credential) => this.grants.of(credential));
+    const deviceOf = oncePerId(({ id }: Credential) => this.streams.load(devices, id));
     return Promise.all(
-      proposed.map(async ({ call, proposal }): Promise<Assessment> => {
-        const tool = tools.find(({ name }) => name === proposal.tool);
+      resolved.map(async ({ call, args, tool, approval }): Promise<Assessment> => {
+        const problem = problems.get(call);
         if (!tool) return { call, rejection: NOT_PINNED };
-        // The arguments of a dispatched call have passed already, and cannot have changed.
-        const problem = call.dispatch
-          ? undefined
-          : argumentsProblem(tool.inputSchema, proposal.arguments);
         if (problem)
           return { call, rejection: coreResult('failed', 'tool.invalid_arguments', problem) };
 
-        const approval = run.approvals.findLast(({ callId }) => callId === call.id);
-        const deviceId = tool.device?.id;
-        const [device, executor, approver] = await Promise.all([
-          deviceId ? this.streams.load(devices, deviceId) : undefined,
-          this.grantOf(
-            deviceId ? { kind: 'device', id: deviceId, principalId: session.principalId } : null,
-          ),
-          this.grantOf(approval?.resolvedBy ?? null),
+        const host: Credential | null = tool.device && {
+          kind: 'device',
+          id: tool.device.id,
+          principalId: session.principalId,
+        };
+        const [requesters, device, executor, approver] = await Promise.all([
+          Promise.all(requestersOf(run).map(grantOf)),
+          host ? deviceOf(host) : undefined,
+          host ? grantOf(host) : undefined,
+          approval?.resolvedBy ? grantOf(approval.resolvedBy) : undefined,
         ]);
         const ruling = authorize(session, run, tool, approval, { requesters, executor, approver });
-        return {
-          call,
-          tool,
-          arguments: proposal.arguments as JsonObject,
-          device: device?.state,
-          ruling,
-        };
+        return { call, tool, arguments: args as JsonObject, device: device?.state, ruling };
       }),
     );
-  }
-
-  private async grantOf(credential: Credential | null): Promise<Grant | undefined> {
-    return credential ? this.grants.of(credential) : undefined;
   }
 
   private async withProposals(
@@ -96,6 +98,15 @@ export class Assessor {
     }
     return proposed;
   }
+}
+
+function oncePerId<T>(read: (credential: Credential) => T): (credential: Credential) => T {
+  const known = new Map<string, T>();
+  return (credential) => {
+    const value = known.get(credential.id) ?? read(credential);
+    known.set(credential.id, value);
+    return value;
+  };
 }
 
 const NOT_PINNED = coreResult(

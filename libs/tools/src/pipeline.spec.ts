@@ -114,6 +114,12 @@ describe.each([
     inFlight.when(advance([tool], { now: later(300) })).thenEvents(whenLate);
   });
 
+  it('waits for its device until then, in a session that waits', () =>
+    proposed([tool], { mode: 'auto', onDeviceOffline: 'wait' })
+      .given(advance([tool]))
+      .when(advance([tool], { device: OFFLINE, now: later(299) }))
+      .thenNothing());
+
   it('outlasts a short loss of its link, but not a long one or a revocation', () => {
     inFlight.when(advance([tool], { device: OFFLINE, now: later(29) })).thenNothing();
     inFlight.when(advance([tool], { device: OFFLINE, now: later(30) })).thenEvents(whenGone);

@@ -177,11 +177,14 @@ function handOff({ session, run, limits, now }: Context, call: Call, deviceId: s
   return { events: [], stays: { kind: 'HAND_OFF', callId: call.id, deviceId, deadline } };
 }
 
-/** A call in flight ends without an answer at its deadline, or once its device is gone. */
-function watch({ run, limits, now }: Context, { call, device }: Assessed): Move {
+/**
+ * A call in flight ends without an answer at its deadline, or once its device is gone. A session
+ * that waits for devices gives it until the deadline: the device may have been asleep all along.
+ */
+function watch({ session, run, limits, now }: Context, { call, device }: Assessed): Move {
   if (device?.revoked) return end(run, call, DEVICE_REVOKED);
   if (now >= new Date(call.dispatch?.device?.deadline ?? now)) return end(run, call, TIMED_OUT);
-  if (!device?.link) {
+  if (!device?.link && session.onDeviceOffline === 'fail') {
     // Time during which the core itself was away does not count against the device.
     const since = Math.max(
       ...[device?.detachedAt, run.claim?.at].map((at) => (at ? Date.parse(at) : 0)),

@@ -17,7 +17,7 @@ export class Chat {
   private readonly narrator = new Narrator(this.screen);
   private readonly news = new Doorbell();
   private readonly leaving = new AbortController();
-  private readonly lines: string[] = [];
+  private lines: string[] = [];
   private inputEnded = false;
   private revision = -1;
   private activeRunId: string | undefined;
@@ -122,6 +122,7 @@ export class Chat {
     if (ask !== this.shown) {
       this.shown = ask;
       this.screen.discardTyping();
+      if (this.screen.interactive) this.lines = this.lines.filter(isControl);
       if (ask?.type === 'approval.requested') {
         this.screen.print(
           `Approval needed: ${ask.data.tool} ${JSON.stringify(ask.data.arguments, null, 2)}`,

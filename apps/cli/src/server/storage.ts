@@ -16,7 +16,7 @@ export async function openStorage(
   log: Log,
   teardown: Teardown,
 ): Promise<Storage> {
-  const url = settings.databaseUrl ?? (await startEmbedded(settings, teardown));
+  const url = settings.databaseUrl ?? (await startEmbedded(settings, log, teardown));
   const database = new Database(url, log);
   teardown.add(() => database.close());
   await migrate(database, url).catch((error: unknown) => {
@@ -30,8 +30,12 @@ export async function openStorage(
   return { database, store };
 }
 
-async function startEmbedded({ dataFolder }: Settings, teardown: Teardown): Promise<string> {
-  const postgres = await EmbeddedPostgres.start(dataFolder);
+async function startEmbedded(
+  { dataFolder }: Settings,
+  log: Log,
+  teardown: Teardown,
+): Promise<string> {
+  const postgres = await EmbeddedPostgres.start(dataFolder, log);
   teardown.add(() => postgres.stop());
   return postgres.url;
 }

@@ -3,6 +3,7 @@ import { FastifyAdapter } from '@nestjs/platform-fastify';
 import type { FastifyInstance, FastifyServerOptions } from 'fastify';
 import type { Log } from '#libs/logging';
 import type { Settings } from '#libs/settings';
+import { LinkAwareRequest } from '../link/upgrade';
 import { readBody } from './body';
 import { sendProblem } from './problems';
 
@@ -18,9 +19,10 @@ export function createHttpAdapter({ tls, trustedProxies }: Settings, log: Log): 
       sendProblem(reply, error, log);
     },
   };
+  const server = { IncomingMessage: LinkAwareRequest };
   const adapter = tls
-    ? new FastifyAdapter({ ...options, https: tls })
-    : new FastifyAdapter(options);
+    ? new FastifyAdapter({ ...options, https: { ...tls, ...server } })
+    : new FastifyAdapter({ ...options, http: server });
   const fastify = adapter.getInstance<FastifyInstance>();
 
   fastify.removeAllContentTypeParsers();

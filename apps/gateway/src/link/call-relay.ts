@@ -44,6 +44,10 @@ export class CallRelay {
     }
   }
 
+  awaits(callId: string): boolean {
+    return this.calls.has(callId);
+  }
+
   progress({ callId, text }: Extract<DeviceFrame, { type: 'progress' }>): void {
     if (this.calls.get(callId)?.state !== 'sent') return;
     this.drafts.publish({

@@ -39,7 +39,9 @@ export class DeviceLinks {
     const greet = async (hello: HelloFrame): Promise<CallRelay> => {
       device = await this.admit(hello);
       const epoch = await this.commands.execute(new AttachDevice(device, linkId, hello.tools));
-      return this.attach(socket, device, epoch);
+      const relay = this.attach(socket, device, epoch);
+      this.catchUp(socket, device.id, relay, hello.running).catch(socket.fail);
+      return relay;
     };
     socket.onFrame(async (frame) => {
       if (frame.type === 'hello') {
@@ -103,12 +105,20 @@ export class DeviceLinks {
       subscription.unsubscribe();
       relay.close();
     });
-    this.resend(device.id, relay).catch(socket.fail);
     return relay;
   }
 
-  private async resend(deviceId: string, relay: CallRelay): Promise<void> {
-    for (const callId of await this.openCalls.of(deviceId)) await relay.dispatched(callId);
+  /** Sends what the device may have missed while it was away: calls, and their cancellations. */
+  private async catchUp(
+    socket: LinkSocket,
+    deviceId: string,
+    relay: CallRelay,
+    running: readonly string[] = [],
+  ): Promise<void> {
+    const open = await this.openCalls.of(deviceId);
+    for (const callId of open) await relay.dispatched(callId);
+    for (const callId of running)
+      if (!relay.awaits(callId)) socket.send({ type: 'cancel', callId });
   }
 
   /** Outlasts an outage: while this node lives, no other would mark the device offline. */

@@ -1,5 +1,5 @@
 import { createOpenAICompatible } from '@ai-sdk/openai-compatible';
-import { jsonSchema, streamText, type ToolSet } from 'ai';
+import { jsonSchema, streamText, type FinishReason, type ToolSet } from 'ai';
 import { scopeWithin } from '#libs/concurrency';
 import { UnacceptableJson, parseJson, type Json } from '#libs/json';
 import { messageOf } from '#libs/logging';
@@ -12,6 +12,12 @@ import { ToolNames } from './tool-names';
 
 // The SDK would print its warnings between our structured log lines.
 globalThis.AI_SDK_LOG_WARNINGS = false;
+
+/** Half a reply must not pass for a whole one. */
+const CUT_MARKS: Partial<Record<FinishReason, string>> = {
+  length: "\n\n[The reply was cut off at the model's length limit.]",
+  'content-filter': "\n\n[The reply was cut off by the model's content filter.]",
+};
 
 export interface ModelCall extends Omit<ModelSettings, 'name'> {
   /** `<provider>/<id>`, as the session's version of its agent has it. */
@@ -57,7 +63,7 @@ export async function modelStep(call: ModelCall, turn: Turn): Promise<Step> {
           arguments: argumentsOf(part.input),
         });
       } else if (part.type === 'finish' && part.rawFinishReason !== undefined) {
-        return { text, proposals };
+        return { text: text + (CUT_MARKS[part.finishReason] ?? ''), proposals };
       }
       if (length > MAX_BODY_BYTES || proposals.length > MAX_CALLS_PER_STEP) {
         throw new Error(
