@@ -5,6 +5,7 @@ const FOUNDATIONS = {
   json: [],
   concurrency: [],
   logging: [],
+  tracing: [],
   protocol: ['json'],
   gate: ['protocol'],
   schemas: ['json', 'logging', 'protocol'],

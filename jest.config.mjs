@@ -1,13 +1,19 @@
 export default {
   roots: ['apps', 'libs', 'projections', 'test'],
   testRegex: '\\.spec\\.ts$',
-  testEnvironmentOptions: { customExportConditions: ['throughline-source', 'node'] },
+  testEnvironmentOptions: {
+    customExportConditions: ['throughline-source', 'node'],
+    // The EventStoreDB client keeps its message types in a global.
+    globalsCleanup: 'off',
+  },
   transform: {
     '\\.ts$': [
       '@swc/jest',
       { jsc: { target: 'es2023', parser: { syntax: 'typescript', decorators: true } } },
     ],
   },
+  // A dynamic import names the compiled file.
+  moduleNameMapper: { '^(\\./.*-store)\\.js$': '$1' },
   globalSetup: './test/support/global-setup.ts',
   globalTeardown: './test/support/global-teardown.ts',
   setupFilesAfterEnv: ['./test/support/after-env.ts'],

@@ -4,7 +4,9 @@
 -- One row, made when the log is first opened.
 create table throughline.store (
   only_row boolean primary key default true check (only_row),
-  id       uuid    not null default gen_random_uuid()
+  id       uuid    not null default gen_random_uuid(),
+  -- True while a copy into this store is unfinished.
+  partial  boolean not null default false
 );
 
 create table throughline.events (

@@ -29,11 +29,11 @@ export class Agenda {
       `select id, epoch
        from throughline.runs
        where status in ('QUEUED', 'RUNNING')
-         and (node_id is null or node_id = $1 or node_id not in (${LIVE_NODES}))
+         and (node_id is null or node_id = $1 or ($4 and node_id not in (${LIVE_NODES})))
          and id <> all ($2)
        order by position
        limit $3`,
-      [this.leases.nodeId, attended, AGENDA_BATCH],
+      [this.leases.nodeId, attended, AGENDA_BATCH, this.leases.mayJudgeOthers],
     );
   }
 
@@ -47,7 +47,7 @@ export class Agenda {
        union all
        select 'detach', id, link_id
        from throughline.presence
-       where online and node_id <> $2 and node_id not in (${LIVE_NODES})
+       where online and $4 and node_id <> $2 and node_id not in (${LIVE_NODES})
        union all
        select 'expire approval', id, null
        from throughline.approvals
@@ -59,7 +59,7 @@ export class Agenda {
        join throughline.scopes on scopes.id = runs.awaited_device_id
        where presence.online or scopes.status = 'revoked' or runs.awaited_until <= $1
        limit $3`,
-      [now.toISOString(), this.leases.nodeId, AGENDA_BATCH],
+      [now.toISOString(), this.leases.nodeId, AGENDA_BATCH, this.leases.mayJudgeOthers],
     );
   }
 }

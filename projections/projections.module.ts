@@ -7,6 +7,7 @@ import { ListedOpenCalls } from './calls/queries';
 import { GetDeviceHandler, ListDevicesHandler } from './devices/queries';
 import { ListKeysHandler, ListedKeyOwners } from './keys/queries';
 import { PresentDeviceOffers } from './presence/queries';
+import { CountActiveRunsHandler } from './runs/queries';
 import { ListScopesHandler } from './scopes/queries';
 import { GetSessionHandler, ListSessionsHandler } from './sessions/queries';
 
@@ -17,6 +18,7 @@ import { GetSessionHandler, ListSessionsHandler } from './sessions/queries';
     { provide: DeviceOffers, useClass: PresentDeviceOffers },
     { provide: KeyOwners, useClass: ListedKeyOwners },
     { provide: OpenCalls, useClass: ListedOpenCalls },
+    CountActiveRunsHandler,
     GetApprovalHandler,
     GetDeviceHandler,
     GetSessionHandler,

@@ -1,9 +1,9 @@
-import { PostgresStore, collect } from '#libs/event-store';
+import { BEGINNING, PostgresStore, collect } from '#libs/event-store';
 import { connect } from '../support/node';
 import { Relay } from '../support/ports';
 import { createDatabase, sql } from '../support/postgres';
 import { range } from '../support/until';
-import { add, newStream, storeContract } from './store-contract';
+import { add, eventsFor, newStream, storeContract } from './store-contract';
 
 const open = (url) => PostgresStore.open(connect(url));
 
@@ -19,11 +19,25 @@ describe('the PostgreSQL store', () => {
     };
   });
 
+  it('lets no append share the failure of one that the store cannot take', async () => {
+    const store = await open(await createDatabase());
+    const bad = { ...eventsFor(newStream(), null, [{}])[0], id: 'not a uuid' };
+    const outcomes = await Promise.allSettled(
+      range(9).map((n) =>
+        n === 4 ? store.append([bad], null) : add(store, newStream(), null, {}),
+      ),
+    );
+    expect(outcomes.map(({ status }) => status === 'rejected')).toEqual(
+      range(9).map((n) => n === 4),
+    );
+    expect(await collect(store.readAll(BEGINNING))).toHaveLength(8);
+  });
+
   it('commits appends that wait at the same time in one transaction', async () => {
     const url = await createDatabase();
     const store = await open(url);
     await Promise.all(range(50).map(() => add(store, newStream(), null, {})));
-    expect(await collect(store.readAll(''))).toHaveLength(50);
+    expect(await collect(store.readAll(BEGINNING))).toHaveLength(50);
     expect(await sql(url, 'select distinct xmin::text from throughline.events')).toHaveLength(2);
   });
 });

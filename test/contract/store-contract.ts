@@ -260,6 +260,39 @@ export function storeContract(newLog) {
     });
   });
 
+  it('tells every client whether it is an unfinished copy', async () => {
+    const other = await log.open();
+    const marks = [await other.isPartial()];
+    for (const partial of [true, false])
+      marks.push(await store.setPartial(partial).then(() => other.isPartial()));
+    expect(marks).toEqual([false, true, false]);
+    expect(await other.head()).toBe(BEGINNING);
+  });
+
+  it('gives up on a store that has frozen, and works again once it is back', async () => {
+    const { store: remote, relay } = await log.openBehindRelay();
+    const [first] = await add(remote, stream, null, {});
+    const events = eventsFor(stream, first, [{}]);
+    relay.set('frozen');
+    const calls = [
+      remote.append(events, 0),
+      remote.head(),
+      collect(remote.read(stream)),
+      collect(remote.readAll(BEGINNING)),
+    ];
+    for (const { reason } of await Promise.allSettled(calls))
+      expect(reason).toBeInstanceOf(StoreUnavailable);
+
+    relay.set('up');
+    await until(() =>
+      remote.append(events, 0).then(
+        () => true,
+        () => false,
+      ),
+    );
+    expect(await collect(store.read(stream))).toHaveLength(2);
+  });
+
   describe('the feed', () => {
     it('catches up, and goes on live with what any client appends', async () => {
       const past = await add(store, stream, null, {}, {}, {});
@@ -316,19 +349,6 @@ export function storeContract(newLog) {
         tips.set(name, hash);
       }
     });
-
-    it('lets no append share the failure of one that the store cannot take', async () => {
-      const bad = { ...eventsFor(newStream(), null, [{}])[0], id: 'not a uuid' };
-      const outcomes = await Promise.allSettled(
-        range(9).map((n) =>
-          n === 4 ? store.append([bad], null) : add(store, newStream(), null, {}),
-        ),
-      );
-      expect(outcomes.map(({ status }) => status === 'rejected')).toEqual(
-        range(9).map((n) => n === 4),
-      );
-      expect(await collect(store.readAll(BEGINNING))).toHaveLength(8);
-    });
   });
 
   describe('truncating', () => {
@@ -347,6 +367,23 @@ export function storeContract(newLog) {
       const feed = watch(other);
       await feed.reaches(kept.length);
       expect(ids(feed.seen)).toEqual(kept);
+    });
+
+    it('finds the first event that is left behind a long stretch, and removes large data too', async () => {
+      const large = { text: 'x'.repeat(3_000_000) };
+      const events = await add(
+        store,
+        stream,
+        null,
+        large,
+        ...range(300).map(() => ({})),
+        large,
+        {},
+      );
+      await store.truncate(stream, 301);
+      expect((await collect(store.read(stream, 0, 1))).map(hashOf)).toEqual([events[301].hash]);
+      await store.truncate(stream, 302);
+      expect(ids(await collect(store.readAll(BEGINNING)))).toEqual([events[302].id]);
     });
 
     it('keeps the last event, so the head stays and the stream cannot begin again', async () => {

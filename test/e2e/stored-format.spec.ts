@@ -7,10 +7,9 @@ import { hashOf } from '#libs/event-store';
 import { deployments, principals } from '#libs/identity';
 import { sessions } from '#libs/sessions';
 import { toolSets } from '#libs/tools';
-import { startNode } from '../support/node';
-import { createDatabase } from '../support/postgres';
 import { ROOT, run } from '../support/processes';
 import { Server } from '../support/server';
+import { newStorage, openLog } from '../support/stores';
 import { range } from '../support/until';
 
 const FIXTURES = path.join(ROOT, 'test/fixtures');
@@ -51,14 +50,14 @@ it('describes every event in the manual', () => {
 });
 
 it.each(logs)('opens $file whole, and carries on its conversations', async ({ events }) => {
-  const DATABASE_URL = await createDatabase();
-  const { store } = await startNode(DATABASE_URL);
+  const storage = await newStorage();
+  const store = await openLog(storage);
   for (const { position: _, ...event } of events) {
     expect(hashOf(event)).toBe(event.hash);
     await store.append([event], event.revision === 0 ? null : event.revision - 1);
   }
   const server = await Server.start({
-    env: { DATABASE_URL, THROUGHLINE_SECRET: 'the deployment key of the fixture log' },
+    env: { ...storage, THROUGHLINE_SECRET: 'the deployment key of the fixture log' },
   });
   await run(['keys', 'recover'], server.env);
 

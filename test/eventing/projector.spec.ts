@@ -80,10 +80,16 @@ it('goes on from its checkpoint, and starts over for a new version or a dropped 
   expect(await sumUnder(sums('sums', { ...tenfold, version: 2 }))).toBe(30);
   await sql(url, 'drop table throughline.sums');
   expect(await sumUnder(sums('sums', { version: 2 }))).toBe(4);
-  await expect(prepareReadModels(node.database, node.store.id, [sums()])).rejects.toThrow(
+  await expect(prepareReadModels(node.database, node.store, [sums()])).rejects.toThrow(
     /newer than this code/,
   );
-  await expect(prepareReadModels(node.database, 'other', [sums()])).rejects.toThrow(/another log/);
+  const prepareFor = (store) =>
+    prepareReadModels(node.database, store, [sums('sums', { version: 2 })]);
+  await expect(prepareFor((await startNode(await createDatabase())).store)).rejects.toThrow(
+    /another log/,
+  );
+  await sql(url, 'delete from throughline.events where revision > 1');
+  await expect(prepareFor(node.store)).rejects.toThrow(/ahead of the log/);
 });
 
 it('stops only the projection that cannot take an event, and names that event', async () => {

@@ -5,10 +5,15 @@ import { Database, migrate } from '#libs/database';
 import { EmbeddedPostgres } from '#libs/embedded-postgres';
 import { Log } from '#libs/logging';
 import { DataFolder } from '#libs/settings';
+import { findEventStoreDb } from './eventstoredb-server';
 import { administer, databaseUrl } from './postgres';
 
 /** Starts one PostgreSQL for all tests, unless TEST_DATABASE_URL names one, and migrates a template. */
 export default async function setUp() {
+  if (![undefined, 'postgres', 'eventstoredb'].includes(process.env.TEST_STORE)) {
+    throw new Error('TEST_STORE must be postgres or eventstoredb.');
+  }
+  const container = await findEventStoreDb();
   const scratch = await mkdtemp(path.join(tmpdir(), 'throughline-test-'));
   const embedded = process.env.TEST_DATABASE_URL
     ? undefined
@@ -20,6 +25,7 @@ export default async function setUp() {
     TEST_SCRATCH: scratch,
   });
   globalThis.tearDown = async () => {
+    await container?.stop();
     if (embedded) await embedded.stop();
     else await administer(`drop database if exists ${template}`);
     await rm(scratch, { recursive: true, force: true });

@@ -54,18 +54,20 @@ export class Relay {
   }
 
   join(client, server) {
+    // Once a connection has lost bytes it cannot go on, even if the relay is up again.
+    let broken = false;
     for (const [from, to] of [
       [client, server],
       [server, client],
     ]) {
       this.sockets.add(from.setNoDelay());
-      from.on(
-        'data',
-        (bytes) =>
-          (this.state === 'up' || (this.state === 'deaf' && from === client)) && to.write(bytes),
-      );
+      from.on('data', (bytes) => {
+        const passes = this.state === 'deaf' ? from === client : this.state === 'up' && !broken;
+        if (passes) to.write(bytes);
+        else broken = true;
+      });
       from.on('error', () => undefined);
-      from.on('close', () => this.sockets.delete(from) && this.state !== 'frozen' && to.end());
+      from.on('close', () => this.sockets.delete(from) && to.end());
     }
     if (this.state === 'down') this.cut();
   }
@@ -74,9 +76,8 @@ export class Relay {
     for (const socket of this.sockets) socket.destroy();
   }
 
-  /** Connections that lost bytes cannot go on, so any change but into silence cuts them. */
-  set(state) {
+  set(state, { cut = state === 'up' || state === 'down' } = {}) {
     this.state = state;
-    if (state === 'up' || state === 'down') this.cut();
+    if (cut) this.cut();
   }
 }

@@ -6,30 +6,38 @@ import { freePort } from './ports';
 import { createDatabase } from './postgres';
 import { Throughline } from './processes';
 import { scratchFile, scratchFolder } from './scratch';
+import { newChosenLog } from './stores';
 import { until } from './until';
 
 /** A real server process on a database of its own. It comes back on the same port after a restart. */
 export class Server {
-  static async start({ env = {}, limits = undefined } = {}) {
-    const server = new Server({
-      THROUGHLINE_DATA_DIR: scratchFolder(),
-      THROUGHLINE_PORT: String(await freePort()),
-      THROUGHLINE_CONFIG: limits && scratchFile('config.yaml', stringify({ limits })),
-      ...('DATABASE_URL' in env ? {} : { DATABASE_URL: await createDatabase() }),
-      ...env,
-    });
+  static async start({ env = {}, limits = undefined, role = 'all' } = {}) {
+    const server = new Server(
+      {
+        THROUGHLINE_DATA_DIR: scratchFolder(),
+        THROUGHLINE_PORT: String(await freePort()),
+        THROUGHLINE_CONFIG: limits && scratchFile('config.yaml', stringify({ limits })),
+        ...('DATABASE_URL' in env ? {} : { DATABASE_URL: await createDatabase() }),
+        ...('EVENTSTORE_URL' in env ? {} : await newChosenLog()),
+        ...env,
+      },
+      role,
+    );
     await server.boot();
     return server;
   }
 
-  constructor(readonly env) {
+  constructor(
+    readonly env,
+    readonly role,
+  ) {
     this.url = `http://127.0.0.1:${env.THROUGHLINE_PORT}`;
     this.anonymous = new Api(this.url, undefined);
   }
 
-  async boot() {
-    this.process = new Throughline(['serve'], this.env);
-    await this.process.prints(/is running at/);
+  async boot(...flags) {
+    this.process = new Throughline(['serve', '--role', this.role, ...flags], this.env);
+    await this.process.prints(/is running/);
     if (!this.env.THROUGHLINE_TLS_CERT) await this.ready();
   }
 
@@ -43,8 +51,9 @@ export class Server {
   }
 
   /** Another node of the same deployment. */
-  async peer(env = {}) {
+  async peer(role = 'all', env = {}) {
     return Server.start({
+      role,
       env: { ...this.env, THROUGHLINE_PORT: String(await freePort()), ...env },
     });
   }

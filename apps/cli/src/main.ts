@@ -10,6 +10,7 @@ import { addKeys } from './commands/keys';
 import { addLogin } from './commands/login';
 import { addServe } from './commands/serve';
 import { addSessions } from './commands/sessions';
+import { addStore } from './commands/store';
 import { oneLine, remark } from './terminal';
 
 const { version, description } = JSON.parse(readFileSync(require.resolve('#package'), 'utf8')) as {
@@ -27,6 +28,7 @@ for (const add of [
   addDevices,
   addApprovals,
   addKeys,
+  addStore,
 ]) {
   add(program);
 }

@@ -1,39 +1,41 @@
-import { Module } from '@nestjs/common';
+import { Module, type DynamicModule } from '@nestjs/common';
 import { APP_FILTER, APP_GUARD, APP_PIPE } from '@nestjs/core';
 import { AccessModule } from '#libs/access';
 import { SessionsModule } from '#libs/sessions';
 import { Addresses } from './addresses';
-import { Gateway } from './gateway';
+import { Gateway, type GatewayOptions } from './gateway';
 import { AccessGuard } from './http/access';
 import { DtoPipe } from './http/dto.pipe';
 import { ProblemFilter } from './http/problems';
 import { DeviceLinks } from './link/device-links';
 import { LinkServer } from './link/link-server';
 import { Switchboard } from './link/switchboard';
+import { Metrics } from './operations/metrics';
+import { OperationsController } from './operations/operations.controller';
 import { ApprovalsController } from './routes/approvals.controller';
 import { AuditController } from './routes/audit.controller';
 import { DevicesController } from './routes/devices.controller';
 import { EnrollmentsController } from './routes/enrollments.controller';
-import { HealthController } from './routes/health.controller';
 import { IdentityController } from './routes/identity.controller';
 import { RunsController } from './routes/runs.controller';
 import { SessionsController } from './routes/sessions.controller';
 import { StreamsController } from './routes/streams.controller';
 import { EventStreams } from './streaming/event-streams';
 
+const API = [
+  SessionsController,
+  StreamsController,
+  RunsController,
+  ApprovalsController,
+  DevicesController,
+  EnrollmentsController,
+  IdentityController,
+  AuditController,
+];
+
 @Module({
   imports: [AccessModule, SessionsModule],
-  controllers: [
-    SessionsController,
-    StreamsController,
-    RunsController,
-    ApprovalsController,
-    DevicesController,
-    EnrollmentsController,
-    IdentityController,
-    AuditController,
-    HealthController,
-  ],
+  controllers: [OperationsController],
   providers: [
     { provide: APP_FILTER, useClass: ProblemFilter },
     { provide: APP_GUARD, useClass: AccessGuard },
@@ -43,7 +45,12 @@ import { EventStreams } from './streaming/event-streams';
     EventStreams,
     Gateway,
     LinkServer,
+    Metrics,
     Switchboard,
   ],
 })
-export class GatewayModule {}
+export class GatewayModule {
+  static serving({ api }: GatewayOptions): DynamicModule {
+    return { module: GatewayModule, controllers: api ? API : [] };
+  }
+}

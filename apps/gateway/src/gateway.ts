@@ -11,6 +11,11 @@ import { EventStreams } from './streaming/event-streams';
 
 const DRAIN_MS = 10_000;
 
+export interface GatewayOptions {
+  /** False on a worker, which serves only health and metrics. */
+  readonly api: boolean;
+}
+
 /** Opens and closes the gateway's port, with all that runs over it. */
 @Injectable()
 export class Gateway {
@@ -24,7 +29,7 @@ export class Gateway {
   ) {}
 
   /** Takes the port, and answers 503 until `open`. */
-  async listen(app: NestFastifyApplication): Promise<void> {
+  async listen(app: NestFastifyApplication, { api }: GatewayOptions): Promise<void> {
     const fastify = app.getHttpAdapter().getInstance();
     fastify.addHook('onRequest', (request, reply, done) => {
       if (this.state === 'open' || request.url === '/health/live') done();
@@ -35,8 +40,10 @@ export class Gateway {
       if (this.state === 'stopping') reply.header('connection', 'close');
       done();
     });
-    serveOpenApi(app);
-    this.links.listenOn(app.getHttpServer());
+    if (api) {
+      serveOpenApi(app);
+      this.links.listenOn(app.getHttpServer());
+    }
     await app.init();
 
     const { host, port } = this.settings;

@@ -8,6 +8,7 @@ import {
   FailRun,
   ReleaseRun,
   StaleClaim,
+  endingOf,
   openCalls,
   sessionEvents,
   sessions,
@@ -106,7 +107,7 @@ function patienceFor(run: Run): number {
   );
 }
 
-function endsClaim({ type, data }: SessionEvent, { runId, epoch }: Claim): boolean {
-  if (type === 'run.claimed') return data.runId === runId && data.epoch > epoch;
-  return (type === 'run.cancelled' || type === 'run.failed') && data.runId === runId;
+function endsClaim(event: SessionEvent, { runId, epoch }: Claim): boolean {
+  if (event.type === 'run.claimed') return event.data.runId === runId && event.data.epoch > epoch;
+  return endingOf(event)?.runId === runId;
 }

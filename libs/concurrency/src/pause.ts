@@ -10,10 +10,12 @@ export function backoff(attempt: number, firstMs: number, longestMs: number): nu
   return Math.min(longestMs, firstMs * 2 ** attempt) * (0.5 + Math.random() / 2);
 }
 
-/** Waits for the work, but no longer than `ms`. The work itself goes on. */
-export async function atMost(ms: number, work: Promise<unknown>): Promise<void> {
+/** Waits for the work, but no longer than `ms`. False if the time ran out; the work then goes on. */
+export function atMost(ms: number, work: Promise<unknown>): Promise<boolean> {
   const done = new AbortController();
-  await Promise.race([work, pause(ms, done.signal)]).finally(() => {
-    done.abort();
-  });
+  return Promise.race([work.then(() => true), pause(ms, done.signal).then(() => false)]).finally(
+    () => {
+      done.abort();
+    },
+  );
 }

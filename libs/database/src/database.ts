@@ -26,7 +26,7 @@ export class Database implements Sql {
       application_name: 'throughline',
       connectionTimeoutMillis: 5000,
       // A link that freezes without closing shows only as an answer that never comes.
-      query_timeout: 10_000,
+      query_timeout: 7000,
       keepAlive: true,
     };
     this.pool = new pg.Pool({ ...connection, max: 10 });
@@ -43,7 +43,7 @@ export class Database implements Sql {
   transaction<T>(work: (sql: Sql) => Promise<T>): Promise<T> {
     return this.withConnection(async (sql) => {
       // The timeout frees the locks of a node that froze or vanished inside its transaction.
-      await sql.query(`begin; set local idle_in_transaction_session_timeout = '10s'`);
+      await sql.query(`begin; set local idle_in_transaction_session_timeout = '5s'`);
       try {
         const result = await work(sql);
         await sql.query('commit');

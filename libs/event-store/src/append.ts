@@ -10,7 +10,11 @@ export class AppendTooLarge extends Error {}
 export interface Append {
   readonly stream: string;
   readonly expectedRevision: number | null;
-  readonly events: readonly { readonly event: ChainedEvent; readonly json: string }[];
+  readonly events: readonly {
+    readonly event: ChainedEvent;
+    readonly json: string;
+    readonly bytes: number;
+  }[];
   readonly last: ChainedEvent;
   readonly bytes: number;
 }
@@ -29,8 +33,11 @@ export function prepareAppend(
     throw new RangeError('An append holds the next revisions of one stream, in order.');
   }
 
-  const serialized = events.map((event) => ({ event, json: JSON.stringify(event.data) }));
-  const bytes = serialized.reduce((sum, { json }) => sum + Buffer.byteLength(json), 0);
+  const serialized = events.map((event) => {
+    const json = JSON.stringify(event.data);
+    return { event, json, bytes: Buffer.byteLength(json) };
+  });
+  const bytes = serialized.reduce((sum, entry) => sum + entry.bytes, 0);
   if (bytes > MAX_APPEND_BYTES || events.length > MAX_APPEND_EVENTS) {
     throw new AppendTooLarge(
       `One write may hold ${MAX_APPEND_EVENTS} events and ${MAX_APPEND_BYTES} bytes; ` +

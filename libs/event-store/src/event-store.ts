@@ -1,6 +1,9 @@
 import type { ChainedEvent, Envelope, Position } from './envelope';
 
-/** A page is never empty, and is bounded in events and in bytes. */
+export const PAGE_EVENTS = 1000;
+export const PAGE_BYTES = 4 * 1024 * 1024;
+
+/** Never empty. It ends with the event that takes it to either bound. */
 export type Page = readonly Envelope[];
 
 /** The stream does not end where the append expected. Nothing was stored. */
@@ -39,6 +42,10 @@ export abstract class EventStore {
 
   /** Removes a stream's events before a revision. The stream's last event always stays. */
   abstract truncate(stream: string, beforeRevision: number): Promise<void>;
+
+  /** True while a copy into this store is unfinished. Such a log may lack a revocation. */
+  abstract isPartial(): Promise<boolean>;
+  abstract setPartial(partial: boolean): Promise<void>;
 
   abstract close(): Promise<void>;
 }

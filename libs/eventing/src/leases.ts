@@ -23,6 +23,8 @@ export class Leases {
   readonly nodeId = randomBytes(8).toString('hex');
   readonly actor: Actor = { kind: 'worker', id: this.nodeId };
   private readonly heartbeat: Background;
+  private renewedAt = 0;
+  private backAt = 0;
 
   constructor(
     private readonly sql: Sql,
@@ -34,10 +36,25 @@ export class Leases {
   async join(): Promise<void> {
     await this.sql.query('delete from throughline.leases where expires_at < now()');
     await this.acquire(`node:${this.nodeId}`);
+    this.renewedAt = Date.now();
     this.heartbeat.repeat(async (signal) => {
       await pause(RENEW_MS, signal);
       await this.acquire(`node:${this.nodeId}`);
+      if (this.hasLapsed) this.backAt = Date.now();
+      this.renewedAt = Date.now();
     });
+  }
+
+  /**
+   * An outage of the database lets every lease lapse. A node that was cut off itself therefore
+   * gives the others the length of a lease to come back, before it takes them for dead.
+   */
+  get mayJudgeOthers(): boolean {
+    return !this.hasLapsed && Date.now() - this.backAt > LEASE_SECONDS * 1000;
+  }
+
+  private get hasLapsed(): boolean {
+    return Date.now() - this.renewedAt > LEASE_SECONDS * 1000 - RENEW_MS;
   }
 
   async leave(): Promise<void> {

@@ -1,3 +1,4 @@
+import { Subject, type Observable } from 'rxjs';
 import { Turns, backoff, pause } from '#libs/concurrency';
 import {
   RevisionConflict,
@@ -41,10 +42,18 @@ export interface Decided<State, E> extends Folded<State> {
   readonly events: readonly E[];
 }
 
+export interface Appended {
+  readonly events: readonly ChainedEvent[];
+  readonly seconds: number;
+}
+
 /** Loads aggregates, and runs the one decide loop: load, decide, append, and on conflict again. */
 export class Streams {
   /** Decisions on one stream queue here, so conflicts arise only between nodes. */
   private readonly turns = new Turns();
+  private readonly appends = new Subject<Appended>();
+  /** What this node itself has stored, for metrics and traces. */
+  readonly appended: Observable<Appended> = this.appends;
 
   constructor(
     private readonly store: EventStore,
@@ -132,7 +141,9 @@ export class Streams {
     const chained = chain(stream, last, drafts);
     // Folded first: an event that the fold cannot take must never be stored.
     const after = fold(aggregate, before, chained);
+    const began = performance.now();
     await this.append(chained, last?.revision ?? null);
+    this.appends.next({ events: chained, seconds: (performance.now() - began) / 1000 });
     this.folds.remember(aggregate, before, after);
     return { ...after, events };
   }

@@ -29,6 +29,8 @@ export interface Grant {
 /** The grant behind one request. */
 export interface Caller extends Grant {
   readonly requestId: string;
+  /** The request's span in W3C form, if it is being traced. */
+  readonly traceparent?: string;
 }
 
 export function originOf({ kind, id }: Credential): Origin {

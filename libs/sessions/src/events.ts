@@ -122,6 +122,8 @@ interface RunEventData {
     submitter: Credential;
     scopes: readonly Scope[];
     idempotency: Idempotency | null;
+    /** Carries the trace of the request to whichever nodes work on the run. */
+    traceparent?: string;
   };
   'run.started': { epoch: number; nodeId: string };
   'run.claimed': { epoch: number; nodeId: string };

@@ -47,6 +47,27 @@ export function isFinished({ status }: Run): boolean {
   return status === 'COMPLETED' || status === 'FAILED' || status === 'CANCELLED';
 }
 
+/** The events that end a run, and the status in which each leaves it. */
+const ENDINGS = {
+  'run.completed': 'COMPLETED',
+  'run.failed': 'FAILED',
+  'run.cancelled': 'CANCELLED',
+} as const;
+
+export function endingOf(
+  event: SessionEvent | undefined,
+): { runId: string; status: RunStatus } | undefined {
+  return event && isEnding(event)
+    ? { runId: event.data.runId, status: ENDINGS[event.type] }
+    : undefined;
+}
+
+function isEnding(
+  event: SessionEvent,
+): event is Extract<SessionEvent, { type: keyof typeof ENDINGS }> {
+  return event.type in ENDINGS;
+}
+
 export function statusWhile({ kind }: Suspension): RunStatus {
   return kind === 'APPROVAL' ? 'WAITING_FOR_APPROVAL' : 'WAITING_FOR_USER';
 }

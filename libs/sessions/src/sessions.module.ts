@@ -15,6 +15,7 @@ import { Drafts } from './drafts';
 import { FollowSessionHandler } from './queries/follow-session';
 import { GetRunHandler } from './queries/get-run';
 import { ListMessagesHandler } from './queries/list-messages';
+import { RunTraces } from './run-traces';
 import { Runs } from './runs';
 import { Transcripts } from './transcripts';
 
@@ -22,6 +23,7 @@ import { Transcripts } from './transcripts';
   imports: [AccessModule],
   providers: [
     Drafts,
+    RunTraces,
     Runs,
     Transcripts,
     AnswerQuestionHandler,

@@ -20,6 +20,8 @@ it.each([
   [{ THROUGHLINE_PORT: '70000' }, /THROUGHLINE_PORT must be a number/],
   [{ THROUGHLINE_PUBLIC_URL: 'example.test:80' }, /THROUGHLINE_PUBLIC_URL must be a URL/],
   [{ DATABASE_URL: 'mysql://u:hunter2@h/d' }, /^DATABASE_URL must be a URL(?!.*hunter2)/],
+  [{ EVENTSTORE_URL: 'http://127.0.0.1:2113' }, /EVENTSTORE_URL must be/],
+  [{ THROUGHLINE_STREAM_PREFIX: '$a' }, /THROUGHLINE_STREAM_PREFIX/],
   [{ THROUGHLINE_SECRET: 'short' }, /at least 32/],
   [{ THROUGHLINE_TLS_CERT: __filename }, /must be set together/],
   [{ THROUGHLINE_TLS_CERT: __filename, THROUGHLINE_TLS_KEY: __filename }, /not a PEM certificate/],

@@ -21,6 +21,7 @@ export interface ModelSettings {
 /** All that the server is told from outside, checked. */
 export class Settings {
   readonly port: number;
+  readonly portIsSet: boolean;
   readonly host: string;
   readonly publicUrl: string | undefined;
   readonly tls: { readonly cert: Buffer; readonly key: Buffer } | undefined;
@@ -28,15 +29,19 @@ export class Settings {
   readonly trustedProxies: readonly string[];
   readonly dataFolder: DataFolder;
   readonly databaseUrl: string | undefined;
+  readonly eventStoreUrl: string | undefined;
+  readonly streamPrefix: string;
   readonly secret: string | undefined;
   readonly model: ModelSettings | undefined;
   readonly logLevel: LogLevel;
+  readonly tracing: boolean;
   readonly limits: Limits;
   readonly ignoredVariables: readonly string[];
 
   constructor(environment: Environment) {
     this.ignoredVariables = environment.strangers();
     this.port = readPort(environment);
+    this.portIsSet = environment.text('THROUGHLINE_PORT') !== undefined;
     this.host = environment.text('THROUGHLINE_HOST') ?? '127.0.0.1';
     this.publicUrl = environment.baseUrl('THROUGHLINE_PUBLIC_URL');
     this.tls = readTls(environment);
@@ -47,11 +52,15 @@ export class Settings {
     this.model = readModel(environment);
     this.logLevel = environment.oneOf('THROUGHLINE_LOG_LEVEL', LOG_LEVELS) ?? 'info';
     this.limits = readConfig(environment.text('THROUGHLINE_CONFIG')).limits;
-    if (environment.text('EVENTSTORE_URL')) {
-      throw new BadSetting(
-        'EVENTSTORE_URL is set, but this version stores events only in PostgreSQL.',
-      );
-    }
+    this.eventStoreUrl = readEventStoreUrl(environment);
+    this.streamPrefix = checkedPrefix(
+      'THROUGHLINE_STREAM_PREFIX',
+      environment.text('THROUGHLINE_STREAM_PREFIX') ?? '',
+    );
+    this.tracing = Boolean(
+      environment.baseUrl('OTEL_EXPORTER_OTLP_TRACES_ENDPOINT') ??
+      environment.baseUrl('OTEL_EXPORTER_OTLP_ENDPOINT'),
+    );
   }
 }
 
@@ -72,6 +81,22 @@ export function readSecret(environment: Environment): string | undefined {
     throw new BadSetting(`THROUGHLINE_SECRET must have at least ${MIN_SECRET_LENGTH} characters.`);
   }
   return secret;
+}
+
+/** It may list several hosts, so it is no URL that `URL` could parse. */
+export function isEventStoreUrl(text: string): boolean {
+  return /^(esdb|kurrentdb)(\+discover)?:\/\/./.test(text);
+}
+
+function readEventStoreUrl(environment: Environment): string | undefined {
+  const url = environment.text('EVENTSTORE_URL')?.trim();
+  if (url === undefined || isEventStoreUrl(url)) return url;
+  throw new BadSetting('EVENTSTORE_URL must be a URL that starts with esdb:// or kurrentdb://.');
+}
+
+export function checkedPrefix(setting: string, prefix: string): string {
+  if (/^[\w.:-]{0,64}$/.test(prefix)) return prefix;
+  throw new BadSetting(`${setting} may have up to 64 letters, digits, and _ . : or -.`);
 }
 
 function readTls(environment: Environment): Settings['tls'] {

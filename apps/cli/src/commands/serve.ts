@@ -1,7 +1,8 @@
 import { existsSync } from 'node:fs';
-import type { Command } from 'commander';
+import { Option, type Command } from 'commander';
 import { Log } from '#libs/logging';
 import { Environment, OWNER_TOKEN_FILE, Settings } from '#libs/settings';
+import type { NodeOptions } from '../server/server';
 import { Teardown } from '../server/teardown';
 import { interruption } from '../signals';
 import { PROGRAM, say } from '../terminal';
@@ -10,10 +11,16 @@ export function addServe(program: Command): void {
   program
     .command('serve')
     .description('run the server, with an embedded PostgreSQL unless DATABASE_URL is set')
+    .addOption(
+      new Option('--role <role>', 'what this node does')
+        .choices(['gateway', 'worker', 'all'])
+        .default('all'),
+    )
+    .option('--rebuild-read-models', 'build the read models anew, as after moving to another log')
     .action(serve);
 }
 
-async function serve(): Promise<void> {
+async function serve(options: NodeOptions): Promise<void> {
   const settings = new Settings(new Environment());
   const log = new Log(settings.logLevel);
   const teardown = new Teardown(log.failure('a step of the shutdown failed'));
@@ -21,14 +28,18 @@ async function serve(): Promise<void> {
   try {
     // Loaded here, so that the other commands start without Nest.
     const { startServer } = await import('../server/server.js');
-    const url = await startServer(settings, log, teardown);
+    const url = await startServer(settings, options, log, teardown);
     for (const name of settings.ignoredVariables) log.warn('ignoring an unknown setting', { name });
-    log.info('listening', { url });
-    say(welcome(settings, url));
+    log.info('started', { role: options.role, url });
+    if (url && options.role !== 'worker') say(welcome(settings, url));
+    else
+      say(`Throughline is running as a worker${url ? `, with health and metrics at ${url}` : ''}`);
     await interrupted;
     log.info('draining');
   } finally {
     await teardown.run();
+    // A connection to a store that has frozen would keep the process alive.
+    setTimeout(() => process.exit(), 1000).unref();
   }
 }
 

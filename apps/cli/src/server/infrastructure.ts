@@ -14,6 +14,7 @@ import {
 } from '#libs/eventing';
 import { Log } from '#libs/logging';
 import { DEPLOYMENT_KEY_FILE, DeploymentKey, Limits, Settings } from '#libs/settings';
+import { Tracing } from '#libs/tracing';
 import { READ_MODELS } from '#projections';
 import type { Storage } from './storage';
 import type { Teardown } from './teardown';
@@ -26,10 +27,11 @@ export async function startInfrastructure(
   settings: Settings,
   { database, store }: Storage,
   log: Log,
+  tracing: Tracing,
   teardown: Teardown,
 ): Promise<DynamicModule> {
   const secret = settings.secret ?? (await settings.dataFolder.secret(DEPLOYMENT_KEY_FILE));
-  await prepareReadModels(database, store.id, READ_MODELS);
+  await prepareReadModels(database, store, READ_MODELS);
 
   const leases = new Leases(database, log);
   await leases.join();
@@ -50,6 +52,7 @@ export async function startInfrastructure(
     { provide: Limits, useValue: settings.limits },
     { provide: DeploymentKey, useValue: new DeploymentKey(secret) },
     { provide: Log, useValue: log },
+    { provide: Tracing, useValue: tracing },
     { provide: Database, useValue: database },
     { provide: EventStore, useValue: store },
     { provide: Leases, useValue: leases },

@@ -9,11 +9,13 @@ import { AgentsModule, PublishAgents } from '#libs/agents';
 import { AuditModule } from '#libs/audit';
 import { DevicesModule } from '#libs/devices';
 import { EnrollmentModule } from '#libs/enrollment';
+import { forgetCheckpoints } from '#libs/eventing';
 import { FoundDeployment, IdentityModule } from '#libs/identity';
 import type { Log } from '#libs/logging';
 import { SessionsModule } from '#libs/sessions';
 import { OWNER_TOKEN_FILE, SERVER_URL_FILE, type Settings } from '#libs/settings';
 import { ToolsModule } from '#libs/tools';
+import { Tracing } from '#libs/tracing';
 import { ProjectionsModule } from '#projections';
 import { startInfrastructure } from './infrastructure';
 import { openStorage } from './storage';
@@ -34,17 +36,30 @@ import type { Teardown } from './teardown';
 })
 class ServerModule {}
 
-/** Starts gateway and worker in this process, and answers the address at which it serves. */
+export interface NodeOptions {
+  readonly role: 'gateway' | 'worker' | 'all';
+  readonly rebuildReadModels?: boolean;
+}
+
+/** Starts one node, and answers the address at which it listens, if it does. */
 export async function startServer(
   settings: Settings,
+  { role, rebuildReadModels }: NodeOptions,
   log: Log,
   teardown: Teardown,
-): Promise<string> {
+): Promise<string | undefined> {
+  const tracing = await Tracing.start(settings.tracing);
+  teardown.add(() => tracing.stop());
   const storage = await openStorage(settings, log, teardown);
-  const infrastructure = await startInfrastructure(settings, storage, log, teardown);
+  if (rebuildReadModels) await forgetCheckpoints(storage.database);
+  const infrastructure = await startInfrastructure(settings, storage, log, tracing, teardown);
+  const api = role !== 'worker';
   const app = await NestFactory.create<NestFastifyApplication>(
-    { module: ServerModule, imports: [infrastructure, GatewayModule, WorkerModule] },
-    createHttpAdapter(settings, log),
+    {
+      module: ServerModule,
+      imports: [infrastructure, GatewayModule.serving({ api }), WorkerModule],
+    },
+    createHttpAdapter(settings, log, tracing),
     { logger: false, abortOnError: false, bodyParser: false },
   );
 
@@ -52,19 +67,21 @@ export async function startServer(
   const projecting = app.get(Projecting);
   teardown.add(() => projecting.stop());
   const gateway = app.get(Gateway);
-  await gateway.listen(app);
+  // Workers on one machine would all want the default port, so they listen only where told to.
+  const listens = api || settings.portIsSet;
+  await (listens ? gateway.listen(app, { api }) : app.init());
   teardown.add(() => gateway.close(app));
 
   const commands = app.get(CommandBus);
-  const { dataFolder } = settings;
-  const { local, public: url } = app.get(Addresses);
-  await dataFolder.write(SERVER_URL_FILE, local);
+  const addresses = app.get(Addresses);
   const ownerToken = await commands.execute(new FoundDeployment());
-  if (ownerToken) await dataFolder.write(OWNER_TOKEN_FILE, ownerToken);
+  if (ownerToken) await settings.dataFolder.write(OWNER_TOKEN_FILE, ownerToken);
+  if (api) await settings.dataFolder.write(SERVER_URL_FILE, addresses.local);
   await commands.execute(new PublishAgents());
 
+  // Gateways stand for the projector's lease too, so that reads outlive the loss of all workers.
   projecting.start();
-  for (const job of [app.get(Timers), app.get(RunLoop)]) {
+  for (const job of role === 'gateway' ? [] : [app.get(Timers), app.get(RunLoop)]) {
     job.start();
     teardown.add(() => job.stop());
   }
@@ -72,5 +89,5 @@ export async function startServer(
   teardown.add(() => {
     gateway.refuseRequests();
   });
-  return url;
+  return listens ? addresses.public : undefined;
 }

@@ -12,6 +12,7 @@ import { Grants } from '#libs/access';
 import { Forbidden, Unauthenticated } from '#libs/eventing';
 import type { Caller, Grant } from '#libs/identity';
 import type { Role, Scope } from '#libs/protocol';
+import { traceparentOf } from './request-spans';
 
 /** `manager` is an owner, or a device that an owner made one. `token` is any valid credential. */
 type Need = Scope | Role | 'manager' | 'token';
@@ -56,7 +57,7 @@ export class AccessGuard implements CanActivate {
         `This needs ${needs.map(describe).join(' or ')}, which this ${grant.credential.kind} lacks.`,
       );
     }
-    callers.set(request, { ...grant, requestId: request.id });
+    callers.set(request, { ...grant, requestId: request.id, traceparent: traceparentOf(request) });
     return true;
   }
 }

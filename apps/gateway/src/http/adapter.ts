@@ -3,11 +3,17 @@ import { FastifyAdapter } from '@nestjs/platform-fastify';
 import type { FastifyInstance, FastifyServerOptions } from 'fastify';
 import type { Log } from '#libs/logging';
 import type { Settings } from '#libs/settings';
+import type { Tracing } from '#libs/tracing';
 import { LinkAwareRequest } from '../link/upgrade';
 import { readBody } from './body';
 import { sendProblem } from './problems';
+import { traceRequests } from './request-spans';
 
-export function createHttpAdapter({ tls, trustedProxies }: Settings, log: Log): FastifyAdapter {
+export function createHttpAdapter(
+  { tls, trustedProxies }: Settings,
+  log: Log,
+  tracing: Tracing,
+): FastifyAdapter {
   const options: FastifyServerOptions = {
     trustProxy: trustedProxies.length > 0 && [...trustedProxies],
     // Never the client's own: it becomes the correlation id of stored events.
@@ -49,5 +55,6 @@ export function createHttpAdapter({ tls, trustedProxies }: Settings, log: Log): 
     });
     done();
   });
+  if (tracing.isOn) traceRequests(fastify, tracing);
   return adapter;
 }

@@ -7,6 +7,7 @@ import {
   SwaggerModule,
   type OpenAPIObject,
 } from '@nestjs/swagger';
+import type { FastifyReply } from 'fastify';
 import { z } from 'zod';
 import { DEVICE_LINK_PATH, Problem, viewNames } from '#libs/protocol';
 
@@ -15,12 +16,12 @@ const SCHEMAS = '#/components/schemas/';
 /** States a route's purpose and its answer. Anything else that it answers is a problem. */
 export function Answers(
   status: number,
-  view: z.ZodType | 'event stream',
+  view: z.ZodType | `text/${string}`,
   summary: string,
 ): MethodDecorator {
-  const isStream = view === 'event stream';
-  const schema = isStream ? { type: 'string' } : referenceTo(view);
-  const content = { [isStream ? 'text/event-stream' : 'application/json']: { schema } };
+  const isText = typeof view === 'string';
+  const schema = isText ? { type: 'string' } : referenceTo(view);
+  const content = { [isText ? view : 'application/json']: { schema } };
   return applyDecorators(
     HttpCode(status),
     ApiOperation({ summary }),
@@ -35,6 +36,7 @@ export function Answers(
 
 /** Serves the document at `/openapi.json`, and a page to browse it at `/docs`. */
 export function serveOpenApi(app: INestApplication): void {
+  app.getHttpAdapter().get('/', (_request, reply: FastifyReply) => void reply.redirect('docs'));
   SwaggerModule.setup('docs', app, () => documentOf(app), {
     jsonDocumentUrl: 'openapi.json',
     raw: ['json'],

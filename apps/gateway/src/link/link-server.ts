@@ -33,6 +33,10 @@ export class LinkServer {
     this.serving = new Background(log.failure('could not record the end of a link'));
   }
 
+  get count(): number {
+    return this.sockets.size;
+  }
+
   listenOn(http: Server): void {
     http.on('upgrade', (request: IncomingMessage, connection: Duplex, head: Buffer) => {
       this.server.handleUpgrade(request, connection, head, (webSocket) => {

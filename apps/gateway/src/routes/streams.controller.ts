@@ -37,7 +37,7 @@ export class StreamsController {
   @Get('sessions/:id/events')
   @Needs('session.read')
   @ApiHeader({ name: 'last-event-id', required: false, description: 'Start after this revision.' })
-  @Answers(200, 'event stream', "Replay a session's events exactly, and follow it live")
+  @Answers(200, 'text/event-stream', "Replay a session's events exactly, and follow it live")
   followSession(
     @Authenticated() { credential }: Caller,
     @Param('id') id: string,
@@ -70,7 +70,7 @@ export class StreamsController {
   @Needs('token')
   @Answers(
     200,
-    'event stream',
+    'text/event-stream',
     'Learn which sessions, approvals and devices change; read the lists again after a reconnect',
   )
   followChanges(@Authenticated() caller: Caller, @Res() reply: FastifyReply): Promise<void> {

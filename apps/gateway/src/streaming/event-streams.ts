@@ -17,6 +17,10 @@ export class EventStreams {
     private readonly log: Log,
   ) {}
 
+  get count(): number {
+    return this.open.size;
+  }
+
   /** `framesFor` may still refuse the request with a problem: nothing is sent before it returns. */
   async serve(
     reply: FastifyReply,

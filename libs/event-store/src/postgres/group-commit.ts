@@ -56,8 +56,11 @@ export class GroupCommit {
       const stored = await this.insert(group.map(({ append }) => append));
       for (const { append, resolve } of group) resolve(stored.has(append.stream));
     } catch (error) {
-      if (group.length === 1 || error instanceof DatabaseUnavailable) {
-        for (const { reject } of group) reject(error);
+      if (error instanceof DatabaseUnavailable) {
+        // Those still waiting would only wait out the same outage, one group after another.
+        for (const { reject } of [...group, ...this.waiting.splice(0)]) reject(error);
+      } else if (group.length === 1) {
+        group[0]?.reject(error);
       } else {
         // The database refused one of them and rolled back all. Alone, each meets its own fate.
         for (const waiting of group) await this.commit([waiting]);

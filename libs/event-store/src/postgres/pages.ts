@@ -1,9 +1,6 @@
 import type { Sql } from '#libs/database';
 import { BEGINNING, type Envelope, type Position } from '../envelope';
-import type { Page } from '../event-store';
-
-const PAGE_EVENTS = 1000;
-const PAGE_BYTES = 4 * 1024 * 1024;
+import { PAGE_BYTES, PAGE_EVENTS, type Page } from '../event-store';
 
 /** The width of the largest bigint. */
 export const POSITION_DIGITS = 19;

@@ -3,11 +3,9 @@ import { DatabaseUnavailable, type Database, type Sql } from '#libs/database';
 import { prepareAppend, type Append } from '../append';
 import { BEGINNING, type ChainedEvent, type Position } from '../envelope';
 import { EventStore, RevisionConflict, StoreUnavailable, type Page } from '../event-store';
+import { follow } from '../follow';
 import { GroupCommit } from './group-commit';
 import { POSITION_DIGITS, feedPages, streamPages } from './pages';
-
-/** A notification only wakes the feed. This bounds the delay when one is lost. */
-const POLL_MS = 1000;
 
 export class PostgresStore extends EventStore {
   private readonly appended = new Doorbell();
@@ -49,22 +47,19 @@ export class PostgresStore extends EventStore {
     return feedPages(this.sql, after, limit);
   }
 
-  async *subscribe(after: Position, signal: AbortSignal): AsyncIterable<Page> {
+  subscribe(after: Position, signal: AbortSignal): AsyncIterable<Page> {
     this.stopListening ??= this.database.notifications.listen(
       'throughline_events',
       this.appended.ring,
     );
     let position = after;
-    const following = (): boolean => !signal.aborted;
-    while (following()) {
-      const seen = this.appended.rings;
-      for await (const page of this.readAll(position)) {
-        if (!following()) return;
-        yield page;
+    const readOn = async function* (sql: Sql): AsyncIterable<Page> {
+      for await (const page of feedPages(sql, position, Infinity)) {
         position = page.at(-1)?.position ?? position;
+        yield page;
       }
-      await this.appended.wait(seen, POLL_MS, signal);
-    }
+    };
+    return follow(() => readOn(this.sql), this.appended, signal);
   }
 
   async head(): Promise<Position> {
@@ -83,6 +78,14 @@ export class PostgresStore extends EventStore {
          and revision < (select max(revision) from throughline.events where stream = $1)`,
       [stream, beforeRevision],
     );
+  }
+
+  async isPartial(): Promise<boolean> {
+    return (await this.sql.query('select from throughline.store where partial')).length > 0;
+  }
+
+  async setPartial(partial: boolean): Promise<void> {
+    await this.sql.query('update throughline.store set partial = $1', [partial]);
   }
 
   close(): Promise<void> {

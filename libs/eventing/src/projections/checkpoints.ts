@@ -1,5 +1,5 @@
 import { UnsuitableDatabase, type Database, type Sql } from '#libs/database';
-import { BEGINNING, type Position } from '#libs/event-store';
+import { BEGINNING, type EventStore, type Position } from '#libs/event-store';
 import type { ReadModel } from './read-model';
 
 export const CHECKPOINTS_MOVED = 'throughline_checkpoints';
@@ -23,32 +23,60 @@ export async function readCheckpoints(sql: Sql): Promise<Map<string, Checkpoint>
 /** Gives each read model a table and a checkpoint. One that is missing or outdated starts over. */
 export async function prepareReadModels(
   database: Database,
-  storeId: string,
+  store: EventStore,
   models: readonly ReadModel[],
 ): Promise<void> {
+  if ((await unprepared(database, store, models)).length === 0) return;
   await database.transaction(async (sql) => {
     await sql.query('lock table throughline.checkpoints in exclusive mode');
-    const checkpoints = await readCheckpoints(sql);
-    for (const model of models) {
-      const checkpoint = checkpoints.get(model.name);
-      if (checkpoint) assertUsable(checkpoint, model, storeId);
-      if (checkpoint?.version === model.version && (await model.exists(sql))) continue;
+    for (const model of await unprepared(sql, store, models)) {
       await model.recreate(sql);
       await sql.query(
         `insert into throughline.checkpoints (projection, version, store_id, position)
          values ($1, $2, $3, $4)
          on conflict (projection) do update set version = $2, position = $4, error = null`,
-        [model.name, model.version, storeId, BEGINNING],
+        [model.name, model.version, store.id, BEGINNING],
       );
     }
   });
 }
 
-function assertUsable(checkpoint: Checkpoint, model: ReadModel, storeId: string): void {
+/** The next `prepareReadModels` then builds every read model anew. */
+export async function forgetCheckpoints(sql: Sql): Promise<void> {
+  await sql.query('delete from throughline.checkpoints');
+}
+
+async function unprepared(
+  sql: Sql,
+  store: EventStore,
+  models: readonly ReadModel[],
+): Promise<ReadModel[]> {
+  const checkpoints = await readCheckpoints(sql);
+  const head = await store.head();
+  const found = [];
+  for (const model of models) {
+    const checkpoint = checkpoints.get(model.name);
+    if (checkpoint) assertUsable(checkpoint, model, store.id, head);
+    if (checkpoint?.version !== model.version || !(await model.exists(sql))) found.push(model);
+  }
+  return found;
+}
+
+function assertUsable(
+  checkpoint: Checkpoint,
+  model: ReadModel,
+  storeId: string,
+  head: Position,
+): void {
+  const cure = 'If that is intended, start once with --rebuild-read-models.';
   if (checkpoint.storeId !== storeId) {
     throw new UnsuitableDatabase(
-      `The read models in this database were built from another log (${checkpoint.storeId}, ` +
-        `not ${storeId}). To rebuild them from this one, run: delete from throughline.checkpoints`,
+      `The read models in this database were built from another log (${checkpoint.storeId}, not ${storeId}). ${cure}`,
+    );
+  }
+  if (checkpoint.position > head) {
+    throw new UnsuitableDatabase(
+      `The read models are ahead of the log, as after restoring an older backup of it. ${cure}`,
     );
   }
   if (checkpoint.version > model.version) {
@@ -62,6 +90,7 @@ function assertUsable(checkpoint: Checkpoint, model: ReadModel, storeId: string)
 /** Compare-and-set: false if somebody else has moved or reset any of them meanwhile. */
 export async function moveCheckpoints(
   sql: Sql,
+  storeId: string,
   from: readonly Pick<Checkpoint, 'projection' | 'version' | 'position'>[],
   to: Position,
 ): Promise<boolean> {
@@ -72,12 +101,14 @@ export async function moveCheckpoints(
      where checkpoint.projection = known.projection
        and checkpoint.version = known.version
        and checkpoint.position = known.position
+       and checkpoint.store_id = $5
      returning pg_notify('${CHECKPOINTS_MOVED}', '')`,
     [
       from.map(({ projection }) => projection),
       from.map(({ version }) => version),
       from.map(({ position }) => position),
       to,
+      storeId,
     ],
   );
   return moved.length === from.length;

@@ -60,7 +60,7 @@ export class Projector {
   }
 
   private async follow(signal: AbortSignal): Promise<void> {
-    await prepareReadModels(this.database, this.store.id, this.models);
+    await prepareReadModels(this.database, this.store, this.models);
     const checkpoints = await readCheckpoints(this.database);
     const working = this.models
       .filter(({ name }) => !checkpoints.get(name)?.error)
@@ -97,7 +97,7 @@ export class Projector {
         version: model.version,
         position,
       }));
-      if (!(await moveCheckpoints(sql, known, end))) throw new CheckpointMoved();
+      if (!(await moveCheckpoints(sql, this.store.id, known, end))) throw new CheckpointMoved();
       for (const { model, position } of behind) {
         const unseen = page.filter((envelope) => envelope.position > position);
         await model.project(sql, unseen).catch((error: unknown) => {

@@ -1,6 +1,6 @@
 import { Doorbell, SharedChecks } from '#libs/concurrency';
 import type { Database } from '#libs/database';
-import type { EventStore, Position } from '#libs/event-store';
+import { collect, type EventStore, type Position } from '#libs/event-store';
 import { Pager, type Listing, type PageRequest } from '../paging';
 import { Unavailable } from '../refusal';
 import { CHECKPOINTS_MOVED, readCheckpoints, type Checkpoint } from './checkpoints';
@@ -55,6 +55,20 @@ export class Reader {
 
   pager(list: string, request: PageRequest): Pager {
     return new Pager(this.store.id, list, request);
+  }
+
+  /** For each read model, the age in seconds of the oldest event that it has yet to take. */
+  async lags(): Promise<{ name: string; seconds: number }[]> {
+    const checkpoints = [...(await readCheckpoints(this.database)).values()];
+    return Promise.all(
+      checkpoints.map(async ({ projection: name, position }) => {
+        const [waiting] = await collect(this.store.readAll(position, 1));
+        return {
+          name,
+          seconds: waiting ? Math.max(0, Date.now() - Date.parse(waiting.at)) / 1000 : 0,
+        };
+      }),
+    );
   }
 
   /** Waits until the tables hold the log's present head, and refuses rather than answer stale. */

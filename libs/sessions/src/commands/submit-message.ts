@@ -28,7 +28,7 @@ export class SubmitMessageHandler implements ICommandHandler<SubmitMessage> {
     message,
     idempotencyKey,
   }: SubmitMessage): Promise<RunAccepted> {
-    const { credential: submitter, scopes } = caller;
+    const { credential: submitter, scopes, traceparent } = caller;
     const { content, trust = 'USER' } = message;
     const idempotency =
       idempotencyKey === undefined
@@ -44,6 +44,7 @@ export class SubmitMessageHandler implements ICommandHandler<SubmitMessage> {
       submitter,
       scopes,
       idempotency,
+      traceparent,
       nonce: newRunNonce(),
     };
 

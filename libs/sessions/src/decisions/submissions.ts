@@ -14,6 +14,7 @@ export interface Submission {
   /** What the submitter holds within its principal's scopes: the run's stamp. */
   readonly scopes: readonly Scope[];
   readonly idempotency: Idempotency | null;
+  readonly traceparent?: string;
   readonly nonce: string;
   readonly revision: number;
 }
@@ -26,7 +27,7 @@ export function openSession(session: Session | undefined, opening: Opening): Ses
 
 /** A session has one active run. A second submission is refused, never queued. */
 export function submitMessage(session: Session, submission: Submission): SessionEvent[] {
-  const { messageId, content, trust, submitter, scopes, idempotency } = submission;
+  const { messageId, content, trust, submitter, scopes, idempotency, traceparent } = submission;
   const earlier = earlierSubmission(session, idempotency);
   if (earlier) {
     if (earlier.requestDigest !== idempotency?.requestDigest) throw keyReused();
@@ -43,7 +44,7 @@ export function submitMessage(session: Session, submission: Submission): Session
   return [
     { type: 'message.added', data: { runId, messageId, role: 'user', content, trust, origin } },
     ...taintBy(session, { trust, sourceId: messageId }),
-    { type: 'run.queued', data: { runId, submitter, scopes, idempotency } },
+    { type: 'run.queued', data: { runId, submitter, scopes, idempotency, traceparent } },
   ];
 }
 

@@ -1,0 +1,52 @@
+import type { Command } from 'commander';
+import { Log } from '#libs/logging';
+import { Environment, Settings } from '#libs/settings';
+import type { CopyOptions } from '../server/store-copy';
+import { Teardown } from '../server/teardown';
+import { interruption } from '../signals';
+import { PROGRAM, show, type OutputOptions } from '../terminal';
+import { jsonOption } from './options';
+
+export function addStore(program: Command): void {
+  program
+    .command('store')
+    .description('work on the log itself')
+    .command('copy')
+    .description(
+      'copy a whole log to another store, with its servers stopped; run it again to resume',
+    )
+    .option('--from <store>', 'the source (default: the store that the settings name)')
+    .requiredOption('--to <store>', 'the target')
+    .option(
+      '--from-prefix <prefix>',
+      "the source's stream prefix (default: THROUGHLINE_STREAM_PREFIX)",
+    )
+    .option(
+      '--to-prefix <prefix>',
+      "the target's stream prefix (default: THROUGHLINE_STREAM_PREFIX)",
+    )
+    .addOption(jsonOption())
+    .addHelpText(
+      'after',
+      '\nA store is embedded, embedded:<data folder>, postgres://..., esdb://... or kurrentdb://...',
+    )
+    .action(copy);
+}
+
+async function copy(options: CopyOptions & OutputOptions): Promise<void> {
+  const settings = new Settings(new Environment());
+  const log = new Log('error');
+  const teardown = new Teardown(log.failure('could not close a store'));
+  const { signal } = interruption();
+  try {
+    const { copyStore } = await import('../server/store-copy.js');
+    const report = await copyStore(settings, options, signal, log, teardown);
+    const resumed = report.resumedAt > 0 ? ` (${report.resumedAt} were there already)` : '';
+    const text =
+      `The target holds all ${report.events} events${resumed}, and its hash chains agree with the source's.\n` +
+      `To serve from it, keep the deployment key, and start once with: ${PROGRAM} serve --rebuild-read-models`;
+    show(options, report, text);
+  } finally {
+    await teardown.run();
+  }
+}

@@ -1,0 +1,47 @@
+import { Controller, Get, Header } from '@nestjs/common';
+import { ApiTags } from '@nestjs/swagger';
+import { Registry } from 'prom-client';
+import { atMost } from '#libs/concurrency';
+import { Reader, Unavailable } from '#libs/eventing';
+import { Health } from '#libs/protocol';
+import { READ_MODELS } from '#projections';
+import { Needs, Public } from '../http/access';
+import { Answers } from '../http/openapi';
+import { Metrics } from './metrics';
+
+const PATIENCE_MS = 2000;
+
+/** What every node answers, whatever its role. */
+@ApiTags('Operations')
+@Controller()
+export class OperationsController {
+  constructor(
+    private readonly reader: Reader,
+    private readonly metrics: Metrics,
+  ) {}
+
+  @Get('health/live')
+  @Public()
+  @Answers(200, Health, 'The process is running')
+  checkLive(): Health {
+    return { status: 'ok' };
+  }
+
+  @Get('health/ready')
+  @Public()
+  @Answers(200, Health, 'The stores answer, and every read model keeps up with the log')
+  async checkReady(): Promise<Health> {
+    // A store that has frozen takes longer to fail than a probe waits.
+    const inTime = await atMost(PATIENCE_MS + 500, this.reader.caughtUp(READ_MODELS, PATIENCE_MS));
+    if (!inTime) throw new Unavailable('A store is not answering.');
+    return { status: 'ok' };
+  }
+
+  @Get('metrics')
+  @Needs('token')
+  @Header('content-type', Registry.PROMETHEUS_CONTENT_TYPE)
+  @Answers(200, 'text/plain', 'Metrics for Prometheus')
+  getMetrics(): Promise<string> {
+    return this.metrics.render();
+  }
+}

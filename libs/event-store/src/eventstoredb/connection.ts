@@ -1,0 +1,205 @@
+import { once } from 'node:events';
+import { setImmediate } from 'node:timers/promises';
+import {
+  AccessDeniedError,
+  BACKWARDS,
+  DeadlineExceededError,
+  END,
+  MaxAppendSizeExceededError,
+  NO_STREAM,
+  NotLeaderError,
+  StreamDeletedError,
+  StreamNotFoundError,
+  TimeoutError,
+  WrongExpectedVersionError,
+  eventTypeFilter,
+  type AppendExpectedRevision,
+  type EventData,
+  type EventStoreDBClient,
+  type ReadAllOptions,
+  type ReadStreamOptions,
+  type RecordedEvent,
+  type ResolvedEvent,
+  type StreamingRead,
+} from '@eventstore/db-client';
+import { scopeWithin, type Scope } from '#libs/concurrency';
+import { messageOf } from '#libs/logging';
+import { StoreUnavailable } from '../event-store';
+import { closeClient, createClient } from './client';
+
+/** How long the server may say nothing. The client itself would wait for ever. */
+const SILENCE_MS = 5000;
+const MAX_RETRIES = 2;
+
+/** A follower may lag, and a read that authorizes must not. */
+const ON_LEADER = { requiresLeader: true };
+
+/** Returns false to stop the read. */
+export type Visitor = (record: RecordedEvent) => boolean;
+
+class Silence extends Error {}
+
+/** Calls to the leader that always end, and that fail in the port's terms. */
+export class Connection {
+  private client: EventStoreDBClient;
+  private readonly closed = new WeakSet<EventStoreDBClient>();
+  private readonly subscriptions = new Set<Scope>();
+
+  constructor(private readonly url: string) {
+    this.client = createClient(url);
+  }
+
+  /** The number of the last event, or undefined if the stream did not end at `expected`. */
+  append(
+    stream: string,
+    events: EventData[],
+    expected: number | null | 'any',
+  ): Promise<number | undefined> {
+    const expectedRevision: AppendExpectedRevision =
+      typeof expected === 'number' ? BigInt(expected) : (expected ?? NO_STREAM);
+    return this.call(async (client) => {
+      try {
+        const options = { ...ON_LEADER, expectedRevision, deadline: SILENCE_MS };
+        const { success, nextExpectedRevision } = await client.appendToStream(
+          stream,
+          events,
+          options,
+        );
+        return success ? Number(nextExpectedRevision) : undefined;
+      } catch (error) {
+        if (error instanceof WrongExpectedVersionError) return undefined;
+        throw error;
+      }
+    });
+  }
+
+  /** A stream that does not exist has no events. */
+  readStream(stream: string, options: ReadStreamOptions, visit: Visitor): Promise<void> {
+    return this.call((client, heard) =>
+      consume(client.readStream(stream, { ...options, ...ON_LEADER }), heard, visit),
+    );
+  }
+
+  readAll(options: ReadAllOptions, visit: Visitor): Promise<void> {
+    return this.call((client, heard) =>
+      consume(client.readAll({ ...options, ...ON_LEADER }), heard, visit),
+    );
+  }
+
+  async last(stream: string): Promise<RecordedEvent | undefined> {
+    return this.first(stream, { direction: BACKWARDS, fromRevision: END });
+  }
+
+  async first(stream: string, options: ReadStreamOptions = {}): Promise<RecordedEvent | undefined> {
+    let found: RecordedEvent | undefined;
+    await this.readStream(stream, { ...options, maxCount: 1 }, (record) =>
+      Boolean((found = record)),
+    );
+    return found;
+  }
+
+  /**
+   * Rings for each new event whose type matches, until the subscription ends for whatever reason.
+   * Nothing else is taken from it: its checkpoints overtake its events, and it can end silently.
+   */
+  async ringOnEvents(types: RegExp, ring: () => void, signal: AbortSignal): Promise<void> {
+    const filter = eventTypeFilter({ regex: types.source, checkpointInterval: 100 });
+    const subscription = this.client.subscribeToAll({ ...ON_LEADER, fromPosition: END, filter });
+    const scope = scopeWithin(signal);
+    this.subscriptions.add(scope);
+    subscription
+      .on('confirmation', ring)
+      .on('data', ring)
+      .on('error', scope.end)
+      .on('end', scope.end);
+    if (!scope.signal.aborted) await once(scope.signal, 'abort');
+    this.subscriptions.delete(scope);
+    subscription.unsubscribe().catch(() => undefined);
+  }
+
+  close(): void {
+    for (const scope of this.subscriptions) scope.end();
+    this.closed.add(this.client);
+    closeClient(this.client);
+  }
+
+  private async call<T>(
+    work: (client: EventStoreDBClient, heard: () => void) => Promise<T>,
+  ): Promise<T> {
+    for (let retries = 0; ; retries += 1) {
+      const { client } = this;
+      try {
+        const result = await unlessSilent((heard) => work(client, heard));
+        // Closing a client cancels its reads, and a cancelled read ends as if it were complete.
+        if (this.closed.has(client)) throw new Error('the connection was closed');
+        return result;
+      } catch (error) {
+        if (passesAtOnce(error) && retries < MAX_RETRIES) {
+          await setImmediate();
+          continue;
+        }
+        if (isRefusal(error)) throw error;
+        // After other failures the client looks for the leader by itself, but not after silence.
+        if (isSilence(error) && !this.closed.has(client)) {
+          this.close();
+          this.client = createClient(this.url);
+        }
+        throw new StoreUnavailable(`EventStoreDB is unavailable: ${messageOf(error)}`, {
+          cause: error,
+        });
+      }
+    }
+  }
+}
+
+/**
+ * A follower has named the leader, where the client goes next. Or the server has let an append time
+ * out, as it does with a retry that meets its original still in flight.
+ */
+function passesAtOnce(error: unknown): boolean {
+  return error instanceof NotLeaderError || error instanceof TimeoutError;
+}
+
+/** What the server has understood and refused. A lost leader can show as any other error. */
+function isRefusal(error: unknown): boolean {
+  return [AccessDeniedError, MaxAppendSizeExceededError, StreamDeletedError].some(
+    (kind) => error instanceof kind,
+  );
+}
+
+function isSilence(error: unknown): boolean {
+  return error instanceof Silence || error instanceof DeadlineExceededError;
+}
+
+function unlessSilent<T>(work: (heard: () => void) => Promise<T>): Promise<T> {
+  return new Promise((resolve, reject) => {
+    const timer = setTimeout(() => {
+      reject(new Silence(`it has sent nothing for ${SILENCE_MS / 1000} s`));
+    }, SILENCE_MS);
+    void work(() => timer.refresh())
+      .then(resolve, reject)
+      .finally(() => {
+        clearTimeout(timer);
+      });
+  });
+}
+
+async function consume(
+  read: StreamingRead<ResolvedEvent>,
+  heard: () => void,
+  visit: Visitor,
+): Promise<void> {
+  // It can still emit an error after the loop has left, which would end the process.
+  read.on('error', () => undefined);
+  try {
+    for await (const { event } of read) {
+      heard();
+      if (event && !visit(event)) {
+        read.cancel().catch(() => undefined);
+        return;
+      }
+    }
+  } catch (error) {
+    if (!(error instanceof StreamNotFoundError)) throw error;
+  }
+}

@@ -1,0 +1,167 @@
+import { randomUUID } from 'node:crypto';
+import { jsonEvent, type RecordedEvent } from '@eventstore/db-client';
+import { LRUCache } from 'lru-cache';
+import { Background, Doorbell, backoff, pause } from '#libs/concurrency';
+import { prepareAppend } from '../append';
+import type { ChainedEvent, Position } from '../envelope';
+import { EventStore, RevisionConflict, type Page } from '../event-store';
+import { follow } from '../follow';
+import { Aside, oversized } from './aside';
+import { Connection } from './connection';
+import { LogReader, foreignStream } from './log-reader';
+import { isStored, positionOf, recordOf, type Stored } from './records';
+import { Truncations, hideBefore } from './truncations';
+
+/** Neither the server's own events, nor our bookkeeping. */
+const WAKING_TYPES = /^(?!\$|throughline\.)/;
+
+export class EventStoreDbStore extends EventStore {
+  /** By how much a stream's revisions exceed the server's numbers, which always begin at 0. */
+  private readonly offsets = new LRUCache<string, number>({ max: 20_000 });
+  private readonly appended = new Doorbell();
+  private readonly aside: Aside;
+  private readonly truncations: Truncations;
+  private readonly reader: LogReader;
+  private listening: Background | undefined;
+
+  /** `prefix` goes before the name of every stream, so that several logs can share a server. */
+  static async open(url: string, prefix = ''): Promise<EventStoreDbStore> {
+    const connection = new Connection(url);
+    try {
+      const name = `${prefix}throughline-store`;
+      const creation = jsonEvent({ type: 'throughline.store_created', data: { id: randomUUID() } });
+      if (!(await connection.first(name))) await connection.append(name, [creation], null);
+      const created = await connection.first(name);
+      if (created?.type !== creation.type) throw foreignStream(name);
+      const store = new EventStoreDbStore(
+        (created.data as { id: string }).id,
+        connection,
+        prefix,
+        positionOf(created),
+      );
+      // Finds out now whether this user may read `$all`.
+      await store.head();
+      return store;
+    } catch (error) {
+      connection.close();
+      throw error;
+    }
+  }
+
+  private constructor(
+    readonly id: string,
+    private readonly connection: Connection,
+    private readonly prefix: string,
+    floor: Position,
+  ) {
+    super();
+    this.aside = new Aside(connection, prefix);
+    this.truncations = new Truncations(connection, `${prefix}throughline-truncations`);
+    const isOurs = (record: RecordedEvent): record is Stored => isStored(record, id, prefix);
+    this.reader = new LogReader(connection, isOurs, floor, this.aside, this.truncations);
+  }
+
+  async append(events: readonly ChainedEvent[], expectedRevision: number | null): Promise<void> {
+    const append = prepareAppend(events, expectedRevision);
+    const { stream } = append;
+    const expected =
+      expectedRevision === null ? null : await this.numberOf(stream, expectedRevision);
+    if (expected === undefined || (expected !== null && expected < 0))
+      throw new RevisionConflict(stream);
+
+    const chunks = new Map<ChainedEvent, number[]>();
+    for (const entry of oversized(append)) chunks.set(entry.event, await this.aside.put(entry));
+    const records = append.events.map(({ event, bytes }) =>
+      recordOf(event, { store: this.id, bytes, chunks: chunks.get(event) }),
+    );
+
+    const last = await this.connection.append(this.prefix + stream, records, expected);
+    if (last === undefined) throw new RevisionConflict(stream);
+    if (expected === null) this.offsets.set(stream, append.last.revision - (records.length - 1));
+    this.appended.ring();
+  }
+
+  async *read(stream: string, fromRevision = 0, limit = Infinity): AsyncIterable<Page> {
+    const from = fromRevision === 0 ? 0 : await this.numberOf(stream, fromRevision);
+    if (from !== undefined)
+      yield* this.reader.stream(this.prefix + stream, Math.max(0, from), limit);
+  }
+
+  readAll(after: Position, limit = Infinity): AsyncIterable<Page> {
+    return this.reader.all({ position: after }, limit);
+  }
+
+  subscribe(after: Position, signal: AbortSignal): AsyncIterable<Page> {
+    this.listening ??= this.listen();
+    const cursor = { position: after };
+    return follow(() => this.reader.all(cursor, Infinity), this.appended, signal);
+  }
+
+  head(): Promise<Position> {
+    return this.reader.head();
+  }
+
+  /** Each step can be repeated, so a truncation that was interrupted is finished by the next. */
+  async truncate(stream: string, beforeRevision: number): Promise<void> {
+    const last = await this.lastOf(stream);
+    if (!last) return;
+    const before = Math.min(beforeRevision, last.metadata.revision);
+    await this.truncations.note({ stream, before });
+    await hideBefore(this.connection, this.prefix + stream, before - offsetOf(last));
+    await this.aside.truncate(stream, before);
+  }
+
+  async isPartial(): Promise<boolean> {
+    return (
+      (await this.connection.last(`${this.prefix}throughline-store`))?.type ===
+      'throughline.copy_began'
+    );
+  }
+
+  async setPartial(partial: boolean): Promise<void> {
+    const mark = jsonEvent({
+      type: partial ? 'throughline.copy_began' : 'throughline.copy_ended',
+      data: {},
+    });
+    await this.connection.append(`${this.prefix}throughline-store`, [mark], 'any');
+  }
+
+  async close(): Promise<void> {
+    await this.listening?.stop();
+    this.connection.close();
+  }
+
+  /** The client never subscribes again by itself. While no subscription lasts, the feed polls. */
+  private listen(): Background {
+    const listening = new Background(() => undefined);
+    let failures = 0;
+    const ring = (): void => {
+      failures = 0;
+      this.appended.ring();
+    };
+    listening.repeat(async (signal) => {
+      await this.connection.ringOnEvents(WAKING_TYPES, ring, signal);
+      await pause(backoff(failures++, 100, 3000), signal);
+    });
+    return listening;
+  }
+
+  /** The server's number for a revision. Undefined if the stream does not exist. */
+  private async numberOf(stream: string, revision: number): Promise<number | undefined> {
+    if (!this.offsets.has(stream)) await this.lastOf(stream);
+    const offset = this.offsets.get(stream);
+    return offset === undefined ? undefined : revision - offset;
+  }
+
+  private async lastOf(stream: string): Promise<Stored | undefined> {
+    const last = await this.connection.last(this.prefix + stream);
+    if (!last) return undefined;
+    if (!isStored(last, this.id, this.prefix)) throw foreignStream(last.streamId);
+    this.offsets.set(stream, offsetOf(last));
+    return last;
+  }
+}
+
+function offsetOf({ metadata, revision }: Stored): number {
+  return metadata.revision - Number(revision);
+}

@@ -1,0 +1,143 @@
+import { BACKWARDS, END, type RecordedEvent } from '@eventstore/db-client';
+import { BEGINNING, type Envelope, type Position } from '../envelope';
+import { PAGE_BYTES, PAGE_EVENTS, type Page } from '../event-store';
+import type { Aside } from './aside';
+import type { Connection } from './connection';
+import { envelopeOf, logPositionOf, positionOf, type Stored } from './records';
+import type { Truncations } from './truncations';
+
+/** How far a reader of `$all` has looked. It moves over the events of others too. */
+export interface Cursor {
+  position: Position;
+}
+
+/** Reads our events out of a server that also holds its own, and other applications'. */
+export class LogReader {
+  /** `head` is the last of our events up to `position`. */
+  private known: { readonly position: Position; readonly head: Position };
+
+  constructor(
+    private readonly connection: Connection,
+    private readonly isOurs: (record: RecordedEvent) => record is Stored,
+    /** Of the event that created the store. None of ours comes before it. */
+    private readonly floor: Position,
+    private readonly aside: Aside,
+    private readonly truncations: Truncations,
+  ) {
+    this.known = { position: floor, head: BEGINNING };
+  }
+
+  /** `from` is the server's number of the first event. */
+  async *stream(name: string, from: number, limit: number): AsyncIterable<Page> {
+    for (let left = limit, next = BigInt(from); left > 0;) {
+      const page = new Gathering<RecordedEvent>(left);
+      await this.connection.readStream(
+        name,
+        { fromRevision: next, maxCount: page.capacity },
+        (record) =>
+          // A read that has all it asked for ends by itself, which is cheaper than cancelling it.
+          page.add(record, this.isOurs(record) ? record.metadata.bytes : 0) ||
+          page.items.length === page.capacity,
+      );
+      const records = page.items.filter(this.isOurs);
+      if (records.length < page.items.length) throw foreignStream(name);
+      const envelopes = await this.restore(records);
+      if (envelopes.length > 0) yield envelopes;
+      if (!page.isFull) return;
+      left -= envelopes.length;
+      next = (records.at(-1)?.revision ?? next) + 1n;
+    }
+  }
+
+  async *all(cursor: Cursor, limit: number): AsyncIterable<Page> {
+    for (let left = limit; left > 0;) {
+      const page = new Gathering<Stored>(left);
+      const start = cursor.position > this.floor ? cursor.position : this.floor;
+      let reached = start;
+      // The read begins at the position, not after it.
+      await this.connection.readAll({ fromPosition: logPositionOf(start) }, (record) => {
+        if (positionOf(record) <= reached) return true;
+        reached = positionOf(record);
+        return !this.isOurs(record) || page.add(record, record.metadata.bytes);
+      });
+      if (page.items.length > 0) await this.truncations.refresh();
+      const envelopes = await this.restore(
+        page.items.filter(({ metadata }) => !this.truncations.removed(metadata)),
+      );
+      cursor.position = reached;
+      if (envelopes.length > 0) yield envelopes;
+      if (!page.isFull) return;
+      left -= envelopes.length;
+    }
+  }
+
+  /** The end of `$all` is often not ours, and waiting for a projection to reach it would hang. */
+  async head(): Promise<Position> {
+    const { known } = this;
+    let end: Position | undefined;
+    let head: Position | undefined;
+    const visit = (record: RecordedEvent): boolean => {
+      const position = positionOf(record);
+      end ??= position;
+      if (position <= known.position) head ??= known.head;
+      else if (this.isOurs(record)) head ??= position;
+      return head === undefined;
+    };
+    const backwards = { direction: BACKWARDS, fromPosition: END } as const;
+    // Usually the last event settles it.
+    await this.connection.readAll({ ...backwards, maxCount: 1 }, (record) => visit(record) || true);
+    if (head === undefined && end !== undefined) {
+      await this.connection.readAll({ ...backwards, fromPosition: logPositionOf(end) }, visit);
+    }
+    head ??= known.head;
+    if (end !== undefined && end > this.known.position) this.known = { position: end, head };
+    return head;
+  }
+
+  private async restore(records: readonly Stored[]): Promise<Envelope[]> {
+    const envelopes = [];
+    for (const record of records) {
+      const data = await this.aside.dataOf(record);
+      if (data !== undefined) {
+        envelopes.push(envelopeOf(record, data));
+        continue;
+      }
+      // It can have been truncated since it was read. Anything else is damage.
+      await this.truncations.refresh();
+      if (!this.truncations.removed(record.metadata)) {
+        throw new Error(
+          `The data of ${record.metadata.stream}, revision ${record.metadata.revision}, is missing.`,
+        );
+      }
+    }
+    return envelopes;
+  }
+}
+
+export function foreignStream(name: string): Error {
+  return new Error(
+    `The stream ${name} holds events of another application. Give this log a stream prefix.`,
+  );
+}
+
+/** Collects one page. */
+class Gathering<Item> {
+  readonly items: Item[] = [];
+  readonly capacity: number;
+  private bytes = 0;
+
+  constructor(limit: number) {
+    this.capacity = Math.min(limit, PAGE_EVENTS);
+  }
+
+  get isFull(): boolean {
+    return this.items.length >= this.capacity || this.bytes >= PAGE_BYTES;
+  }
+
+  /** False once there is no room for another. */
+  add(item: Item, bytes: number): boolean {
+    this.items.push(item);
+    this.bytes += bytes;
+    return !this.isFull;
+  }
+}

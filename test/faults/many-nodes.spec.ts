@@ -1,0 +1,144 @@
+import { call, problem } from '../support/api';
+import { TOOLS, silence } from '../support/fake-device';
+import { FakeModel } from '../support/fake-model';
+import { createDatabase, sql } from '../support/postgres';
+import { Throughline, run } from '../support/processes';
+import { scratchFolder } from '../support/scratch';
+import { Server } from '../support/server';
+import { newChosenLog, newEventStoreDbLog } from '../support/stores';
+import { Traffic, keepWatching } from '../support/traffic';
+import { range } from '../support/until';
+
+describe('two gateways and two workers', () => {
+  let model, gateways, workers;
+  beforeAll(async () => {
+    model = await FakeModel.start();
+    const first = await Server.start({ role: 'gateway', env: model.env });
+    gateways = [first, await first.peer('gateway')];
+    workers = [await first.peer('worker'), await first.peer('worker')];
+  });
+
+  it('refuse a revoked device on one gateway in the very next request after the other acknowledged it', async () => {
+    const [here, there] = gateways;
+    const owner = await here.newOwner();
+    for (const n of range(25)) {
+      const phone = (await owner.newDevice(`phone ${n}`)).at(there);
+      expect((await phone.get('/v1/me')).status).toBe(200);
+      await owner.revoke(phone);
+      expect(await phone.get('/v1/me')).toMatchObject(problem(401, 'unauthenticated'));
+    }
+  });
+
+  it('end on one gateway the link and stream of a device that was revoked on the other', async () => {
+    const owner = await gateways[0].newOwner();
+    const laptop = await owner.newDevice('laptop');
+    const older = await laptop.attach();
+    const link = await laptop.at(gateways[1]).attach();
+    expect((await older.closes()).code).toBe(4409);
+    const reader = await laptop.at(gateways[1]).follow(await owner.openSession());
+    await owner.revoke(laptop);
+    expect((await link.closes()).code).toBe(4403);
+    await reader.ends();
+  });
+
+  it("carry drafts from a worker's model and from one gateway's link to the other's stream", async () => {
+    const owner = await gateways[0].newOwner();
+    const link = await (await owner.newDevice('laptop')).attach(TOOLS, silence);
+    const session = await owner.openSession();
+    const reader = await owner.at(gateways[1]).follow(session);
+    await reader.sees('session.opened');
+    const runId = await owner.submit(session, 'hello');
+    const completion = (await model.next()).text('Look', 'ing');
+    expect(await reader.sees('message.delta')).toMatchObject({
+      offset: 0,
+      text: expect.stringMatching(/^Look/),
+    });
+    completion.call('look', {}).finish();
+    link.send({ type: 'progress', callId: (await link.gets('call')).callId, text: 'half' });
+    expect(await reader.sees('tool.progress')).toMatchObject({ text: 'half' });
+    await owner.at(gateways[1]).expect(202, 'POST', `/v1/runs/${runId}/cancel`);
+    await link.gets('cancel');
+  });
+
+  it('serve the API only on the gateways', async () => {
+    expect(await workers[0].root.get('/v1/me')).toMatchObject(problem(404, 'not_found'));
+  });
+});
+
+it('ends every run exactly once while each of two gateways and two workers is killed in turn', async () => {
+  const first = await Server.start({ role: 'gateway' });
+  const nodes = [
+    first,
+    await first.peer('gateway'),
+    await first.peer('worker'),
+    await first.peer('worker'),
+  ];
+  const gateways = nodes.slice(0, 2);
+  const traffic = await Traffic.start(gateways, first.root.token);
+  const watchers = gateways.map((gateway, n) =>
+    keepWatching(gateway, first.root.token, traffic.sessions[n]),
+  );
+
+  for (const node of nodes) {
+    await traffic.flows();
+    await node.process.stop('SIGKILL');
+    await traffic.flows();
+    await node.boot();
+  }
+  const log = await traffic.check();
+  for (const seesExactly of watchers) await seesExactly(log);
+}, 300_000);
+
+it('leaves runs to workers, which need no port', async () => {
+  const gateway = await Server.start({ role: 'gateway' });
+  const runId = await gateway.root.submit(
+    await gateway.root.openSession(),
+    call('conversation.ask_user'),
+  );
+  await gateway.ready();
+  expect((await gateway.root.read(`/v1/runs/${runId}`)).status).toBe('QUEUED');
+  const workers = range(2).map(
+    () =>
+      new Throughline(['serve', '--role', 'worker'], {
+        ...gateway.env,
+        THROUGHLINE_PORT: undefined,
+      }),
+  );
+  for (const worker of workers) await worker.prints(/running as a worker\n/);
+  expect((await gateway.root.finished(runId)).status).toBe('COMPLETED');
+});
+
+it('migrates and founds once when nodes start together on an empty database', async () => {
+  const env = {
+    DATABASE_URL: await createDatabase({ migrated: false }),
+    EVENTSTORE_URL: undefined,
+    THROUGHLINE_DATA_DIR: scratchFolder(),
+    ...(await newChosenLog()),
+  };
+  const [node] = await Promise.all(
+    ['gateway', 'all', 'worker', 'worker'].map((role) => Server.start({ role, env })),
+  );
+  const names = (await sql(env.DATABASE_URL, 'select name from throughline.migrations')).map(
+    ({ name }) => name,
+  );
+  expect(names).toEqual([...new Set(names)]);
+  expect((await node.root.all('/v1/audit/events')).map(({ type }) => type).sort()).toEqual([
+    'agent.published',
+    'agent.published',
+    'deployment.founded',
+    'principal.created',
+    'principal.key_issued',
+  ]);
+});
+
+it('refuses a node whose read models come from another log', async () => {
+  const { env } = await Server.start();
+  expect(
+    await run(['serve'], { ...env, THROUGHLINE_PORT: '0', ...(await newEventStoreDbLog()) }),
+  ).toMatchObject({
+    code: 1,
+    stderr: expect.stringMatching(
+      /^throughline: The read models .* were built from another log.*--rebuild-read-models.\n$/,
+    ),
+  });
+});

@@ -1,0 +1,213 @@
+import { EventEmitter, once } from 'node:events';
+import { promisify } from 'node:util';
+import { ServerFeaturesService } from '@eventstore/db-client/generated/serverfeatures_grpc_pb';
+import {
+  SupportedMethod,
+  SupportedMethods,
+} from '@eventstore/db-client/generated/serverfeatures_pb';
+import { StreamIdentifier } from '@eventstore/db-client/generated/shared_pb';
+import { StreamsService } from '@eventstore/db-client/generated/streams_grpc_pb';
+import { AppendResp, ReadResp } from '@eventstore/db-client/generated/streams_pb';
+import { Metadata, Server, ServerCredentials, status } from '@grpc/grpc-js';
+import { cleanUp } from './cleanup';
+
+const MAX_APPEND_BYTES = 1_048_576;
+
+const nameIn = (options) =>
+  Buffer.from(options.getStreamIdentifier().getStreamName_asU8()).toString();
+const identifierOf = (name) =>
+  new StreamIdentifier().setStreamName(Uint8Array.from(Buffer.from(name)));
+
+function failure(code, entries) {
+  const metadata = new Metadata();
+  for (const [key, value] of Object.entries(entries)) metadata.set(key, String(value));
+  return { code, details: entries.exception ?? 'Unexpected error', metadata };
+}
+
+/**
+ * As much of EventStoreDB's gRPC interface as the store uses, in memory, with the real server's
+ * awkward habits: ids alone make a retry, positions have gaps, truncated events stay in `$all`.
+ */
+export class StandIn {
+  log = [];
+  streams = new Map();
+  subscriptions = new Set();
+  changes = new EventEmitter().setMaxListeners(0);
+  /** Set to another stand-in, this one is its follower, and never catches up. */
+  leader = undefined;
+  /** The next this many calls fail as they do while a cluster elects a leader. */
+  failures = 0;
+
+  static async start() {
+    const standIn = new StandIn();
+    const server = new Server();
+    server.addService(StreamsService, {
+      append: standIn.append,
+      read: standIn.read,
+      batchAppend: () => undefined,
+    });
+    // Offered so that a client which takes it hangs, as it would on a frozen server.
+    const batchAppend = new SupportedMethod()
+      .setServiceName('event_store.client.streams.streams')
+      .setMethodName('batchappend');
+    server.addService(ServerFeaturesService, {
+      getSupportedMethods: (_, answer) =>
+        answer(null, new SupportedMethods().setMethodsList([batchAppend])),
+    });
+    standIn.port = await promisify(server.bindAsync.bind(server))(
+      '127.0.0.1:0',
+      ServerCredentials.createInsecure(),
+    );
+    standIn.url = `esdb://127.0.0.1:${standIn.port}?tls=false`;
+    cleanUp.add(() => server.forceShutdown());
+    return standIn;
+  }
+
+  refusal(call) {
+    if (this.failures > 0 && this.failures--) return failure(status.UNKNOWN, {});
+    if (!this.leader || call.metadata.get('requires-leader')[0] !== 'true') return undefined;
+    return failure(status.NOT_FOUND, {
+      exception: 'not-leader',
+      'leader-endpoint-host': '127.0.0.1',
+      'leader-endpoint-port': this.leader.port,
+    });
+  }
+
+  append = (call, answer) => {
+    const requests = [];
+    call.on('data', (request) => requests.push(request));
+    call.on('end', () => {
+      if (call.cancelled) return;
+      const messages = requests.slice(1).map((request) => request.getProposedMessage());
+      const bytes = messages.reduce(
+        (sum, it) =>
+          sum +
+          it.getData_asU8().length +
+          it.getCustomMetadata_asU8().length +
+          2 * it.getMetadataMap().get('type').length,
+        0,
+      );
+      const tooLarge =
+        bytes >= MAX_APPEND_BYTES &&
+        failure(status.INVALID_ARGUMENT, {
+          exception: 'maximum-append-size-exceeded',
+          'maximum-append-size': MAX_APPEND_BYTES,
+        });
+      const refusal = this.refusal(call) ?? tooLarge;
+      if (refusal) answer(refusal);
+      else answer(null, this.store(requests[0].getOptions(), messages));
+    });
+  };
+
+  store(options, messages) {
+    const name = nameIn(options);
+    const events = this.streams.get(name) ?? [];
+    const ids = messages.map((message) => message.getId().getString());
+    const known = events.findIndex(({ id }) => id === ids[0]);
+    const anywhere = known < 0 ? events.length : known;
+    const start = options.hasAny()
+      ? anywhere
+      : options.hasNoStream()
+        ? 0
+        : Number(options.getRevision()) + 1;
+
+    if (start === events.length) {
+      this.streams.set(name, events);
+      for (const [n, message] of messages.entries()) {
+        const event = {
+          name,
+          id: ids[n],
+          message,
+          number: events.length,
+          position: this.log.length * 100 + 7,
+        };
+        events.push(event);
+        this.log.push(event);
+        this.changes.emit('event', event);
+      }
+    } else if (!ids.every((id, n) => events[start + n]?.id === id)) {
+      return new AppendResp().setWrongExpectedVersion(new AppendResp.WrongExpectedVersion());
+    }
+    return new AppendResp().setSuccess(
+      new AppendResp.Success().setCurrentRevision(String(start + ids.length - 1)),
+    );
+  }
+
+  read = async (call) => {
+    const options = call.request.getOptions();
+    const refusal = this.refusal(call);
+    if (refusal) return call.emit('error', refusal);
+    if (options.hasSubscription())
+      return this.subscribe(call, new RegExp(options.getFilter().getEventType().getRegex()));
+
+    const backwards = options.getReadDirection() === 1;
+    const events = options.hasAll()
+      ? this.fromAll(options.getAll(), backwards)
+      : this.fromStream(options.getStream(), backwards);
+    if (events === 'invented') return call.emit('error', failure(status.UNKNOWN, {}));
+    if (!events)
+      call.write(
+        new ReadResp().setStreamNotFound(
+          new ReadResp.StreamNotFound().setStreamIdentifier(
+            options.getStream().getStreamIdentifier(),
+          ),
+        ),
+      );
+    for (const event of events?.slice(0, Number(options.getCount())) ?? []) {
+      if (call.cancelled) return;
+      if (!call.write(responseFor(event))) await drained(call);
+    }
+    call.end();
+  };
+
+  fromAll(options, backwards) {
+    const at = options.hasPosition()
+      ? (Number(options.getPosition().getCommitPosition()) - 7) / 100
+      : options.hasEnd()
+        ? this.log.length
+        : 0;
+    if (options.hasPosition() && !this.log[at]) return 'invented';
+    return backwards ? this.log.slice(0, at).reverse() : this.log.slice(at);
+  }
+
+  fromStream(options, backwards) {
+    const metadata = this.streams
+      .get(`$$${nameIn(options)}`)
+      ?.at(-1)
+      .message.getData_asU8();
+    const { $tb = 0 } = metadata ? JSON.parse(Buffer.from(metadata).toString()) : {};
+    const events = this.streams.get(nameIn(options));
+    return backwards
+      ? events?.slice($tb).reverse()
+      : events?.slice(Math.max($tb, Number(options.getRevision())));
+  }
+
+  subscribe(call, types) {
+    const forward = (event) =>
+      types.test(event.message.getMetadataMap().get('type')) && call.write(responseFor(event));
+    const leave = () => this.subscriptions.delete(call) && this.changes.off('event', forward);
+    this.subscriptions.add(call.on('cancelled', leave).on('finish', leave));
+    this.changes.on('event', forward);
+    call.write(new ReadResp().setConfirmation(new ReadResp.SubscriptionConfirmation()));
+  }
+}
+
+async function drained(call) {
+  const done = new AbortController();
+  await Promise.race(['drain', 'cancelled'].map((event) => once(call, event, done))).finally(() =>
+    done.abort(),
+  );
+}
+
+function responseFor({ name, message, number, position }) {
+  const event = new ReadResp.ReadEvent.RecordedEvent()
+    .setId(message.getId())
+    .setStreamIdentifier(identifierOf(name))
+    .setStreamRevision(String(number))
+    .setCommitPosition(String(position))
+    .setPreparePosition(String(position))
+    .setData(message.getData_asU8())
+    .setCustomMetadata(message.getCustomMetadata_asU8());
+  message.getMetadataMap().forEach((value, key) => event.getMetadataMap().set(key, value));
+  return new ReadResp().setEvent(new ReadResp.ReadEvent().setEvent(event));
+}
