@@ -59,6 +59,7 @@ export function isStored(record: RecordedEvent, storeId: string, prefix: string)
 }
 
 export function envelopeOf(record: Stored, data: unknown): Envelope {
+  const metadata: Metadata = record.metadata;
   const {
     id,
     stream,
@@ -71,7 +72,7 @@ export function envelopeOf(record: Stored, data: unknown): Envelope {
     causationId,
     prevHash,
     hash,
-  } = record.metadata;
+  } = metadata;
   const { type } = record;
   return {
     id,
