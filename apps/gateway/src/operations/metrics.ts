@@ -21,6 +21,9 @@ export class Metrics {
   ) {
     // At its default precision, watching the event loop would be most of an idle node's work.
     collectDefaultMetrics({ register: this.registry, eventLoopMonitoringPrecision: 200 });
+    // These three are gauges named like counters, which Prometheus's own check refuses.
+    for (const kind of ['handles', 'requests', 'resources'])
+      this.registry.removeSingleMetric(`nodejs_active_${kind}_total`);
     this.countAppends(streams);
 
     this.gauge('throughline_open_streams', 'Event streams that this node serves.', [], (gauge) => {
