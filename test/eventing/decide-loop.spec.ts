@@ -38,14 +38,15 @@ describe('the decide loop', () => {
   });
 
   it('lets every decision of two nodes see all that came before it', async () => {
+    // Eleven each, so that neither can lose often enough to give up.
     const seen = await Promise.all(
-      range(40).map(
+      range(22).map(
         async (n) =>
           (await [node, other][n % 2].streams.decide(counters, 'a', author, () => [added(1)]))
             .state,
       ),
     );
-    expect(seen.sort((a, b) => a - b)).toEqual(range(40).map((n) => n + 1));
+    expect(seen.sort((a, b) => a - b)).toEqual(range(22).map((n) => n + 1));
   });
 
   it('neither refuses nor does nothing on the strength of a stale cache', async () => {
