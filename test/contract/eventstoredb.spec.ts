@@ -106,19 +106,27 @@ describe(`the EventStoreDB store, on ${process.env.EVENTSTORE_TEST_URL ? 'a real
       );
     });
 
-    it('shows nothing of a large append that lost, and drops its chunks with the stream', async () => {
-      const [first] = await add(store, stream, null, {});
-      const [second] = await add(store, stream, first, {});
-      await expect(
-        add(store, stream, first, {}, { text: 'secret'.repeat(300_000) }),
-      ).rejects.toThrow(RevisionConflict);
-      expect(await collect(store.readAll(BEGINNING))).toHaveLength(2);
+    it('sets nothing aside for a large append that is stale or repeated, and drops chunks with their events', async () => {
+      const large = { text: 'secret'.repeat(300_000) };
+      const events = await add(store, stream, null, {}, large);
+      await store.append(events, null);
+      await expect(add(store, stream, events[0], large)).rejects.toThrow(RevisionConflict);
+      expect(await read(`${prefix}aside-${stream}`)).toHaveLength(2);
 
-      await add(store, stream, second, {}, {});
-      await store.truncate(stream, 3);
+      await add(store, stream, events[1], {});
+      await store.truncate(stream, 2);
       expect(await read(`${prefix}aside-${stream}`)).toMatchObject([
         { type: 'throughline.chunks_dropped' },
       ]);
+    });
+
+    it('fails, and does not hang or skip, on a position that it never gave', async () => {
+      await add(store, stream, null, {}, {});
+      const [{ position }] = await collect(store.read(stream));
+      const invented = String(BigInt(position.slice(20)) + 1n)
+        .padStart(20, '0')
+        .repeat(2);
+      await expect(collect(store.readAll(invented))).rejects.toThrow(StoreUnavailable);
     });
 
     it('takes a kurrentdb:// URL', async () => {
@@ -182,6 +190,22 @@ describe('the EventStoreDB store, on a stand-in that misbehaves on request', () 
     first.end();
     await until(() => server.subscriptions.size > 0 && !server.subscriptions.has(first));
     expect(server.subscriptions.size).toBe(1);
+  });
+
+  it("reads others' events at the end of the log once, and not again for each feed", async () => {
+    const server = await StandIn.start();
+    const store = await openLog({ EVENTSTORE_URL: server.url });
+    await add(store, newStream(), null, {});
+    await add(
+      await openLog({ EVENTSTORE_URL: server.url, THROUGHLINE_STREAM_PREFIX: 'other.' }),
+      newStream(),
+      null,
+      ...range(500).map(() => ({})),
+    );
+    const head = await store.head();
+    const fromAll = jest.spyOn(server, 'fromAll');
+    expect(await collect(store.readAll(head))).toEqual([]);
+    expect(fromAll.mock.results.map(({ value }) => value.length)).toEqual([1]);
   });
 
   it('takes an unknown error for an unknown outcome, which a retry settles', async () => {

@@ -5,6 +5,7 @@ import { call, without } from '../support/api';
 import { TOOLS, silence } from '../support/fake-device';
 import { FakeModel } from '../support/fake-model';
 import { sql } from '../support/postgres';
+import { Throughline } from '../support/processes';
 import { Server } from '../support/server';
 import { until } from '../support/until';
 
@@ -123,6 +124,15 @@ it('rebuilds every read model to the same rows, and thereby runs nothing', async
   await query(
     `delete from throughline.checkpoints; truncate ${READ_MODELS.map(({ name }) => `throughline.${name}`).join()}`,
   );
+  await server.ready();
+  expect(await dump()).toEqual(rows);
+
+  // Also when another node asks for it, while this one holds the projector.
+  await query('delete from throughline.sessions');
+  await new Throughline(['serve', '--rebuild-read-models'], {
+    ...server.env,
+    THROUGHLINE_PORT: '0',
+  }).prints(/is running/);
   await server.ready();
   expect(await dump()).toEqual(rows);
   expect(await root.all('/v1/audit/events')).toEqual(log);

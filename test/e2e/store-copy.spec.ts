@@ -127,7 +127,7 @@ describe('copying a log', () => {
     await expect(copyLog(source, target, quietly)).rejects.toThrow(
       `broken at test-1, revision ${revision}`,
     );
-    expect(await target.head()).toBe(BEGINNING);
+    expect([await target.head(), await target.isPartial()]).toEqual([BEGINNING, true]);
   });
 
   it('finds an event that the target has stored differently', async () => {

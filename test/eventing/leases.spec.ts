@@ -35,6 +35,17 @@ it('gives a job to one node, and to the next once the first stops renewing it', 
   await until(() => second.holds);
 });
 
+it('gives up a lease whose work has failed', async () => {
+  const url = await createDatabase();
+  const failing = new Leases(connect(url), log).whileHolding(
+    'job',
+    new AbortController().signal,
+    () => Promise.reject(new Error('cannot')),
+  );
+  await expect(failing).rejects.toThrow('cannot');
+  expect(await sql(url, 'select from throughline.leases')).toEqual([]);
+});
+
 it('tells a node that it has lost its lease', async () => {
   const url = await createDatabase();
   const contender = contend(url);

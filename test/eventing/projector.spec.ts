@@ -51,6 +51,14 @@ it('refuses a query rather than answer it stale', async () => {
   });
 });
 
+it('refuses a query on read models that follow another log', async () => {
+  project(node, sums());
+  await addTo(node, 'a', 1);
+  await rowsOf('sums');
+  const { store } = await startNode(await createDatabase());
+  await expect(rowsOf('sums', new Reader(store, node.database))).rejects.toThrow(/another log/);
+});
+
 it('applies each event once when two projectors run at the same time', async () => {
   project(node, sums());
   project(await startNode(url), sums());

@@ -45,7 +45,7 @@ function leaderOf(members) {
 }
 
 (PROGRAM ? it : it.skip)(
-  'loses and repeats nothing when the leader of three EventStoreDB servers is killed under load',
+  'loses and repeats nothing when the leader of three EventStoreDB servers is killed or frozen under load',
   async () => {
     const members = await Promise.all(
       range(3).map(async () => ({
@@ -62,13 +62,18 @@ function leaderOf(members) {
     const traffic = await Traffic.start([server], server.root.token, { clients: 8 });
     const seesExactly = keepWatching(server, server.root.token, traffic.sessions[0]);
 
-    for (let round = 0; round < 3; round += 1) {
+    for (let round = 0; round < 2; round += 1) {
       const leader = await leaderOf(members);
       await traffic.flows();
       await kill(leader);
       await traffic.flows();
       launch(leader, members);
     }
+    const frozen = await leaderOf(members);
+    frozen.process.kill('SIGSTOP');
+    await traffic.flows();
+    frozen.process.kill('SIGCONT');
+    await traffic.flows();
     await seesExactly(await traffic.check());
   },
   400_000,

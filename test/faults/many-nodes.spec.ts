@@ -1,3 +1,4 @@
+import { copyLog } from '#libs/event-store';
 import { call, problem } from '../support/api';
 import { TOOLS, silence } from '../support/fake-device';
 import { FakeModel } from '../support/fake-model';
@@ -5,7 +6,7 @@ import { createDatabase, sql } from '../support/postgres';
 import { Throughline, run } from '../support/processes';
 import { scratchFolder } from '../support/scratch';
 import { Server } from '../support/server';
-import { newChosenLog, newEventStoreDbLog } from '../support/stores';
+import { newChosenLog, newEventStoreDbLog, openLog } from '../support/stores';
 import { Traffic, keepWatching } from '../support/traffic';
 import { range } from '../support/until';
 
@@ -131,14 +132,42 @@ it('migrates and founds once when nodes start together on an empty database', as
   ]);
 });
 
-it('refuses a node whose read models come from another log', async () => {
-  const { env } = await Server.start();
-  expect(
-    await run(['serve'], { ...env, THROUGHLINE_PORT: '0', ...(await newEventStoreDbLog()) }),
-  ).toMatchObject({
-    code: 1,
-    stderr: expect.stringMatching(
-      /^throughline: The read models .* were built from another log.*--rebuild-read-models.\n$/,
-    ),
+describe('a node on another log than the read models', () => {
+  let server, elsewhere;
+  beforeEach(async () => {
+    server = await Server.start();
+    elsewhere = { ...server.env, THROUGHLINE_PORT: '0', ...(await newEventStoreDbLog()) };
+  });
+  const copy = async () =>
+    copyLog(await openLog(server.env), await openLog(elsewhere), () => undefined);
+  const refusal = (line) => ({ code: 1, stderr: expect.stringMatching(line) });
+
+  it('refuses to start', async () => {
+    expect(await run(['serve'], elsewhere)).toMatchObject(
+      refusal(
+        /^throughline: The read models .* were built from another log.*--rebuild-read-models.\n$/,
+      ),
+    );
+  });
+
+  it('does not rebuild them from an empty log, or without the deployment key', async () => {
+    const checkpoints = () =>
+      sql(server.env.DATABASE_URL, 'select * from throughline.checkpoints order by projection');
+    const before = await checkpoints();
+    const rebuild = (env = {}) => run(['serve', '--rebuild-read-models'], { ...elsewhere, ...env });
+    expect(await rebuild()).toMatchObject(refusal(/The log is empty/));
+    await copy();
+    expect(await rebuild({ THROUGHLINE_SECRET: 'x'.repeat(32) })).toMatchObject(
+      refusal(/another deployment key/),
+    );
+    expect(await checkpoints()).toEqual(before);
+  });
+
+  it('stops if it was left running when the deployment moved', async () => {
+    await copy();
+    await new Throughline(['serve', '--rebuild-read-models'], elsewhere).prints(/is running/);
+    expect(await server.process.ended()).toMatchObject(
+      refusal(/built from another log.*This node has stopped.\n$/),
+    );
   });
 });

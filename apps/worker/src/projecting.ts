@@ -1,10 +1,12 @@
 import { Injectable } from '@nestjs/common';
-import { Background } from '#libs/concurrency';
+import { Background, pause } from '#libs/concurrency';
 import { Database } from '#libs/database';
 import { EventStore } from '#libs/event-store';
-import { Leases, Projector } from '#libs/eventing';
+import { Leases, Projector, Reader } from '#libs/eventing';
 import { Log } from '#libs/logging';
 import { READ_MODELS } from '#projections';
+
+const WATCH_MS = 2000;
 
 /** Keeps the read models current, on whichever node holds the lease for it. */
 @Injectable()
@@ -16,13 +18,20 @@ export class Projecting {
     store: EventStore,
     database: Database,
     private readonly leases: Leases,
+    private readonly reader: Reader,
     log: Log,
   ) {
     this.projector = new Projector(store, database, READ_MODELS, log);
     this.background = new Background(log.failure('the projector was interrupted'));
   }
 
-  start(): void {
+  /** `abandon` is called if the deployment moves to another log, whose revocations this node would miss. */
+  start(abandon: (reason: Error) => void): void {
+    this.background.repeat(async (signal) => {
+      await pause(WATCH_MS, signal);
+      const mismatch = await this.reader.mismatch();
+      if (mismatch) abandon(new Error(`${mismatch} This node has stopped.`));
+    });
     this.background.repeat((signal) =>
       this.leases.whileHolding('projector', signal, (held) => this.projector.run(held)),
     );

@@ -32,6 +32,9 @@ export async function copyLog(
   const head = await source.head();
   if (head === BEGINNING) throw new CopyRefused('The source holds no events.');
 
+  // At once, or a server started after an early interruption would found a new deployment there.
+  if ((await target.head()) === BEGINNING) await target.setPartial(true);
+
   const { count: events, lateStarts } = await checkChains(source, (done) => {
     progress('checking', done);
   });

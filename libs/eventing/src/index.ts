@@ -4,7 +4,7 @@ export * from './following';
 export * from './leases';
 export * from './live-feed';
 export * from './paging';
-export { forgetCheckpoints, prepareReadModels } from './projections/checkpoints';
+export { forgetReadModels, prepareReadModels } from './projections/checkpoints';
 export * from './projections/projection';
 export * from './projections/projector';
 export * from './projections/read-model';

@@ -80,10 +80,16 @@ export class Leases {
     const holding = scopeWithin(signal);
     const renewing = this.keep(name, holding.signal).finally(holding.end);
     try {
-      await work(holding.signal);
-    } finally {
-      holding.end();
-      await renewing;
+      await work(holding.signal)
+        .finally(holding.end)
+        .finally(() => renewing);
+    } catch (error) {
+      // Or a node that cannot do the work would keep it from one that can, by trying again.
+      await this.sql.query('delete from throughline.leases where name = $1 and holder = $2', [
+        name,
+        this.nodeId,
+      ]);
+      throw error;
     }
   }
 

@@ -1,5 +1,6 @@
 import { Catalogue } from '#libs/event-store';
 import type { Aggregate } from '#libs/eventing';
+import { BadSetting, type DeploymentKey } from '#libs/settings';
 
 /** There is one deployment per log, in the stream `deployment-main`. */
 export const DEPLOYMENT_ID = 'main';
@@ -26,4 +27,12 @@ export function foundDeployment(
   data: Deployment,
 ): DeploymentEvent[] {
   return deployment ? [] : [{ type: 'deployment.founded', data }];
+}
+
+export function assertFoundedWith(key: DeploymentKey, deployment: Deployment | undefined): void {
+  if (!deployment || deployment.keyFingerprint === key.fingerprint) return;
+  throw new BadSetting(
+    'This log was founded with another deployment key. Set THROUGHLINE_SECRET to that key, ' +
+      'which the first node keeps in deployment.key in its data folder.',
+  );
 }

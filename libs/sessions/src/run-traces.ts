@@ -4,9 +4,9 @@ import type { Recorded } from '#libs/event-store';
 import { Streams } from '#libs/eventing';
 import { Log } from '#libs/logging';
 import { Tracing, type OpenSpan } from '#libs/tracing';
-import { sessionEvents, type SessionEvent } from './events';
+import type { SessionEvent } from './events';
 import { addressOf } from './ids';
-import { endingOf } from './run';
+import { endingOf, endingsIn } from './run';
 import { Transcripts } from './transcripts';
 
 /**
@@ -21,9 +21,7 @@ export class RunTraces implements OnModuleDestroy {
     this.background = new Background(log.failure('could not trace a run'));
     if (!tracing.isOn) return;
     streams.appended.subscribe(({ events }) => {
-      for (const { runId } of events.flatMap(
-        (event) => endingOf(sessionEvents.read(event)) ?? [],
-      )) {
+      for (const { runId } of endingsIn(events)) {
         this.background.run(async () => {
           traceRun(tracing, (await transcripts.ofRun(addressOf('run', runId)))?.events ?? []);
         });

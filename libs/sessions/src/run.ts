@@ -1,7 +1,7 @@
-import type { Recorded } from '#libs/event-store';
+import type { ChainedEvent, Recorded } from '#libs/event-store';
 import type { Credential } from '#libs/identity';
 import type { ApprovalStatus, Outcome, RunStatus, Scope } from '#libs/protocol';
-import type { Dispatch, SessionEvent, Suspension } from './events';
+import { sessionEvents, type Dispatch, type SessionEvent, type Suspension } from './events';
 
 export interface Call {
   readonly id: string;
@@ -60,6 +60,10 @@ export function endingOf(
   return event && isEnding(event)
     ? { runId: event.data.runId, status: ENDINGS[event.type] }
     : undefined;
+}
+
+export function endingsIn(stored: readonly ChainedEvent[]): { runId: string; status: RunStatus }[] {
+  return stored.flatMap((event) => endingOf(sessionEvents.read(event)) ?? []);
 }
 
 function isEnding(

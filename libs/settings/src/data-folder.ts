@@ -39,6 +39,13 @@ export class DataFolder {
     await this.place(name, content, rename);
   }
 
+  /** Like `write`, but what the file held is kept beside it: it may be the only copy of a secret. */
+  async replace(name: string, content: string): Promise<void> {
+    const previous = await this.read(name);
+    if (previous) await this.write(`${name}.before-${Date.now()}`, previous);
+    await this.write(name, content);
+  }
+
   /** False if the file exists. Of several processes that race, exactly one creates it. */
   async create(name: string, content: string): Promise<boolean> {
     try {

@@ -77,7 +77,7 @@ async function recover(options: OutputOptions): Promise<void> {
   const [nonce, at] = [randomUUID(), new Date().toISOString()];
   const proof = new DeploymentKey(secret).recoveryProof(nonce, at);
   const key = await new Client(await connection.url()).recoverAccess({ nonce, at, proof });
-  await folder.write(OWNER_TOKEN_FILE, key.token);
+  await folder.replace(OWNER_TOKEN_FILE, key.token);
   const text = `Wrote the token of the new key ${key.id} to ${folder.pathOf(OWNER_TOKEN_FILE)}.\nThe lost key still works until you revoke it.`;
   show(options, key, text);
 }

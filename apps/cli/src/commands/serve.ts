@@ -28,14 +28,15 @@ async function serve(options: NodeOptions): Promise<void> {
   try {
     // Loaded here, so that the other commands start without Nest.
     const { startServer } = await import('../server/server.js');
-    const url = await startServer(settings, options, log, teardown);
+    const { url, abandoned } = await startServer(settings, options, log, teardown);
     for (const name of settings.ignoredVariables) log.warn('ignoring an unknown setting', { name });
     log.info('started', { role: options.role, url });
     if (url && options.role !== 'worker') say(welcome(settings, url));
     else
       say(`Throughline is running as a worker${url ? `, with health and metrics at ${url}` : ''}`);
-    await interrupted;
+    const reason = await Promise.race([interrupted, abandoned]);
     log.info('draining');
+    if (reason instanceof Error) throw reason;
   } finally {
     await teardown.run();
     // A connection to a store that has frozen would keep the process alive.

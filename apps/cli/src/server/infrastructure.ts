@@ -10,8 +10,10 @@ import {
   Reader,
   Snapshots,
   Streams,
+  forgetReadModels,
   prepareReadModels,
 } from '#libs/eventing';
+import { DEPLOYMENT_ID, assertFoundedWith, deployments } from '#libs/identity';
 import { Log } from '#libs/logging';
 import { DEPLOYMENT_KEY_FILE, DeploymentKey, Limits, Settings } from '#libs/settings';
 import { Tracing } from '#libs/tracing';
@@ -26,11 +28,21 @@ class InfrastructureModule {}
 export async function startInfrastructure(
   settings: Settings,
   { database, store }: Storage,
+  { rebuildReadModels }: { readonly rebuildReadModels?: boolean },
   log: Log,
   tracing: Tracing,
   teardown: Teardown,
 ): Promise<DynamicModule> {
-  const secret = settings.secret ?? (await settings.dataFolder.secret(DEPLOYMENT_KEY_FILE));
+  const folds = new Folds(store, new Snapshots(database), log);
+  teardown.add(() => folds.close());
+  const streams = new Streams(store, folds);
+
+  // Before anything is changed: a node that does not belong here must leave no trace.
+  const key = new DeploymentKey(
+    settings.secret ?? (await settings.dataFolder.secret(DEPLOYMENT_KEY_FILE)),
+  );
+  assertFoundedWith(key, (await streams.load(deployments, DEPLOYMENT_ID)).state);
+  if (rebuildReadModels) await forgetReadModels(database, store);
   await prepareReadModels(database, store, READ_MODELS);
 
   const leases = new Leases(database, log);
@@ -43,14 +55,10 @@ export async function startInfrastructure(
   await feed.start();
   teardown.add(() => feed.stop());
 
-  const folds = new Folds(store, new Snapshots(database), log);
-  teardown.add(() => folds.close());
-  const streams = new Streams(store, folds);
-
   const providers = [
     { provide: Settings, useValue: settings },
     { provide: Limits, useValue: settings.limits },
-    { provide: DeploymentKey, useValue: new DeploymentKey(secret) },
+    { provide: DeploymentKey, useValue: key },
     { provide: Log, useValue: log },
     { provide: Tracing, useValue: tracing },
     { provide: Database, useValue: database },

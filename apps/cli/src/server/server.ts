@@ -9,7 +9,6 @@ import { AgentsModule, PublishAgents } from '#libs/agents';
 import { AuditModule } from '#libs/audit';
 import { DevicesModule } from '#libs/devices';
 import { EnrollmentModule } from '#libs/enrollment';
-import { forgetCheckpoints } from '#libs/eventing';
 import { FoundDeployment, IdentityModule } from '#libs/identity';
 import type { Log } from '#libs/logging';
 import { SessionsModule } from '#libs/sessions';
@@ -41,19 +40,31 @@ export interface NodeOptions {
   readonly rebuildReadModels?: boolean;
 }
 
-/** Starts one node, and answers the address at which it listens, if it does. */
+export interface RunningNode {
+  /** Where it listens, if it does. */
+  readonly url: string | undefined;
+  /** Resolves with the reason if the node must not go on. */
+  readonly abandoned: Promise<Error>;
+}
+
 export async function startServer(
   settings: Settings,
-  { role, rebuildReadModels }: NodeOptions,
+  options: NodeOptions,
   log: Log,
   teardown: Teardown,
-): Promise<string | undefined> {
+): Promise<RunningNode> {
   const tracing = await Tracing.start(settings.tracing);
   teardown.add(() => tracing.stop());
   const storage = await openStorage(settings, log, teardown);
-  if (rebuildReadModels) await forgetCheckpoints(storage.database);
-  const infrastructure = await startInfrastructure(settings, storage, log, tracing, teardown);
-  const api = role !== 'worker';
+  const infrastructure = await startInfrastructure(
+    settings,
+    storage,
+    options,
+    log,
+    tracing,
+    teardown,
+  );
+  const api = options.role !== 'worker';
   const app = await NestFactory.create<NestFastifyApplication>(
     {
       module: ServerModule,
@@ -75,13 +86,15 @@ export async function startServer(
   const commands = app.get(CommandBus);
   const addresses = app.get(Addresses);
   const ownerToken = await commands.execute(new FoundDeployment());
-  if (ownerToken) await settings.dataFolder.write(OWNER_TOKEN_FILE, ownerToken);
+  if (ownerToken) await settings.dataFolder.replace(OWNER_TOKEN_FILE, ownerToken);
   if (api) await settings.dataFolder.write(SERVER_URL_FILE, addresses.local);
   await commands.execute(new PublishAgents());
 
   // Gateways stand for the projector's lease too, so that reads outlive the loss of all workers.
-  projecting.start();
-  for (const job of role === 'gateway' ? [] : [app.get(Timers), app.get(RunLoop)]) {
+  const abandoned = new Promise<Error>((resolve) => {
+    projecting.start(resolve);
+  });
+  for (const job of options.role === 'gateway' ? [] : [app.get(Timers), app.get(RunLoop)]) {
     job.start();
     teardown.add(() => job.stop());
   }
@@ -89,5 +102,5 @@ export async function startServer(
   teardown.add(() => {
     gateway.refuseRequests();
   });
-  return listens ? addresses.public : undefined;
+  return { url: listens ? addresses.public : undefined, abandoned };
 }

@@ -50,7 +50,12 @@ export class Opener {
       return this.closing(await openEventStoreDb(url, prefix));
     } catch (error) {
       const reason = messageOf(error instanceof StoreUnavailable ? error.cause : error);
-      throw new BadSetting(`Cannot use the EventStoreDB of ${setting}: ${reason}`);
+      const hint = reason.includes('SSL routines')
+        ? ' For a server without TLS, add ?tls=false.'
+        : '';
+      throw new BadSetting(
+        `Cannot use the EventStoreDB of ${setting}: ${reason.replace(/\s*Resolution note:\s*$/, '')}${hint}`,
+      );
     }
   }
 

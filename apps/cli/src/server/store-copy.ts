@@ -67,7 +67,9 @@ export async function copyStore(
       bars.show(phase, done, total);
     });
   } catch (error) {
-    throw error instanceof StoreUnavailable ? new Error(`${error.message} ${RESUME}`) : error;
+    throw error instanceof StoreUnavailable
+      ? new Error(`${error.message.replace(/\.?\s*$/, '.')} ${RESUME}`)
+      : error;
   } finally {
     bars.stop();
   }

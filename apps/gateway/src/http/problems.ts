@@ -1,7 +1,7 @@
 import { STATUS_CODES } from 'node:http';
 import { Catch, HttpException, type ArgumentsHost, type ExceptionFilter } from '@nestjs/common';
 import type { FastifyReply } from 'fastify';
-import { AppendTooLarge } from '#libs/event-store';
+import { AppendTooLarge, StoreUnavailable } from '#libs/event-store';
 import { Conflict, RateLimited, Refusal, isTemporary } from '#libs/eventing';
 import { Log } from '#libs/logging';
 import type { Problem } from '#libs/protocol';
@@ -31,7 +31,7 @@ function causeOf(error: unknown): Cause | undefined {
     return {
       status: 503,
       code: 'unavailable',
-      detail: 'The database is not answering. Try again shortly.',
+      detail: `The ${error instanceof StoreUnavailable ? 'event store' : 'database'} is not answering. Try again shortly.`,
     };
   }
   // What Nest and Fastify refuse by themselves.

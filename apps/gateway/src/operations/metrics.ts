@@ -2,7 +2,7 @@ import { Injectable } from '@nestjs/common';
 import { QueryBus } from '@nestjs/cqrs';
 import { Counter, Gauge, Histogram, Registry, collectDefaultMetrics } from 'prom-client';
 import { Reader, Streams } from '#libs/eventing';
-import { endingOf, sessionEvents } from '#libs/sessions';
+import { endingsIn } from '#libs/sessions';
 import { CountActiveRuns } from '#projections';
 import { LinkServer } from '../link/link-server';
 import { EventStreams } from '../streaming/event-streams';
@@ -72,8 +72,7 @@ export class Metrics {
     });
     appended.subscribe(({ events, seconds }) => {
       duration.observe(seconds);
-      for (const { status } of events.flatMap((event) => endingOf(sessionEvents.read(event)) ?? []))
-        ended.inc({ status });
+      for (const { status } of endingsIn(events)) ended.inc({ status });
     });
   }
 

@@ -18,10 +18,13 @@ export function oversized({ events }: Append): Entry[] {
     (sum, { event, bytes }) => sum + bytes + jsonBytes({ ...event, data: null }) + OVERHEAD_BYTES,
     -APPEND_BYTES,
   );
-  if (excess <= 0) return [];
-  return events
-    .toSorted((a, b) => b.bytes - a.bytes)
-    .filter(({ bytes }) => (excess -= bytes) + bytes > 0);
+  const entries = [];
+  for (const entry of events.toSorted((a, b) => b.bytes - a.bytes)) {
+    if (excess <= 0) break;
+    entries.push(entry);
+    excess -= entry.bytes;
+  }
+  return entries;
 }
 
 /**

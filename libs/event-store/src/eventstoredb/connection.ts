@@ -9,7 +9,6 @@ import {
   NO_STREAM,
   NotLeaderError,
   StreamDeletedError,
-  StreamNotFoundError,
   TimeoutError,
   WrongExpectedVersionError,
   eventTypeFilter,
@@ -19,25 +18,17 @@ import {
   type ReadAllOptions,
   type ReadStreamOptions,
   type RecordedEvent,
-  type ResolvedEvent,
-  type StreamingRead,
 } from '@eventstore/db-client';
 import { scopeWithin, type Scope } from '#libs/concurrency';
 import { messageOf } from '#libs/logging';
 import { StoreUnavailable } from '../event-store';
+import { SILENCE_MS, Silence, VisitorFailed, consume, unlessSilent, type Visitor } from './calls';
 import { closeClient, createClient } from './client';
 
-/** How long the server may say nothing. The client itself would wait for ever. */
-const SILENCE_MS = 5000;
 const MAX_RETRIES = 2;
 
 /** A follower may lag, and a read that authorizes must not. */
 const ON_LEADER = { requiresLeader: true };
-
-/** Returns false to stop the read. */
-export type Visitor = (record: RecordedEvent) => boolean;
-
-class Silence extends Error {}
 
 /** Calls to the leader that always end, and that fail in the port's terms. */
 export class Connection {
@@ -76,13 +67,18 @@ export class Connection {
   /** A stream that does not exist has no events. */
   readStream(stream: string, options: ReadStreamOptions, visit: Visitor): Promise<void> {
     return this.call((client, heard) =>
-      consume(client.readStream(stream, { ...options, ...ON_LEADER }), heard, visit),
+      consume(
+        client.readStream(stream, { ...options, ...ON_LEADER }),
+        options.maxCount,
+        heard,
+        visit,
+      ),
     );
   }
 
   readAll(options: ReadAllOptions, visit: Visitor): Promise<void> {
     return this.call((client, heard) =>
-      consume(client.readAll({ ...options, ...ON_LEADER }), heard, visit),
+      consume(client.readAll({ ...options, ...ON_LEADER }), options.maxCount, heard, visit),
     );
   }
 
@@ -92,9 +88,10 @@ export class Connection {
 
   async first(stream: string, options: ReadStreamOptions = {}): Promise<RecordedEvent | undefined> {
     let found: RecordedEvent | undefined;
-    await this.readStream(stream, { ...options, maxCount: 1 }, (record) =>
-      Boolean((found = record)),
-    );
+    await this.readStream(stream, { ...options, maxCount: 1 }, (record) => {
+      found = record;
+      return false;
+    });
     return found;
   }
 
@@ -138,6 +135,7 @@ export class Connection {
           await setImmediate();
           continue;
         }
+        if (error instanceof VisitorFailed) throw error.cause;
         if (isRefusal(error)) throw error;
         // After other failures the client looks for the leader by itself, but not after silence.
         if (isSilence(error) && !this.closed.has(client)) {
@@ -169,37 +167,4 @@ function isRefusal(error: unknown): boolean {
 
 function isSilence(error: unknown): boolean {
   return error instanceof Silence || error instanceof DeadlineExceededError;
-}
-
-function unlessSilent<T>(work: (heard: () => void) => Promise<T>): Promise<T> {
-  return new Promise((resolve, reject) => {
-    const timer = setTimeout(() => {
-      reject(new Silence(`it has sent nothing for ${SILENCE_MS / 1000} s`));
-    }, SILENCE_MS);
-    void work(() => timer.refresh())
-      .then(resolve, reject)
-      .finally(() => {
-        clearTimeout(timer);
-      });
-  });
-}
-
-async function consume(
-  read: StreamingRead<ResolvedEvent>,
-  heard: () => void,
-  visit: Visitor,
-): Promise<void> {
-  // It can still emit an error after the loop has left, which would end the process.
-  read.on('error', () => undefined);
-  try {
-    for await (const { event } of read) {
-      heard();
-      if (event && !visit(event)) {
-        read.cancel().catch(() => undefined);
-        return;
-      }
-    }
-  } catch (error) {
-    if (!(error instanceof StreamNotFoundError)) throw error;
-  }
 }

@@ -4,7 +4,7 @@ import { LRUCache } from 'lru-cache';
 import { Background, Doorbell, backoff, pause } from '#libs/concurrency';
 import { prepareAppend } from '../append';
 import type { ChainedEvent, Position } from '../envelope';
-import { EventStore, RevisionConflict, type Page } from '../event-store';
+import { EventStore, RevisionConflict, collect, type Page } from '../event-store';
 import { follow } from '../follow';
 import { Aside, oversized } from './aside';
 import { Connection } from './connection';
@@ -14,6 +14,8 @@ import { Truncations, hideBefore } from './truncations';
 
 /** Neither the server's own events, nor our bookkeeping. */
 const WAKING_TYPES = /^(?!\$|throughline\.)/;
+
+const LONGEST_PAUSE_MS = 3000;
 
 export class EventStoreDbStore extends EventStore {
   /** By how much a stream's revisions exceed the server's numbers, which always begin at 0. */
@@ -70,7 +72,17 @@ export class EventStoreDbStore extends EventStore {
       throw new RevisionConflict(stream);
 
     const chunks = new Map<ChainedEvent, number[]>();
-    for (const entry of oversized(append)) chunks.set(entry.event, await this.aside.put(entry));
+    const large = oversized(append);
+    // Chunks of an append that is bound to lose would lie there, perhaps beyond an erasure.
+    if (
+      large.length > 0 &&
+      ((await this.lastOf(stream))?.metadata.revision ?? null) !== expectedRevision
+    ) {
+      const [stored] = await collect(this.read(stream, append.last.revision, 1));
+      if (stored?.hash === append.last.hash) return;
+      throw new RevisionConflict(stream);
+    }
+    for (const entry of large) chunks.set(entry.event, await this.aside.put(entry));
     const records = append.events.map(({ event, bytes }) =>
       recordOf(event, { store: this.id, bytes, chunks: chunks.get(event) }),
     );
@@ -135,13 +147,11 @@ export class EventStoreDbStore extends EventStore {
   private listen(): Background {
     const listening = new Background(() => undefined);
     let failures = 0;
-    const ring = (): void => {
-      failures = 0;
-      this.appended.ring();
-    };
     listening.repeat(async (signal) => {
-      await this.connection.ringOnEvents(WAKING_TYPES, ring, signal);
-      await pause(backoff(failures++, 100, 3000), signal);
+      const began = Date.now();
+      await this.connection.ringOnEvents(WAKING_TYPES, this.appended.ring, signal);
+      if (Date.now() - began > LONGEST_PAUSE_MS) failures = 0;
+      await pause(backoff(failures++, 100, LONGEST_PAUSE_MS), signal);
     });
     return listening;
   }

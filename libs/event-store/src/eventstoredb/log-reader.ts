@@ -34,10 +34,7 @@ export class LogReader {
       await this.connection.readStream(
         name,
         { fromRevision: next, maxCount: page.capacity },
-        (record) =>
-          // A read that has all it asked for ends by itself, which is cheaper than cancelling it.
-          page.add(record, this.isOurs(record) ? record.metadata.bytes : 0) ||
-          page.items.length === page.capacity,
+        (record) => page.add(record, this.isOurs(record) ? record.metadata.bytes : 0),
       );
       const records = page.items.filter(this.isOurs);
       if (records.length < page.items.length) throw foreignStream(name);
@@ -52,7 +49,7 @@ export class LogReader {
   async *all(cursor: Cursor, limit: number): AsyncIterable<Page> {
     for (let left = limit; left > 0;) {
       const page = new Gathering<Stored>(left);
-      const start = cursor.position > this.floor ? cursor.position : this.floor;
+      const start = this.startFor(cursor.position);
       let reached = start;
       // The read begins at the position, not after it.
       await this.connection.readAll({ fromPosition: logPositionOf(start) }, (record) => {
@@ -85,13 +82,19 @@ export class LogReader {
     };
     const backwards = { direction: BACKWARDS, fromPosition: END } as const;
     // Usually the last event settles it.
-    await this.connection.readAll({ ...backwards, maxCount: 1 }, (record) => visit(record) || true);
+    await this.connection.readAll({ ...backwards, maxCount: 1 }, visit);
     if (head === undefined && end !== undefined) {
       await this.connection.readAll({ ...backwards, fromPosition: logPositionOf(end) }, visit);
     }
     head ??= known.head;
     if (end !== undefined && end > this.known.position) this.known = { position: end, head };
     return head;
+  }
+
+  /** Skips what is known to hold nothing of ours. */
+  private startFor(position: Position): Position {
+    const earliest = position >= this.known.head ? this.known.position : this.floor;
+    return position > earliest ? position : earliest;
   }
 
   private async restore(records: readonly Stored[]): Promise<Envelope[]> {

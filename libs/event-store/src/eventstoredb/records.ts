@@ -59,37 +59,8 @@ export function isStored(record: RecordedEvent, storeId: string, prefix: string)
 }
 
 export function envelopeOf(record: Stored, data: unknown): Envelope {
-  const metadata: Metadata = record.metadata;
-  const {
-    id,
-    stream,
-    revision,
-    schemaVersion,
-    at,
-    principalId,
-    actor,
-    correlationId,
-    causationId,
-    prevHash,
-    hash,
-  } = metadata;
-  const { type } = record;
-  return {
-    id,
-    stream,
-    revision,
-    position: positionOf(record),
-    type,
-    schemaVersion,
-    at,
-    principalId,
-    actor,
-    correlationId,
-    causationId,
-    data,
-    prevHash,
-    hash,
-  };
+  const { store: _store, bytes: _bytes, chunks: _chunks, ...envelope }: Metadata = record.metadata;
+  return { ...envelope, position: positionOf(record), type: record.type, data };
 }
 
 export function positionOf({ position }: RecordedEvent): Position {

@@ -42,8 +42,26 @@ export async function prepareReadModels(
 }
 
 /** The next `prepareReadModels` then builds every read model anew. */
-export async function forgetCheckpoints(sql: Sql): Promise<void> {
-  await sql.query('delete from throughline.checkpoints');
+export async function forgetReadModels(sql: Sql, store: EventStore): Promise<void> {
+  const inUse = [...(await readCheckpoints(sql)).values()].some(
+    ({ position }) => position !== BEGINNING,
+  );
+  if (inUse && (await store.head()) === BEGINNING) {
+    throw new UnsuitableDatabase(
+      'The log is empty, so there is nothing to rebuild from. Check which log the settings name.',
+    );
+  }
+  // Not deleted: a node that still runs on the old log could claim them again before we do.
+  await sql.query('update throughline.checkpoints set store_id = $1, version = 0, position = $2', [
+    store.id,
+    BEGINNING,
+  ]);
+}
+
+export function anotherLog({ storeId }: Checkpoint, ours: string): string | undefined {
+  return storeId === ours
+    ? undefined
+    : `The read models in this database were built from another log (${storeId}, not ${ours}).`;
 }
 
 async function unprepared(
@@ -69,11 +87,8 @@ function assertUsable(
   head: Position,
 ): void {
   const cure = 'If that is intended, start once with --rebuild-read-models.';
-  if (checkpoint.storeId !== storeId) {
-    throw new UnsuitableDatabase(
-      `The read models in this database were built from another log (${checkpoint.storeId}, not ${storeId}). ${cure}`,
-    );
-  }
+  const mismatch = anotherLog(checkpoint, storeId);
+  if (mismatch) throw new UnsuitableDatabase(`${mismatch} ${cure}`);
   if (checkpoint.position > head) {
     throw new UnsuitableDatabase(
       `The read models are ahead of the log, as after restoring an older backup of it. ${cure}`,

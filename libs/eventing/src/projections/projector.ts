@@ -68,7 +68,7 @@ export class Projector {
 
     const [earliest] = working.map(({ position }) => position).sort();
     const pass = scopeWithin(signal);
-    const watching = this.untilReset(pass.signal).then(pass.end, pass.end);
+    const watching = this.untilReset(working, pass.signal).then(pass.end, pass.end);
     try {
       const pages = earliest === undefined ? [] : this.store.subscribe(earliest, pass.signal);
       for await (const page of pages) await this.project(working, page);
@@ -78,13 +78,20 @@ export class Projector {
     }
   }
 
-  /** Deleting a checkpoint asks for a rebuild, which must begin even if no event comes. */
-  private async untilReset(signal: AbortSignal): Promise<void> {
+  /** Deleting or resetting a checkpoint asks for a rebuild, which must begin even if no event comes. */
+  private async untilReset(working: readonly Progress[], signal: AbortSignal): Promise<void> {
     for (;;) {
       await pause(WATCH_MS, signal);
       if (signal.aborted) return;
+      const reached = new Map(working.map(({ model, position }) => [model.name, position]));
       const checkpoints = await readCheckpoints(this.database);
-      if (this.models.some(({ name }) => !checkpoints.has(name))) return;
+      const wasReset = ({ name }: ReadModel): boolean => {
+        const checkpoint = checkpoints.get(name);
+        // One that had stopped is reset when its error is gone.
+        if (!checkpoint || !reached.has(name)) return !checkpoint?.error;
+        return checkpoint.position < (reached.get(name) ?? BEGINNING);
+      };
+      if (this.models.some(wasReset)) return;
     }
   }
 

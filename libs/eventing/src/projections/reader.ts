@@ -3,7 +3,7 @@ import type { Database } from '#libs/database';
 import { collect, type EventStore, type Position } from '#libs/event-store';
 import { Pager, type Listing, type PageRequest } from '../paging';
 import { Unavailable } from '../refusal';
-import { CHECKPOINTS_MOVED, readCheckpoints, type Checkpoint } from './checkpoints';
+import { CHECKPOINTS_MOVED, anotherLog, readCheckpoints, type Checkpoint } from './checkpoints';
 
 /** Longer than a lease, so that a query outwaits the failover of the projector. */
 const PATIENCE_MS = 8000;
@@ -59,16 +59,22 @@ export class Reader {
 
   /** For each read model, the age in seconds of the oldest event that it has yet to take. */
   async lags(): Promise<{ name: string; seconds: number }[]> {
+    const head = await this.store.head();
     const checkpoints = [...(await readCheckpoints(this.database)).values()];
-    return Promise.all(
-      checkpoints.map(async ({ projection: name, position }) => {
-        const [waiting] = await collect(this.store.readAll(position, 1));
-        return {
-          name,
-          seconds: waiting ? Math.max(0, Date.now() - Date.parse(waiting.at)) / 1000 : 0,
-        };
-      }),
-    );
+    const ages = new Map<Position, number>();
+    for (const position of new Set(checkpoints.map((checkpoint) => checkpoint.position))) {
+      const [waiting] = position < head ? await collect(this.store.readAll(position, 1)) : [];
+      if (waiting) ages.set(position, Math.max(0, Date.now() - Date.parse(waiting.at)) / 1000);
+    }
+    return checkpoints.map(({ projection, position }) => ({
+      name: projection,
+      seconds: ages.get(position) ?? 0,
+    }));
+  }
+
+  /** Says so if the read models have been rebuilt from another log since this node started. */
+  async mismatch(): Promise<string | undefined> {
+    return this.mismatchIn(await readCheckpoints(this.database));
   }
 
   /** Waits until the tables hold the log's present head, and refuses rather than answer stale. */
@@ -78,6 +84,8 @@ export class Reader {
     for (;;) {
       const seen = this.moved.rings;
       const checkpoints = await this.checkpoints.run('', () => readCheckpoints(this.database));
+      const mismatch = this.mismatchIn(checkpoints);
+      if (mismatch) throw new Unavailable(mismatch);
       const late = tables.find(({ name }) => {
         const checkpoint = checkpoints.get(name);
         return !checkpoint || checkpoint.position < head;
@@ -90,5 +98,11 @@ export class Reader {
       }
       await this.moved.wait(seen, POLL_MS);
     }
+  }
+
+  private mismatchIn(checkpoints: Map<string, Checkpoint>): string | undefined {
+    return [...checkpoints.values()]
+      .map((checkpoint) => anotherLog(checkpoint, this.store.id))
+      .find(Boolean);
   }
 }

@@ -1,8 +1,8 @@
 import { Command, CommandHandler, type ICommandHandler } from '@nestjs/cqrs';
 import { Leases, Streams } from '#libs/eventing';
 import { SCOPES } from '#libs/protocol';
-import { BadSetting, DeploymentKey } from '#libs/settings';
-import { DEPLOYMENT_ID, deployments, foundDeployment } from '../deployment';
+import { DeploymentKey } from '#libs/settings';
+import { DEPLOYMENT_ID, assertFoundedWith, deployments, foundDeployment } from '../deployment';
 import { newId } from '../ids';
 import { FOUNDER_ROLES, mintKey } from '../keys';
 import { createPrincipal, principals } from '../principal';
@@ -24,13 +24,9 @@ export class FoundDeploymentHandler implements ICommandHandler<FoundDeployment> 
     const { state } = await this.streams.decide(deployments, DEPLOYMENT_ID, author, (deployment) =>
       foundDeployment(deployment, { firstPrincipalId: newId(), keyFingerprint }),
     );
-    if (state?.keyFingerprint !== keyFingerprint) {
-      throw new BadSetting(
-        'This log was founded with another deployment key. Set THROUGHLINE_SECRET to that key, ' +
-          'which the first node keeps in deployment.key in its data folder.',
-      );
-    }
+    assertFoundedWith(this.deploymentKey, state);
 
+    if (!state) throw new Error('A deployment that was just founded has no state.');
     const principalId = state.firstPrincipalId;
     const { key, token } = mintKey(principalId, 'owner', FOUNDER_ROLES);
     const { events } = await this.streams.decide(
