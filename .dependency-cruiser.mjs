@@ -7,15 +7,17 @@ const FOUNDATIONS = {
   logging: [],
   tracing: [],
   protocol: ['json'],
-  gate: ['protocol'],
+  policy: ['json', 'protocol'],
+  gate: ['json', 'policy', 'protocol'],
   schemas: ['json', 'logging', 'protocol'],
-  settings: ['logging'],
+  settings: ['logging', 'policy'],
+  mcp: ['concurrency', 'json', 'logging', 'protocol', 'schemas', 'settings'],
   database: ['concurrency', 'logging'],
   'embedded-postgres': ['concurrency', 'logging', 'settings'],
   'event-store': ['concurrency', 'database', 'json', 'logging'],
   eventing: ['concurrency', 'database', 'event-store', 'json', 'logging'],
   client: ['concurrency', 'protocol'],
-  edge: ['concurrency', 'json', 'logging', 'protocol', 'schemas', 'settings'],
+  edge: ['concurrency', 'json', 'logging', 'mcp', 'protocol', 'schemas', 'settings'],
 };
 
 const forbid = (name, comment, from, to) => ({ name, comment, severity: 'error', from, to });
@@ -75,8 +77,14 @@ export default {
     ),
     forbid(
       'one-function-authorizes',
-      'Only `authorize` consults the gate.',
-      { pathNot: ['^libs/gate/', '^libs/tools/src/authorize\\.ts$'] },
+      'Only `authorize` consults the gate, and a command that prints its verdict and runs nothing.',
+      {
+        pathNot: [
+          '^libs/gate/',
+          '^libs/tools/src/authorize\\.ts$',
+          '^apps/cli/src/commands/policy\\.ts$',
+        ],
+      },
       { path: '^libs/gate/' },
     ),
     forbid(

@@ -54,7 +54,7 @@ describe('device', () => {
       stderr: expect.stringMatching(/newer link/),
     });
     expect(await json(['devices'])).toMatchObject([
-      { slug: 'laptop', scopes: ['workspace.read', 'workspace.write'] },
+      { slug: 'laptop', scopes: ['workspace.read', 'workspace.write', 'sandbox.execute'] },
     ]);
   });
 
@@ -112,6 +112,16 @@ describe('chat', () => {
     const [{ id }] = await json(['approvals']);
     await json(['approvals', 'approve', id]);
     await chat.prints(/device.laptop.exec succeeded: {}\n> $/);
+  });
+
+  it('points out a device that attached later, and refreshes its tools', async () => {
+    const chat = new Throughline(['chat'], local);
+    await chat.prints(/> $/);
+    await (await server.root.newDevice('laptop')).attach();
+    for (const line of ['/tools', '/refresh', call('device.laptop.look')]) chat.type(line);
+    await chat.prints(
+      /does not see all tools of laptop yet[^]*Tools: .*laptop.look[^]*look succeeded/,
+    );
   });
 
   it('prints a reply as it streams, and goes on across a restart', async () => {

@@ -21,7 +21,7 @@ async function inFlight(api = owner, device = laptop) {
 it('makes a device online for as long as it lasts, with no scope and no session', async () => {
   const bare = await owner.newDevice('bare', []);
   const link = await bare.attach();
-  expect(link.frames).toEqual([{ type: 'ready', deviceId: bare.id }]);
+  expect(link.frames).toEqual([{ type: 'ready', deviceId: bare.id, graceSeconds: 30 }]);
   expect(await owner.read(`/v1/devices/${bare.id}`)).toMatchObject({
     presence: 'online',
     capabilities: TOOLS,
@@ -33,6 +33,26 @@ it('makes a device online for as long as it lasts, with no scope and no session'
     { type: 'device.attached', revision: 1 },
     { type: 'device.detached', data: { epoch: 1 } },
   ]);
+});
+
+it('cannot flood the log by flapping, and is attached once it steadies', async () => {
+  for (let n = 0; n < 10; n += 1) await (await laptop.attach()).leave();
+  for (let n = 0; n < 100; n += 1) {
+    const link = await FakeDevice.connect(server);
+    link.send({ type: 'hello', token: laptop.token, tools: [] });
+    await link.leave();
+  }
+  await laptop.attach();
+  expect(await owner.read(`/v1/devices/${laptop.id}`)).toMatchObject({
+    presence: 'online',
+    capabilities: TOOLS,
+  });
+  const stream = await server.root.stream(`device-${laptop.id}`);
+  const times = stream
+    .filter(({ type }) => type === 'device.attached')
+    .map(({ at }) => Date.parse(at));
+  const crowded = times.filter((at, n) => at - times[n - 10] < 60_000 && at - times[n - 1] < 6000);
+  expect(crowded).toEqual([]);
 });
 
 it('is replaced by a newer link, which gets the unanswered call again', async () => {
@@ -49,7 +69,7 @@ it('cancels what the device is still at work on, if that was cancelled while it 
   await link.leave();
   await owner.expect(202, 'POST', `/v1/runs/${runId}/cancel`);
   const newer = await FakeDevice.connect(server);
-  newer.send({ type: 'hello', token: laptop.token, tools: TOOLS, running: [sent.callId] });
+  newer.send({ type: 'hello', token: laptop.token, tools: TOOLS, unsettled: [sent.callId] });
   expect(await newer.gets('cancel')).toEqual({ type: 'cancel', callId: sent.callId });
 });
 

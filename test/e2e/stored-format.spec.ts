@@ -6,16 +6,23 @@ import { enrollments } from '#libs/enrollment';
 import { hashOf } from '#libs/event-store';
 import { deployments, principals } from '#libs/identity';
 import { sessions } from '#libs/sessions';
-import { toolSets } from '#libs/tools';
+import { policies, toolSets } from '#libs/tools';
 import { ROOT, run } from '../support/processes';
 import { Server } from '../support/server';
 import { newStorage, openLog } from '../support/stores';
 import { range } from '../support/until';
 
 const FIXTURES = path.join(ROOT, 'test/fixtures');
-const CATALOGUES = [agents, deployments, devices, enrollments, principals, sessions, toolSets].map(
-  ({ events }) => events,
-);
+const CATALOGUES = [
+  agents,
+  deployments,
+  devices,
+  enrollments,
+  policies,
+  principals,
+  sessions,
+  toolSets,
+].map(({ events }) => events);
 
 /** Logs that a real server wrote. They are never edited: a new event or version gets a new one. */
 const logs = readdirSync(FIXTURES)

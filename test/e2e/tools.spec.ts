@@ -2,6 +2,7 @@ import { digestOf } from '#libs/json';
 import { call, problem, without } from '../support/api';
 import { TOOLS, silence, tool } from '../support/fake-device';
 import { Server } from '../support/server';
+import { range } from '../support/until';
 
 const LOOK = call('device.laptop.look');
 const SAVE = call('device.laptop.save', { text: 'hello' });
@@ -25,12 +26,44 @@ describe('the pin', () => {
     expect(namesIn(await phone.openSession())).toEqual(['ask_user', 'look']);
   });
 
-  it('does not see a device that attaches later', async () => {
-    const session = await owner.openSession();
-    await laptop.attach();
+  it('does not see a device that attaches later, says so, and sees it after a refresh', async () => {
+    const open = async () =>
+      (await owner.post('/v1/sessions', {}, { 'idempotency-key': 'k' })).body;
+    const session = await open();
+    const path = `/v1/sessions/${session.id}`;
+    await laptop.attach([TOOLS[0]]);
+    await (await owner.newDevice('toolless')).attach([]);
     expect((await owner.say(session, LOOK)).calls).toMatchObject([
       { outcome: 'unavailable', code: 'tool.not_registered' },
     ]);
+    expect((await owner.read(path)).unseenDevices).toEqual([
+      { id: laptop.id, slug: 'laptop', tools: ['device.laptop.look'] },
+    ]);
+
+    expect(namesIn(await owner.expect(200, 'POST', `${path}/tools/refresh`))).toEqual([
+      'ask_user',
+      'look',
+    ]);
+    expect((await owner.say(session, LOOK)).calls).toMatchObject([{ outcome: 'succeeded' }]);
+    expect((await owner.read(path)).unseenDevices).toEqual([]);
+    expect(await server.root.stream(`session-${session.id}`)).toContainEqual(
+      expect.objectContaining({ type: 'session.tools_refreshed' }),
+    );
+    expect(await open()).toEqual(session);
+  });
+
+  it('is refreshed only between runs, and six times a minute', async () => {
+    await laptop.attach();
+    const session = await owner.openSession();
+    const refresh = () => owner.post(`/v1/sessions/${session.id}/tools/refresh`);
+    const run = await owner.say(session, SAVE);
+    expect(await refresh()).toMatchObject(problem(409, 'active_run_exists'));
+    await owner.expect(202, 'POST', `/v1/runs/${run.id}/cancel`);
+
+    const answers = await Promise.all(range(8).map(refresh));
+    const refused = answers.filter(({ status }) => status !== 200);
+    expect(refused).toMatchObject(Array(2).fill(problem(429, 'rate_limited')));
+    expect(Number(refused[0].headers.get('retry-after'))).toBeGreaterThan(0);
   });
 
   it('is stored once for all sessions that share it', async () => {
@@ -81,8 +114,8 @@ describe('a call', () => {
 
     const events = await server.root.stream(`session-${session.id}`);
     expect(events.map(({ type }) => type).join(' ')).toBe(
-      'session.opened message.added run.queued run.started tool.proposed approval.requested run.suspended ' +
-        'approval.resolved run.resumed run.claimed tool.authorized tool.dispatched tool.settled session.tainted ' +
+      'session.opened message.added run.queued run.started tool.proposed tool.judged approval.requested run.suspended ' +
+        'approval.resolved run.resumed run.claimed tool.judged tool.authorized tool.dispatched tool.settled session.tainted ' +
         'message.added run.completed',
     );
     expect(events.find(({ type }) => type === 'tool.authorized').data.grants).toEqual(
@@ -178,6 +211,53 @@ describe('a call', () => {
     await laptop.attach();
     expect(await outcomeOf(run.id)).toMatchObject({ outcome: 'succeeded' });
   });
+});
+
+describe('a run in flight', () => {
+  const QUESTION = call('conversation.ask_user', { question: 'Go on?' });
+  const answer = (api, { id, suspension: { questionId } }) =>
+    api.expect(202, 'POST', `/v1/runs/${id}/input`, { questionId, content: 'yes' });
+
+  it('is narrowed between two calls of one step', async () => {
+    const link = await laptop.attach(TOOLS, silence);
+    const phone = await owner.newDevice('phone');
+    const runId = await phone.submit(await owner.openSession({ mode: 'auto' }), `${SAVE}\n${SAVE}`);
+    const first = await link.gets('call');
+    await owner.setScopes(phone, without('workspace.write'));
+    link.reply(first);
+    expect((await owner.finished(runId)).calls).toMatchObject([
+      { outcome: 'succeeded' },
+      { code: 'gate.scope' },
+    ]);
+  });
+
+  it.each(['submitted', 'answered'])('is not widened beyond whoever %s', async (who) => {
+    await laptop.attach();
+    const kiosk = await owner.newDevice('kiosk', without('workspace.write'));
+    const session = await owner.openSession({ mode: 'auto' });
+    const run = await (who === 'submitted' ? kiosk : owner).say(
+      session,
+      `${QUESTION}\n${LOOK}\n${SAVE}`,
+    );
+    if (who === 'submitted') await owner.setScopes(kiosk, without());
+    await answer(kiosk, run);
+    expect((await owner.finished(run.id)).calls.slice(1)).toMatchObject([
+      { outcome: 'succeeded' },
+      { code: 'gate.scope' },
+    ]);
+  });
+});
+
+it('fails only the call whose pattern would take for ever', async () => {
+  const inputSchema = { properties: { a: { pattern: '^(?=a)(a+)+$' } } };
+  await laptop.attach([tool('look', 'read', { inputSchema })]);
+  const evil = call('device.laptop.look', { a: `${'a'.repeat(80)}!` });
+  const sessions = [await owner.openSession(), await owner.openSession()];
+  const runs = [await owner.submit(sessions[0], evil), await owner.submit(sessions[1], LOOK)];
+  expect(await Promise.all(runs.map(outcomeOf))).toMatchObject([
+    { code: 'tool.invalid_arguments', error: expect.stringMatching(/did not end/) },
+    { outcome: 'succeeded' },
+  ]);
 });
 
 describe('an approval', () => {

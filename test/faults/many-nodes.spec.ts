@@ -127,6 +127,7 @@ it('migrates and founds once when nodes start together on an empty database', as
     'agent.published',
     'agent.published',
     'deployment.founded',
+    'policy.adopted',
     'principal.created',
     'principal.key_issued',
   ]);

@@ -1,4 +1,5 @@
 import { spawn } from 'node:child_process';
+import { existsSync, readFileSync } from 'node:fs';
 import path from 'node:path';
 import { cleanUp } from './cleanup';
 import { scratchFolder } from './scratch';
@@ -68,4 +69,14 @@ export function run(args, env = {}, input = '') {
   const command = new Throughline(args, env);
   command.child.stdin.end(input);
   return command.ended();
+}
+
+/** A process that has ended but was not reaped, as in a container without an init, is not. */
+export function isRunning(pid) {
+  try {
+    process.kill(pid, 0);
+    return !existsSync('/proc') || !/\) Z /.test(readFileSync(`/proc/${pid}/stat`, 'utf8'));
+  } catch {
+    return false;
+  }
 }

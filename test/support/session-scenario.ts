@@ -2,6 +2,7 @@ import { deviceTool } from '../../libs/tools/src/tool';
 import { authorize } from '../../libs/tools/src/authorize';
 import { BUILT_INS } from '../../libs/tools/src/built-ins';
 import { advanceCalls } from '../../libs/tools/src/pipeline';
+import { Policy } from '#libs/policy';
 import { EFFECTS, SCOPES } from '#libs/protocol';
 import * as session from '#libs/sessions';
 import { Limits } from '#libs/settings';
@@ -23,6 +24,9 @@ const TOOLS = {
     ]),
   ),
 };
+const AGENT = { tools: ['*'], clearance: null };
+const NO_POLICY = new Policy();
+
 export const ONLINE = {
   id: 'laptop',
   link: { epoch: 1 },
@@ -67,7 +71,16 @@ export const step =
 
 /** The nth call is of the nth tool. */
 export const advance =
-  (tools, { now = NOW, device = ONLINE, requester = grant(), approver = grant() } = {}) =>
+  (
+    tools,
+    {
+      now = NOW,
+      device = ONLINE,
+      requester = grant(),
+      approver = grant(),
+      policy = NO_POLICY,
+    } = {},
+  ) =>
   (state) => {
     const { run } = state;
     const assessments = session.openCalls(run).map((call) => {
@@ -75,7 +88,17 @@ export const advance =
       if (!tool)
         return { call, rejection: session.coreResult('unavailable', 'tool.not_registered', '') };
       const approval = run.approvals.findLast(({ callId }) => callId === call.id);
-      const ruling = authorize(state, run, tool, approval, { requesters: [requester], approver });
+      const { mode, tainted } = state;
+      const request = {
+        tool,
+        arguments: {},
+        agent: AGENT,
+        mode,
+        tainted,
+        stamp: run.stamp,
+        approval,
+      };
+      const ruling = authorize(policy, request, { requesters: [requester], approver });
       return {
         call,
         tool,

@@ -8,6 +8,7 @@ import { addDevice } from './commands/device';
 import { addDevices } from './commands/devices';
 import { addKeys } from './commands/keys';
 import { addLogin } from './commands/login';
+import { addPolicy } from './commands/policy';
 import { addServe } from './commands/serve';
 import { addSessions } from './commands/sessions';
 import { addStore } from './commands/store';
@@ -27,6 +28,7 @@ for (const add of [
   addSessions,
   addDevices,
   addApprovals,
+  addPolicy,
   addKeys,
   addStore,
 ]) {

@@ -53,7 +53,7 @@ export function showTable<Item>(
   show(options, items, items.length === 0 ? whenEmpty : tableOf(items, columns));
 }
 
-function tableOf<Item>(
+export function tableOf<Item>(
   items: readonly Item[],
   columns: Readonly<Record<string, (item: Item) => string>>,
 ): string {

@@ -17,6 +17,7 @@ import { AuditController } from './routes/audit.controller';
 import { DevicesController } from './routes/devices.controller';
 import { EnrollmentsController } from './routes/enrollments.controller';
 import { IdentityController } from './routes/identity.controller';
+import { PolicyController } from './routes/policy.controller';
 import { RunsController } from './routes/runs.controller';
 import { SessionsController } from './routes/sessions.controller';
 import { StreamsController } from './routes/streams.controller';
@@ -27,6 +28,7 @@ const API = [
   StreamsController,
   RunsController,
   ApprovalsController,
+  PolicyController,
   DevicesController,
   EnrollmentsController,
   IdentityController,

@@ -9,6 +9,7 @@ import {
   ReleaseRun,
   StaleClaim,
   endingOf,
+  isInFlight,
   openCalls,
   sessionEvents,
   sessions,
@@ -22,6 +23,12 @@ import { AdvanceCalls } from '#libs/tools';
 
 /** How often a call in flight is checked for a device that has stayed away too long. */
 const WATCH_MS = 5000;
+
+const SESSION_NEWS: readonly SessionEvent['type'][] = [
+  'tool.settled',
+  'tool.stranded',
+  'approval.resolved',
+];
 
 /** Takes a claimed run forward until it ends or must wait. All that it knows, it reads from the log. */
 @Injectable()
@@ -39,12 +46,12 @@ export class RunDriver {
     const subscription = this.feed
       .ofKind(sessionEvents, streamOf(sessions, claim.sessionId))
       .subscribe((event) => {
-        if (event.type === 'tool.settled' || event.type === 'approval.resolved') news.ring();
         if (endsClaim(event, claim)) halt.end();
+        if (SESSION_NEWS.includes(event.type)) news.ring();
       });
     subscription.add(
       this.feed.ofPrincipal(run.submitter.principalId).subscribe(({ type }) => {
-        if (type === 'device.revoked') news.ring();
+        if (type === 'device.revoked' || type === 'device.attached') news.ring();
       }),
     );
 
@@ -100,7 +107,9 @@ export class RunDriver {
 }
 
 function patienceFor(run: Run): number {
-  const deadlines = openCalls(run).flatMap(({ dispatch }) => dispatch?.device?.deadline ?? []);
+  const deadlines = run.calls
+    .filter(isInFlight)
+    .flatMap(({ dispatch }) => dispatch?.device?.deadline ?? []);
   return Math.min(
     WATCH_MS,
     ...deadlines.map((deadline) => Math.max(1, Date.parse(deadline) - Date.now())),

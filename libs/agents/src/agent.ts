@@ -1,10 +1,13 @@
 import { Catalogue } from '#libs/event-store';
 import type { Aggregate } from '#libs/eventing';
 import { digestOf } from '#libs/json';
+import type { Permit } from '#libs/policy';
 
-export type AgentDefinition =
-  | { readonly engine: 'direct' }
-  | { readonly engine: 'model'; readonly model: string; readonly instructions: string };
+export type AgentDefinition = Partial<Permit> &
+  (
+    | { readonly engine: 'direct' }
+    | { readonly engine: 'model'; readonly model: string; readonly instructions: string }
+  );
 
 export interface AgentEvent {
   type: 'agent.published';

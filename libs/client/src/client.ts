@@ -16,6 +16,15 @@ export interface NewSession {
   readonly onDeviceOffline?: api.OfflineChoice;
 }
 
+export interface SupposedCall {
+  readonly tool: string;
+  readonly arguments?: object;
+  readonly sessionId?: string;
+  readonly agent?: string;
+  readonly mode?: api.Mode;
+  readonly tainted?: boolean;
+}
+
 /** The REST gateway as typed calls. A list is read to its end. */
 export class Client {
   private readonly http: Transport;
@@ -83,12 +92,20 @@ export class Client {
     return this.http.list('/sessions', {}, limit);
   }
 
-  getSession(id: string): Promise<api.SessionView> {
+  getSession(id: string): Promise<api.SessionDetail> {
     return this.http.json('GET', route`/sessions/${id}`);
   }
 
   openSession(session: NewSession): Promise<api.OpenedSession> {
     return this.http.json('POST', '/sessions', session);
+  }
+
+  refreshTools(sessionId: string): Promise<api.Pin> {
+    return this.http.json('POST', route`/sessions/${sessionId}/tools/refresh`);
+  }
+
+  explainCall(call: SupposedCall): Promise<api.Judgement> {
+    return this.http.json('POST', '/policy/explain', call);
   }
 
   listMessages(sessionId: string): Promise<api.MessageView[]> {

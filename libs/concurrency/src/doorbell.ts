@@ -11,7 +11,7 @@ export class Doorbell {
     for (const wake of this.waiters) wake();
   };
 
-  wait(seen: number, timeoutMs: number, signal?: AbortSignal): Promise<void> {
+  wait(seen: number, timeoutMs: number | undefined, signal?: AbortSignal): Promise<void> {
     if (this.rings !== seen || signal?.aborted) return Promise.resolve();
     return new Promise((resolve) => {
       const wake = (): void => {
@@ -20,7 +20,7 @@ export class Doorbell {
         signal?.removeEventListener('abort', wake);
         resolve();
       };
-      const timer = setTimeout(wake, timeoutMs);
+      const timer = timeoutMs === undefined ? undefined : setTimeout(wake, timeoutMs);
       this.waiters.add(wake);
       signal?.addEventListener('abort', wake);
     });

@@ -1,4 +1,5 @@
-import { Scenario } from '../../../test/support/given';
+import { NOW, Scenario, later } from '../../../test/support/given';
+import { range } from '../../../test/support/until';
 import {
   attachDevice,
   detachDevice,
@@ -15,9 +16,9 @@ const registered = (kind = 'laptop') =>
     registerDevice(device, { deviceId: 'd', kind, scopes: ['session.read'] }),
   );
 const attach =
-  (linkId, offered = tools) =>
+  (linkId, offered = tools, now = NOW) =>
   (device) =>
-    attachDevice(device, { linkId, nodeId: 'n', tools: offered });
+    attachDevice(device, { linkId, nodeId: 'n', tools: offered, now });
 const detach = (linkId) => (device) => detachDevice(device, { linkId, reason: 'closed' });
 
 it('replaces an older link, and names its epoch', () =>
@@ -33,6 +34,15 @@ it('stores its tools again only when they change', () => {
   const seenBefore = registered().given(attach('a'), detach('a'));
   seenBefore.when(attach('b')).thenEvents(['device.attached', { tools: null }]);
   seenBefore.when(attach('b', [])).thenEvents(['device.attached', { tools: [] }]);
+});
+
+it('takes ten links a minute at once, and further ones six seconds apart', () => {
+  const flapping = registered().given(...range(10).map((n) => attach(n)));
+  flapping.when(attach('a', tools, later(5))).thenRefused('rate_limited');
+  const again = flapping.append(flapping.decide(attach('a', tools, later(6))), later(6));
+  again.when(attach('b', tools, later(11))).thenRefused('rate_limited');
+  const calm = again.append(again.decide(attach('b', tools, later(60))), later(60));
+  calm.when(attach('c', tools, later(60))).thenEvents('device.detached', 'device.attached');
 });
 
 it('lets a surface attach, but not with tools', () => {

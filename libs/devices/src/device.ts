@@ -1,14 +1,23 @@
 import { Catalogue, type Recorded } from '#libs/event-store';
-import { Conflict, Invalid, NotFound, Unauthenticated, type Aggregate } from '#libs/eventing';
+import {
+  Conflict,
+  Invalid,
+  NotFound,
+  Unauthenticated,
+  withinMinute,
+  type Aggregate,
+} from '#libs/eventing';
 import { digestOf } from '#libs/json';
 import {
   CHANNELS,
   commonScopes,
+  contractOf,
   type DeviceKind,
   type Role,
   type Scope,
   type ToolOffer,
 } from '#libs/protocol';
+import { assertSteady } from './damping';
 
 /** What a new device is to be, and to hold. */
 export interface DeviceRequest {
@@ -59,6 +68,8 @@ export interface Device extends Pick<DeviceRequest, 'kind' | 'scopes' | 'manager
   readonly tokenHash: string;
   readonly revoked: boolean;
   readonly link: Link | null;
+  /** When its links began, within a minute before the last. */
+  readonly attachments: readonly string[];
   /** When its last link ended. */
   readonly detachedAt: string | null;
   /** Of the tools that it last registered: all of them together, and the contract of each. */
@@ -68,7 +79,7 @@ export interface Device extends Pick<DeviceRequest, 'kind' | 'scopes' | 'manager
 
 export const devices: Aggregate<Device, DeviceEvent> = {
   category: 'device',
-  foldVersion: 1,
+  foldVersion: 2,
   events: new Catalogue<DeviceEvent>({
     'device.registered': [],
     'device.attached': [],
@@ -79,15 +90,16 @@ export const devices: Aggregate<Device, DeviceEvent> = {
   evolve,
 };
 
-/** What a session relies on when it pins a tool. A new description or timeout leaves it intact. */
-export function contractOf({ name, inputSchema, effect, idempotent = false }: ToolOffer): string {
-  return digestOf({ name, inputSchema, effect, idempotent });
-}
-
 function evolve(device: Device | undefined, event: Recorded<DeviceEvent>): Device | undefined {
   if (event.type === 'device.registered') {
     const { deviceId: id, principalId, slug, kind, scopes, manager, roles, tokenHash } = event.data;
-    const unattached = { link: null, detachedAt: null, toolsDigest: null, contracts: [] };
+    const unattached = {
+      link: null,
+      attachments: [],
+      detachedAt: null,
+      toolsDigest: null,
+      contracts: [],
+    };
     return {
       id,
       principalId,
@@ -109,7 +121,8 @@ function evolve(device: Device | undefined, event: Recorded<DeviceEvent>): Devic
         toolsDigest: digestOf(tools),
         contracts: tools.map(contractOf),
       };
-      return { ...device, ...registered, link: { id: linkId, epoch: event.revision } };
+      const attachments = [...withinMinute(device.attachments, new Date(event.at)), event.at];
+      return { ...device, ...registered, attachments, link: { id: linkId, epoch: event.revision } };
     }
     case 'device.detached':
       return { ...device, link: null, detachedAt: event.at };
@@ -129,15 +142,23 @@ export function registerDevice(device: Device | undefined, data: Registration): 
   return device ? [] : [{ type: 'device.registered', data }];
 }
 
+export interface Attachment {
+  readonly linkId: string;
+  readonly nodeId: string;
+  readonly tools: readonly ToolOffer[];
+  readonly now: Date;
+}
+
 /** A device has one live link: a new one replaces the old. */
 export function attachDevice(
   device: Device,
-  { linkId, nodeId, tools }: { linkId: string; nodeId: string; tools: readonly ToolOffer[] },
+  { linkId, nodeId, tools, now }: Attachment,
 ): DeviceEvent[] {
   if (device.revoked) throw new Unauthenticated('This device has been revoked.');
   if (tools.length > 0 && CHANNELS.some((channel) => channel === device.kind)) {
     throw new Invalid(`A device of kind ${device.kind} is a surface, and offers no tools.`);
   }
+  assertSteady(device.attachments, now);
   const changed = digestOf(tools) === device.toolsDigest ? null : tools;
   return [
     ...(device.link ? detachDevice(device, { linkId: device.link.id, reason: 'replaced' }) : []),

@@ -1,29 +1,17 @@
-import { WebSocket } from 'ws';
-import { Background, backoff, pause } from '#libs/concurrency';
+import { Background, atMost, backoff, pause, scopeWithin } from '#libs/concurrency';
 import { messageOf } from '#libs/logging';
-import {
-  CloseCode,
-  DEVICE_LINK_PATH,
-  coreFrame,
-  dropWhenSilent,
-  type CallFrame,
-  type DeviceFrame,
-} from '#libs/protocol';
+import { CloseCode, type CoreFrame } from '#libs/protocol';
 import { CallRunner } from './call-runner';
 import type { Journal } from './journal';
+import { Link, type Closure } from './link';
 import type { LocalTool } from './local-tool';
+import type { Toolbox } from './toolbox';
 
-const PING_MS = 15_000;
-const SOCKET_OPTIONS = { handshakeTimeout: 10_000, closeTimeout: 2000 };
 const PRUNE_MS = 10 * 60 * 1000;
-
-/** After these, connecting again would fail alike, or fight another daemon for the link. */
-const FINAL_CODES: readonly number[] = [
-  CloseCode.badFrame,
-  CloseCode.badToken,
-  CloseCode.revoked,
-  CloseCode.replaced,
-];
+const DEFAULT_GRACE_SECONDS = 30;
+const RETRY_REFUSED_MS = 60_000;
+const DRAIN_MS = 3000;
+const MAX_UNSETTLED = 500;
 
 /** The core has closed the link for a reason that does not pass. */
 export class Rejected extends Error {
@@ -42,95 +30,122 @@ export class Rejected extends Error {
 export interface DaemonOptions {
   readonly url: string;
   readonly token: string;
-  readonly tools: readonly LocalTool[];
+  readonly toolbox: Pick<Toolbox, 'tools' | 'changes'>;
   readonly journal: Journal;
   readonly report: (news: string) => void;
+  readonly onAttached?: (tools: readonly LocalTool[]) => void;
 }
 
 /** Keeps this machine attached to the core, and runs the calls that it is sent. */
 export class Daemon {
   private readonly calls: CallRunner;
-  private readonly background: Background;
+  private readonly serving: Background;
+  private readonly pruning: Background;
+  private link: Link | undefined;
+  private graceSeconds = DEFAULT_GRACE_SECONDS;
+  private grace: NodeJS.Timeout | undefined;
 
   constructor(private readonly options: DaemonOptions) {
-    const { tools, journal, report } = options;
-    this.calls = new CallRunner(tools, journal, report);
-    this.background = new Background((error) => {
+    const { journal, report } = options;
+    const complain = (error: unknown): void => {
       report(messageOf(error));
-    });
+    };
+    this.calls = new CallRunner(journal, report);
+    this.serving = new Background(complain);
+    this.pruning = new Background(complain);
   }
 
   /** Reconnects until the signal aborts, or the core rejects the device. */
   async run(signal: AbortSignal): Promise<void> {
-    this.background.repeat(async (stopping) => {
-      await this.options.journal.prune(new Date());
-      await pause(PRUNE_MS, stopping);
-    });
+    const prune = (): Promise<void> => this.options.journal.prune(new Date());
+    this.pruning.run(prune);
+    await this.pruning.idle();
+    this.pruning.repeat((stopping) => pause(PRUNE_MS, stopping).then(prune));
     try {
-      for (let failures = 0; !signal.aborted; failures += 1) {
-        const { code, reason, wasAttached } = await this.link(signal);
-        if (code === CloseCode.revoked)
-          for (const callId of this.calls.running) this.calls.cancel(callId);
-        if (FINAL_CODES.includes(code)) throw new Rejected(code, reason);
-        if (wasAttached) failures = 0;
-        if (failures === 0 && code !== 1000)
-          this.options.report(`Not attached (${reason}). Trying again.`);
-        await pause(backoff(failures, 250, 4000), signal);
-      }
+      await this.stayAttached(signal);
+      await atMost(DRAIN_MS, this.serving.idle());
     } finally {
-      await this.background.stop();
+      clearTimeout(this.grace);
+      this.calls.abort('the device was stopped or cut off');
+      await atMost(DRAIN_MS, Promise.all([this.serving.idle(), this.pruning.stop()]));
     }
   }
 
-  private link(
-    signal: AbortSignal,
-  ): Promise<{ code: number; reason: string; wasAttached: boolean }> {
-    const { url, token, tools, report } = this.options;
-    const socket = new WebSocket(url.replace(/^http/, 'ws') + DEVICE_LINK_PATH, SOCKET_OPTIONS);
-    const send = (frame: DeviceFrame): void => {
-      socket.send(JSON.stringify(frame));
-    };
-    const leave = (): void => {
-      socket.close(1000);
-    };
-    let wasAttached = false;
-    let trouble = 'the connection was lost';
+  private async stayAttached(signal: AbortSignal): Promise<void> {
+    const { toolbox, report } = this.options;
+    let told = '';
+    for (let failures = 0; !signal.aborted; failures += 1) {
+      // A hello that was never answered may yet arrive, and replace our own next link.
+      const mayHaveStrayHello = this.link?.stage === 'greeted';
+      const seen = toolbox.changes.rings;
+      const { code, reason, wasAttached } = await this.attend(signal);
+      const rejection = new Rejected(code, reason);
+      if (rejection.isFinalForToken || (code === CloseCode.replaced && !mayHaveStrayHello))
+        throw rejection;
 
-    signal.addEventListener('abort', leave);
-    socket.on('error', (error) => (trouble = messageOf(error)));
-    socket.on('open', () => {
-      dropWhenSilent(socket, PING_MS);
-      send({
-        type: 'hello',
-        token,
-        tools: tools.map(({ offer }) => offer),
-        running: this.calls.running,
-      });
-    });
-    socket.on('message', (data: Buffer) => {
-      this.background.run(async () => {
-        // A frame of a newer core that this device does not know is none of its business.
-        const frame = coreFrame.safeParse(JSON.parse(data.toString())).data;
-        if (frame?.type === 'call') await this.serve(frame, send);
-        if (frame?.type === 'cancel') this.calls.cancel(frame.callId);
-        if (frame?.type === 'ack') await this.calls.acknowledge(frame.callId);
-        if (frame?.type === 'ready') {
-          wasAttached = true;
-          report(`Attached to ${url} with ${tools.length} tools.`);
-        }
-      });
-    });
-    return new Promise((resolve) => {
-      socket.on('close', (code, reason) => {
-        signal.removeEventListener('abort', leave);
-        resolve({ code, reason: reason.toString() || trouble, wasAttached });
-      });
-    });
+      if (wasAttached) [failures, told] = [0, ''];
+      const isRefused = code === CloseCode.badFrame && !wasAttached;
+      const news = isRefused
+        ? `Not attached: the core refused the registration. ${reason}`
+        : `Not attached (${reason}). Trying again.`;
+      if (code !== 1000 && news !== told) report((told = news));
+      if (isRefused) await toolbox.changes.wait(seen, RETRY_REFUSED_MS, signal);
+      else await pause(backoff(failures, 250, 4000), signal);
+    }
   }
 
-  /** An answer that misses its link is not lost: the core sends the call again on the next. */
-  private async serve(call: CallFrame, send: (frame: DeviceFrame) => void): Promise<void> {
-    const result = await this.calls.answer(call);
-    if (result) send(result);
+  /** The life of one link. Tools are registered only by a hello, so a change of them ends it. */
+  private async attend(signal: AbortSignal): Promise<Closure & { wasAttached: boolean }> {
+    const { url, token, toolbox, journal } = this.options;
+    const [tools, seen] = [toolbox.tools, toolbox.changes.rings];
+    const unsettled = [...journal.unsettled].slice(-MAX_UNSETTLED);
+    const hello = {
+      type: 'hello',
+      token,
+      tools: tools.map(({ offer }) => offer),
+      unsettled,
+    } as const;
+    const link: Link = new Link(url, hello, (frame) => {
+      this.serving.run(() => this.serve(frame, link, tools));
+    });
+    this.link = link;
+
+    const life = scopeWithin(signal);
+    void toolbox.changes.wait(seen, undefined, life.signal).then(link.leave);
+    const closure = await link.closed.finally(life.end);
+    const wasAttached = link.stage === 'attached';
+    if (wasAttached) {
+      this.grace = setTimeout(() => {
+        this.calls.abort(`its link was lost for ${this.graceSeconds} s`);
+      }, this.graceSeconds * 1000);
+    }
+    return { ...closure, wasAttached };
+  }
+
+  private async serve(frame: CoreFrame, link: Link, tools: readonly LocalTool[]): Promise<void> {
+    switch (frame.type) {
+      case 'ready':
+        clearTimeout(this.grace);
+        this.graceSeconds = frame.graceSeconds ?? DEFAULT_GRACE_SECONDS;
+        this.options.onAttached?.(tools);
+        return;
+      case 'call': {
+        const { callId } = frame;
+        const result = await this.calls.answer({
+          call: frame,
+          tool: tools.find(({ offer }) => offer.name === frame.tool),
+          // The call may outlive this link.
+          progress: (text) => {
+            if (this.link?.stage === 'attached') this.link.send({ type: 'progress', callId, text });
+          },
+        });
+        if (result) link.send(result);
+        return;
+      }
+      case 'cancel':
+        return this.calls.cancel(frame.callId);
+      case 'ack':
+        return this.calls.acknowledge(frame.callId);
+    }
   }
 }

@@ -26,7 +26,7 @@ beforeEach(async () => {
   symlinkSync('data', at('shared/data-link'));
   const tools = fileTools(await SharedFolder.open(at('shared'), [at('shared/data')]));
   use = (name, file, content = 'new', signal = new AbortController().signal) =>
-    tools.find(({ offer }) => offer.name === name).run({ path: file, content }, signal);
+    tools.find(({ offer }) => offer.name === name).run({ path: file, content }, { signal });
 });
 
 it('writes, lists and reads text as it is, making folders on the way', async () => {

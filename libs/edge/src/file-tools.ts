@@ -42,7 +42,7 @@ export function fileTools(folder: SharedFolder): LocalTool[] {
         additionalProperties: false,
       },
     },
-    run: (args, signal) =>
+    run: (args, { signal }) =>
       folder
         .resolve(args.path as string)
         .then((file) => use(file, args, signal))

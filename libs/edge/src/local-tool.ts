@@ -1,9 +1,19 @@
 import type { Json, JsonObject } from '#libs/json';
 import type { ToolOffer } from '#libs/protocol';
 
+export interface CallContext {
+  /** Aborts on cancellation, the deadline, revocation, or a link that stays lost. */
+  readonly signal: AbortSignal;
+  /** Each text replaces the one before. Call it as often as there is news. */
+  readonly progress: (text: string) => void;
+}
+
 /** A tool that this machine lends. What it throws becomes the call's error. */
 export interface LocalTool {
   readonly offer: ToolOffer;
   /** The arguments have passed the offer's schema. */
-  run(args: JsonObject, signal: AbortSignal): Promise<Json>;
+  run(args: JsonObject, context: CallContext): Promise<Json>;
 }
+
+/** Thrown by a tool that has begun its work, and cannot tell whether that took effect. */
+export class OutcomeUnknown extends Error {}

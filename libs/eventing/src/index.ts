@@ -11,6 +11,7 @@ export * from './projections/read-model';
 export * from './projections/reader';
 export * from './projections/table';
 export * from './rate-counters';
+export * from './recent';
 export * from './refusal';
 export * from './snapshots';
 export * from './streams';

@@ -1,20 +1,42 @@
-import type { Effect, Mode, Scope } from '#libs/protocol';
+import type { JsonObject } from '#libs/json';
+import { brokenLimit, matchesAny, type Permit, type Policy } from '#libs/policy';
+import {
+  LAYERS,
+  type Effect,
+  type Judgement,
+  type Layer,
+  type Mode,
+  type Scope,
+} from '#libs/protocol';
 
 /** All that the gate knows of a call. It never learns who asks, or which device would run it. */
 export interface Case {
-  readonly effect: Effect;
-  readonly requiredScopes: readonly Scope[];
+  /** With the effect that the policy gives it. */
+  readonly tool: {
+    readonly name: string;
+    readonly effect: Effect;
+    readonly requiredScopes: readonly Scope[];
+  };
+  readonly arguments: JsonObject;
   readonly heldScopes: readonly Scope[];
+  readonly agent: Permit;
   readonly mode: Mode;
   readonly tainted: boolean;
 }
 
-export type Layer = 'scope' | 'mode' | 'posture';
+interface Objection {
+  readonly verdict: 'ask' | 'deny';
+  /** Of a denial, it includes the remedy. */
+  readonly reason: string;
+}
 
-type Objection =
-  { readonly verdict: 'ask' } | { readonly verdict: 'deny'; readonly remedy: string };
-
-export type Verdict = { readonly verdict: 'allow' } | (Objection & { readonly layer: Layer });
+const EXAMINERS: Record<Layer, (call: Case, policy: Policy) => Objection | undefined> = {
+  scope,
+  clearance,
+  policy: rules,
+  mode,
+  posture,
+};
 
 const ASKED_IN: Record<Mode, readonly Effect[]> = {
   ask: ['write', 'execute', 'network'],
@@ -22,44 +44,86 @@ const ASKED_IN: Record<Mode, readonly Effect[]> = {
   bypass: [],
 };
 
-const LAYERS: readonly [Layer, (call: Case) => Objection | undefined][] = [
-  ['scope', scope],
-  ['mode', mode],
-  ['posture', posture],
-];
-
 /** A call must pass every layer. The first denial is reported, and a denial beats a prompt. */
-export function judge(call: Case): Verdict {
-  const objections = LAYERS.flatMap(([layer, examine]) => {
-    const objection = examine(call);
-    return objection ? [{ ...objection, layer }] : [];
-  });
+export function judge(call: Case, policy: Policy): Judgement {
+  const layers = LAYERS.map((layer) => ({
+    layer,
+    ...(EXAMINERS[layer](call, policy) ?? { verdict: 'allow' as const, reason: null }),
+  }));
+  const { verdict = 'allow', layer = null } = gravest(layers) ?? {};
+  const { effect } = call.tool;
+  return { verdict, layer, layers, effect, mode: call.mode, policyVersion: policy.version };
+}
+
+function gravest<T extends { readonly verdict: string }>(verdicts: readonly T[]): T | undefined {
   return (
-    objections.find(({ verdict }) => verdict === 'deny') ?? objections[0] ?? { verdict: 'allow' }
+    verdicts.find(({ verdict }) => verdict === 'deny') ??
+    verdicts.find(({ verdict }) => verdict === 'ask')
   );
 }
 
-function scope({ requiredScopes, heldScopes }: Case): Objection | undefined {
-  const missing = requiredScopes.filter((required) => !heldScopes.includes(required));
-  if (missing.length === 0) return undefined;
-  return {
-    verdict: 'deny',
-    remedy: `The run lacks ${missing.join(', ')}. Grant it to all who take part, then send the message again.`,
-  };
+const deny = (reason: string): Objection => ({ verdict: 'deny', reason });
+const ask = (reason: string): Objection => ({ verdict: 'ask', reason });
+
+function scope({ tool, heldScopes, agent }: Case): Objection | undefined {
+  const missing = tool.requiredScopes.filter((required) => !heldScopes.includes(required));
+  if (missing.length > 0) {
+    return deny(
+      `The run lacks ${missing.join(', ')}. Grant it to all who take part, then send the message again.`,
+    );
+  }
+  if (matchesAny(agent.tools, tool.name)) return undefined;
+  return deny('The agent does not enable this tool. Open a session with one that does.');
+}
+
+function clearance({ tool, agent }: Case, policy: Policy): Objection | undefined {
+  const held = agent.clearance ?? policy.definition.clearance;
+  const needed = policy.clearanceFor(tool.name);
+  const lacking = [
+    ...(policy.rankOf(needed) > policy.rankOf(held) ? [`the level ${needed.level ?? ''}`] : []),
+    ...needed.compartments
+      .filter((name) => !held.compartments.includes(name))
+      .map((name) => `the compartment ${name}`),
+  ];
+  if (lacking.length === 0) return undefined;
+  return deny(`The agent lacks ${lacking.join(' and ')}. Use an agent with that clearance.`);
+}
+
+function rules(call: Case, policy: Policy): Objection | undefined {
+  const { modes } = policy.definition;
+  if (!modes.includes(call.mode)) {
+    return deny(
+      `The policy forbids the mode ${call.mode}. Open a session in mode ${modes.join(' or ')}.`,
+    );
+  }
+  return gravest(
+    policy.rulesFor(call.tool.name).flatMap((rule) => {
+      const broken = rule.arguments && brokenLimit(rule.arguments, call.arguments);
+      const verdict = broken ? (rule.otherwise ?? 'deny') : rule.verdict;
+      if (!verdict) return [];
+      const demand = verdict === 'deny' ? 'forbids this call' : 'wants this call approved';
+      const remedy = verdict === 'deny' && !broken ? 'Only a change of policy allows it.' : '';
+      const reason = `Rule ${rule.number} of the policy ${demand}${broken ? `: ${broken}` : ''}. ${rule.reason ?? remedy}`;
+      return { verdict, reason: reason.trimEnd() };
+    }),
+  );
 }
 
 function mode(call: Case): Objection | undefined {
-  return ASKED_IN[call.mode].includes(call.effect) ? { verdict: 'ask' } : undefined;
+  const { effect } = call.tool;
+  if (!ASKED_IN[call.mode].includes(effect)) return undefined;
+  return ask(`In mode ${call.mode}, the effect ${effect} needs approval.`);
 }
 
 /** Untrusted content may be steering the agent, so nothing leaves unseen, whatever the mode. */
-function posture({ tainted, effect }: Case): Objection | undefined {
-  if (tainted && effect === 'network') {
-    return {
-      verdict: 'deny',
-      remedy:
-        'The session has read untrusted content, so it may not reach a network. Open a new session.',
-    };
+function posture({ tainted, tool }: Case, policy: Policy): Objection | undefined {
+  if (!tainted) return undefined;
+  const cause = 'The session has read untrusted content';
+  if (tool.effect === 'network') {
+    return policy.definition.posture.network === 'ask'
+      ? ask(`${cause}, and this call reaches a network.`)
+      : deny(`${cause}, so it may not reach a network. Open a new session.`);
   }
-  return tainted && effect === 'execute' ? { verdict: 'ask' } : undefined;
+  if (tool.effect !== 'execute' || !policy.mayReachNetwork(tool.name)) return undefined;
+  return ask(`${cause}, and this call could reach a network.`);
 }

@@ -12,3 +12,13 @@ export function isJsonObject(value: unknown): value is JsonObject {
 export function jsonBytes(value: unknown): number {
   return Buffer.byteLength(JSON.stringify(value));
 }
+
+/** How many levels of objects and arrays the value has. It takes any depth without recursion. */
+export function depthOf(value: Json): number {
+  let depth = 0;
+  for (let level = [value]; ; depth += 1) {
+    const containers = level.filter((it) => typeof it === 'object' && it !== null);
+    if (containers.length === 0) return depth;
+    level = containers.flatMap((it) => Object.values(it));
+  }
+}

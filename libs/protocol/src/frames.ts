@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { isJsonObject, type Json, type JsonObject } from '#libs/json';
+import { digestOf, isJsonObject, type Json, type JsonObject } from '#libs/json';
 import { MAX_CALL_TIMEOUT_MS, MAX_TOOLS_PER_DEVICE } from './limits';
 import { EFFECTS } from './vocabulary';
 
@@ -18,7 +18,7 @@ export const CloseCode = {
 const json = z.custom<Json>();
 const jsonObject = z.custom<JsonObject>(isJsonObject, 'expected an object');
 
-const toolOffer = z.strictObject({
+export const toolOffer = z.strictObject({
   name: z.string().regex(/^[\w.-]{1,128}$/, 'expected 1 to 128 letters, digits, _ . or -'),
   description: z.string().default(''),
   inputSchema: jsonObject,
@@ -37,8 +37,8 @@ export const deviceFrame = z.discriminatedUnion('type', [
     type: z.literal('hello'),
     token: z.string(),
     tools: z.array(toolOffer).max(MAX_TOOLS_PER_DEVICE),
-    /** Calls of an earlier link that the device is still at work on. */
-    running: z.array(callId).optional(),
+    /** Calls of earlier links for which the device has had neither `ack` nor `cancel`. */
+    unsettled: z.array(callId).optional(),
   }),
   z.strictObject({ type: z.literal('progress'), callId, text: z.string() }),
   z.discriminatedUnion('ok', [
@@ -60,7 +60,12 @@ export const deviceFrame = z.discriminatedUnion('type', [
 ]);
 
 export const coreFrame = z.discriminatedUnion('type', [
-  z.object({ type: z.literal('ready'), deviceId: z.string() }),
+  z.object({
+    type: z.literal('ready'),
+    deviceId: z.string(),
+    /** How long the core waits for a device that has lost its link during a call. */
+    graceSeconds: z.number().optional(),
+  }),
   z.object({
     type: z.literal('call'),
     callId,
@@ -85,4 +90,9 @@ export function isRepeatable({
   idempotent,
 }: Pick<ToolOffer, 'effect' | 'idempotent'>): boolean {
   return effect === 'read' || idempotent === true;
+}
+
+/** What a session relies on when it pins a tool. A new description or timeout leaves it intact. */
+export function contractOf({ name, inputSchema, effect, idempotent = false }: ToolOffer): string {
+  return digestOf({ name, inputSchema, effect, idempotent });
 }

@@ -6,6 +6,7 @@ import {
   DECISIONS,
   DEVICE_KINDS,
   EFFECTS,
+  LAYERS,
   MODES,
   OFFLINE_CHOICES,
   OUTCOMES,
@@ -13,6 +14,7 @@ import {
   RUN_STATUSES,
   SCOPES,
   TRUSTS,
+  VERDICTS,
 } from './vocabulary';
 
 export const viewNames = z.registry<{ id: string }>();
@@ -145,7 +147,7 @@ export const OpenedSession = view('OpenedSession', {
 });
 export type OpenedSession = z.infer<typeof OpenedSession>;
 
-export const SessionView = view('Session', {
+const sessionState = {
   ...sessionSettings,
   activeRunId: id.nullable(),
   tainted: z.boolean(),
@@ -155,8 +157,36 @@ export const SessionView = view('Session', {
   openedAt: instant,
   lastActivityAt: instant,
   revision: z.int().describe('Of the last event: follow the stream after it.'),
-});
+};
+
+export const SessionView = view('Session', sessionState);
 export type SessionView = z.infer<typeof SessionView>;
+
+const pin = {
+  tools: z.array(ToolView).readonly(),
+  unseenDevices: z
+    .array(z.object({ id, slug: z.string(), tools: z.array(z.string()) }))
+    .describe("Attached devices with new or changed tools, which the caller's refresh would pin."),
+};
+
+export const Pin = view('Pin', pin);
+export type Pin = z.infer<typeof Pin>;
+
+export const SessionDetail = view('SessionDetail', { ...sessionState, ...pin });
+export type SessionDetail = z.infer<typeof SessionDetail>;
+
+const verdict = z.enum(VERDICTS);
+const layer = z.enum(LAYERS);
+
+export const Judgement = view('Judgement', {
+  verdict,
+  layer: layer.nullable().describe('The first that denies, or else the first that asks.'),
+  layers: z.array(z.object({ layer, verdict, reason: z.string().nullable() })),
+  effect: z.enum(EFFECTS).describe('After the policy has reclassified the tool.'),
+  mode: z.enum(MODES).describe('That the call was judged in.'),
+  policyVersion: z.string(),
+});
+export type Judgement = z.infer<typeof Judgement>;
 
 export const RunAccepted = view('RunAccepted', { runId: id });
 export type RunAccepted = z.infer<typeof RunAccepted>;

@@ -31,6 +31,20 @@ export type DeviceKind = (typeof DEVICE_KINDS)[number];
 export const EFFECTS = ['read', 'write', 'execute', 'network'] as const;
 export type Effect = (typeof EFFECTS)[number];
 
+/** What a call of a device's tool needs. */
+export const DEVICE_TOOL_SCOPES: Readonly<Record<Effect, Scope>> = {
+  read: 'workspace.read',
+  write: 'workspace.write',
+  execute: 'sandbox.execute',
+  network: 'sandbox.execute',
+};
+
+/** The gate's, in the order in which a denial is reported. */
+export const LAYERS = ['scope', 'clearance', 'policy', 'mode', 'posture'] as const;
+export type Layer = (typeof LAYERS)[number];
+
+export const VERDICTS = ['allow', 'ask', 'deny'] as const;
+
 export const MODES = ['ask', 'auto', 'bypass'] as const;
 export type Mode = (typeof MODES)[number];
 

@@ -1,4 +1,5 @@
-import { argumentsProblem, argumentsProblems, schemaProblem } from '.';
+import { range } from '../../../test/support/until';
+import { argumentsProblem, argumentsProblems, schemaProblem } from './checks';
 
 const object = (properties, more = {}) => ({ type: 'object', properties, ...more });
 
@@ -30,6 +31,7 @@ it.each([
   ['an unknown type', { type: 'text' }],
   ['a remote reference', { $ref: 'https://schemas.invalid/a.json' }],
   ['a broken pattern', object({ a: { pattern: '(' } })],
+  ['too many levels', range(48).reduce((items) => ({ items }), {})],
   ['too much', { description: 'x'.repeat(70_000) }],
 ])('refuses a schema with %s', (_, schema) => {
   expect(schemaProblem(schema)).toEqual(expect.any(String));
@@ -57,6 +59,36 @@ it('gives the calls of one step one allowance of time', () => {
   ]);
 });
 
-it('reads a pattern with escapes that Unicode mode refuses', () => {
-  expect(argumentsProblem(object({ a: { pattern: '^\\_\\-$' } }), { a: '_-' })).toBeUndefined();
+it.each([
+  [
+    'draft 4 bounds',
+    { id: 'n', minimum: 1, exclusiveMinimum: true, maximum: 2, exclusiveMaximum: false },
+    2,
+    1,
+  ],
+  ['a draft 3 flag', { type: 'string', required: true }, 'a', 1],
+  ['nullable with a type', { type: 'string', nullable: true }, null, 1],
+  ['nullable without one', { anyOf: [{ type: 'string' }], nullable: true }, 'a', 1],
+  [
+    'keywords left null',
+    { type: 'string', description: null, enum: ['a'], default: null },
+    'a',
+    'b',
+  ],
+  ['an unknown format', { type: 'integer', format: 'uint32' }, 1, 1.5],
+  ['a local reference', { $ref: '#/$defs/id' }, 'a', 1],
+  [
+    'a property named like a keyword',
+    object({ id: { const: { id: 1 } } }),
+    { id: { id: 1 } },
+    { id: {} },
+  ],
+  ['escapes that Unicode mode refuses', { pattern: '^\\_\\-$' }, '_-', '-_'],
+  ["Python's patterns", { pattern: '(?i)\\A(?P<word>ab)\\\\Z\\Z' }, 'aB\\Z', 'ab\\Zc'],
+  ['a look-ahead', { pattern: '^(?!\\.)[a-z.]+$' }, 'a.b', '.a'],
+])('reads a schema with %s', (_, a, fitting, unfitting) => {
+  const schema = object({ a }, { $defs: { id: { type: 'string' } } });
+  expect(schemaProblem(schema)).toBeUndefined();
+  expect(argumentsProblem(schema, { a: fitting })).toBeUndefined();
+  expect(argumentsProblem(schema, { a: unfitting })).toMatch(/^arguments\/a/);
 });

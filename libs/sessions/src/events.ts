@@ -3,6 +3,8 @@ import type { Credential, Reading } from '#libs/identity';
 import type { Json } from '#libs/json';
 import type {
   ApprovalDecision,
+  Judgement,
+  Layer,
   Mode,
   OfflineChoice,
   Origin,
@@ -26,6 +28,11 @@ export interface Opening {
   readonly toolSetId: string;
   /** Of the request, if it carried an idempotency key. */
   readonly requestDigest: string | null;
+  readonly origin: Origin;
+}
+
+export interface Refresh {
+  readonly toolSetId: string;
   readonly origin: Origin;
 }
 
@@ -99,7 +106,7 @@ export interface ApprovalRequest extends Proposal {
   readonly deviceId: string | null;
   readonly argumentsDigest: string;
   /** The gate's layer that asks. */
-  readonly layer: string;
+  readonly layer: Layer;
   readonly requestedBy: Origin;
   readonly expiresAt: string;
 }
@@ -134,8 +141,10 @@ interface RunEventData {
   'run.failed': Failure;
   'run.cancelled': { reason: CancelReason };
   'tool.proposed': Proposal & { callId: string; step: number; argumentsDigest: string };
+  'tool.judged': Judgement & { callId: string };
   'tool.authorized': Authorization & { callId: string };
   'tool.dispatched': Dispatch & { callId: string };
+  'tool.stranded': { callId: string };
   'tool.settled': CallResult & { callId: string };
   'approval.requested': ApprovalRequest;
   'approval.resolved': Resolution & { approvalId: string; callId: string };
@@ -150,11 +159,15 @@ export type RunEvent = {
 }[keyof RunEventData];
 
 export type SessionEvent =
-  { type: 'session.opened'; data: Opening } | { type: 'session.tainted'; data: Taint } | RunEvent;
+  | { type: 'session.opened'; data: Opening }
+  | { type: 'session.tainted'; data: Taint }
+  | { type: 'session.tools_refreshed'; data: Refresh }
+  | RunEvent;
 
 export const sessionEvents = new Catalogue<SessionEvent>({
   'session.opened': [],
   'session.tainted': [],
+  'session.tools_refreshed': [],
   'message.added': [],
   'run.queued': [],
   'run.started': [],
@@ -166,8 +179,10 @@ export const sessionEvents = new Catalogue<SessionEvent>({
   'run.failed': [],
   'run.cancelled': [],
   'tool.proposed': [],
+  'tool.judged': [],
   'tool.authorized': [],
   'tool.dispatched': [],
+  'tool.stranded': [],
   'tool.settled': [],
   'approval.requested': [],
   'approval.resolved': [],

@@ -24,7 +24,8 @@ const command = fc.oneof(
   kind(12, 'work', {
     epochsBehind: mostly(0, 1),
     tools: fc.array(oneOf(...EFFECTS, 'ask', 'unknown'), { maxLength: 3 }),
-    device: mostly(does.ONLINE, does.OFFLINE, { ...does.OFFLINE, revoked: true }),
+    device: mostly(does.ONLINE, does.OFFLINE, does.OFFLINE, { ...does.OFFLINE, revoked: true }),
+    seconds: mostly(0, 40),
     scopes,
     approverScopes: scopes,
   }),
@@ -77,7 +78,7 @@ function decisionFor(command, { run }, now, log) {
 }
 
 const WORKER_EVENTS =
-  /^(tool\.(proposed|authorized|dispatched)|approval\.(requested|voided)|question\.asked|run\.(suspended|completed|released))$/;
+  /^(tool\.(proposed|judged|authorized|dispatched|stranded)|approval\.(requested|voided)|question\.asked|run\.(suspended|completed|released))$/;
 const NEVER_ASKED = { ask: ['read'], auto: ['read', 'write'], bypass: EFFECTS };
 const NEEDS = {
   read: 'workspace.read',
@@ -154,7 +155,18 @@ function checkInvariants(log, mode) {
       approval.status = data.status;
     } else if (type === 'approval.voided') {
       approvals.get(data.approvalId).status = 'void';
+    } else if (type === 'tool.judged') {
+      call.verdict = data.verdict;
+    } else if (type === 'tool.stranded') {
+      check(call.inFlight && !command.device.link, 'only a call whose device is away is stranded');
+      Object.assign(call, {
+        inFlight: false,
+        dispatched: false,
+        authorized: false,
+        verdict: undefined,
+      });
     } else if (type === 'tool.authorized') {
+      check(/allow|ask/.test(call.verdict), 'an authorization follows a recorded verdict');
       const approval = approvals.get(data.approvalId);
       const holds = (scope) => run.stamp.includes(scope) && command.scopes.includes(scope);
       const isApproved =
@@ -171,7 +183,7 @@ function checkInvariants(log, mode) {
     } else if (type === 'tool.dispatched') {
       check(
         call.authorized && !call.dispatched && !call.outcome,
-        'a call is dispatched at most once, when authorized',
+        'a call is dispatched when authorized, and again only after it was stranded',
       );
       check(
         [...calls.values()].every(
@@ -179,11 +191,15 @@ function checkInvariants(log, mode) {
         ),
         'only reads overlap',
       );
-      Object.assign(call, { dispatched: true, inFlight: data.device !== null });
+      Object.assign(call, {
+        dispatched: true,
+        inFlight: data.device !== null,
+        wasSent: data.device !== null,
+      });
     } else if (type === 'tool.settled') {
       check(!call.outcome, 'a call has one outcome');
       const isUnknown =
-        Boolean(call.inFlight) && call.effect !== 'read' && command.name !== 'result';
+        Boolean(call.wasSent) && call.effect !== 'read' && command.name !== 'result';
       check(
         (data.outcome === 'uncertain') === isUnknown,
         'uncertain means sent, not repeatable and unanswered',
@@ -246,6 +262,7 @@ it('breaks no invariant under random commands', () => {
       'uncertain',
       'expired',
       'HAND_OFF',
+      'tool.stranded',
       'question.answered',
     ]),
   );

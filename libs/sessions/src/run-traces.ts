@@ -76,6 +76,9 @@ function traceRun(tracing: Tracing, events: readonly Recorded<SessionEvent>[]): 
         within(data.callId),
         data.device ? { 'throughline.device.id': data.device.id } : {},
       );
+    } else if (type === 'tool.stranded') {
+      close(`${data.callId} dispatch`, 'stranded', true);
+      spans.delete(`${data.callId} dispatch`);
     } else if (type === 'tool.settled') {
       const failed = ['failed', 'unavailable', 'uncertain'].includes(data.outcome);
       for (const id of [`${data.callId} dispatch`, data.callId]) close(id, data.outcome, failed);

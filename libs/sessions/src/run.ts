@@ -9,7 +9,10 @@ export interface Call {
   /** Of its `tool.proposed`, which holds what the agent wrote: the fold keeps no content. */
   readonly revision: number;
   readonly handOffDeadline: string | null;
+  /** The latest. From the first on, the call may have reached its device. */
   readonly dispatch: Dispatch | null;
+  /** Whether its link was ever lost for good, and if so whether it has been dispatched since. */
+  readonly stranded: 'never' | 'now' | 'earlier';
   readonly outcome: Outcome | null;
 }
 
@@ -80,6 +83,10 @@ export function openCalls(run: Run): Call[] {
   return run.calls.filter(({ outcome }) => outcome === null);
 }
 
+export function isInFlight(call: Call): boolean {
+  return call.outcome === null && call.dispatch !== null && call.stranded !== 'now';
+}
+
 /** The credentials whose words drive the run: the submitter, and whoever answered a question. */
 export function requestersOf({ submitter, questions }: Run): Credential[] {
   const all = [submitter, ...questions.flatMap(({ answeredBy }) => answeredBy ?? [])];
@@ -103,6 +110,13 @@ export function evolveRun(run: Run | null, event: Recorded<SessionEvent>): Run |
   }
   return run && { ...run, ...changesTo(run, event) };
 }
+
+const UNTOUCHED_CALL = {
+  handOffDeadline: null,
+  dispatch: null,
+  stranded: 'never',
+  outcome: null,
+} as const;
 
 function changesTo(run: Run, event: Recorded<SessionEvent>): Partial<Run> {
   switch (event.type) {
@@ -136,16 +150,17 @@ function changesTo(run: Run, event: Recorded<SessionEvent>): Partial<Run> {
 
     case 'tool.proposed': {
       const { callId: id, argumentsDigest, step } = event.data;
-      const call = { id, argumentsDigest, revision: event.revision };
-      return {
-        steps: step,
-        calls: [...run.calls, { ...call, handOffDeadline: null, dispatch: null, outcome: null }],
-      };
+      const call: Call = { id, argumentsDigest, revision: event.revision, ...UNTOUCHED_CALL };
+      return { steps: step, calls: [...run.calls, call] };
     }
     case 'tool.dispatched': {
       const { callId, device, repeatable } = event.data;
-      return { calls: amend(run.calls, callId, { dispatch: { device, repeatable } }) };
+      const isFirst = run.calls.some(({ id, dispatch }) => id === callId && !dispatch);
+      const stranded = isFirst ? 'never' : 'earlier';
+      return { calls: amend(run.calls, callId, { dispatch: { device, repeatable }, stranded }) };
     }
+    case 'tool.stranded':
+      return { calls: amend(run.calls, event.data.callId, { stranded: 'now' }) };
     case 'tool.settled':
       return { calls: amend(run.calls, event.data.callId, { outcome: event.data.outcome }) };
 

@@ -1,5 +1,5 @@
 import type { Recorded } from '#libs/event-store';
-import { NotFound, type Aggregate } from '#libs/eventing';
+import { NotFound, withinMinute, type Aggregate } from '#libs/eventing';
 import { sessionEvents, type Idempotency, type Opening, type SessionEvent } from './events';
 import { evolveRun, isFinished, type Run } from './run';
 
@@ -11,6 +11,9 @@ export interface Session extends Pick<
   'principalId' | 'agent' | 'mode' | 'onDeviceOffline' | 'toolSetId' | 'requestDigest'
 > {
   readonly id: string;
+  readonly openingToolSetId: string;
+  /** When its tools were refreshed, within a minute before the last time. */
+  readonly refreshes: readonly string[];
   readonly tainted: boolean;
   readonly run: Run | null;
   readonly submissions: readonly (Idempotency & { readonly runId: string })[];
@@ -18,7 +21,7 @@ export interface Session extends Pick<
 
 export const sessions: Aggregate<Session, SessionEvent> = {
   category: 'session',
-  foldVersion: 1,
+  foldVersion: 2,
   events: sessionEvents,
   evolve,
 };
@@ -26,10 +29,15 @@ export const sessions: Aggregate<Session, SessionEvent> = {
 function evolve(session: Session | undefined, event: Recorded<SessionEvent>): Session | undefined {
   if (event.type === 'session.opened') {
     const { sessionId: id, title: _title, origin: _origin, ...settings } = event.data;
-    return { id, ...settings, tainted: false, run: null, submissions: [] };
+    const pin = { openingToolSetId: settings.toolSetId, refreshes: [] };
+    return { id, ...settings, ...pin, tainted: false, run: null, submissions: [] };
   }
   if (!session) return undefined;
   if (event.type === 'session.tainted') return { ...session, tainted: true };
+  if (event.type === 'session.tools_refreshed') {
+    const refreshes = [...withinMinute(session.refreshes, new Date(event.at)), event.at];
+    return { ...session, toolSetId: event.data.toolSetId, refreshes };
+  }
 
   const run = evolveRun(session.run, event);
   const submissions =

@@ -8,11 +8,13 @@ import { EndHandOffHandler } from './commands/end-hand-off';
 import { ExpireApprovalHandler } from './commands/expire-approval';
 import { FailRunHandler } from './commands/fail-run';
 import { OpenSessionHandler } from './commands/open-session';
+import { RefreshToolsHandler } from './commands/refresh-tools';
 import { ReleaseRunHandler } from './commands/release-run';
 import { ResolveApprovalHandler } from './commands/resolve-approval';
 import { SubmitMessageHandler } from './commands/submit-message';
 import { Drafts } from './drafts';
 import { FollowSessionHandler } from './queries/follow-session';
+import { GetPinHandler } from './queries/get-pin';
 import { GetRunHandler } from './queries/get-run';
 import { ListMessagesHandler } from './queries/list-messages';
 import { RunTraces } from './run-traces';
@@ -34,10 +36,12 @@ import { Transcripts } from './transcripts';
     ExpireApprovalHandler,
     FailRunHandler,
     OpenSessionHandler,
+    RefreshToolsHandler,
     ReleaseRunHandler,
     ResolveApprovalHandler,
     SubmitMessageHandler,
     FollowSessionHandler,
+    GetPinHandler,
     GetRunHandler,
     ListMessagesHandler,
   ],

@@ -5,6 +5,7 @@ export class BadSetting extends Error {}
 
 /** The known name that `name` is most likely a slip for. */
 export function probablyMeant(name: string, known: readonly string[]): string | undefined {
+  if (known.length === 0) return undefined;
   const candidate = closest(name, [...known]);
   return distance(name, candidate) <= 3 ? candidate : undefined;
 }

@@ -1,88 +1,69 @@
-import { readFileSync } from 'node:fs';
-import { LineCounter, isMap, isNode, isScalar, parseDocument, type Document } from 'yaml';
+import {
+  LineCounter,
+  isMap,
+  isNode,
+  isScalar,
+  isSeq,
+  parseDocument,
+  visit,
+  type Document,
+} from 'yaml';
 import { z } from 'zod';
-import { messageOf } from '#libs/logging';
-import { BadSetting, probablyMeant } from './bad-setting';
-import { Limits } from './limits';
+import { Policy, policyDefinition } from '#libs/policy';
+import { BadSetting } from './bad-setting';
+import { Limits, limitsSection } from './limits';
+import { checkWritten } from './mistakes';
+import { readText } from './text-file';
 
-const LIMIT_NAMES = Object.keys(new Limits());
-
-/** These set a timer, which cannot count beyond some weeks. */
-const TIMERS: readonly string[] = [
-  'linkPingSeconds',
-  'modelSilenceSeconds',
-] satisfies (keyof Limits)[];
-
-function limit(name: string): z.ZodType {
-  const most = TIMERS.includes(name) ? 86_400 : 1_000_000_000;
-  return z
-    .int('must be a whole number')
-    .min(1, 'must be at least 1')
-    .max(most, `must be at most ${most}`)
-    .optional();
+/** A section with nothing in it, or only comments, is null to YAML. */
+function section<T>(schema: z.ZodType<T>): z.ZodType<T> {
+  return z.preprocess((given) => given ?? {}, schema);
 }
 
-const configSchema = z
-  .strictObject(
-    {
-      limits: z
-        .strictObject(
-          Object.fromEntries(LIMIT_NAMES.map((name) => [name, limit(name)])),
-          'must be a mapping of names to numbers',
-        )
-        .nullish(),
-    },
-    'must be a mapping of sections',
-  )
-  .nullable();
+const configSchema = section(
+  z.strictObject({ limits: section(limitsSection), policy: section(policyDefinition) }),
+);
 
 export interface Config {
   readonly limits: Limits;
+  readonly policy: Policy;
 }
 
-export function readConfig(file: string | undefined): Config {
-  if (file === undefined) return { limits: new Limits() };
+export function readConfig(file: string | undefined, setting = 'THROUGHLINE_CONFIG'): Config {
   const lines = new LineCounter();
-  const document = parseDocument(readText(file), { lineCounter: lines, prettyErrors: false });
-  const mistake = (offset: number, what: string): BadSetting =>
-    new BadSetting(`${file}, line ${lines.linePos(offset).line}: ${what}`);
+  const text = file === undefined ? '' : readText(file, setting);
+  const document = parseDocument(text, { lineCounter: lines, prettyErrors: false });
+  const refuse = (offset: number, what: string): never => {
+    throw new BadSetting(`${file ?? ''}, line ${lines.linePos(offset).line}: ${what}`);
+  };
 
-  const [syntaxError] = document.errors;
-  if (syntaxError) throw mistake(syntaxError.pos[0], `${syntaxError.message}.`);
+  visit(document, {
+    Alias(_, alias) {
+      if (!alias.resolve(document))
+        refuse(alias.range?.[0] ?? 0, `text that begins with * needs quotes: '*${alias.source}'.`);
+    },
+  });
+  const [flaw] = [...document.errors, ...document.warnings];
+  if (flaw) refuse(flaw.pos[0], `${flaw.message}.`);
 
-  const parsed = configSchema.safeParse(document.toJS());
-  if (parsed.success) return { limits: Object.assign(new Limits(), parsed.data?.limits) };
-
-  const [issue] = parsed.error.issues as [z.core.$ZodIssue];
-  if (issue.code !== 'unrecognized_keys') {
-    throw mistake(
-      offsetOf(document, issue.path),
-      `${issue.path.join('.') || 'the file'} ${issue.message}.`,
-    );
-  }
-  const [key = ''] = issue.keys;
-  const path = [...issue.path, key];
-  const meant = probablyMeant(key, ['limits', ...LIMIT_NAMES]);
-  const hint = meant && meant !== key ? ` Did you mean ${meant}?` : '';
-  throw mistake(offsetOf(document, path), `${path.join('.')} is not a known setting.${hint}`);
+  const checked = checkWritten(configSchema, document.toJS());
+  if ('mistake' in checked)
+    return refuse(offsetOf(document, checked.mistake.path), checked.mistake.message);
+  const { limits, policy } = checked.value;
+  return { limits: Object.assign(new Limits(), limits), policy: new Policy(policy) };
 }
 
-/** Windows PowerShell writes UTF-16, and says so in a byte order mark. */
-function readText(file: string): string {
-  try {
-    const bytes = readFileSync(file);
-    const mark = bytes.subarray(0, 2).toString('hex');
-    const encoding = mark === 'fffe' ? 'utf-16le' : mark === 'feff' ? 'utf-16be' : 'utf-8';
-    return new TextDecoder(encoding).decode(bytes).replace(/\r\n?/g, '\n');
-  } catch (error) {
-    throw new BadSetting(`THROUGHLINE_CONFIG cannot be read: ${messageOf(error)}`);
-  }
-}
-
+/** Of the last step of the path that the file has. */
 function offsetOf(document: Document, path: readonly PropertyKey[]): number {
-  const parent = document.getIn(path.slice(0, -1), true);
-  const node = isMap(parent)
-    ? parent.items.find(({ key }) => isScalar(key) && String(key.value) === path.at(-1))?.key
-    : parent;
-  return (isNode(node) ? node.range?.[0] : undefined) ?? 0;
+  let offset = 0;
+  let node: unknown = document.contents;
+  for (const step of path) {
+    const pair = isMap(node)
+      ? node.items.find(({ key }) => isScalar(key) && String(key.value) === step)
+      : undefined;
+    node = isSeq(node) ? node.items[Number(step)] : pair?.value;
+    const mark = pair?.key ?? node;
+    if (isNode(mark)) offset = mark.range?.[0] ?? offset;
+  }
+  return offset;
 }

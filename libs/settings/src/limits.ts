@@ -1,17 +1,41 @@
+import { z } from 'zod';
+
 /** The `limits` section of the configuration file, with its defaults. */
 export class Limits {
   readonly approvalTtlSeconds: number = 24 * 60 * 60;
   readonly enrollmentTtlSeconds: number = 10 * 60;
   readonly handOffTtlSeconds: number = 24 * 60 * 60;
   readonly callTimeoutSeconds: number = 300;
-  /** How long a call in flight waits for its device to reconnect. */
+  /** How long a call in flight waits for its device to reconnect, and the device for the core. */
   readonly linkGraceSeconds: number = 30;
   /** A link that has not answered a ping by the time of the next one is dropped. */
   readonly linkPingSeconds: number = 15;
   /** How long a model may send nothing. */
   readonly modelSilenceSeconds: number = 120;
   readonly stepsPerRun: number = 50;
+  readonly toolRefreshesPerMinute: number = 6;
   readonly failedSignInsPerMinute: number = 100;
   /** How much a stream's reader may leave unread before it is dropped. */
   readonly streamBufferBytes: number = 4 * 1024 * 1024;
 }
+
+/** These set a timer, which cannot count beyond some weeks. */
+const TIMERS: readonly string[] = [
+  'callTimeoutSeconds',
+  'linkGraceSeconds',
+  'linkPingSeconds',
+  'modelSilenceSeconds',
+] satisfies (keyof Limits)[];
+
+export const limitsSection = z.strictObject(
+  Object.fromEntries(
+    Object.keys(new Limits()).map((name) => [
+      name,
+      z
+        .int()
+        .min(1)
+        .max(TIMERS.includes(name) ? 86_400 : 1_000_000_000)
+        .optional(),
+    ]),
+  ),
+);

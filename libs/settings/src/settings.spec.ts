@@ -44,6 +44,9 @@ it('only notes a variable that is no slip for one of ours', () => {
 describe('the configuration file', () => {
   const text = '# Shorter.\r\nlimits:\r\n  approvalTtlSeconds: 60\r\n';
 
+  const secondRule = (...lines) =>
+    `policy:\n  rules:\n    - { tools: '*', verdict: ask }\n    - ${lines.join('\n      ')}\n`;
+
   it.each([
     ['UTF-8 with a mark', `\ufeff${text}`],
     ['UTF-16', Buffer.from(`\ufeff${text}`, 'utf16le')],
@@ -54,9 +57,12 @@ describe('the configuration file', () => {
     });
   });
 
-  it.each(['', '# nothing yet\n', 'limits:\n'])('may hold just %j', (content) => {
-    expect(configured(content).limits.approvalTtlSeconds).toBe(86_400);
-  });
+  it.each(['', '# nothing yet\n', 'limits:\n', 'policy:\n  rules:\n'])(
+    'may hold just %j',
+    (content) => {
+      expect(configured(content).limits.approvalTtlSeconds).toBe(86_400);
+    },
+  );
 
   it.each([
     [
@@ -65,6 +71,41 @@ describe('the configuration file', () => {
     ],
     ['\nlimits:\n  stepsPerRun: many\n', /line 3: limits.stepsPerRun must be a whole number/],
     ['limits:\n  stepsPerRun: 1\n  stepsPerRun: 2\n', /line 3: .*unique/],
+    ['policy:\n  modes: [auto]\n', /line 2: policy.modes must include ask/],
+    [
+      'policy:\n  posture:\n    network: allow\n',
+      /line 3: policy.posture.network must be deny or ask/,
+    ],
+    [
+      'policy:\n  levels: [a]\n  clearance:\n    level: b\n',
+      /line 4: .* names b, which is not among .* levels \(a\)/,
+    ],
+    [secondRule('verdict: deny'), /line 4: policy.rules.tools is required/],
+    [secondRule('tool: a.b', 'verdict: deny'), /line 4: .* Did you mean tools/],
+    [secondRule('tools: a.b'), /line 4: policy.rules says nothing/],
+    [
+      secondRule('tools: *.b', 'verdict: deny'),
+      /line 4: text that begins with \* needs quotes: '\*.b'/,
+    ],
+    [secondRule('verdict: deny', 'tools: write_file'), /line 5: .* can match no tool/],
+    [
+      secondRule('verdict: deny', 'tools:', '  - a.b', '  - a.(b|c)'),
+      /line 7: .* must be the name of a tool/,
+    ],
+    [secondRule('tools: a.b', 'verdict: allow'), /line 5: .* must be deny or ask/],
+    [secondRule('tools: a.b', 'verdict:'), /line 5: .* must be deny or ask/],
+    [secondRule('tools: a.b', 'reachesNetwork: no'), /line 5: .* must be true or false/],
+    [secondRule('tools: a.b', 'compartments: x'), /line 5: .* names x/],
+    [secondRule('tools: a.b', 'otherwise: ask'), /line 5: .* no meaning without arguments/],
+    [secondRule('tools: a.b', 'arguments:', '  p: {}'), /line 6: .* either paths or hosts/],
+    [
+      secondRule('tools: a.b', 'arguments:', '  p:', '    paths: a/*.md'),
+      /line 7: .* takes no wildcard/,
+    ],
+    [
+      secondRule('tools: a.b', 'arguments:', '  p:', '    hosts: https://a.test'),
+      /line 7: .* no scheme/,
+    ],
     ['- limits\n', /line 1: the file must be a mapping/],
   ])('names the line of the mistake in %j', (content, message) => {
     expect(() => configured(content)).toThrow(message);

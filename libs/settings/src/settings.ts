@@ -2,6 +2,7 @@ import { readFileSync } from 'node:fs';
 import { isIP } from 'node:net';
 import { createSecureContext } from 'node:tls';
 import { LOG_LEVELS, messageOf, type LogLevel } from '#libs/logging';
+import type { Policy } from '#libs/policy';
 import { BadSetting } from './bad-setting';
 import { readConfig } from './config-file';
 import { DataFolder } from './data-folder';
@@ -36,6 +37,7 @@ export class Settings {
   readonly logLevel: LogLevel;
   readonly tracing: boolean;
   readonly limits: Limits;
+  readonly policy: Policy;
   readonly ignoredVariables: readonly string[];
 
   constructor(environment: Environment) {
@@ -51,7 +53,9 @@ export class Settings {
     this.secret = readSecret(environment);
     this.model = readModel(environment);
     this.logLevel = environment.oneOf('THROUGHLINE_LOG_LEVEL', LOG_LEVELS) ?? 'info';
-    this.limits = readConfig(environment.text('THROUGHLINE_CONFIG')).limits;
+    const config = readConfig(environment.text('THROUGHLINE_CONFIG'));
+    this.limits = config.limits;
+    this.policy = config.policy;
     this.eventStoreUrl = readEventStoreUrl(environment);
     this.streamPrefix = checkedPrefix(
       'THROUGHLINE_STREAM_PREFIX',

@@ -4,8 +4,10 @@ import { devices, type Device } from '#libs/devices';
 import { Streams } from '#libs/eventing';
 import type { Credential } from '#libs/identity';
 import type { JsonObject } from '#libs/json';
-import { argumentsProblems } from '#libs/schemas';
+import { Policy } from '#libs/policy';
+import { SchemaChecker } from '#libs/schemas';
 import {
+  AgentVersions,
   Transcripts,
   coreResult,
   requestersOf,
@@ -38,12 +40,16 @@ export class Assessor {
     private readonly transcripts: Transcripts,
     private readonly toolSets: ToolSets,
     private readonly grants: Grants,
+    private readonly agents: AgentVersions,
+    private readonly schemas: SchemaChecker,
+    private readonly policy: Policy,
   ) {}
 
   /** The calls are of one step, in order. */
   async assess(session: Session, run: Run, calls: readonly Call[]): Promise<Assessment[]> {
-    const [tools, proposed] = await Promise.all([
+    const [tools, agent, proposed] = await Promise.all([
       this.toolSets.read(session.toolSetId),
+      this.agents.permitOf(session.agent),
       this.withProposals(session, calls),
     ]);
     const resolved = proposed.map(({ call, proposal }) => ({
@@ -57,7 +63,10 @@ export class Assessor {
     const uses = resolved.flatMap(({ call, tool, args }) =>
       tool && !call.dispatch ? { call, schema: tool.inputSchema, args } : [],
     );
-    const problems = new Map(argumentsProblems(uses).map((problem, n) => [uses[n]?.call, problem]));
+    const found = await this.schemas.argumentsProblems(
+      uses.map(({ schema, args }) => ({ schema, args })),
+    );
+    const problems = new Map(uses.map(({ call }, n) => [call, found[n]]));
 
     const grantOf = oncePerId((credential: Credential) => this.grants.of(credential));
     const deviceOf = oncePerId(({ id }: Credential) => this.streams.load(devices, id));
@@ -79,8 +88,20 @@ export class Assessor {
           host ? grantOf(host) : undefined,
           approval?.resolvedBy ? grantOf(approval.resolvedBy) : undefined,
         ]);
-        const ruling = authorize(session, run, tool, approval, { requesters, executor, approver });
-        return { call, tool, arguments: args as JsonObject, device: device?.state, ruling };
+        const use = { tool, arguments: args as JsonObject };
+        const ruling = authorize(
+          this.policy,
+          {
+            ...use,
+            agent,
+            mode: session.mode,
+            tainted: session.tainted,
+            stamp: run.stamp,
+            approval,
+          },
+          { requesters, executor, approver },
+        );
+        return { call, ...use, device: device?.state, ruling };
       }),
     );
   }
@@ -112,5 +133,5 @@ function oncePerId<T>(read: (credential: Credential) => T): (credential: Credent
 const NOT_PINNED = coreResult(
   'unavailable',
   'tool.not_registered',
-  'This session has no such tool. It sees the tools that were attached, and within scope, when it opened.',
+  'This session has no such tool. It sees those that were attached, and within scope, when it opened or last refreshed its tools.',
 );

@@ -1,16 +1,17 @@
-import { setImmediate as yieldToOthers } from 'node:timers/promises';
 import { Invalid } from '#libs/eventing';
 import type { ToolOffer } from '#libs/protocol';
-import { schemaProblem } from '#libs/schemas';
+import type { SchemaChecker } from '#libs/schemas';
 
 /** Refuses a device's tools as a whole, and names the first that is at fault. */
-export async function assertUsableOffers(offers: readonly ToolOffer[]): Promise<void> {
+export async function assertUsableOffers(
+  offers: readonly ToolOffer[],
+  schemas: SchemaChecker,
+): Promise<void> {
   const names = new Set<string>();
   for (const { name, inputSchema } of offers) {
     if (names.has(name)) throw new Invalid(`The tool ${name} is offered twice.`);
     names.add(name);
-    const problem = schemaProblem(inputSchema);
+    const problem = await schemas.schemaProblem(inputSchema);
     if (problem) throw new Invalid(`The inputSchema of ${name} ${problem}`);
-    await yieldToOthers();
   }
 }

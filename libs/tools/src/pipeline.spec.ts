@@ -11,12 +11,16 @@ import {
   step,
   submit,
 } from '../../../test/support/session-scenario';
+import { Policy, policyDefinition } from '#libs/policy';
 import { resumeRun } from '#libs/sessions';
 import { registryOf } from './built-ins';
 
 const proposed = (tools, settings = {}, submission = {}) =>
   opened(settings).given(submit(submission), claim(), step(...tools));
-const DISPATCH = ['tool.authorized', 'tool.dispatched'];
+const JUDGED = 'tool.judged';
+const DISPATCH = [JUDGED, 'tool.authorized', 'tool.dispatched'];
+const ASK = [JUDGED, 'approval.requested'];
+const wake = ({ run }) => resumeRun(run, 'HAND_OFF');
 const ends = (outcome, code) => ['tool.settled', { outcome, code }];
 
 describe('the calls of one step', () => {
@@ -35,17 +39,34 @@ describe('the calls of one step', () => {
     const tools = ['write', 'write'];
     proposed(tools)
       .when(advance(tools))
-      .thenEvents('approval.requested', 'approval.requested', 'run.suspended');
+      .thenEvents(...ASK, ...ASK, 'run.suspended');
     proposed(tools)
       .given(advance(tools), resolve('approve', 1), claim())
       .when(advance(tools))
       .thenEvents('run.suspended');
   });
 
+  it('each keep their own approval, also when they read side by side', () => {
+    const policy = new Policy(policyDefinition.parse({ rules: [{ tools: '*', verdict: 'ask' }] }));
+    const both = advance(['read', 'read'], { policy });
+    const second = proposed(['read', 'read']).given(both, resolve('approve', 1), claim());
+    second
+      .when(both)
+      .thenEvents(
+        JUDGED,
+        ['tool.authorized', { approvalId: second.state.run.approvals[1].id }],
+        'tool.dispatched',
+      );
+    second
+      .given(both, resolve('approve', 0))
+      .when(both)
+      .thenEvents(...DISPATCH);
+  });
+
   it('do not suspend the run while one is in flight', () =>
     proposed(['read', 'write'])
       .when(advance(['read', 'write']))
-      .thenEvents(...DISPATCH, 'approval.requested'));
+      .thenEvents(...DISPATCH, ...ASK));
 });
 
 describe('authorizing', () => {
@@ -55,22 +76,22 @@ describe('authorizing', () => {
   it('narrows by the present grant, even after approval', () =>
     approved
       .when(advance(tools, { requester: grant(['run.write']) }))
-      .thenEvents(ends('denied', 'gate.scope')));
+      .thenEvents(JUDGED, ends('denied', 'gate.scope')));
 
   it('never widens beyond the stamp', () =>
     proposed(tools, {}, { scopes: ['run.write'] })
       .when(advance(tools))
-      .thenEvents(ends('denied', 'gate.scope')));
+      .thenEvents(JUDGED, ends('denied', 'gate.scope')));
 
   it('asks again when the approver may no longer approve', () =>
     approved
       .when(advance(tools, { approver: grant([]) }))
-      .thenEvents('approval.voided', 'approval.requested', 'run.suspended'));
+      .thenEvents(JUDGED, 'approval.voided', 'approval.requested', 'run.suspended'));
 
   it('asks in any mode when the requester may not approve', () =>
     proposed(tools, { mode: 'bypass' })
       .when(advance(tools, { requester: grant(['workspace.write']) }))
-      .thenEvents('approval.requested', 'run.suspended'));
+      .thenEvents(...ASK, 'run.suspended'));
 });
 
 describe('a call for a device that is away', () => {
@@ -79,28 +100,31 @@ describe('a call for a device that is away', () => {
   it('is unavailable at once by default', () =>
     proposed(tools)
       .when(advance(tools, { device: OFFLINE }))
-      .thenEvents(ends('unavailable', 'tool.device_offline')));
+      .thenEvents(JUDGED, ends('unavailable', 'tool.device_offline')));
 
   it('waits if the session says so, until a deadline that waking does not move', () => {
     const woken = proposed(tools, { onDeviceOffline: 'wait' }).given(
       advance(tools, { device: OFFLINE }),
-      ({ run }) => resumeRun(run, 'HAND_OFF'),
+      wake,
       claim(),
     );
     const deadline = later(86_400);
     woken
       .when(advance(tools, { device: OFFLINE, now: later(60) }))
-      .thenEvents(['run.suspended', { kind: 'HAND_OFF', deadline: deadline.toISOString() }]);
+      .thenEvents(JUDGED, [
+        'run.suspended',
+        { kind: 'HAND_OFF', deadline: deadline.toISOString() },
+      ]);
     woken
       .when(advance(tools, { device: OFFLINE, now: deadline }))
-      .thenEvents(ends('unavailable', 'tool.device_offline'));
+      .thenEvents(JUDGED, ends('unavailable', 'tool.device_offline'));
     woken.when(advance(tools)).thenEvents(...DISPATCH);
   });
 
   it('is not made if the device comes back with another tool of that name', () =>
     proposed(tools)
       .when(advance(tools, { device: { ...ONLINE, contracts: ['other'] } }))
-      .thenEvents(ends('unavailable', 'tool.not_registered')));
+      .thenEvents(JUDGED, ends('unavailable', 'tool.not_registered')));
 });
 
 describe.each([
@@ -114,11 +138,33 @@ describe.each([
     inFlight.when(advance([tool], { now: later(300) })).thenEvents(whenLate);
   });
 
-  it('waits for its device until then, in a session that waits', () =>
-    proposed([tool], { mode: 'auto', onDeviceOffline: 'wait' })
-      .given(advance([tool]))
-      .when(advance([tool], { device: OFFLINE, now: later(299) }))
-      .thenNothing());
+  describe('in a session that waits', () => {
+    const away = { device: OFFLINE, now: later(30) };
+    const sent = proposed([tool], { onDeviceOffline: 'wait', mode: 'auto' }).given(advance([tool]));
+    const woken = sent.given(advance([tool], away), advance([tool], away), wake, claim());
+
+    it('is handed off once its link has been lost for the grace period', () => {
+      sent.when(advance([tool], { device: OFFLINE, now: later(29) })).thenNothing();
+      sent.when(advance([tool], away)).thenEvents('tool.stranded');
+      sent
+        .given(advance([tool], away))
+        .when(advance([tool], away))
+        .thenEvents(JUDGED, ['run.suspended', { kind: 'HAND_OFF' }]);
+    });
+
+    it('is dispatched again under its id when the device is back, with a new deadline', () =>
+      woken
+        .when(advance([tool], { now: later(3600) }))
+        .thenEvents(JUDGED, 'tool.authorized', [
+          'tool.dispatched',
+          { callId: sent.state.run.calls[0].id, device: { deadline: later(3900).toISOString() } },
+        ]));
+
+    it('is never said not to have run, if it may have', () =>
+      woken
+        .when(advance([tool], { device: OFFLINE, now: later(90_000) }))
+        .thenEvents(JUDGED, whenGone));
+  });
 
   it('outlasts a short loss of its link, but not a long one or a revocation', () => {
     inFlight.when(advance([tool], { device: OFFLINE, now: later(29) })).thenNothing();

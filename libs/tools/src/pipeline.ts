@@ -1,12 +1,11 @@
 import { originOf } from '#libs/identity';
 import { isRepeatable } from '#libs/protocol';
 import {
+  abandonCall,
   coreResult,
   idWithin,
-  settled,
+  isInFlight,
   suspendRun,
-  unanswered,
-  withdrawApproval,
   type Authorization,
   type Call,
   type CallResult,
@@ -44,6 +43,15 @@ interface Context {
 interface Move {
   readonly events: readonly SessionEvent[];
   readonly stays?: 'in line' | 'in flight' | 'suspended' | Suspension;
+  /** Stored only if the run is suspended for this call, which may be moved many times before. */
+  readonly ifSuspended?: readonly SessionEvent[];
+}
+
+/** Where a call stands among the open calls of its step. */
+interface Line {
+  readonly isNext: boolean;
+  /** How many the run has asked for so far. */
+  readonly approvals: number;
 }
 
 /**
@@ -54,7 +62,7 @@ interface Move {
 export function advanceCalls(context: Context, assessments: readonly Assessment[]): SessionEvent[] {
   const events: SessionEvent[] = [];
   const ahead: Assessed[] = [];
-  let awaited: Suspension | undefined;
+  let suspension: SessionEvent[] | undefined;
   let inFlight = false;
 
   for (const assessment of assessments) {
@@ -66,33 +74,40 @@ export function advanceCalls(context: Context, assessments: readonly Assessment[
       context.run.approvals.length +
       events.filter(({ type }) => type === 'approval.requested').length;
     const isNext = ahead.length === 0 || [...ahead, assessment].every(readsOnDevice);
-    const { events: moved, stays } = move(context, assessment, { isNext, approvals });
+    const {
+      events: moved,
+      stays,
+      ifSuspended = [],
+    } = move(context, assessment, { isNext, approvals });
     events.push(...moved);
     if (stays === 'suspended') return events;
     if (stays) ahead.push(assessment);
     if (stays === 'in flight') inFlight = true;
-    if (typeof stays === 'object') awaited ??= stays;
+    if (typeof stays === 'object') suspension ??= [...ifSuspended, suspendRun(context.run, stays)];
   }
-  return awaited && !inFlight ? [...events, suspendRun(context.run, awaited)] : events;
+  return suspension && !inFlight ? [...events, ...suspension] : events;
 }
 
 function readsOnDevice({ tool }: Assessed): boolean {
   return tool.device !== null && tool.effect === 'read';
 }
 
-function move(
-  context: Context,
-  assessed: Assessed,
-  line: { isNext: boolean; approvals: number },
-): Move {
+function move(context: Context, assessed: Assessed, line: Line): Move {
+  const { run } = context;
   const { call, device, ruling } = assessed;
-  if (call.dispatch) return watch(context, assessed);
-  if (device?.revoked) return end(context.run, call, DEVICE_REVOKED);
+  if (device?.revoked) return end(run, call, DEVICE_REVOKED);
+  if (isInFlight(call)) return watch(context, assessed);
+
+  const verdict = [judged(run, assessed)];
+  const recorded = (acted: Move): Move =>
+    acted.events.length > 0
+      ? { ...acted, events: [...verdict, ...acted.events] }
+      : { ...acted, ifSuspended: verdict };
   switch (ruling.kind) {
     case 'refused':
-      return end(context.run, call, ruling.result);
+      return recorded(end(run, call, ruling.result));
     case 'needs approval':
-      return requestApproval(context, assessed, ruling, line.approvals + 1);
+      return recorded(requestApproval(context, assessed, ruling, line.approvals + 1));
     case 'awaits approval':
       return {
         events: [],
@@ -100,15 +115,18 @@ function move(
       };
     case 'authorized':
       return line.isNext
-        ? start(context, assessed, ruling.authorization)
+        ? recorded(start(context, assessed, ruling.authorization))
         : { events: [], stays: 'in line' };
   }
 }
 
-function end(run: Run, call: Call, result: CallResult): Move {
-  return {
-    events: [...withdrawApproval(run, call.id), settled(run, call.id, unanswered(call, result))],
-  };
+/** Every verdict that is acted on is stored with what it led to. */
+export function judged(run: Run, { call, ruling }: Assessed): SessionEvent {
+  return { type: 'tool.judged', data: { runId: run.id, callId: call.id, ...ruling.judgement } };
+}
+
+function end(run: Run, call: Call, why: CallResult): Move {
+  return { events: abandonCall(run, call, why) };
 }
 
 function requestApproval(
@@ -178,21 +196,24 @@ function handOff({ session, run, limits, now }: Context, call: Call, deviceId: s
 }
 
 /**
- * A call in flight ends without an answer at its deadline, or once its device is gone. A session
- * that waits for devices gives it until the deadline: the device may have been asleep all along.
+ * A call in flight ends without an answer at its deadline, or once its link has been lost for the
+ * grace period. The device may have been asleep all along, so a session that waits for devices
+ * strands the call instead. It is dispatched again under its id, which the device runs only once.
  */
-function watch({ session, run, limits, now }: Context, { call, device }: Assessed): Move {
-  if (device?.revoked) return end(run, call, DEVICE_REVOKED);
+function watch(context: Context, { call, device }: Assessed): Move {
+  const { session, run, limits, now } = context;
   if (now >= new Date(call.dispatch?.device?.deadline ?? now)) return end(run, call, TIMED_OUT);
-  if (!device?.link && session.onDeviceOffline === 'fail') {
-    // Time during which the core itself was away does not count against the device.
-    const since = Math.max(
-      ...[device?.detachedAt, run.claim?.at].map((at) => (at ? Date.parse(at) : 0)),
-    );
-    if (now.getTime() - since >= limits.linkGraceSeconds * 1000)
-      return end(run, call, DEVICE_OFFLINE);
-  }
-  return { events: [], stays: 'in flight' };
+  // Time during which the core itself was away does not count against the device.
+  const lostAt = Math.max(
+    ...[device?.detachedAt, run.claim?.at].map((at) => (at ? Date.parse(at) : 0)),
+  );
+  if (device?.link || now.getTime() - lostAt < limits.linkGraceSeconds * 1000)
+    return { events: [], stays: 'in flight' };
+  if (session.onDeviceOffline === 'fail') return end(run, call, DEVICE_OFFLINE);
+  return {
+    events: [{ type: 'tool.stranded', data: { runId: run.id, callId: call.id } }],
+    stays: 'in flight',
+  };
 }
 
 function after(now: Date, ms: number): string {

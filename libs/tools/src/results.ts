@@ -1,8 +1,6 @@
 import { jsonBytes } from '#libs/json';
-import { MAX_OUTPUT_BYTES, type ResultFrame } from '#libs/protocol';
+import { MAX_OUTPUT_BYTES, cutError, type ResultFrame } from '#libs/protocol';
 import { coreResult, type CallResult } from '#libs/sessions';
-
-const MAX_ERROR_LENGTH = 8192;
 
 /** Bounds and labels a device's answer. Whatever a device says is untrusted, its errors too. */
 export function resultOf(frame: ResultFrame): CallResult {
@@ -16,8 +14,7 @@ export function resultOf(frame: ResultFrame): CallResult {
     return coreResult('failed', 'tool.output_too_large', detail);
   }
   const given = frame.error ?? 'The device gave no reason.';
-  const text = typeof given === 'string' ? given : JSON.stringify(given);
-  const error = text.length > MAX_ERROR_LENGTH ? `${text.slice(0, MAX_ERROR_LENGTH)}… [cut]` : text;
+  const error = cutError(typeof given === 'string' ? given : JSON.stringify(given));
   return frame.uncertain
     ? { outcome: 'uncertain', code: 'tool.outcome_unknown', output: null, error, trust }
     : { outcome: 'failed', code: 'tool.error', output: null, error, trust };

@@ -4,10 +4,18 @@ import { Catalogue } from '#libs/event-store';
 import { Leases, Streams, type Aggregate } from '#libs/eventing';
 import type { Grant } from '#libs/identity';
 import { digestOf, jsonBytes } from '#libs/json';
-import type { OfflineChoice, Scope, ToolOffer, ToolView } from '#libs/protocol';
+import { Policy } from '#libs/policy';
+import {
+  commonScopes,
+  type OfflineChoice,
+  type Pin,
+  type Scope,
+  type ToolOffer,
+  type ToolView,
+} from '#libs/protocol';
 import { ToolPinning } from '#libs/sessions';
 import { BUILT_INS } from './built-ins';
-import { deviceTool, type Tool } from './tool';
+import { classified, deviceTool, type Tool } from './tool';
 
 export interface ToolSetEvent {
   type: 'toolset.pinned';
@@ -47,6 +55,7 @@ export class ToolSets extends ToolPinning {
     private readonly streams: Streams,
     private readonly offers: DeviceOffers,
     private readonly leases: Leases,
+    private readonly policy: Policy,
   ) {
     super();
   }
@@ -58,11 +67,9 @@ export class ToolSets extends ToolPinning {
       onDeviceOffline === 'wait' ? 'all' : 'attached',
     );
     const tools = [
-      ...[...BUILT_INS.values()].map(({ tool }) => tool),
-      ...devices.flatMap((device) =>
-        device.tools.map((offer) => deviceTool(device, offer)).filter(within(device.scopes)),
-      ),
-    ].filter(within(opener.scopes));
+      ...[...BUILT_INS.values()].map(({ tool }) => tool).filter(this.within(opener.scopes)),
+      ...devices.flatMap((device) => this.lentTo(opener, device)),
+    ];
 
     const id = digestOf({ principalId, tools });
     if (!this.known.has(id)) {
@@ -74,11 +81,13 @@ export class ToolSets extends ToolPinning {
     return id;
   }
 
+  /** As this node's policy classifies them. */
   async read(id: string): Promise<readonly Tool[]> {
     const known = this.known.get(id);
     if (known) return known;
-    const { state: tools } = await this.streams.load(toolSets, id);
-    if (!tools) throw new Error(`The log lacks the tool set ${id}.`);
+    const { state: pinned } = await this.streams.load(toolSets, id);
+    if (!pinned) throw new Error(`The log lacks the tool set ${id}.`);
+    const tools = pinned.map((tool) => classified(tool, this.policy));
     this.known.set(id, tools);
     return tools;
   }
@@ -95,8 +104,30 @@ export class ToolSets extends ToolPinning {
       }),
     );
   }
-}
 
-function within(scopes: readonly Scope[]): (tool: Tool) => boolean {
-  return ({ requiredScopes }) => requiredScopes.every((scope) => scopes.includes(scope));
+  async compare(id: string, viewer: Grant): Promise<Pin> {
+    const [pinned, attached] = await Promise.all([
+      this.read(id),
+      this.offers.of(viewer.credential.principalId, 'attached'),
+    ]);
+    const bindingOf = ({ device }: Tool): string => `${device?.id ?? ''} ${device?.contract ?? ''}`;
+    const bindings = new Set(pinned.map(bindingOf));
+    const unseenDevices = attached.flatMap((device) => {
+      const unseen = this.lentTo(viewer, device).filter((tool) => !bindings.has(bindingOf(tool)));
+      const tools = unseen.map(({ name }) => name);
+      return tools.length > 0 ? { id: device.id, slug: device.slug, tools } : [];
+    });
+    return { tools: await this.describe(id), unseenDevices };
+  }
+
+  private lentTo(opener: Grant, device: OfferingDevice): Tool[] {
+    return device.tools
+      .map((offer) => deviceTool(device, offer))
+      .filter(this.within(commonScopes(opener.scopes, device.scopes)));
+  }
+
+  private within(scopes: readonly Scope[]): (tool: Tool) => boolean {
+    return (tool) =>
+      classified(tool, this.policy).requiredScopes.every((scope) => scopes.includes(scope));
+  }
 }

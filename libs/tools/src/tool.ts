@@ -1,6 +1,12 @@
-import { contractOf } from '#libs/devices';
 import type { JsonObject } from '#libs/json';
-import type { Effect, Scope, ToolOffer } from '#libs/protocol';
+import type { Policy } from '#libs/policy';
+import {
+  DEVICE_TOOL_SCOPES,
+  contractOf,
+  type Effect,
+  type Scope,
+  type ToolOffer,
+} from '#libs/protocol';
 
 /** A tool as a session pins it. */
 export interface Tool {
@@ -20,13 +26,6 @@ export interface Tool {
   } | null;
 }
 
-const DEVICE_SCOPES: Record<Effect, Scope> = {
-  read: 'workspace.read',
-  write: 'workspace.write',
-  execute: 'sandbox.execute',
-  network: 'sandbox.execute',
-};
-
 export function deviceTool(device: { id: string; slug: string }, offer: ToolOffer): Tool {
   const { name, description, inputSchema, effect, idempotent = false, timeoutMs = null } = offer;
   return {
@@ -35,7 +34,14 @@ export function deviceTool(device: { id: string; slug: string }, offer: ToolOffe
     inputSchema,
     effect,
     idempotent,
-    requiredScopes: [DEVICE_SCOPES[effect]],
+    requiredScopes: [DEVICE_TOOL_SCOPES[effect]],
     device: { id: device.id, tool: name, contract: contractOf(offer), timeoutMs },
   };
+}
+
+/** The tool as the policy classifies it. The pin keeps what its source declared. */
+export function classified(tool: Tool, policy: Policy): Tool {
+  const effect = policy.effectOf(tool.name, tool.effect);
+  const requiredScopes = tool.device ? [DEVICE_TOOL_SCOPES[effect]] : tool.requiredScopes;
+  return { ...tool, effect, requiredScopes };
 }

@@ -2,9 +2,11 @@ import { Global, Module } from '@nestjs/common';
 import { AccessModule } from '#libs/access';
 import { SessionsModule, ToolPinning } from '#libs/sessions';
 import { Assessor } from './assessor';
+import { AdoptPolicyHandler } from './commands/adopt-policy';
 import { AdvanceCallsHandler } from './commands/advance-calls';
 import { ClearCallHandler } from './commands/clear-call';
 import { RecordResultHandler } from './commands/record-result';
+import { ExplainCallHandler } from './queries/explain-call';
 import { ToolSets } from './tool-sets';
 
 /** Global, like every module that fills another feature's port. */
@@ -15,9 +17,11 @@ import { ToolSets } from './tool-sets';
     Assessor,
     ToolSets,
     { provide: ToolPinning, useExisting: ToolSets },
+    AdoptPolicyHandler,
     AdvanceCallsHandler,
     ClearCallHandler,
     RecordResultHandler,
+    ExplainCallHandler,
   ],
   exports: [ToolPinning],
 })

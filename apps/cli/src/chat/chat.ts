@@ -3,7 +3,7 @@ import { Doorbell } from '#libs/concurrency';
 import { messageOf } from '#libs/logging';
 import type { Draft, Me, SessionView } from '#libs/protocol';
 import type { SessionEvent } from '#libs/sessions';
-import { Narrator } from './narrator';
+import { Narrator, toolsLine } from './narrator';
 import { Screen } from './screen';
 
 type Ask = Extract<SessionEvent, { type: 'approval.requested' | 'question.asked' }>;
@@ -24,6 +24,7 @@ export class Chat {
   private readonly endedRuns = new Set<string>();
   private asks: Ask[] = [];
   private shown: Ask | undefined;
+  private unseenSlugs = '';
 
   constructor(
     private readonly client: Client,
@@ -140,11 +141,22 @@ export class Chat {
       this.asks = [];
     } else if (ask) {
       await this.answer(ask, line);
+    } else if (line.trim() === '/refresh') {
+      this.screen.print(toolsLine(await this.client.refreshTools(this.session.id)));
     } else if (line.trim() !== '') {
+      await this.pointOutUnseenDevices();
       this.narrator.typed = line;
       const { runId } = await this.client.submitMessage(this.session.id, line);
       if (!this.endedRuns.has(runId)) this.activeRunId = runId;
     }
+  }
+
+  private async pointOutUnseenDevices(): Promise<void> {
+    const { unseenDevices } = await this.client.getSession(this.session.id);
+    const slugs = unseenDevices.map(({ slug }) => slug).join(', ');
+    if (slugs && slugs !== this.unseenSlugs)
+      this.screen.print(`This session does not see all tools of ${slugs} yet. /refresh adds them.`);
+    this.unseenSlugs = slugs;
   }
 
   private async answer(ask: Ask, line: string): Promise<void> {

@@ -1,7 +1,11 @@
-import type { Draft } from '#libs/protocol';
+import type { Draft, Pin } from '#libs/protocol';
 import type { SessionEvent } from '#libs/sessions';
-import { indented, oneLine, shortened } from '../terminal';
+import { indented, oneLine, shortened, when } from '../terminal';
 import type { Screen } from './screen';
+
+export function toolsLine({ tools }: Pick<Pin, 'tools'>): string {
+  return `Tools: ${tools.map(({ name }) => name).join(', ') || 'none'}`;
+}
 
 /** Tells a session's events to a person. A reply appears as it is drafted, and ends exact. */
 export class Narrator {
@@ -39,7 +43,8 @@ export class Narrator {
       case 'question.asked':
         return `? ${indented(data.question)}`;
       case 'run.suspended':
-        return data.kind === 'HAND_OFF' ? '  waiting for the device to come online' : undefined;
+        if (data.kind !== 'HAND_OFF') return undefined;
+        return `  waiting for the device of ${this.tools.get(data.callId) ?? ''}, until ${when(data.deadline)}`;
       case 'run.failed':
         return `The run failed (${data.code}): ${data.detail}`;
       case 'run.cancelled':

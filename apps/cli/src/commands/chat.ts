@@ -2,6 +2,7 @@ import { Option, type Command } from 'commander';
 import type { Client, NewSession } from '#libs/client';
 import { MODES, OFFLINE_CHOICES } from '#libs/protocol';
 import { Chat } from '../chat/chat';
+import { toolsLine } from '../chat/narrator';
 import { connect } from '../connection';
 import { PROGRAM, say } from '../terminal';
 
@@ -32,7 +33,7 @@ export function addChat(program: Command): void {
 async function open(client: Client, request: NewSession): Promise<string> {
   const { id, tools } = await client.openSession(request);
   say(`Session ${id}. Join it elsewhere with: ${PROGRAM} chat --session ${id}`);
-  say(`Tools: ${tools.map(({ name }) => name).join(', ') || 'none'}`);
+  say(toolsLine({ tools }));
   say('Ctrl-C stops a run, Ctrl-D leaves.\n');
   return id;
 }

@@ -2,10 +2,20 @@ import { hostname } from 'node:os';
 import type { Command } from 'commander';
 import { Client, isTransient } from '#libs/client';
 import { pause } from '#libs/concurrency';
-import { Daemon, Journal, Rejected, SharedFolder, fileTools } from '#libs/edge';
+import {
+  Daemon,
+  Journal,
+  Rejected,
+  SharedFolder,
+  Toolbox,
+  fileTools,
+  readMcpConfig,
+  shellTool,
+  type LocalTool,
+} from '#libs/edge';
 import { digestOf } from '#libs/json';
 import { messageOf } from '#libs/logging';
-import { commonScopes, type Me } from '#libs/protocol';
+import { DEVICE_TOOL_SCOPES, commonScopes, type Me } from '#libs/protocol';
 import { DataFolder } from '#libs/settings';
 import { Connection } from '../connection';
 import { interruption } from '../signals';
@@ -13,6 +23,8 @@ import { oneLine, remark, say } from '../terminal';
 
 interface DeviceOptions {
   readonly share?: string;
+  readonly mcpConfig?: string;
+  readonly shell?: boolean;
   readonly name: string;
   readonly enrollAgain?: boolean;
 }
@@ -22,6 +34,11 @@ export function addDevice(program: Command): void {
     .command('device')
     .description('attach this machine, and lend its tools to your sessions')
     .option('--share <folder>', 'offer list_dir, read_file and write_file within this folder')
+    .option(
+      '--mcp-config <file>',
+      'start the servers in this mcpServers JSON, and offer their tools',
+    )
+    .option('--shell', 'offer a tool that runs any command line as you')
     .option(
       '--name <name>',
       'the name to enrol under, when run with a key',
@@ -33,17 +50,8 @@ export function addDevice(program: Command): void {
 
 async function attach(options: DeviceOptions): Promise<void> {
   const connection = new Connection();
-  const { signal } = interruption();
-  const secrets = [
-    connection.folder.path,
-    DataFolder.usualPath,
-    ...(['THROUGHLINE_CONFIG', 'THROUGHLINE_TLS_KEY'] as const).flatMap(
-      (name) => connection.environment.text(name) ?? [],
-    ),
-  ];
-  const folder =
-    options.share === undefined ? undefined : await SharedFolder.open(options.share, secrets);
-
+  const { signal, interrupted } = interruption();
+  const toolbox = await toolboxFor(options, connection);
   const client = await connection.client();
   const me = await whoAmI(client, signal);
   if (!me) return;
@@ -54,19 +62,61 @@ async function attach(options: DeviceOptions): Promise<void> {
   const daemon = new Daemon({
     url: client.url,
     token,
-    tools: folder ? fileTools(folder) : [],
+    toolbox,
     journal: new Journal(connection.folder.pathOf(`journal/${digestOf(token).slice(0, 16)}`)),
-    report: (news) => {
-      say(oneLine(news));
+    report,
+    onAttached: (tools) => {
+      report(`Attached to ${client.url} with ${tools.length} tools.`);
+      pointOutMissingScopes(new Client(client.url, token), tools).catch(() => undefined);
     },
   });
-  if (folder) say(`Sharing ${folder.root}`);
-  await daemon.run(signal).catch((error: unknown) => {
+  try {
+    await Promise.race([toolbox.open(), interrupted]);
+    await daemon.run(signal);
+  } catch (error) {
     const isOurs = !me.deviceId && error instanceof Rejected && error.isFinalForToken;
     throw isOurs
       ? new Error(`${error.message} To enrol as a new device, add --enroll-again.`)
       : error;
-  });
+  } finally {
+    await toolbox.close();
+    // A process that a server has left behind may still hold its pipes.
+    setTimeout(() => process.exit(), 1000).unref();
+  }
+}
+
+function report(news: string): void {
+  say(oneLine(news));
+}
+
+async function toolboxFor(
+  { share, shell, mcpConfig }: DeviceOptions,
+  { folder: data, environment }: Connection,
+): Promise<Toolbox> {
+  const servers = mcpConfig === undefined ? [] : readMcpConfig(mcpConfig, process.env, report);
+  const secrets = [
+    data.path,
+    DataFolder.usualPath,
+    mcpConfig,
+    environment.text('THROUGHLINE_CONFIG'),
+    environment.text('THROUGHLINE_TLS_KEY'),
+  ].filter((path) => path !== undefined);
+  const folder = share === undefined ? undefined : await SharedFolder.open(share, secrets);
+  if (folder) say(`Sharing ${folder.root}`);
+  const own = [
+    ...(folder ? fileTools(folder) : []),
+    ...(shell ? [shellTool(folder?.root ?? process.cwd(), process.env)] : []),
+  ];
+  return new Toolbox(own, new Map(servers), report);
+}
+
+/** The core takes any tool from any device, and then silently offers it to no session. */
+async function pointOutMissingScopes(device: Client, tools: readonly LocalTool[]): Promise<void> {
+  const { scopes } = await device.me();
+  const needed = new Set(tools.map(({ offer }) => DEVICE_TOOL_SCOPES[offer.effect]));
+  const missing = [...needed].filter((scope) => !scopes.includes(scope));
+  if (missing.length > 0)
+    report(`This device lacks ${missing.join(', ')}, so no session sees its tools that need that.`);
 }
 
 /** A daemon may well start before its server, so it waits. Undefined if it was stopped meanwhile. */
@@ -83,7 +133,7 @@ async function whoAmI(client: Client, signal: AbortSignal): Promise<Me | undefin
   return undefined;
 }
 
-/** A key enrols a device once, with no more than lending a folder takes. It can never approve. */
+/** A key enrols a device once, with no more than lending tools takes. It can never approve. */
 async function ownToken(
   folder: DataFolder,
   client: Client,
@@ -93,7 +143,7 @@ async function ownToken(
   const file = `devices/${digestOf([me.principalId, name]).slice(0, 16)}.token`;
   const stored = enrollAgain ? undefined : await folder.read(file);
   if (stored) return stored;
-  const scopes = commonScopes(['workspace.read', 'workspace.write'], me.scopes);
+  const scopes = commonScopes(Object.values(DEVICE_TOOL_SCOPES), me.scopes);
   const { slug, token } = await client.registerDevice({ name, kind: 'cli', scopes });
   await folder.write(file, token);
   say(`Enrolled this machine as ${slug}. Its tools are named device.${slug}.*`);

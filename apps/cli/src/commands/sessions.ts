@@ -1,4 +1,5 @@
 import type { Command } from 'commander';
+import { toolsLine } from '../chat/narrator';
 import { connect } from '../connection';
 import {
   PROGRAM,
@@ -12,7 +13,9 @@ import {
 import { count, jsonOption } from './options';
 
 export function addSessions(program: Command): void {
-  const sessions = program.command('sessions').description('list, read and stop conversations');
+  const sessions = program
+    .command('sessions')
+    .description('list, read, refresh and stop conversations');
 
   sessions
     .command('list', { isDefault: true })
@@ -46,6 +49,15 @@ export function addSessions(program: Command): void {
         ({ role, at, content }) => `${role}, ${when(at)}\n  ${indented(content)}`,
       );
       show(options, { ...session, messages }, text.join('\n\n') || 'No messages yet.');
+    });
+
+  sessions
+    .command('refresh <session>')
+    .description('let a session see the tools that are attached now')
+    .addOption(jsonOption())
+    .action(async (id: string, options: OutputOptions) => {
+      const pin = await (await connect()).refreshTools(id);
+      show(options, pin, toolsLine(pin));
     });
 
   sessions

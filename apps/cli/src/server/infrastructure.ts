@@ -15,6 +15,8 @@ import {
 } from '#libs/eventing';
 import { DEPLOYMENT_ID, assertFoundedWith, deployments } from '#libs/identity';
 import { Log } from '#libs/logging';
+import { Policy } from '#libs/policy';
+import { SchemaChecker } from '#libs/schemas';
 import { DEPLOYMENT_KEY_FILE, DeploymentKey, Limits, Settings } from '#libs/settings';
 import { Tracing } from '#libs/tracing';
 import { READ_MODELS } from '#projections';
@@ -55,9 +57,13 @@ export async function startInfrastructure(
   await feed.start();
   teardown.add(() => feed.stop());
 
+  const schemas = new SchemaChecker();
+  teardown.add(() => schemas.close());
+
   const providers = [
     { provide: Settings, useValue: settings },
     { provide: Limits, useValue: settings.limits },
+    { provide: Policy, useValue: settings.policy },
     { provide: DeploymentKey, useValue: key },
     { provide: Log, useValue: log },
     { provide: Tracing, useValue: tracing },
@@ -68,6 +74,7 @@ export async function startInfrastructure(
     { provide: Streams, useValue: streams },
     { provide: Following, useValue: new Following(store, feed, streams) },
     { provide: Reader, useValue: new Reader(store, database) },
+    { provide: SchemaChecker, useValue: schemas },
     { provide: RateCounters, useValue: new RateCounters(database) },
   ];
   return { module: InfrastructureModule, global: true, providers, exports: providers };

@@ -13,7 +13,7 @@ import { FoundDeployment, IdentityModule } from '#libs/identity';
 import type { Log } from '#libs/logging';
 import { SessionsModule } from '#libs/sessions';
 import { OWNER_TOKEN_FILE, SERVER_URL_FILE, type Settings } from '#libs/settings';
-import { ToolsModule } from '#libs/tools';
+import { AdoptPolicy, ToolsModule } from '#libs/tools';
 import { Tracing } from '#libs/tracing';
 import { ProjectionsModule } from '#projections';
 import { startInfrastructure } from './infrastructure';
@@ -88,6 +88,7 @@ export async function startServer(
   const ownerToken = await commands.execute(new FoundDeployment());
   if (ownerToken) await settings.dataFolder.replace(OWNER_TOKEN_FILE, ownerToken);
   if (api) await settings.dataFolder.write(SERVER_URL_FILE, addresses.local);
+  await commands.execute(new AdoptPolicy());
   await commands.execute(new PublishAgents());
 
   // Gateways stand for the projector's lease too, so that reads outlive the loss of all workers.

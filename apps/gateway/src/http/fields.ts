@@ -2,6 +2,7 @@
 import { applyDecorators } from '@nestjs/common';
 import { ApiProperty, type ApiPropertyOptions } from '@nestjs/swagger';
 import { ValidateBy } from 'class-validator';
+import { isJsonObject } from '#libs/json';
 
 interface FieldOptions {
   readonly optional?: boolean;
@@ -50,6 +51,12 @@ export function Name(): PropertyDecorator {
 export function Flag(options: FieldOptions = {}): PropertyDecorator {
   return field({ type: Boolean }, options, (value) =>
     typeof value === 'boolean' ? undefined : 'must be true or false',
+  );
+}
+
+export function AnyObject(options: FieldOptions = {}): PropertyDecorator {
+  return field({ type: Object }, options, (value) =>
+    isJsonObject(value) ? undefined : 'must be an object',
   );
 }
 

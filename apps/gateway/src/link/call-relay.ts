@@ -1,5 +1,6 @@
 import type { CommandBus } from '@nestjs/cqrs';
 import type { Subscription } from 'rxjs';
+import { Turns } from '#libs/concurrency';
 import { Invalid, NotFound } from '#libs/eventing';
 import type { Credential } from '#libs/identity';
 import type { DeviceFrame, ResultFrame } from '#libs/protocol';
@@ -8,12 +9,18 @@ import { ClearCall, RecordResult } from '#libs/tools';
 import type { LinkSocket } from './link-socket';
 import type { Switchboard } from './switchboard';
 
+/** An open call, as far as this link knows it. */
+interface Relayed {
+  /** Whether the device has it, from this link or an earlier one, and has not answered. */
+  isHeld: boolean;
+  isSent: boolean;
+  readonly settlement: Subscription;
+}
+
 /** Carries calls to the device of one link, and their results back. Each call is sent at most once. */
 export class CallRelay {
-  private readonly calls = new Map<
-    string,
-    { state: 'clearing' | 'sent' | 'answered'; watch: Subscription }
-  >();
+  private readonly calls = new Map<string, Relayed>();
+  private readonly clearing = new Turns();
 
   constructor(
     private readonly device: Credential,
@@ -24,32 +31,35 @@ export class CallRelay {
     private readonly drafts: Drafts,
   ) {}
 
-  async dispatched(callId: string): Promise<void> {
-    if (this.calls.has(callId) || this.socket.closed.aborted) return;
-    const watch = this.switchboard.settlementOf(callId).subscribe(() => {
-      // Settled without the device's answer, so it is no longer wanted.
-      if (this.calls.get(callId)?.state === 'sent') this.socket.send({ type: 'cancel', callId });
-      this.forget(callId);
+  dispatched(callId: string): Promise<void> {
+    return this.clearing.take(callId, async () => {
+      const call = this.watch(callId);
+      if (!call || call.isSent) return;
+      const frame = await this.commands.execute(new ClearCall(callId, this.device.id, this.epoch));
+      if (frame && this.calls.has(callId)) {
+        Object.assign(call, { isHeld: true, isSent: true });
+        this.socket.send(frame);
+      } else if (!call.isHeld) {
+        this.forget(callId);
+      }
     });
-    this.calls.set(callId, { state: 'clearing', watch });
-
-    const frame = await this.commands.execute(new ClearCall(callId, this.device.id, this.epoch));
-    const call = this.calls.get(callId);
-    if (call?.state !== 'clearing') return;
-    if (frame) {
-      call.state = 'sent';
-      this.socket.send(frame);
-    } else {
-      this.forget(callId);
-    }
   }
 
-  awaits(callId: string): boolean {
-    return this.calls.has(callId);
+  /** The device says that it has this call from an earlier link. */
+  held(callId: string): void {
+    const call = this.watch(callId);
+    if (call) call.isHeld = true;
+  }
+
+  /** A call that was settled without the device's answer is no longer wanted. */
+  settled(callId: string): void {
+    if (this.calls.get(callId)?.isHeld) this.socket.send({ type: 'cancel', callId });
+    this.forget(callId);
   }
 
   progress({ callId, text }: Extract<DeviceFrame, { type: 'progress' }>): void {
-    if (this.calls.get(callId)?.state !== 'sent') return;
+    const call = this.calls.get(callId);
+    if (!call?.isSent || !call.isHeld) return;
     this.drafts.publish({
       type: 'tool.progress',
       data: { runId: addressOf('call', callId).runId, callId, text },
@@ -58,7 +68,7 @@ export class CallRelay {
 
   async result(frame: ResultFrame): Promise<void> {
     const call = this.calls.get(frame.callId);
-    if (call) call.state = 'answered';
+    if (call) call.isHeld = false;
     await this.commands.execute(new RecordResult(this.device, frame)).catch((error: unknown) => {
       throw error instanceof NotFound
         ? new Invalid('frame.callId: no such call was sent to this device.')
@@ -71,8 +81,18 @@ export class CallRelay {
     for (const callId of this.calls.keys()) this.forget(callId);
   }
 
+  private watch(callId: string): Relayed | undefined {
+    if (!this.calls.has(callId) && !this.socket.closed.aborted) {
+      const settlement = this.switchboard.settlementOf(callId).subscribe(() => {
+        this.settled(callId);
+      });
+      this.calls.set(callId, { isHeld: false, isSent: false, settlement });
+    }
+    return this.calls.get(callId);
+  }
+
   private forget(callId: string): void {
-    this.calls.get(callId)?.watch.unsubscribe();
+    this.calls.get(callId)?.settlement.unsubscribe();
     this.calls.delete(callId);
   }
 }

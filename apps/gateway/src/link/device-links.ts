@@ -5,11 +5,20 @@ import { map } from 'rxjs';
 import { Grants } from '#libs/access';
 import { backoff, pause } from '#libs/concurrency';
 import { AttachDevice, DetachDevice, devices, type DeviceEvent } from '#libs/devices';
-import { Following, Invalid, Unauthenticated, isTemporary, streamOf } from '#libs/eventing';
+import {
+  Following,
+  Invalid,
+  RateLimited,
+  Unauthenticated,
+  isTemporary,
+  streamOf,
+} from '#libs/eventing';
 import { newId, type Credential } from '#libs/identity';
 import { Log } from '#libs/logging';
 import { CloseCode, type HelloFrame } from '#libs/protocol';
+import { SchemaChecker } from '#libs/schemas';
 import { Drafts } from '#libs/sessions';
+import { Limits } from '#libs/settings';
 import { OpenCalls, assertUsableOffers } from '#libs/tools';
 import { CallRelay } from './call-relay';
 import type { LinkSocket } from './link-socket';
@@ -27,6 +36,8 @@ export class DeviceLinks {
     private readonly switchboard: Switchboard,
     private readonly openCalls: OpenCalls,
     private readonly drafts: Drafts,
+    private readonly schemas: SchemaChecker,
+    private readonly limits: Limits,
     private readonly log: Log,
   ) {}
 
@@ -38,9 +49,9 @@ export class DeviceLinks {
 
     const greet = async (hello: HelloFrame): Promise<CallRelay> => {
       device = await this.admit(hello);
-      const epoch = await this.commands.execute(new AttachDevice(device, linkId, hello.tools));
+      const epoch = await this.record(socket, new AttachDevice(device, linkId, hello.tools));
       const relay = this.attach(socket, device, epoch);
-      this.catchUp(socket, device.id, relay, hello.running).catch(socket.fail);
+      this.catchUp(device.id, relay, hello.unsettled).catch(socket.fail);
       return relay;
     };
     socket.onFrame(async (frame) => {
@@ -70,8 +81,21 @@ export class DeviceLinks {
     const { credential } = await this.grants.authenticate(token);
     if (credential.kind !== 'device')
       throw new Unauthenticated("A link needs a device's token, not a key.");
-    await assertUsableOffers(tools);
+    await assertUsableOffers(tools, this.schemas);
     return credential;
+  }
+
+  /** A device that links too often waits here, unattached, for as long as it keeps this link. */
+  private async record(socket: LinkSocket, attachment: AttachDevice): Promise<number> {
+    for (;;) {
+      try {
+        return await this.commands.execute(attachment);
+      } catch (error) {
+        if (!(error instanceof RateLimited)) throw error;
+        await pause(error.retryAfterSeconds * 1000, socket.closed);
+        if (socket.closed.aborted) throw error;
+      }
+    }
   }
 
   private attach(socket: LinkSocket, device: Credential, epoch: number): CallRelay {
@@ -85,7 +109,7 @@ export class DeviceLinks {
     );
     if (socket.closed.aborted) return relay;
     this.log.info('device attached', { deviceId: device.id, epoch });
-    socket.send({ type: 'ready', deviceId: device.id });
+    socket.send({ type: 'ready', deviceId: device.id, graceSeconds: this.limits.linkGraceSeconds });
 
     const subscription = this.switchboard.dispatchedTo(device.id).subscribe((callId) => {
       relay.dispatched(callId).catch(socket.fail);
@@ -110,15 +134,15 @@ export class DeviceLinks {
 
   /** Sends what the device may have missed while it was away: calls, and their cancellations. */
   private async catchUp(
-    socket: LinkSocket,
     deviceId: string,
     relay: CallRelay,
-    running: readonly string[] = [],
+    unsettled: readonly string[] = [],
   ): Promise<void> {
-    const open = await this.openCalls.of(deviceId);
+    // Watched before the open calls are read, so that none is settled unseen in between.
+    for (const callId of unsettled) relay.held(callId);
+    const open = new Set(await this.openCalls.of(deviceId));
+    for (const callId of unsettled) if (!open.has(callId)) relay.settled(callId);
     for (const callId of open) await relay.dispatched(callId);
-    for (const callId of running)
-      if (!relay.awaits(callId)) socket.send({ type: 'cancel', callId });
   }
 
   /** Outlasts an outage: while this node lives, no other would mark the device offline. */

@@ -1,6 +1,6 @@
 import type { WebSocket } from 'ws';
 import { CredentialRevoked } from '#libs/access';
-import { Invalid, Unauthenticated, isTemporary } from '#libs/eventing';
+import { Invalid, RateLimited, Unauthenticated, isTemporary } from '#libs/eventing';
 import type { Log } from '#libs/logging';
 import { CloseCode, dropWhenSilent, type CoreFrame, type DeviceFrame } from '#libs/protocol';
 import { closeReason, parseFrame } from './frames';
@@ -52,7 +52,8 @@ export class LinkSocket {
 
   /** After a failure of ours the device reconnects, and every unanswered call is sent again. */
   readonly fail = (error: unknown): void => {
-    if (error instanceof CredentialRevoked) this.close(CloseCode.revoked, error.message);
+    if (error instanceof RateLimited) this.close(CloseCode.tryAgainLater, error.message);
+    else if (error instanceof CredentialRevoked) this.close(CloseCode.revoked, error.message);
     else if (error instanceof Unauthenticated) this.close(CloseCode.badToken, error.message);
     else if (error instanceof Invalid) this.close(CloseCode.badFrame, error.message);
     else {

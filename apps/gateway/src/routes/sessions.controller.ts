@@ -3,10 +3,19 @@ import { CommandBus, QueryBus } from '@nestjs/cqrs';
 import { ApiBody, ApiTags } from '@nestjs/swagger';
 import type { Listing } from '#libs/eventing';
 import type { Caller } from '#libs/identity';
-import { MessageView, OpenedSession, RunAccepted, SessionView, listOf } from '#libs/protocol';
-import { ListMessages, OpenSession, SubmitMessage } from '#libs/sessions';
+import {
+  MessageView,
+  OpenedSession,
+  Pin,
+  RunAccepted,
+  SessionDetail,
+  SessionView,
+  listOf,
+} from '#libs/protocol';
+import { GetPin, ListMessages, OpenSession, RefreshTools, SubmitMessage } from '#libs/sessions';
 import { GetSession, ListSessions } from '#projections';
 import { Authenticated, Needs } from '../http/access';
+import { NoFields } from '../http/dto.pipe';
 import { Answers } from '../http/openapi';
 import { IdempotencyKey, Idempotent, PageQuery } from '../http/parameters';
 import { NewMessage, NewSession } from './sessions.dto';
@@ -44,12 +53,27 @@ export class SessionsController {
 
   @Get(':id')
   @Needs('session.read')
-  @Answers(200, SessionView, 'Get a session')
-  getSession(
-    @Authenticated() { credential }: Caller,
+  @Answers(200, SessionDetail, 'Get a session, its tools, and the devices that it does not see yet')
+  async getSession(
+    @Authenticated() caller: Caller,
     @Param('id') id: string,
-  ): Promise<SessionView> {
-    return this.queries.execute(new GetSession(credential.principalId, id));
+  ): Promise<SessionDetail> {
+    const [session, pin] = await Promise.all([
+      this.queries.execute(new GetSession(caller.credential.principalId, id)),
+      this.queries.execute(new GetPin(caller, id)),
+    ]);
+    return { ...session, ...pin };
+  }
+
+  @Post(':id/tools/refresh')
+  @Needs('session.write')
+  @Answers(200, Pin, "Pin a session's tools anew, between its runs")
+  refreshTools(
+    @Authenticated() caller: Caller,
+    @Param('id') id: string,
+    @Body() _: NoFields,
+  ): Promise<Pin> {
+    return this.commands.execute(new RefreshTools(caller, id));
   }
 
   @Post(':id/messages')

@@ -24,11 +24,12 @@ export class AttachDeviceHandler implements ICommandHandler<AttachDevice> {
 
   async execute({ credential, linkId, tools }: AttachDevice): Promise<number> {
     const author = authorOf({ credential, requestId: linkId });
-    const { state } = await this.streams.decide(devices, credential.id, author, (device) =>
+    const { state } = await this.streams.decide(devices, credential.id, author, (device, { now }) =>
       attachDevice(deviceOf(credential.principalId, device), {
         linkId,
         nodeId: this.leases.nodeId,
         tools,
+        now,
       }),
     );
     if (!state?.link) throw new Error('A device that has just attached has no link.');

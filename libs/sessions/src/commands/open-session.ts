@@ -1,7 +1,8 @@
 import { Command, CommandHandler, type ICommandHandler } from '@nestjs/cqrs';
-import { Streams } from '#libs/eventing';
+import { Forbidden, Streams } from '#libs/eventing';
 import { authorOf, derivedId, newId, originOf, type Caller } from '#libs/identity';
 import { digestOf } from '#libs/json';
+import { Policy } from '#libs/policy';
 import type { Mode, OfflineChoice, OpenedSession } from '#libs/protocol';
 import { openSession } from '../decisions';
 import { AgentVersions, ToolPinning } from '../ports';
@@ -30,11 +31,15 @@ export class OpenSessionHandler implements ICommandHandler<OpenSession> {
     private readonly streams: Streams,
     private readonly agents: AgentVersions,
     private readonly tools: ToolPinning,
+    private readonly policy: Policy,
   ) {}
 
   async execute({ caller, request, idempotencyKey }: OpenSession): Promise<OpenedSession> {
     const { credential } = caller;
     const { mode = 'ask', title = null, onDeviceOffline = 'fail' } = request;
+    const { modes } = this.policy.definition;
+    if (!modes.includes(mode))
+      throw new Forbidden(`The policy forbids the mode ${mode}. Use ${modes.join(' or ')}.`);
     const isKeyed = idempotencyKey !== undefined;
     const id = isKeyed ? derivedId('session', credential.id, idempotencyKey) : newId();
     const [agent, toolSetId] = await Promise.all([
@@ -65,7 +70,7 @@ export class OpenSessionHandler implements ICommandHandler<OpenSession> {
       agentVersion: session.agent.version,
       mode: session.mode,
       onDeviceOffline: session.onDeviceOffline,
-      tools: await this.tools.describe(session.toolSetId),
+      tools: await this.tools.describe(session.openingToolSetId),
     };
   }
 }

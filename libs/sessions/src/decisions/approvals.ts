@@ -1,9 +1,9 @@
 import { Conflict, NotFound } from '#libs/eventing';
 import type { Credential } from '#libs/identity';
 import type { ApprovalDecision } from '#libs/protocol';
-import type { Resolution, SessionEvent } from '../events';
+import type { CallResult, Resolution, SessionEvent } from '../events';
 import type { Approval, Run } from '../run';
-import { coreResult, settled } from './calls';
+import { coreResult, settled, unanswered } from './calls';
 import { resumeRun } from './suspensions';
 
 export const STATUS_AFTER = { approve: 'approved', deny: 'denied' } as const;
@@ -35,7 +35,7 @@ export function resolveApproval(
   );
   return [
     resolved(run, approval, { status, decision, by, reason }),
-    ...(decision === 'deny' ? [settled(run, approval.callId, denial)] : []),
+    ...(decision === 'deny' ? refused(run, approval, denial) : []),
     ...resumeRun(run, 'APPROVAL'),
   ];
 }
@@ -49,9 +49,9 @@ export function expireApproval(
   if (approval.status !== 'pending' || !hasExpired(approval, now)) return [];
   return [
     resolved(run, approval, { status: 'expired', decision: 'deny', by: null, reason: null }),
-    settled(
+    ...refused(
       run,
-      approval.callId,
+      approval,
       coreResult('denied', 'approval.expired', 'Nobody approved the call in time.'),
     ),
     ...resumeRun(run, 'APPROVAL'),
@@ -65,6 +65,13 @@ export function withdrawApproval(run: Run, callId: string): SessionEvent[] {
     .map((approval) =>
       resolved(run, approval, { status: 'cancelled', decision: null, by: null, reason: null }),
     );
+}
+
+/** A stranded call can come to need a new approval, and may have run all the same. */
+function refused(run: Run, { callId }: Approval, denial: CallResult): SessionEvent[] {
+  return run.calls
+    .filter(({ id }) => id === callId)
+    .map((call) => settled(run, callId, unanswered(call, denial)));
 }
 
 function approvalOf(run: Run, approvalId: string): Approval {

@@ -1,8 +1,6 @@
 import type { Outcome } from '#libs/protocol';
 import type { CallResult, SessionEvent } from '../events';
 import type { Call, Run } from '../run';
-import type { Session } from '../session';
-import { taintBy } from './taint';
 
 /** A result that the core itself gives a call. */
 export function coreResult(outcome: Outcome, code: string, error: string): CallResult {
@@ -21,18 +19,4 @@ export function unanswered({ dispatch }: Call, otherwise: CallResult): CallResul
 
 export function settled(run: Run, callId: string, result: CallResult): SessionEvent {
   return { type: 'tool.settled', data: { runId: run.id, callId, ...result } };
-}
-
-/** The first result stands. */
-export function settleCall(
-  session: Session,
-  run: Run,
-  call: Call,
-  result: CallResult,
-): SessionEvent[] {
-  if (call.outcome !== null) return [];
-  return [
-    settled(run, call.id, result),
-    ...taintBy(session, { trust: result.trust, sourceId: call.id }),
-  ];
 }

@@ -1,7 +1,7 @@
 import type { CancelReason, Failure, SessionEvent } from '../events';
 import { isFinished, openCalls, type Run } from '../run';
-import { withdrawApproval } from './approvals';
-import { coreResult, settled, unanswered } from './calls';
+import { coreResult } from './calls';
+import { abandonCall } from './results';
 
 export function cancelRun(run: Run, reason: CancelReason): SessionEvent[] {
   if (isFinished(run)) return [];
@@ -20,8 +20,6 @@ export function failRun(run: Run, failure: Failure): SessionEvent[] {
 
 /** A run leaves nothing open behind it: every call gets an outcome, every approval a resolution. */
 function closeCalls(run: Run, why: string): SessionEvent[] {
-  return openCalls(run).flatMap((call) => [
-    ...withdrawApproval(run, call.id),
-    settled(run, call.id, unanswered(call, coreResult('cancelled', 'run.ended', why))),
-  ]);
+  const ended = coreResult('cancelled', 'run.ended', why);
+  return openCalls(run).flatMap((call) => abandonCall(run, call, ended));
 }

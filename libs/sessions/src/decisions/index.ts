@@ -3,6 +3,8 @@ export * from './calls';
 export * from './claims';
 export * from './endings';
 export * from './questions';
+export * from './refreshes';
+export * from './results';
 export * from './steps';
 export * from './submissions';
 export * from './suspensions';

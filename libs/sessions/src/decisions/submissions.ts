@@ -33,12 +33,7 @@ export function submitMessage(session: Session, submission: Submission): Session
     if (earlier.requestDigest !== idempotency?.requestDigest) throw keyReused();
     return [];
   }
-  if (session.run) {
-    throw new Conflict(
-      'active_run_exists',
-      `The session is busy with ${session.run.id}. Wait for it to end, or cancel it.`,
-    );
-  }
+  assertIdle(session);
   const runId = runIdAt(session.id, submission.revision, submission.nonce);
   const origin = originOf(submitter);
   return [
@@ -46,6 +41,14 @@ export function submitMessage(session: Session, submission: Submission): Session
     ...taintBy(session, { trust, sourceId: messageId }),
     { type: 'run.queued', data: { runId, submitter, scopes, idempotency, traceparent } },
   ];
+}
+
+export function assertIdle({ run }: Session): void {
+  if (!run) return;
+  throw new Conflict(
+    'active_run_exists',
+    `The session is busy with ${run.id}. Wait for it to end, or cancel it.`,
+  );
 }
 
 export function earlierSubmission(

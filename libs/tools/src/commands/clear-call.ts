@@ -4,13 +4,13 @@ import {
   Runs,
   addressOf,
   coreResult,
-  openCalls,
+  isInFlight,
   settled,
   unanswered,
   type CallResult,
 } from '#libs/sessions';
 import { Assessor, type Assessed } from '../assessor';
-import { TOOL_CHANGED } from '../pipeline';
+import { TOOL_CHANGED, judged } from '../pipeline';
 
 /**
  * Asked by a link before it sends a dispatched call, at most once per link. Reads every grant
@@ -36,7 +36,7 @@ export class ClearCallHandler implements ICommandHandler<ClearCall> {
   async execute({ callId, deviceId, linkEpoch }: ClearCall): Promise<CallFrame | undefined> {
     const address = addressOf('call', callId);
     const { session, run } = (await this.runs.active(address)) ?? {};
-    const call = run && openCalls(run).find(({ id }) => id === callId);
+    const call = run?.calls.find((it) => it.id === callId && isInFlight(it));
     const target = call?.dispatch?.device;
     if (!session || !run || !call || target?.id !== deviceId) return undefined;
     if (new Date() >= new Date(target.deadline)) return undefined;
@@ -58,10 +58,13 @@ export class ClearCallHandler implements ICommandHandler<ClearCall> {
         deadline: target.deadline,
       };
     }
-    // Only on the link that it was dispatched for is it certain that the call was never sent.
-    const result = target.linkEpoch === linkEpoch ? objection : unanswered(call, objection);
+    // Only on the link that it was first dispatched for is it certain that the call was never sent.
+    const isUnsent = target.linkEpoch === linkEpoch && call.stranded === 'never';
+    const result = isUnsent ? objection : unanswered(call, objection);
     await this.runs.decideIfActive(address, (current) =>
-      openCalls(current).some(({ id }) => id === callId) ? [settled(current, callId, result)] : [],
+      current.calls.some((it) => it.id === callId && isInFlight(it))
+        ? [judged(current, assessed), settled(current, callId, result)]
+        : [],
     );
     return undefined;
   }
@@ -75,6 +78,6 @@ function objectionTo({ tool, device, ruling }: Assessed): CallResult | undefined
   return coreResult(
     'denied',
     'approval.void',
-    'Whoever allowed the call has lost approval.resolve since.',
+    'The call needs an approval now, and has none that stands.',
   );
 }

@@ -1,0 +1,110 @@
+import { InvalidArgumentError, Option, type Command } from 'commander';
+import { judge } from '#libs/gate';
+import { isJsonObject, parseJson, type JsonObject } from '#libs/json';
+import { messageOf } from '#libs/logging';
+import {
+  DEVICE_TOOL_SCOPES,
+  EFFECTS,
+  MODES,
+  SCOPES,
+  type Effect,
+  type Judgement,
+  type Mode,
+} from '#libs/protocol';
+import { readConfig } from '#libs/settings';
+import { connect } from '../connection';
+import { show, tableOf, type OutputOptions } from '../terminal';
+import { jsonOption } from './options';
+
+interface ExplainOptions extends OutputOptions {
+  readonly session?: string;
+  readonly agent?: string;
+  readonly mode?: Mode;
+  readonly tainted?: boolean;
+  readonly config?: string;
+  readonly effect?: Effect;
+}
+
+const CONCLUSIONS = { allow: 'is allowed', ask: 'needs approval', deny: 'is denied' };
+
+export function addPolicy(program: Command): void {
+  const policy = program.command('policy').description('see what the gate says, and why');
+
+  policy
+    .command('explain')
+    .description("show each layer's verdict on a call, without making it")
+    .argument('<tool>', 'such as device.laptop.write_file')
+    .argument('[arguments]', 'a JSON object', jsonObject, {})
+    .option('--session <id>', 'as in this session, with its agent, mode and taint')
+    .option('--agent <name>', 'for this agent')
+    .addOption(new Option('--mode <mode>', 'in this mode').choices(MODES))
+    .option('--tainted', 'after the session has read untrusted content')
+    .addOption(
+      new Option(
+        '--config <file>',
+        "by this file's policy, with no server and all scopes",
+      ).conflicts(['session', 'agent']),
+    )
+    .addOption(
+      new Option('--effect <effect>', 'with --config: what the tool declares').choices(EFFECTS),
+    )
+    .addOption(jsonOption())
+    .action(async (tool: string, args: JsonObject, options: ExplainOptions) => {
+      const explain = options.config === undefined ? byServer : byFile;
+      const judgement = await explain(tool, args, options);
+      show(options, judgement, describe(judgement));
+    });
+
+  policy
+    .command('check <file>')
+    .description("check a configuration file, and print its policy's version")
+    .addOption(jsonOption())
+    .action((file: string, options: OutputOptions) => {
+      const { version, definition } = readConfig(file, file).policy;
+      show(
+        options,
+        { version, definition },
+        `The file is valid. Its policy has version ${version}.`,
+      );
+    });
+}
+
+async function byServer(
+  tool: string,
+  args: JsonObject,
+  { session: sessionId, agent, mode, tainted, effect }: ExplainOptions,
+): Promise<Judgement> {
+  if (effect) throw new Error("--effect goes with --config. A server knows its tools' effects.");
+  return (await connect()).explainCall({ tool, arguments: args, sessionId, agent, mode, tainted });
+}
+
+function byFile(name: string, args: JsonObject, options: ExplainOptions): Judgement {
+  const { config, effect: declared, mode = 'ask', tainted = false } = options;
+  if (!declared) throw new Error('With --config, say which --effect the tool declares.');
+  const { policy } = readConfig(config, '--config');
+  const effect = policy.effectOf(name, declared);
+  const tool = { name, effect, requiredScopes: [DEVICE_TOOL_SCOPES[effect]] };
+  const agent = { tools: ['*'], clearance: null };
+  return judge({ tool, arguments: args, heldScopes: SCOPES, agent, mode, tainted }, policy);
+}
+
+function describe({ verdict, layer, layers, effect, mode, policyVersion }: Judgement): string {
+  const table = tableOf(layers, {
+    LAYER: (it) => it.layer,
+    VERDICT: (it) => it.verdict,
+    WHY: (it) => it.reason ?? '',
+  });
+  const by = layer ? `, by the ${layer} layer` : '';
+  return `${table}\n\nThe call ${CONCLUSIONS[verdict]}${by} (effect ${effect}, mode ${mode}, policy ${policyVersion}).`;
+}
+
+function jsonObject(text: string): JsonObject {
+  let value;
+  try {
+    value = parseJson(text);
+  } catch (error) {
+    throw new InvalidArgumentError(`It ${messageOf(error)}.`);
+  }
+  if (!isJsonObject(value)) throw new InvalidArgumentError('It must be a JSON object.');
+  return value;
+}

@@ -1,0 +1,103 @@
+import { Doorbell } from '#libs/concurrency';
+import { jsonBytes } from '#libs/json';
+import { AnswerLost, McpServer, type ServerConfig } from '#libs/mcp';
+import { MAX_HELLO_BYTES, MAX_TOOLS_PER_DEVICE, toolOffer, type ToolOffer } from '#libs/protocol';
+import { schemaProblem } from '#libs/schemas';
+import { OutcomeUnknown, type LocalTool } from './local-tool';
+
+/** The rest of a hello is for its token and its unsettled calls. */
+const ROOM_BYTES = MAX_HELLO_BYTES - 128 * 1024;
+
+/** A server that takes longer adds its tools when it is ready. */
+const WAIT_FOR_SERVERS_MS = 10_000;
+
+/** All that this machine lends: its own tools, and those of its MCP servers as they come and go. */
+export class Toolbox {
+  /** Only those that the core would accept, since it refuses a registration as a whole. */
+  tools: readonly LocalTool[] = [];
+  readonly changes = new Doorbell();
+  private readonly servers: readonly McpServer[];
+  private readonly reported = new Set<string>();
+
+  constructor(
+    private readonly own: readonly LocalTool[],
+    servers: ReadonlyMap<string, ServerConfig>,
+    private readonly report: (news: string) => void,
+  ) {
+    this.servers = [...servers].map(([name, config]) => this.supervise(name, config));
+    this.gather();
+  }
+
+  async open(): Promise<void> {
+    await Promise.all(this.servers.map((server) => server.start(WAIT_FOR_SERVERS_MS)));
+  }
+
+  async close(): Promise<void> {
+    await Promise.all(this.servers.map((server) => server.stop()));
+  }
+
+  private supervise(name: string, config: ServerConfig): McpServer {
+    let last = { news: '', at: 0 };
+    return new McpServer(name, config, {
+      onToolsChanged: () => {
+        this.gather();
+      },
+      onTrouble: (trouble, lastWords) => {
+        const news = `The MCP server ${name} ${trouble}.${lastWords && ` It said: ${lastWords}`}`;
+        // One that never starts is tried for ever, and would fill the log.
+        if (news !== last.news || Date.now() - last.at > 60_000) this.report(news);
+        last = { news, at: Date.now() };
+      },
+    });
+  }
+
+  private gather(): void {
+    const lent = this.servers.flatMap((server) => server.offers.map((it) => lend(server, it)));
+    const tools: LocalTool[] = [];
+    let bytes = 0;
+    for (const tool of [...this.own, ...lent]) {
+      const problem = problemWith(tool.offer, tools, ROOM_BYTES - bytes);
+      if (problem) {
+        this.reportOnce(`Left out the tool ${tool.offer.name}: ${problem}`);
+      } else {
+        tools.push(tool);
+        bytes += jsonBytes(tool.offer) + 1;
+      }
+    }
+    const offersOf = (it: readonly LocalTool[]): string =>
+      JSON.stringify(it.map(({ offer }) => offer));
+    if (offersOf(tools) === offersOf(this.tools)) return;
+    this.tools = tools;
+    this.changes.ring();
+  }
+
+  private reportOnce(news: string): void {
+    if (!this.reported.has(news)) this.report(news);
+    this.reported.add(news);
+  }
+}
+
+function lend(server: McpServer, offer: ToolOffer): LocalTool {
+  return {
+    offer: { ...offer, name: `${server.name}.${offer.name}` },
+    run: (args, context) =>
+      server.call(offer, args, context).catch((error: unknown) => {
+        throw error instanceof AnswerLost ? new OutcomeUnknown(error.message) : error;
+      }),
+  };
+}
+
+function problemWith(
+  offer: ToolOffer,
+  taken: readonly LocalTool[],
+  room: number,
+): string | undefined {
+  const [issue] = toolOffer.safeParse(offer).error?.issues ?? [];
+  if (issue) return `its ${issue.path.join('.')} is not valid (${issue.message}).`;
+  const problem = schemaProblem(offer.inputSchema);
+  if (problem) return `its inputSchema ${problem}`;
+  if (taken.some((it) => it.offer.name === offer.name)) return 'another has that name.';
+  if (taken.length >= MAX_TOOLS_PER_DEVICE || jsonBytes(offer) > room)
+    return `a device offers at most ${MAX_TOOLS_PER_DEVICE} tools, in ${ROOM_BYTES} bytes.`;
+  return undefined;
+}

@@ -1,0 +1,3 @@
+export * from './failures';
+export * from './mcp-server';
+export * from './server-config';

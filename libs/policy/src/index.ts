@@ -1,0 +1,4 @@
+export * from './argument-limits';
+export * from './definition';
+export * from './patterns';
+export * from './policy';

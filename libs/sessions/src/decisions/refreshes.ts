@@ -1,0 +1,25 @@
+import { MINUTE_MS, RateLimited, withinMinute } from '#libs/eventing';
+import type { Refresh, SessionEvent } from '../events';
+import type { Session } from '../session';
+import { assertIdle } from './submissions';
+
+export interface RefreshLimit {
+  readonly perMinute: number;
+  readonly now: Date;
+}
+
+/** Only between runs, so that a run sees one set of tools from its start to its end. */
+export function assertMayRefresh(session: Session, { perMinute, now }: RefreshLimit): void {
+  assertIdle(session);
+  const blocking = withinMinute(session.refreshes, now).at(-perMinute);
+  if (blocking === undefined) return;
+  throw new RateLimited(
+    `A session's tools can be refreshed ${perMinute} times a minute.`,
+    Math.ceil((Date.parse(blocking) + MINUTE_MS - now.getTime()) / 1000),
+  );
+}
+
+export function refreshTools(session: Session, data: Refresh, limit: RefreshLimit): SessionEvent[] {
+  assertMayRefresh(session, limit);
+  return [{ type: 'session.tools_refreshed', data }];
+}

@@ -1,0 +1,28 @@
+import type { CallResult, SessionEvent } from '../events';
+import type { Call, Run } from '../run';
+import type { Session } from '../session';
+import { withdrawApproval } from './approvals';
+import { settled, unanswered } from './calls';
+import { resumeRun } from './suspensions';
+import { taintBy } from './taint';
+
+/** The first result stands. That of a stranded call also ends whatever the call waits for. */
+export function settleCall(
+  session: Session,
+  run: Run,
+  call: Call,
+  result: CallResult,
+): SessionEvent[] {
+  if (call.outcome !== null) return [];
+  return [
+    ...withdrawApproval(run, call.id),
+    settled(run, call.id, result),
+    ...taintBy(session, { trust: result.trust, sourceId: call.id }),
+    ...(run.suspension?.callId === call.id ? resumeRun(run, run.suspension.kind) : []),
+  ];
+}
+
+/** Ends an open call for which no answer is awaited any longer. */
+export function abandonCall(run: Run, call: Call, why: CallResult): SessionEvent[] {
+  return [...withdrawApproval(run, call.id), settled(run, call.id, unanswered(call, why))];
+}

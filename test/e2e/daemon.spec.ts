@@ -1,0 +1,200 @@
+import { existsSync, readFileSync, writeFileSync } from 'node:fs';
+import path from 'node:path';
+import { call, without } from '../support/api';
+import { Daemon } from '../support/daemon';
+import { LinkTap } from '../support/link-tap';
+import { TEST_SERVER, filesystemServer, remoteServer, saidBy } from '../support/mcp';
+import { Throughline, isRunning } from '../support/processes';
+import { scratchFile, scratchFolder } from '../support/scratch';
+import { Server } from '../support/server';
+import { range, until } from '../support/until';
+
+let server, owner, laptop;
+beforeAll(async () => (server = await Server.start({ limits: { linkGraceSeconds: 2 } })));
+beforeEach(async () => {
+  owner = await server.newOwner();
+  laptop = await owner.newDevice('laptop');
+});
+
+/** In a session of its own, so that no earlier result has tainted it. */
+async function use(tool, args = {}) {
+  const session = await owner.openSession({ mode: 'bypass' });
+  return (await owner.say(session, call(`device.laptop.${tool}`, args))).calls[0];
+}
+
+async function effects() {
+  const { capabilities } = await owner.read(`/v1/devices/${laptop.id}`);
+  return Object.fromEntries(capabilities.map(({ name, effect }) => [name, effect]));
+}
+
+function serving(mcpServers, options = {}) {
+  const file = scratchFile('mcp.json', JSON.stringify({ mcpServers }));
+  return Daemon.start(laptop, { flags: ['--mcp-config', file], ...options });
+}
+
+describe('MCP servers', () => {
+  it('the official filesystem server works through a device, as the manual sets it up', async () => {
+    const folder = scratchFolder();
+    const file = path.join(folder, 'note.txt');
+    const manual = readFileSync(path.join(__dirname, '../../docs/devices.md'), 'utf8');
+    const { command, args } = filesystemServer(folder);
+    const config = /```jsonc\n([^]*?)```/
+      .exec(manual)[1]
+      .replace('"npx"', JSON.stringify(command))
+      .replace(/\["-y".*\]/, JSON.stringify(args));
+    await Daemon.start(laptop, { flags: ['--mcp-config', scratchFile('mcp.json', config)] });
+    expect(await effects()).toMatchObject({
+      'files.read_text_file': 'read',
+      'files.write_file': 'write',
+      'files.move_file': 'execute',
+    });
+
+    const session = await owner.openSession();
+    const run = await owner.say(
+      session,
+      call('device.laptop.files.write_file', { path: file, content: 'by MCP' }),
+    );
+    expect(existsSync(file)).toBe(false);
+    await owner.approve(run);
+    expect((await owner.finished(run.id)).calls).toMatchObject([
+      { outcome: 'succeeded', trust: 'EXTERNAL_UNTRUSTED' },
+    ]);
+    expect(readFileSync(file, 'utf8')).toBe('by MCP');
+    expect((await use('files.read_text_file', { path: file })).output.content).toEqual([
+      { type: 'text', text: 'by MCP' },
+    ]);
+    expect(await use('files.read_text_file', { path: __filename })).toMatchObject({
+      outcome: 'failed',
+      error: expect.stringMatching(/Access denied/),
+    });
+    expect(await use('files.write_file', { path: file })).toMatchObject({
+      code: 'tool.invalid_arguments',
+    });
+  });
+
+  it('cost only their own tools when they are bad, and are not believed', async () => {
+    const daemon = await serving(
+      {
+        missing: { command: 'no-such-program-here' },
+        dying: {
+          command: process.execPath,
+          args: ['-e', 'console.error("no licence"); process.exit(1)'],
+        },
+        miswritten: { command: 7 },
+        good: { ...TEST_SERVER, env: { MINE: '${OUTER}' } },
+      },
+      { env: { OUTER: 'handed down' } },
+    );
+    for (const news of [
+      /missing did not start .*ENOENT/,
+      /dying did not start.*no licence/,
+      /line 1: left out the MCP server miswritten/,
+      /Left out the tool good.remote_ref: its inputSchema/,
+      /good lists 1 tools without/,
+    ])
+      await daemon.process.prints(news);
+    expect(await effects()).toMatchObject({ read_file: 'read', 'good.echo': 'execute' });
+    expect(Object.keys(await effects())).toHaveLength(3 + 7);
+
+    const { env, pid } = saidBy(await use('good.about'));
+    expect(env.MINE).toBe('handed down');
+    expect(JSON.stringify(env)).not.toContain(laptop.token);
+    expect(await use('good.fail')).toMatchObject({ code: 'tool.error', error: '"on purpose"' });
+    expect((await use('good.flood')).output.slice(-99)).toMatch(/x… \[cut by the device/);
+    expect((await daemon.process.stop()).code).toBe(0);
+    expect(isRunning(pid)).toBe(false);
+  });
+
+  it('are restarted after a crash, whose call is uncertain, and their new tools are registered', async () => {
+    const MORE_TOOLS = path.join(scratchFolder(), 'tools.json');
+    const daemon = await serving({ s: { ...TEST_SERVER, env: { MORE_TOOLS } } });
+    expect(await use('s.crash')).toMatchObject({ outcome: 'uncertain' });
+    expect(saidBy(await use('s.echo', { back: true }))).toEqual({ back: true });
+    await daemon.process.prints(/s has stopped. It said: going down/);
+    expect(await server.root.stream(`device-${laptop.id}`)).toHaveLength(2);
+
+    writeFileSync(MORE_TOOLS, JSON.stringify(range(200).map((n) => `new${n}`)));
+    expect(await use('s.announce')).toMatchObject({ outcome: 'succeeded' });
+    await daemon.process.prints(
+      /Left out the tool s.new199: a device offers at most 128[^]*with 128 tools/,
+    );
+    expect(await use('s.new0')).toMatchObject({ outcome: 'succeeded' });
+  });
+
+  it('pass on progress and cancellation', async () => {
+    await serving({ s: TEST_SERVER });
+    const file = path.join(scratchFolder(), 'news');
+    const session = await owner.openSession({ mode: 'bypass' });
+    const reader = await owner.follow(session);
+    const runId = await owner.submit(session, call('device.laptop.s.hang', { file }));
+    expect((await reader.sees('tool.progress')).text).toBe('1 of 3');
+    await owner.expect(202, 'POST', `/v1/runs/${runId}/cancel`);
+    await until(() => existsSync(file));
+  });
+
+  it('may be remote, and come back', async () => {
+    const remote = await remoteServer();
+    await serving({
+      far: { ...remote.config, throughline: { only: ['echo'], effect: 'network' } },
+    });
+    expect(Object.entries(await effects()).slice(3)).toEqual([['far.echo', 'network']]);
+    await remote.stop();
+    await remote.start();
+    expect(saidBy(await use('far.echo', { a: 1 }))).toEqual({ a: 1 });
+  });
+
+  it('keep their configuration out of reach of the file tools', async () => {
+    const file = scratchFile('mcp.json', '{"mcpServers": {}}');
+    await Daemon.start(laptop, { flags: ['--share', path.dirname(file), '--mcp-config', file] });
+    expect(await use('write_file', { path: 'mcp.json', content: '' })).toMatchObject({
+      error: expect.stringMatching(/own files/),
+    });
+  });
+});
+
+describe('a command that runs', () => {
+  let tap, daemon, runId, pid;
+  beforeEach(async () => {
+    tap = await LinkTap.to(server);
+    daemon = await Daemon.start(laptop, { flags: ['--shell'], via: tap });
+    const session = await owner.openSession({ mode: 'bypass' });
+    const reader = await owner.follow(session);
+    runId = await owner.submit(
+      session,
+      call('device.laptop.shell', { command: 'echo $$; exec sleep 600' }),
+    );
+    pid = Number((await reader.sees('tool.progress')).text);
+    expect(isRunning(pid)).toBe(true);
+  });
+
+  it.each([
+    ['cancellation', () => owner.expect(202, 'POST', `/v1/runs/${runId}/cancel`)],
+    ['revocation', () => owner.revoke(laptop)],
+    ['a link that stays lost', () => ((tap.isDown = true), tap.cut())],
+  ])('is aborted on %s, and never answered', async (_, happen) => {
+    await happen();
+    await daemon.process.prints(/shell failed: The call was aborted/);
+    await until(() => !isRunning(pid));
+    expect((await owner.finished(runId)).calls).toMatchObject([{ outcome: 'uncertain' }]);
+    await daemon.process.stop();
+    expect(tap.passed.filter(({ type }) => type === 'result')).toEqual([]);
+  });
+});
+
+it('offers no shell unless it is told to, and says which scopes it lacks', async () => {
+  await owner.setScopes(laptop, without('workspace.write'));
+  const daemon = await Daemon.start(laptop);
+  await daemon.process.prints(/lacks workspace.write/);
+  expect(Object.keys(await effects())).toEqual(['list_dir', 'read_file', 'write_file']);
+});
+
+it('stays unattached when its registration is refused, and says why', async () => {
+  const surface = await owner.newDevice('chat', [], { kind: 'slack' });
+  const daemon = new Throughline(['device', '--shell'], {
+    THROUGHLINE_URL: server.url,
+    THROUGHLINE_TOKEN: surface.token,
+  });
+  await daemon.prints(/Not attached: the core refused the registration.*offers no tools/);
+  expect(await server.root.stream(`device-${surface.id}`)).toHaveLength(1);
+  expect((await daemon.stop()).code).toBe(0);
+});

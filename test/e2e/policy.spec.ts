@@ -1,0 +1,126 @@
+import { readFileSync } from 'node:fs';
+import path from 'node:path';
+import { stringify } from 'yaml';
+import { call, problem, without } from '../support/api';
+import { tool } from '../support/fake-device';
+import { GATE_CASES, POLICIES } from '../support/gate-cases';
+import { ROOT, run } from '../support/processes';
+import { scratchFile } from '../support/scratch';
+import { Server } from '../support/server';
+
+const SAMPLE = /```yaml\n([^]*?)```/.exec(
+  readFileSync(path.join(ROOT, 'docs/policy.md'), 'utf8'),
+)[1];
+
+function adopt(server, text) {
+  server.env.THROUGHLINE_CONFIG = scratchFile('config.yaml', text);
+  return server.restart();
+}
+
+const verdictsIn = async (api, { id }) =>
+  (await api.stream(`session-${id}`))
+    .filter(({ type }) => type === 'tool.judged')
+    .map(({ data }) => data);
+
+it("gives each of the gate's cases the same verdict in the pipeline, and in its explanation", async () => {
+  const server = await Server.start();
+  const { root } = server;
+  const laptop = await root.newDevice('laptop');
+  const cases = GATE_CASES.filter(({ agent }) => !agent);
+  const tools = [...new Map(cases.map((it) => [it.tool, tool(it.tool, it.effect)])).values()];
+  await laptop.attach(tools);
+  // Opened under no policy, which alone permits every mode.
+  const sessions = new Map();
+  for (const it of cases) sessions.set(it, await root.openSession({ mode: it.mode }));
+
+  for (const [name, policy] of Object.entries(POLICIES)) {
+    if (name !== 'none') await adopt(server, stringify({ policy }));
+    const link = await laptop.attach(tools);
+    const ours = cases.filter((it) => it.policy === name);
+    await Promise.all(
+      ours.map(async (it) => {
+        const { title, expected, tainted } = it;
+        const [session, named] = [sessions.get(it), `device.laptop.${it.tool}`];
+        const phone = await root.newDevice('phone', without(...it.lacks));
+        const supposed = { tool: named, arguments: it.arguments, sessionId: session.id, tainted };
+        const explained = await phone.expect(200, 'POST', '/v1/policy/explain', supposed);
+        const { status, calls } = await phone.say(
+          session,
+          call(named, it.arguments),
+          tainted ? 'GUEST' : 'USER',
+        );
+
+        expect({ title, ...explained }).toMatchObject({ title, ...expected });
+        expect(await verdictsIn(root, session)).toMatchObject([explained]);
+        expect([status, calls[0].code ?? calls[0].outcome]).toEqual(
+          {
+            allow: ['COMPLETED', 'succeeded'],
+            ask: ['WAITING_FOR_APPROVAL', null],
+            deny: ['COMPLETED', `gate.${expected.layer}`],
+          }[expected.verdict],
+        );
+      }),
+    );
+    expect(link.calls).toHaveLength(
+      ours.filter(({ expected }) => expected.verdict === 'allow').length,
+    );
+  }
+});
+
+it('takes the verdict again when a call resumes, under the policy of that time', async () => {
+  const server = await Server.start();
+  const { root } = server;
+  const laptop = await root.newDevice('laptop');
+  const tools = [tool('write_file', 'write')];
+  await laptop.attach(tools);
+  const session = await root.openSession();
+  const asked = await root.say(session, call('device.laptop.write_file', { path: 'elsewhere' }));
+
+  await adopt(server, SAMPLE);
+  const link = await laptop.attach(tools);
+  await root.approve(asked);
+  expect((await root.finished(asked.id)).calls).toMatchObject([
+    { outcome: 'denied', code: 'gate.policy' },
+  ]);
+  expect(link.calls).toEqual([]);
+
+  const verdicts = await verdictsIn(root, session);
+  expect(verdicts).toMatchObject([
+    { verdict: 'ask', layer: 'mode' },
+    { verdict: 'deny', layer: 'policy' },
+  ]);
+  const adopted = await Promise.all(
+    verdicts.map(({ policyVersion }) => root.stream(`policy-${policyVersion}`)),
+  );
+  expect(adopted.map(([{ data }]) => data.definition.modes.includes('bypass'))).toEqual([
+    true,
+    false,
+  ]);
+  expect(await root.post('/v1/sessions', { mode: 'bypass' })).toMatchObject(
+    problem(403, 'forbidden', /forbids the mode bypass/),
+  );
+
+  const explain = ['policy', 'explain', 'device.laptop.write_file', '{"path": "elsewhere"}'];
+  const [online, offline] = [
+    await run(explain, server.env),
+    await run([...explain, '--config', server.env.THROUGHLINE_CONFIG, '--effect', 'write']),
+  ];
+  expect(online.stdout).toMatch(
+    /^scope +allow\nclearance +allow\npolicy +deny +Rule \d.*\nmode +ask .*\nposture +allow\n\nThe call is denied, by the policy layer/m,
+  );
+  expect(offline.stdout).toBe(online.stdout);
+  expect((await run(['policy', 'explain', 'no.such'], server.env)).stderr).toMatch(
+    /"no.such" is offered by none/,
+  );
+});
+
+it('stops start-up at a mistake, and names its line', async () => {
+  const line = SAMPLE.split('\n').findIndex((it) => it.includes('verdict: deny')) + 1;
+  const file = scratchFile('config.yaml', SAMPLE.replace('verdict: deny', 'verdict: never'));
+  const refusal = {
+    code: 1,
+    stderr: `throughline: ${file}, line ${line}: policy.rules.verdict must be deny or ask.\n`,
+  };
+  expect(await run(['serve'], { THROUGHLINE_CONFIG: file })).toMatchObject(refusal);
+  expect(await run(['policy', 'check', file])).toMatchObject(refusal);
+});

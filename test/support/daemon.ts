@@ -1,0 +1,39 @@
+import { readFileSync } from 'node:fs';
+import path from 'node:path';
+import { Throughline } from './processes';
+import { scratchFolder } from './scratch';
+
+/** A real `throughline device` that shares a folder. It keeps folder and journal across restarts. */
+export class Daemon {
+  folder = scratchFolder();
+
+  static async start(device, { flags = [], via = device, env = {} } = {}) {
+    const daemon = new Daemon(flags, {
+      THROUGHLINE_DATA_DIR: scratchFolder(),
+      THROUGHLINE_URL: via.url,
+      THROUGHLINE_TOKEN: device.token,
+      ...env,
+    });
+    await daemon.boot();
+    return daemon;
+  }
+
+  constructor(
+    readonly flags,
+    readonly env,
+  ) {}
+
+  boot() {
+    this.process = new Throughline(['device', '--share', this.folder, ...this.flags], this.env);
+    return this.process.prints(/^Attached/m);
+  }
+
+  /** Undefined if there is no such file. */
+  read(file) {
+    try {
+      return readFileSync(path.join(this.folder, file), 'utf8');
+    } catch {
+      return undefined;
+    }
+  }
+}

@@ -1,0 +1,44 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import path from 'node:path';
+import { cleanUp } from './cleanup';
+import { freePort } from './ports';
+import { ROOT } from './processes';
+
+const node = (script, ...args) => ({
+  command: process.execPath,
+  args: [path.join(ROOT, script), ...args],
+});
+
+export const TEST_SERVER = node('test/support/mcp-server.mjs');
+
+export function filesystemServer(folder) {
+  return node('node_modules/@modelcontextprotocol/server-filesystem/dist/index.js', folder);
+}
+
+/** The test server over HTTP. It can be stopped, and started again on its port. */
+export async function remoteServer(env = {}) {
+  const port = await freePort();
+  const remote = {
+    config: {
+      url: `http://127.0.0.1:${port}/mcp`,
+      headers: { authorization: 'Bearer the-remote-key' },
+    },
+    async start() {
+      const child = spawn(TEST_SERVER.command, TEST_SERVER.args, {
+        env: { PORT: port, KEY: 'the-remote-key', ...env },
+      });
+      const exited = once(child, 'exit');
+      remote.stop = () => (child.kill('SIGKILL'), exited);
+      cleanUp.add(remote.stop);
+      await once(child.stdout, 'data');
+    },
+  };
+  await remote.start();
+  return remote;
+}
+
+/** What a tool of the test server said. */
+export function saidBy({ output }) {
+  return JSON.parse(output.content[0].text);
+}
