@@ -1,4 +1,4 @@
-const FEATURES = 'access|agents|audit|devices|enrollment|identity|sessions|tools';
+const FEATURES = 'access|agents|audit|devices|enrollment|identity|sessions|tools|usage';
 
 /** The libraries beneath the features, each with all that it may import from this repository. */
 const FOUNDATIONS = {
@@ -6,18 +6,19 @@ const FOUNDATIONS = {
   concurrency: [],
   logging: [],
   tracing: [],
-  protocol: ['json'],
+  wire: [],
+  protocol: ['json', 'wire'],
   policy: ['json', 'protocol'],
   gate: ['json', 'policy', 'protocol'],
   schemas: ['json', 'logging', 'protocol'],
-  settings: ['logging', 'policy'],
-  mcp: ['concurrency', 'json', 'logging', 'protocol', 'schemas', 'settings'],
+  mcp: ['concurrency', 'json', 'logging', 'protocol'],
+  settings: ['logging', 'mcp', 'policy', 'protocol'],
   database: ['concurrency', 'logging'],
   'embedded-postgres': ['concurrency', 'logging', 'settings'],
   'event-store': ['concurrency', 'database', 'json', 'logging'],
   eventing: ['concurrency', 'database', 'event-store', 'json', 'logging'],
-  client: ['concurrency', 'protocol'],
-  edge: ['concurrency', 'json', 'logging', 'mcp', 'protocol', 'schemas', 'settings'],
+  client: ['concurrency', 'json', 'protocol', 'wire'],
+  edge: ['client', 'concurrency', 'json', 'logging', 'mcp', 'protocol', 'schemas', 'settings'],
 };
 
 const forbid = (name, comment, from, to) => ({ name, comment, severity: 'error', from, to });
@@ -74,6 +75,15 @@ export default {
       'What runs on a device needs neither Nest nor PostgreSQL.',
       { path: '^libs/(client|edge)/' },
       { path: 'node_modules/(@nestjs|pg|@types/pg)/', reachable: true },
+    ),
+    forbid(
+      'the-client-runs-in-browsers',
+      'Of what needs Node, it takes only types.',
+      { path: '^libs/(client|concurrency|wire)/' },
+      {
+        pathNot: ['^libs/(client|concurrency|wire)/', 'node_modules/eventsource-parser/'],
+        dependencyTypesNot: ['type-only'],
+      },
     ),
     forbid(
       'one-function-authorizes',

@@ -14,6 +14,7 @@ x-node: &node
     THROUGHLINE_MODEL: ${THROUGHLINE_MODEL:-}
     THROUGHLINE_MODEL_URL: ${THROUGHLINE_MODEL_URL:-}
     OPENAI_API_KEY: ${OPENAI_API_KEY:-}
+    ANTHROPIC_API_KEY: ${ANTHROPIC_API_KEY:-}
   # Shared, because whichever node starts first writes owner.token.
   volumes:
     - data:/data

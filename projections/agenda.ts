@@ -8,7 +8,16 @@ import { scopesTable } from './scopes/projection';
 export const AGENDA_BATCH = 200;
 
 export type Chore =
-  | { readonly kind: 'expire approval' | 'end hand-off' | 'cancel run'; readonly id: string }
+  | {
+      readonly kind:
+        | 'expire approval'
+        | 'expire offer'
+        | 'end hand-off'
+        | 'collect child'
+        | 'cancel run'
+        | 'cancel orphan';
+      readonly id: string;
+    }
   | { readonly kind: 'detach'; readonly id: string; readonly linkId: string };
 
 /**
@@ -29,6 +38,7 @@ export class Agenda {
       `select id, epoch
        from throughline.runs
        where status in ('QUEUED', 'RUNNING')
+         and awaited_agent is null
          and (node_id is null or node_id = $1 or ($4 and node_id not in (${LIVE_NODES})))
          and id <> all ($2)
        order by position
@@ -44,6 +54,20 @@ export class Agenda {
        from throughline.runs
        join throughline.scopes on scopes.id = runs.submitter_id
        where scopes.status = 'revoked'
+       union all
+       select 'cancel orphan', id, null
+       from throughline.runs as child
+       where parent_run_id is not null
+         and not exists (select from throughline.runs where id = child.parent_run_id)
+       union all
+       select 'collect child', id, null
+       from throughline.runs as parent
+       where awaited_run_id is not null
+         and not exists (select from throughline.runs where id = parent.awaited_run_id)
+       union all
+       select 'expire offer', id, null
+       from throughline.runs
+       where awaited_agent is not null and awaited_until <= $1
        union all
        select 'detach', id, link_id
        from throughline.presence

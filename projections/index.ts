@@ -1,4 +1,5 @@
 export * from './agenda';
+export { ListAgents } from './agents/queries';
 export { GetApproval, ListApprovals } from './approvals/queries';
 export { GetDevice, ListDevices } from './devices/queries';
 export { ListKeys } from './keys/queries';
@@ -7,3 +8,4 @@ export * from './read-models';
 export { CountActiveRuns } from './runs/queries';
 export { ListScopes } from './scopes/queries';
 export { GetSession, ListSessions } from './sessions/queries';
+export { ListUsage } from './usage/queries';

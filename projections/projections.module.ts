@@ -1,15 +1,18 @@
 import { Global, Module } from '@nestjs/common';
+import { OfferedRuns } from '#libs/agents';
 import { KeyOwners } from '#libs/identity';
 import { DeviceOffers, OpenCalls } from '#libs/tools';
 import { Agenda } from './agenda';
+import { ListAgentsHandler } from './agents/queries';
 import { GetApprovalHandler, ListApprovalsHandler } from './approvals/queries';
 import { ListedOpenCalls } from './calls/queries';
 import { GetDeviceHandler, ListDevicesHandler } from './devices/queries';
 import { ListKeysHandler, ListedKeyOwners } from './keys/queries';
 import { PresentDeviceOffers } from './presence/queries';
-import { CountActiveRunsHandler } from './runs/queries';
+import { CountActiveRunsHandler, ListedOfferedRuns } from './runs/queries';
 import { ListScopesHandler } from './scopes/queries';
 import { GetSessionHandler, ListSessionsHandler } from './sessions/queries';
+import { ListUsageHandler } from './usage/queries';
 
 @Global()
 @Module({
@@ -17,17 +20,20 @@ import { GetSessionHandler, ListSessionsHandler } from './sessions/queries';
     Agenda,
     { provide: DeviceOffers, useClass: PresentDeviceOffers },
     { provide: KeyOwners, useClass: ListedKeyOwners },
+    { provide: OfferedRuns, useClass: ListedOfferedRuns },
     { provide: OpenCalls, useClass: ListedOpenCalls },
     CountActiveRunsHandler,
     GetApprovalHandler,
     GetDeviceHandler,
     GetSessionHandler,
+    ListAgentsHandler,
     ListApprovalsHandler,
     ListDevicesHandler,
     ListKeysHandler,
     ListScopesHandler,
     ListSessionsHandler,
+    ListUsageHandler,
   ],
-  exports: [Agenda, DeviceOffers, KeyOwners, OpenCalls],
+  exports: [Agenda, DeviceOffers, KeyOwners, OfferedRuns, OpenCalls],
 })
 export class ProjectionsModule {}

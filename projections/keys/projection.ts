@@ -14,6 +14,7 @@ export const keysTable = new Table<KeyRow>(
     position: 'text',
     name: 'json',
     roles: 'jsonb',
+    agent: 'text',
     status: 'text',
     createdAt: 'text',
   },
@@ -22,19 +23,20 @@ export const keysTable = new Table<KeyRow>(
 
 export const keysProjection: Projection<KeyRow> = {
   table: keysTable,
-  version: 1,
+  version: 2,
   changeFor(envelope) {
     const event = principals.events.read(envelope);
     if (event?.type === 'principal.key_revoked')
       return update<KeyRow>(event.data.keyId, { status: 'revoked' });
     if (event?.type !== 'principal.key_issued') return undefined;
-    const { keyId: id, principalId, name, roles } = event.data;
+    const { keyId: id, principalId, name, roles, agent = null } = event.data;
     return insert<KeyRow>({
       id,
       principalId,
       position: event.position,
       name,
       roles,
+      agent,
       status: 'active',
       createdAt: event.at,
     });

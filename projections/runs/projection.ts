@@ -10,6 +10,9 @@ export interface RunRow {
   status: RunStatus;
   epoch: number | null;
   nodeId: string | null;
+  parentRunId: string | null;
+  awaitedRunId: string | null;
+  awaitedAgent: string | null;
   awaitedDeviceId: string | null;
   awaitedUntil: string | null;
 }
@@ -23,30 +26,44 @@ export const runsTable = new Table<RunRow>(
     status: 'text',
     epoch: 'integer',
     nodeId: 'text',
+    parentRunId: 'text',
+    awaitedRunId: 'text',
+    awaitedAgent: 'text',
     awaitedDeviceId: 'text',
     awaitedUntil: 'text',
   },
   [
     '(status, position)',
     '(submitter_id)',
+    '(parent_run_id) where parent_run_id is not null',
+    '(awaited_run_id) where awaited_run_id is not null',
+    '(awaited_agent, position) where awaited_agent is not null',
     '(awaited_device_id) where awaited_device_id is not null',
   ],
 );
 
-const UNATTENDED = { epoch: null, nodeId: null, awaitedDeviceId: null, awaitedUntil: null };
+const UNATTENDED = {
+  epoch: null,
+  nodeId: null,
+  awaitedRunId: null,
+  awaitedAgent: null,
+  awaitedDeviceId: null,
+  awaitedUntil: null,
+};
 
 export const runsProjection: Projection<RunRow> = {
   table: runsTable,
-  version: 1,
+  version: 2,
   changeFor(envelope) {
     const event = sessionEvents.read(envelope);
     switch (event?.type) {
       case 'run.queued': {
-        const { runId: id, submitter } = event.data;
+        const { runId: id, submitter, lineage } = event.data;
         return insert<RunRow>({
           id,
           position: event.position,
           submitterId: submitter.id,
+          parentRunId: lineage?.parentRunId ?? null,
           status: 'QUEUED',
           ...UNATTENDED,
         });
@@ -54,7 +71,16 @@ export const runsProjection: Projection<RunRow> = {
       case 'run.started':
       case 'run.claimed': {
         const { runId, epoch, nodeId } = event.data;
-        return update<RunRow>(runId, { status: 'RUNNING', epoch, nodeId });
+        return update<RunRow>(runId, { status: 'RUNNING', ...UNATTENDED, epoch, nodeId });
+      }
+      case 'run.offered': {
+        const { runId, agent: awaitedAgent, deadline: awaitedUntil } = event.data;
+        return update<RunRow>(runId, {
+          status: 'QUEUED',
+          ...UNATTENDED,
+          awaitedAgent,
+          awaitedUntil,
+        });
       }
       case 'run.suspended': {
         const { data } = event;
@@ -62,7 +88,13 @@ export const runsProjection: Projection<RunRow> = {
           awaitedDeviceId: data.deviceId,
           awaitedUntil: data.deadline,
         };
-        return update<RunRow>(data.runId, { status: statusWhile(data), ...UNATTENDED, ...handOff });
+        const child = data.kind === 'CHILD_RUN' && { awaitedRunId: data.childRunId };
+        return update<RunRow>(data.runId, {
+          status: statusWhile(data),
+          ...UNATTENDED,
+          ...handOff,
+          ...child,
+        });
       }
       case 'run.resumed':
       case 'run.released':

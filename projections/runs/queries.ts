@@ -1,6 +1,10 @@
+import { Injectable } from '@nestjs/common';
 import { Query, QueryHandler, type IQueryHandler } from '@nestjs/cqrs';
+import { OfferedRuns } from '#libs/agents';
 import { Database } from '#libs/database';
+import { Reader } from '#libs/eventing';
 import type { RunStatus } from '#libs/protocol';
+import { runsTable } from './projection';
 
 export interface StatusCount {
   readonly status: RunStatus;
@@ -21,5 +25,21 @@ export class CountActiveRunsHandler implements IQueryHandler<CountActiveRuns> {
        left join throughline.runs using (status)
        group by status`,
     );
+  }
+}
+
+@Injectable()
+export class ListedOfferedRuns extends OfferedRuns {
+  constructor(private readonly reader: Reader) {
+    super();
+  }
+
+  async to(agent: string, limit: number): Promise<string[]> {
+    const rows = await this.reader.query<{ id: string }>(
+      [runsTable],
+      'select id from throughline.runs where awaited_agent = $1 order by position limit $2',
+      [agent, limit],
+    );
+    return rows.map(({ id }) => id);
   }
 }

@@ -20,6 +20,7 @@ export const sessionsTable = new Table<SessionRow>(
     agentVersion: 'integer',
     mode: 'text',
     onDeviceOffline: 'text',
+    parentRunId: 'text',
     activeRunId: 'text',
     tainted: 'boolean',
     taint: 'json',
@@ -32,7 +33,7 @@ export const sessionsTable = new Table<SessionRow>(
 
 export const sessionsProjection: Projection<SessionRow> = {
   table: sessionsTable,
-  version: 1,
+  version: 2,
   changeFor(envelope) {
     const event = sessionEvents.read(envelope);
     if (!event) return undefined;
@@ -53,6 +54,7 @@ export const sessionsProjection: Projection<SessionRow> = {
       agentVersion: agent.version,
       mode,
       onDeviceOffline,
+      parentRunId: event.data.parentRunId ?? null,
       activeRunId: null,
       tainted: false,
       taint: null,

@@ -92,9 +92,13 @@ describe('bad input', () => {
       `run_${session.id}_0_000000`,
       'session-none',
     ];
-    for (const { method, path, requestBody } of (await openApi(server.url)).operations.filter(
-      (it) => it.path.includes('{'),
-    )) {
+    // An agent and a thread are named by whoever puts them, and a claim is a worker's to use.
+    const byId = (await openApi(server.url)).operations.filter(
+      ({ method, path }) =>
+        path.includes('{') &&
+        !/^(PUT .v1.(agents|threads)|\w+ .v1.claims)/.test(`${method} ${path}`),
+    );
+    for (const { method, path, requestBody } of byId) {
       const body = bodies[requestBody?.content['application/json'].schema.$ref.split('/').at(-1)];
       for (const id of ids) {
         expect(
@@ -108,10 +112,11 @@ describe('bad input', () => {
     const { nextCursor } = await root.read(
       '/v1/audit/streams/principal-' + (await root.read('/v1/me')).principalId + '?limit=1',
     );
-    const lists = (await openApi(server.url)).operations.filter(({ parameters }) =>
-      parameters.some(({ name }) => name === 'cursor'),
+    const lists = (await openApi(server.url)).operations.filter(
+      ({ parameters, path }) =>
+        parameters.some(({ name }) => name === 'cursor') && !path.includes('claims'),
     );
-    expect(lists).toHaveLength(8);
+    expect(lists).toHaveLength(10);
     for (const { path } of lists) {
       const list = path.replace('{id}', session.id).replace('{stream}', `session-${session.id}`);
       for (const query of [

@@ -50,7 +50,7 @@ describe('device', () => {
     await first.prints(/Attached[^]*Attached/);
     await daemon().prints(/Attached/);
     expect(await first.ended()).toMatchObject({
-      code: 1,
+      code: 78,
       stderr: expect.stringMatching(/newer link/),
     });
     expect(await json(['devices'])).toMatchObject([
@@ -62,7 +62,7 @@ describe('device', () => {
     await daemon().prints(/Attached/);
     await json(['devices', 'revoke', 'laptop']);
     expect(await daemon().ended()).toMatchObject({
-      code: 1,
+      code: 78,
       stderr: expect.stringMatching(/revoked.*--enroll-again/),
     });
     await daemon('--enroll-again').prints(/Attached/);
@@ -134,7 +134,7 @@ describe('chat', () => {
     await chat.prints(/First attempt$/);
     await server.restart('SIGKILL');
     (await model.next()).text('Second ', 'attempt.').finish();
-    await chat.prints(/First attempt\nSecond attempt.\n> $/);
+    await chat.prints(/First attempt \[broken off\]\nSecond attempt.\n> $/);
   });
 });
 

@@ -1,4 +1,4 @@
-import { existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { call, without } from '../support/api';
 import { Daemon } from '../support/daemon';
@@ -102,6 +102,32 @@ describe('MCP servers', () => {
     expect(await use('good.fail')).toMatchObject({ code: 'tool.error', error: '"on purpose"' });
     expect((await use('good.flood')).output.slice(-99)).toMatch(/x… \[cut by the device/);
     expect((await daemon.process.stop()).code).toBe(0);
+    expect(isRunning(pid)).toBe(false);
+  });
+
+  it('get a call that was handed off, although they start after the daemon has attached', async () => {
+    const gate = scratchFile('open', '');
+    const script = 'until [ -e "$0" ]; do sleep 0.1; done; exec "$@"';
+    const daemon = await serving({
+      s: { command: 'sh', args: ['-c', script, gate, TEST_SERVER.command, ...TEST_SERVER.args] },
+    });
+    await daemon.process.stop();
+    await owner.presenceBecomes(laptop, 'offline');
+    const session = await owner.openSession({ mode: 'bypass', onDeviceOffline: 'wait' });
+    const { id } = await owner.say(session, call('device.laptop.s.echo'));
+
+    rmSync(gate);
+    await daemon.boot();
+    await (await owner.follow(session)).sees('tool.dispatched');
+    writeFileSync(gate, '');
+    expect((await owner.finished(id)).calls).toMatchObject([{ outcome: 'succeeded' }]);
+  });
+
+  it('are restarted when they hang, and the call is made once', async () => {
+    await serving({ s: TEST_SERVER });
+    const { pid } = saidBy(await use('s.about'));
+    process.kill(pid, 'SIGSTOP');
+    expect(saidBy(await use('s.about')).pid).not.toBe(pid);
     expect(isRunning(pid)).toBe(false);
   });
 

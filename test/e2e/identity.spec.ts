@@ -266,5 +266,6 @@ it("answers 404 for everything of another principal's", async () => {
     expect(await stranger.all(`/v1/${list}`)).toEqual([]);
   expect((await stranger.openSession()).tools.map(({ name }) => name)).toEqual([
     'conversation.ask_user',
+    'delegate.run',
   ]);
 });

@@ -136,7 +136,7 @@ it.each(['direct', 'model'])(
     expect(await laptop.get('/v1/me')).toMatchObject(problem(401, 'unauthenticated', /revoked/));
     await laptopsStream.ends();
     expect(await daemon.ended()).toMatchObject({
-      code: 1,
+      code: 78,
       stderr: expect.stringMatching(/revoked/),
     });
     expect(daemon.stdout.match(/write_file/g)).toHaveLength(1);

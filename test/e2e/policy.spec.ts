@@ -26,17 +26,22 @@ it("gives each of the gate's cases the same verdict in the pipeline, and in its 
   const server = await Server.start();
   const { root } = server;
   const laptop = await root.newDevice('laptop');
-  const cases = GATE_CASES.filter(({ agent }) => !agent);
+  const cases = GATE_CASES;
   const tools = [...new Map(cases.map((it) => [it.tool, tool(it.tool, it.effect)])).values()];
   await laptop.attach(tools);
   // Opened under no policy, which alone permits every mode.
   const sessions = new Map();
-  for (const it of cases) sessions.set(it, await root.openSession({ mode: it.mode }));
+  for (const it of cases.filter(({ agent }) => !agent))
+    sessions.set(it, await root.openSession({ mode: it.mode }));
 
   for (const [name, policy] of Object.entries(POLICIES)) {
     if (name !== 'none') await adopt(server, stringify({ policy }));
     const link = await laptop.attach(tools);
     const ours = cases.filter((it) => it.policy === name);
+    for (const it of ours.filter(({ agent }) => agent)) {
+      await root.publish('case', { engine: 'direct', ...it.agent });
+      sessions.set(it, await root.openSession({ agent: 'case', mode: it.mode }));
+    }
     await Promise.all(
       ours.map(async (it) => {
         const { title, expected, tainted } = it;

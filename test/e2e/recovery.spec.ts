@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { request } from 'node:http';
 import { READ_MODELS } from '#projections';
-import { call, without } from '../support/api';
+import { Api, call, without } from '../support/api';
 import { TOOLS, silence } from '../support/fake-device';
 import { FakeModel } from '../support/fake-model';
 import { sql } from '../support/postgres';
@@ -108,6 +108,16 @@ it('rebuilds every read model to the same rows, and thereby runs nothing', async
   const watched = await root.openSession();
   await root.submit(watched, call('device.laptop.look'));
   await (await root.follow(watched)).sees('tool.dispatched');
+  await root.publish('mine', { engine: 'worker' });
+  const worker = new Api(
+    server.url,
+    (await root.expect(201, 'POST', '/v1/keys', { name: 'mine', roles: ['worker'] })).token,
+  );
+  await phone.submit(await phone.openSession({ agent: 'mine' }), 'hello');
+  const { claim } = await worker.expect(200, 'POST', '/v1/claims', { waitSeconds: 25 });
+  await worker.expect(200, 'POST', `/v1/claims/${claim.id}/step`, {
+    usage: { inputTokens: 1, outputTokens: 2 },
+  });
   await root.setScopes(laptop, without('run.write'));
   await root.revoke(phone);
   await server.newOwner();

@@ -7,6 +7,7 @@ import { hashOf } from '#libs/event-store';
 import { deployments, principals } from '#libs/identity';
 import { sessions } from '#libs/sessions';
 import { policies, toolSets } from '#libs/tools';
+import { ledgers } from '#libs/usage';
 import { ROOT, run } from '../support/processes';
 import { Server } from '../support/server';
 import { newStorage, openLog } from '../support/stores';
@@ -22,6 +23,7 @@ const CATALOGUES = [
   principals,
   sessions,
   toolSets,
+  ledgers,
 ].map(({ events }) => events);
 
 /** Logs that a real server wrote. They are never edited: a new event or version gets a new one. */

@@ -14,7 +14,7 @@ beforeEach(async () => {
   laptop = await owner.newDevice('laptop');
 });
 
-const namesIn = ({ tools }) => tools.map(({ name }) => name.split('.').at(-1));
+const namesIn = ({ tools }) => tools.flatMap(({ name }) => name.split('.')[2] ?? []);
 const outcomeOf = async (runId) => (await owner.finished(runId)).calls[0];
 
 describe('the pin', () => {
@@ -22,8 +22,8 @@ describe('the pin', () => {
     await laptop.attach();
     await owner.setScopes(laptop, without('sandbox.execute'));
     const phone = await owner.newDevice('phone', without('workspace.write'));
-    expect(namesIn(await owner.openSession())).toEqual(['ask_user', 'look', 'save']);
-    expect(namesIn(await phone.openSession())).toEqual(['ask_user', 'look']);
+    expect(namesIn(await owner.openSession())).toEqual(['look', 'save']);
+    expect(namesIn(await phone.openSession())).toEqual(['look']);
   });
 
   it('does not see a device that attaches later, says so, and sees it after a refresh', async () => {
@@ -40,10 +40,7 @@ describe('the pin', () => {
       { id: laptop.id, slug: 'laptop', tools: ['device.laptop.look'] },
     ]);
 
-    expect(namesIn(await owner.expect(200, 'POST', `${path}/tools/refresh`))).toEqual([
-      'ask_user',
-      'look',
-    ]);
+    expect(namesIn(await owner.expect(200, 'POST', `${path}/tools/refresh`))).toEqual(['look']);
     expect((await owner.say(session, LOOK)).calls).toMatchObject([{ outcome: 'succeeded' }]);
     expect((await owner.read(path)).unseenDevices).toEqual([]);
     expect(await server.root.stream(`session-${session.id}`)).toContainEqual(

@@ -111,6 +111,10 @@ export class Api {
     return until(async () => (await this.read(`/v1/devices/${id}`)).presence === presence);
   }
 
+  publish(name, agent = {}) {
+    return this.expect(200, 'PUT', `/v1/agents/${name}`, agent);
+  }
+
   attach(tools = undefined, answer = undefined) {
     return FakeDevice.attach(this, tools, answer);
   }

@@ -14,13 +14,13 @@ export class Throughline {
   stderr = '';
   code = undefined;
 
-  constructor(args, env = {}, { cwd = undefined } = {}) {
+  constructor(args, env = {}, { cwd = undefined, script = BIN } = {}) {
     const base = {
       PATH: process.env.PATH,
       HOME: process.env.TEST_SCRATCH,
       THROUGHLINE_DATA_DIR: scratchFolder(),
     };
-    this.child = spawn(process.execPath, [BIN, ...args], { cwd, env: { ...base, ...env } });
+    this.child = spawn(process.execPath, [script, ...args], { cwd, env: { ...base, ...env } });
     this.child.stdout.setEncoding('utf8').on('data', (text) => (this.stdout += text));
     this.child.stderr.setEncoding('utf8').on('data', (text) => (this.stderr += text));
     this.child.stdin.on('error', () => undefined);

@@ -11,12 +11,12 @@ import { until } from './until';
 
 /** A real server process on a database of its own. It comes back on the same port after a restart. */
 export class Server {
-  static async start({ env = {}, limits = undefined, role = 'all' } = {}) {
+  static async start({ env = {}, limits = undefined, config = { limits }, role = 'all' } = {}) {
     const server = new Server(
       {
         THROUGHLINE_DATA_DIR: scratchFolder(),
         THROUGHLINE_PORT: String(await freePort()),
-        THROUGHLINE_CONFIG: limits && scratchFile('config.yaml', stringify({ limits })),
+        THROUGHLINE_CONFIG: scratchFile('config.yaml', stringify(config)),
         ...('DATABASE_URL' in env ? {} : { DATABASE_URL: await createDatabase() }),
         ...('EVENTSTORE_URL' in env ? {} : await newChosenLog()),
         ...env,

@@ -63,11 +63,16 @@ export const claim =
 export const step =
   (...tools) =>
   (state) =>
-    session.recordStep(state, state.run, {
-      messageId: 'm',
-      text: '',
-      proposals: tools.map((tool) => ({ tool, arguments: {} })),
-    });
+    session.recordStep(
+      state,
+      state.run,
+      {
+        messageId: 'm',
+        text: '',
+        proposals: tools.map((tool) => ({ tool, arguments: {} })),
+      },
+      { steps: Infinity, toolCalls: Infinity },
+    );
 
 /** The nth call is of the nth tool. */
 export const advance =

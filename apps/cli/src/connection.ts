@@ -44,8 +44,9 @@ export class Connection {
     );
   }
 
+  /** Without retries, so that a command says at once that the server is away. */
   async client(): Promise<Client> {
-    return new Client(await this.url(), await this.token());
+    return new Client(await this.url(), await this.token(), { retryForMs: 0 });
   }
 
   async saveLogin(saved: Login): Promise<void> {

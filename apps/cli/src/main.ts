@@ -2,6 +2,7 @@
 import { readFileSync } from 'node:fs';
 import { Command } from 'commander';
 import { messageOf } from '#libs/logging';
+import { addAgents } from './commands/agents';
 import { addApprovals } from './commands/approvals';
 import { addChat } from './commands/chat';
 import { addDevice } from './commands/device';
@@ -12,6 +13,7 @@ import { addPolicy } from './commands/policy';
 import { addServe } from './commands/serve';
 import { addSessions } from './commands/sessions';
 import { addStore } from './commands/store';
+import { addUsage } from './commands/usage';
 import { oneLine, remark } from './terminal';
 
 const { version, description } = JSON.parse(readFileSync(require.resolve('#package'), 'utf8')) as {
@@ -28,6 +30,8 @@ for (const add of [
   addSessions,
   addDevices,
   addApprovals,
+  addAgents,
+  addUsage,
   addPolicy,
   addKeys,
   addStore,
@@ -40,5 +44,5 @@ for (const output of [process.stdout, process.stderr]) output.on('error', () => 
 
 program.parseAsync().catch((error: unknown) => {
   remark(`throughline: ${oneLine(messageOf(error))}`);
-  process.exitCode = 1;
+  process.exitCode ??= 1;
 });

@@ -3,15 +3,19 @@ import { APP_FILTER, APP_GUARD, APP_PIPE } from '@nestjs/core';
 import { AccessModule } from '#libs/access';
 import { SessionsModule } from '#libs/sessions';
 import { Addresses } from './addresses';
+import { AgUiController } from './ag-ui/ag-ui.controller';
+import { Exchanges } from './ag-ui/exchange';
 import { Gateway, type GatewayOptions } from './gateway';
 import { AccessGuard } from './http/access';
 import { DtoPipe } from './http/dto.pipe';
 import { ProblemFilter } from './http/problems';
+import { ScopesPipe } from './http/scopes.pipe';
 import { DeviceLinks } from './link/device-links';
 import { LinkServer } from './link/link-server';
 import { Switchboard } from './link/switchboard';
 import { Metrics } from './operations/metrics';
 import { OperationsController } from './operations/operations.controller';
+import { AgentsController } from './routes/agents.controller';
 import { ApprovalsController } from './routes/approvals.controller';
 import { AuditController } from './routes/audit.controller';
 import { DevicesController } from './routes/devices.controller';
@@ -21,7 +25,11 @@ import { PolicyController } from './routes/policy.controller';
 import { RunsController } from './routes/runs.controller';
 import { SessionsController } from './routes/sessions.controller';
 import { StreamsController } from './routes/streams.controller';
+import { ThreadsController } from './routes/threads.controller';
+import { UsageController } from './routes/usage.controller';
+import { WorkerController } from './routes/worker.controller';
 import { EventStreams } from './streaming/event-streams';
+import { SessionFollower } from './streaming/session-follower';
 
 const API = [
   SessionsController,
@@ -29,6 +37,11 @@ const API = [
   RunsController,
   ApprovalsController,
   PolicyController,
+  AgentsController,
+  UsageController,
+  WorkerController,
+  AgUiController,
+  ThreadsController,
   DevicesController,
   EnrollmentsController,
   IdentityController,
@@ -42,12 +55,15 @@ const API = [
     { provide: APP_FILTER, useClass: ProblemFilter },
     { provide: APP_GUARD, useClass: AccessGuard },
     { provide: APP_PIPE, useClass: DtoPipe },
+    { provide: APP_PIPE, useClass: ScopesPipe },
     Addresses,
     DeviceLinks,
     EventStreams,
+    Exchanges,
     Gateway,
     LinkServer,
     Metrics,
+    SessionFollower,
     Switchboard,
   ],
 })

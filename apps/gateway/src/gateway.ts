@@ -31,6 +31,7 @@ export class Gateway {
   /** Takes the port, and answers 503 until `open`. */
   async listen(app: NestFastifyApplication, { api }: GatewayOptions): Promise<void> {
     const fastify = app.getHttpAdapter().getInstance();
+    await this.allowOrigins(app);
     fastify.addHook('onRequest', (request, reply, done) => {
       if (this.state === 'open' || request.url === '/health/live') done();
       else sendProblem(reply, new Unavailable(`The server is ${this.state}.`), this.log);
@@ -54,6 +55,20 @@ export class Gateway {
           : `Cannot listen on THROUGHLINE_HOST ${host}, THROUGHLINE_PORT ${port}: ${messageOf(error)}`,
       );
     });
+  }
+
+  /** First of all hooks, so that a page can read every refusal too. */
+  private async allowOrigins(app: NestFastifyApplication): Promise<void> {
+    const { corsOrigins } = this.settings;
+    if (corsOrigins.length === 0) return;
+    app.enableCors({
+      origin: [...corsOrigins],
+      methods: ['GET', 'POST', 'PUT', 'DELETE'],
+      exposedHeaders: ['retry-after', 'x-request-id'],
+      maxAge: 600,
+      strictPreflight: false,
+    });
+    await app.getHttpAdapter().getInstance().after();
   }
 
   open(): void {

@@ -8,7 +8,7 @@ import {
   FailRun,
   ReleaseRun,
   StaleClaim,
-  endingOf,
+  endsClaim,
   isInFlight,
   openCalls,
   sessionEvents,
@@ -19,7 +19,7 @@ import {
   type Run,
   type SessionEvent,
 } from '#libs/sessions';
-import { AdvanceCalls } from '#libs/tools';
+import { AdvanceCalls, PerformCall } from '#libs/tools';
 
 /** How often a call in flight is checked for a device that has stayed away too long. */
 const WATCH_MS = 5000;
@@ -84,8 +84,13 @@ export class RunDriver {
       }
       const seen = news.rings;
       run = await this.commands.execute(new AdvanceCalls(claim));
-      if (run?.status === 'RUNNING' && openCalls(run).length > 0)
-        await news.wait(seen, patienceFor(run), signal);
+      if (run?.status !== 'RUNNING') return;
+      const open = openCalls(run);
+      const own = open.filter(({ dispatch }) => dispatch?.worker?.epoch === claim.epoch);
+      await Promise.all(
+        own.map((call) => this.commands.execute(new PerformCall(claim, call, signal))),
+      );
+      if (own.length === 0 && open.length > 0) await news.wait(seen, patienceFor(run), signal);
     }
   }
 
@@ -114,9 +119,4 @@ function patienceFor(run: Run): number {
     WATCH_MS,
     ...deadlines.map((deadline) => Math.max(1, Date.parse(deadline) - Date.now())),
   );
-}
-
-function endsClaim(event: SessionEvent, { runId, epoch }: Claim): boolean {
-  if (event.type === 'run.claimed') return event.data.runId === runId && event.data.epoch > epoch;
-  return endingOf(event)?.runId === runId;
 }

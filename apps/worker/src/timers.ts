@@ -6,7 +6,17 @@ import { DetachDevice, devices } from '#libs/devices';
 import { Leases, LiveFeed } from '#libs/eventing';
 import { principals } from '#libs/identity';
 import { Log } from '#libs/logging';
-import { CancelIfRevoked, EndHandOff, ExpireApproval } from '#libs/sessions';
+import {
+  CancelIfOrphaned,
+  CancelIfRevoked,
+  CollectChild,
+  EndHandOff,
+  ExpireApproval,
+  ExpireOffer,
+  endingOf,
+  sessionEvents,
+  type SessionEvent,
+} from '#libs/sessions';
 import { AGENDA_BATCH, Agenda, type Chore } from '#projections';
 
 const TICK_MS = 1000;
@@ -47,6 +57,9 @@ export class Timers {
     )
       .pipe(filter(({ type }) => URGENT.includes(type)))
       .subscribe(due.ring);
+    subscription.add(
+      this.feed.ofKind(sessionEvents).pipe(filter(familyNews())).subscribe(due.ring),
+    );
     try {
       while (!signal.aborted) {
         const seen = due.rings;
@@ -72,10 +85,28 @@ export class Timers {
   }
 }
 
+/** Picks the events by which a run waits for a child, and those that end either of the two. */
+function familyNews(): (event: SessionEvent) => boolean {
+  const family = new Set<string>();
+  return (event) => {
+    if (event.type === 'run.queued' && event.data.lineage) family.add(event.data.runId);
+    if (event.type !== 'run.suspended' || event.data.kind !== 'CHILD_RUN')
+      return family.delete(endingOf(event)?.runId ?? '');
+    family.add(event.data.runId);
+    return true;
+  };
+}
+
 function commandFor(chore: Chore): Command<void> {
   switch (chore.kind) {
     case 'cancel run':
       return new CancelIfRevoked(chore.id);
+    case 'cancel orphan':
+      return new CancelIfOrphaned(chore.id);
+    case 'collect child':
+      return new CollectChild(chore.id);
+    case 'expire offer':
+      return new ExpireOffer(chore.id);
     case 'detach':
       return new DetachDevice(chore.id, chore.linkId, 'node_lost');
     case 'expire approval':

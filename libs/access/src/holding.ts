@@ -31,12 +31,14 @@ export function holdingOf(
       revoked: !active,
       roles: active?.roles ?? [],
       manager: active?.manager ?? false,
+      agent: active?.agent,
       scopes: commonScopes(active?.scopes ?? [], ceiling),
     },
   };
 }
 
-type Entry = Pick<Device, 'tokenHash' | 'revoked' | 'roles' | 'manager' | 'scopes'>;
+type Entry = Pick<Device, 'tokenHash' | 'revoked' | 'roles' | 'manager' | 'scopes'> &
+  Pick<Grant, 'agent'>;
 
 function deviceEntry({ principalId }: Credential, device: Device | undefined): Entry | undefined {
   return device?.principalId === principalId ? device : undefined;

@@ -1,18 +1,39 @@
 import { Global, Module } from '@nestjs/common';
 import { AccessModule } from '#libs/access';
 import { AgentVersions, SessionsModule } from '#libs/sessions';
-import { PublishAgentsHandler } from './commands/publish-agents';
+import { UsageModule } from '#libs/usage';
+import { ConfigureAgentsHandler } from './commands/configure-agents';
+import { PublishAgentHandler } from './commands/publish-agent';
 import { TakeStepHandler } from './commands/take-step';
 import { AgentDirectory } from './directory';
+import { AbandonStepHandler } from './outside/abandon-step';
+import { ClaimStepHandler } from './outside/claim-step';
+import { OutsideClaims } from './outside/claims';
+import { ReadHistoryHandler } from './outside/read-history';
+import { RenewClaimHandler } from './outside/renew-claim';
+import { SendDraftHandler } from './outside/send-draft';
+import { SubmitStepHandler } from './outside/submit-step';
+import { GetAgentHandler } from './queries/get-agent';
+import { ModelTurns } from './turns';
 
 @Global()
 @Module({
-  imports: [AccessModule, SessionsModule],
+  imports: [AccessModule, SessionsModule, UsageModule],
   providers: [
     AgentDirectory,
     { provide: AgentVersions, useExisting: AgentDirectory },
-    PublishAgentsHandler,
+    ModelTurns,
+    OutsideClaims,
+    AbandonStepHandler,
+    ClaimStepHandler,
+    ConfigureAgentsHandler,
+    PublishAgentHandler,
+    RenewClaimHandler,
+    SendDraftHandler,
+    SubmitStepHandler,
     TakeStepHandler,
+    GetAgentHandler,
+    ReadHistoryHandler,
   ],
   exports: [AgentVersions],
 })

@@ -1,5 +1,8 @@
+import { APICallError } from '@ai-sdk/provider';
 import fc from 'fast-check';
 import { interpret } from './direct';
+import { failureOf } from './model/failures';
+import { Thoughts } from './model/thoughts';
 import { ToolNames } from './model/tool-names';
 
 describe('the direct agent', () => {
@@ -37,4 +40,37 @@ it('gives every tool a name that providers accept, and finds the tool again by i
       },
     ),
   );
+});
+
+it.each([
+  ['\n<think>a </thin b</think>\n\nHello <think>', 'Hello <think>'],
+  ['<think>never ends', ''],
+  [' <thing> stays', ' <thing> stays'],
+  ['<th', '<th'],
+])('keeps the reasoning in %j out of the reply, however it is split', (reply, spoken) => {
+  for (let size = 1; size <= reply.length; size += 1) {
+    const thoughts = new Thoughts();
+    const pieces = reply.match(new RegExp(`.{1,${size}}`, 'gs'));
+    expect(pieces.map((piece) => thoughts.filter(piece)).join('') + thoughts.release()).toBe(
+      spoken,
+    );
+  }
+});
+
+it.each([
+  [{ 'retry-after': '7' }, 7000],
+  [{ 'retry-after': '7', 'retry-after-ms': '6500' }, 6500],
+  [{ 'retry-after': 'Thu, 01 Jan 2026 00:00:09 GMT' }, 9000],
+  [{ 'retry-after': 'soon' }, undefined],
+])('waits as %j asks', (responseHeaders, ms) => {
+  const clock = jest.spyOn(Date, 'now').mockReturnValue(Date.parse('2026-01-01T00:00:00Z'));
+  const error = new APICallError({
+    message: '',
+    url: '',
+    requestBodyValues: {},
+    statusCode: 429,
+    responseHeaders,
+  });
+  expect(failureOf(error, {}).retryAfterMs).toBe(ms);
+  clock.mockRestore();
 });

@@ -1,7 +1,6 @@
 import { UnacceptableJson, parseJson } from '#libs/json';
 import { MAX_CALLS_PER_STEP, type CallView, type ToolView } from '#libs/protocol';
-import { callsOf, type Proposal, type Step } from '#libs/sessions';
-import type { Turn } from './turn';
+import type { History, Proposal, Step } from '#libs/sessions';
 
 const CALL = /^\/call(?:\s+(\S+)\s*(.*))?$/s;
 
@@ -13,18 +12,13 @@ const HELP = `I am the direct agent. I need no model, and I do exactly what you 
   /tools                         list this session's tools
   /call <tool> <JSON arguments>  call one; several such lines are proposed together
 
-To talk to a model, start the server with THROUGHLINE_MODEL=compatible/<id> and
-THROUGHLINE_MODEL_URL=<its base URL>, then open a new session.`;
+To talk to a model, start the server with THROUGHLINE_MODEL=openai/<id> or anthropic/<id> and
+that provider's key, or with compatible/<id> and THROUGHLINE_MODEL_URL. Then open a new session.`;
 
 /** The agent without a model: the user's message is the plan, and the outcomes are the reply. */
-export async function directStep({ run, tools }: Turn): Promise<Step> {
-  const events = await run();
-  const calls = callsOf(events);
+export function directStep({ entries, calls }: History, tools: readonly ToolView[]): Step {
   if (calls.length > 0) return reply(calls.map(describeOutcome).join('\n'));
-  const [message = ''] = events.flatMap(({ type, data }) =>
-    type === 'message.added' ? data.content : [],
-  );
-  return interpret(message, tools);
+  return interpret(entries[0]?.content ?? '', tools);
 }
 
 export function interpret(message: string, tools: readonly ToolView[]): Step {

@@ -1,36 +1,49 @@
 import { Injectable } from '@nestjs/common';
 import { Invalid, Streams } from '#libs/eventing';
-import type { Permit } from '#libs/policy';
-import { AgentVersions, type AgentRef } from '#libs/sessions';
-import { agents, type AgentDefinition, type AgentVersionList } from './agent';
-
-const NAME = /^[a-z0-9_-]{1,64}$/;
+import { AGENT_NAME } from '#libs/protocol';
+import { AgentVersions, type AgentProfile, type AgentRef } from '#libs/sessions';
+import { Limits } from '#libs/settings';
+import { agents, type AgentVersion } from './agent';
 
 @Injectable()
 export class AgentDirectory extends AgentVersions {
   /** A version never changes, so what is here needs no check of the store. */
-  private readonly known = new Map<string, AgentVersionList>();
+  private readonly known = new Map<string, readonly AgentVersion[]>();
 
-  constructor(private readonly streams: Streams) {
+  constructor(
+    private readonly streams: Streams,
+    private readonly limits: Limits,
+  ) {
     super();
   }
 
+  /** Oldest first. Empty for a name that no agent has. */
+  async versionsOf(name: string): Promise<readonly AgentVersion[]> {
+    const agent = AGENT_NAME.test(name) ? (await this.streams.load(agents, name)).state : undefined;
+    if (agent) this.known.set(name, agent.versions);
+    return agent?.versions ?? [];
+  }
+
   async latest(name: string): Promise<AgentRef> {
-    const versions = NAME.test(name) ? (await this.streams.load(agents, name)).state : undefined;
-    if (!versions) throw new Invalid(`agent ${JSON.stringify(name)} is not the name of an agent.`);
-    return { name, version: versions.length };
+    const { length: version } = await this.versionsOf(name);
+    if (version === 0)
+      throw new Invalid(`agent ${JSON.stringify(name)} is not the name of an agent.`);
+    return { name, version };
   }
 
-  async permitOf(agent: AgentRef): Promise<Permit> {
-    const { tools = ['*'], clearance = null } = await this.definitionOf(agent);
-    return { tools, clearance };
+  async versionOf({ name, version }: AgentRef): Promise<AgentVersion> {
+    const found = this.known.get(name)?.[version - 1] ?? (await this.versionsOf(name))[version - 1];
+    if (!found) throw new Error(`The log lacks version ${version} of the agent ${name}.`);
+    return found;
   }
 
-  async definitionOf({ name, version }: AgentRef): Promise<AgentDefinition> {
-    if (!this.known.get(name)?.[version - 1])
-      this.known.set(name, (await this.streams.load(agents, name)).state ?? []);
-    const definition = this.known.get(name)?.[version - 1];
-    if (!definition) throw new Error(`The log lacks version ${version} of the agent ${name}.`);
-    return definition;
+  async profileOf(agent: AgentRef): Promise<AgentProfile> {
+    const { definition } = await this.versionOf(agent);
+    const { tools = ['*'], clearance = null, delegates = [], mode, onDeviceOffline } = definition;
+    const limits = {
+      steps: definition.limits?.stepsPerRun ?? this.limits.stepsPerRun,
+      toolCalls: definition.limits?.toolCallsPerRun ?? this.limits.toolCallsPerRun,
+    };
+    return { tools, clearance, delegates, mode, onDeviceOffline, limits };
   }
 }

@@ -1,5 +1,14 @@
-export { agents } from './agent';
+export { agentViewOf, agents } from './agent';
 export * from './agents.module';
-export { PublishAgents } from './commands/publish-agents';
+export { ConfigureAgents } from './commands/configure-agents';
+export { PublishAgent, type AgentRequest } from './commands/publish-agent';
 export { TakeStep } from './commands/take-step';
+export { AbandonStep } from './outside/abandon-step';
+export { ClaimStep } from './outside/claim-step';
+export { OfferedRuns } from './outside/claims';
+export { ReadHistory } from './outside/read-history';
+export { RenewClaim } from './outside/renew-claim';
+export { SendDraft } from './outside/send-draft';
+export { SubmitStep, type OutsideStep, type ReportedUsage } from './outside/submit-step';
+export { GetAgent } from './queries/get-agent';
 export { AgentFailure } from './turn';

@@ -1,17 +1,30 @@
-import type { Recorded } from '#libs/event-store';
-import type { ToolView } from '#libs/protocol';
-import type { SessionEvent } from '#libs/sessions';
+import type { HistoryEntry, ToolView } from '#libs/protocol';
+import type { Compaction } from '#libs/sessions';
+import type { Tokens } from '#libs/usage';
 
-/** What an agent may use to take one step. It keeps no state: the log has all there is to know. */
+export interface Conversation {
+  /** Stands for all that came before the entries. */
+  readonly summary: Omit<Compaction, 'keepsFrom'> | undefined;
+  readonly entries: readonly HistoryEntry[];
+}
+
+/** One attempt at a reply. Whoever is watching sees each piece as it is written. */
+export interface Drafting {
+  readonly messageId: string;
+  readonly write: (text: string) => void;
+}
+
+/** What a model's step may use. It keeps no state: the log has all there is to know. */
 export interface Turn {
+  readonly sessionId: string;
   readonly tools: readonly ToolView[];
-  /** The events of the run so far. */
-  readonly run: () => Promise<readonly SessionEvent[]>;
-  /** The events of the whole session. */
-  readonly history: () => AsyncIterable<Recorded<SessionEvent>>;
-  /** Shows the next piece of the reply to whoever is watching. */
-  readonly draft: (text: string) => void;
   readonly signal: AbortSignal;
+  conversation(): Promise<Conversation>;
+  draft(): Drafting;
+  /** Throws if the principal may make no further request. */
+  assertWithinBudget(): Promise<void>;
+  meter(tokens: Tokens): Promise<void>;
+  compact(summary: string, keepsFrom: number): Promise<void>;
 }
 
 /** Ends the run as `FAILED`. The message is for the user, and stays out of the logs. */

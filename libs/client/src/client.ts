@@ -1,149 +1,167 @@
-import type * as api from '#libs/protocol';
-import { followSession, type FollowOptions } from './session-stream';
-import { Transport, route } from './transport';
+import type { Query, Schemas } from './routes';
+import { followSession, type FollowOptions, type SessionItem } from './session-stream';
+import { Transport, randomKey } from './transport';
 
-export interface NewDevice {
-  readonly name: string;
-  readonly kind: api.DeviceKind;
-  readonly scopes: readonly api.Scope[];
-  readonly manager?: boolean;
+interface Keyed {
+  /** Made up if left out. Give your own to be safe across restarts of your program too. */
+  readonly idempotencyKey?: string;
 }
 
-export interface NewSession {
-  readonly agent?: string;
-  readonly mode?: api.Mode;
-  readonly title?: string;
-  readonly onDeviceOffline?: api.OfflineChoice;
-}
-
-export interface SupposedCall {
-  readonly tool: string;
-  readonly arguments?: object;
-  readonly sessionId?: string;
-  readonly agent?: string;
-  readonly mode?: api.Mode;
-  readonly tainted?: boolean;
-}
-
-/** The REST gateway as typed calls. A list is read to its end. */
-export class Client {
-  private readonly http: Transport;
-
-  constructor(
-    readonly url: string,
-    token?: string,
-  ) {
-    this.http = new Transport(url, token);
+/** The REST gateway as typed calls. A list is read to its end. `request` reaches any other route. */
+export class Client extends Transport {
+  me(): Promise<Schemas['Me']> {
+    return this.request('get', '/v1/me');
   }
 
-  me(): Promise<api.Me> {
-    return this.http.json('GET', '/me');
+  listKeys(): Promise<Schemas['Key'][]> {
+    return this.list('/v1/keys');
   }
 
-  listKeys(): Promise<api.KeyView[]> {
-    return this.http.list('/keys');
+  issueKey(body: Schemas['NewKey']): Promise<Schemas['Issued']> {
+    return this.request('post', '/v1/keys', { body });
   }
 
-  issueKey(key: {
-    name: string;
-    roles: readonly api.Role[];
-    principalId?: string;
-  }): Promise<api.Issued> {
-    return this.http.json('POST', '/keys', key);
+  revokeKey(id: string): Promise<Schemas['Revoked']> {
+    return this.request('post', '/v1/keys/{id}/revoke', { id });
   }
 
-  revokeKey(id: string): Promise<api.Revoked> {
-    return this.http.json('POST', route`/keys/${id}/revoke`);
+  recoverAccess(body: Schemas['Recovery']): Promise<Schemas['Issued']> {
+    return this.request('post', '/v1/keys/recover', { body });
   }
 
-  recoverAccess(proof: { nonce: string; at: string; proof: string }): Promise<api.Issued> {
-    return this.http.json('POST', '/keys/recover', proof);
+  listDevices(): Promise<Schemas['Device'][]> {
+    return this.list('/v1/devices');
   }
 
-  listDevices(): Promise<api.DeviceView[]> {
-    return this.http.list('/devices');
+  getDevice(id: string): Promise<Schemas['Device']> {
+    return this.request('get', '/v1/devices/{id}', { id });
   }
 
-  getDevice(id: string): Promise<api.DeviceView> {
-    return this.http.json('GET', route`/devices/${id}`);
+  registerDevice(body: Schemas['NewDevice']): Promise<Schemas['IssuedDevice']> {
+    return this.request('post', '/v1/devices', { body });
   }
 
-  registerDevice(device: NewDevice): Promise<api.IssuedDevice> {
-    return this.http.json('POST', '/devices', device);
+  setDeviceScopes(id: string, scopes: readonly string[]): Promise<Schemas['Granted']> {
+    return this.request('put', '/v1/devices/{id}/scopes', { id, body: { scopes } });
   }
 
-  setDeviceScopes(id: string, scopes: readonly api.Scope[]): Promise<api.Granted> {
-    return this.http.json('PUT', route`/devices/${id}/scopes`, { scopes });
+  revokeDevice(id: string): Promise<Schemas['Revoked']> {
+    return this.request('post', '/v1/devices/{id}/revoke', { id, repeatable: true });
   }
 
-  revokeDevice(id: string): Promise<api.Revoked> {
-    return this.http.json('POST', route`/devices/${id}/revoke`);
+  issueEnrollment(body: Schemas['NewDevice']): Promise<Schemas['Enrollment']> {
+    return this.request('post', '/v1/enrollments', { body });
   }
 
-  issueEnrollment(device: NewDevice): Promise<api.EnrollmentView> {
-    return this.http.json('POST', '/enrollments', device);
+  redeemEnrollment(code: string): Promise<Schemas['IssuedDevice']> {
+    return this.request('post', '/v1/enrollments/redeem', { body: { code } });
   }
 
-  redeemEnrollment(code: string): Promise<api.IssuedDevice> {
-    return this.http.json('POST', '/enrollments/redeem', { code });
+  listAgents(): Promise<Schemas['Agent'][]> {
+    return this.list('/v1/agents');
   }
 
-  listSessions(limit?: number): Promise<api.SessionView[]> {
-    return this.http.list('/sessions', {}, limit);
+  getAgent(name: string, version?: number): Promise<Schemas['Agent']> {
+    return this.request('get', '/v1/agents/{name}', { id: name, query: { version } });
   }
 
-  getSession(id: string): Promise<api.SessionDetail> {
-    return this.http.json('GET', route`/sessions/${id}`);
+  publishAgent(name: string, body: Schemas['NewAgent']): Promise<Schemas['Agent']> {
+    return this.request('put', '/v1/agents/{name}', { id: name, body });
   }
 
-  openSession(session: NewSession): Promise<api.OpenedSession> {
-    return this.http.json('POST', '/sessions', session);
+  listUsage(query: Query<'get', '/v1/usage'> = {}): Promise<Schemas['Usage'][]> {
+    return this.list('/v1/usage', { query });
   }
 
-  refreshTools(sessionId: string): Promise<api.Pin> {
-    return this.http.json('POST', route`/sessions/${sessionId}/tools/refresh`);
+  getBudget(principalId: string): Promise<Schemas['Budget']> {
+    return this.request('get', '/v1/principals/{id}/budget', { id: principalId });
   }
 
-  explainCall(call: SupposedCall): Promise<api.Judgement> {
-    return this.http.json('POST', '/policy/explain', call);
+  setBudget(principalId: string, body: Schemas['NewBudget']): Promise<Schemas['Budget']> {
+    return this.request('put', '/v1/principals/{id}/budget', { id: principalId, body });
   }
 
-  listMessages(sessionId: string): Promise<api.MessageView[]> {
-    return this.http.list(route`/sessions/${sessionId}/messages`);
+  listSessions(limit?: number): Promise<Schemas['Session'][]> {
+    return this.list('/v1/sessions', { limit });
   }
 
-  submitMessage(sessionId: string, content: string): Promise<api.RunAccepted> {
-    return this.http.json('POST', route`/sessions/${sessionId}/messages`, { content });
+  getSession(id: string): Promise<Schemas['SessionDetail']> {
+    return this.request('get', '/v1/sessions/{id}', { id });
   }
 
-  followSession(
-    sessionId: string,
-    options: FollowOptions,
-  ): AsyncIterable<api.EnvelopeView | api.Draft> {
-    return followSession(this.http, sessionId, options);
+  openSession(
+    body: Schemas['NewSession'] = {},
+    { idempotencyKey = randomKey() }: Keyed = {},
+  ): Promise<Schemas['OpenedSession']> {
+    return this.request('post', '/v1/sessions', { body, idempotencyKey });
   }
 
-  cancelRun(id: string): Promise<api.RunAccepted> {
-    return this.http.json('POST', route`/runs/${id}/cancel`);
+  refreshTools(id: string): Promise<Schemas['Pin']> {
+    return this.request('post', '/v1/sessions/{id}/tools/refresh', { id });
   }
 
-  answerQuestion(runId: string, questionId: string, content: string): Promise<api.RunAccepted> {
-    return this.http.json('POST', route`/runs/${runId}/input`, { questionId, content });
+  explainCall(body: Schemas['SupposedCall']): Promise<Schemas['Judgement']> {
+    return this.request('post', '/v1/policy/explain', { body, repeatable: true });
   }
 
-  listApprovals(status?: api.ApprovalStatus): Promise<api.ApprovalView[]> {
-    return this.http.list('/approvals', status && { status });
+  listMessages(id: string): Promise<Schemas['Message'][]> {
+    return this.list('/v1/sessions/{id}/messages', { id });
   }
 
-  getApproval(id: string): Promise<api.ApprovalView> {
-    return this.http.json('GET', route`/approvals/${id}`);
+  submitMessage(
+    id: string,
+    content: string,
+    { idempotencyKey = randomKey(), trust }: Keyed & Pick<Schemas['NewMessage'], 'trust'> = {},
+  ): Promise<Schemas['RunAccepted']> {
+    return this.request('post', '/v1/sessions/{id}/messages', {
+      id,
+      body: { content, trust },
+      idempotencyKey,
+    });
+  }
+
+  followSession(id: string, options: FollowOptions = {}): AsyncIterable<SessionItem> {
+    return followSession(this, id, options);
+  }
+
+  getRun(id: string): Promise<Schemas['Run']> {
+    return this.request('get', '/v1/runs/{id}', { id });
+  }
+
+  cancelRun(id: string): Promise<Schemas['RunAccepted']> {
+    return this.request('post', '/v1/runs/{id}/cancel', { id, repeatable: true });
+  }
+
+  /** A repeat after a lost answer finds the question answered, which is a 409. */
+  answerQuestion(
+    runId: string,
+    questionId: string,
+    content: string,
+  ): Promise<Schemas['RunAccepted']> {
+    return this.request('post', '/v1/runs/{id}/input', {
+      id: runId,
+      body: { questionId, content },
+      repeatable: true,
+    });
+  }
+
+  listApprovals(status?: Schemas['Approval']['status']): Promise<Schemas['Approval'][]> {
+    return this.list('/v1/approvals', { query: { status } });
+  }
+
+  getApproval(id: string): Promise<Schemas['Approval']> {
+    return this.request('get', '/v1/approvals/{id}', { id });
   }
 
   resolveApproval(
     id: string,
-    decision: api.ApprovalDecision,
+    decision: Schemas['Decision']['decision'],
     reason?: string,
-  ): Promise<api.Resolved> {
-    return this.http.json('POST', route`/approvals/${id}/resolve`, { decision, reason });
+  ): Promise<Schemas['Resolved']> {
+    return this.request('post', '/v1/approvals/{id}/resolve', {
+      id,
+      body: { decision, reason },
+      repeatable: true,
+    });
   }
 }

@@ -1,4 +1,4 @@
-import { Problem } from '#libs/protocol';
+import type { Schemas } from './routes';
 
 /** The server answered, and refused. */
 export class ApiError extends Error {
@@ -6,15 +6,22 @@ export class ApiError extends Error {
     readonly status: number,
     readonly code: string,
     detail: string,
+    readonly retryAfterSeconds = 0,
   ) {
     super(detail);
   }
 
   static async from(response: Response): Promise<ApiError> {
-    const problem = Problem.safeParse(await response.json().catch(() => undefined)).data;
+    const problem = (await response.json().catch(() => null)) as Partial<Schemas['Problem']> | null;
     const detail =
       problem?.detail ?? `The server answered ${response.status} ${response.statusText}.`;
-    return new ApiError(response.status, problem?.code ?? 'unexpected_answer', detail);
+    const retryAfterSeconds = Number(response.headers.get('retry-after')) || 0;
+    return new ApiError(
+      response.status,
+      problem?.code ?? 'unexpected_answer',
+      detail,
+      retryAfterSeconds,
+    );
   }
 }
 
@@ -23,10 +30,7 @@ export class Unreachable extends Error {
     // `fetch` says only that it failed; the reason is its cause.
     const cause = failure instanceof Error ? (failure.cause ?? failure) : failure;
     const reason: unknown = cause instanceof AggregateError ? cause.errors[0] : cause;
-    super(
-      `Cannot reach the server at ${url} (${reason instanceof Error ? reason.message : String(reason)}).`,
-      { cause },
-    );
+    super(`Cannot reach the server at ${url} (${messageOf(reason)}).`, { cause });
   }
 }
 
@@ -36,4 +40,8 @@ export function isTransient(error: unknown): boolean {
     error instanceof Unreachable ||
     (error instanceof ApiError && (error.status >= 500 || error.status === 429))
   );
+}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
 }

@@ -1,2 +1,7 @@
-export * from './client';
-export * from './errors';
+export { CallRunner } from './device/call-runner';
+export { Daemon } from './device/daemon';
+export * from './device/journal';
+export { lend } from './device/lend';
+export type { LocalTool } from './device/local-tool';
+export type { Platform } from './device/platform';
+export * from './portable';

@@ -1,26 +1,54 @@
-import { EventSourceParserStream } from 'eventsource-parser/stream';
+import { createParser, type EventSourceMessage } from 'eventsource-parser';
 import { backoff, pause, scopeWithin } from '#libs/concurrency';
-import type { Draft, EnvelopeView } from '#libs/protocol';
+import type { Draft } from '#libs/wire';
 import { ApiError, isTransient } from './errors';
-import { route, type Transport } from './transport';
+import type { Schemas } from './routes';
+import type { Transport } from './transport';
 
 /** The server sends a comment every 15 s, so a longer silence means that the link is dead. */
 const SILENCE_MS = 45_000;
 
+const ENDINGS = ['run.completed', 'run.failed', 'run.cancelled'];
+
+/** A stored event, which has a `revision`, or a draft. */
+export type SessionItem = Schemas['Envelope'] | Draft;
+
 export interface FollowOptions {
   /** Start after this revision, not at the beginning. */
   readonly after?: number;
-  readonly signal: AbortSignal;
+  /** While a run waits for a child run, yield the child's events too, with their own `stream`. */
+  readonly children?: boolean;
+  readonly signal?: AbortSignal;
 }
 
 /** Every event once and in order, across any number of reconnects, until aborted or refused. */
 export async function* followSession(
   transport: Transport,
   sessionId: string,
+  options: FollowOptions,
+): AsyncIterable<SessionItem> {
+  for await (const item of resuming(transport, sessionId, options)) {
+    yield item;
+    const { childSessionId, childRunId } = item.data as Partial<Record<string, string>>;
+    if (!options.children || item.type !== 'run.suspended' || !childSessionId) continue;
+    for await (const inner of followSession(transport, childSessionId, {
+      ...options,
+      after: undefined,
+    })) {
+      yield inner;
+      if (ENDINGS.includes(inner.type) && (inner.data as { runId: string }).runId === childRunId)
+        break;
+    }
+  }
+}
+
+async function* resuming(
+  transport: Transport,
+  sessionId: string,
   { after, signal }: FollowOptions,
-): AsyncIterable<EnvelopeView | Draft> {
+): AsyncIterable<SessionItem> {
   let seen = after;
-  for (let failures = 0; !signal.aborted; failures += 1) {
+  for (let failures = 0; !signal?.aborted; failures += 1) {
     try {
       for await (const item of connect(transport, sessionId, seen, signal)) {
         if ('revision' in item) seen = item.revision;
@@ -36,27 +64,35 @@ export async function* followSession(
 
 async function* connect(
   transport: Transport,
-  sessionId: string,
+  id: string,
   after: number | undefined,
-  signal: AbortSignal,
-): AsyncIterable<EnvelopeView | Draft> {
-  const connection = scopeWithin(signal);
-  const silence = setTimeout(connection.end, SILENCE_MS);
-  try {
-    const { body } = await transport.fetch(route`/sessions/${sessionId}/events`, {
-      headers: after === undefined ? {} : { 'last-event-id': String(after) },
-      signal: connection.signal,
+  stopping: AbortSignal | undefined,
+): AsyncIterable<SessionItem> {
+  const { signal, end } = scopeWithin(stopping);
+  const unlessSilent = <T>(work: Promise<T>): Promise<T> => {
+    const silence = setTimeout(end, SILENCE_MS);
+    return work.finally(() => {
+      clearTimeout(silence);
     });
-    const parser = new EventSourceParserStream({ onComment: () => silence.refresh() });
-    for await (const { id, event, data } of body
-      ?.pipeThrough(new TextDecoderStream())
-      .pipeThrough(parser) ?? []) {
-      silence.refresh();
-      const parsed: unknown = JSON.parse(data);
-      yield id === undefined ? ({ type: event, data: parsed } as Draft) : (parsed as EnvelopeView);
+  };
+  const frames: EventSourceMessage[] = [];
+  const parser = createParser({ onEvent: (frame) => frames.push(frame) });
+  try {
+    const { body } = await unlessSilent(
+      transport.fetch('get', '/v1/sessions/{id}/events', { id, query: { after }, signal }),
+    );
+    // Not every browser can iterate over a stream.
+    const reader = body?.pipeThrough(new TextDecoderStream()).getReader();
+    while (reader) {
+      const { value: text } = await unlessSilent(reader.read());
+      if (text === undefined) return;
+      parser.feed(text);
+      for (const { id: revision, event: type, data } of frames.splice(0)) {
+        const parsed: unknown = JSON.parse(data);
+        yield (revision === undefined ? { type, data: parsed } : parsed) as SessionItem;
+      }
     }
   } finally {
-    clearTimeout(silence);
-    connection.end();
+    end();
   }
 }

@@ -1,14 +1,15 @@
-import { setMaxListeners } from 'node:events';
 import { backoff, pause } from './pause';
 
 /** Owns work that nobody awaits: its failures are reported, and `stop` waits for all of it. */
 export class Background {
   private readonly stopping = new AbortController();
   private readonly tasks = new Set<Promise<void>>();
-  readonly signal = this.stopping.signal;
+  readonly signal: AbortSignal = this.stopping.signal;
 
   constructor(private readonly report: (error: unknown) => void) {
-    setMaxListeners(0, this.signal);
+    // Node warns of a leak from the eleventh listener on. An import would not load in a browser.
+    if ('process' in globalThis)
+      process.getBuiltinModule('node:events').setMaxListeners(0, this.signal);
   }
 
   run(task: () => Promise<unknown>): void {

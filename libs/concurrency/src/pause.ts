@@ -1,8 +1,8 @@
-import { setTimeout } from 'node:timers/promises';
+import { Doorbell } from './doorbell';
 
 /** Waits, and ends early without an error when the signal aborts. */
-export async function pause(ms: number, signal?: AbortSignal): Promise<void> {
-  await setTimeout(ms, undefined, { signal }).catch(() => undefined);
+export function pause(ms: number, signal?: AbortSignal): Promise<void> {
+  return new Doorbell().wait(0, ms, signal);
 }
 
 /** An exponential delay for the given attempt (from 0), jittered so that rivals drift apart. */

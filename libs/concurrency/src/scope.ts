@@ -7,13 +7,13 @@ export interface Scope {
  * A signal that aborts with its parent, or when it is ended, which it must be. Unlike
  * `AbortSignal.any`, it then leaves nothing behind on a parent that lives as long as the process.
  */
-export function scopeWithin(parent: AbortSignal): Scope {
+export function scopeWithin(parent?: AbortSignal): Scope {
   const controller = new AbortController();
   const end = (): void => {
-    parent.removeEventListener('abort', end);
+    parent?.removeEventListener('abort', end);
     controller.abort();
   };
-  parent.addEventListener('abort', end);
-  if (parent.aborted) end();
+  parent?.addEventListener('abort', end);
+  if (parent?.aborted) end();
   return { signal: controller.signal, end };
 }

@@ -2,11 +2,11 @@ import { once } from 'node:events';
 import { readdirSync } from 'node:fs';
 import { scratchFile, scratchFolder } from '../../../test/support/scratch';
 import { range, until } from '../../../test/support/until';
+import { CallRunner, Journal, OutcomeUnknown } from '#libs/client';
 import { digestOf, jsonBytes } from '#libs/json';
 import { MAX_OUTPUT_BYTES } from '#libs/protocol';
-import { CallRunner } from './call-runner';
-import { Journal } from './journal';
-import { OutcomeUnknown } from './local-tool';
+import { FolderShelf } from './folder-shelf';
+import { NODE } from './node-platform';
 
 const HOUR = 3_600_000;
 const deadline = Date.now() + HOUR;
@@ -29,7 +29,7 @@ beforeEach(() => {
 /** Each is a daemon after a restart: they share only the disk. */
 function daemon(effect = 'write') {
   const tool = { offer: { name: 't', effect, inputSchema: { additionalProperties: false } }, run };
-  const runner = new CallRunner(new Journal(folder), () => undefined);
+  const runner = new CallRunner(new Journal(new FolderShelf(folder)), NODE, () => undefined);
   const send = (changes = {}) => {
     const call = { ...CALL, ...changes };
     return runner.answer({ call, tool: call.tool === 't' ? tool : undefined, progress });
@@ -85,6 +85,17 @@ describe.each([
     expect([await cancelled, await daemon(effect).send()]).toEqual([undefined, undefined]);
     expect(run).toHaveBeenCalledTimes(1);
   });
+});
+
+it('does not repeat a read that the core counts as more than that', async () => {
+  run.mockImplementationOnce(untilAborted);
+  const runner = daemon('read');
+  const aborted = runner.send({ repeatable: false });
+  await started();
+  runner.abort('its link was lost');
+  await aborted;
+  expect(await runner.send({ repeatable: false })).toMatchObject({ uncertain: true });
+  expect(run).toHaveBeenCalledTimes(1);
 });
 
 it('reports progress until it aborts a call at its deadline', async () => {
@@ -166,7 +177,7 @@ it('keeps an entry beyond both its acknowledgement and its latest deadline', asy
   await runner.send({ callId: 'extended', deadline: new Date(deadline + 5 * HOUR).toISOString() });
   for (const callId of ['c', 'extended']) await runner.acknowledge(callId);
 
-  const journal = new Journal(folder);
+  const journal = new Journal(new FolderShelf(folder));
   const entriesAt = async (time) => (
     await journal.prune(new Date(time)),
     readdirSync(folder).length

@@ -15,9 +15,9 @@ import {
 } from 'node:fs/promises';
 import path from 'node:path';
 import { getSystemErrorMap } from 'node:util';
+import type { LocalTool } from '#libs/client';
 import type { Json, JsonObject } from '#libs/json';
 import { MAX_OUTPUT_BYTES, type Effect } from '#libs/protocol';
-import type { LocalTool } from './local-tool';
 import type { SharedFolder } from './shared-folder';
 
 const MAX_ENTRIES = 2000;

@@ -14,7 +14,7 @@ import {
   withVariables,
   type ServerConfig,
 } from '#libs/mcp';
-import { BadSetting, checkWritten, readText } from '#libs/settings';
+import { BadSetting, checkWritten, probablyMeant, readText } from '#libs/settings';
 
 /** The file is shared with other hosts, whose own fields are passed over. Ours stand apart. */
 const entry = z
@@ -57,11 +57,16 @@ export function readMcpConfig(
     const written: unknown = getNodeValue(value);
     if (switchedOff.safeParse(written).success) continue;
 
+    const slip = Object.keys(written ?? {}).find(
+      (it) => it !== 'throughline' && probablyMeant(it, ['throughline']),
+    );
     const checked = checkWritten(entry, written, 'it');
     if ('mistake' in checked) {
       const { path, message } = checked.mistake;
       const place = findNodeAtLocation(value, path as string[]) ?? key;
       report(`${at(place)}: left out the MCP server ${name}: ${message}`);
+    } else if (slip) {
+      report(`${at(key)}: left out the MCP server ${name}: did you mean throughline for ${slip}?`);
     } else if (servers.has(name)) {
       report(`${at(key)}: left out a second MCP server named ${name}.`);
     } else {

@@ -1,10 +1,10 @@
 import { spawn, type ChildProcess } from 'node:child_process';
 import { once } from 'node:events';
 import type { Readable } from 'node:stream';
+import type { CallContext, LocalTool } from '#libs/client';
 import { atMost } from '#libs/concurrency';
 import type { Json } from '#libs/json';
 import { VARIABLES } from '#libs/settings';
-import type { CallContext, LocalTool } from './local-tool';
 
 /** Of each end of each stream. At six bytes of JSON for the worst character, all four fit the limit. */
 const KEPT_LENGTH = 40_000;

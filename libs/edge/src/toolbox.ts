@@ -1,14 +1,27 @@
+import { OutcomeUnknown, type LocalTool } from '#libs/client';
 import { Doorbell } from '#libs/concurrency';
-import { jsonBytes } from '#libs/json';
-import { AnswerLost, McpServer, type ServerConfig } from '#libs/mcp';
-import { MAX_HELLO_BYTES, MAX_TOOLS_PER_DEVICE, toolOffer, type ToolOffer } from '#libs/protocol';
+import { digestOf, jsonBytes } from '#libs/json';
+import {
+  AnswerLost,
+  McpServer,
+  type McpListener,
+  type McpTool,
+  type ServerConfig,
+} from '#libs/mcp';
+import {
+  MAX_HELLO_BYTES,
+  MAX_TOOLS_PER_DEVICE,
+  contractOf,
+  toolOffer,
+  type ToolOffer,
+} from '#libs/protocol';
 import { schemaProblem } from '#libs/schemas';
-import { OutcomeUnknown, type LocalTool } from './local-tool';
+import type { DataFolder } from '#libs/settings';
 
 /** The rest of a hello is for its token and its unsettled calls. */
 const ROOM_BYTES = MAX_HELLO_BYTES - 128 * 1024;
 
-/** A server that takes longer adds its tools when it is ready. */
+/** A server that takes longer is offered as it was last seen, and its calls wait for it. */
 const WAIT_FOR_SERVERS_MS = 10_000;
 
 /** All that this machine lends: its own tools, and those of its MCP servers as they come and go. */
@@ -16,19 +29,21 @@ export class Toolbox {
   /** Only those that the core would accept, since it refuses a registration as a whole. */
   tools: readonly LocalTool[] = [];
   readonly changes = new Doorbell();
-  private readonly servers: readonly McpServer[];
+  private servers: readonly McpServer[] = [];
   private readonly reported = new Set<string>();
 
   constructor(
     private readonly own: readonly LocalTool[],
-    servers: ReadonlyMap<string, ServerConfig>,
+    private readonly configs: ReadonlyMap<string, ServerConfig>,
+    private readonly folder: DataFolder,
     private readonly report: (news: string) => void,
-  ) {
-    this.servers = [...servers].map(([name, config]) => this.supervise(name, config));
-    this.gather();
-  }
+  ) {}
 
   async open(): Promise<void> {
+    this.servers = await Promise.all(
+      [...this.configs].map(([name, config]) => this.supervise(name, config)),
+    );
+    this.gather();
     await Promise.all(this.servers.map((server) => server.start(WAIT_FOR_SERVERS_MS)));
   }
 
@@ -36,19 +51,30 @@ export class Toolbox {
     await Promise.all(this.servers.map((server) => server.stop()));
   }
 
-  private supervise(name: string, config: ServerConfig): McpServer {
-    let last = { news: '', at: 0 };
-    return new McpServer(name, config, {
+  /** A call that was handed off to this machine must find its tool in the very first hello. */
+  private async supervise(name: string, config: ServerConfig): Promise<McpServer> {
+    const { env: _env, headers: _headers, ...identity } = config;
+    const file = `mcp/${digestOf([name, identity]).slice(0, 16)}.json`;
+    const lastSeen = await this.folder
+      .read(file)
+      .then((text) => JSON.parse(text ?? '[]') as McpTool[])
+      .catch(() => []);
+    const toldAt = new Map<string, number>();
+    const listener: McpListener = {
       onToolsChanged: () => {
         this.gather();
+        this.folder.write(file, JSON.stringify(server.tools)).catch(() => undefined);
       },
       onTrouble: (trouble, lastWords) => {
         const news = `The MCP server ${name} ${trouble}.${lastWords && ` It said: ${lastWords}`}`;
         // One that never starts is tried for ever, and would fill the log.
-        if (news !== last.news || Date.now() - last.at > 60_000) this.report(news);
-        last = { news, at: Date.now() };
+        if (Date.now() - (toldAt.get(news) ?? 0) > 60_000) this.report(news);
+        if (toldAt.size > 100) toldAt.clear();
+        toldAt.set(news, Date.now());
       },
-    });
+    };
+    const server = new McpServer(name, config, listener, lastSeen);
+    return server;
   }
 
   private gather(): void {
@@ -81,7 +107,7 @@ function lend(server: McpServer, offer: ToolOffer): LocalTool {
   return {
     offer: { ...offer, name: `${server.name}.${offer.name}` },
     run: (args, context) =>
-      server.call(offer, args, context).catch((error: unknown) => {
+      server.call(offer.name, contractOf(offer), args, context).catch((error: unknown) => {
         throw error instanceof AnswerLost ? new OutcomeUnknown(error.message) : error;
       }),
   };

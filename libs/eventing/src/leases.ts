@@ -7,6 +7,7 @@ import type { Log } from '#libs/logging';
 const LEASE_SECONDS = 5;
 const RENEW_MS = 1500;
 const RETRY_MS = 500;
+const GUEST = 'guest:';
 
 /** A subquery for the ids of the nodes whose lease is in force. */
 export const LIVE_NODES = `
@@ -64,7 +65,32 @@ export class Leases {
 
   /** For a node that knows it is alone, and need not wait for its predecessor's leases to lapse. */
   async forgetOthers(): Promise<void> {
-    await this.sql.query('delete from throughline.leases where holder <> $1', [this.nodeId]);
+    await this.sql.query(
+      'delete from throughline.leases where holder <> $1 and not starts_with(holder, $2)',
+      [this.nodeId, GUEST],
+    );
+  }
+
+  /** A name for a holder that is no node, but counts as a live one for as long as its lease lasts. */
+  static guestId(owner: string): string {
+    return `${GUEST}${owner}:${randomBytes(4).toString('hex')}`;
+  }
+
+  static isGuestOf(owner: string, holder: string): boolean {
+    return holder.startsWith(`${GUEST}${owner}:`);
+  }
+
+  async extendGuest(guestId: string, seconds: number): Promise<void> {
+    await this.acquire(`node:${guestId}`, guestId, seconds);
+  }
+
+  /** Also forgets the guests that went away without a word. */
+  async dismissGuest(guestId: string): Promise<void> {
+    await this.sql.query(
+      `delete from throughline.leases
+       where holder = $1 or (starts_with(holder, $2) and expires_at < now())`,
+      [guestId, GUEST],
+    );
   }
 
   /** Waits for the lease, then works. The work's signal aborts when the lease is lost. */
@@ -102,7 +128,11 @@ export class Leases {
     }
   }
 
-  private async acquire(name: string): Promise<boolean> {
+  private async acquire(
+    name: string,
+    holder = this.nodeId,
+    seconds = LEASE_SECONDS,
+  ): Promise<boolean> {
     const rows = await this.sql.query(
       `insert into throughline.leases as lease (name, holder, expires_at)
        values ($1, $2, now() + make_interval(secs => $3))
@@ -110,7 +140,7 @@ export class Leases {
        set holder = excluded.holder, expires_at = excluded.expires_at
        where lease.holder = excluded.holder or lease.expires_at < now()
        returning name`,
-      [name, this.nodeId, LEASE_SECONDS],
+      [name, holder, seconds],
     );
     return rows.length > 0;
   }

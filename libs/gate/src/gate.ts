@@ -20,6 +20,8 @@ export interface Case {
   readonly arguments: JsonObject;
   readonly heldScopes: readonly Scope[];
   readonly agent: Permit;
+  /** Those of the agents that delegated to it, which bound it too. */
+  readonly delegators?: readonly Permit[];
   readonly mode: Mode;
   readonly tainted: boolean;
 }
@@ -65,28 +67,35 @@ function gravest<T extends { readonly verdict: string }>(verdicts: readonly T[])
 const deny = (reason: string): Objection => ({ verdict: 'deny', reason });
 const ask = (reason: string): Objection => ({ verdict: 'ask', reason });
 
-function scope({ tool, heldScopes, agent }: Case): Objection | undefined {
+function scope({ tool, heldScopes, agent, delegators = [] }: Case): Objection | undefined {
   const missing = tool.requiredScopes.filter((required) => !heldScopes.includes(required));
   if (missing.length > 0) {
     return deny(
       `The run lacks ${missing.join(', ')}. Grant it to all who take part, then send the message again.`,
     );
   }
-  if (matchesAny(agent.tools, tool.name)) return undefined;
-  return deny('The agent does not enable this tool. Open a session with one that does.');
+  const enables = ({ tools }: Permit): boolean => matchesAny(tools, tool.name);
+  if (!enables(agent))
+    return deny('The agent does not enable this tool. Open a session with one that does.');
+  if (delegators.every(enables)) return undefined;
+  return deny(
+    'An agent that delegated this task does not enable the tool, nor name this agent among its delegates.',
+  );
 }
 
-function clearance({ tool, agent }: Case, policy: Policy): Objection | undefined {
-  const held = agent.clearance ?? policy.definition.clearance;
+function clearance({ tool, agent, delegators = [] }: Case, policy: Policy): Objection | undefined {
+  const held = [agent, ...delegators].map((it) => it.clearance ?? policy.definition.clearance);
   const needed = policy.clearanceFor(tool.name);
+  const isTooLow = held.some((it) => policy.rankOf(needed) > policy.rankOf(it));
   const lacking = [
-    ...(policy.rankOf(needed) > policy.rankOf(held) ? [`the level ${needed.level ?? ''}`] : []),
+    ...(isTooLow ? [`the level ${needed.level ?? ''}`] : []),
     ...needed.compartments
-      .filter((name) => !held.compartments.includes(name))
+      .filter((name) => held.some(({ compartments }) => !compartments.includes(name)))
       .map((name) => `the compartment ${name}`),
   ];
   if (lacking.length === 0) return undefined;
-  return deny(`The agent lacks ${lacking.join(' and ')}. Use an agent with that clearance.`);
+  const who = delegators.length > 0 ? 'The agent, or one that delegated to it,' : 'The agent';
+  return deny(`${who} lacks ${lacking.join(' and ')}. Use an agent with that clearance.`);
 }
 
 function rules(call: Case, policy: Policy): Objection | undefined {

@@ -21,6 +21,8 @@ export interface Grant {
   readonly roles: readonly Role[];
   /** Whether it manages its principal's devices, as owners and some devices do. */
   readonly manager: boolean;
+  /** That it serves, if it is a worker's key. */
+  readonly agent?: string;
   /** Effective: within the principal's own. */
   readonly scopes: readonly Scope[];
   readonly readings: readonly Reading[];
@@ -47,6 +49,12 @@ export function authorOf({
     correlationId: requestId,
     causationId: null,
   };
+}
+
+/** For a request whose needs depend on what it turns out to ask. */
+export function assertHasScope({ credential, scopes }: Grant, scope: Scope): void {
+  if (!scopes.includes(scope))
+    throw new Forbidden(`This needs the scope ${scope}, which this ${credential.kind} lacks.`);
 }
 
 /** Nobody grants more than they hold. */

@@ -17,8 +17,12 @@ export function derivedId(...parts: readonly unknown[]): string {
   return digestOf(parts).slice(0, ID_DIGITS);
 }
 
+export function isId(text: string): boolean {
+  return WHOLE_ID.test(text);
+}
+
 /** Keeps text that is no id away from stream names and queries. */
 export function checkedId(text: string, what: string): string {
-  if (!WHOLE_ID.test(text)) throw new NotFound(what);
+  if (!isId(text)) throw new NotFound(what);
   return text;
 }

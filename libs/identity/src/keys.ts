@@ -30,15 +30,19 @@ export function assertMayIssue(
   admin: Grant,
   roles: readonly Role[],
   ownerScopes: readonly Scope[],
+  allScopes: readonly Scope[] = SCOPES,
 ): void {
   assertHolds(admin, { roles: roles.filter((role) => role === 'admin' || role === 'auditor') });
   // Whoever has an admin's key can come by any owner's key, so it counts as holding everything.
   const conferred = roles.includes('admin')
-    ? SCOPES
+    ? allScopes
     : roles.includes('owner')
       ? ownerScopes
       : undefined;
-  if (admin.credential.kind === 'key' || !conferred) return;
+  if (admin.credential.kind === 'key') return;
+  if (roles.includes('worker'))
+    throw new Forbidden("Only an admin's key can issue a worker's, which reads conversations.");
+  if (!conferred) return;
   if (!admin.manager)
     throw new Forbidden('A device must be a manager to issue an owner or admin key.');
   assertHolds(admin, { scopes: conferred });

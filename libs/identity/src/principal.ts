@@ -1,17 +1,22 @@
 import { Catalogue, type Recorded } from '#libs/event-store';
 import { NotFound, type Aggregate } from '#libs/eventing';
+import { digestOf } from '#libs/json';
 import { commonScopes, type Role, type Scope } from '#libs/protocol';
+import type { Budget } from '#libs/settings';
 
 export interface NewKey {
   readonly keyId: string;
   readonly name: string;
   readonly roles: readonly Role[];
+  /** That a key with the role `worker` serves. */
+  readonly agent?: string;
   readonly tokenHash: string;
 }
 
 export type PrincipalEvent =
   | { type: 'principal.created'; data: { principalId: string; name: string; scopes: Scope[] } }
   | { type: 'principal.scopes_changed'; data: { principalId: string; scopes: Scope[] } }
+  | { type: 'principal.budget_set'; data: { principalId: string; budget: Budget } }
   | { type: 'principal.key_issued'; data: { principalId: string } & NewKey }
   | { type: 'principal.key_revoked'; data: { principalId: string; keyId: string } }
   | {
@@ -22,6 +27,7 @@ export type PrincipalEvent =
 export interface Key {
   readonly id: string;
   readonly roles: readonly Role[];
+  readonly agent?: string;
   readonly tokenHash: string;
   readonly revoked: boolean;
 }
@@ -35,16 +41,21 @@ export interface SlugClaim {
 export interface Principal {
   readonly id: string;
   readonly scopes: readonly Scope[];
+  /** All that it ever held, so that one which an admin took away is not given again. */
+  readonly knownScopes: readonly Scope[];
+  /** Where it departs from the deployment's. */
+  readonly budget: Budget;
   readonly keys: readonly Key[];
   readonly slugs: readonly SlugClaim[];
 }
 
 export const principals: Aggregate<Principal, PrincipalEvent> = {
   category: 'principal',
-  foldVersion: 1,
+  foldVersion: 2,
   events: new Catalogue<PrincipalEvent>({
     'principal.created': [],
     'principal.scopes_changed': [],
+    'principal.budget_set': [],
     'principal.key_issued': [],
     'principal.key_revoked': [],
     'principal.slug_claimed': [],
@@ -57,15 +68,25 @@ function evolve(
   event: Recorded<PrincipalEvent>,
 ): Principal | undefined {
   if (event.type === 'principal.created') {
-    return { id: event.data.principalId, scopes: event.data.scopes, keys: [], slugs: [] };
+    const { principalId: id, scopes } = event.data;
+    return { id, scopes, knownScopes: scopes, budget: {}, keys: [], slugs: [] };
   }
   if (!principal) return undefined;
   switch (event.type) {
-    case 'principal.scopes_changed':
-      return { ...principal, scopes: event.data.scopes };
+    case 'principal.scopes_changed': {
+      const { scopes } = event.data;
+      return {
+        ...principal,
+        scopes,
+        knownScopes: commonScopes([...principal.knownScopes, ...scopes]),
+      };
+    }
+    case 'principal.budget_set':
+      return { ...principal, budget: event.data.budget };
     case 'principal.key_issued': {
-      const { keyId: id, roles, tokenHash } = event.data;
-      return { ...principal, keys: [...principal.keys, { id, roles, tokenHash, revoked: false }] };
+      const { keyId: id, roles, agent, tokenHash } = event.data;
+      const key = { id, roles, ...(agent && { agent }), tokenHash, revoked: false };
+      return { ...principal, keys: [...principal.keys, key] };
     }
     case 'principal.key_revoked':
       return {
@@ -107,6 +128,17 @@ export function setPrincipalScopes(
   const scopes = commonScopes(wanted);
   if (scopes.join() === principal.scopes.join()) return [];
   return [{ type: 'principal.scopes_changed', data: { principalId: principal.id, scopes } }];
+}
+
+/** Adds those of the deployment's scopes that the principal has never held. */
+export function grantNewScopes(principal: Principal, all: readonly Scope[]): PrincipalEvent[] {
+  const fresh = all.filter((scope) => !principal.knownScopes.includes(scope));
+  return setPrincipalScopes(principal, [...principal.scopes, ...fresh]);
+}
+
+export function setBudget(principal: Principal, budget: Budget): PrincipalEvent[] {
+  if (digestOf(budget) === digestOf(principal.budget)) return [];
+  return [{ type: 'principal.budget_set', data: { principalId: principal.id, budget } }];
 }
 
 export function issueKey(principal: Principal, key: NewKey): PrincipalEvent[] {

@@ -1,4 +1,4 @@
-import { readFileSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import {
   Client,
   ProtocolError,
@@ -37,7 +37,7 @@ export interface CallContext {
 export class Connection {
   private readonly client = new Client({ name: 'throughline', version: ownVersion() });
   private readonly ending = new AbortController();
-  readonly closed = this.ending.signal;
+  readonly closed: AbortSignal = this.ending.signal;
   /** The end of what the process wrote to standard error. */
   lastWords = '';
 
@@ -51,8 +51,11 @@ export class Connection {
     };
   }
 
-  open(signal: AbortSignal): Promise<void> {
-    return this.client.connect(this.transport(), until(signal));
+  async open(signal: AbortSignal): Promise<void> {
+    await this.client.connect(this.transport(), until(signal)).catch((error: unknown) => {
+      // `fetch` says only that it failed; the reason is its cause.
+      throw error instanceof TypeError && error.cause instanceof Error ? error.cause : error;
+    });
   }
 
   async listTools(signal: AbortSignal): Promise<unknown[]> {
@@ -95,6 +98,8 @@ export class Connection {
     const { command, args, env, cwd, url = '', headers } = this.reach;
     if (command === undefined)
       return new StreamableHTTPClientTransport(new URL(url), { requestInit: { headers } });
+    // Node would report this as a missing program.
+    if (cwd && !existsSync(cwd)) throw new Error(`its cwd ${cwd} does not exist`);
     const options = { stderr: 'pipe', maxBufferSize: MAX_MESSAGE_BYTES } as const;
     const transport = new StdioClientTransport({ command, args, env, cwd, ...options });
     transport.stderr?.on('data', (bytes: Buffer) => {

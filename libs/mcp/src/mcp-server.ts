@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { Background, Doorbell, backoff, pause, scopeWithin } from '#libs/concurrency';
+import { Background, Doorbell, atMost, backoff, pause, scopeWithin } from '#libs/concurrency';
 import type { Json, JsonObject } from '#libs/json';
 import { messageOf } from '#libs/logging';
 import { contractOf, type ToolOffer } from '#libs/protocol';
@@ -10,8 +10,9 @@ import type { ServerConfig } from './server-config';
 
 /** Long enough for a server that must first be downloaded. */
 const START_WITHIN_MS = 120_000;
+const LIST_WITHIN_MS = 10_000;
+const SHORTEST_BACKOFF_MS = 250;
 const LONGEST_BACKOFF_MS = 30_000;
-const WAIT_FOR_RESTART_MS = 10_000;
 
 export interface McpListener {
   readonly onToolsChanged: () => void;
@@ -21,22 +22,25 @@ export interface McpListener {
 
 /** Keeps one MCP server running or connected, for as long as it takes, and calls its tools. */
 export class McpServer {
-  private tools: readonly McpTool[] = [];
   private connection: Connection | undefined;
+  private callsInHand = 0;
+  /** Rings when an attempt to connect has succeeded or failed. */
   private readonly attempts = new Doorbell();
+  private readonly wanted = new Doorbell();
   private readonly background: Background;
 
   constructor(
     readonly name: string,
     private readonly config: ServerConfig,
     private readonly listener: McpListener,
+    /** As last listed. They outlast a crash, since the server will most likely be back with them. */
+    public tools: readonly McpTool[] = [],
   ) {
     this.background = new Background((error) => {
       listener.onTrouble(messageOf(error), '');
     });
   }
 
-  /** As last listed. They outlast a crash, since the server will most likely be back with them. */
   get offers(): ToolOffer[] {
     return this.tools.map(({ offer }) => offer);
   }
@@ -46,10 +50,15 @@ export class McpServer {
     this.background.run(async () => {
       const { signal } = this.background;
       for (let failures = 0; !signal.aborted; failures += 1) {
-        const began = Date.now();
+        const [began, seen] = [Date.now(), this.wanted.rings];
         await this.attend(signal);
         if (Date.now() - began > LONGEST_BACKOFF_MS) failures = 0;
-        await pause(backoff(failures, 250, LONGEST_BACKOFF_MS), signal);
+        await pause(SHORTEST_BACKOFF_MS, signal);
+        await this.wanted.wait(
+          seen,
+          backoff(failures, SHORTEST_BACKOFF_MS, LONGEST_BACKOFF_MS),
+          signal,
+        );
       }
     });
     return this.attempts.wait(0, waitMs, this.background.signal);
@@ -59,28 +68,50 @@ export class McpServer {
     return this.background.stop();
   }
 
-  async call(offer: ToolOffer, args: JsonObject, context: CallContext): Promise<Json> {
-    const connection = await this.checked(context.signal);
-    const tool = this.tools.find((it) => it.offer.name === offer.name);
-    if (!tool || contractOf(tool.offer) !== contractOf(offer))
-      throw new ToolChanged(`The MCP server ${this.name} no longer offers this tool as it did.`);
-    return connection.call(tool.ownName, args, context);
+  /** Brings `tools` up to date, if the server can be reached. */
+  async refresh(): Promise<void> {
+    await this.checked(this.background.signal).catch(() => undefined);
   }
 
-  /** Lists the tools once more. That also finds a dead connection while nothing is at stake. */
+  async call(
+    name: string,
+    contract: string,
+    args: JsonObject,
+    context: CallContext,
+  ): Promise<Json> {
+    const connection = await this.checked(context.signal);
+    const tool = this.tools.find(({ offer }) => offer.name === name);
+    if (!tool || contractOf(tool.offer) !== contract)
+      throw new ToolChanged(`The MCP server ${this.name} no longer offers this tool as it did.`);
+    this.callsInHand += 1;
+    return connection.call(tool.ownName, args, context).finally(() => (this.callsInHand -= 1));
+  }
+
+  /**
+   * Lists the tools once more, which finds a dead or hung server while nothing is at stake. It
+   * gets one new start, at once.
+   */
   private async checked(signal: AbortSignal): Promise<Connection> {
-    const giveUpAt = Date.now() + WAIT_FOR_RESTART_MS;
-    while (Date.now() < giveUpAt && !signal.aborted) {
-      const [seen, connection] = [this.attempts.rings, this.connection];
-      try {
-        if (connection) return await this.list(connection, signal);
-      } catch {
-        signal.throwIfAborted();
-        await connection?.close();
-      }
-      await this.attempts.wait(seen, giveUpAt - Date.now(), signal);
-    }
+    const [seen, connection] = [this.attempts.rings, this.connection];
+    if (connection && (await this.answers(connection, signal))) return connection;
+    if (!signal.aborted) await connection?.close();
+    this.wanted.ring();
+    await this.attempts.wait(seen, START_WITHIN_MS, signal);
+    if (this.connection?.closed.aborted === false && !signal.aborted) return this.connection;
     throw new ServerUnreachable(`The MCP server ${this.name} cannot be reached.`);
+  }
+
+  /** A server that works on another call may be merely busy, and is waited for. */
+  private async answers(connection: Connection, signal: AbortSignal): Promise<boolean> {
+    const listing = this.list(connection, signal).then(
+      () => true,
+      () => false,
+    );
+    for (;;) {
+      const wasBusy = this.callsInHand > 0;
+      if (await atMost(LIST_WITHIN_MS, listing)) return listing;
+      if (!wasBusy) return false;
+    }
   }
 
   /** The life of one connection. */
@@ -95,28 +126,27 @@ export class McpServer {
     let trouble = 'has stopped';
     try {
       await connection.open(starting.signal);
-      this.connection = await this.list(connection, starting.signal);
+      await this.list(connection, starting.signal);
+      this.connection = connection;
       this.attempts.ring();
       if (!connection.closed.aborted) await once(connection.closed, 'abort', { signal: stopping });
     } catch (error) {
       trouble = `did not start (${starting.signal.aborted ? 'no answer' : messageOf(error)})`;
+      this.attempts.ring();
     }
     clearTimeout(impatience);
     starting.end();
     this.connection = undefined;
     await connection.close();
     if (!stopping.aborted) this.listener.onTrouble(trouble, connection.lastWords.trim());
-    this.attempts.ring();
   }
 
-  private async list(connection: Connection, signal: AbortSignal): Promise<Connection> {
-    const { tools, malformed } = toolsOf(await connection.listTools(signal), this.config);
-    if (malformed > 0 && connection !== this.connection)
-      this.listener.onTrouble(`lists ${malformed} tools without a name or an inputSchema`, '');
-    if (JSON.stringify(tools) !== JSON.stringify(this.tools)) {
-      this.tools = tools;
-      this.listener.onToolsChanged();
-    }
-    return connection;
+  private async list(connection: Connection, signal: AbortSignal): Promise<void> {
+    const { tools, remarks } = toolsOf(await connection.listTools(signal), this.config);
+    if (connection !== this.connection)
+      for (const remark of remarks) this.listener.onTrouble(remark, '');
+    if (JSON.stringify(tools) === JSON.stringify(this.tools)) return;
+    this.tools = tools;
+    this.listener.onToolsChanged();
   }
 }

@@ -26,7 +26,7 @@ export interface McpTool {
 export function toolsOf(
   listed: readonly unknown[],
   word: OwnerWord,
-): { tools: McpTool[]; malformed: number } {
+): { tools: McpTool[]; remarks: string[] } {
   const wellFormed = listed.flatMap((tool) => listedTool.safeParse(tool).data ?? []);
   const tools = wellFormed
     .filter(({ name }) => word.only?.includes(name) ?? true)
@@ -43,7 +43,15 @@ export function toolsOf(
       };
       return { ownName: name, offer };
     });
-  return { tools, malformed: listed.length - wellFormed.length };
+  const malformed = listed.length - wellFormed.length;
+  const missing = [...(word.only ?? []), ...Object.keys(word.effects)].filter(
+    (named) => !wellFormed.some(({ name }) => name === named),
+  );
+  const remarks = [
+    ...(malformed > 0 ? [`lists ${malformed} tools without a name or an inputSchema`] : []),
+    ...(missing.length > 0 ? [`has no tool ${missing.join(' or ')}, which its settings name`] : []),
+  ];
+  return { tools, remarks };
 }
 
 /** Reading from the open world sends something out, which is what `network` is for. */

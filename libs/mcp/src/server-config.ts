@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { EFFECTS, MAX_CALL_TIMEOUT_MS } from '#libs/protocol';
 
 const text = z.union([z.string(), z.number(), z.boolean()], 'must be text').transform(String);
-const texts = z.record(z.string(), text).default({});
+const texts = z.preprocess((given) => given ?? {}, z.record(z.string(), text));
 
 /** How a server is reached, in the words that MCP hosts share. */
 export const reachFields = {
@@ -54,7 +54,7 @@ export function withVariables<T extends Reach>(
     given.replace(
       /\$\{(?:env:)?(\w+)(?::-([^}]*))?\}/g,
       (whole, name: string, fallback?: string) => {
-        const value = variables[name] ?? fallback;
+        const value = variables[name] === '' ? (fallback ?? '') : (variables[name] ?? fallback);
         if (value === undefined) unset.push(name);
         return value ?? whole;
       },

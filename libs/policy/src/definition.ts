@@ -5,8 +5,11 @@ import { oneOrMore } from './one-or-more';
 import { toolPattern } from './patterns';
 
 const label = z.string().min(1).max(64);
+const someLabels = z
+  .preprocess((given) => (typeof given === 'string' ? [given] : given), z.array(label))
+  .default([]);
 const objection = z.enum(['deny', 'ask']);
-const labels = { level: label.optional(), compartments: z.array(label).default([]) };
+const labels = { level: label.optional(), compartments: someLabels };
 
 export const clearance = z.strictObject(labels);
 
@@ -54,7 +57,7 @@ const sections = z.strictObject({
   levels: oneOrMore(label)
     .refine((levels) => new Set(levels).size === levels.length, 'must name each level once')
     .default(['default']),
-  compartments: z.array(label).default([]),
+  compartments: someLabels,
   clearance: clearance.prefault({}),
   posture: z.strictObject({ network: objection.default('deny') }).prefault({}),
   rules: z.preprocess((given) => given ?? [], z.array(rule)),

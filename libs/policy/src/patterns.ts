@@ -1,10 +1,36 @@
 import { z } from 'zod';
 
+/** The first part of the name of a tool of the core. */
+const DOMAINS = ['conversation', 'delegate'];
+const FORMS = [
+  'device.<slug>.<tool>',
+  'mcp.<server>.<tool>',
+  ...DOMAINS.map((it) => `${it}.<tool>`),
+];
+
 /** A tool's name, in which `*` stands for any run of characters, dots included. */
 export const toolPattern = z
   .string()
-  .regex(/^[\w.*-]{1,200}$/, 'must be the name of a tool, in which * stands for anything')
-  .regex(/[.*]/, "can match no tool: write the whole name, or begin with '*.'");
+  .regex(/^[\w.*-]{1,200}$/, {
+    error: 'must be the name of a tool, in which * stands for anything',
+    abort: true,
+  })
+  .refine(
+    canMatch,
+    `can match no tool: begin with '*.', or write ${FORMS.join(', ')}. A slug has no capitals`,
+  );
+
+/** A rule that can never apply would fail open. */
+function canMatch(pattern: string): boolean {
+  const [head = ''] = pattern.split('*');
+  const isOpen = head !== pattern;
+  const [domain = '', source, tool] = head.split('.');
+  if (source === undefined)
+    return isOpen && ['device', 'mcp', ...DOMAINS].some((it) => it.startsWith(domain));
+  if (DOMAINS.includes(domain)) return true;
+  if (domain === 'device' && source !== source.toLowerCase()) return false;
+  return (domain === 'device' || domain === 'mcp') && (isOpen || Boolean(tool));
+}
 
 /** Not a regular expression, whose time would grow with each further star. */
 export function matches(pattern: string, name: string): boolean {

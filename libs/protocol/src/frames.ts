@@ -1,18 +1,6 @@
 import { z } from 'zod';
 import { digestOf, isJsonObject, type Json, type JsonObject } from '#libs/json';
-import { MAX_CALL_TIMEOUT_MS, MAX_TOOLS_PER_DEVICE } from './limits';
-import { EFFECTS } from './vocabulary';
-
-export const DEVICE_LINK_PATH = '/v1/device-link';
-
-export const CloseCode = {
-  goingAway: 1001,
-  tryAgainLater: 1013,
-  badFrame: 4400,
-  badToken: 4401,
-  revoked: 4403,
-  replaced: 4409,
-} as const;
+import { EFFECTS, MAX_CALL_TIMEOUT_MS, MAX_TOOLS_PER_DEVICE } from '#libs/wire';
 
 // Frames come out of `parseJson`, so their members are JSON already and pass through uncopied.
 const json = z.custom<Json>();
@@ -59,38 +47,30 @@ export const deviceFrame = z.discriminatedUnion('type', [
   ]),
 ]);
 
-export const coreFrame = z.discriminatedUnion('type', [
-  z.object({
-    type: z.literal('ready'),
-    deviceId: z.string(),
-    /** How long the core waits for a device that has lost its link during a call. */
-    graceSeconds: z.number().optional(),
-  }),
-  z.object({
-    type: z.literal('call'),
-    callId,
-    tool: z.string(),
-    arguments: jsonObject,
-    argumentsDigest: z.string(),
-    deadline: z.string(),
-  }),
-  z.object({ type: z.literal('ack'), callId }),
-  z.object({ type: z.literal('cancel'), callId }),
-]);
-
 export type DeviceFrame = z.infer<typeof deviceFrame>;
 export type HelloFrame = Extract<DeviceFrame, { type: 'hello' }>;
 export type ResultFrame = Extract<DeviceFrame, { type: 'result' }>;
-export type CoreFrame = z.infer<typeof coreFrame>;
-export type CallFrame = Extract<CoreFrame, { type: 'call' }>;
 
-/** A tool that may run again without harm. Any other call that lacks a result is `uncertain`. */
-export function isRepeatable({
-  effect,
-  idempotent,
-}: Pick<ToolOffer, 'effect' | 'idempotent'>): boolean {
-  return effect === 'read' || idempotent === true;
+export interface CallFrame {
+  readonly type: 'call';
+  readonly callId: string;
+  readonly tool: string;
+  readonly arguments: JsonObject;
+  readonly argumentsDigest: string;
+  readonly deadline: string;
+  /** False forbids a second run whatever the device declared, since a policy can reclassify a tool. */
+  readonly repeatable?: boolean;
 }
+
+export type CoreFrame =
+  | {
+      readonly type: 'ready';
+      readonly deviceId: string;
+      /** How long the core waits for a device that has lost its link during a call. */
+      readonly graceSeconds?: number;
+    }
+  | CallFrame
+  | { readonly type: 'ack' | 'cancel'; readonly callId: string };
 
 /** What a session relies on when it pins a tool. A new description or timeout leaves it intact. */
 export function contractOf({ name, inputSchema, effect, idempotent = false }: ToolOffer): string {

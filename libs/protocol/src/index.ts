@@ -1,6 +1,12 @@
-export type * from './drafts';
+export * from '#libs/wire';
 export * from './frames';
-export * from './limits';
 export * from './liveness';
-export * from './views';
-export * from './vocabulary';
+export * from './views/agents';
+export * from './views/audit';
+export * from './views/devices';
+export * from './views/identity';
+export * from './views/operations';
+export * from './views/runs';
+export * from './views/sessions';
+export * from './views/usage';
+export { listOf, viewNames } from './views/view';

@@ -1,10 +1,15 @@
 import { Injectable, type OnModuleDestroy } from '@nestjs/common';
+import { LRUCache } from 'lru-cache';
 import { Subject, auditTime, buffer, concatMap, filter, type Observable } from 'rxjs';
 import { Database } from '#libs/database';
-import { Leases, Topics } from '#libs/eventing';
+import { Leases, LiveFeed, Topics } from '#libs/eventing';
 import { Log, messageOf } from '#libs/logging';
 import type { Draft } from '#libs/protocol';
+import { sessionEvents } from './events';
 import { addressOf } from './ids';
+import { endingOf } from './run';
+
+type Delta = Extract<Draft, { type: 'message.delta' }>;
 
 const CHANNEL = 'throughline_drafts';
 const COALESCE_MS = 40;
@@ -17,8 +22,21 @@ const PIECE_LENGTH = 1200;
 export class Drafts implements OnModuleDestroy {
   private readonly sessions = new Topics<Draft>();
   private readonly outgoing = new Subject<Draft>();
+  /** By run: the reply so far, for a reader who joins in the middle of it. */
+  private readonly replies = new LRUCache<string, Delta>({
+    maxSize: 16 * 1024 * 1024,
+    sizeCalculation: ({ data }) => data.text.length + 200,
+  });
 
-  constructor(database: Database, { nodeId }: Leases, log: Log) {
+  constructor(database: Database, { nodeId }: Leases, feed: LiveFeed, log: Log) {
+    feed.ofKind(sessionEvents).subscribe((event) => {
+      const { type, data } = event;
+      if (!('runId' in data)) return;
+      const isReplaced =
+        type === 'message.added' &&
+        this.replies.peek(data.runId)?.data.messageId === data.messageId;
+      if (isReplaced || endingOf(event)) this.replies.delete(data.runId);
+    });
     database.notifications.listen(CHANNEL, (payload) => {
       const { from, draft } = JSON.parse(payload) as { from: string; draft: Draft };
       if (from !== nodeId) this.deliver(draft);
@@ -50,29 +68,44 @@ export class Drafts implements OnModuleDestroy {
     return this.sessions.of(sessionId);
   }
 
+  replyOf(runId: string): Draft | undefined {
+    return this.replies.get(runId);
+  }
+
   onModuleDestroy(): void {
     this.outgoing.complete();
   }
 
   private deliver(draft: Draft): void {
+    if (draft.type === 'message.delta') {
+      const { runId, offset } = draft.data;
+      const reply = offset === 0 ? draft : joined(this.replies.get(runId), draft);
+      if (reply) this.replies.set(runId, reply);
+    }
     this.sessions.publish(addressOf('run', draft.data.runId).sessionId, draft);
   }
 }
 
 /** Joins each message's deltas, keeps each call's latest progress, and cuts both to size. */
 export function coalesce(drafts: readonly Draft[]): Draft[] {
-  const latest = new Map<string, Draft>();
+  const kept: Draft[] = [];
+  const places = new Map<string, number>();
   for (const draft of drafts) {
     const key = draft.type === 'message.delta' ? draft.data.messageId : draft.data.callId;
-    const earlier = latest.get(key);
-    latest.set(
-      key,
-      earlier?.type === 'message.delta'
-        ? { ...earlier, data: { ...earlier.data, text: earlier.data.text + draft.data.text } }
-        : draft,
-    );
+    const place = places.get(key) ?? kept.length;
+    const merged = draft.type === 'message.delta' ? joined(kept[place], draft) : draft;
+    places.set(key, merged ? place : kept.length);
+    kept[merged ? place : kept.length] = merged ?? draft;
   }
-  return [...latest.values()].flatMap(piecesOf);
+  return kept.flatMap(piecesOf);
+}
+
+/** Undefined unless the second goes on where the first ends. */
+function joined(first: Draft | undefined, { data: next }: Delta): Delta | undefined {
+  if (first?.type !== 'message.delta' || first.data.messageId !== next.messageId) return undefined;
+  const { offset, text } = first.data;
+  if (offset + text.length !== next.offset) return undefined;
+  return { ...first, data: { ...first.data, text: text + next.text } };
 }
 
 function piecesOf(draft: Draft): Draft[] {

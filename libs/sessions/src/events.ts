@@ -1,6 +1,7 @@
 import { Catalogue } from '#libs/event-store';
 import type { Credential, Reading } from '#libs/identity';
 import type { Json } from '#libs/json';
+import type { Permit } from '#libs/policy';
 import type {
   ApprovalDecision,
   Judgement,
@@ -29,6 +30,29 @@ export interface Opening {
   /** Of the request, if it carried an idempotency key. */
   readonly requestDigest: string | null;
   readonly origin: Origin;
+  /** Of the run that delegated to it. */
+  readonly parentRunId?: string;
+}
+
+/** What a model reads in place of the events before `keepsFrom`. Those stay in the log. */
+export interface Compaction {
+  readonly summary: string;
+  readonly trust: Trust;
+  readonly keepsFrom: number;
+}
+
+export interface Effort {
+  readonly steps: number;
+  readonly toolCalls: number;
+}
+
+/** The bounds that a child run inherits from all the runs above it. */
+export interface Lineage {
+  readonly parentRunId: string;
+  readonly requesters: readonly Credential[];
+  /** One for each of those runs. */
+  readonly permits: readonly Permit[];
+  readonly allowance: Effort;
 }
 
 export interface Refresh {
@@ -62,6 +86,12 @@ export type Suspension =
       readonly callId: string;
       readonly deviceId: string;
       readonly deadline: string;
+    }
+  | {
+      readonly kind: 'CHILD_RUN';
+      readonly callId: string;
+      readonly childSessionId: string;
+      readonly childRunId: string;
     };
 
 export interface Failure {
@@ -89,6 +119,8 @@ export interface Dispatch {
     readonly linkEpoch: number;
     readonly deadline: string;
   } | null;
+  /** For a call that the worker with this claim makes itself, outside the session's stream. */
+  readonly worker?: { readonly epoch: number; readonly deadline: string };
   readonly repeatable: boolean;
 }
 
@@ -121,7 +153,7 @@ export type Resolution =
   | { status: 'expired'; decision: 'deny'; by: null; reason: null }
   | { status: 'cancelled'; decision: null; by: null; reason: null };
 
-export type CancelReason = 'requested' | 'submitter_revoked';
+export type CancelReason = 'requested' | 'submitter_revoked' | 'parent_ended';
 
 interface RunEventData {
   'message.added': Message;
@@ -131,10 +163,13 @@ interface RunEventData {
     idempotency: Idempotency | null;
     /** Carries the trace of the request to whichever nodes work on the run. */
     traceparent?: string;
+    lineage?: Lineage;
   };
   'run.started': { epoch: number; nodeId: string };
   'run.claimed': { epoch: number; nodeId: string };
   'run.released': { epoch: number };
+  'run.offered': { agent: string; deadline: string };
+  'run.charged': Effort & { callId: string };
   'run.suspended': Suspension;
   'run.resumed': { after: Suspension['kind'] };
   'run.completed': { steps: number };
@@ -162,17 +197,21 @@ export type SessionEvent =
   | { type: 'session.opened'; data: Opening }
   | { type: 'session.tainted'; data: Taint }
   | { type: 'session.tools_refreshed'; data: Refresh }
+  | { type: 'session.compacted'; data: Compaction }
   | RunEvent;
 
 export const sessionEvents = new Catalogue<SessionEvent>({
   'session.opened': [],
   'session.tainted': [],
   'session.tools_refreshed': [],
+  'session.compacted': [],
   'message.added': [],
   'run.queued': [],
   'run.started': [],
   'run.claimed': [],
   'run.released': [],
+  'run.offered': [],
+  'run.charged': [],
   'run.suspended': [],
   'run.resumed': [],
   'run.completed': [],

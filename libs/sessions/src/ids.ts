@@ -1,6 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { NotFound } from '#libs/eventing';
-import { ID_PATTERN } from '#libs/identity';
+import { ID_PATTERN, derivedId } from '#libs/identity';
 
 const PREFIXES = { run: 'run', call: 'call', approval: 'apr', question: 'qst' } as const;
 type Kind = keyof typeof PREFIXES;
@@ -34,4 +34,15 @@ export function addressOf(kind: Kind, id: string): RunAddress {
   const isWellFormed = prefix === PREFIXES[kind] && (n === undefined) === (kind === 'run');
   if (!isWellFormed || !run || !sessionId) throw new NotFound(kind);
   return { sessionId, runId: `run_${run}`, revision: Number(revision) };
+}
+
+/** A thread is a front end's own name for a conversation, the same on all the principal's devices. */
+export function sessionIdOfThread(principalId: string, threadId: string): string {
+  return derivedId('thread', principalId, threadId);
+}
+
+/** Derived from the call that delegates, so that starting the child twice starts it once. */
+export function childAddressOf(callId: string): RunAddress {
+  const sessionId = derivedId('child', callId);
+  return addressOf('run', runIdAt(sessionId, 1, sessionId.slice(0, 6)));
 }

@@ -1,18 +1,34 @@
 import type { Grant } from '#libs/identity';
 import type { Permit } from '#libs/policy';
-import type { OfflineChoice, Pin, ToolView } from '#libs/protocol';
-import type { AgentRef } from './events';
+import type { Mode, OfflineChoice, Pin, ToolView } from '#libs/protocol';
+import type { AgentRef, Effort } from './events';
+
+/** What a version of an agent means for its sessions, with the defaults filled in. */
+export interface AgentProfile extends Permit {
+  /** The agents that keep their own tools when it delegates to them. */
+  readonly delegates: readonly string[];
+  readonly mode: Mode | undefined;
+  readonly onDeviceOffline: OfflineChoice | undefined;
+  readonly limits: Effort;
+}
 
 export abstract class AgentVersions {
   /** Refuses a name that no agent has. */
   abstract latest(name: string): Promise<AgentRef>;
-  abstract permitOf(agent: AgentRef): Promise<Permit>;
+  abstract profileOf(agent: AgentRef): Promise<AgentProfile>;
+}
+
+/** What a session's tools depend on. */
+export interface Pinned {
+  readonly toolSetId: string;
+  readonly agent: AgentRef;
 }
 
 export abstract class ToolPinning {
   /** Stores the set of tools that the opener may be offered now, and answers its id. */
   abstract pin(opener: Grant, onDeviceOffline: OfflineChoice): Promise<string>;
-  abstract describe(toolSetId: string): Promise<ToolView[]>;
-  /** The set, and what a refresh by this viewer would add to it. */
-  abstract compare(toolSetId: string, viewer: Grant): Promise<Pin>;
+  /** Those of the set that the agent enables. */
+  abstract describe(pinned: Pinned): Promise<ToolView[]>;
+  /** The same, and what a refresh by this viewer would add. */
+  abstract compare(pinned: Pinned, viewer: Grant): Promise<Pin>;
 }

@@ -1,7 +1,14 @@
-import type { ChainedEvent, Recorded } from '#libs/event-store';
+import type { ChainedEvent } from '#libs/event-store';
 import type { Credential } from '#libs/identity';
 import type { ApprovalStatus, Outcome, RunStatus, Scope } from '#libs/protocol';
-import { sessionEvents, type Dispatch, type SessionEvent, type Suspension } from './events';
+import {
+  sessionEvents,
+  type Dispatch,
+  type Effort,
+  type Lineage,
+  type SessionEvent,
+  type Suspension,
+} from './events';
 
 export interface Call {
   readonly id: string;
@@ -35,11 +42,16 @@ export interface Run {
   readonly submitter: Credential;
   /** The ceiling on what the run may do, fixed at submission. */
   readonly stamp: readonly Scope[];
+  readonly lineage: Lineage | null;
+  /** Set while its next step waits for an agent outside the core. */
+  readonly offer: { readonly agent: string; readonly deadline: string } | null;
   /** The latest claim. It is in force only while the run is `RUNNING`. */
   readonly claim: { readonly epoch: number; readonly nodeId: string; readonly at: string } | null;
   /** How often it was taken from a worker that had stopped answering. */
   readonly takeovers: number;
   readonly steps: number;
+  /** What its child runs have used. */
+  readonly charged: Effort;
   readonly suspension: Suspension | null;
   readonly calls: readonly Call[];
   readonly approvals: readonly Approval[];
@@ -76,7 +88,7 @@ function isEnding(
 }
 
 export function statusWhile({ kind }: Suspension): RunStatus {
-  return kind === 'APPROVAL' ? 'WAITING_FOR_APPROVAL' : 'WAITING_FOR_USER';
+  return kind === 'APPROVAL' || kind === 'CHILD_RUN' ? 'WAITING_FOR_APPROVAL' : 'WAITING_FOR_USER';
 }
 
 export function openCalls(run: Run): Call[] {
@@ -88,114 +100,21 @@ export function isInFlight(call: Call): boolean {
 }
 
 /** The credentials whose words drive the run: the submitter, and whoever answered a question. */
-export function requestersOf({ submitter, questions }: Run): Credential[] {
-  const all = [submitter, ...questions.flatMap(({ answeredBy }) => answeredBy ?? [])];
+export function requestersOf({ submitter, lineage, questions }: Run): Credential[] {
+  const answerers = questions.flatMap(({ answeredBy }) => answeredBy ?? []);
+  const all = [submitter, ...(lineage?.requesters ?? []), ...answerers];
   return [...new Map(all.map((credential) => [credential.id, credential])).values()];
 }
 
-export function evolveRun(run: Run | null, event: Recorded<SessionEvent>): Run | null {
-  if (event.type === 'run.queued') {
-    const { runId: id, submitter, scopes: stamp } = event.data;
-    const untouched = { claim: null, takeovers: 0, steps: 0, suspension: null };
-    return {
-      id,
-      status: 'QUEUED',
-      submitter,
-      stamp,
-      ...untouched,
-      calls: [],
-      approvals: [],
-      questions: [],
-    };
-  }
-  return run && { ...run, ...changesTo(run, event) };
+/** Its own, and that of its child runs. */
+export function effortOf({ steps, calls, charged }: Run): Effort {
+  return { steps: steps + charged.steps, toolCalls: calls.length + charged.toolCalls };
 }
 
-const UNTOUCHED_CALL = {
-  handOffDeadline: null,
-  dispatch: null,
-  stranded: 'never',
-  outcome: null,
-} as const;
-
-function changesTo(run: Run, event: Recorded<SessionEvent>): Partial<Run> {
-  switch (event.type) {
-    case 'run.started':
-    case 'run.claimed':
-      return {
-        status: 'RUNNING',
-        claim: { epoch: event.data.epoch, nodeId: event.data.nodeId, at: event.at },
-        takeovers: run.takeovers + (run.status === 'RUNNING' ? 1 : 0),
-      };
-    case 'run.released':
-    case 'run.resumed':
-      return { status: 'QUEUED', suspension: null };
-    case 'run.suspended': {
-      const { runId: _, ...suspension } = event.data;
-      const handOffDeadline = suspension.kind === 'HAND_OFF' ? suspension.deadline : undefined;
-      return {
-        status: statusWhile(suspension),
-        suspension,
-        calls: handOffDeadline
-          ? amend(run.calls, suspension.callId, { handOffDeadline })
-          : run.calls,
-      };
-    }
-    case 'run.completed':
-      return { status: 'COMPLETED', steps: event.data.steps };
-    case 'run.failed':
-      return { status: 'FAILED', suspension: null };
-    case 'run.cancelled':
-      return { status: 'CANCELLED', suspension: null };
-
-    case 'tool.proposed': {
-      const { callId: id, argumentsDigest, step } = event.data;
-      const call: Call = { id, argumentsDigest, revision: event.revision, ...UNTOUCHED_CALL };
-      return { steps: step, calls: [...run.calls, call] };
-    }
-    case 'tool.dispatched': {
-      const { callId, device, repeatable } = event.data;
-      const isFirst = run.calls.some(({ id, dispatch }) => id === callId && !dispatch);
-      const stranded = isFirst ? 'never' : 'earlier';
-      return { calls: amend(run.calls, callId, { dispatch: { device, repeatable }, stranded }) };
-    }
-    case 'tool.stranded':
-      return { calls: amend(run.calls, event.data.callId, { stranded: 'now' }) };
-    case 'tool.settled':
-      return { calls: amend(run.calls, event.data.callId, { outcome: event.data.outcome }) };
-
-    case 'approval.requested': {
-      const { approvalId: id, callId, expiresAt } = event.data;
-      return {
-        approvals: [
-          ...run.approvals,
-          { id, callId, status: 'pending', expiresAt, resolvedBy: null },
-        ],
-      };
-    }
-    case 'approval.resolved': {
-      const { approvalId, status, by } = event.data;
-      return { approvals: amend(run.approvals, approvalId, { status, resolvedBy: by }) };
-    }
-    case 'approval.voided':
-      return { approvals: amend(run.approvals, event.data.approvalId, { status: 'void' }) };
-
-    case 'question.asked':
-      return { questions: [...run.questions, { id: event.data.questionId, answeredBy: null }] };
-    case 'question.answered':
-      return {
-        questions: amend(run.questions, event.data.questionId, { answeredBy: event.data.by }),
-      };
-
-    default:
-      return {};
-  }
-}
-
-function amend<Item extends { id: string }>(
-  items: readonly Item[],
-  id: string,
-  changes: Partial<Item>,
-): Item[] {
-  return items.map((item) => (item.id === id ? { ...item, ...changes } : item));
+/** What the run may still use, under its agent's limits and what its parent had left. */
+export function effortLeft(run: Run, limits: Effort): Effort {
+  const used = effortOf(run);
+  const left = (of: keyof Effort): number =>
+    Math.min(limits[of], run.lineage?.allowance[of] ?? Infinity) - used[of];
+  return { steps: left('steps'), toolCalls: left('toolCalls') };
 }

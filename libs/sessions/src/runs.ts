@@ -2,7 +2,7 @@ import { Injectable } from '@nestjs/common';
 import { Leases, NotFound, Streams, type Author, type Decided, type Moment } from '#libs/eventing';
 import { claimedRun, type Claim } from './decisions';
 import type { SessionEvent } from './events';
-import type { RunAddress } from './ids';
+import { addressOf, type RunAddress } from './ids';
 import type { Run } from './run';
 import { sessionOf, sessions, type Session } from './session';
 import { Transcripts } from './transcripts';
@@ -29,6 +29,13 @@ export class Runs {
     return session?.run?.id === runId ? { session, run: session.run } : undefined;
   }
 
+  /** Whether a run above it has ended. */
+  async isOrphaned({ lineage }: Run): Promise<boolean> {
+    if (!lineage) return false;
+    const parent = await this.active(addressOf('run', lineage.parentRunId));
+    return !parent || this.isOrphaned(parent.run);
+  }
+
   /** For a key or device. A finished run has left the fold, and is read back from the stream. */
   async decideFor(
     author: Author & { readonly principalId: string },
@@ -46,11 +53,15 @@ export class Runs {
   }
 
   /** For the worker that holds the claim. Answers the run as it then is, if it is still active. */
-  async decideUnder(claim: Claim, decision: RunDecision): Promise<Run | null> {
+  async decideUnder(
+    claim: Claim,
+    decision: RunDecision,
+    author = this.node(claim),
+  ): Promise<Run | null> {
     const { state } = await this.streams.decide(
       sessions,
       claim.sessionId,
-      this.node(claim),
+      author,
       (state, moment) => {
         const { session, run } = claimedRun(state, claim);
         return decision(run, { ...moment, session });
@@ -63,13 +74,10 @@ export class Runs {
   decideIfActive(
     address: RunAddress,
     decision: RunDecision,
+    author = this.node(address),
   ): Promise<Decided<Session, SessionEvent>> {
-    return this.streams.decide(
-      sessions,
-      address.sessionId,
-      this.node(address),
-      (session, moment) =>
-        session?.run?.id === address.runId ? decision(session.run, { ...moment, session }) : [],
+    return this.streams.decide(sessions, address.sessionId, author, (session, moment) =>
+      session?.run?.id === address.runId ? decision(session.run, { ...moment, session }) : [],
     );
   }
 

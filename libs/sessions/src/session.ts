@@ -1,7 +1,8 @@
 import type { Recorded } from '#libs/event-store';
 import { NotFound, withinMinute, type Aggregate } from '#libs/eventing';
 import { sessionEvents, type Idempotency, type Opening, type SessionEvent } from './events';
-import { evolveRun, isFinished, type Run } from './run';
+import { isFinished, type Run } from './run';
+import { evolveRun } from './run-fold';
 
 export const REMEMBERED_SUBMISSIONS = 256;
 
@@ -15,13 +16,15 @@ export interface Session extends Pick<
   /** When its tools were refreshed, within a minute before the last time. */
   readonly refreshes: readonly string[];
   readonly tainted: boolean;
+  /** The revision of its latest compaction. */
+  readonly compactedAt?: number;
   readonly run: Run | null;
   readonly submissions: readonly (Idempotency & { readonly runId: string })[];
 }
 
 export const sessions: Aggregate<Session, SessionEvent> = {
   category: 'session',
-  foldVersion: 2,
+  foldVersion: 3,
   events: sessionEvents,
   evolve,
 };
@@ -34,6 +37,7 @@ function evolve(session: Session | undefined, event: Recorded<SessionEvent>): Se
   }
   if (!session) return undefined;
   if (event.type === 'session.tainted') return { ...session, tainted: true };
+  if (event.type === 'session.compacted') return { ...session, compactedAt: event.revision };
   if (event.type === 'session.tools_refreshed') {
     const refreshes = [...withinMinute(session.refreshes, new Date(event.at)), event.at];
     return { ...session, toolSetId: event.data.toolSetId, refreshes };

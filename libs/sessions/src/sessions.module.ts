@@ -1,11 +1,14 @@
 import { Module } from '@nestjs/common';
 import { AccessModule } from '#libs/access';
 import { AnswerQuestionHandler } from './commands/answer-question';
+import { CancelIfOrphanedHandler } from './commands/cancel-if-orphaned';
 import { CancelIfRevokedHandler } from './commands/cancel-if-revoked';
 import { CancelRunHandler } from './commands/cancel-run';
 import { ClaimRunHandler } from './commands/claim-run';
+import { CollectChildHandler } from './commands/collect-child';
 import { EndHandOffHandler } from './commands/end-hand-off';
 import { ExpireApprovalHandler } from './commands/expire-approval';
+import { ExpireOfferHandler } from './commands/expire-offer';
 import { FailRunHandler } from './commands/fail-run';
 import { OpenSessionHandler } from './commands/open-session';
 import { RefreshToolsHandler } from './commands/refresh-tools';
@@ -13,6 +16,7 @@ import { ReleaseRunHandler } from './commands/release-run';
 import { ResolveApprovalHandler } from './commands/resolve-approval';
 import { SubmitMessageHandler } from './commands/submit-message';
 import { Drafts } from './drafts';
+import { FindThreadHandler } from './queries/find-thread';
 import { FollowSessionHandler } from './queries/follow-session';
 import { GetPinHandler } from './queries/get-pin';
 import { GetRunHandler } from './queries/get-run';
@@ -29,17 +33,21 @@ import { Transcripts } from './transcripts';
     Runs,
     Transcripts,
     AnswerQuestionHandler,
+    CancelIfOrphanedHandler,
     CancelIfRevokedHandler,
     CancelRunHandler,
     ClaimRunHandler,
+    CollectChildHandler,
     EndHandOffHandler,
     ExpireApprovalHandler,
+    ExpireOfferHandler,
     FailRunHandler,
     OpenSessionHandler,
     RefreshToolsHandler,
     ReleaseRunHandler,
     ResolveApprovalHandler,
     SubmitMessageHandler,
+    FindThreadHandler,
     FollowSessionHandler,
     GetPinHandler,
     GetRunHandler,

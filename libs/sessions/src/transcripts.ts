@@ -1,10 +1,10 @@
 import { Injectable } from '@nestjs/common';
 import { EventStore, eventsOf, type Recorded } from '#libs/event-store';
 import { streamOf } from '#libs/eventing';
-import type { CallView } from '#libs/protocol';
 import { sessionEvents, type SessionEvent } from './events';
 import type { RunAddress } from './ids';
-import { evolveRun, isFinished, type Run } from './run';
+import { isFinished, type Run } from './run';
+import { evolveRun } from './run-fold';
 import { sessions } from './session';
 
 export interface RunRecord {
@@ -41,25 +41,4 @@ export class Transcripts {
     }
     return run ? { run, events } : undefined;
   }
-}
-
-/** Each call with what was asked and, once it is settled, what came of it. */
-export function callsOf(events: readonly SessionEvent[]): CallView[] {
-  const calls = new Map<string, CallView>();
-  for (const { type, data } of events) {
-    if (type === 'tool.proposed') {
-      const open = { outcome: null, code: null, output: null, error: null, trust: null };
-      calls.set(data.callId, {
-        id: data.callId,
-        tool: data.tool,
-        arguments: data.arguments,
-        ...open,
-      });
-    } else if (type === 'tool.settled') {
-      const { runId: _, callId, ...result } = data;
-      const call = calls.get(callId);
-      if (call) calls.set(callId, { ...call, ...result });
-    }
-  }
-  return [...calls.values()];
 }

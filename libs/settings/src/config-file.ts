@@ -11,8 +11,10 @@ import {
 import { z } from 'zod';
 import { Policy, policyDefinition } from '#libs/policy';
 import { BadSetting } from './bad-setting';
-import { Limits, limitsSection } from './limits';
+import { Limits, budgetFields, limitsSection } from './limits';
+import { mcpServersSection } from './mcp-servers';
 import { checkWritten } from './mistakes';
+import { modelsSection, providersSection } from './models';
 import { readText } from './text-file';
 
 /** A section with nothing in it, or only comments, is null to YAML. */
@@ -21,10 +23,17 @@ function section<T>(schema: z.ZodType<T>): z.ZodType<T> {
 }
 
 const configSchema = section(
-  z.strictObject({ limits: section(limitsSection), policy: section(policyDefinition) }),
+  z.strictObject({
+    limits: section(limitsSection),
+    policy: section(policyDefinition),
+    providers: section(providersSection),
+    models: section(modelsSection),
+    budget: section(z.strictObject(budgetFields)),
+    mcpServers: section(mcpServersSection),
+  }),
 );
 
-export interface Config {
+export interface Config extends Omit<z.infer<typeof configSchema>, 'limits' | 'policy'> {
   readonly limits: Limits;
   readonly policy: Policy;
 }
@@ -44,13 +53,19 @@ export function readConfig(file: string | undefined, setting = 'THROUGHLINE_CONF
     },
   });
   const [flaw] = [...document.errors, ...document.warnings];
+  if (flaw?.code === 'MULTIPLE_DOCS')
+    refuse(flaw.pos[0], 'a second document begins here. Remove the ---.');
   if (flaw) refuse(flaw.pos[0], `${flaw.message}.`);
 
   const checked = checkWritten(configSchema, document.toJS());
   if ('mistake' in checked)
     return refuse(offsetOf(document, checked.mistake.path), checked.mistake.message);
   const { limits, policy } = checked.value;
-  return { limits: Object.assign(new Limits(), limits), policy: new Policy(policy) };
+  return {
+    ...checked.value,
+    limits: Object.assign(new Limits(), limits),
+    policy: new Policy(policy),
+  };
 }
 
 /** Of the last step of the path that the file has. */

@@ -1,12 +1,14 @@
 import { BadSetting, probablyMeant } from './bad-setting';
 
 export const VARIABLES = [
+  'ANTHROPIC_API_KEY',
   'DATABASE_URL',
   'EVENTSTORE_URL',
   'OPENAI_API_KEY',
   'OTEL_EXPORTER_OTLP_ENDPOINT',
   'OTEL_EXPORTER_OTLP_TRACES_ENDPOINT',
   'THROUGHLINE_CONFIG',
+  'THROUGHLINE_CORS_ORIGINS',
   'THROUGHLINE_DATA_DIR',
   'THROUGHLINE_HOST',
   'THROUGHLINE_LOG_LEVEL',
@@ -27,11 +29,18 @@ export type Variable = (typeof VARIABLES)[number];
 
 /** The process's variables. An empty one counts as unset. */
 export class Environment {
-  constructor(private readonly variables: NodeJS.ProcessEnv = process.env) {}
+  constructor(readonly variables: NodeJS.ProcessEnv = process.env) {}
 
   text(name: Variable): string | undefined {
     const value = this.variables[name];
     return value === '' ? undefined : value;
+  }
+
+  /** A variable that the configuration file names. */
+  required(name: string, namedBy: string): string {
+    const value = this.variables[name];
+    if (!value) throw new BadSetting(`${namedBy} uses ${name}, which is not set.`);
+    return value;
   }
 
   /** The message does not quote the value, since a URL can hold a password. */

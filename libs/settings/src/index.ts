@@ -1,4 +1,4 @@
-export { BadSetting } from './bad-setting';
+export { BadSetting, probablyMeant } from './bad-setting';
 export * from './config-file';
 export * from './data-folder';
 export * from './environment';
@@ -7,3 +7,4 @@ export * from './mistakes';
 export * from './settings';
 export * from './text-file';
 export * from './deployment-key';
+export { Models, type Model, type Price } from './models';

@@ -12,7 +12,16 @@ export class Limits {
   readonly linkPingSeconds: number = 15;
   /** How long a model may send nothing. */
   readonly modelSilenceSeconds: number = 120;
+  /** How often one request to a model is tried. */
+  readonly modelAttempts: number = 4;
+  /** The longest `Retry-After` that is waited for. */
+  readonly modelRetryAfterSeconds: number = 60;
+  /** How long a step waits for an outside agent to claim it. */
+  readonly workerWaitSeconds: number = 60 * 60;
   readonly stepsPerRun: number = 50;
+  readonly toolCallsPerRun: number = 256;
+  /** How many runs may stand below one that a person began. */
+  readonly delegationDepth: number = 3;
   readonly toolRefreshesPerMinute: number = 6;
   readonly failedSignInsPerMinute: number = 100;
   /** How much a stream's reader may leave unread before it is dropped. */
@@ -24,6 +33,7 @@ const TIMERS: readonly string[] = [
   'callTimeoutSeconds',
   'linkGraceSeconds',
   'linkPingSeconds',
+  'modelRetryAfterSeconds',
   'modelSilenceSeconds',
 ] satisfies (keyof Limits)[];
 
@@ -39,3 +49,11 @@ export const limitsSection = z.strictObject(
     ]),
   ),
 );
+
+export const budgetFields = {
+  dailyTokens: z.int().min(0).nullable().optional(),
+  dailyCost: z.number().min(0).max(1_000_000_000).nullable().optional(),
+};
+
+/** What a principal's runs may use in a day. Null is no limit. */
+export type Budget = z.infer<z.ZodObject<typeof budgetFields>>;

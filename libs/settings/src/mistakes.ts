@@ -11,7 +11,7 @@ const KINDS: Partial<Record<string, string>> = {
   array: 'a list',
   boolean: 'true or false',
   int: 'a whole number',
-  number: 'a whole number',
+  number: 'a number',
   object: 'a mapping',
   record: 'a mapping',
   string: 'text',
@@ -47,6 +47,8 @@ function complaint(issue: z.core.$ZodRawIssue): string | undefined {
       return issue.origin === 'number' ? `must be at least ${issue.minimum}` : 'must not be empty';
     case 'too_big':
       return issue.origin === 'number' ? `must be at most ${issue.maximum}` : 'is too long';
+    case 'invalid_key':
+      return issue.issues[0]?.message;
     case 'unrecognized_keys': {
       const known = issue.inst instanceof z.ZodObject ? Object.keys(issue.inst.shape) : [];
       const meant = probablyMeant(issue.keys[0] ?? '', known);

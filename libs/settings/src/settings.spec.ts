@@ -1,3 +1,4 @@
+import { examplesIn } from '../../../test/support/manual';
 import { scratchFile } from '../../../test/support/scratch';
 import { BadSetting, Environment, Settings } from '.';
 
@@ -28,6 +29,9 @@ it.each([
   [{ THROUGHLINE_TRUST_PROXY: '10.0.0.0/33' }, /THROUGHLINE_TRUST_PROXY/],
   [{ THROUGHLINE_MODEL: 'llama' }, /THROUGHLINE_MODEL must be/],
   [{ THROUGHLINE_MODEL: 'compatible/llama' }, /needs THROUGHLINE_MODEL_URL/],
+  [{ THROUGHLINE_MODEL: 'anthropic/x' }, /no ANTHROPIC_API_KEY/],
+  [{ THROUGHLINE_MODEL: 'openai/x', OPENAI_API_KEY: 'hunter\n2' }, /^The key(?!.*hunter)/],
+  [{ THROUGHLINE_CORS_ORIGINS: 'app.example.com' }, /must list origins/],
   [{ THROUGHLINE_LOG_LEVEL: 'loud' }, /must be one of/],
   [{ THROUGHLINE_CONFIG: '/no/such/file' }, /THROUGHLINE_CONFIG cannot be read/],
 ])('refuses %j', (variables, message) => {
@@ -57,6 +61,20 @@ describe('the configuration file', () => {
     });
   });
 
+  it.each(['settings.md', 'agents.md', 'models.md', 'mcp.md'])(
+    'may hold the sample in %s',
+    (page) => {
+      const [sample] = examplesIn(page, 'yaml');
+      const file = scratchFile('config.yaml', sample);
+      const { limits } = settingsOf({
+        THROUGHLINE_CONFIG: file,
+        WORK_MODEL_KEY: 'k',
+        TICKETS_TOKEN: 't',
+      });
+      expect(limits).toEqual(settingsOf({}).limits);
+    },
+  );
+
   it.each(['', '# nothing yet\n', 'limits:\n', 'policy:\n  rules:\n'])(
     'may hold just %j',
     (content) => {
@@ -69,7 +87,7 @@ describe('the configuration file', () => {
       'limits:\n  stepsPerRun: 1\n  aprovalTtlSeconds: 1\n',
       /line 3: limits.aprovalTtlSeconds is not a known setting. Did you mean approvalTtlSeconds/,
     ],
-    ['\nlimits:\n  stepsPerRun: many\n', /line 3: limits.stepsPerRun must be a whole number/],
+    ['\nlimits:\n  stepsPerRun: many\n', /line 3: limits.stepsPerRun must be a number/],
     ['limits:\n  stepsPerRun: 1\n  stepsPerRun: 2\n', /line 3: .*unique/],
     ['policy:\n  modes: [auto]\n', /line 2: policy.modes must include ask/],
     [
@@ -81,29 +99,40 @@ describe('the configuration file', () => {
       /line 4: .* names b, which is not among .* levels \(a\)/,
     ],
     [secondRule('verdict: deny'), /line 4: policy.rules.tools is required/],
-    [secondRule('tool: a.b', 'verdict: deny'), /line 4: .* Did you mean tools/],
-    [secondRule('tools: a.b'), /line 4: policy.rules says nothing/],
+    [secondRule('tool: mcp.a.b', 'verdict: deny'), /line 4: .* Did you mean tools/],
+    [secondRule('tools: mcp.a.b'), /line 4: policy.rules says nothing/],
     [
       secondRule('tools: *.b', 'verdict: deny'),
       /line 4: text that begins with \* needs quotes: '\*.b'/,
     ],
-    [secondRule('verdict: deny', 'tools: write_file'), /line 5: .* can match no tool/],
+    ...['write_file', 'laptop.shell', 'device.Laptop.shell', 'device.laptop', 'laptop*'].map(
+      (tools) => [secondRule('verdict: deny', `tools: ${tools}`), /line 5: .* can match no tool/],
+    ),
     [
-      secondRule('verdict: deny', 'tools:', '  - a.b', '  - a.(b|c)'),
+      'providers:\n  own:\n    keyVariable: sk-secret\n',
+      /line 3: (?!.*sk-secret).* not the key itself/,
+    ],
+    ['providers:\n  own:\n    api: compatible\n', /line 2: providers.own.url is required/],
+    ['models:\n  llama: {}\n', /line 2: models.llama must be named <provider>/],
+    ['mcpServers:\n  a.b: { command: x }\n', /line 2: .* must be a name/],
+    ['mcpServers:\n  a: { args: [] }\n', /line 2: .* either a command or a url/],
+    ['mcpServers:\n  a: { url: "${NOWHERE}" }\n', /mcpServers.a uses NOWHERE, which is not set/],
+    [
+      secondRule('verdict: deny', 'tools:', '  - mcp.a.b', '  - a.(b|c)'),
       /line 7: .* must be the name of a tool/,
     ],
-    [secondRule('tools: a.b', 'verdict: allow'), /line 5: .* must be deny or ask/],
-    [secondRule('tools: a.b', 'verdict:'), /line 5: .* must be deny or ask/],
-    [secondRule('tools: a.b', 'reachesNetwork: no'), /line 5: .* must be true or false/],
-    [secondRule('tools: a.b', 'compartments: x'), /line 5: .* names x/],
-    [secondRule('tools: a.b', 'otherwise: ask'), /line 5: .* no meaning without arguments/],
-    [secondRule('tools: a.b', 'arguments:', '  p: {}'), /line 6: .* either paths or hosts/],
+    [secondRule('tools: mcp.a.b', 'verdict: allow'), /line 5: .* must be deny or ask/],
+    [secondRule('tools: mcp.a.b', 'verdict:'), /line 5: .* must be deny or ask/],
+    [secondRule('tools: mcp.a.b', 'reachesNetwork: no'), /line 5: .* must be true or false/],
+    [secondRule('tools: mcp.a.b', 'compartments: x'), /line 5: .* names x/],
+    [secondRule('tools: mcp.a.b', 'otherwise: ask'), /line 5: .* no meaning without arguments/],
+    [secondRule('tools: mcp.a.b', 'arguments:', '  p: {}'), /line 6: .* either paths or hosts/],
     [
-      secondRule('tools: a.b', 'arguments:', '  p:', '    paths: a/*.md'),
+      secondRule('tools: mcp.a.b', 'arguments:', '  p:', '    paths: a/*.md'),
       /line 7: .* takes no wildcard/,
     ],
     [
-      secondRule('tools: a.b', 'arguments:', '  p:', '    hosts: https://a.test'),
+      secondRule('tools: mcp.a.b', 'arguments:', '  p:', '    hosts: https://a.test'),
       /line 7: .* no scheme/,
     ],
     ['- limits\n', /line 1: the file must be a mapping/],

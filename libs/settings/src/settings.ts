@@ -2,22 +2,19 @@ import { readFileSync } from 'node:fs';
 import { isIP } from 'node:net';
 import { createSecureContext } from 'node:tls';
 import { LOG_LEVELS, messageOf, type LogLevel } from '#libs/logging';
+import type { ServerConfig } from '#libs/mcp';
 import type { Policy } from '#libs/policy';
+import { EFFECTS, SCOPES, mcpScope, type Scope } from '#libs/protocol';
 import { BadSetting } from './bad-setting';
 import { readConfig } from './config-file';
 import { DataFolder } from './data-folder';
 import type { Environment, Variable } from './environment';
-import type { Limits } from './limits';
+import type { Budget, Limits } from './limits';
+import { mcpServersOf } from './mcp-servers';
+import { Models } from './models';
 
 export const DEFAULT_PORT = 4180;
 export const MIN_SECRET_LENGTH = 32;
-
-export interface ModelSettings {
-  /** As configured: `<provider>/<id>`. */
-  readonly name: string;
-  readonly baseUrl: string;
-  readonly apiKey: string | undefined;
-}
 
 /** All that the server is told from outside, checked. */
 export class Settings {
@@ -33,7 +30,13 @@ export class Settings {
   readonly eventStoreUrl: string | undefined;
   readonly streamPrefix: string;
   readonly secret: string | undefined;
-  readonly model: ModelSettings | undefined;
+  /** Whose pages may call the API from a browser. */
+  readonly corsOrigins: readonly string[];
+  readonly models: Models;
+  readonly budget: Budget;
+  readonly mcpServers: ReadonlyMap<string, ServerConfig>;
+  /** The deployment's whole vocabulary. */
+  readonly scopes: readonly Scope[];
   readonly logLevel: LogLevel;
   readonly tracing: boolean;
   readonly limits: Limits;
@@ -51,11 +54,18 @@ export class Settings {
     this.dataFolder = DataFolder.of(environment);
     this.databaseUrl = environment.url('DATABASE_URL', ['postgres', 'postgresql']);
     this.secret = readSecret(environment);
-    this.model = readModel(environment);
+    this.corsOrigins = readOrigins(environment);
     this.logLevel = environment.oneOf('THROUGHLINE_LOG_LEVEL', LOG_LEVELS) ?? 'info';
     const config = readConfig(environment.text('THROUGHLINE_CONFIG'));
     this.limits = config.limits;
     this.policy = config.policy;
+    this.models = new Models(environment, config);
+    this.budget = config.budget;
+    this.mcpServers = mcpServersOf(config.mcpServers, environment);
+    this.scopes = [
+      ...SCOPES,
+      ...[...this.mcpServers.keys()].flatMap((name) => EFFECTS.map((it) => mcpScope(name, it))),
+    ];
     this.eventStoreUrl = readEventStoreUrl(environment);
     this.streamPrefix = checkedPrefix(
       'THROUGHLINE_STREAM_PREFIX',
@@ -143,24 +153,12 @@ function readProxies(environment: Environment): string[] {
   });
 }
 
-function readModel(environment: Environment): ModelSettings | undefined {
-  const name = environment.text('THROUGHLINE_MODEL')?.trim();
-  const url = environment.baseUrl('THROUGHLINE_MODEL_URL');
-  if (name === undefined) {
-    if (url) throw new BadSetting('THROUGHLINE_MODEL_URL is set, but THROUGHLINE_MODEL is not.');
-    return undefined;
-  }
-  const provider = /^(openai|compatible)\/./.exec(name)?.[1];
-  if (!provider) {
+function readOrigins(environment: Environment): string[] {
+  return (environment.text('THROUGHLINE_CORS_ORIGINS')?.split(',') ?? []).map((entry) => {
+    const origin = entry.trim().replace(/\/$/, '').toLowerCase();
+    if (origin === '*' || /^[a-z][a-z\d+.-]*:\/\/[^/*\s]+$/.test(origin)) return origin;
     throw new BadSetting(
-      `THROUGHLINE_MODEL must be openai/<id> or compatible/<id>, not ${JSON.stringify(name)}.`,
+      `THROUGHLINE_CORS_ORIGINS must list origins, such as https://app.example.com, not ${JSON.stringify(entry)}.`,
     );
-  }
-  const baseUrl = url ?? (provider === 'openai' ? 'https://api.openai.com/v1' : undefined);
-  if (!baseUrl) {
-    throw new BadSetting(
-      'A compatible/ model needs THROUGHLINE_MODEL_URL, such as http://127.0.0.1:11434/v1.',
-    );
-  }
-  return { name, baseUrl, apiKey: environment.text('OPENAI_API_KEY') };
+  });
 }

@@ -49,7 +49,7 @@ export class Assessor {
   async assess(session: Session, run: Run, calls: readonly Call[]): Promise<Assessment[]> {
     const [tools, agent, proposed] = await Promise.all([
       this.toolSets.read(session.toolSetId),
-      this.agents.permitOf(session.agent),
+      this.agents.profileOf(session.agent),
       this.withProposals(session, calls),
     ]);
     const resolved = proposed.map(({ call, proposal }) => ({
@@ -94,6 +94,7 @@ export class Assessor {
           {
             ...use,
             agent,
+            delegators: run.lineage?.permits,
             mode: session.mode,
             tainted: session.tainted,
             stamp: run.stamp,

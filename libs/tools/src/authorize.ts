@@ -59,3 +59,14 @@ export function authorize(
   const authorization = { mode, scopes, approvalId: stands ? given.id : null, grants };
   return { judgement, kind: 'authorized', authorization };
 }
+
+/** Why a call that is dispatched already must not be sent after all. */
+export function objectionIn(ruling: Ruling): CallResult | undefined {
+  if (ruling.kind === 'authorized') return undefined;
+  if (ruling.kind === 'refused') return ruling.result;
+  return coreResult(
+    'denied',
+    'approval.void',
+    'The call needs an approval now, and has none that stands.',
+  );
+}

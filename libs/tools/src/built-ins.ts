@@ -2,11 +2,13 @@ import type { JsonObject } from '#libs/json';
 import { askQuestion, type Run, type SessionEvent } from '#libs/sessions';
 import type { Tool } from './tool';
 
-/** A tool of the core whose whole effect is events in the session, stored with its dispatch. */
 export interface BuiltIn {
   readonly tool: Tool;
-  /** The arguments have passed the tool's schema. */
-  begin(run: Run, callId: string, args: JsonObject): SessionEvent[];
+  /**
+   * For a tool whose whole effect is events in the session, stored with its dispatch. Any other
+   * has a `Performer`. The arguments have passed the tool's schema.
+   */
+  readonly begin?: (run: Run, callId: string, args: JsonObject) => SessionEvent[];
 }
 
 const askUser: BuiltIn = {
@@ -27,6 +29,27 @@ const askUser: BuiltIn = {
   begin: (run, callId, args) => askQuestion(run, { callId, question: args.question as string }),
 };
 
+const delegate: BuiltIn = {
+  tool: {
+    name: 'delegate.run',
+    description:
+      'Hand a task to another agent, and wait for its answer. It sees nothing of this conversation but the task.',
+    inputSchema: {
+      type: 'object',
+      properties: {
+        agent: { type: 'string', description: 'Its name, such as "default".' },
+        task: { type: 'string', minLength: 1 },
+      },
+      required: ['agent', 'task'],
+      additionalProperties: false,
+    },
+    effect: 'read',
+    idempotent: false,
+    requiredScopes: ['run.write'],
+    device: null,
+  },
+};
+
 /** Refuses a name in a domain that belongs to devices or MCP servers, which stops start-up. */
 export function registryOf(tools: readonly BuiltIn[]): ReadonlyMap<string, BuiltIn> {
   const intruder = tools.find(({ tool }) => /^(device|mcp)\./.test(tool.name));
@@ -34,4 +57,4 @@ export function registryOf(tools: readonly BuiltIn[]): ReadonlyMap<string, Built
   return new Map(tools.map((builtIn) => [builtIn.tool.name, builtIn]));
 }
 
-export const BUILT_INS = registryOf([askUser]);
+export const BUILT_INS = registryOf([askUser, delegate]);

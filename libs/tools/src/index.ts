@@ -1,6 +1,7 @@
 export { AdoptPolicy, policies } from './commands/adopt-policy';
 export { AdvanceCalls } from './commands/advance-calls';
 export { ClearCall } from './commands/clear-call';
+export { PerformCall } from './commands/perform-call';
 export { RecordResult } from './commands/record-result';
 export * from './offers';
 export * from './open-calls';

@@ -30,6 +30,7 @@ export const TOOL_CHANGED = coreResult(
   'The device no longer offers this tool as the session pinned it.',
 );
 const DEVICE_OFFLINE = coreResult('unavailable', 'tool.device_offline', 'The device is offline.');
+const WORKER_LOST = coreResult('failed', 'tool.error', 'The core stopped while it made this call.');
 const TIMED_OUT = coreResult('failed', 'tool.timeout', 'The device did not answer in time.');
 
 interface Context {
@@ -73,7 +74,7 @@ export function advanceCalls(context: Context, assessments: readonly Assessment[
     const approvals =
       context.run.approvals.length +
       events.filter(({ type }) => type === 'approval.requested').length;
-    const isNext = ahead.length === 0 || [...ahead, assessment].every(readsOnDevice);
+    const isNext = ahead.length === 0 || [...ahead, assessment].every(readsOutside);
     const {
       events: moved,
       stays,
@@ -88,15 +89,18 @@ export function advanceCalls(context: Context, assessments: readonly Assessment[
   return suspension && !inFlight ? [...events, ...suspension] : events;
 }
 
-function readsOnDevice({ tool }: Assessed): boolean {
-  return tool.device !== null && tool.effect === 'read';
+function readsOutside({ tool }: Assessed): boolean {
+  return Boolean(tool.device ?? tool.server) && tool.effect === 'read';
 }
 
 function move(context: Context, assessed: Assessed, line: Line): Move {
   const { run } = context;
   const { call, device, ruling } = assessed;
   if (device?.revoked) return end(run, call, DEVICE_REVOKED);
-  if (isInFlight(call)) return watch(context, assessed);
+  const { worker, repeatable } = call.dispatch ?? {};
+  if (worker && worker.epoch === run.claim?.epoch) return { events: [], stays: 'in flight' };
+  if (worker && !repeatable) return end(run, call, WORKER_LOST);
+  if (!worker && isInFlight(call)) return watch(context, assessed);
 
   const verdict = [judged(run, assessed)];
   const recorded = (acted: Move): Move =>
@@ -159,31 +163,30 @@ function requestApproval(
 function start(context: Context, assessed: Assessed, authorization: Authorization): Move {
   const { run, limits, now } = context;
   const { call, tool, device } = assessed;
-  const intent = (target: Dispatch['device']): SessionEvent[] => [
-    { type: 'tool.authorized', data: { runId: run.id, callId: call.id, ...authorization } },
-    {
-      type: 'tool.dispatched',
-      data: { runId: run.id, callId: call.id, device: target, repeatable: isRepeatable(tool) },
-    },
+  const ids = { runId: run.id, callId: call.id };
+  const intent = (target: Omit<Dispatch, 'repeatable'>): SessionEvent[] => [
+    { type: 'tool.authorized', data: { ...ids, ...authorization } },
+    { type: 'tool.dispatched', data: { ...ids, ...target, repeatable: isRepeatable(tool) } },
   ];
+  const timeoutMs = (tool.device ?? tool.server)?.timeoutMs ?? limits.callTimeoutSeconds * 1000;
+  const deadline = after(now, timeoutMs);
 
-  if (!tool.device) {
-    const events = BUILT_INS.get(tool.name)?.begin(run, call.id, assessed.arguments);
-    if (!events)
-      return end(
-        run,
-        call,
-        coreResult('unavailable', 'tool.not_registered', 'The core no longer has this tool.'),
-      );
+  const events = BUILT_INS.get(tool.name)?.begin?.(run, call.id, assessed.arguments);
+  if (events) {
     const suspends = events.some(({ type }) => type === 'run.suspended');
-    return { events: [...intent(null), ...events], stays: suspends ? 'suspended' : undefined };
+    return {
+      events: [...intent({ device: null }), ...events],
+      stays: suspends ? 'suspended' : undefined,
+    };
+  }
+  if (!tool.device) {
+    const worker = { epoch: run.claim?.epoch ?? 0, deadline };
+    return { events: intent({ device: null, worker }), stays: 'in flight' };
   }
   if (!device?.link) return handOff(context, call, tool.device.id);
   if (!device.contracts.includes(tool.device.contract)) return end(run, call, TOOL_CHANGED);
-
-  const deadline = after(now, tool.device.timeoutMs ?? limits.callTimeoutSeconds * 1000);
   return {
-    events: intent({ id: device.id, linkEpoch: device.link.epoch, deadline }),
+    events: intent({ device: { id: device.id, linkEpoch: device.link.epoch, deadline } }),
     stays: 'in flight',
   };
 }

@@ -1,9 +1,13 @@
-import { jsonBytes } from '#libs/json';
-import { MAX_OUTPUT_BYTES, cutError, type ResultFrame } from '#libs/protocol';
+import { jsonBytes, type Json } from '#libs/json';
+import { MAX_OUTPUT_BYTES, cutError } from '#libs/protocol';
 import { coreResult, type CallResult } from '#libs/sessions';
 
-/** Bounds and labels a device's answer. Whatever a device says is untrusted, its errors too. */
-export function resultOf(frame: ResultFrame): CallResult {
+type Answer =
+  | { readonly ok: true; readonly output?: Json }
+  | { readonly ok: false; readonly error?: Json; readonly uncertain?: boolean };
+
+/** Bounds and labels the answer of a device or server. It is untrusted, its errors too. */
+export function resultOf(frame: Answer): CallResult {
   const trust = 'EXTERNAL_UNTRUSTED';
   if (frame.ok) {
     const output = frame.output ?? null;

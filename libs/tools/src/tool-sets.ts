@@ -4,7 +4,7 @@ import { Catalogue } from '#libs/event-store';
 import { Leases, Streams, type Aggregate } from '#libs/eventing';
 import type { Grant } from '#libs/identity';
 import { digestOf, jsonBytes } from '#libs/json';
-import { Policy } from '#libs/policy';
+import { Policy, matchesAny } from '#libs/policy';
 import {
   commonScopes,
   type OfflineChoice,
@@ -13,8 +13,9 @@ import {
   type ToolOffer,
   type ToolView,
 } from '#libs/protocol';
-import { ToolPinning } from '#libs/sessions';
+import { AgentVersions, ToolPinning, type Pinned } from '#libs/sessions';
 import { BUILT_INS } from './built-ins';
+import { McpServers } from './mcp-servers';
 import { classified, deviceTool, type Tool } from './tool';
 
 export interface ToolSetEvent {
@@ -54,6 +55,8 @@ export class ToolSets extends ToolPinning {
   constructor(
     private readonly streams: Streams,
     private readonly offers: DeviceOffers,
+    private readonly servers: McpServers,
+    private readonly agents: AgentVersions,
     private readonly leases: Leases,
     private readonly policy: Policy,
   ) {
@@ -62,12 +65,13 @@ export class ToolSets extends ToolPinning {
 
   async pin(opener: Grant, onDeviceOffline: OfflineChoice): Promise<string> {
     const { principalId } = opener.credential;
-    const devices = await this.offers.of(
-      principalId,
-      onDeviceOffline === 'wait' ? 'all' : 'attached',
-    );
+    const [devices, served] = await Promise.all([
+      this.offers.of(principalId, onDeviceOffline === 'wait' ? 'all' : 'attached'),
+      this.servers.discover(opener.scopes),
+    ]);
+    const builtIn = [...BUILT_INS.values()].map(({ tool }) => tool);
     const tools = [
-      ...[...BUILT_INS.values()].map(({ tool }) => tool).filter(this.within(opener.scopes)),
+      ...[...builtIn, ...served].filter(this.within(opener.scopes)),
       ...devices.flatMap((device) => this.lentTo(opener, device)),
     ];
 
@@ -92,32 +96,39 @@ export class ToolSets extends ToolPinning {
     return tools;
   }
 
-  async describe(id: string): Promise<ToolView[]> {
-    return (await this.read(id)).map(
-      ({ name, description, inputSchema, effect, idempotent, device }) => ({
+  async describe({ toolSetId, agent }: Pinned): Promise<ToolView[]> {
+    const [tools, profile] = await Promise.all([
+      this.read(toolSetId),
+      this.agents.profileOf(agent),
+    ]);
+    return tools
+      .filter(({ name }) => matchesAny(profile.tools, name))
+      .map(({ name, description, inputSchema, effect, idempotent, device }) => ({
         name,
         description,
         inputSchema,
         effect,
         idempotent,
         deviceId: device?.id ?? null,
-      }),
-    );
+      }));
   }
 
-  async compare(id: string, viewer: Grant): Promise<Pin> {
-    const [pinned, attached] = await Promise.all([
-      this.read(id),
+  async compare(session: Pinned, viewer: Grant): Promise<Pin> {
+    const [pinned, profile, attached] = await Promise.all([
+      this.read(session.toolSetId),
+      this.agents.profileOf(session.agent),
       this.offers.of(viewer.credential.principalId, 'attached'),
     ]);
     const bindingOf = ({ device }: Tool): string => `${device?.id ?? ''} ${device?.contract ?? ''}`;
     const bindings = new Set(pinned.map(bindingOf));
     const unseenDevices = attached.flatMap((device) => {
       const unseen = this.lentTo(viewer, device).filter((tool) => !bindings.has(bindingOf(tool)));
-      const tools = unseen.map(({ name }) => name);
+      const tools = unseen
+        .map(({ name }) => name)
+        .filter((name) => matchesAny(profile.tools, name));
       return tools.length > 0 ? { id: device.id, slug: device.slug, tools } : [];
     });
-    return { tools: await this.describe(id), unseenDevices };
+    return { tools: await this.describe(session), unseenDevices };
   }
 
   private lentTo(opener: Grant, device: OfferingDevice): Tool[] {

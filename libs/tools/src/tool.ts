@@ -3,6 +3,7 @@ import type { Policy } from '#libs/policy';
 import {
   DEVICE_TOOL_SCOPES,
   contractOf,
+  mcpScope,
   type Effect,
   type Scope,
   type ToolOffer,
@@ -16,32 +17,51 @@ export interface Tool {
   readonly effect: Effect;
   readonly idempotent: boolean;
   readonly requiredScopes: readonly Scope[];
-  /** Null for a tool of the core itself. */
-  readonly device: {
-    readonly id: string;
-    /** The device's own name for the tool. */
-    readonly tool: string;
-    readonly contract: string;
-    readonly timeoutMs: number | null;
-  } | null;
+  /** Null unless a device lends it. */
+  readonly device: (Binding & { readonly id: string }) | null;
+  /** Present for a tool of one of the core's MCP servers. */
+  readonly server?: Binding & { readonly name: string };
 }
 
-export function deviceTool(device: { id: string; slug: string }, offer: ToolOffer): Tool {
-  const { name, description, inputSchema, effect, idempotent = false, timeoutMs = null } = offer;
+/** What ties a pinned tool to the offer that it came from. */
+interface Binding {
+  /** Its source's own name for it. */
+  readonly tool: string;
+  readonly contract: string;
+  readonly timeoutMs: number | null;
+}
+
+export function deviceTool({ id, slug }: { id: string; slug: string }, offer: ToolOffer): Tool {
   return {
-    name: `device.${device.slug}.${name}`,
-    description,
-    inputSchema,
-    effect,
-    idempotent,
-    requiredScopes: [DEVICE_TOOL_SCOPES[effect]],
-    device: { id: device.id, tool: name, contract: contractOf(offer), timeoutMs },
+    ...offered(`device.${slug}`, offer),
+    requiredScopes: [DEVICE_TOOL_SCOPES[offer.effect]],
+    device: { id, ...bindingOf(offer) },
   };
+}
+
+export function serverTool(name: string, offer: ToolOffer): Tool {
+  return {
+    ...offered(`mcp.${name}`, offer),
+    requiredScopes: [mcpScope(name, offer.effect)],
+    device: null,
+    server: { name, ...bindingOf(offer) },
+  };
+}
+
+function offered(source: string, offer: ToolOffer): Omit<Tool, 'requiredScopes' | 'device'> {
+  const { name, description, inputSchema, effect, idempotent = false } = offer;
+  return { name: `${source}.${name}`, description, inputSchema, effect, idempotent };
+}
+
+function bindingOf(offer: ToolOffer): Binding {
+  return { tool: offer.name, contract: contractOf(offer), timeoutMs: offer.timeoutMs ?? null };
 }
 
 /** The tool as the policy classifies it. The pin keeps what its source declared. */
 export function classified(tool: Tool, policy: Policy): Tool {
   const effect = policy.effectOf(tool.name, tool.effect);
-  const requiredScopes = tool.device ? [DEVICE_TOOL_SCOPES[effect]] : tool.requiredScopes;
-  return { ...tool, effect, requiredScopes };
+  const needed = tool.server
+    ? mcpScope(tool.server.name, effect)
+    : tool.device && DEVICE_TOOL_SCOPES[effect];
+  return { ...tool, effect, requiredScopes: needed ? [needed] : tool.requiredScopes };
 }

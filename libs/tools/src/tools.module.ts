@@ -5,7 +5,10 @@ import { Assessor } from './assessor';
 import { AdoptPolicyHandler } from './commands/adopt-policy';
 import { AdvanceCallsHandler } from './commands/advance-calls';
 import { ClearCallHandler } from './commands/clear-call';
+import { PerformCallHandler } from './commands/perform-call';
 import { RecordResultHandler } from './commands/record-result';
+import { Delegations } from './delegations';
+import { McpServers } from './mcp-servers';
 import { ExplainCallHandler } from './queries/explain-call';
 import { ToolSets } from './tool-sets';
 
@@ -15,11 +18,14 @@ import { ToolSets } from './tool-sets';
   imports: [AccessModule, SessionsModule],
   providers: [
     Assessor,
+    Delegations,
+    McpServers,
     ToolSets,
     { provide: ToolPinning, useExisting: ToolSets },
     AdoptPolicyHandler,
     AdvanceCallsHandler,
     ClearCallHandler,
+    PerformCallHandler,
     RecordResultHandler,
     ExplainCallHandler,
   ],

@@ -1,7 +1,7 @@
-import { ApiError, type Client } from '#libs/client';
+import { ApiError, type Client, type Schemas } from '#libs/client';
 import { Doorbell } from '#libs/concurrency';
 import { messageOf } from '#libs/logging';
-import type { Draft, Me, SessionView } from '#libs/protocol';
+import type { Draft } from '#libs/protocol';
 import type { SessionEvent } from '#libs/sessions';
 import { Narrator, toolsLine } from './narrator';
 import { Screen } from './screen';
@@ -28,8 +28,8 @@ export class Chat {
 
   constructor(
     private readonly client: Client,
-    private readonly me: Me,
-    private readonly session: SessionView,
+    private readonly me: Schemas['Me'],
+    private readonly session: Schemas['SessionDetail'],
   ) {}
 
   async run(): Promise<void> {
@@ -69,21 +69,22 @@ export class Chat {
 
   private async follow(): Promise<void> {
     for await (const item of this.client.followSession(this.session.id, {
+      children: true,
       signal: this.leaving.signal,
     })) {
       const event = item as SessionEvent | Draft;
-      this.narrator.tell(event);
+      const isOwn = 'revision' in item && item.stream.endsWith(this.session.id);
+      if (isOwn && event.type === 'run.queued') this.activeRunId = event.data.runId;
+      if (isOwn) this.revision = item.revision;
+      this.narrator.tell(event, isOwn);
       this.track(event);
-      if ('revision' in item) this.revision = item.revision;
       this.news.ring();
     }
   }
 
   private track(event: SessionEvent | Draft): void {
     const { type, data } = event;
-    if (type === 'run.queued') {
-      this.activeRunId = data.runId;
-    } else if (type === 'run.completed' || type === 'run.failed' || type === 'run.cancelled') {
+    if (type === 'run.completed' || type === 'run.failed' || type === 'run.cancelled') {
       this.endedRuns.add(data.runId);
       if (this.activeRunId === data.runId) this.activeRunId = undefined;
     } else if (type === 'approval.requested' && !this.me.scopes.includes('approval.resolve')) {

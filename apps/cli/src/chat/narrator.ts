@@ -1,36 +1,42 @@
-import type { Draft, Pin } from '#libs/protocol';
+import { Narration, type Beat, type Draft, type Schemas } from '#libs/client';
 import type { SessionEvent } from '#libs/sessions';
 import { indented, oneLine, shortened, when } from '../terminal';
 import type { Screen } from './screen';
 
-export function toolsLine({ tools }: Pick<Pin, 'tools'>): string {
+export function toolsLine({ tools }: Pick<Schemas['Pin'], 'tools'>): string {
   return `Tools: ${tools.map(({ name }) => name).join(', ') || 'none'}`;
 }
 
 /** Tells a session's events to a person. A reply appears as it is drafted, and ends exact. */
 export class Narrator {
-  private draft = { messageId: '', text: '' };
+  private narration: Narration | undefined;
   private readonly tools = new Map<string, string>();
   /** What the user has just typed here, and need not be told again. */
   typed: string | undefined;
 
   constructor(private readonly screen: Screen) {}
 
-  tell(event: SessionEvent | Draft): void {
+  /** `isOwn` is false for a draft, and for an event of a child run, whose words are left out. */
+  tell(event: SessionEvent | Draft, isOwn: boolean): void {
     const { type, data } = event;
     if (type === 'tool.proposed') this.tools.set(data.callId, oneLine(data.tool));
+    if (isOwn && type === 'run.queued') this.narration = new Narration(data.runId);
+    for (const beat of this.narration?.tell(event) ?? []) this.write(beat);
 
-    if (type === 'message.delta') this.continueDraft(data.messageId, data.offset, data.text);
-    else if (type === 'message.added' && data.role === 'assistant')
-      this.finishDraft(data.messageId, data.content);
-    else if (type === 'message.added' || type === 'question.answered') this.echo(data.content);
-    else {
-      const line = this.lineFor(event);
-      if (line) this.screen.print(line);
-    }
+    const isSaid =
+      type === 'question.answered' || (isOwn && type === 'message.added' && data.role === 'user');
+    if (isSaid) this.echo(data.content);
+    const line = this.lineFor(event, isOwn);
+    if (line) this.screen.print(line);
   }
 
-  private lineFor({ type, data }: SessionEvent | Draft): string | undefined {
+  private write(beat: Beat): void {
+    if (beat.is === 'text grows') this.screen.write(beat.text);
+    if (beat.is === 'text retracted') this.screen.write(' [broken off]');
+    if (beat.is === 'text ends' || beat.is === 'text retracted') this.screen.endLine();
+  }
+
+  private lineFor({ type, data }: SessionEvent | Draft, isOwn: boolean): string | undefined {
     switch (type) {
       case 'tool.proposed':
         return `  → ${oneLine(data.tool)} ${shortened(JSON.stringify(data.arguments), 100)}`;
@@ -46,9 +52,9 @@ export class Narrator {
         if (data.kind !== 'HAND_OFF') return undefined;
         return `  waiting for the device of ${this.tools.get(data.callId) ?? ''}, until ${when(data.deadline)}`;
       case 'run.failed':
-        return `The run failed (${data.code}): ${data.detail}`;
+        return `The ${isOwn ? '' : 'child '}run failed (${data.code}): ${data.detail}`;
       case 'run.cancelled':
-        return 'The run was cancelled.';
+        return `The ${isOwn ? '' : 'child '}run was cancelled.`;
       default:
         return undefined;
     }
@@ -57,22 +63,5 @@ export class Narrator {
   private echo(content: string): void {
     if (content === this.typed) this.typed = undefined;
     else this.screen.print(`> ${indented(content)}`);
-  }
-
-  /** Drafts after a gap are ignored; the final message supplies what they missed. */
-  private continueDraft(messageId: string, offset: number, text: string): void {
-    if (messageId !== this.draft.messageId) {
-      this.screen.endLine();
-      this.draft = { messageId, text: '' };
-    }
-    if (offset !== this.draft.text.length) return;
-    this.draft.text += text;
-    this.screen.write(text);
-  }
-
-  private finishDraft(messageId: string, content: string): void {
-    this.continueDraft(messageId, 0, '');
-    this.screen.write(content.slice(this.draft.text.length));
-    this.screen.endLine();
   }
 }

@@ -1,5 +1,5 @@
 import { Option, type Command } from 'commander';
-import type { Client, NewSession } from '#libs/client';
+import { Client, type Schemas } from '#libs/client';
 import { MODES, OFFLINE_CHOICES } from '#libs/protocol';
 import { Chat } from '../chat/chat';
 import { toolsLine } from '../chat/narrator';
@@ -13,7 +13,7 @@ export function addChat(program: Command): void {
     .command('chat')
     .description('talk in a session; approvals and questions are asked as they come')
     .option('--session <id>', 'join this session instead of opening one')
-    .addOption(forNewSession('--agent <name>', 'default or direct'))
+    .addOption(forNewSession('--agent <name>', `one of those that "${PROGRAM} agents" lists`))
     .addOption(forNewSession('--mode <mode>', 'what needs approval').choices(MODES))
     .addOption(forNewSession('--title <title>', 'a title for the session'))
     .addOption(
@@ -22,15 +22,15 @@ export function addChat(program: Command): void {
         'what a call to an offline device does',
       ).choices(OFFLINE_CHOICES),
     )
-    .action(async ({ session, ...request }: NewSession & { session?: string }) => {
+    .action(async ({ session, ...request }: Schemas['NewSession'] & { session?: string }) => {
       const client = await connect();
       const id = session ?? (await open(client, request));
       const [me, joined] = await Promise.all([client.me(), client.getSession(id)]);
-      await new Chat(client, me, joined).run();
+      await new Chat(new Client(client.url, client.token), me, joined).run();
     });
 }
 
-async function open(client: Client, request: NewSession): Promise<string> {
+async function open(client: Client, request: Schemas['NewSession']): Promise<string> {
   const { id, tools } = await client.openSession(request);
   say(`Session ${id}. Join it elsewhere with: ${PROGRAM} chat --session ${id}`);
   say(toolsLine({ tools }));

@@ -1,25 +1,36 @@
 import { hostname } from 'node:os';
 import type { Command } from 'commander';
-import { Client, isTransient } from '#libs/client';
-import { pause } from '#libs/concurrency';
 import {
+  ApiError,
+  Client,
   Daemon,
   Journal,
   Rejected,
+  isTransient,
+  type LocalTool,
+  type Schemas,
+} from '#libs/client';
+import { pause } from '#libs/concurrency';
+import {
+  FolderShelf,
+  NODE,
   SharedFolder,
   Toolbox,
   fileTools,
+  journalPath,
   readMcpConfig,
   shellTool,
-  type LocalTool,
 } from '#libs/edge';
 import { digestOf } from '#libs/json';
 import { messageOf } from '#libs/logging';
-import { DEVICE_TOOL_SCOPES, commonScopes, type Me } from '#libs/protocol';
+import { DEVICE_TOOL_SCOPES } from '#libs/protocol';
 import { DataFolder } from '#libs/settings';
 import { Connection } from '../connection';
 import { interruption } from '../signals';
 import { oneLine, remark, say } from '../terminal';
+
+/** Tells a service manager that starting it again is of no use. */
+const STOPPED_FOR_GOOD = 78;
 
 interface DeviceOptions {
   readonly share?: string;
@@ -63,7 +74,8 @@ async function attach(options: DeviceOptions): Promise<void> {
     url: client.url,
     token,
     toolbox,
-    journal: new Journal(connection.folder.pathOf(`journal/${digestOf(token).slice(0, 16)}`)),
+    platform: NODE,
+    journal: new Journal(new FolderShelf(journalPath(connection.folder, token))),
     report,
     onAttached: (tools) => {
       report(`Attached to ${client.url} with ${tools.length} tools.`);
@@ -74,6 +86,7 @@ async function attach(options: DeviceOptions): Promise<void> {
     await Promise.race([toolbox.open(), interrupted]);
     await daemon.run(signal);
   } catch (error) {
+    if (error instanceof Rejected) process.exitCode = STOPPED_FOR_GOOD;
     const isOurs = !me.deviceId && error instanceof Rejected && error.isFinalForToken;
     throw isOurs
       ? new Error(`${error.message} To enrol as a new device, add --enroll-again.`)
@@ -107,7 +120,9 @@ async function toolboxFor(
     ...(folder ? fileTools(folder) : []),
     ...(shell ? [shellTool(folder?.root ?? process.cwd(), process.env)] : []),
   ];
-  return new Toolbox(own, new Map(servers), report);
+  if (own.length === 0 && mcpConfig === undefined)
+    say('Lending no tools. --share, --mcp-config and --shell add some.');
+  return new Toolbox(own, new Map(servers), data, report);
 }
 
 /** The core takes any tool from any device, and then silently offers it to no session. */
@@ -120,11 +135,12 @@ async function pointOutMissingScopes(device: Client, tools: readonly LocalTool[]
 }
 
 /** A daemon may well start before its server, so it waits. Undefined if it was stopped meanwhile. */
-async function whoAmI(client: Client, signal: AbortSignal): Promise<Me | undefined> {
+async function whoAmI(client: Client, signal: AbortSignal): Promise<Schemas['Me'] | undefined> {
   for (let attempt = 0; !signal.aborted; attempt += 1) {
     try {
       return await client.me();
     } catch (error) {
+      if (error instanceof ApiError && error.status === 401) process.exitCode = STOPPED_FOR_GOOD;
       if (!isTransient(error)) throw error;
       if (attempt === 0) remark(`${messageOf(error)} Waiting for it.`);
       await pause(1000, signal);
@@ -137,13 +153,15 @@ async function whoAmI(client: Client, signal: AbortSignal): Promise<Me | undefin
 async function ownToken(
   folder: DataFolder,
   client: Client,
-  me: Me,
+  me: Schemas['Me'],
   { name, enrollAgain }: DeviceOptions,
 ): Promise<string> {
   const file = `devices/${digestOf([me.principalId, name]).slice(0, 16)}.token`;
   const stored = enrollAgain ? undefined : await folder.read(file);
   if (stored) return stored;
-  const scopes = commonScopes(Object.values(DEVICE_TOOL_SCOPES), me.scopes);
+  const scopes = me.scopes.filter((held) =>
+    Object.values(DEVICE_TOOL_SCOPES).some((it) => it === held),
+  );
   const { slug, token } = await client.registerDevice({ name, kind: 'cli', scopes });
   await folder.write(file, token);
   say(`Enrolled this machine as ${slug}. Its tools are named device.${slug}.*`);

@@ -1,12 +1,12 @@
 import { Option, type Command } from 'commander';
-import type { Client, NewDevice } from '#libs/client';
-import { DEVICE_KINDS, SCOPES, commonScopes, type DeviceKind, type Scope } from '#libs/protocol';
+import type { Client, Schemas } from '#libs/client';
+import { DEVICE_KINDS, type DeviceKind, type Scope } from '#libs/protocol';
 import { connect } from '../connection';
 import { PROGRAM, show, showTable, when, type OutputOptions } from '../terminal';
-import { jsonOption, listOf } from './options';
+import { jsonOption, scopeList } from './options';
 
 /** Enough to converse, approve, and lend or use a shared folder. Not to run commands. */
-const EVERYDAY_SCOPES: readonly Scope[] = [
+const EVERYDAY_SCOPES: readonly string[] = [
   'session.read',
   'session.write',
   'run.read',
@@ -70,7 +70,7 @@ export function addDevices(program: Command): void {
     .command('scopes')
     .description("print or replace a device's scopes")
     .argument('<device>', 'its id or slug')
-    .argument('[scopes]', 'comma-separated', listOf(SCOPES))
+    .argument('[scopes]', 'comma-separated', scopeList)
     .addOption(jsonOption())
     .action(async (device: string, wanted: Scope[] | undefined, options: OutputOptions) => {
       const client = await connect();
@@ -96,7 +96,7 @@ function withDeviceOptions(command: Command): Command {
     .option(
       '--scopes <scopes>',
       'comma-separated (default: converse, approve and use shared folders)',
-      listOf(SCOPES),
+      scopeList,
     )
     .option('--manager', 'let it manage devices')
     .addOption(jsonOption());
@@ -106,12 +106,12 @@ async function requestFor(
   client: Client,
   name: string,
   { kind, scopes, manager }: NewDeviceOptions,
-): Promise<NewDevice> {
+): Promise<Schemas['NewDevice']> {
   return {
     name,
     kind,
     manager,
-    scopes: scopes ?? commonScopes(EVERYDAY_SCOPES, (await client.me()).scopes),
+    scopes: scopes ?? (await client.me()).scopes.filter((held) => EVERYDAY_SCOPES.includes(held)),
   };
 }
 

@@ -24,7 +24,7 @@ export function addKeys(program: Command): void {
       showTable(options, await (await connect()).listKeys(), 'No keys.', {
         ID: ({ id }) => id,
         NAME: ({ name }) => name,
-        ROLES: ({ roles }) => roles.join(','),
+        ROLES: ({ roles, agent }) => `${roles.join(',')}${agent ? ` (${agent})` : ''}`,
         STATUS: ({ status }) => status,
         PRINCIPAL: ({ principalId }) => principalId,
         CREATED: ({ createdAt }) => when(createdAt),
@@ -35,13 +35,22 @@ export function addKeys(program: Command): void {
     .command('create <name>')
     .description('create a key, and print its token')
     .requiredOption('--roles <roles>', `comma-separated, of ${ROLES.join(', ')}`, listOf(ROLES))
+    .option('--agent <name>', "that a worker's key serves (default: the one with the key's name)")
     .option('--principal <id>', 'for another principal than your own')
     .addOption(jsonOption())
     .action(
-      async (name: string, options: OutputOptions & { roles: Role[]; principal?: string }) => {
+      async (
+        name: string,
+        options: OutputOptions & { roles: Role[]; principal?: string; agent?: string },
+      ) => {
         const key = await (
           await connect()
-        ).issueKey({ name, roles: options.roles, principalId: options.principal });
+        ).issueKey({
+          name,
+          roles: options.roles,
+          principalId: options.principal,
+          agent: options.agent,
+        });
         show(
           options,
           key,

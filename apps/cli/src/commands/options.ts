@@ -1,4 +1,5 @@
 import { InvalidArgumentError, Option } from 'commander';
+import { SCOPES, isScope, type Scope } from '#libs/protocol';
 
 export function jsonOption(): Option {
   return new Option('--json', 'print JSON, for scripts');
@@ -7,18 +8,28 @@ export function jsonOption(): Option {
 /** A parser for a comma-separated list of known words. */
 export function listOf<Word extends string>(words: readonly Word[]): (text: string) => Word[] {
   return (text) =>
-    text
-      .split(/[\s,]+/)
-      .filter(Boolean)
-      .map((given) => {
-        const word = words.find((candidate) => candidate === given);
-        if (!word) throw new InvalidArgumentError(`${given} is none of ${words.join(', ')}.`);
-        return word;
-      });
+    wordsIn(text).map((given) => {
+      const word = words.find((candidate) => candidate === given);
+      if (!word) throw new InvalidArgumentError(`${given} is none of ${words.join(', ')}.`);
+      return word;
+    });
 }
 
 export function count(text: string): number {
   if (!/^[1-9]\d*$/.test(text))
     throw new InvalidArgumentError('It must be a whole number above 0.');
   return Number(text);
+}
+
+export function scopeList(text: string): Scope[] {
+  return wordsIn(text).map((given) => {
+    if (isScope(given)) return given;
+    throw new InvalidArgumentError(
+      `${given} is none of ${SCOPES.join(', ')}, or mcp.<server>.<effect>.`,
+    );
+  });
+}
+
+export function wordsIn(text: string): string[] {
+  return text.split(/[\s,]+/).filter(Boolean);
 }

@@ -1,4 +1,5 @@
 import { InvalidArgumentError, Option, type Command } from 'commander';
+import type { Schemas } from '#libs/client';
 import { judge } from '#libs/gate';
 import { isJsonObject, parseJson, type JsonObject } from '#libs/json';
 import { messageOf } from '#libs/logging';
@@ -73,7 +74,7 @@ async function byServer(
   tool: string,
   args: JsonObject,
   { session: sessionId, agent, mode, tainted, effect }: ExplainOptions,
-): Promise<Judgement> {
+): Promise<Schemas['Judgement']> {
   if (effect) throw new Error("--effect goes with --config. A server knows its tools' effects.");
   return (await connect()).explainCall({ tool, arguments: args, sessionId, agent, mode, tainted });
 }
@@ -88,7 +89,14 @@ function byFile(name: string, args: JsonObject, options: ExplainOptions): Judgem
   return judge({ tool, arguments: args, heldScopes: SCOPES, agent, mode, tainted }, policy);
 }
 
-function describe({ verdict, layer, layers, effect, mode, policyVersion }: Judgement): string {
+function describe({
+  verdict,
+  layer,
+  layers,
+  effect,
+  mode,
+  policyVersion,
+}: Schemas['Judgement']): string {
   const table = tableOf(layers, {
     LAYER: (it) => it.layer,
     VERDICT: (it) => it.verdict,

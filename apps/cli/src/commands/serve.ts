@@ -44,14 +44,14 @@ async function serve(options: NodeOptions): Promise<void> {
   }
 }
 
-function welcome({ dataFolder, model }: Settings, url: string): string {
+function welcome({ dataFolder, models }: Settings, url: string): string {
   const token = dataFolder.pathOf(OWNER_TOKEN_FILE);
   return `
 Throughline is running at ${url}
 
   API reference  ${url}/docs
   Owner's token  ${existsSync(token) ? token : `not on this machine; "${PROGRAM} keys recover" makes one`}
-  Model          ${model?.name ?? 'none; set THROUGHLINE_MODEL to add one'}
+  Model          ${models.configured ?? 'none; set THROUGHLINE_MODEL to add one'}
 
 Next, each in a terminal of its own:
 

@@ -5,7 +5,7 @@ import { CommandBus, CqrsModule } from '@nestjs/cqrs';
 import type { NestFastifyApplication } from '@nestjs/platform-fastify';
 import { Addresses, Gateway, GatewayModule, createHttpAdapter } from '#apps/gateway';
 import { Projecting, RunLoop, Timers, WorkerModule } from '#apps/worker';
-import { AgentsModule, PublishAgents } from '#libs/agents';
+import { AgentsModule, ConfigureAgents } from '#libs/agents';
 import { AuditModule } from '#libs/audit';
 import { DevicesModule } from '#libs/devices';
 import { EnrollmentModule } from '#libs/enrollment';
@@ -15,6 +15,7 @@ import { SessionsModule } from '#libs/sessions';
 import { OWNER_TOKEN_FILE, SERVER_URL_FILE, type Settings } from '#libs/settings';
 import { AdoptPolicy, ToolsModule } from '#libs/tools';
 import { Tracing } from '#libs/tracing';
+import { UsageModule } from '#libs/usage';
 import { ProjectionsModule } from '#projections';
 import { startInfrastructure } from './infrastructure';
 import { openStorage } from './storage';
@@ -30,6 +31,7 @@ import type { Teardown } from './teardown';
     IdentityModule,
     SessionsModule,
     ToolsModule,
+    UsageModule,
     ProjectionsModule,
   ],
 })
@@ -89,7 +91,7 @@ export async function startServer(
   if (ownerToken) await settings.dataFolder.replace(OWNER_TOKEN_FILE, ownerToken);
   if (api) await settings.dataFolder.write(SERVER_URL_FILE, addresses.local);
   await commands.execute(new AdoptPolicy());
-  await commands.execute(new PublishAgents());
+  await commands.execute(new ConfigureAgents());
 
   // Gateways stand for the projector's lease too, so that reads outlive the loss of all workers.
   const abandoned = new Promise<Error>((resolve) => {

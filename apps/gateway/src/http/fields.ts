@@ -2,7 +2,10 @@
 import { applyDecorators } from '@nestjs/common';
 import { ApiProperty, type ApiPropertyOptions } from '@nestjs/swagger';
 import { ValidateBy } from 'class-validator';
+import { z } from 'zod';
 import { isJsonObject } from '#libs/json';
+import { SCOPES, isScope } from '#libs/protocol';
+import { checkWritten } from '#libs/settings';
 
 interface FieldOptions {
   readonly optional?: boolean;
@@ -20,15 +23,20 @@ function field(
     return objection(value);
   };
   return applyDecorators(
-    ApiProperty({ ...schema, required: !optional, description } as ApiPropertyOptions),
+    ApiProperty({ required: !optional, ...schema, description } as ApiPropertyOptions),
     ValidateBy({
       name: 'field',
       validator: {
         validate: (value) => problem(value) === undefined,
-        defaultMessage: (args) => `$property ${problem(args?.value) ?? ''}.`,
+        defaultMessage: (args) => `$property${sentenceEnd(problem(args?.value) ?? '')}`,
       },
     }),
   );
+}
+
+/** An objection that begins with a dot names a member of the field. */
+function sentenceEnd(objection: string): string {
+  return `${objection.startsWith('.') ? '' : ' '}${objection}`.replace(/(?<![.?])$/, '.');
 }
 
 export function Text(
@@ -80,6 +88,41 @@ export function SomeOf(
     return stranger === undefined
       ? undefined
       : `holds ${quote(stranger)}, which is none of ${choices.join(', ')}`;
+  });
+}
+
+const SCOPE_FORMS = `${SCOPES.join(', ')}, or mcp.<server>.<effect>`;
+
+export function OneScope(options: FieldOptions = {}): PropertyDecorator {
+  return field({ type: String }, options, (value) =>
+    isScope(value) ? undefined : `must be one of ${SCOPE_FORMS}, not ${quote(value)}`,
+  );
+}
+
+export function Scopes({ description = '', ...options }: FieldOptions = {}): PropertyDecorator {
+  const described = { ...options, description: `Of ${SCOPE_FORMS}. ${description}`.trim() };
+  return field({ type: String, isArray: true }, described, (value) => {
+    if (!Array.isArray(value)) return 'must be an array';
+    const stranger: unknown = value.find((item) => !isScope(item));
+    return stranger === undefined
+      ? undefined
+      : `holds ${quote(stranger)}, which is none of ${SCOPE_FORMS}`;
+  });
+}
+
+/** For a number, or a field with a structure of its own. The value stays as it was sent. */
+export function Shaped(shape: z.ZodType, options: FieldOptions = {}): PropertyDecorator {
+  const schema = z.toJSONSchema(shape, { target: 'openapi-3.0', io: 'input' });
+  const { required, ...rest } = schema;
+  const documented = {
+    ...rest,
+    ...(schema.type === 'object' && { required, selfRequired: !options.optional }),
+  };
+  return field(documented as ApiPropertyOptions, options, (value) => {
+    const checked = checkWritten(z.object({ it: shape }), { it: value });
+    return 'mistake' in checked
+      ? checked.mistake.message.replace(/^it ?/, '').replaceAll('$', '\\u0024')
+      : undefined;
   });
 }
 

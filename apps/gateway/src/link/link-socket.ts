@@ -12,7 +12,7 @@ const MAX_FRAMES_IN_HAND = 64;
 export class LinkSocket {
   private readonly closing = new AbortController();
   /** Aborts as soon as either side closes, without waiting for the closing handshake. */
-  readonly closed = this.closing.signal;
+  readonly closed: AbortSignal = this.closing.signal;
 
   constructor(
     private readonly socket: WebSocket,

@@ -1,13 +1,6 @@
 import type { DeviceRequest } from '#libs/devices';
-import {
-  DEVICE_KINDS,
-  ROLES,
-  SCOPES,
-  type DeviceKind,
-  type Role,
-  type Scope,
-} from '#libs/protocol';
-import { Flag, Name, OneOf, SomeOf, Text } from '../http/fields';
+import { DEVICE_KINDS, ROLES, type DeviceKind, type Role, type Scope } from '#libs/protocol';
+import { Flag, Name, OneOf, Scopes, SomeOf, Text } from '../http/fields';
 
 export class NewDevice {
   @Name()
@@ -16,7 +9,7 @@ export class NewDevice {
   @OneOf(DEVICE_KINDS)
   kind!: DeviceKind;
 
-  @SomeOf(SCOPES)
+  @Scopes()
   scopes!: Scope[];
 
   @Flag({

@@ -61,11 +61,8 @@ export class IdentityController {
   @Post('keys')
   @Needs('admin')
   @Answers(201, Issued, 'Issue a key')
-  issueKey(
-    @Authenticated() caller: Caller,
-    @Body() { name, roles, principalId }: NewKey,
-  ): Promise<Issued> {
-    return this.commands.execute(new IssueKey(caller, name, roles, principalId));
+  issueKey(@Authenticated() caller: Caller, @Body() body: NewKey): Promise<Issued> {
+    return this.commands.execute(new IssueKey(caller, body));
   }
 
   @Get('keys')

@@ -1,17 +1,17 @@
-import { ROLES, SCOPES, type Role, type Scope } from '#libs/protocol';
-import { Name, OneOf, SomeOf, Text } from '../http/fields';
+import { ROLES, type Role, type Scope } from '#libs/protocol';
+import { Name, OneScope, Scopes, SomeOf, Text } from '../http/fields';
 import { PageQuery } from '../http/parameters';
 
 export class NewPrincipal {
   @Name()
   name!: string;
 
-  @SomeOf(SCOPES, { optional: true, description: 'All by default.' })
+  @Scopes({ optional: true, description: 'By default all, but for those of MCP servers.' })
   scopes?: Scope[];
 }
 
 export class NewScopes {
-  @SomeOf(SCOPES)
+  @Scopes()
   scopes!: Scope[];
 }
 
@@ -24,6 +24,12 @@ export class NewKey {
 
   @Text({ optional: true, description: "The caller's own by default." })
   principalId?: string;
+
+  @Text({
+    optional: true,
+    description: "That a `worker` serves. By default, the one with the key's name.",
+  })
+  agent?: string;
 }
 
 export class Recovery {
@@ -41,7 +47,7 @@ export class Recovery {
 }
 
 export class ScopesQuery extends PageQuery {
-  @OneOf(SCOPES, { optional: true, description: 'Keep those for which this scope is effective.' })
+  @OneScope({ optional: true, description: 'Keep those for which this scope is effective.' })
   scope?: Scope;
 
   @Text({

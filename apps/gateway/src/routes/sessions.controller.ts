@@ -36,9 +36,9 @@ export class SessionsController {
   openSession(
     @Authenticated() caller: Caller,
     @Body() body: NewSession,
-    @IdempotencyKey() key: string | undefined,
+    @IdempotencyKey() idempotencyKey: string | undefined,
   ): Promise<OpenedSession> {
-    return this.commands.execute(new OpenSession(caller, body, key));
+    return this.commands.execute(new OpenSession(caller, body, { idempotencyKey }));
   }
 
   @Get()

@@ -17,7 +17,7 @@ export class NewSession {
   @Text({ optional: true, maxLength: 64, description: '`default` by default.' })
   agent?: string;
 
-  @OneOf(MODES, { optional: true, description: '`ask` by default.' })
+  @OneOf(MODES, { optional: true, description: "The agent's by default, or else `ask`." })
   mode?: Mode;
 
   @Text({
@@ -27,7 +27,10 @@ export class NewSession {
   })
   title?: string;
 
-  @OneOf(OFFLINE_CHOICES, { optional: true, description: '`fail` by default.' })
+  @OneOf(OFFLINE_CHOICES, {
+    optional: true,
+    description: "The agent's by default, or else `fail`.",
+  })
   onDeviceOffline?: OfflineChoice;
 }
 

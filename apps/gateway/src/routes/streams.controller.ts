@@ -1,20 +1,19 @@
 import { Controller, Get, Headers, Param, Query, Res } from '@nestjs/common';
-import { QueryBus } from '@nestjs/cqrs';
 import { ApiHeader, ApiTags } from '@nestjs/swagger';
 import type { FastifyReply } from 'fastify';
 import { filter, map, mergeMap, share, startWith, takeUntil, withLatestFrom } from 'rxjs';
 import { Grants } from '#libs/access';
 import type { Envelope } from '#libs/event-store';
-import { Forbidden, Invalid, LiveFeed } from '#libs/eventing';
-import type { Caller, Grant } from '#libs/identity';
+import { Invalid, LiveFeed } from '#libs/eventing';
+import type { Caller } from '#libs/identity';
 import type { Draft } from '#libs/protocol';
-import { FollowSession } from '#libs/sessions';
 import { Authenticated, Needs } from '../http/access';
 import { Digits } from '../http/fields';
 import { Answers } from '../http/openapi';
 import { changesIn } from '../streaming/changes';
 import type { Frame } from '../streaming/event-stream';
 import { EventStreams } from '../streaming/event-streams';
+import { SessionFollower } from '../streaming/session-follower';
 
 class ResumeQuery {
   @Digits(0, 2 ** 31 - 1, {
@@ -28,7 +27,7 @@ class ResumeQuery {
 @Controller('v1')
 export class StreamsController {
   constructor(
-    private readonly queries: QueryBus,
+    private readonly sessions: SessionFollower,
     private readonly grants: Grants,
     private readonly feed: LiveFeed,
     private readonly streams: EventStreams,
@@ -48,22 +47,10 @@ export class StreamsController {
     if (lastEventId && !/^\d+$/.test(lastEventId))
       throw new Invalid('Last-Event-ID must be the id of a frame: a revision.');
     const seen = lastEventId === '' ? after : (lastEventId ?? after);
-    const mayRead = ({ scopes }: Grant): boolean => scopes.includes('session.read');
-
-    return this.streams.serve(reply, async (stream) => {
-      const events = await this.queries.execute(
-        new FollowSession(credential.principalId, id, seen === undefined ? 0 : Number(seen) + 1, {
-          beforeEvent: stream.ready,
-          // History is read from the store, which can be ahead of the feed that brings a revocation.
-          beforePage: async () => {
-            if (!mayRead(await this.grants.of(credential)))
-              throw new Forbidden('The grant has ended.');
-          },
-        }),
-      );
-      const lost = this.grants.watch(credential).pipe(filter((grant) => !mayRead(grant)));
-      return events.pipe(map(frameOf), takeUntil(lost));
-    });
+    const from = seen === undefined ? 0 : Number(seen) + 1;
+    return this.streams.serve(reply, async (stream) =>
+      (await this.sessions.follow(credential, id, from, stream)).pipe(map(frameOf)),
+    );
   }
 
   @Get('changes')

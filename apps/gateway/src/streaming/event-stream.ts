@@ -9,7 +9,7 @@ const STALL_MS = 15_000;
 
 export interface Frame {
   readonly id?: number;
-  readonly event: string;
+  readonly event?: string;
   readonly data: unknown;
 }
 
@@ -43,9 +43,8 @@ export class EventStream {
       const subscription = frames.subscribe({
         next: ({ id, event, data }) => {
           heartbeat.refresh();
-          this.write(
-            `${id === undefined ? '' : `id: ${id}\n`}event: ${event}\ndata: ${JSON.stringify(data)}\n\n`,
-          );
+          const head = [id === undefined ? '' : `id: ${id}\n`, event ? `event: ${event}\n` : ''];
+          this.write(`${head.join('')}data: ${JSON.stringify(data)}\n\n`);
         },
         error: (error: Error) => {
           this.end();

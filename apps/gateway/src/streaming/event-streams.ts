@@ -1,21 +1,25 @@
+import { setMaxListeners } from 'node:events';
 import { Injectable } from '@nestjs/common';
 import type { FastifyReply } from 'fastify';
 import { EMPTY, type Observable } from 'rxjs';
+import { scopeWithin } from '#libs/concurrency';
 import { Refusal, isTemporary } from '#libs/eventing';
 import { Log } from '#libs/logging';
 import { Limits } from '#libs/settings';
 import { EventStream, type Frame } from './event-stream';
 
-/** The event streams that this node serves. */
+/** The event streams that this node serves, and the answers that it holds back. */
 @Injectable()
 export class EventStreams {
   private readonly open = new Set<EventStream>();
-  private closing = false;
+  private readonly closing = new AbortController();
 
   constructor(
     private readonly limits: Limits,
     private readonly log: Log,
-  ) {}
+  ) {
+    setMaxListeners(0, this.closing.signal);
+  }
 
   get count(): number {
     return this.open.size;
@@ -28,10 +32,14 @@ export class EventStreams {
   ): Promise<void> {
     const stream = new EventStream(reply.raw, this.limits.streamBufferBytes);
     const frames = await framesFor(stream);
+    for (const [name, value] of Object.entries(reply.getHeaders()))
+      reply.raw.setHeader(name, value ?? '');
     reply.hijack();
     this.open.add(stream);
     try {
-      await stream.pipe(this.closing || reply.request.method === 'HEAD' ? EMPTY : frames);
+      await stream.pipe(
+        this.closing.signal.aborted || reply.request.method === 'HEAD' ? EMPTY : frames,
+      );
     } catch (error) {
       const isExpected = error instanceof Refusal || isTemporary(error);
       if (!isExpected) this.log.error('a stream failed', error, { requestId: reply.request.id });
@@ -40,8 +48,16 @@ export class EventStreams {
     }
   }
 
+  /** Aborts when the caller has gone, or this node is stopping. */
+  whileWanted({ raw: response }: FastifyReply): AbortSignal {
+    const { signal, end } = scopeWithin(this.closing.signal);
+    if (response.destroyed) end();
+    response.once('close', end);
+    return signal;
+  }
+
   close(): void {
-    this.closing = true;
+    this.closing.abort();
     for (const stream of this.open) stream.end();
   }
 }

@@ -2,23 +2,27 @@ import { Command, CommandHandler, type ICommandHandler } from '@nestjs/cqrs';
 import { Grants } from '#libs/access';
 import { newId } from '#libs/identity';
 import {
-  Drafts,
+  History,
   Runs,
   ToolPinning,
   Transcripts,
   addressOf,
   cancelRun,
   claimedRun,
+  effortLeft,
+  effortOf,
+  offerStep,
   recordStep,
   type Claim,
   type Run,
-  type Session,
   type Step,
 } from '#libs/sessions';
-import { Limits, Settings } from '#libs/settings';
+import { Settings } from '#libs/settings';
+import type { AgentDefinition } from '../agent';
 import { directStep } from '../direct';
 import { AgentDirectory } from '../directory';
-import { AgentFailure, type Turn } from '../turn';
+import { AgentFailure } from '../turn';
+import { ModelTurns, type Held } from '../turns';
 
 /** Lets the session's agent speak once. Answers the run as it then is, if it is still active. */
 export class TakeStep extends Command<Run | null> {
@@ -30,6 +34,8 @@ export class TakeStep extends Command<Run | null> {
   }
 }
 
+type Spoken = Step & { readonly messageId: string };
+
 @CommandHandler(TakeStep)
 export class TakeStepHandler implements ICommandHandler<TakeStep> {
   constructor(
@@ -38,58 +44,64 @@ export class TakeStepHandler implements ICommandHandler<TakeStep> {
     private readonly directory: AgentDirectory,
     private readonly transcripts: Transcripts,
     private readonly tools: ToolPinning,
-    private readonly drafts: Drafts,
+    private readonly turns: ModelTurns,
     private readonly settings: Settings,
-    private readonly limits: Limits,
   ) {}
 
   async execute({ claim, signal }: TakeStep): Promise<Run | null> {
-    const { session, run } = claimedRun((await this.runs.active(claim))?.session, claim);
-    if ((await this.grants.of(run.submitter)).revoked) {
+    const held = { claim, ...claimedRun((await this.runs.active(claim))?.session, claim) };
+    const { session, run } = held;
+    if ((await this.grants.of(run.submitter)).revoked)
       return this.runs.decideUnder(claim, (current) => cancelRun(current, 'submitter_revoked'));
+    const { limits } = await this.directory.profileOf(session.agent);
+    if (effortLeft(run, limits).steps <= 0) {
+      const detail = `The run has used its ${effortOf(run).steps} steps without finishing.`;
+      throw new AgentFailure('run.step_limit', detail);
     }
-    if (run.steps >= this.limits.stepsPerRun) {
-      throw new AgentFailure(
-        'run.step_limit',
-        `The agent took ${run.steps} steps without finishing.`,
-      );
-    }
-    const messageId = newId();
-    const step = await this.think(session, await this.turnOf(session, run, messageId, signal));
+
+    const { definition } = await this.directory.versionOf(session.agent);
+    if (definition.engine === 'worker') return this.offer(held);
+    const step = await (definition.engine === 'model'
+      ? this.askModel(held, definition, signal)
+      : this.obey(held));
     return this.runs.decideUnder(claim, (current, context) =>
-      recordStep(context.session, current, { ...step, messageId }),
+      recordStep(context.session, current, step, limits),
     );
   }
 
-  private async think(session: Session, turn: Turn): Promise<Step> {
-    const definition = await this.directory.definitionOf(session.agent);
-    if (definition.engine === 'direct') return directStep(turn);
-    if (!this.settings.model) {
-      const detail = `This session uses ${definition.model}, but THROUGHLINE_MODEL is no longer set.`;
-      throw new AgentFailure('model.not_configured', detail);
-    }
-    // Loaded on first use: the SDK is a large part of start-up time and memory.
-    const { modelStep } = await import('../model/model-step.js');
-    const silenceMs = this.limits.modelSilenceSeconds * 1000;
-    return modelStep({ ...this.settings.model, ...definition, silenceMs }, turn);
+  private async offer({ claim, session }: Held): Promise<Run | null> {
+    await this.turns.assertWithinBudget(session);
+    const waitMs = this.settings.limits.workerWaitSeconds * 1000;
+    return this.runs.decideUnder(claim, (run, { now }) =>
+      offerStep(run, {
+        agent: session.agent.name,
+        deadline: new Date(now.getTime() + waitMs).toISOString(),
+      }),
+    );
   }
 
-  private async turnOf(
-    session: Session,
-    { id: runId }: Run,
-    messageId: string,
+  private async obey({ session, run }: Held): Promise<Spoken> {
+    const [record, tools] = await Promise.all([
+      this.transcripts.ofRun(addressOf('run', run.id)),
+      this.tools.describe(session),
+    ]);
+    return { ...directStep(History.of(record?.events ?? []), tools), messageId: newId() };
+  }
+
+  private async askModel(
+    held: Held,
+    agent: AgentDefinition & { engine: 'model' },
     signal: AbortSignal,
-  ): Promise<Turn> {
-    let offset = 0;
-    return {
-      signal,
-      tools: await this.tools.describe(session.toolSetId),
-      history: () => this.transcripts.read(session.id),
-      run: async () => (await this.transcripts.ofRun(addressOf('run', runId)))?.events ?? [],
-      draft: (text) => {
-        this.drafts.publish({ type: 'message.delta', data: { runId, messageId, offset, text } });
-        offset += text.length;
-      },
-    };
+  ): Promise<Spoken> {
+    const { models, limits } = this.settings;
+    const model = models.find(agent.model);
+    if (!model)
+      throw new AgentFailure(
+        'model.not_configured',
+        `This session's agent ${models.problemWith(agent.model) ?? ''}`,
+      );
+    // Loaded on first use: the SDKs are a large part of start-up time and memory.
+    const { modelStep } = await import('../model/model-step.js');
+    return modelStep({ model, limits, turn: await this.turns.of(held, model, signal) }, agent);
   }
 }

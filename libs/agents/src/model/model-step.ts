@@ -1,116 +1,93 @@
-import { createOpenAICompatible } from '@ai-sdk/openai-compatible';
-import { jsonSchema, streamText, type FinishReason, type ToolSet } from 'ai';
-import { scopeWithin } from '#libs/concurrency';
-import { UnacceptableJson, parseJson, type Json } from '#libs/json';
-import { messageOf } from '#libs/logging';
-import { MAX_BODY_BYTES, MAX_CALLS_PER_STEP, type ToolView } from '#libs/protocol';
-import type { Proposal, Step } from '#libs/sessions';
-import type { ModelSettings } from '#libs/settings';
-import { AgentFailure, type Turn } from '../turn';
-import { promptOf } from './prompt';
+import type { LanguageModelV3Message } from '@ai-sdk/provider';
+import { UnacceptableJson, jsonBytes, parseJson, type Json } from '#libs/json';
+import type { Step } from '#libs/sessions';
+import type { AgentSettings } from '../agent';
+import type { Conversation } from '../turn';
+import { ENTRY_SHARE, compact } from './compaction';
+import { ContextExceeded } from './failures';
+import { functionOf, messagesOf, summaryMessages, systemMessage } from './prompt';
+import { CACHED } from './providers';
+import { request, type Gateway, type Reply } from './request';
 import { ToolNames } from './tool-names';
 
-// The SDK would print its warnings between our structured log lines.
-globalThis.AI_SDK_LOG_WARNINGS = false;
+/** Fewer than most text takes, so that a prompt is compacted before its provider refuses it. */
+const BYTES_PER_TOKEN = 3;
+const USUAL_OUTPUT_TOKENS = 4096;
+const LEAST_ROOM_BYTES = 1000;
+const MAX_OVERFLOWS = 4;
 
 /** Half a reply must not pass for a whole one. */
-const CUT_MARKS: Partial<Record<FinishReason, string>> = {
+const CUT_MARKS: Partial<Record<string, string>> = {
   length: "\n\n[The reply was cut off at the model's length limit.]",
   'content-filter': "\n\n[The reply was cut off by the model's content filter.]",
 };
 
-export interface ModelCall extends Omit<ModelSettings, 'name'> {
-  /** `<provider>/<id>`, as the session's version of its agent has it. */
-  readonly model: string;
-  readonly instructions: string;
-  readonly silenceMs: number;
+/** One reply of the model. It only proposes calls. */
+export async function modelStep(
+  gateway: Gateway,
+  agent: AgentSettings,
+): Promise<Step & { messageId: string }> {
+  const { model, turn } = gateway;
+  const system = systemMessage(agent);
+  const tools = turn.tools.map(functionOf);
+  const outputTokens = Math.min(model.outputTokens ?? USUAL_OUTPUT_TOKENS, model.contextTokens / 2);
+  let room = (model.contextTokens - outputTokens) * BYTES_PER_TOKEN - jsonBytes([system, tools]);
+  if (room < LEAST_ROOM_BYTES) {
+    throw new ContextExceeded(
+      `The instructions and ${tools.length} tools fill the ${model.contextTokens} tokens of ${model.name}. Enable fewer tools, or raise its contextTokens.`,
+    );
+  }
+
+  for (let overflows = 0; ; overflows += 1) {
+    const conversation = await turn.conversation();
+    let history = historyOf(conversation, room);
+    try {
+      if (jsonBytes(history) > room && (await compact(gateway, conversation, room)))
+        history = historyOf(await turn.conversation(), room);
+      const providerOptions = { ...CACHED, openai: { promptCacheKey: turn.sessionId } };
+      const options = { prompt: [system, ...history], tools, providerOptions };
+      return stepOf(await request(gateway, options, () => turn.draft()), gateway);
+    } catch (error) {
+      // The provider counts otherwise than we reckon, or its window is smaller than we were told.
+      room = Math.floor(Math.min(room, jsonBytes(history)) / 2);
+      if (
+        !(error instanceof ContextExceeded) ||
+        overflows >= MAX_OVERFLOWS ||
+        room < LEAST_ROOM_BYTES / 10
+      )
+        throw error;
+    }
+  }
 }
 
-/** One request to the model. It only proposes calls: the SDK is given nothing to execute. */
-export async function modelStep(call: ModelCall, turn: Turn): Promise<Step> {
-  const { model, instructions, baseUrl, apiKey, silenceMs } = call;
+function historyOf({ summary, entries }: Conversation, room: number): LanguageModelV3Message[] {
+  return [
+    ...summaryMessages(summary),
+    ...entries.flatMap((entry) => messagesOf(entry, room * ENTRY_SHARE)),
+  ];
+}
+
+function stepOf(
+  { text, calls, finish = 'stop', draft }: Reply,
+  { turn }: Gateway,
+): Step & { messageId: string } {
   const names = new ToolNames(turn.tools.map(({ name }) => name));
-  const messages = await promptOf(turn.history());
-  const request = scopeWithin(turn.signal);
-  const silence = setTimeout(request.end, silenceMs);
+  return {
+    messageId: (draft ?? turn.draft()).messageId,
+    text: text + (CUT_MARKS[finish] ?? ''),
+    proposals: calls.map(({ toolName, input }) => ({
+      tool: names.fromProvider(toolName),
+      arguments: argumentsOf(input),
+    })),
+  };
+}
 
-  let text = '';
-  let length = 0;
-  const proposals: Proposal[] = [];
+/** What is not JSON is kept as text. The pipeline refuses that, and so the model gets to try again. */
+function argumentsOf(input: string): Json {
   try {
-    const { fullStream } = streamText({
-      model: createOpenAICompatible({ name: 'model', baseURL: baseUrl, apiKey })(
-        model.slice(model.indexOf('/') + 1),
-      ),
-      system: instructions,
-      messages,
-      tools: toolSetOf(turn.tools),
-      abortSignal: request.signal,
-      onError: () => undefined,
-    });
-    for await (const part of fullStream) {
-      silence.refresh();
-      if (part.type === 'error') throw part.error;
-      if (part.type === 'text-delta') {
-        text += part.text;
-        length += part.text.length;
-        turn.draft(part.text);
-      } else if (part.type === 'tool-input-delta') {
-        length += part.delta.length;
-      } else if (part.type === 'tool-call') {
-        proposals.push({
-          tool: names.fromProvider(part.toolName),
-          arguments: argumentsOf(part.input),
-        });
-      } else if (part.type === 'finish' && part.rawFinishReason !== undefined) {
-        return { text: text + (CUT_MARKS[part.finishReason] ?? ''), proposals };
-      }
-      if (length > MAX_BODY_BYTES || proposals.length > MAX_CALLS_PER_STEP) {
-        throw new Error(
-          `its reply is over ${MAX_BODY_BYTES} characters or ${MAX_CALLS_PER_STEP} calls`,
-        );
-      }
-    }
-    throw new Error('its reply was cut off');
+    return input.trim() === '' ? {} : parseJson(input);
   } catch (error) {
-    turn.signal.throwIfAborted();
-    if (request.signal.aborted) {
-      throw new AgentFailure('model.timeout', `The model sent nothing for ${silenceMs / 1000} s.`);
-    }
-    throw new AgentFailure('model.failed', `The model failed: ${describe(error, apiKey)}`);
-  } finally {
-    clearTimeout(silence);
-    request.end();
+    if (!(error instanceof UnacceptableJson)) throw error;
+    return input;
   }
-}
-
-function toolSetOf(tools: readonly ToolView[]): ToolSet {
-  return Object.fromEntries(
-    tools.map(({ name, description, inputSchema }) => [
-      ToolNames.forProvider(name),
-      { description, inputSchema: jsonSchema(inputSchema) },
-    ]),
-  );
-}
-
-/** What cannot be stored as arguments is kept as text, which the pipeline refuses to the model. */
-function argumentsOf(input: unknown): Json {
-  try {
-    return parseJson(JSON.stringify(input ?? {}, finiteOnly));
-  } catch (error) {
-    return `The model's input ${error instanceof UnacceptableJson ? error.message : 'cannot be stored'}.`;
-  }
-}
-
-/** `JSON.stringify` would silently turn an overflowed number into null. */
-function finiteOnly(_key: string, value: unknown): unknown {
-  if (typeof value === 'number' && !Number.isFinite(value)) throw new RangeError();
-  return value;
-}
-
-/** Providers quote a wrong key back in their errors. */
-function describe(error: unknown, apiKey: string | undefined): string {
-  const isPlainObject = typeof error === 'object' && !(error instanceof Error);
-  const message = isPlainObject ? JSON.stringify(error) : messageOf(error);
-  return (apiKey ? message.replaceAll(apiKey, '[key]') : message).slice(0, 1000);
 }

@@ -3,8 +3,9 @@ import type { Sql } from '#libs/database';
 /**
  * `text` is for ids, instants and fixed words, and sorts bytewise. Whatever a user wrote goes into
  * `json`, the only type that holds NUL and lone surrogates. `jsonb` is for lists to search in.
+ * `float8` holds every whole number that JavaScript does.
  */
-export type ColumnType = 'text' | 'integer' | 'boolean' | 'json' | 'jsonb';
+export type ColumnType = 'text' | 'integer' | 'float8' | 'boolean' | 'json' | 'jsonb';
 
 interface Column<Row> {
   readonly field: keyof Row & string;

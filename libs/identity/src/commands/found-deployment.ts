@@ -1,13 +1,15 @@
 import { Command, CommandHandler, type ICommandHandler } from '@nestjs/cqrs';
 import { Leases, Streams } from '#libs/eventing';
-import { SCOPES } from '#libs/protocol';
-import { DeploymentKey } from '#libs/settings';
+import { DeploymentKey, Settings } from '#libs/settings';
 import { DEPLOYMENT_ID, assertFoundedWith, deployments, foundDeployment } from '../deployment';
 import { newId } from '../ids';
 import { FOUNDER_ROLES, mintKey } from '../keys';
-import { createPrincipal, principals } from '../principal';
+import { createPrincipal, grantNewScopes, principals } from '../principal';
 
-/** Runs at every start. Answers the owner's token if this was the start that made it. */
+/**
+ * Runs at every start, and gives the first principal the scopes of any new MCP server. Answers the
+ * owner's token if this was the start that made it.
+ */
 export class FoundDeployment extends Command<string | undefined> {}
 
 @CommandHandler(FoundDeployment)
@@ -16,6 +18,7 @@ export class FoundDeploymentHandler implements ICommandHandler<FoundDeployment> 
     private readonly streams: Streams,
     private readonly deploymentKey: DeploymentKey,
     private readonly leases: Leases,
+    private readonly settings: Settings,
   ) {}
 
   async execute(): Promise<string | undefined> {
@@ -29,13 +32,16 @@ export class FoundDeploymentHandler implements ICommandHandler<FoundDeployment> 
     if (!state) throw new Error('A deployment that was just founded has no state.');
     const principalId = state.firstPrincipalId;
     const { key, token } = mintKey(principalId, 'owner', FOUNDER_ROLES);
+    const { scopes } = this.settings;
     const { events } = await this.streams.decide(
       principals,
       principalId,
       { ...author, principalId },
       (principal) =>
-        createPrincipal(principal, { principalId, name: 'owner', scopes: SCOPES, key }),
+        principal
+          ? grantNewScopes(principal, scopes)
+          : createPrincipal(principal, { principalId, name: 'owner', scopes, key }),
     );
-    return events.length > 0 ? token : undefined;
+    return events[0]?.type === 'principal.created' ? token : undefined;
   }
 }

@@ -1,17 +1,23 @@
 import { Command, CommandHandler, type ICommandHandler } from '@nestjs/cqrs';
-import { Streams } from '#libs/eventing';
-import type { Issued, Role } from '#libs/protocol';
+import { Invalid, Streams } from '#libs/eventing';
+import { AGENT_NAME, type Issued, type Role } from '#libs/protocol';
+import { Settings } from '#libs/settings';
 import { authorOf, type Caller } from '../grant';
 import { checkedId } from '../ids';
 import { assertMayIssue, mintKey } from '../keys';
 import { existingPrincipal, issueKey, principals } from '../principal';
 
+export interface KeyRequest {
+  readonly name: string;
+  readonly roles: readonly Role[];
+  readonly principalId?: string;
+  readonly agent?: string;
+}
+
 export class IssueKey extends Command<Issued> {
   constructor(
     readonly caller: Caller,
-    readonly name: string,
-    readonly roles: readonly Role[],
-    readonly principalId = caller.credential.principalId,
+    readonly request: KeyRequest,
   ) {
     super();
   }
@@ -19,15 +25,29 @@ export class IssueKey extends Command<Issued> {
 
 @CommandHandler(IssueKey)
 export class IssueKeyHandler implements ICommandHandler<IssueKey> {
-  constructor(private readonly streams: Streams) {}
+  constructor(
+    private readonly streams: Streams,
+    private readonly settings: Settings,
+  ) {}
 
-  async execute({ caller, name, roles, principalId }: IssueKey): Promise<Issued> {
+  async execute({ caller, request }: IssueKey): Promise<Issued> {
+    const { name, roles, principalId = caller.credential.principalId } = request;
+    const agent = agentFor(request);
     const { key, token } = mintKey(checkedId(principalId, 'principal'), name, roles);
     await this.streams.decide(principals, principalId, authorOf(caller), (state) => {
       const principal = existingPrincipal(state);
-      assertMayIssue(caller, roles, principal.scopes);
-      return issueKey(principal, key);
+      assertMayIssue(caller, roles, principal.scopes, this.settings.scopes);
+      return issueKey(principal, { ...key, agent });
     });
     return { id: key.keyId, token };
   }
+}
+
+/** Unless told otherwise, a worker's key serves the agent that it is named after. */
+function agentFor({ name, roles, agent }: KeyRequest): string | undefined {
+  const isWorker = roles.includes('worker');
+  if (agent === undefined) return isWorker && AGENT_NAME.test(name) ? name : undefined;
+  if (!isWorker) throw new Invalid('agent is only for a key with the role worker.');
+  if (!AGENT_NAME.test(agent)) throw new Invalid("agent must be an agent's name.");
+  return agent;
 }

@@ -5,6 +5,8 @@ import { digestOf } from '#libs/json';
 import { Policy } from '#libs/policy';
 import type { Mode, OfflineChoice, OpenedSession } from '#libs/protocol';
 import { openSession } from '../decisions';
+import type { Opening } from '../events';
+import { sessionIdOfThread } from '../ids';
 import { AgentVersions, ToolPinning } from '../ports';
 import { sessionOf, sessions } from '../session';
 
@@ -19,7 +21,8 @@ export class OpenSession extends Command<OpenedSession> {
   constructor(
     readonly caller: Caller,
     readonly request: SessionRequest,
-    readonly idempotencyKey: string | undefined,
+    /** A repeat under either gets the first session. Only a key demands the same request. */
+    readonly repeat: { readonly idempotencyKey?: string; readonly threadId?: string } = {},
   ) {
     super();
   }
@@ -34,43 +37,58 @@ export class OpenSessionHandler implements ICommandHandler<OpenSession> {
     private readonly policy: Policy,
   ) {}
 
-  async execute({ caller, request, idempotencyKey }: OpenSession): Promise<OpenedSession> {
+  async execute(command: OpenSession): Promise<OpenedSession> {
+    const { caller, request, repeat } = command;
     const { credential } = caller;
-    const { mode = 'ask', title = null, onDeviceOffline = 'fail' } = request;
-    const { modes } = this.policy.definition;
-    if (!modes.includes(mode))
-      throw new Forbidden(`The policy forbids the mode ${mode}. Use ${modes.join(' or ')}.`);
-    const isKeyed = idempotencyKey !== undefined;
-    const id = isKeyed ? derivedId('session', credential.id, idempotencyKey) : newId();
-    const [agent, toolSetId] = await Promise.all([
-      this.agents.latest(request.agent ?? 'default'),
-      this.tools.pin(caller, onDeviceOffline),
-    ]);
-
+    const requestDigest = repeat.idempotencyKey === undefined ? null : digestOf(request);
+    const id = idFor(command);
+    const opening = { ...(await this.settingsFor(command)), sessionId: id, requestDigest };
     const { state } = await this.streams.begin(sessions, id, authorOf(caller), (session) =>
-      openSession(session, {
-        sessionId: id,
-        principalId: credential.principalId,
-        agent,
-        mode,
-        title,
-        onDeviceOffline,
-        toolSetId,
-        requestDigest: isKeyed ? digestOf(request) : null,
-        origin: originOf(credential),
-      }),
+      openSession(session, opening),
     );
 
     // From the session, not from above: a repeat gets the agent and tools of the first answer.
-    const session = sessionOf(credential.principalId, state);
+    const { agent, mode, onDeviceOffline, openingToolSetId } = sessionOf(
+      credential.principalId,
+      state,
+    );
     return {
       id,
-      title,
-      agent: session.agent.name,
-      agentVersion: session.agent.version,
-      mode: session.mode,
-      onDeviceOffline: session.onDeviceOffline,
-      tools: await this.tools.describe(session.openingToolSetId),
+      title: opening.title,
+      agent: agent.name,
+      agentVersion: agent.version,
+      mode,
+      onDeviceOffline,
+      tools: await this.tools.describe({ toolSetId: openingToolSetId, agent }),
     };
   }
+
+  private async settingsFor({
+    caller,
+    request,
+  }: OpenSession): Promise<Omit<Opening, 'sessionId' | 'requestDigest'>> {
+    const agent = await this.agents.latest(request.agent ?? 'default');
+    const usual = await this.agents.profileOf(agent);
+    const { mode = usual.mode ?? 'ask', onDeviceOffline = usual.onDeviceOffline ?? 'fail' } =
+      request;
+    const { modes } = this.policy.definition;
+    if (!modes.includes(mode))
+      throw new Forbidden(`The policy forbids the mode ${mode}. Use ${modes.join(' or ')}.`);
+    return {
+      principalId: caller.credential.principalId,
+      agent,
+      mode,
+      title: request.title ?? null,
+      onDeviceOffline,
+      toolSetId: await this.tools.pin(caller, onDeviceOffline),
+      origin: originOf(caller.credential),
+    };
+  }
+}
+
+function idFor({ caller: { credential }, repeat }: OpenSession): string {
+  if (repeat.threadId !== undefined)
+    return sessionIdOfThread(credential.principalId, repeat.threadId);
+  if (repeat.idempotencyKey === undefined) return newId();
+  return derivedId('session', credential.id, repeat.idempotencyKey);
 }

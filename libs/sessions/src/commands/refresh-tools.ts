@@ -38,6 +38,6 @@ export class RefreshToolsHandler implements ICommandHandler<RefreshTools> {
     await this.streams.decide(sessions, session.id, authorOf(caller), (current, { now }) =>
       refreshTools(sessionOf(principalId, current), refresh, { perMinute, now }),
     );
-    return this.tools.compare(toolSetId, caller);
+    return this.tools.compare({ toolSetId, agent: session.agent }, caller);
   }
 }

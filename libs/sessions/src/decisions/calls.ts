@@ -8,11 +8,11 @@ export function coreResult(outcome: Outcome, code: string, error: string): CallR
 }
 
 /**
- * The result of a call that ends without its device's answer. If it may have arrived and is not
+ * The result of a call that ends without its tool's answer. If it may have arrived and is not
  * harmless to repeat, nobody knows whether it took effect, and nothing else may be claimed.
  */
 export function unanswered({ dispatch }: Call, otherwise: CallResult): CallResult {
-  if (!dispatch?.device || dispatch.repeatable) return otherwise;
+  if (!(dispatch?.device ?? dispatch?.worker) || dispatch.repeatable) return otherwise;
   const error = `${otherwise.error ?? ''} The call may or may not have taken effect.`;
   return { ...otherwise, outcome: 'uncertain', code: 'tool.outcome_unknown', error };
 }

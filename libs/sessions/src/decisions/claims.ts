@@ -1,6 +1,6 @@
 import { Conflict } from '#libs/eventing';
 import type { SessionEvent } from '../events';
-import type { Run } from '../run';
+import { endingOf, type Run } from '../run';
 import type { Session } from '../session';
 import { failRun } from './endings';
 
@@ -29,11 +29,33 @@ export function claimRun(
   { nodeId, lapsedEpoch }: { nodeId: string; lapsedEpoch?: number },
 ): SessionEvent[] {
   const isTakeover = run.status === 'RUNNING' && run.claim?.epoch === lapsedEpoch;
-  if (run.status !== 'QUEUED' && !isTakeover) return [];
+  if ((run.status !== 'QUEUED' || run.offer) && !isTakeover) return [];
   if (isTakeover && run.takeovers >= MAX_TAKEOVERS) {
     const detail = `${MAX_TAKEOVERS + 1} workers stopped while working on this run.`;
     return failRun(run, { code: 'run.attempts_exhausted', detail });
   }
+  return claimed(run, nodeId);
+}
+
+/** Gives up the claim, and leaves the next step to an agent outside the core. */
+export function offerStep(run: Run, offer: NonNullable<Run['offer']>): SessionEvent[] {
+  return [{ type: 'run.offered', data: { runId: run.id, ...offer } }];
+}
+
+export function claimOffer(
+  run: Run,
+  { agent, nodeId }: { agent: string; nodeId: string },
+): SessionEvent[] {
+  return run.offer?.agent === agent ? claimed(run, nodeId) : [];
+}
+
+export function expireOffer(run: Run, now: Date): SessionEvent[] {
+  if (!run.offer || now < new Date(run.offer.deadline)) return [];
+  const detail = `No worker of the agent ${run.offer.agent} claimed the run in time.`;
+  return failRun(run, { code: 'agent.unattended', detail });
+}
+
+function claimed(run: Run, nodeId: string): SessionEvent[] {
   const data = { runId: run.id, epoch: (run.claim?.epoch ?? 0) + 1, nodeId };
   return [{ type: run.claim ? 'run.claimed' : 'run.started', data }];
 }
@@ -53,6 +75,12 @@ export function claimedRun(
     throw new StaleClaim(claim);
   }
   return { session, run };
+}
+
+/** Whether the event ends the claim from outside: the run has ended, or was taken over. */
+export function endsClaim(event: SessionEvent, { runId, epoch }: Claim): boolean {
+  if (event.type === 'run.claimed') return event.data.runId === runId && event.data.epoch > epoch;
+  return endingOf(event)?.runId === runId;
 }
 
 /** Hands a run back, so that the next worker need not wait for a lease to lapse. */

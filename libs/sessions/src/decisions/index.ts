@@ -1,5 +1,6 @@
 export * from './approvals';
 export * from './calls';
+export * from './children';
 export * from './claims';
 export * from './endings';
 export * from './questions';

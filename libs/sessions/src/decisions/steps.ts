@@ -1,9 +1,10 @@
 import { digestOf } from '#libs/json';
-import type { Origin } from '#libs/protocol';
-import type { Proposal, SessionEvent } from '../events';
+import type { Origin, Trust } from '#libs/protocol';
+import type { Effort, Proposal, SessionEvent } from '../events';
 import { idWithin } from '../ids';
-import type { Run } from '../run';
+import { effortLeft, type Run } from '../run';
 import type { Session } from '../session';
+import { failRun } from './endings';
 
 /** What an agent says in one go. A step without proposals is its last. */
 export interface Step {
@@ -11,17 +12,27 @@ export interface Step {
   readonly proposals: readonly Proposal[];
 }
 
+/** An agent that has read untrusted content may repeat it. */
+export function trustOfAgentIn({ tainted }: Session): Trust {
+  return tainted ? 'EXTERNAL_UNTRUSTED' : 'INTERNAL_TOOL';
+}
+
 /** Stores a step whole, with ids minted here, before any of its calls can run. */
 export function recordStep(
   session: Session,
   run: Run,
   { text, proposals, messageId }: Step & { readonly messageId: string },
+  limits: Effort,
 ): SessionEvent[] {
+  const left = effortLeft(run, limits).toolCalls;
+  if (proposals.length > left) {
+    const detail = `The agent proposed ${proposals.length} more tool calls, and the run's limit leaves ${left}.`;
+    return failRun(run, { code: 'run.tool_call_limit', detail });
+  }
   const runId = run.id;
   const step = run.steps + 1;
   const origin: Origin = { kind: 'agent', id: session.agent.name };
-  // An agent that has read untrusted content may repeat it.
-  const trust = session.tainted ? 'EXTERNAL_UNTRUSTED' : 'INTERNAL_TOOL';
+  const trust = trustOfAgentIn(session);
   const message: SessionEvent = {
     type: 'message.added',
     data: { runId, messageId, role: 'assistant', content: text, trust, origin },

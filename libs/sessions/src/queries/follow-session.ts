@@ -1,11 +1,12 @@
 import { Query, QueryHandler, type IQueryHandler } from '@nestjs/cqrs';
-import { defer, filter, merge, tap, type Observable } from 'rxjs';
+import { Subject, defer, filter, merge, tap, type Observable } from 'rxjs';
 import type { Envelope } from '#libs/event-store';
 import { Following, Invalid, Streams, nextRevision, type Pacing } from '#libs/eventing';
 import { checkedId } from '#libs/identity';
 import type { Draft } from '#libs/protocol';
 import { Drafts } from '../drafts';
 import { sessionEvents } from '../events';
+import { endingOf } from '../run';
 import { sessionOf, sessions } from '../session';
 
 /** A session's stored events from a revision on, exactly, and its drafts once they are current. */
@@ -42,19 +43,27 @@ export class FollowSessionHandler implements IQueryHandler<FollowSession> {
       let isLive = false;
       // A draft from another node can arrive after the message that replaces it.
       let lastMessageId: string | undefined;
+      let runId = loaded.state?.run?.id;
+      const soFar = new Subject<Draft>();
       const events = this.following.events(loaded.stream, fromRevision, {
         ...pacing,
-        onLive: () => (isLive = true),
+        onLive: () => {
+          isLive = true;
+          const reply = runId && this.drafts.replyOf(runId);
+          if (reply) soFar.next(reply);
+        },
       });
-      const noteMessage = (envelope: Envelope): void => {
+      const note = (envelope: Envelope): void => {
         const event = sessionEvents.read(envelope);
         if (event?.type === 'message.added') lastMessageId = event.data.messageId;
+        if (event?.type === 'run.queued') runId = event.data.runId;
+        if (endingOf(event)?.runId === runId) runId = undefined;
       };
       const isCurrent = (draft: Draft): boolean =>
         isLive && (draft.type !== 'message.delta' || draft.data.messageId !== lastMessageId);
       return merge(
-        events.pipe(tap(noteMessage)),
-        this.drafts.of(sessionId).pipe(filter(isCurrent)),
+        events.pipe(tap(note)),
+        merge(soFar, this.drafts.of(sessionId)).pipe(filter(isCurrent)),
       );
     });
   }

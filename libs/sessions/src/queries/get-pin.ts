@@ -24,6 +24,6 @@ export class GetPinHandler implements IQueryHandler<GetPin> {
 
   async execute({ viewer, sessionId }: GetPin): Promise<Pin> {
     const { state } = await this.streams.load(sessions, checkedId(sessionId, 'session'));
-    return this.tools.compare(sessionOf(viewer.credential.principalId, state).toolSetId, viewer);
+    return this.tools.compare(sessionOf(viewer.credential.principalId, state), viewer);
   }
 }

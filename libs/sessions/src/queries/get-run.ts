@@ -2,9 +2,10 @@ import { Query, QueryHandler, type IQueryHandler } from '@nestjs/cqrs';
 import { NotFound, Streams } from '#libs/eventing';
 import { originOf } from '#libs/identity';
 import type { RunView } from '#libs/protocol';
-import { addressOf } from '../ids';
+import { History } from '../history';
+import { addressOf, type RunAddress } from '../ids';
 import { sessionOf, sessions } from '../session';
-import { Transcripts, callsOf, type RunRecord } from '../transcripts';
+import { Transcripts, type RunRecord } from '../transcripts';
 
 export class GetRun extends Query<RunView> {
   constructor(
@@ -25,14 +26,14 @@ export class GetRunHandler implements IQueryHandler<GetRun> {
   async execute({ principalId, runId }: GetRun): Promise<RunView> {
     const address = addressOf('run', runId);
     const { state } = await this.streams.load(sessions, address.sessionId);
-    const session = sessionOf(principalId, state, 'run');
+    sessionOf(principalId, state, 'run');
     const record = await this.transcripts.ofRun(address);
     if (!record) throw new NotFound('run');
-    return runViewOf(session.id, record);
+    return runViewOf(address, record);
   }
 }
 
-function runViewOf(sessionId: string, { run, events }: RunRecord): RunView {
+function runViewOf({ sessionId, revision }: RunAddress, { run, events }: RunRecord): RunView {
   let question = '';
   let failure: RunView['failure'] = null;
   for (const { type, data } of events) {
@@ -43,11 +44,13 @@ function runViewOf(sessionId: string, { run, events }: RunRecord): RunView {
   return {
     id,
     sessionId,
+    revision,
+    parentRunId: run.lineage?.parentRunId ?? null,
     status,
     suspension: suspension?.kind === 'USER' ? { ...suspension, question } : suspension,
     scopes: stamp,
     origin: originOf(submitter),
     failure,
-    calls: callsOf(events),
+    calls: History.of(events).calls,
   };
 }

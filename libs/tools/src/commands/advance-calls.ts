@@ -1,5 +1,5 @@
 import { Command, CommandHandler, type ICommandHandler } from '@nestjs/cqrs';
-import { Runs, openCalls, type Claim, type Run } from '#libs/sessions';
+import { Runs, cancelRun, openCalls, type Claim, type Run } from '#libs/sessions';
 import { Limits } from '#libs/settings';
 import { Assessor } from '../assessor';
 import { advanceCalls } from '../pipeline';
@@ -23,6 +23,7 @@ export class AdvanceCallsHandler implements ICommandHandler<AdvanceCalls> {
     return this.runs.decideUnder(claim, async (run, { session, now }) => {
       const calls = openCalls(run);
       if (calls.length === 0) return [];
+      if (await this.runs.isOrphaned(run)) return cancelRun(run, 'parent_ended');
       const assessments = await this.assessor.assess(session, run, calls);
       return advanceCalls({ session, run, limits: this.limits, now }, assessments);
     });

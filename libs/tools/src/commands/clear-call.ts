@@ -1,15 +1,8 @@
 import { Command, CommandHandler, type ICommandHandler } from '@nestjs/cqrs';
 import type { CallFrame } from '#libs/protocol';
-import {
-  Runs,
-  addressOf,
-  coreResult,
-  isInFlight,
-  settled,
-  unanswered,
-  type CallResult,
-} from '#libs/sessions';
+import { Runs, addressOf, isInFlight, settled, unanswered, type CallResult } from '#libs/sessions';
 import { Assessor, type Assessed } from '../assessor';
+import { objectionIn } from '../authorize';
 import { TOOL_CHANGED, judged } from '../pipeline';
 
 /**
@@ -56,6 +49,7 @@ export class ClearCallHandler implements ICommandHandler<ClearCall> {
         arguments: assessed.arguments,
         argumentsDigest,
         deadline: target.deadline,
+        repeatable: call.dispatch?.repeatable,
       };
     }
     // Only on the link that it was first dispatched for is it certain that the call was never sent.
@@ -73,11 +67,5 @@ export class ClearCallHandler implements ICommandHandler<ClearCall> {
 function objectionTo({ tool, device, ruling }: Assessed): CallResult | undefined {
   if (!device?.contracts.some((contract) => contract === tool.device?.contract))
     return TOOL_CHANGED;
-  if (ruling.kind === 'refused') return ruling.result;
-  if (ruling.kind === 'authorized') return undefined;
-  return coreResult(
-    'denied',
-    'approval.void',
-    'The call needs an approval now, and has none that stands.',
-  );
+  return objectionIn(ruling);
 }

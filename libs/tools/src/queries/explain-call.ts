@@ -8,6 +8,7 @@ import type { Judgement, Mode } from '#libs/protocol';
 import { AgentVersions, sessionOf, sessions, type Session } from '#libs/sessions';
 import { authorize } from '../authorize';
 import { BUILT_INS } from '../built-ins';
+import { McpServers } from '../mcp-servers';
 import { classified, deviceTool, type Tool } from '../tool';
 import { DeviceOffers, ToolSets } from '../tool-sets';
 
@@ -37,6 +38,7 @@ export class ExplainCallHandler implements IQueryHandler<ExplainCall> {
     private readonly streams: Streams,
     private readonly toolSets: ToolSets,
     private readonly offers: DeviceOffers,
+    private readonly servers: McpServers,
     private readonly agents: AgentVersions,
     private readonly grants: Grants,
     private readonly policy: Policy,
@@ -50,11 +52,12 @@ export class ExplainCallHandler implements IQueryHandler<ExplainCall> {
       call.agent === undefined && session
         ? session.agent
         : await this.agents.latest(call.agent ?? 'default');
+    const profile = await this.agents.profileOf(agent);
     const request = {
       tool,
       arguments: call.arguments ?? {},
-      agent: await this.agents.permitOf(agent),
-      mode: call.mode ?? session?.mode ?? 'ask',
+      agent: profile,
+      mode: call.mode ?? session?.mode ?? profile.mode ?? 'ask',
       tainted: call.tainted ?? session?.tainted ?? false,
       stamp: caller.scopes,
     };
@@ -79,6 +82,7 @@ export class ExplainCallHandler implements IQueryHandler<ExplainCall> {
     const pinned = session ? await this.toolSets.read(session.toolSetId) : [];
     const known = [
       ...[...BUILT_INS.values()].map(({ tool }) => tool),
+      ...(name.startsWith('mcp.') ? await this.servers.discover() : []),
       ...(await this.offers.of(principalId, 'all')).flatMap((device) =>
         device.tools.map((offer) => deviceTool(device, offer)),
       ),

@@ -1,0 +1,125 @@
+import { Option, type Command } from 'commander';
+import { ApiError, type Client, type Schemas } from '#libs/client';
+import { ENGINES, MODES, OFFLINE_CHOICES } from '#libs/protocol';
+import { readText } from '#libs/settings';
+import { connect } from '../connection';
+import {
+  PROGRAM,
+  indented,
+  show,
+  showTable,
+  shortened,
+  when,
+  type OutputOptions,
+} from '../terminal';
+import { count, jsonOption, wordsIn } from './options';
+
+type NewAgent = Schemas['NewAgent'];
+
+type Changes = OutputOptions &
+  Omit<NewAgent, 'clearance' | 'limits'> &
+  NonNullable<NewAgent['clearance']> &
+  NonNullable<NewAgent['limits']> & {
+    readonly instructionsFile?: string;
+    readonly fresh?: boolean;
+  };
+
+export function addAgents(program: Command): void {
+  const agents = program.command('agents').description('list, read and publish agents');
+
+  agents
+    .command('list', { isDefault: true })
+    .description('list the latest version of each agent')
+    .addOption(jsonOption())
+    .action(async (options: OutputOptions) => {
+      showTable(options, await (await connect()).listAgents(), 'No agents.', {
+        NAME: ({ name }) => name,
+        VERSION: ({ version }) => String(version),
+        ENGINE: ({ engine, model }) => model ?? engine,
+        TOOLS: ({ tools = ['*'] }) => shortened(tools.join(',') || 'none', 48),
+        PUBLISHED: ({ publishedAt }) => when(publishedAt),
+      });
+    });
+
+  agents
+    .command('show')
+    .description('print a version of an agent')
+    .argument('<name>')
+    .argument('[version]', 'the latest by default', count)
+    .addOption(jsonOption())
+    .action(async (name: string, version: number | undefined, options: OutputOptions) => {
+      const agent = await (await connect()).getAgent(name, version);
+      const lines = Object.entries(agent).map(
+        ([field, value]) =>
+          `${field}: ${typeof value === 'string' ? indented(value) : JSON.stringify(value)}`,
+      );
+      show(options, agent, lines.join('\n'));
+    });
+
+  agents
+    .command('publish <name>')
+    .description(
+      'make an agent, or its next version; what you leave out stays as the latest has it',
+    )
+    .addOption(
+      new Option('--engine <engine>', 'a worker is a program of your own').choices(ENGINES),
+    )
+    .option('--model <model>', '<provider>/<id> (default: what THROUGHLINE_MODEL names)')
+    .option('--instructions <text>', 'what the agent is told first')
+    .addOption(
+      new Option('--instructions-file <file>', 'the same, from a file').conflicts('instructions'),
+    )
+    .option('--tools <patterns>', 'comma-separated, with * for anything', wordsIn)
+    .option('--level <level>', 'its clearance level')
+    .option('--compartments <names>', 'its clearance compartments', wordsIn)
+    .option('--delegates <agents>', 'that keep their own tools when it delegates to them', wordsIn)
+    .addOption(new Option('--mode <mode>', 'for sessions that name none').choices(MODES))
+    .addOption(new Option('--on-device-offline <choice>', 'likewise').choices(OFFLINE_CHOICES))
+    .option('--steps-per-run <n>', 'then a run fails', count)
+    .option('--tool-calls-per-run <n>', 'then a run fails', count)
+    .option('--fresh', 'start from the defaults, and not from the latest version')
+    .addOption(jsonOption())
+    .action(async (name: string, changes: Changes) => {
+      const client = await connect();
+      const latest = await latestOf(client, name);
+      const agent = await client.publishAgent(
+        name,
+        amended(changes.fresh ? undefined : latest, changes),
+      );
+      const text =
+        agent.version === latest?.version
+          ? `Version ${agent.version} of ${name} says the same already.`
+          : `Published version ${agent.version} of ${name}. New sessions get it: ${PROGRAM} chat --agent ${name}`;
+      show(changes, agent, text);
+    });
+}
+
+function latestOf(client: Client, name: string): Promise<Schemas['Agent'] | undefined> {
+  return client.getAgent(name).catch((error: unknown) => {
+    if (error instanceof ApiError && error.status === 404) return undefined;
+    throw error;
+  });
+}
+
+function amended(latest: Schemas['Agent'] | undefined, changes: Changes): NewAgent {
+  const { level, compartments, stepsPerRun, toolCallsPerRun, instructionsFile, ...rest } = changes;
+  const { json: _json, fresh: _fresh, ...given } = rest;
+  const { name: _name, version: _version, publishedAt: _at, ...before } = latest ?? {};
+  const agent: NewAgent = { ...before, ...given };
+  const engine = given.engine ?? (given.model ? 'model' : agent.engine);
+  return {
+    ...agent,
+    engine,
+    model: engine === 'model' ? agent.model : given.model,
+    instructions: instructionsFile
+      ? readText(instructionsFile, '--instructions-file')
+      : agent.instructions,
+    clearance: merged(agent.clearance, { level, compartments }),
+    limits: merged(agent.limits, { stepsPerRun, toolCallsPerRun }),
+  };
+}
+
+function merged<T extends object>(before: T | undefined, changes: T): T | undefined {
+  const given = Object.entries(changes).filter(([, value]) => value !== undefined);
+  return given.length > 0 ? ({ ...before, ...Object.fromEntries(given) } as T) : before;
+}

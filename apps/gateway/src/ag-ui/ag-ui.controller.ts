@@ -1,0 +1,38 @@
+import { Body, Controller, Post, Query, Res } from '@nestjs/common';
+import { ApiTags } from '@nestjs/swagger';
+import type { FastifyReply } from 'fastify';
+import { map } from 'rxjs';
+import type { Caller } from '#libs/identity';
+import { Authenticated, Needs } from '../http/access';
+import { Answers } from '../http/openapi';
+import { NewSession } from '../routes/sessions.dto';
+import { EventStreams } from '../streaming/event-streams';
+import { Exchanges } from './exchange';
+import { RunAgentInput } from './input';
+
+@ApiTags('Your own front end')
+@Controller('v1/ag-ui')
+export class AgUiController {
+  constructor(
+    private readonly exchanges: Exchanges,
+    private readonly streams: EventStreams,
+  ) {}
+
+  @Post()
+  @Needs('session.read')
+  @Answers(
+    200,
+    'text/event-stream',
+    "Speak AG-UI; the query has the settings for a new thread's session",
+  )
+  runAgent(
+    @Authenticated() caller: Caller,
+    @Body() input: RunAgentInput,
+    @Query() settings: NewSession,
+    @Res() reply: FastifyReply,
+  ): Promise<void> {
+    return this.streams.serve(reply, async (stream) =>
+      (await this.exchanges.open(caller, input, settings, stream)).pipe(map((data) => ({ data }))),
+    );
+  }
+}

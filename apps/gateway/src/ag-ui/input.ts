@@ -1,0 +1,55 @@
+import { z } from 'zod';
+import { Invalid } from '#libs/eventing';
+import { Shaped, Text } from '../http/fields';
+
+const message = z.looseObject({
+  id: z.string(),
+  role: z.string(),
+  content: z.unknown().optional(),
+});
+const resumeEntry = z.looseObject({
+  interruptId: z.string(),
+  status: z.enum(['resolved', 'cancelled']),
+  payload: z.unknown().optional(),
+});
+export type ResumeEntry = z.infer<typeof resumeEntry>;
+
+const IGNORED = { optional: true, description: 'Ignored.' };
+
+/** AG-UI's `RunAgentInput`. The log has the history, so only the newest message counts. */
+export class RunAgentInput {
+  @Text({ minLength: 1, maxLength: 1000, description: "Any id of your own, or a session's." })
+  threadId!: string;
+
+  @Text({ maxLength: 1000 })
+  runId!: string;
+
+  @Shaped(z.array(message))
+  messages!: z.infer<typeof message>[];
+
+  @Shaped(z.array(resumeEntry).max(256).nullable(), { optional: true })
+  resume?: ResumeEntry[] | null;
+
+  @Shaped(z.string().nullable(), IGNORED) protocolVersion?: string;
+  @Shaped(z.string().nullable(), IGNORED) parentRunId?: string;
+  @Shaped(z.array(z.unknown()).nullable(), IGNORED) tools?: unknown[];
+  @Shaped(z.array(z.unknown()).nullable(), IGNORED) context?: unknown[];
+  @Shaped(z.unknown(), IGNORED) state?: unknown;
+  @Shaped(z.unknown(), IGNORED) forwardedProps?: unknown;
+
+  /** The last message, if it is the user's. */
+  get said(): { id: string; content: string } | undefined {
+    const last = this.messages.at(-1);
+    if (last?.role !== 'user') return undefined;
+    const content = textContent.safeParse(last.content).data;
+    if (content === undefined) throw new Invalid("The user's message must hold text alone.");
+    return { id: last.id, content };
+  }
+}
+
+const textContent = z.union([
+  z.string(),
+  z
+    .array(z.object({ type: z.literal('text'), text: z.string() }))
+    .transform((parts) => parts.map(({ text }) => text).join('\n')),
+]);

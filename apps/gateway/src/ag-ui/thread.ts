@@ -1,0 +1,155 @@
+import type { Recorded } from '#libs/event-store';
+import { jsonBytes } from '#libs/json';
+import {
+  Narration,
+  type Ask,
+  type Beat,
+  type Draft,
+  type Narrated,
+  type ToldResult,
+} from '#libs/protocol';
+import type { SessionEvent } from '#libs/sessions';
+
+/** A client sends all its messages back with each request, and a body may have 1 MiB. */
+const SNAPSHOT_BYTES = 384 * 1024;
+const TOOL_TEXT_LENGTH = 16 * 1024;
+
+export interface AgUiEvent {
+  readonly type: string;
+  readonly [field: string]: unknown;
+}
+
+interface Message {
+  readonly id: string;
+  readonly role: 'user' | 'assistant' | 'tool';
+  content?: string;
+  toolCallId?: string;
+  toolCalls?: { id: string; type: 'function'; function: { name: string; arguments: string } }[];
+}
+
+/** Does not compile once a narration expects of an event what the log does not store. */
+type Told =
+  Extract<SessionEvent, { type: Narrated['type'] }> extends Narrated
+    ? Recorded<SessionEvent>
+    : never;
+
+/** A session as an AG-UI client holds it, and the events that keep such a client in step. */
+export class Thread {
+  /** Of the session's latest run. */
+  narration: Narration | undefined;
+  private readonly messages: Message[] = [];
+  private bytes = 0;
+
+  get snapshot(): AgUiEvent {
+    return { type: 'MESSAGES_SNAPSHOT', messages: structuredClone(this.messages) };
+  }
+
+  has(messageId: string): boolean {
+    return this.messages.some(({ id }) => id === messageId);
+  }
+
+  /** `isOwn` is false for an event of a child run's session. */
+  tell(item: Told | Draft, isOwn: boolean): Beat[] {
+    if (isOwn && item.type === 'message.added' && item.data.role === 'user') {
+      this.narration = new Narration(item.data.runId);
+      this.forgetOldest();
+      this.messages.push({ id: item.data.messageId, role: 'user', content: item.data.content });
+    }
+    if ('revision' in item)
+      this.bytes += Math.min(
+        jsonBytes(item.data),
+        'content' in item.data ? Infinity : TOOL_TEXT_LENGTH,
+      );
+    return this.narration?.tell(item) ?? [];
+  }
+
+  apply(beat: Beat): AgUiEvent[] {
+    const last = this.messages.at(-1);
+    switch (beat.is) {
+      case 'text begins':
+        this.messages.push({ id: beat.messageId, role: 'assistant', content: '' });
+        return [{ type: 'TEXT_MESSAGE_START', messageId: beat.messageId, role: 'assistant' }];
+      case 'text grows':
+        if (last) last.content = (last.content ?? '') + beat.text;
+        return [{ type: 'TEXT_MESSAGE_CONTENT', messageId: beat.messageId, delta: beat.text }];
+      case 'text ends':
+        return [{ type: 'TEXT_MESSAGE_END', messageId: beat.messageId }];
+      case 'text retracted':
+        this.messages.pop();
+        return [{ type: 'TEXT_MESSAGE_END', messageId: beat.messageId }, this.snapshot];
+      case 'call': {
+        const { id: toolCallId, tool: name } = beat.call;
+        const parent: Message =
+          last?.role === 'assistant' ? last : { id: `${toolCallId}-step`, role: 'assistant' };
+        if (parent !== last) this.messages.push(parent);
+        const delta = jsonWithin(beat.call.arguments);
+        (parent.toolCalls ??= []).push({
+          id: toolCallId,
+          type: 'function',
+          function: { name, arguments: delta },
+        });
+        return [
+          { type: 'TOOL_CALL_START', toolCallId, toolCallName: name, parentMessageId: parent.id },
+          { type: 'TOOL_CALL_ARGS', toolCallId, delta },
+          { type: 'TOOL_CALL_END', toolCallId },
+        ];
+      }
+      case 'result': {
+        const [toolCallId, content] = [beat.call.id, contentOf(beat.result)];
+        const messageId = `${toolCallId}-result`;
+        if (this.has(messageId)) return [];
+        this.messages.push({ id: messageId, role: 'tool', toolCallId, content });
+        return [{ type: 'TOOL_CALL_RESULT', messageId, toolCallId, content, role: 'tool' }];
+      }
+      default:
+        return [];
+    }
+  }
+
+  /** Whole runs go, so that no result loses its call. */
+  private forgetOldest(): void {
+    if (this.bytes <= SNAPSHOT_BYTES) return;
+    this.bytes = jsonBytes(this.messages);
+    while (this.bytes > SNAPSHOT_BYTES / 2 && this.messages.length > 0) {
+      const next = this.messages.findIndex(({ role }, n) => n > 0 && role === 'user');
+      this.bytes -= jsonBytes(this.messages.splice(0, next < 0 ? this.messages.length : next));
+    }
+  }
+}
+
+export function interruptOf(ask: Ask): object {
+  const { id, call } = ask;
+  const common = { id, toolCallId: call.id };
+  if (ask.kind === 'question')
+    return {
+      ...common,
+      reason: 'input_required',
+      message: ask.question,
+      responseSchema: answerWith('answer', 'string'),
+    };
+  return {
+    ...common,
+    reason: 'tool_call',
+    message: `Approve ${call.tool}?`,
+    expiresAt: ask.expiresAt,
+    responseSchema: answerWith('approved', 'boolean'),
+    // In full, since the call's own may be cut.
+    metadata: { tool: call.tool, arguments: call.arguments },
+  };
+}
+
+function answerWith(field: string, type: string): object {
+  return { type: 'object', properties: { [field]: { type } }, required: [field] };
+}
+
+function contentOf({ outcome, code, output, error }: ToldResult): string {
+  if (outcome !== 'succeeded') return JSON.stringify({ outcome, code, error });
+  return `{"outcome":"succeeded","output":${jsonWithin(output)}}`;
+}
+
+function jsonWithin(value: unknown): string {
+  const text = JSON.stringify(value);
+  return text.length > TOOL_TEXT_LENGTH
+    ? JSON.stringify({ cut: `${text.slice(0, TOOL_TEXT_LENGTH)}…` })
+    : text;
+}

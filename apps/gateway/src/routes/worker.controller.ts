@@ -1,0 +1,122 @@
+import { Body, Controller, Get, Param, Post, Query, Res } from '@nestjs/common';
+import { CommandBus, QueryBus } from '@nestjs/cqrs';
+import { ApiBody, ApiTags } from '@nestjs/swagger';
+import type { FastifyReply } from 'fastify';
+import {
+  AbandonStep,
+  ClaimStep,
+  ReadHistory,
+  RenewClaim,
+  SendDraft,
+  SubmitStep,
+} from '#libs/agents';
+import type { Listing } from '#libs/eventing';
+import type { Caller } from '#libs/identity';
+import { ClaimOffer, HistoryEntry, RunAccepted, listOf } from '#libs/protocol';
+import { Authenticated, Needs } from '../http/access';
+import { NoFields } from '../http/dto.pipe';
+import { Answers } from '../http/openapi';
+import { PageQuery } from '../http/parameters';
+import { EventStreams } from '../streaming/event-streams';
+import { ClaimTerms, NewDraft, NewStep, StepFailure, Waiting } from './worker.dto';
+
+@ApiTags('Your own agent')
+@Controller('v1/claims')
+export class WorkerController {
+  constructor(
+    private readonly commands: CommandBus,
+    private readonly queries: QueryBus,
+    private readonly streams: EventStreams,
+  ) {}
+
+  @Post()
+  @Needs('worker')
+  @ApiBody({ type: ClaimTerms, required: false })
+  @Answers(200, ClaimOffer, "Claim the next step of a run of this key's agent")
+  async claimStep(
+    @Authenticated() caller: Caller,
+    @Body() { waitSeconds = 0, leaseSeconds = 15 }: ClaimTerms,
+    @Res({ passthrough: true }) reply: FastifyReply,
+  ): Promise<ClaimOffer> {
+    const command = new ClaimStep(
+      caller,
+      { waitSeconds, leaseSeconds },
+      this.streams.whileWanted(reply),
+    );
+    return { claim: await this.commands.execute(command) };
+  }
+
+  @Get(':id/history')
+  @Needs('worker')
+  @Answers(200, listOf(HistoryEntry), "List the session's messages and steps, oldest first")
+  readHistory(
+    @Authenticated() caller: Caller,
+    @Param('id') id: string,
+    @Query() query: PageQuery,
+  ): Promise<Listing<HistoryEntry>> {
+    return this.queries.execute(new ReadHistory(caller, id, query.page));
+  }
+
+  @Post(':id/renew')
+  @Needs('worker')
+  @ApiBody({ type: Waiting, required: false })
+  @Answers(
+    200,
+    RunAccepted,
+    'Renew the lease; while it waits, it is a 409 as soon as the run is cancelled',
+  )
+  renewClaim(
+    @Authenticated() caller: Caller,
+    @Param('id') id: string,
+    @Body() { waitSeconds = 0 }: Waiting,
+    @Res({ passthrough: true }) reply: FastifyReply,
+  ): Promise<RunAccepted> {
+    return this.commands.execute(
+      new RenewClaim(caller, id, waitSeconds, this.streams.whileWanted(reply)),
+    );
+  }
+
+  @Post(':id/draft')
+  @Needs('worker')
+  @Answers(202, RunAccepted, "Show the next piece of the step's text to whoever is watching")
+  sendDraft(
+    @Authenticated() caller: Caller,
+    @Param('id') id: string,
+    @Body() { offset, text }: NewDraft,
+  ): Promise<RunAccepted> {
+    return this.commands.execute(new SendDraft(caller, id, offset, text));
+  }
+
+  @Post(':id/step')
+  @Needs('worker')
+  @Answers(200, RunAccepted, 'Propose calls, ask, or finish; this ends the claim')
+  submitStep(
+    @Authenticated() caller: Caller,
+    @Param('id') id: string,
+    @Body() body: NewStep,
+  ): Promise<RunAccepted> {
+    return this.commands.execute(new SubmitStep(caller, id, body.step));
+  }
+
+  @Post(':id/fail')
+  @Needs('worker')
+  @Answers(200, RunAccepted, 'Fail the run')
+  failStep(
+    @Authenticated() caller: Caller,
+    @Param('id') id: string,
+    @Body() { detail }: StepFailure,
+  ): Promise<RunAccepted> {
+    return this.commands.execute(new AbandonStep(caller, id, detail));
+  }
+
+  @Post(':id/release')
+  @Needs('worker')
+  @Answers(200, RunAccepted, 'Leave the step to another worker')
+  releaseClaim(
+    @Authenticated() caller: Caller,
+    @Param('id') id: string,
+    @Body() _: NoFields,
+  ): Promise<RunAccepted> {
+    return this.commands.execute(new AbandonStep(caller, id));
+  }
+}

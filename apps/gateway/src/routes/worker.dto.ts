@@ -1,0 +1,87 @@
+import { z } from 'zod';
+import type { OutsideStep, ReportedUsage } from '#libs/agents';
+import type { JsonObject } from '#libs/json';
+import { MAX_BODY_BYTES } from '#libs/protocol';
+import { Shaped, Text } from '../http/fields';
+
+const tokens = z.int().min(0).max(1_000_000_000);
+
+export class Waiting {
+  @Shaped(z.number().min(0).max(25), {
+    optional: true,
+    description: 'How long the answer may be held back. 0 by default.',
+  })
+  waitSeconds?: number;
+}
+
+export class ClaimTerms extends Waiting {
+  @Shaped(z.int().min(1).max(600), {
+    optional: true,
+    description: 'How long the claim lasts unless it is renewed. 15 by default.',
+  })
+  leaseSeconds?: number;
+}
+
+export class NewDraft {
+  @Shaped(z.int().min(0).max(MAX_BODY_BYTES), {
+    description: "Where `text` begins in the step's text, in UTF-16 units.",
+  })
+  offset!: number;
+
+  @Text()
+  text!: string;
+}
+
+export class NewStep {
+  @Text({ optional: true, description: 'The whole text, which replaces the drafts.' })
+  text?: string;
+
+  @Shaped(
+    z.array(
+      z.strictObject({
+        tool: z.string().max(300),
+        arguments: z.record(z.string(), z.unknown()).optional(),
+      }),
+    ),
+    {
+      optional: true,
+      description: 'With neither these nor `ask`, the step finishes the run.',
+    },
+  )
+  calls?: { tool: string; arguments?: JsonObject }[];
+
+  @Text({
+    optional: true,
+    minLength: 1,
+    description: 'A question: short for a last call of `conversation.ask_user`.',
+  })
+  ask?: string;
+
+  @Shaped(
+    z.strictObject({
+      model: z
+        .string()
+        .regex(/^[\x20-\x7e]{1,200}$/, "must be a model's name")
+        .optional(),
+      inputTokens: tokens,
+      cachedInputTokens: tokens.optional(),
+      outputTokens: tokens,
+      cost: z.number().min(0).max(1_000_000).optional(),
+    }),
+    {
+      optional: true,
+      description: 'For the ledger. Without `cost`, the configured price of `model` counts.',
+    },
+  )
+  usage?: ReportedUsage;
+
+  get step(): OutsideStep {
+    const { text, ask, usage } = this;
+    return { text, ask, usage, calls: this.calls?.map((call) => ({ arguments: {}, ...call })) };
+  }
+}
+
+export class StepFailure {
+  @Text({ minLength: 1, maxLength: 4000, description: 'The user sees it.' })
+  detail!: string;
+}

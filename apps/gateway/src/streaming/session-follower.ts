@@ -1,0 +1,45 @@
+import { Injectable } from '@nestjs/common';
+import { QueryBus } from '@nestjs/cqrs';
+import { filter, takeUntil, type Observable } from 'rxjs';
+import { Grants } from '#libs/access';
+import type { Envelope } from '#libs/event-store';
+import { Forbidden } from '#libs/eventing';
+import type { Credential, Grant } from '#libs/identity';
+import type { Draft } from '#libs/protocol';
+import { FollowSession } from '#libs/sessions';
+import type { EventStream } from './event-stream';
+
+/** Follows a session for a reader: at its pace, and for as long as it may read. */
+@Injectable()
+export class SessionFollower {
+  constructor(
+    private readonly queries: QueryBus,
+    private readonly grants: Grants,
+  ) {}
+
+  async follow(
+    reader: Credential,
+    sessionId: string,
+    fromRevision: number,
+    stream: EventStream,
+  ): Promise<Observable<Envelope | Draft>> {
+    const events = await this.queries.execute(
+      new FollowSession(reader.principalId, sessionId, fromRevision, {
+        beforeEvent: stream.ready,
+        // History is read from the store, which can be ahead of the feed that brings a revocation.
+        beforePage: async () => {
+          if (!mayRead(await this.grants.of(reader))) throw new Forbidden('The grant has ended.');
+        },
+      }),
+    );
+    return events.pipe(takeUntil(this.lossOf(reader)));
+  }
+
+  lossOf(reader: Credential): Observable<Grant> {
+    return this.grants.watch(reader).pipe(filter((grant) => !mayRead(grant)));
+  }
+}
+
+function mayRead({ scopes }: Grant): boolean {
+  return scopes.includes('session.read');
+}

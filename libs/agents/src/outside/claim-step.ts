@@ -1,0 +1,111 @@
+import { Command, CommandHandler, type ICommandHandler } from '@nestjs/cqrs';
+import { Grants, CredentialRevoked } from '#libs/access';
+import { Doorbell } from '#libs/concurrency';
+import { Leases, LiveFeed } from '#libs/eventing';
+import type { Caller } from '#libs/identity';
+import type { ClaimView } from '#libs/protocol';
+import {
+  History,
+  Runs,
+  ToolPinning,
+  Transcripts,
+  addressOf,
+  claimOffer,
+  sessionEvents,
+} from '#libs/sessions';
+import { agentViewOf } from '../agent';
+import { AgentDirectory } from '../directory';
+import { OfferedRuns, agentServedBy, claimIdOf, workerAuthor } from './claims';
+
+/** Several workers see the same runs, so each must be able to try more than the oldest. */
+const CANDIDATES = 16;
+
+/** Waits for a run of the caller's agent that needs a step, and claims it. */
+export class ClaimStep extends Command<ClaimView | null> {
+  constructor(
+    readonly caller: Caller,
+    readonly terms: { readonly waitSeconds: number; readonly leaseSeconds: number },
+    /** Aborts when nobody would hear the answer. */
+    readonly signal: AbortSignal,
+  ) {
+    super();
+  }
+}
+
+@CommandHandler(ClaimStep)
+export class ClaimStepHandler implements ICommandHandler<ClaimStep> {
+  constructor(
+    private readonly offered: OfferedRuns,
+    private readonly runs: Runs,
+    private readonly transcripts: Transcripts,
+    private readonly tools: ToolPinning,
+    private readonly directory: AgentDirectory,
+    private readonly grants: Grants,
+    private readonly leases: Leases,
+    private readonly feed: LiveFeed,
+  ) {}
+
+  async execute(command: ClaimStep): Promise<ClaimView | null> {
+    const { caller, terms, signal } = command;
+    const agent = agentServedBy(caller);
+    const giveUpAt = Date.now() + terms.waitSeconds * 1000;
+    const offers = new Doorbell();
+    const subscription = this.feed.ofKind(sessionEvents).subscribe(({ type, data }) => {
+      if (type === 'run.offered' && data.agent === agent) offers.ring();
+    });
+    try {
+      do {
+        const seen = offers.rings;
+        const runIds = await this.offered.to(agent, CANDIDATES);
+        if ((await this.grants.of(caller.credential)).revoked)
+          throw new CredentialRevoked(caller.credential);
+        for (const runId of runIds) {
+          const claim = signal.aborted ? undefined : await this.claim(command, agent, runId);
+          if (claim) return claim;
+        }
+        if (runIds.length < CANDIDATES)
+          await offers.wait(seen, Math.max(0, giveUpAt - Date.now()), signal);
+      } while (Date.now() < giveUpAt && !signal.aborted);
+      return null;
+    } finally {
+      subscription.unsubscribe();
+    }
+  }
+
+  private async claim(
+    { caller, terms: { leaseSeconds } }: ClaimStep,
+    agent: string,
+    runId: string,
+  ): Promise<ClaimView | undefined> {
+    const address = addressOf('run', runId);
+    // The lease comes first, or the claim would count as lapsed from its start.
+    const nodeId = Leases.guestId(caller.credential.id);
+    await this.leases.extendGuest(nodeId, leaseSeconds);
+    const { state: session, events } = await this.runs.decideIfActive(
+      address,
+      (run) => claimOffer(run, { agent, nodeId }),
+      workerAuthor(caller, address),
+    );
+    const epoch = session?.run?.claim?.epoch;
+    if (events.length === 0 || !session || epoch === undefined) {
+      await this.leases.dismissGuest(nodeId);
+      return undefined;
+    }
+
+    const { entries, calls } = History.of((await this.transcripts.ofRun(address))?.events ?? []);
+    return {
+      id: claimIdOf({ ...address, epoch }, leaseSeconds),
+      runId,
+      sessionId: session.id,
+      principalId: session.principalId,
+      leaseSeconds,
+      agent: agentViewOf(session.agent, await this.directory.versionOf(session.agent)),
+      tools: await this.tools.describe(session),
+      message: {
+        content: entries[0]?.content ?? '',
+        trust: entries[0]?.trust ?? 'EXTERNAL_UNTRUSTED',
+      },
+      calls,
+    };
+  }
+}

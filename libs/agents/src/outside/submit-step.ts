@@ -1,0 +1,82 @@
+import { Command, CommandHandler, type ICommandHandler } from '@nestjs/cqrs';
+import { Invalid } from '#libs/eventing';
+import { originOf, type Caller } from '#libs/identity';
+import { MAX_CALLS_PER_STEP, type RunAccepted } from '#libs/protocol';
+import { endingOf, recordStep, releaseRun, type Proposal } from '#libs/sessions';
+import { Settings } from '#libs/settings';
+import { MICROS, Meter, costMicrosOf } from '#libs/usage';
+import { AgentDirectory } from '../directory';
+import { useOf, type Held } from '../turns';
+import { OutsideClaims } from './claims';
+
+export interface ReportedUsage {
+  readonly model?: string;
+  readonly inputTokens: number;
+  readonly cachedInputTokens?: number;
+  readonly outputTokens: number;
+  readonly cost?: number;
+}
+
+export interface OutsideStep {
+  readonly text?: string;
+  readonly calls?: readonly Proposal[];
+  readonly ask?: string;
+  readonly usage?: ReportedUsage;
+}
+
+/** Stores an outside agent's step as any other, and hands its calls to the core's own pipeline. */
+export class SubmitStep extends Command<RunAccepted> {
+  constructor(
+    readonly caller: Caller,
+    readonly claimId: string,
+    readonly step: OutsideStep,
+  ) {
+    super();
+  }
+}
+
+@CommandHandler(SubmitStep)
+export class SubmitStepHandler implements ICommandHandler<SubmitStep> {
+  constructor(
+    private readonly claims: OutsideClaims,
+    private readonly directory: AgentDirectory,
+    private readonly meter: Meter,
+    private readonly settings: Settings,
+  ) {}
+
+  async execute({ caller, claimId, step }: SubmitStep): Promise<RunAccepted> {
+    const { text = '', calls = [], ask, usage } = step;
+    const question =
+      ask === undefined ? [] : [{ tool: 'conversation.ask_user', arguments: { question: ask } }];
+    const proposals = [...calls, ...question];
+    if (proposals.length > MAX_CALLS_PER_STEP)
+      throw new Invalid(`A step may have at most ${MAX_CALLS_PER_STEP} calls.`);
+
+    const held = await this.claims.heldBy(caller, claimId);
+    const { claim, messageId } = held;
+    const { limits } = await this.directory.profileOf(held.session.agent);
+    // Before the step, so that the budget counts it by the time that the next step is offered.
+    if (usage) await this.record(caller, held, usage);
+    await this.claims.conclude(caller, held, (run, { session }) => {
+      const events = recordStep(session, run, { text, proposals, messageId }, limits);
+      return endingOf(events.at(-1)) ? events : [...events, ...releaseRun(run, claim)];
+    });
+    return { runId: claim.runId };
+  }
+
+  private record(
+    { credential }: Caller,
+    held: Held,
+    { model, cost, cachedInputTokens = 0, ...counts }: ReportedUsage,
+  ): Promise<void> {
+    const tokens = { ...counts, cachedInputTokens, cacheWriteTokens: 0, estimated: false };
+    const costMicros =
+      cost === undefined
+        ? costMicrosOf(tokens, this.settings.models.priceOf(model ?? ''))
+        : Math.round(cost * MICROS);
+    return this.meter.record(
+      useOf(held, { ...tokens, model: model ?? null, costMicros }),
+      originOf(credential),
+    );
+  }
+}

@@ -1,0 +1,3 @@
+// `throughline/client` in a browser.
+export { serveDevice } from './device/browser';
+export * from './portable';

@@ -1,0 +1,32 @@
+// The routes as types. All of it derives from `openapi.ts`, which is generated from the server.
+import type { components, paths } from './openapi';
+
+export type Schemas = components['schemas'];
+export type Method = 'get' | 'post' | 'put' | 'delete';
+
+export type PathFor<M extends Method> = {
+  [P in keyof paths]: undefined extends paths[P][M] ? never : P;
+}[keyof paths];
+
+type JsonIn<T> = T extends { content: { 'application/json': infer Json } } ? Json : undefined;
+
+export type Answer<M extends Method, P extends keyof paths> = paths[P][M] extends {
+  responses: infer Responses;
+}
+  ? JsonIn<Responses[Exclude<keyof Responses, 'default'>]>
+  : never;
+
+export type Body<M extends Method, P extends keyof paths> = paths[P][M] extends {
+  requestBody?: infer Request;
+}
+  ? JsonIn<NonNullable<Request>>
+  : never;
+
+export type Query<M extends Method, P extends keyof paths> = paths[P][M] extends {
+  parameters: { query?: infer Fields };
+}
+  ? NonNullable<Fields>
+  : never;
+
+export type ItemOf<P extends keyof paths> =
+  Answer<'get', P> extends { items: readonly (infer Item)[] } ? Item : never;

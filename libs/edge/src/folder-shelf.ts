@@ -1,0 +1,46 @@
+import { readdir, stat } from 'node:fs/promises';
+import { CLOCK_MARGIN_MS, type Shelf } from '#libs/client';
+import { digestOf } from '#libs/json';
+import { DataFolder } from '#libs/settings';
+
+/** A file for each call, written whole and flushed to the disk. */
+export class FolderShelf implements Shelf {
+  private readonly folder: DataFolder;
+
+  constructor(path: string) {
+    this.folder = new DataFolder(path);
+  }
+
+  create(callId: string, text: string): Promise<boolean> {
+    return this.folder.create(fileOf(callId), text);
+  }
+
+  read(callId: string): Promise<string | undefined> {
+    return this.folder.read(fileOf(callId));
+  }
+
+  write(callId: string, text: string): Promise<void> {
+    return this.folder.write(fileOf(callId), text);
+  }
+
+  remove(callId: string): Promise<void> {
+    return this.folder.remove(fileOf(callId));
+  }
+
+  /** Also clears away what a crash has left half written. */
+  async *all(): AsyncIterable<string> {
+    for (const file of await readdir(this.folder.path).catch(() => [])) {
+      if (file.endsWith('.tmp')) {
+        const draft = await stat(this.folder.pathOf(file)).catch(() => undefined);
+        if (draft && Date.now() > draft.mtimeMs + CLOCK_MARGIN_MS) await this.folder.remove(file);
+      } else {
+        yield (await this.folder.read(file)) ?? '';
+      }
+    }
+  }
+}
+
+/** A digest, so that no call id can name a path. */
+function fileOf(callId: string): string {
+  return `${digestOf(callId)}.json`;
+}

@@ -1,0 +1,42 @@
+import { z } from 'zod';
+import { DEVICE_KINDS, EFFECTS } from '#libs/wire';
+import { id, instant, roles, scopes, secret, status, view } from './view';
+
+export const ToolView = view('Tool', {
+  name: z.string(),
+  description: z.string(),
+  inputSchema: z.record(z.string(), z.unknown()),
+  effect: z.enum(EFFECTS),
+  idempotent: z.boolean().optional(),
+  timeoutMs: z.int().optional(),
+  deviceId: id.nullable().optional(),
+});
+export type ToolView = z.infer<typeof ToolView>;
+
+export const IssuedDevice = view('IssuedDevice', { id, slug: z.string(), token: secret });
+export type IssuedDevice = z.infer<typeof IssuedDevice>;
+
+export const EnrollmentView = view('Enrollment', {
+  code: secret,
+  url: z.string(),
+  expiresAt: instant,
+});
+export type EnrollmentView = z.infer<typeof EnrollmentView>;
+
+export const DeviceView = view('Device', {
+  id,
+  name: z.string(),
+  slug: z.string(),
+  kind: z.enum(DEVICE_KINDS),
+  enrolledBy: id.describe('The key or device that enrolled it.'),
+  enrolledAt: instant,
+  status,
+  manager: z.boolean(),
+  roles,
+  presence: z.enum(['online', 'offline']),
+  onlineSince: instant.nullable(),
+  lastSeenAt: instant.nullable(),
+  scopes: scopes.describe('As granted. `GET /v1/scopes` also has what is effective.'),
+  capabilities: z.array(ToolView).readonly().describe('The tools that it last registered.'),
+});
+export type DeviceView = z.infer<typeof DeviceView>;

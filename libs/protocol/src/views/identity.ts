@@ -1,0 +1,46 @@
+import { z } from 'zod';
+import { CREDENTIAL_KINDS } from '#libs/wire';
+import { id, instant, roles, scopes, secret, status, view } from './view';
+
+export const Origin = view('Origin', { kind: z.string(), id });
+export type Origin = z.infer<typeof Origin>;
+
+export const Me = view('Me', {
+  principalId: id,
+  deviceId: id.optional(),
+  keyId: id.optional(),
+  roles,
+  manager: z.boolean(),
+  scopes,
+});
+export type Me = z.infer<typeof Me>;
+
+export const Issued = view('Issued', { id, token: secret });
+export type Issued = z.infer<typeof Issued>;
+
+export const Granted = view('Granted', { id, scopes });
+export type Granted = z.infer<typeof Granted>;
+
+export const Revoked = view('Revoked', { id, status: z.literal('revoked') });
+export type Revoked = z.infer<typeof Revoked>;
+
+export const KeyView = view('Key', {
+  id,
+  principalId: id,
+  name: z.string(),
+  roles,
+  agent: z.string().nullable().describe('That it serves, if it has the role `worker`.'),
+  status,
+  createdAt: instant,
+});
+export type KeyView = z.infer<typeof KeyView>;
+
+export const ScopesView = view('Scopes', {
+  id,
+  principalId: id,
+  kind: z.enum(CREDENTIAL_KINDS),
+  status,
+  granted: scopes,
+  effective: scopes,
+});
+export type ScopesView = z.infer<typeof ScopesView>;

@@ -1,0 +1,28 @@
+import { z } from 'zod';
+import { id, view } from './view';
+
+const day = z.string().describe('In UTC, as 2026-01-31.');
+
+export const UsageView = view('Usage', {
+  day: day.optional(),
+  principalId: id.optional(),
+  agent: z.string().optional(),
+  deviceId: id.nullable().optional().describe('That submitted the run. Null for a key.'),
+  model: z.string().nullable().optional(),
+  requests: z.int(),
+  inputTokens: z.int(),
+  cachedInputTokens: z.int().describe('A part of `inputTokens`.'),
+  outputTokens: z.int(),
+  cost: z.number().describe('In the currency of the configured prices.'),
+});
+export type UsageView = z.infer<typeof UsageView>;
+
+export const BudgetView = view('Budget', {
+  principalId: id,
+  day,
+  dailyTokens: z.int().nullable(),
+  dailyCost: z.number().nullable(),
+  spentTokens: z.int(),
+  spentCost: z.number(),
+});
+export type BudgetView = z.infer<typeof BudgetView>;

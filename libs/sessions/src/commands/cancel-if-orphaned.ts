@@ -1,0 +1,22 @@
+import { Command, CommandHandler, type ICommandHandler } from '@nestjs/cqrs';
+import { cancelRun } from '../decisions';
+import { addressOf } from '../ids';
+import { Runs } from '../runs';
+
+/** Cancels a child run whose parent has ended. */
+export class CancelIfOrphaned extends Command<void> {
+  constructor(readonly runId: string) {
+    super();
+  }
+}
+
+@CommandHandler(CancelIfOrphaned)
+export class CancelIfOrphanedHandler implements ICommandHandler<CancelIfOrphaned> {
+  constructor(private readonly runs: Runs) {}
+
+  async execute({ runId }: CancelIfOrphaned): Promise<void> {
+    await this.runs.decideIfActive(addressOf('run', runId), async (run) =>
+      (await this.runs.isOrphaned(run)) ? cancelRun(run, 'parent_ended') : [],
+    );
+  }
+}

@@ -1,0 +1,21 @@
+import { Command, CommandHandler, type ICommandHandler } from '@nestjs/cqrs';
+import { expireOffer } from '../decisions';
+import { addressOf } from '../ids';
+import { Runs } from '../runs';
+
+export class ExpireOffer extends Command<void> {
+  constructor(readonly runId: string) {
+    super();
+  }
+}
+
+@CommandHandler(ExpireOffer)
+export class ExpireOfferHandler implements ICommandHandler<ExpireOffer> {
+  constructor(private readonly runs: Runs) {}
+
+  async execute({ runId }: ExpireOffer): Promise<void> {
+    await this.runs.decideIfActive(addressOf('run', runId), (run, { now }) =>
+      expireOffer(run, now),
+    );
+  }
+}

@@ -1,0 +1,60 @@
+import type { Recorded } from '#libs/event-store';
+import type { CallView, HistoryEntry } from '#libs/protocol';
+import type { SessionEvent } from './events';
+
+/** A conversation as messages and steps. A step holds its calls with their results. */
+export class History {
+  readonly entries: HistoryEntry[] = [];
+  private readonly open = new Map<string, CallView>();
+  /** Where the next proposal must stand to belong to the last entry: a step is one append. */
+  private nextInStep = -1;
+
+  static of(events: Iterable<Recorded<SessionEvent>>): History {
+    const history = new History();
+    for (const event of events) history.add(event);
+    return history;
+  }
+
+  /** Each entry as soon as no later event can change it, so that memory stays bounded. */
+  static async *read(events: AsyncIterable<Recorded<SessionEvent>>): AsyncIterable<HistoryEntry> {
+    const history = new History();
+    for await (const event of events) {
+      history.add(event);
+      if (history.open.size === 0) yield* history.entries.splice(0, history.entries.length - 1);
+    }
+    yield* history.entries;
+  }
+
+  get calls(): CallView[] {
+    return this.entries.flatMap(({ calls }) => calls);
+  }
+
+  add({ type, data, revision }: Recorded<SessionEvent>): void {
+    if (type === 'message.added') {
+      const { messageId: id, runId, role, content, trust } = data;
+      this.entries.push({ id, revision, runId, role, content, trust, calls: [] });
+      if (role === 'assistant') this.nextInStep = revision + 1;
+    } else if (type === 'tool.proposed') {
+      const { callId: id, runId, tool } = data;
+      if (revision !== this.nextInStep)
+        this.entries.push({
+          id,
+          revision,
+          runId,
+          role: 'assistant',
+          content: '',
+          trust: null,
+          calls: [],
+        });
+      const unsettled = { outcome: null, code: null, output: null, error: null, trust: null };
+      const call = { id, tool, arguments: data.arguments, ...unsettled };
+      this.entries.at(-1)?.calls.push(call);
+      this.open.set(id, call);
+      this.nextInStep = revision + 1;
+    } else if (type === 'tool.settled') {
+      const { runId: _, callId, ...result } = data;
+      Object.assign(this.open.get(callId) ?? {}, result);
+      this.open.delete(callId);
+    }
+  }
+}

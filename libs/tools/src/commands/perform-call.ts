@@ -1,0 +1,106 @@
+import { Command, CommandHandler, type ICommandHandler } from '@nestjs/cqrs';
+import { scopeWithin } from '#libs/concurrency';
+import {
+  Drafts,
+  Runs,
+  claimedRun,
+  coreResult,
+  settleCall,
+  suspendRun,
+  unanswered,
+  type Call,
+  type CallResult,
+  type Claim,
+  type SessionEvent,
+  type Suspension,
+} from '#libs/sessions';
+import { Assessor } from '../assessor';
+import { objectionIn } from '../authorize';
+import { Delegations } from '../delegations';
+import { McpServers } from '../mcp-servers';
+import { Unanswered, type Errand } from '../performer';
+import { judged } from '../pipeline';
+
+/**
+ * Makes a call that was dispatched to the worker with this claim, after reading every grant again.
+ * Unless it throws, the call is then settled, or the run suspended for it.
+ */
+export class PerformCall extends Command<void> {
+  constructor(
+    readonly claim: Claim,
+    readonly call: Call,
+    readonly signal: AbortSignal,
+  ) {
+    super();
+  }
+}
+
+@CommandHandler(PerformCall)
+export class PerformCallHandler implements ICommandHandler<PerformCall> {
+  constructor(
+    private readonly runs: Runs,
+    private readonly assessor: Assessor,
+    private readonly servers: McpServers,
+    private readonly delegations: Delegations,
+    private readonly drafts: Drafts,
+  ) {}
+
+  async execute({ claim, call, signal }: PerformCall): Promise<void> {
+    const { session, run } = claimedRun((await this.runs.active(claim))?.session, claim);
+    const [assessed] = await this.assessor.assess(session, run, [call]);
+    if (!assessed || 'rejection' in assessed)
+      throw new Error('A dispatched call has lost its tool.');
+    const objection = objectionIn(assessed.ruling);
+    if (objection) {
+      const result = call.stranded === 'never' ? objection : unanswered(call, objection);
+      return this.conclude(claim, call, result, [judged(run, assessed)]);
+    }
+    const progress = (text: string): void => {
+      this.drafts.publish({
+        type: 'tool.progress',
+        data: { runId: run.id, callId: call.id, text },
+      });
+    };
+    const errand = { ...assessed, session, run, callId: call.id, progress, signal };
+    await this.conclude(claim, call, await this.inTime(call, errand));
+  }
+
+  private async inTime(call: Call, errand: Errand): Promise<CallResult | Suspension> {
+    const { signal, end } = scopeWithin(errand.signal);
+    const expiry = setTimeout(end, Date.parse(call.dispatch?.worker?.deadline ?? '') - Date.now());
+    try {
+      const performer = errand.tool.server ? this.servers : this.delegations;
+      const conclusion = await performer.perform({ ...errand, signal });
+      // A call that was not made because its worker is stopping is left to the next worker.
+      if ('outcome' in conclusion && conclusion.outcome === 'unavailable')
+        errand.signal.throwIfAborted();
+      return conclusion;
+    } catch (error) {
+      errand.signal.throwIfAborted();
+      if (!(error instanceof Unanswered)) throw error;
+      return unanswered(
+        call,
+        signal.aborted
+          ? coreResult('failed', 'tool.timeout', 'The tool did not answer in time.')
+          : coreResult('unavailable', 'tool.server_unreachable', error.message),
+      );
+    } finally {
+      clearTimeout(expiry);
+      end();
+    }
+  }
+
+  private async conclude(
+    claim: Claim,
+    { id }: Call,
+    conclusion: CallResult | Suspension,
+    verdict: readonly SessionEvent[] = [],
+  ): Promise<void> {
+    await this.runs.decideUnder(claim, (run, { session }) => {
+      const call = run.calls.find((it) => it.id === id && it.outcome === null);
+      if (!call) return [];
+      if ('kind' in conclusion) return [suspendRun(run, conclusion)];
+      return [...verdict, ...settleCall(session, run, call, conclusion)];
+    });
+  }
+}

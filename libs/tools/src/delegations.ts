@@ -1,0 +1,68 @@
+import { Injectable } from '@nestjs/common';
+import { Invalid, Leases, Streams } from '#libs/eventing';
+import { newId } from '#libs/identity';
+import {
+  AgentVersions,
+  childAddressOf,
+  coreResult,
+  sessions,
+  startChild,
+  type CallResult,
+  type Suspension,
+} from '#libs/sessions';
+import { Limits } from '#libs/settings';
+import type { Errand, Performer } from './performer';
+
+/** Performs `delegate.run`. The child exists before its parent is suspended for it. */
+@Injectable()
+export class Delegations implements Performer {
+  constructor(
+    private readonly streams: Streams,
+    private readonly agents: AgentVersions,
+    private readonly leases: Leases,
+    private readonly limits: Limits,
+  ) {}
+
+  async perform({
+    session,
+    run,
+    callId,
+    arguments: args,
+  }: Errand): Promise<CallResult | Suspension> {
+    const { agent: name, task } = args as { agent: string; task: string };
+    const depth = run.lineage?.permits.length ?? 0;
+    if (depth >= this.limits.delegationDepth)
+      return coreResult(
+        'failed',
+        'delegate.too_deep',
+        `A task can be handed on ${depth} times, and no more.`,
+      );
+    const agent = await this.agents.latest(name).catch((error: unknown) => {
+      if (!(error instanceof Invalid)) throw error;
+    });
+    if (!agent) return coreResult('failed', 'delegate.unknown_agent', 'No agent has that name.');
+
+    const [profile, own] = await Promise.all([
+      this.agents.profileOf(agent),
+      this.agents.profileOf(session.agent),
+    ]);
+    const delegation = {
+      parent: { session, run, profile: own },
+      callId,
+      agent,
+      profile,
+      task,
+      messageId: newId(),
+    };
+    const child = childAddressOf(callId);
+    const author = {
+      actor: this.leases.actor,
+      principalId: session.principalId,
+      correlationId: run.id,
+    };
+    await this.streams.begin(sessions, child.sessionId, author, (state) =>
+      startChild(state, delegation),
+    );
+    return { kind: 'CHILD_RUN', callId, childSessionId: child.sessionId, childRunId: child.runId };
+  }
+}

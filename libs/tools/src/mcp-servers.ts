@@ -1,0 +1,129 @@
+import { Injectable, type OnModuleDestroy } from '@nestjs/common';
+import { SharedChecks, atMost } from '#libs/concurrency';
+import { MAX_DEPTH, depthOf, parseJson, type Json } from '#libs/json';
+import { Log, messageOf } from '#libs/logging';
+import {
+  AnswerLost,
+  McpServer,
+  ServerUnreachable,
+  ToolChanged,
+  redactorFor,
+  type McpTool,
+} from '#libs/mcp';
+import { toolOffer, type Scope } from '#libs/protocol';
+import { SchemaChecker } from '#libs/schemas';
+import { coreResult, type CallResult } from '#libs/sessions';
+import { Settings } from '#libs/settings';
+import { Unanswered, type Errand, type Performer } from './performer';
+import { resultOf } from './results';
+import { serverTool, type Tool } from './tool';
+
+/** A session that opens waits this long for a server's first list, and for a fresh one. */
+const FIRST_LIST_MS = 10_000;
+const FRESH_LIST_MS = 1500;
+
+interface Source {
+  readonly server: McpServer;
+  readonly started: Promise<void>;
+  readonly redact: (text: string) => string;
+}
+
+/** The MCP servers of the configuration. Each node has its own connections, and its own processes. */
+@Injectable()
+export class McpServers implements Performer, OnModuleDestroy {
+  private readonly sources = new Map<string, Source>();
+  private readonly listings = new SharedChecks<void>();
+  private readonly vetted = new WeakMap<readonly McpTool[], Promise<Tool[]>>();
+
+  constructor(
+    settings: Settings,
+    private readonly schemas: SchemaChecker,
+    private readonly log: Log,
+  ) {
+    for (const [name, config] of settings.mcpServers) {
+      const redact = redactorFor(config);
+      const server = new McpServer(name, config, {
+        onToolsChanged: () => undefined,
+        onTrouble: (trouble, lastWords) => {
+          log.warn('an MCP server is in trouble', { server: name, trouble: redact(trouble) });
+          // They may hold what a user wrote.
+          if (lastWords) log.debug('an MCP server said', { server: name, text: redact(lastWords) });
+        },
+      });
+      this.sources.set(name, { server, redact, started: server.start(FIRST_LIST_MS) });
+    }
+  }
+
+  async onModuleDestroy(): Promise<void> {
+    await Promise.all([...this.sources.values()].map(({ server }) => server.stop()));
+  }
+
+  /** Of the servers for which there is a scope, if given. One that is away has its last known tools. */
+  async discover(scopes?: readonly Scope[]): Promise<Tool[]> {
+    const wanted = [...this.sources.values()].filter(
+      ({ server }) => scopes?.some((scope) => scope.startsWith(`mcp.${server.name}.`)) ?? true,
+    );
+    const lists = wanted.map(async ({ server, started }) => {
+      await started;
+      await atMost(
+        FRESH_LIST_MS,
+        this.listings.run(server.name, () => server.refresh()),
+      );
+      const tools = this.vetted.get(server.tools) ?? this.usable(server);
+      this.vetted.set(server.tools, tools);
+      return tools;
+    });
+    return (await Promise.all(lists)).flat();
+  }
+
+  async perform({ tool, arguments: args, signal, progress }: Errand): Promise<CallResult> {
+    const source = tool.server && this.sources.get(tool.server.name);
+    if (!source)
+      return coreResult(
+        'unavailable',
+        'tool.not_registered',
+        'The core no longer has this MCP server.',
+      );
+    const { server, redact } = source;
+    try {
+      const output = await server.call(tool.server.tool, tool.server.contract, args, {
+        signal,
+        progress: (text) => {
+          progress(redact(text));
+        },
+      });
+      return resultOf({ ok: true, output: storable(output, redact) });
+    } catch (error) {
+      const why = redact(messageOf(error));
+      if (error instanceof ServerUnreachable)
+        return coreResult('unavailable', 'tool.server_unreachable', why);
+      if (error instanceof ToolChanged)
+        return coreResult('unavailable', 'tool.not_registered', why);
+      // Without the cause, which may quote the server and would not be labelled as its words.
+      if (error instanceof AnswerLost || signal.aborted)
+        throw new Unanswered('The MCP server gave no answer.');
+      return resultOf({ ok: false, error: why });
+    }
+  }
+
+  private async usable({ name: server, offers }: McpServer): Promise<Tool[]> {
+    const tools = new Map<string, Tool>();
+    for (const offer of offers) {
+      const problem =
+        !toolOffer.safeParse(offer).success || tools.has(offer.name)
+          ? 'Its name is too long, or taken.'
+          : await this.schemas.schemaProblem(offer.inputSchema);
+      if (problem) this.log.warn('left out an MCP tool', { server, tool: offer.name, problem });
+      else tools.set(offer.name, serverTool(server, offer));
+    }
+    return [...tools.values()].sort((a, b) => (a.name < b.name ? -1 : 1));
+  }
+}
+
+function storable(output: Json, redact: Source['redact']): Json {
+  if (depthOf(output) >= MAX_DEPTH)
+    return `The tool ran, but its output is nested over ${MAX_DEPTH} levels deep.`;
+  return parseJson(
+    JSON.stringify(output, (_, value: Json) => (typeof value === 'string' ? redact(value) : value)),
+  );
+}

@@ -1,0 +1,5 @@
+export { SetBudget } from './commands/set-budget';
+export * from './ledger';
+export * from './meter';
+export { GetBudget } from './queries/get-budget';
+export * from './usage.module';

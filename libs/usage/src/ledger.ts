@@ -1,0 +1,66 @@
+import { Catalogue } from '#libs/event-store';
+import type { Aggregate } from '#libs/eventing';
+import type { Origin } from '#libs/protocol';
+import type { Price } from '#libs/settings';
+
+/** Costs are whole millionths of the currency, so that their sums are exact. */
+export const MICROS = 1_000_000;
+
+export interface Tokens {
+  readonly inputTokens: number;
+  /** Parts of `inputTokens`. */
+  readonly cachedInputTokens: number;
+  readonly cacheWriteTokens: number;
+  readonly outputTokens: number;
+  /** True if the provider did not say, and the tokens were reckoned from the text. */
+  readonly estimated: boolean;
+}
+
+/** One request to a model. It holds no content. */
+export interface Use extends Tokens {
+  readonly principalId: string;
+  readonly sessionId: string;
+  readonly runId: string;
+  readonly agent: { readonly name: string; readonly version: number };
+  readonly submitter: Origin;
+  readonly model: string | null;
+  readonly costMicros: number;
+}
+
+export interface UsageEvent {
+  type: 'usage.recorded';
+  data: Use & { readonly day: string };
+}
+
+export interface Spent {
+  readonly tokens: number;
+  readonly costMicros: number;
+}
+
+export const NOTHING_SPENT: Spent = { tokens: 0, costMicros: 0 };
+
+/**
+ * A stream for each principal and day. It stands apart from the sessions because tokens are spent
+ * whether or not a step is stored, and a budget must hold across all of them.
+ */
+export const ledgers: Aggregate<Spent, UsageEvent> = {
+  category: 'usage',
+  foldVersion: 1,
+  events: new Catalogue<UsageEvent>({ 'usage.recorded': [] }),
+  evolve: ({ tokens, costMicros } = NOTHING_SPENT, { data }) => ({
+    tokens: tokens + data.inputTokens + data.outputTokens,
+    costMicros: costMicros + data.costMicros,
+  }),
+};
+
+/** A model without a price is free. */
+export function costMicrosOf(tokens: Tokens, price: Price | undefined): number {
+  if (!price) return 0;
+  const { inputTokens, cachedInputTokens, cacheWriteTokens, outputTokens } = tokens;
+  return Math.round(
+    Math.max(0, inputTokens - cachedInputTokens - cacheWriteTokens) * price.input +
+      cachedInputTokens * (price.cachedInput ?? price.input) +
+      cacheWriteTokens * (price.cacheWrite ?? price.input) +
+      outputTokens * price.output,
+  );
+}

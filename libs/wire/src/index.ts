@@ -1,0 +1,6 @@
+export * from './drafts';
+export * from './limits';
+export * from './link';
+export * from './narration';
+export * from './scopes';
+export * from './vocabulary';

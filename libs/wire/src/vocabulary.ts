@@ -1,0 +1,77 @@
+export const ROLES = ['owner', 'admin', 'auditor', 'worker'] as const;
+export type Role = (typeof ROLES)[number];
+
+export const CREDENTIAL_KINDS = ['key', 'device'] as const;
+export type CredentialKind = (typeof CREDENTIAL_KINDS)[number];
+
+/** A device of one of these kinds is a chat surface, and offers no tools. */
+export const CHANNELS = ['telegram', 'slack', 'email'] as const;
+export const DEVICE_KINDS = ['mobile', 'laptop', 'desktop', 'web', 'cli', ...CHANNELS] as const;
+export type DeviceKind = (typeof DEVICE_KINDS)[number];
+
+export const EFFECTS = ['read', 'write', 'execute', 'network'] as const;
+export type Effect = (typeof EFFECTS)[number];
+
+/** The gate's, in the order in which a denial is reported. */
+export const LAYERS = ['scope', 'clearance', 'policy', 'mode', 'posture'] as const;
+export type Layer = (typeof LAYERS)[number];
+
+export const VERDICTS = ['allow', 'ask', 'deny'] as const;
+
+/** From the strictest to the most lenient. */
+export const MODES = ['ask', 'auto', 'bypass'] as const;
+export type Mode = (typeof MODES)[number];
+
+export const OFFLINE_CHOICES = ['fail', 'wait'] as const;
+export type OfflineChoice = (typeof OFFLINE_CHOICES)[number];
+
+/** The labels that a client may put on what it sends. None is above `USER`, its own. */
+export const SENDER_TRUSTS = ['USER', 'GUEST', 'EXTERNAL_UNTRUSTED'] as const;
+export const TRUSTS = [...SENDER_TRUSTS, 'INTERNAL_TOOL'] as const;
+export type Trust = (typeof TRUSTS)[number];
+
+export const RUN_STATUSES = [
+  'QUEUED',
+  'RUNNING',
+  'WAITING_FOR_APPROVAL',
+  'WAITING_FOR_USER',
+  'COMPLETED',
+  'FAILED',
+  'CANCELLED',
+] as const;
+export type RunStatus = (typeof RUN_STATUSES)[number];
+
+export const OUTCOMES = [
+  'succeeded',
+  'failed',
+  'denied',
+  'unavailable',
+  'uncertain',
+  'cancelled',
+] as const;
+export type Outcome = (typeof OUTCOMES)[number];
+
+export const DECISIONS = ['approve', 'deny'] as const;
+export type ApprovalDecision = (typeof DECISIONS)[number];
+
+export const APPROVAL_STATUSES = [
+  'pending',
+  'approved',
+  'denied',
+  'expired',
+  'cancelled',
+  'void',
+] as const;
+export type ApprovalStatus = (typeof APPROVAL_STATUSES)[number];
+
+/** What takes an agent's steps: nothing but the message, a model, or a program outside the core. */
+export const ENGINES = ['direct', 'model', 'worker'] as const;
+
+export const AGENT_NAME = /^[a-z0-9_-]{1,64}$/;
+
+export const USAGE_DIMENSIONS = ['day', 'principal', 'agent', 'device', 'model'] as const;
+export type UsageDimension = (typeof USAGE_DIMENSIONS)[number];
+
+export function taints(trust: Trust): boolean {
+  return trust === 'GUEST' || trust === 'EXTERNAL_UNTRUSTED';
+}

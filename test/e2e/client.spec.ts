@@ -1,0 +1,154 @@
+import { execFile } from 'node:child_process';
+import { createServer, request } from 'node:http';
+import path from 'node:path';
+import { promisify } from 'node:util';
+import { build } from 'esbuild';
+import { Client } from '#libs/client';
+import { call } from '../support/api';
+import { itInBrowser, openBrowser } from '../support/browser';
+import { examplesIn, inUsersProject } from '../support/manual';
+import { listen } from '../support/ports';
+import { ROOT, Throughline } from '../support/processes';
+import { Server } from '../support/server';
+import { range } from '../support/until';
+
+const node = (...args) => promisify(execFile)(process.execPath, args, { cwd: ROOT });
+
+let server, owner, site, strangeSite, bundle;
+beforeAll(async () => {
+  const serveBundle = (_, response) =>
+    response.setHeader('content-type', 'text/html').end(`<script>${bundle}</script>`);
+  [site, strangeSite] = await Promise.all(
+    range(2).map(async () => `http://127.0.0.1:${await listen(createServer(serveBundle))}`),
+  );
+  server = await Server.start({ env: { THROUGHLINE_CORS_ORIGINS: site } });
+});
+beforeEach(async () => (owner = await server.newOwner()));
+
+it("has the types of the server's OpenAPI document", async () => {
+  expect((await node('scripts/client-types.mjs', '--check', server.url)).stderr).toBe('');
+});
+
+it("type-checks in a user's project, and fits the AI SDK", async () => {
+  const file = inUsersProject(
+    'use.mts',
+    `import type { ChatTransport as Expected, UIMessage } from 'ai';
+    import { ChatTransport, Client } from 'throughline/client';
+    const client = new Client('http://127.0.0.1:4180');
+    export const transport: Expected<UIMessage> = new ChatTransport(client);
+    export const messages: UIMessage[] = await new ChatTransport(client).history('chat');
+    export const status: 'active' | 'revoked' = (await client.request('get', '/v1/devices/{id}', { id: 'd' })).status;
+    // @ts-expect-error: no such mode
+    await client.openSession({ mode: 'yolo' });
+    // @ts-expect-error: no such route
+    await client.request('put', '/v1/me');`,
+  );
+  const flags = [
+    '--noEmit',
+    '--strict',
+    '--skipLibCheck',
+    '--module',
+    'nodenext',
+    '--target',
+    'es2023',
+    '--types',
+    'node',
+  ];
+  const checked = await node(
+    path.join(ROOT, 'node_modules/typescript/bin/tsc'),
+    ...flags,
+    file,
+  ).catch((error) => error);
+  expect(checked.stdout).toBe('');
+});
+
+it('repeats a request whose answer was lost, and its stream, with no effect twice', async () => {
+  let requests = 0;
+  // Of every three requests, it loses the answer to one and cuts another short.
+  const flaky = createServer((incoming, outgoing) => {
+    const { method, headers, url } = incoming;
+    const fate = requests++ % 3;
+    const forward = request(server.url + url, { method, headers }, (answer) => {
+      outgoing.on('close', () => answer.destroy());
+      if (fate === 0) return outgoing.destroy();
+      outgoing.writeHead(answer.statusCode, answer.headers);
+      answer.on('data', (bytes) =>
+        fate === 1
+          ? outgoing.write(bytes.subarray(0, -9), () => outgoing.destroy())
+          : outgoing.write(bytes),
+      );
+      if (fate === 2) answer.on('end', () => outgoing.end());
+    });
+    incoming.pipe(forward.on('error', () => outgoing.destroy()));
+  });
+  const client = new Client(`http://127.0.0.1:${await listen(flaky)}`, owner.token);
+
+  const session = await client.openSession();
+  await client.submitMessage(session.id, 'hello');
+  const events = [];
+  for await (const event of client.followSession(session.id))
+    if (events.push(event) && event.type === 'run.completed') break;
+  expect(events).toEqual(await server.root.stream(`session-${session.id}`));
+  expect(await owner.all('/v1/sessions')).toHaveLength(1);
+  expect(await owner.all(`/v1/sessions/${session.id}/messages`)).toHaveLength(2);
+  expect(requests).toBe(9);
+});
+
+it("runs the manual's device and its conversation", async () => {
+  const [conversation, device] = examplesIn('client.md', 'js').map((code) =>
+    inUsersProject('example.mjs', code),
+  );
+  const clock = await owner.newDevice('clock');
+  const env = {
+    THROUGHLINE_URL: server.url,
+    THROUGHLINE_TOKEN: owner.token,
+    DEVICE_TOKEN: clock.token,
+  };
+  const lending = new Throughline([], env, { script: device });
+  await owner.presenceBecomes(clock, 'online');
+  expect((await new Throughline([], env, { script: conversation }).ended()).stdout).toMatch(
+    /device.clock.time \(read\)/,
+  );
+  expect(
+    (await owner.say(await owner.openSession(), call('device.clock.time'))).calls[0].output,
+  ).toMatch(/^\d{4}-/);
+  await owner.revoke(clock);
+  expect((await lending.ended()).stderr).toMatch(/revoked/);
+});
+
+itInBrowser(
+  'converses and lends a tool from a page of an allowed origin, and of no other',
+  async () => {
+    const entry = inUsersProject(
+      'page.js',
+      "import * as all from 'throughline/client'; globalThis.throughline = all;",
+    );
+    bundle = (await build({ entryPoints: [entry], bundle: true, write: false, minify: true }))
+      .outputFiles[0].text;
+    const { token } = await owner.newDevice('page');
+    const converse = async ([url, token, message]) => {
+      const { Client, Narration, serveDevice } = globalThis.throughline;
+      const client = new Client(url, token, { retryForMs: 0 });
+      await client.me();
+      const tool = { name: 'where', effect: 'write', run: () => globalThis.location.origin };
+      await new Promise((onAttached) => serveDevice(client, [tool], { onAttached }));
+      const { id } = await client.openSession();
+      const narration = new Narration((await client.submitMessage(id, message)).runId);
+      for await (const item of client.followSession(id)) {
+        for (const beat of narration.tell(item)) {
+          if (beat.is === 'waiting') await client.resolveApproval(beat.askId, 'approve');
+          if (beat.is === 'text grows') return [beat.text, globalThis.localStorage.length];
+        }
+      }
+    };
+    const page = await (await openBrowser()).newPage();
+    const input = [server.url, token, call('device.page.where')];
+    await page.goto(strangeSite);
+    await expect(page.evaluate(converse, input)).rejects.toThrow(/Cannot reach the server/);
+    await page.goto(site);
+    expect(await page.evaluate(converse, input)).toEqual([
+      `device.page.where succeeded: ${site}`,
+      1,
+    ]);
+  },
+);
