@@ -8,6 +8,7 @@ const FOUNDATIONS = {
   tracing: [],
   wire: [],
   protocol: ['json', 'wire'],
+  seals: ['json', 'logging', 'protocol'],
   policy: ['json', 'protocol'],
   gate: ['json', 'policy', 'protocol'],
   schemas: ['json', 'logging', 'protocol'],

@@ -1,6 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { LIVE_NODES, Leases, Reader } from '#libs/eventing';
 import { approvalsTable } from './approvals/projection';
+import { erasuresTable } from './erasures/projection';
 import { presenceTable } from './presence/projection';
 import { runsTable } from './runs/projection';
 import { scopesTable } from './scopes/projection';
@@ -45,6 +46,15 @@ export class Agenda {
        limit $3`,
       [this.leases.nodeId, attended, AGENDA_BATCH, this.leases.mayJudgeOthers],
     );
+  }
+
+  async unfinishedErasures(): Promise<string[]> {
+    const rows = await this.reader.query<{ id: string }>(
+      [erasuresTable],
+      'select id from throughline.erasures limit $1',
+      [AGENDA_BATCH],
+    );
+    return rows.map(({ id }) => id);
   }
 
   chores(now: Date): Promise<Chore[]> {

@@ -1,5 +1,6 @@
 import { Global, Module } from '@nestjs/common';
 import { OfferedRuns } from '#libs/agents';
+import { UnsealedHeads } from '#libs/audit';
 import { KeyOwners } from '#libs/identity';
 import { DeviceOffers, OpenCalls } from '#libs/tools';
 import { Agenda } from './agenda';
@@ -12,6 +13,7 @@ import { PresentDeviceOffers } from './presence/queries';
 import { CountActiveRunsHandler, ListedOfferedRuns } from './runs/queries';
 import { ListScopesHandler } from './scopes/queries';
 import { GetSessionHandler, ListSessionsHandler } from './sessions/queries';
+import { ListedUnsealedHeads } from './unsealed/queries';
 import { ListUsageHandler } from './usage/queries';
 
 @Global()
@@ -22,6 +24,7 @@ import { ListUsageHandler } from './usage/queries';
     { provide: KeyOwners, useClass: ListedKeyOwners },
     { provide: OfferedRuns, useClass: ListedOfferedRuns },
     { provide: OpenCalls, useClass: ListedOpenCalls },
+    { provide: UnsealedHeads, useClass: ListedUnsealedHeads },
     CountActiveRunsHandler,
     GetApprovalHandler,
     GetDeviceHandler,
@@ -34,6 +37,6 @@ import { ListUsageHandler } from './usage/queries';
     ListSessionsHandler,
     ListUsageHandler,
   ],
-  exports: [Agenda, DeviceOffers, KeyOwners, OfferedRuns, OpenCalls],
+  exports: [Agenda, DeviceOffers, KeyOwners, OfferedRuns, OpenCalls, UnsealedHeads],
 })
 export class ProjectionsModule {}

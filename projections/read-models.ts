@@ -1,24 +1,23 @@
-import { readModelOf, type ReadModel } from '#libs/eventing';
-import { agentsProjection } from './agents/projection';
-import { approvalsProjection } from './approvals/projection';
-import { callsProjection } from './calls/projection';
-import { devicesProjection } from './devices/projection';
-import { keysProjection } from './keys/projection';
-import { presenceProjection } from './presence/projection';
-import { runsProjection } from './runs/projection';
-import { scopesProjection } from './scopes/projection';
-import { sessionsProjection } from './sessions/projection';
-import { usageProjection } from './usage/projection';
+import { readdirSync } from 'node:fs';
+import { createRequire } from 'node:module';
+import {
+  Table,
+  readModelOf,
+  type Identified,
+  type Projection,
+  type ReadModel,
+} from '#libs/eventing';
 
-export const READ_MODELS: readonly ReadModel[] = [
-  readModelOf(sessionsProjection),
-  readModelOf(presenceProjection),
-  readModelOf(scopesProjection),
-  readModelOf(approvalsProjection),
-  readModelOf(devicesProjection),
-  readModelOf(keysProjection),
-  readModelOf(runsProjection),
-  readModelOf(callsProjection),
-  readModelOf(agentsProjection),
-  readModelOf(usageProjection),
-];
+const load = createRequire(__filename);
+
+/** Every projection that a `<folder>/projection.ts` beside this file exports. */
+export const READ_MODELS: readonly ReadModel[] = readdirSync(__dirname, { withFileTypes: true })
+  .flatMap((entry) => (entry.isDirectory() ? entry.name : []))
+  .sort()
+  .flatMap((folder): unknown[] => Object.values(load(`./${folder}/projection`) as object))
+  .filter(isProjection)
+  .map((projection) => readModelOf(projection));
+
+function isProjection(exported: unknown): exported is Projection<Identified> {
+  return exported instanceof Object && 'table' in exported && exported.table instanceof Table;
+}

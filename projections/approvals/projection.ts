@@ -1,7 +1,7 @@
 import { Table, insert, update, type Projection } from '#libs/eventing';
 import { originOf } from '#libs/identity';
 import type { ApprovalView } from '#libs/protocol';
-import { sessionEvents, sessionIdOf } from '#libs/sessions';
+import { sessionDeletedBy, sessionEvents, sessionIdOf } from '#libs/sessions';
 
 export interface ApprovalRow extends ApprovalView {
   principalId: string | null;
@@ -31,6 +31,7 @@ export const approvalsTable = new Table<ApprovalRow>(
   },
   [
     '(principal_id, position)',
+    '(session_id)',
     `(principal_id, position) where status = 'pending'`,
     `(expires_at) where status = 'pending'`,
   ],
@@ -38,7 +39,8 @@ export const approvalsTable = new Table<ApprovalRow>(
 
 export const approvalsProjection: Projection<ApprovalRow> = {
   table: approvalsTable,
-  version: 1,
+  version: 2,
+  erasure: { field: 'sessionId', valueFor: sessionDeletedBy },
   changeFor(envelope) {
     const event = sessionEvents.read(envelope);
     switch (event?.type) {

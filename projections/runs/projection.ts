@@ -1,11 +1,12 @@
 import { Table, insert, remove, update, type Projection } from '#libs/eventing';
 import type { RunStatus } from '#libs/protocol';
-import { sessionEvents, statusWhile } from '#libs/sessions';
+import { sessionDeletedBy, sessionEvents, sessionIdOf, statusWhile } from '#libs/sessions';
 
 /** Only active runs have a row. Workers find their work here. */
 export interface RunRow {
   id: string;
   position: string;
+  sessionId: string;
   submitterId: string;
   status: RunStatus;
   epoch: number | null;
@@ -22,6 +23,7 @@ export const runsTable = new Table<RunRow>(
   {
     id: 'text',
     position: 'text',
+    sessionId: 'text',
     submitterId: 'text',
     status: 'text',
     epoch: 'integer',
@@ -53,7 +55,8 @@ const UNATTENDED = {
 
 export const runsProjection: Projection<RunRow> = {
   table: runsTable,
-  version: 2,
+  version: 3,
+  erasure: { field: 'sessionId', valueFor: sessionDeletedBy },
   changeFor(envelope) {
     const event = sessionEvents.read(envelope);
     switch (event?.type) {
@@ -62,6 +65,7 @@ export const runsProjection: Projection<RunRow> = {
         return insert<RunRow>({
           id,
           position: event.position,
+          sessionId: sessionIdOf(event),
           submitterId: submitter.id,
           parentRunId: lineage?.parentRunId ?? null,
           status: 'QUEUED',

@@ -1,6 +1,6 @@
 import { Table, insert, update, type Projection } from '#libs/eventing';
 import type { SessionView } from '#libs/protocol';
-import { sessionEvents, sessionIdOf, type SessionEvent } from '#libs/sessions';
+import { sessionDeletedBy, sessionEvents, sessionIdOf, type SessionEvent } from '#libs/sessions';
 
 const TITLE_LENGTH = 80;
 
@@ -34,6 +34,7 @@ export const sessionsTable = new Table<SessionRow>(
 export const sessionsProjection: Projection<SessionRow> = {
   table: sessionsTable,
   version: 2,
+  erasure: { field: 'id', valueFor: sessionDeletedBy },
   changeFor(envelope) {
     const event = sessionEvents.read(envelope);
     if (!event) return undefined;

@@ -114,7 +114,7 @@ describe('bad input', () => {
     );
     const lists = (await openApi(server.url)).operations.filter(
       ({ parameters, path }) =>
-        parameters.some(({ name }) => name === 'cursor') && !path.includes('claims'),
+        parameters.some(({ name }) => name === 'cursor') && !/claims|feed/.test(path),
     );
     expect(lists).toHaveLength(10);
     for (const { path } of lists) {

@@ -120,14 +120,15 @@ describe('the AG-UI client', () => {
     expect(stdout).toBe('device.laptop.save succeeded: {"n":1}\n');
   });
 
-  it('hears of a failed run', async () => {
+  it('hears of a failed run, also when it joins afterwards', async () => {
     const errors = [];
     const agent = agUi();
     agent.subscribe({ onRunErrorEvent: ({ event }) => void errors.push(event.code) });
     const failing = agent.say('hello');
     (await model.next()).refuse(401, 'Who are you?');
     await failing;
-    expect(errors).toEqual(['model.failed']);
+    await agent.runAgent();
+    expect(errors).toEqual(['model.failed', 'model.failed']);
   });
 
   it('needs the same scopes as the other routes', async () => {
@@ -163,7 +164,7 @@ describe('the AG-UI client', () => {
 describe("the AI SDK's chat client", () => {
   /** What `useChat` wraps, with plain state in place of React's. */
   class Chat extends AbstractChat {
-    constructor(settings = {}, messages = []) {
+    constructor(settings = {}, messages = [], via = transport(settings)) {
       const state = {
         status: 'ready',
         messages,
@@ -174,7 +175,7 @@ describe("the AI SDK's chat client", () => {
         snapshot: (it) => structuredClone(it),
       };
       const sendAutomaticallyWhen = lastAssistantMessageIsCompleteWithApprovalResponses;
-      super({ id: 'my chat', state, transport: transport(settings), sendAutomaticallyWhen });
+      super({ id: 'my chat', state, transport: via, sendAutomaticallyWhen });
     }
 
     get parts() {
@@ -238,6 +239,29 @@ describe("the AI SDK's chat client", () => {
         { text: 'As you wish.' },
       ]);
     }
+  });
+
+  it('hands in an approval although a later call waits behind it', async () => {
+    const chat = new Chat({ agent: 'direct' });
+    await chat.sendMessage({ text: `${SAVE}\n${call('device.laptop.look')}` });
+    await chat.decide(true);
+    await chat.ends(/look succeeded/);
+    expect(chat.parts.map(({ state }) => state)).toEqual([
+      'output-available',
+      'output-available',
+      'done',
+    ]);
+  });
+
+  it('shows a reply that ended between reading the history and resuming', async () => {
+    const sent = new Chat().sendMessage({ text: 'hello' });
+    const exchange = await model.next();
+    const via = transport();
+    const chat = new Chat({}, await via.history('my chat'), via);
+    exchange.text('Hi').finish();
+    await sent;
+    await chat.resumeStream();
+    expect(chat.parts).toMatchObject([{ text: 'Hi' }]);
   });
 
   it('answers a question', async () => {

@@ -164,10 +164,11 @@ describe.each(APIS)('a provider of the kind %s', (api) => {
     expect(usage).toMatchObject({ requests: 1, outputTokens: 4 });
   });
 
-  it('has a reply that it cut off marked so', async () => {
+  it('has a reply that it cut off marked so, and a call that it cut off refused', async () => {
     const runId = await owner.submit(session, 'hello');
+    (await model.next()).call('look', '').finish({ isCut: true });
     (await model.next()).text('Once upon').finish({ isCut: true });
-    await owner.finished(runId);
+    expect((await owner.finished(runId)).calls).toMatchObject([{ code: 'tool.invalid_arguments' }]);
     expect((await owner.lastMessage(session)).content).toMatch(/^Once upon\n\n.*length limit/);
   });
 
@@ -176,7 +177,8 @@ describe.each(APIS)('a provider of the kind %s', (api) => {
     const [prompts, summaries] = [[], []];
     model.answer = (exchange) => {
       if (exchange.toolNames.length === 0) {
-        exchange.text(`summary ${summaries.push(exchange)}`).finish();
+        // The first is empty, and must be asked for again.
+        exchange.text(summaries.push(exchange) > 1 ? `summary ${summaries.length}` : ' ').finish();
       } else {
         const n = prompts.push(exchange);
         const size = n === 5 ? 100_000 : 600;
@@ -194,7 +196,7 @@ describe.each(APIS)('a provider of the kind %s', (api) => {
     expect(prompts.at(-1).results.at(-1).output.n).toBe(11);
     expect(prompts[5].results.at(-1).output).toMatch(/more characters do not fit/);
     expect(prompts.map(({ results }) => results.length)).not.toContain(11);
-    expect(JSON.stringify(summaries[0].body)).toContain('the first request');
+    expect(JSON.stringify(summaries[1].body)).toContain('the first request');
     expect(JSON.stringify(prompts.at(-1).body)).toContain(`summary ${summaries.length}`);
     const events = await server.root.stream(`session-${small.id}`);
     expect(events.findLast(({ type }) => type === 'session.compacted').data.trust).toBe(

@@ -94,10 +94,11 @@ describe('over plain HTTP, a worker', () => {
       { role: 'assistant', content: 'Saving.', calls: second.calls },
       { role: 'assistant', content: '', calls: [{ output: { answer: 'No' } }] },
     ]);
-    await step(third, {
+    const last = {
       text: 'Done.',
       usage: { model: 'own', inputTokens: 7, outputTokens: 3, cost: 0.5 },
-    });
+    };
+    await Promise.all(range(3).map(() => worker.post(`/v1/claims/${third.id}/step`, last)));
     expect((await owner.finished(runId)).status).toBe('COMPLETED');
     expect(await owner.all('/v1/usage?by=agent')).toMatchObject([
       { agent: name, inputTokens: 7, cost: 0.5 },

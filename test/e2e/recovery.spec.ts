@@ -129,7 +129,9 @@ it('rebuilds every read model to the same rows, and thereby runs nothing', async
       READ_MODELS.map(({ name }) => query(`select * from throughline.${name} order by id`)),
     );
   const [rows, log] = [await dump(), await root.all('/v1/audit/events')];
-  expect(rows.filter((table) => table.length === 0)).toEqual([]);
+  expect(READ_MODELS.filter((_, n) => rows[n].length === 0).map(({ name }) => name)).toEqual([
+    'erasures',
+  ]);
 
   await query(
     `delete from throughline.checkpoints; truncate ${READ_MODELS.map(({ name }) => `throughline.${name}`).join()}`,

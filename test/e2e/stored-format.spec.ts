@@ -1,6 +1,7 @@
 import { readFileSync, readdirSync } from 'node:fs';
 import path from 'node:path';
 import { agents } from '#libs/agents';
+import { erasures, seals } from '#libs/audit';
 import { devices } from '#libs/devices';
 import { enrollments } from '#libs/enrollment';
 import { hashOf } from '#libs/event-store';
@@ -24,6 +25,8 @@ const CATALOGUES = [
   sessions,
   toolSets,
   ledgers,
+  seals,
+  erasures,
 ].map(({ events }) => events);
 
 /** Logs that a real server wrote. They are never edited: a new event or version gets a new one. */
@@ -63,7 +66,8 @@ it.each(logs)('opens $file whole, and carries on its conversations', async ({ ev
   const store = await openLog(storage);
   for (const { position: _, ...event } of events) {
     expect(hashOf(event)).toBe(event.hash);
-    await store.append([event], event.revision === 0 ? null : event.revision - 1);
+    const begins = events.find(({ stream }) => stream === event.stream).id === event.id;
+    await store.append([event], begins ? null : event.revision - 1);
   }
   const server = await Server.start({
     env: { ...storage, THROUGHLINE_SECRET: 'the deployment key of the fixture log' },

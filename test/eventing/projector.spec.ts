@@ -74,7 +74,7 @@ it('deletes the rows that a fold leaves out', async () => {
   expect(await rowsOf('sums')).toEqual([{ id: 'counter-b', sum: 2 }]);
 });
 
-it('goes on from its checkpoint, and starts over for a new version or a dropped table', async () => {
+it('goes on from its checkpoint, and starts over for a dropped table', async () => {
   const tenfold = { weigh: (n) => n * 10 };
   const sumUnder = async (model) => {
     await addTo(node, 'a', 1);
@@ -85,9 +85,8 @@ it('goes on from its checkpoint, and starts over for a new version or a dropped 
   };
   expect(await sumUnder(sums())).toBe(1);
   expect(await sumUnder(sums('sums', tenfold))).toBe(11);
-  expect(await sumUnder(sums('sums', { ...tenfold, version: 2 }))).toBe(30);
   await sql(url, 'drop table throughline.sums');
-  expect(await sumUnder(sums('sums', { version: 2 }))).toBe(4);
+  expect(await sumUnder(sums('sums', { version: 2 }))).toBe(3);
   await expect(prepareReadModels(node.database, node.store, [sums()])).rejects.toThrow(
     /newer than this code/,
   );

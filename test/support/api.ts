@@ -44,7 +44,7 @@ export class Api {
     const answer = {
       status: response.status,
       headers: response.headers,
-      body: JSON.parse(await response.text()),
+      body: response.status === 204 ? undefined : JSON.parse(await response.text()),
     };
     await assertDocumented(this.url, method, path, answer);
     return answer;

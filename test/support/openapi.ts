@@ -34,6 +34,7 @@ export async function assertDocumented(url, method, path, { status, headers, bod
   );
   const { content } =
     status < 400 ? operation.responses[status] : api.operations[0].responses.default;
+  if (status === 204) return expect(content).toBeUndefined();
   const [[type, { schema }]] = Object.entries(content);
   const validate = api.ajv.getSchema(`api${schema.$ref}`);
   if (!headers.get('content-type').startsWith(type) || !validate(body)) {

@@ -9,6 +9,9 @@ import { scratchFile, scratchFolder } from './scratch';
 import { newChosenLog } from './stores';
 import { until } from './until';
 
+/** Many tests compare logs, into which no seal may fall unasked. */
+export const QUIET = { sealIntervalSeconds: 86_400 };
+
 /** A real server process on a database of its own. It comes back on the same port after a restart. */
 export class Server {
   static async start({ env = {}, limits = undefined, config = { limits }, role = 'all' } = {}) {
@@ -16,7 +19,10 @@ export class Server {
       {
         THROUGHLINE_DATA_DIR: scratchFolder(),
         THROUGHLINE_PORT: String(await freePort()),
-        THROUGHLINE_CONFIG: scratchFile('config.yaml', stringify(config)),
+        THROUGHLINE_CONFIG: scratchFile(
+          'config.yaml',
+          stringify({ ...config, limits: { ...QUIET, ...config.limits } }),
+        ),
         ...('DATABASE_URL' in env ? {} : { DATABASE_URL: await createDatabase() }),
         ...('EVENTSTORE_URL' in env ? {} : await newChosenLog()),
         ...env,

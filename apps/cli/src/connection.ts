@@ -44,9 +44,18 @@ export class Connection {
     );
   }
 
-  /** Without retries, so that a command says at once that the server is away. */
-  async client(): Promise<Client> {
-    return new Client(await this.url(), await this.token(), { retryForMs: 0 });
+  /** By default without retries, so that a command says at once that the server is away. */
+  async client(retryForMs = 0): Promise<Client> {
+    return new Client(await this.url(), await this.token(), { retryForMs });
+  }
+
+  async assertReachable(): Promise<void> {
+    await new Client(await this.url(), undefined, { retryForMs: 0 }).request('get', '/health/live');
+  }
+
+  /** Whether the commands talk to the server that this machine's settings would start. */
+  async isToOwnServer(): Promise<boolean> {
+    return this.environment.text('THROUGHLINE_URL') === undefined && !(await this.login());
   }
 
   async saveLogin(saved: Login): Promise<void> {

@@ -4,12 +4,14 @@ import { Command } from 'commander';
 import { messageOf } from '#libs/logging';
 import { addAgents } from './commands/agents';
 import { addApprovals } from './commands/approvals';
+import { addAudit } from './commands/audit';
 import { addChat } from './commands/chat';
 import { addDevice } from './commands/device';
 import { addDevices } from './commands/devices';
 import { addKeys } from './commands/keys';
 import { addLogin } from './commands/login';
 import { addPolicy } from './commands/policy';
+import { addProjections } from './commands/projections';
 import { addServe } from './commands/serve';
 import { addSessions } from './commands/sessions';
 import { addStore } from './commands/store';
@@ -34,6 +36,8 @@ for (const add of [
   addUsage,
   addPolicy,
   addKeys,
+  addAudit,
+  addProjections,
   addStore,
 ]) {
   add(program);

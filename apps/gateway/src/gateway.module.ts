@@ -22,6 +22,7 @@ import { DevicesController } from './routes/devices.controller';
 import { EnrollmentsController } from './routes/enrollments.controller';
 import { IdentityController } from './routes/identity.controller';
 import { PolicyController } from './routes/policy.controller';
+import { ProjectionsController } from './routes/projections.controller';
 import { RunsController } from './routes/runs.controller';
 import { SessionsController } from './routes/sessions.controller';
 import { StreamsController } from './routes/streams.controller';
@@ -46,6 +47,7 @@ const API = [
   EnrollmentsController,
   IdentityController,
   AuditController,
+  ProjectionsController,
 ];
 
 @Module({

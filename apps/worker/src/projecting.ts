@@ -2,16 +2,21 @@ import { Injectable } from '@nestjs/common';
 import { Background, pause } from '#libs/concurrency';
 import { Database } from '#libs/database';
 import { EventStore } from '#libs/event-store';
-import { Leases, Projector, Reader } from '#libs/eventing';
+import { Leases, Projector, Reader, Rebuilder } from '#libs/eventing';
+import { digestOf } from '#libs/json';
 import { Log } from '#libs/logging';
 import { READ_MODELS } from '#projections';
 
 const WATCH_MS = 2000;
 
-/** Keeps the read models current, on whichever node holds the lease for it. */
+/** During an upgrade, a node with the older code must not keep a newer one from rebuilding. */
+const REBUILDER_LEASE = `rebuilder:${digestOf(READ_MODELS.map(({ name, version }) => [name, version])).slice(0, 12)}`;
+
+/** Keeps the read models current and rebuilds them, on whichever node holds the lease for it. */
 @Injectable()
 export class Projecting {
   private readonly projector: Projector;
+  private readonly rebuilder: Rebuilder;
   private readonly background: Background;
 
   constructor(
@@ -22,6 +27,7 @@ export class Projecting {
     log: Log,
   ) {
     this.projector = new Projector(store, database, READ_MODELS, log);
+    this.rebuilder = new Rebuilder(store, database, READ_MODELS, log);
     this.background = new Background(log.failure('the projector was interrupted'));
   }
 
@@ -34,6 +40,9 @@ export class Projecting {
     });
     this.background.repeat((signal) =>
       this.leases.whileHolding('projector', signal, (held) => this.projector.run(held)),
+    );
+    this.background.repeat((signal) =>
+      this.leases.whileHolding(REBUILDER_LEASE, signal, (held) => this.rebuilder.run(held)),
     );
   }
 

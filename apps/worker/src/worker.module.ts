@@ -2,7 +2,8 @@ import { Module } from '@nestjs/common';
 import { Projecting } from './projecting';
 import { RunDriver } from './run-driver';
 import { RunLoop } from './run-loop';
+import { Sealing } from './sealing';
 import { Timers } from './timers';
 
-@Module({ providers: [Projecting, RunDriver, RunLoop, Timers] })
+@Module({ providers: [Projecting, RunDriver, RunLoop, Sealing, Timers] })
 export class WorkerModule {}

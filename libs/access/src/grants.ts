@@ -10,6 +10,7 @@ import {
   type Grant,
 } from '#libs/identity';
 import { holdingOf, type Holding } from './holding';
+import { Inspection } from './inspection';
 
 export class CredentialRevoked extends Unauthenticated {
   constructor({ kind }: Credential) {
@@ -26,6 +27,7 @@ export class Grants {
   constructor(
     private readonly streams: Streams,
     private readonly following: Following,
+    private readonly inspection: Inspection,
   ) {}
 
   async authenticate(token: string): Promise<Grant> {
@@ -44,6 +46,8 @@ export class Grants {
 
   /** The grant now and as it changes, in step with the live feed: before any later event. */
   watch(credential: Credential): Observable<Grant> {
+    const fixed = this.inspection.holdingOf(credential);
+    if (fixed) return of(fixed.grant);
     return combineLatest([
       this.following.state(principals, credential.principalId),
       credential.kind === 'device' ? this.following.state(devices, credential.id) : of(null),
@@ -51,6 +55,8 @@ export class Grants {
   }
 
   private async holding(credential: Credential): Promise<Holding> {
+    const fixed = this.inspection.holdingOf(credential);
+    if (fixed) return fixed;
     const [principal, device] = await Promise.all([
       this.streams.load(principals, credential.principalId),
       credential.kind === 'device' ? this.streams.load(devices, credential.id) : null,

@@ -1,2 +1,3 @@
 export * from './access.module';
 export * from './grants';
+export * from './inspection';

@@ -1,5 +1,31 @@
 import { Module } from '@nestjs/common';
-import { ReplayLogHandler, ReplayStreamHandler } from './replay';
+import { SessionsModule } from '#libs/sessions';
+import { ExplainPastCallHandler } from './calls/explain-call';
+import { DeleteSessionHandler } from './erasure/delete-session';
+import { Eraser } from './erasure/eraser';
+import { FinishErasureHandler } from './erasure/finish-erasure';
+import { GetPastDeviceHandler } from './past/get-past-device';
+import { GetPastSessionHandler } from './past/get-past-session';
+import { ReadLogHandler, ReplayLogHandler, ReplayStreamHandler } from './replay';
+import { GetSealStatusHandler, RotateSealKeyHandler, SealLogHandler } from './seals/commands';
+import { Sealer } from './seals/sealer';
 
-@Module({ providers: [ReplayLogHandler, ReplayStreamHandler] })
+@Module({
+  imports: [SessionsModule],
+  providers: [
+    Eraser,
+    Sealer,
+    DeleteSessionHandler,
+    FinishErasureHandler,
+    RotateSealKeyHandler,
+    SealLogHandler,
+    ExplainPastCallHandler,
+    GetPastDeviceHandler,
+    GetPastSessionHandler,
+    GetSealStatusHandler,
+    ReadLogHandler,
+    ReplayLogHandler,
+    ReplayStreamHandler,
+  ],
+})
 export class AuditModule {}

@@ -1,2 +1,12 @@
 export * from './audit.module';
-export { ReplayLog, ReplayStream } from './replay';
+export { ExplainPastCall } from './calls/explain-call';
+export { DeleteSession } from './erasure/delete-session';
+export { erasures } from './erasure/eraser';
+export { FinishErasure } from './erasure/finish-erasure';
+export type { Filter } from './filter';
+export { GetPastDevice } from './past/get-past-device';
+export { GetPastSession } from './past/get-past-session';
+export type { When } from './past/past';
+export { ReadLog, ReplayLog, ReplayStream, STREAM_NAME, type Excerpt } from './replay';
+export { GetSealStatus, RotateSealKey, SealLog } from './seals/commands';
+export { UnsealedHeads, sealKeyOf, seals } from './seals/sealer';

@@ -1,3 +1,4 @@
+import { readLog, type LogQuery } from './audit-feed';
 import type { Query, Schemas } from './routes';
 import { followSession, type FollowOptions, type SessionItem } from './session-stream';
 import { Transport, randomKey } from './transport';
@@ -96,6 +97,10 @@ export class Client extends Transport {
     return this.request('post', '/v1/sessions', { body, idempotencyKey });
   }
 
+  async deleteSession(id: string): Promise<void> {
+    await this.request('delete', '/v1/sessions/{id}', { id });
+  }
+
   refreshTools(id: string): Promise<Schemas['Pin']> {
     return this.request('post', '/v1/sessions/{id}/tools/refresh', { id });
   }
@@ -143,6 +148,10 @@ export class Client extends Transport {
       body: { questionId, content },
       repeatable: true,
     });
+  }
+
+  readLog(query: LogQuery = {}): AsyncIterable<Schemas['Envelope']> {
+    return readLog(this, query);
   }
 
   listApprovals(status?: Schemas['Approval']['status']): Promise<Schemas['Approval'][]> {

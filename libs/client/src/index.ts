@@ -4,4 +4,5 @@ export * from './device/journal';
 export { lend } from './device/lend';
 export type { LocalTool } from './device/local-tool';
 export type { Platform } from './device/platform';
+export { framesOf } from './frames';
 export * from './portable';

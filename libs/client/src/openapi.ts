@@ -80,7 +80,8 @@ export interface paths {
         readonly get: operations["getSession"];
         readonly put?: never;
         readonly post?: never;
-        readonly delete?: never;
+        /** Erase a session's content, and that of its child runs, between its runs */
+        readonly delete: operations["deleteSession"];
         readonly options?: never;
         readonly head?: never;
         readonly patch?: never;
@@ -755,6 +756,160 @@ export interface paths {
         readonly patch?: never;
         readonly trace?: never;
     };
+    readonly "/v1/audit/feed": {
+        readonly parameters: {
+            readonly query?: never;
+            readonly header?: never;
+            readonly path?: never;
+            readonly cookie?: never;
+        };
+        /** The same without pages, and live if asked; a frame's id is a cursor */
+        readonly get: operations["readLog"];
+        readonly put?: never;
+        readonly post?: never;
+        readonly delete?: never;
+        readonly options?: never;
+        readonly head?: never;
+        readonly patch?: never;
+        readonly trace?: never;
+    };
+    readonly "/v1/audit/calls/{id}": {
+        readonly parameters: {
+            readonly query?: never;
+            readonly header?: never;
+            readonly path?: never;
+            readonly cookie?: never;
+        };
+        /** Explain a call: who asked, the verdicts, who approved, where it ran, what came back */
+        readonly get: operations["explainPastCall"];
+        readonly put?: never;
+        readonly post?: never;
+        readonly delete?: never;
+        readonly options?: never;
+        readonly head?: never;
+        readonly patch?: never;
+        readonly trace?: never;
+    };
+    readonly "/v1/audit/devices/{id}": {
+        readonly parameters: {
+            readonly query?: never;
+            readonly header?: never;
+            readonly path?: never;
+            readonly cookie?: never;
+        };
+        /** Get a device as it was at a revision or an instant */
+        readonly get: operations["getPastDevice"];
+        readonly put?: never;
+        readonly post?: never;
+        readonly delete?: never;
+        readonly options?: never;
+        readonly head?: never;
+        readonly patch?: never;
+        readonly trace?: never;
+    };
+    readonly "/v1/audit/sessions/{id}": {
+        readonly parameters: {
+            readonly query?: never;
+            readonly header?: never;
+            readonly path?: never;
+            readonly cookie?: never;
+        };
+        /** Get a session as it was at a revision or an instant */
+        readonly get: operations["getPastSession"];
+        readonly put?: never;
+        readonly post?: never;
+        readonly delete?: never;
+        readonly options?: never;
+        readonly head?: never;
+        readonly patch?: never;
+        readonly trace?: never;
+    };
+    readonly "/v1/audit/seals": {
+        readonly parameters: {
+            readonly query?: never;
+            readonly header?: never;
+            readonly path?: never;
+            readonly cookie?: never;
+        };
+        /** Get the public key and the last seal */
+        readonly get: operations["getSealStatus"];
+        readonly put?: never;
+        /** Have the core seal now, unless all is sealed */
+        readonly post: operations["sealLog"];
+        readonly delete?: never;
+        readonly options?: never;
+        readonly head?: never;
+        readonly patch?: never;
+        readonly trace?: never;
+    };
+    readonly "/v1/audit/seals/rotate": {
+        readonly parameters: {
+            readonly query?: never;
+            readonly header?: never;
+            readonly path?: never;
+            readonly cookie?: never;
+        };
+        readonly get?: never;
+        readonly put?: never;
+        /** Hand over to a new key */
+        readonly post: operations["rotateSealKey"];
+        readonly delete?: never;
+        readonly options?: never;
+        readonly head?: never;
+        readonly patch?: never;
+        readonly trace?: never;
+    };
+    readonly "/v1/projections": {
+        readonly parameters: {
+            readonly query?: never;
+            readonly header?: never;
+            readonly path?: never;
+            readonly cookie?: never;
+        };
+        /** List the read models, each with its version, position, lag and error */
+        readonly get: operations["listProjections"];
+        readonly put?: never;
+        readonly post?: never;
+        readonly delete?: never;
+        readonly options?: never;
+        readonly head?: never;
+        readonly patch?: never;
+        readonly trace?: never;
+    };
+    readonly "/v1/projections/rebuild": {
+        readonly parameters: {
+            readonly query?: never;
+            readonly header?: never;
+            readonly path?: never;
+            readonly cookie?: never;
+        };
+        readonly get?: never;
+        readonly put?: never;
+        /** Begin to rebuild beside the live tables, unless that is under way */
+        readonly post: operations["rebuildProjections"];
+        readonly delete?: never;
+        readonly options?: never;
+        readonly head?: never;
+        readonly patch?: never;
+        readonly trace?: never;
+    };
+    readonly "/v1/projections/comparison": {
+        readonly parameters: {
+            readonly query?: never;
+            readonly header?: never;
+            readonly path?: never;
+            readonly cookie?: never;
+        };
+        /** Rebuild aside and compare: frames `progress`, `difference`, `compared`, and then `end` or `failed` */
+        readonly get: operations["compareProjections"];
+        readonly put?: never;
+        readonly post?: never;
+        readonly delete?: never;
+        readonly options?: never;
+        readonly head?: never;
+        readonly patch?: never;
+        readonly trace?: never;
+    };
 }
 export type webhooks = Record<string, never>;
 export interface components {
@@ -955,6 +1110,10 @@ export interface components {
             readonly at: string;
             /** @description Hex HMAC-SHA-256 of `recovery\n<nonce>\n<at>` under the deployment key. */
             readonly proof: string;
+        };
+        readonly WhichProjection: {
+            /** @description All by default. */
+            readonly name?: string;
         };
         readonly Tool: {
             readonly name: string;
@@ -1244,6 +1403,145 @@ export interface components {
             readonly prevHash: string | null;
             readonly hash: string;
         };
+        readonly SealStatus: {
+            /** @description As PEM. It signs the next seal. */
+            readonly publicKey: string;
+            readonly last: components["schemas"]["Envelope"] | null;
+            readonly unsealedStreams: number;
+        };
+        readonly Explanation: {
+            readonly callId: string;
+            readonly runId: string;
+            readonly sessionId: string;
+            readonly principalId: string | null;
+            /** @description If so, only what its tombstone keeps is here. */
+            readonly erased: boolean;
+            readonly tool: string | null;
+            readonly arguments: unknown;
+            readonly argumentsDigest: string;
+            /** Format: date-time */
+            readonly proposedAt: string;
+            readonly asked: {
+                /** @description The key or device that sent the message. */
+                readonly by: {
+                    readonly kind: string;
+                    readonly id: string;
+                    readonly name: string | null;
+                };
+                /** @enum {string} */
+                readonly trust: "USER" | "GUEST" | "EXTERNAL_UNTRUSTED" | "INTERNAL_TOOL";
+                readonly message: string | null;
+                readonly agent: string | null;
+                readonly parentRunId: string | null;
+                /** @description Whether the session was, when the call was proposed. */
+                readonly tainted: boolean | null;
+            };
+            readonly verdicts: readonly {
+                /** @enum {string} */
+                readonly verdict: "allow" | "ask" | "deny";
+                /**
+                 * @description The first that denies, or else the first that asks.
+                 * @enum {string|null}
+                 */
+                readonly layer: "scope" | "clearance" | "policy" | "mode" | "posture" | null;
+                readonly layers: readonly {
+                    /** @enum {string} */
+                    readonly layer: "scope" | "clearance" | "policy" | "mode" | "posture";
+                    /** @enum {string} */
+                    readonly verdict: "allow" | "ask" | "deny";
+                    readonly reason: string | null;
+                }[];
+                readonly policyVersion: string;
+                /** Format: date-time */
+                readonly at: string | null;
+            }[];
+            readonly approvals: readonly {
+                /** @enum {string} */
+                readonly status: "pending" | "approved" | "denied" | "expired" | "cancelled" | "void";
+                readonly by: {
+                    readonly kind: string;
+                    readonly id: string;
+                    readonly name: string | null;
+                } | null;
+                /** Format: date-time */
+                readonly at: string | null;
+                readonly reason: string | null;
+            }[];
+            /** @description As the last authorization read them. */
+            readonly grants: readonly {
+                readonly stream: string;
+                readonly revision: number;
+            }[];
+            readonly dispatches: readonly {
+                /** @description Null for the core. */
+                readonly to: {
+                    readonly kind: string;
+                    readonly id: string;
+                    readonly name: string | null;
+                } | null;
+                /** Format: date-time */
+                readonly at: string | null;
+            }[];
+            readonly result: {
+                /** @enum {string} */
+                readonly outcome: "succeeded" | "failed" | "denied" | "unavailable" | "uncertain" | "cancelled";
+                readonly code: string | null;
+                readonly output: unknown;
+                readonly error: string | null;
+                /** @enum {string|null} */
+                readonly trust: "USER" | "GUEST" | "EXTERNAL_UNTRUSTED" | "INTERNAL_TOOL" | null;
+                /** Format: date-time */
+                readonly at: string | null;
+            } | null;
+        };
+        readonly PastDevice: {
+            readonly id: string;
+            readonly principalId: string | null;
+            /** @description Of the last event that counts. */
+            readonly revision: number;
+            /** Format: date-time */
+            readonly at: string;
+            readonly name: string;
+            readonly slug: string;
+            /** @enum {string} */
+            readonly status: "active" | "revoked";
+            /** @enum {string} */
+            readonly presence: "online" | "offline";
+            readonly manager: boolean;
+            readonly roles: readonly ("owner" | "admin" | "auditor" | "worker")[];
+            /** @description As granted. */
+            readonly scopes: readonly string[];
+            /** @description Within its principal's at that moment. */
+            readonly effectiveScopes: readonly string[];
+            readonly tools: readonly string[];
+        };
+        readonly PastSession: {
+            readonly id: string;
+            readonly principalId: string | null;
+            /** @description Of the last event that counts. */
+            readonly revision: number;
+            /** Format: date-time */
+            readonly at: string;
+            /** @description If so, nothing else is known of it, at any moment. */
+            readonly deleted: boolean;
+            readonly title?: string | null;
+            readonly agent?: string;
+            readonly agentVersion?: number;
+            /** @enum {string} */
+            readonly mode?: "ask" | "auto" | "bypass";
+            readonly tainted?: boolean;
+            readonly tools?: readonly string[];
+            readonly messages?: number;
+            readonly activeRun?: {
+                readonly id: string;
+                /** @enum {string} */
+                readonly status: "QUEUED" | "RUNNING" | "WAITING_FOR_APPROVAL" | "WAITING_FOR_USER" | "COMPLETED" | "FAILED" | "CANCELLED";
+                readonly waitsFor: string | null;
+                readonly scopes: readonly string[];
+                readonly openCalls: readonly string[];
+                readonly pendingApprovals: readonly string[];
+            } | null;
+        };
         readonly Problem: {
             readonly type: string;
             readonly title: string;
@@ -1255,6 +1553,23 @@ export interface components {
         readonly Health: {
             /** @enum {string} */
             readonly status: "ok";
+        };
+        readonly Projection: {
+            readonly name: string;
+            /** @description Of the live table. */
+            readonly version: number;
+            readonly position: string;
+            /** @description The age of the oldest event that it has yet to take. */
+            readonly lagSeconds: number;
+            /** @description Why it has stopped, with the position of the event. */
+            readonly error: string | null;
+            readonly rebuild: {
+                readonly version: number;
+                readonly events: number;
+                /** @description From 0 to 1. */
+                readonly share: number;
+                readonly error: string | null;
+            } | null;
         };
         readonly OpenedSession: {
             readonly id: string;
@@ -1398,6 +1713,10 @@ export interface components {
         };
         readonly ScopesList: {
             readonly items: readonly components["schemas"]["Scopes"][];
+            readonly nextCursor: string | null;
+        };
+        readonly ProjectionList: {
+            readonly items: readonly components["schemas"]["Projection"][];
             readonly nextCursor: string | null;
         };
         readonly SessionList: {
@@ -1601,6 +1920,39 @@ export interface operations {
                 content: {
                     readonly "application/json": components["schemas"]["SessionDetail"];
                 };
+            };
+            /** @description A problem, with a stable `code` */
+            readonly default: {
+                headers: {
+                    readonly [name: string]: unknown;
+                };
+                content: {
+                    readonly "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    readonly deleteSession: {
+        readonly parameters: {
+            readonly query?: never;
+            readonly header?: never;
+            readonly path: {
+                readonly id: string;
+            };
+            readonly cookie?: never;
+        };
+        readonly requestBody: {
+            readonly content: {
+                readonly "application/json": components["schemas"]["NoFields"];
+            };
+        };
+        readonly responses: {
+            /** @description Success */
+            readonly 204: {
+                headers: {
+                    readonly [name: string]: unknown;
+                };
+                content?: never;
             };
             /** @description A problem, with a stable `code` */
             readonly default: {
@@ -3097,6 +3449,22 @@ export interface operations {
                 readonly limit?: number;
                 /** @description The `nextCursor` of the page before. */
                 readonly cursor?: string;
+                /** @description Events in the streams of this principal. */
+                readonly principalId?: string;
+                /** @description Events in this session's stream. */
+                readonly sessionId?: string;
+                /** @description This device's own events, those that it wrote, and the calls that were meant for it. */
+                readonly deviceId?: string;
+                /** @description Comma-separated. A type may end in `*`. */
+                readonly type?: string;
+                /** @description At or after this instant. */
+                readonly since?: string;
+                /** @description At or before this instant. */
+                readonly until?: string;
+                /** @description Comma-separated. Only these streams, and those of `streamsOf`. */
+                readonly streams?: string;
+                /** @description Comma-separated. Only these principals' streams, and `streams`. */
+                readonly streamsOf?: string;
             };
             readonly header?: never;
             readonly path: {
@@ -3133,6 +3501,22 @@ export interface operations {
                 readonly limit?: number;
                 /** @description The `nextCursor` of the page before. */
                 readonly cursor?: string;
+                /** @description Events in the streams of this principal. */
+                readonly principalId?: string;
+                /** @description Events in this session's stream. */
+                readonly sessionId?: string;
+                /** @description This device's own events, those that it wrote, and the calls that were meant for it. */
+                readonly deviceId?: string;
+                /** @description Comma-separated. A type may end in `*`. */
+                readonly type?: string;
+                /** @description At or after this instant. */
+                readonly since?: string;
+                /** @description At or before this instant. */
+                readonly until?: string;
+                /** @description Comma-separated. Only these streams, and those of `streamsOf`. */
+                readonly streams?: string;
+                /** @description Comma-separated. Only these principals' streams, and `streams`. */
+                readonly streamsOf?: string;
             };
             readonly header?: never;
             readonly path?: never;
@@ -3147,6 +3531,353 @@ export interface operations {
                 };
                 content: {
                     readonly "application/json": components["schemas"]["EnvelopeList"];
+                };
+            };
+            /** @description A problem, with a stable `code` */
+            readonly default: {
+                headers: {
+                    readonly [name: string]: unknown;
+                };
+                content: {
+                    readonly "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    readonly readLog: {
+        readonly parameters: {
+            readonly query?: {
+                /** @description 50 by default. */
+                readonly limit?: number;
+                /** @description The `nextCursor` of the page before. */
+                readonly cursor?: string;
+                /** @description Events in the streams of this principal. */
+                readonly principalId?: string;
+                /** @description Events in this session's stream. */
+                readonly sessionId?: string;
+                /** @description This device's own events, those that it wrote, and the calls that were meant for it. */
+                readonly deviceId?: string;
+                /** @description Comma-separated. A type may end in `*`. */
+                readonly type?: string;
+                /** @description At or after this instant. */
+                readonly since?: string;
+                /** @description At or before this instant. */
+                readonly until?: string;
+                /** @description Comma-separated. Only these streams, and those of `streamsOf`. */
+                readonly streams?: string;
+                /** @description Comma-separated. Only these principals' streams, and `streams`. */
+                readonly streamsOf?: string;
+                /** @description Whether to go on live. If not, a last frame `end` marks the present. */
+                readonly follow?: "true" | "false";
+            };
+            readonly header?: {
+                /** @description Overrides `cursor`. */
+                readonly "last-event-id"?: string;
+            };
+            readonly path?: never;
+            readonly cookie?: never;
+        };
+        readonly requestBody?: never;
+        readonly responses: {
+            /** @description Success */
+            readonly 200: {
+                headers: {
+                    readonly [name: string]: unknown;
+                };
+                content: {
+                    readonly "text/event-stream": string;
+                };
+            };
+            /** @description A problem, with a stable `code` */
+            readonly default: {
+                headers: {
+                    readonly [name: string]: unknown;
+                };
+                content: {
+                    readonly "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    readonly explainPastCall: {
+        readonly parameters: {
+            readonly query?: never;
+            readonly header?: never;
+            readonly path: {
+                readonly id: string;
+            };
+            readonly cookie?: never;
+        };
+        readonly requestBody?: never;
+        readonly responses: {
+            /** @description Success */
+            readonly 200: {
+                headers: {
+                    readonly [name: string]: unknown;
+                };
+                content: {
+                    readonly "application/json": components["schemas"]["Explanation"];
+                };
+            };
+            /** @description A problem, with a stable `code` */
+            readonly default: {
+                headers: {
+                    readonly [name: string]: unknown;
+                };
+                content: {
+                    readonly "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    readonly getPastDevice: {
+        readonly parameters: {
+            readonly query?: {
+                /** @description Right after this event of its stream. */
+                readonly revision?: number;
+                /** @description At this instant. With neither, it is now. */
+                readonly at?: string;
+            };
+            readonly header?: never;
+            readonly path: {
+                readonly id: string;
+            };
+            readonly cookie?: never;
+        };
+        readonly requestBody?: never;
+        readonly responses: {
+            /** @description Success */
+            readonly 200: {
+                headers: {
+                    readonly [name: string]: unknown;
+                };
+                content: {
+                    readonly "application/json": components["schemas"]["PastDevice"];
+                };
+            };
+            /** @description A problem, with a stable `code` */
+            readonly default: {
+                headers: {
+                    readonly [name: string]: unknown;
+                };
+                content: {
+                    readonly "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    readonly getPastSession: {
+        readonly parameters: {
+            readonly query?: {
+                /** @description Right after this event of its stream. */
+                readonly revision?: number;
+                /** @description At this instant. With neither, it is now. */
+                readonly at?: string;
+            };
+            readonly header?: never;
+            readonly path: {
+                readonly id: string;
+            };
+            readonly cookie?: never;
+        };
+        readonly requestBody?: never;
+        readonly responses: {
+            /** @description Success */
+            readonly 200: {
+                headers: {
+                    readonly [name: string]: unknown;
+                };
+                content: {
+                    readonly "application/json": components["schemas"]["PastSession"];
+                };
+            };
+            /** @description A problem, with a stable `code` */
+            readonly default: {
+                headers: {
+                    readonly [name: string]: unknown;
+                };
+                content: {
+                    readonly "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    readonly getSealStatus: {
+        readonly parameters: {
+            readonly query?: never;
+            readonly header?: never;
+            readonly path?: never;
+            readonly cookie?: never;
+        };
+        readonly requestBody?: never;
+        readonly responses: {
+            /** @description Success */
+            readonly 200: {
+                headers: {
+                    readonly [name: string]: unknown;
+                };
+                content: {
+                    readonly "application/json": components["schemas"]["SealStatus"];
+                };
+            };
+            /** @description A problem, with a stable `code` */
+            readonly default: {
+                headers: {
+                    readonly [name: string]: unknown;
+                };
+                content: {
+                    readonly "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    readonly sealLog: {
+        readonly parameters: {
+            readonly query?: never;
+            readonly header?: never;
+            readonly path?: never;
+            readonly cookie?: never;
+        };
+        readonly requestBody: {
+            readonly content: {
+                readonly "application/json": components["schemas"]["NoFields"];
+            };
+        };
+        readonly responses: {
+            /** @description Success */
+            readonly 200: {
+                headers: {
+                    readonly [name: string]: unknown;
+                };
+                content: {
+                    readonly "application/json": components["schemas"]["SealStatus"];
+                };
+            };
+            /** @description A problem, with a stable `code` */
+            readonly default: {
+                headers: {
+                    readonly [name: string]: unknown;
+                };
+                content: {
+                    readonly "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    readonly rotateSealKey: {
+        readonly parameters: {
+            readonly query?: never;
+            readonly header?: never;
+            readonly path?: never;
+            readonly cookie?: never;
+        };
+        readonly requestBody: {
+            readonly content: {
+                readonly "application/json": components["schemas"]["NoFields"];
+            };
+        };
+        readonly responses: {
+            /** @description Success */
+            readonly 200: {
+                headers: {
+                    readonly [name: string]: unknown;
+                };
+                content: {
+                    readonly "application/json": components["schemas"]["SealStatus"];
+                };
+            };
+            /** @description A problem, with a stable `code` */
+            readonly default: {
+                headers: {
+                    readonly [name: string]: unknown;
+                };
+                content: {
+                    readonly "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    readonly listProjections: {
+        readonly parameters: {
+            readonly query?: never;
+            readonly header?: never;
+            readonly path?: never;
+            readonly cookie?: never;
+        };
+        readonly requestBody?: never;
+        readonly responses: {
+            /** @description Success */
+            readonly 200: {
+                headers: {
+                    readonly [name: string]: unknown;
+                };
+                content: {
+                    readonly "application/json": components["schemas"]["ProjectionList"];
+                };
+            };
+            /** @description A problem, with a stable `code` */
+            readonly default: {
+                headers: {
+                    readonly [name: string]: unknown;
+                };
+                content: {
+                    readonly "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    readonly rebuildProjections: {
+        readonly parameters: {
+            readonly query?: never;
+            readonly header?: never;
+            readonly path?: never;
+            readonly cookie?: never;
+        };
+        readonly requestBody?: {
+            readonly content: {
+                readonly "application/json": components["schemas"]["WhichProjection"];
+            };
+        };
+        readonly responses: {
+            /** @description Success */
+            readonly 202: {
+                headers: {
+                    readonly [name: string]: unknown;
+                };
+                content: {
+                    readonly "application/json": components["schemas"]["ProjectionList"];
+                };
+            };
+            /** @description A problem, with a stable `code` */
+            readonly default: {
+                headers: {
+                    readonly [name: string]: unknown;
+                };
+                content: {
+                    readonly "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    readonly compareProjections: {
+        readonly parameters: {
+            readonly query?: {
+                /** @description All by default. */
+                readonly name?: string;
+            };
+            readonly header?: never;
+            readonly path?: never;
+            readonly cookie?: never;
+        };
+        readonly requestBody?: never;
+        readonly responses: {
+            /** @description Success */
+            readonly 200: {
+                headers: {
+                    readonly [name: string]: unknown;
+                };
+                content: {
+                    readonly "text/event-stream": string;
                 };
             };
             /** @description A problem, with a stable `code` */

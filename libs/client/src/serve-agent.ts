@@ -17,7 +17,7 @@ export interface Turn extends Omit<Schemas['Claim'], 'id' | 'leaseSeconds'> {
 }
 
 /** Text follows what was said. A step with neither `calls` nor `ask` finishes the run. */
-export type Step = Schemas['NewStep'] | string | undefined;
+export type Step = Schemas['NewStep'] | string | null | undefined;
 
 /** What it throws fails the run, and the user sees the message. */
 export type Agent = (turn: Turn) => Step | Promise<Step>;
@@ -87,7 +87,7 @@ async function takeStep(
       pause(2 ** 31 - 1, signal),
     ]);
     signal.throwIfAborted();
-    const step = typeof answer === 'object' ? answer : { text: answer ?? '' };
+    const step = typeof answer === 'object' && answer ? answer : { text: answer ?? '' };
     const body = { ...step, text: draft.text + (step.text ?? '') };
     await client.request('post', '/v1/claims/{id}/step', { id, body, repeatable: true });
   } catch (error) {

@@ -60,7 +60,8 @@ export class Database implements Sql {
     await this.pool.end();
   }
 
-  private async withConnection<T>(work: (sql: Sql) => Promise<T>): Promise<T> {
+  /** For work that needs temporary tables, or a transaction on its own terms. */
+  async withConnection<T>(work: (sql: Sql) => Promise<T>): Promise<T> {
     const client = await this.pool.connect().catch((error: unknown) => {
       throw new DatabaseUnavailable(error);
     });

@@ -1,3 +1,4 @@
+import { jsonBytes } from '#libs/json';
 import type { ChainedEvent } from './envelope';
 
 /** The most that one append may hold, counting the JSON of each event's `data`. */
@@ -45,4 +46,22 @@ export function prepareAppend(
     );
   }
   return { stream, expectedRevision, events: serialized, last, bytes };
+}
+
+/** Neighbours from one stream go together. The order of the log as a whole must not change. */
+export function appendsIn(page: readonly ChainedEvent[]): [ChainedEvent, ...ChainedEvent[]][] {
+  const runs: [ChainedEvent, ...ChainedEvent[]][] = [];
+  let bytes = 0;
+  for (const event of page) {
+    const run = runs.at(-1);
+    const size = jsonBytes(event.data);
+    const fits =
+      run?.[0].stream === event.stream &&
+      run.length < MAX_APPEND_EVENTS &&
+      bytes + size <= MAX_APPEND_BYTES;
+    if (fits) run.push(event);
+    else runs.push([event]);
+    bytes = fits ? bytes + size : size;
+  }
+  return runs;
 }

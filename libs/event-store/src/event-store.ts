@@ -1,3 +1,4 @@
+import { appendsIn } from './append';
 import type { ChainedEvent, Envelope, Position } from './envelope';
 
 export const PAGE_EVENTS = 1000;
@@ -46,6 +47,22 @@ export abstract class EventStore {
   /** True while a copy into this store is unfinished. Such a log may lack a revocation. */
   abstract isPartial(): Promise<boolean>;
   abstract setPartial(partial: boolean): Promise<void>;
+
+  /** If this log is a copy that is only for inspection, the hash of the one token that opens it. */
+  abstract inspector(): Promise<string | undefined>;
+  abstract setInspector(tokenHash: string): Promise<void>;
+
+  /**
+   * Stores a page of another log, in its order. It need not be atomic, and nobody else may write
+   * meanwhile. `begins` tells the first event of a stream.
+   */
+  async appendPage(
+    page: readonly ChainedEvent[],
+    begins: (event: ChainedEvent) => boolean,
+  ): Promise<void> {
+    for (const [first, ...rest] of appendsIn(page))
+      await this.append([first, ...rest], begins(first) ? null : first.revision - 1);
+  }
 
   abstract close(): Promise<void>;
 }

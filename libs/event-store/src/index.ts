@@ -5,3 +5,4 @@ export * from './envelope';
 export * from './event-store';
 export * from './eventstoredb';
 export * from './postgres/postgres-store';
+export * from './transfer';

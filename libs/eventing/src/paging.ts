@@ -48,7 +48,7 @@ export class Pager {
     let bytes = 0;
     for await (const row of rows) {
       if (items.length === this.limit || bytes >= PAGE_BYTES) {
-        return { items, nextCursor: this.encode(String(place)) };
+        return { items, nextCursor: this.cursorAt(String(place)) };
       }
       const item = itemOf(row);
       items.push(item);
@@ -58,13 +58,13 @@ export class Pager {
     return { items, nextCursor: null };
   }
 
-  private encode(place: string): string {
+  cursorAt(place: string): string {
     return `${place}.${digestOf([this.storeId, this.list, place]).slice(0, 12)}`;
   }
 
   private decode(cursor: string): string {
     const place = /^\d+/.exec(cursor)?.[0];
-    if (place === undefined || cursor !== this.encode(place)) {
+    if (place === undefined || cursor !== this.cursorAt(place)) {
       throw new Invalid('cursor is not one that this list gave out.');
     }
     return place;

@@ -20,6 +20,10 @@ export class Snapshots {
     return snapshot;
   }
 
+  async forget(stream: string): Promise<void> {
+    await this.sql.query('delete from throughline.snapshots where stream = $1', [stream]);
+  }
+
   async save(stream: string, foldVersion: number, snapshot: Snapshot): Promise<void> {
     await this.sql.query(
       `insert into throughline.snapshots (stream, fold_version, revision, hash, state)

@@ -13,14 +13,17 @@ export function canonicalize(value: unknown): string {
     return JSON.stringify(value);
   }
   if (Array.isArray(value)) return `[${Array.from(value, canonicalize).join(',')}]`;
-  if (typeof value !== 'object' || typeof Reflect.get(value, 'toJSON') === 'function') {
+  if (typeof value !== 'object' || typeof (value as { toJSON?: unknown }).toJSON === 'function') {
     throw new TypeError(`Only plain data has a canonical form, and this ${typeof value} is not`);
   }
-  const members = Object.entries(value)
-    .filter(([, member]) => member !== undefined)
-    .sort(([a], [b]) => (a < b ? -1 : 1))
-    .map(([key, member]) => `${JSON.stringify(key)}:${canonicalize(member)}`);
-  return `{${members.join(',')}}`;
+  // A plain loop, since every event that is written or verified passes through here.
+  let members = '';
+  for (const key of Object.keys(value).sort()) {
+    const member = (value as Record<string, unknown>)[key];
+    if (member !== undefined)
+      members += `${members && ','}${JSON.stringify(key)}:${canonicalize(member)}`;
+  }
+  return `{${members}}`;
 }
 
 /** Lowercase hex SHA-256 of the canonical form. */

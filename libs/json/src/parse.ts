@@ -8,9 +8,9 @@ export class UnacceptableJson extends Error {}
 const utf8 = new TextDecoder('utf-8', { fatal: true });
 
 /** Parses JSON from outside, and refuses whatever could not be hashed and stored as it is. */
-export function parseJson(input: string | Uint8Array): Json {
+export function parseJson(input: string | Uint8Array, maxDepth = MAX_DEPTH): Json {
   const value = parseSyntax(typeof input === 'string' ? input : decode(input));
-  assertStorable(value, 1);
+  assertStorable(value, maxDepth);
   return value;
 }
 
@@ -32,13 +32,13 @@ function parseSyntax(text: string): Json {
   }
 }
 
-function assertStorable(value: Json, depth: number): void {
+function assertStorable(value: Json, levelsLeft: number): void {
   if (typeof value === 'number' && !Number.isFinite(value)) {
     throw new UnacceptableJson('holds a number too large to represent');
   }
   if (typeof value !== 'object' || value === null) return;
-  if (depth > MAX_DEPTH) {
+  if (levelsLeft === 0) {
     throw new UnacceptableJson(`exceeds the nesting depth limit of ${MAX_DEPTH}`);
   }
-  for (const member of Object.values(value)) assertStorable(member, depth + 1);
+  for (const member of Object.values(value)) assertStorable(member, levelsLeft - 1);
 }

@@ -1,3 +1,4 @@
+import { isJsonObject, type Json } from '#libs/json';
 import type { Reach } from './server-config';
 
 const SECRET_NAME = /key|token|secret|pass|credential|auth|cookie/i;
@@ -13,15 +14,33 @@ export function redactorFor({ env, headers, url, args }: Reach): (text: string) 
     return flag && value ? [flag, value] : [/^--?[\w-]+$/.exec(args[n - 1] ?? '')?.[0] ?? '', arg];
   });
   const named = [...Object.entries(env), ...Object.entries(headers), ...query, ...flags];
+  const passwords = [url ?? '', ...named.map(([, value]) => value)].map(passwordIn).filter(Boolean);
   const secrets = [
     ...named.flatMap(([name, value]) =>
       SECRET_NAME.test(name) ? [value, value.replace(/^\w+ /, '')] : [],
     ),
-    ...[url ?? '', ...named.map(([, value]) => value)].map(passwordIn),
+    ...passwords,
   ].filter((secret) => secret.length >= MIN_LENGTH);
-  return (text) => secrets.reduce((rest, secret) => rest.replaceAll(secret, '[secret]'), text);
+  // Many servers answer with JSON inside a text.
+  const forms = secrets.flatMap((secret) => [secret, JSON.stringify(secret).slice(1, -1)]);
+  return (text) =>
+    passwords.reduce(
+      (rest, password) => rest.replaceAll(`:${password}@`, ':[secret]@'),
+      forms.reduce((rest, form) => rest.replaceAll(form, '[secret]'), text),
+    );
 }
 
 function passwordIn(text: string): string {
   return URL.canParse(text) ? new URL(text).password : '';
+}
+
+/** In every text of a value, its keys included. */
+export function redacted<T extends Json>(value: T, redact: (text: string) => string): T {
+  const inner = (it: Json): Json => redacted(it, redact);
+  if (typeof value === 'string') return redact(value) as T;
+  if (Array.isArray(value)) return value.map(inner) as Json as T;
+  if (!isJsonObject(value)) return value;
+  return Object.fromEntries(
+    Object.entries(value).map(([key, it]) => [redact(key), inner(it)]),
+  ) as T;
 }

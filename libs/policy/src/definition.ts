@@ -60,6 +60,7 @@ const sections = z.strictObject({
   compartments: someLabels,
   clearance: clearance.prefault({}),
   posture: z.strictObject({ network: objection.default('deny') }).prefault({}),
+  deletion: z.enum(['allow', 'deny']).optional(),
   rules: z.preprocess((given) => given ?? [], z.array(rule)),
 });
 

@@ -4,6 +4,7 @@ import type { Json } from '#libs/json';
 import type { Permit } from '#libs/policy';
 import type {
   ApprovalDecision,
+  ApprovalStatus,
   Judgement,
   Layer,
   Mode,
@@ -153,7 +154,34 @@ export type Resolution =
   | { status: 'expired'; decision: 'deny'; by: null; reason: null }
   | { status: 'cancelled'; decision: null; by: null; reason: null };
 
-export type CancelReason = 'requested' | 'submitter_revoked' | 'parent_ended';
+/** What stays of a call when its session is erased. Nothing in it was written by a user, agent or tool. */
+export interface CallRecord {
+  readonly callId: string;
+  /** Null unless the name was found in the pin: any other is the agent's own text. */
+  readonly tool: string | null;
+  readonly argumentsDigest: string;
+  readonly proposedAt: string;
+  readonly askedBy: Origin;
+  readonly trust: Trust;
+  readonly verdict: Pick<Judgement, 'verdict' | 'layer' | 'policyVersion'> | null;
+  readonly approval: { readonly status: ApprovalStatus; readonly by: Origin | null } | null;
+  readonly wasDispatched: boolean;
+  readonly deviceId: string | null;
+  readonly outcome: Outcome | null;
+  readonly code: string | null;
+}
+
+export interface Tombstone {
+  readonly sessionId: string;
+  readonly origin: Origin;
+  /** The sessions of its child runs, which are erased with it. */
+  readonly children: readonly string[];
+  readonly callCount: number;
+  /** The first of them. The rest follow in further events. */
+  readonly calls: readonly CallRecord[];
+}
+
+export type CancelReason = 'requested' | 'submitter_revoked' | 'parent_ended' | 'restored';
 
 interface RunEventData {
   'message.added': Message;
@@ -198,6 +226,8 @@ export type SessionEvent =
   | { type: 'session.tainted'; data: Taint }
   | { type: 'session.tools_refreshed'; data: Refresh }
   | { type: 'session.compacted'; data: Compaction }
+  | { type: 'session.deleted'; data: Tombstone }
+  | { type: 'session.calls_kept'; data: { calls: readonly CallRecord[] } }
   | RunEvent;
 
 export const sessionEvents = new Catalogue<SessionEvent>({
@@ -205,6 +235,8 @@ export const sessionEvents = new Catalogue<SessionEvent>({
   'session.tainted': [],
   'session.tools_refreshed': [],
   'session.compacted': [],
+  'session.deleted': [],
+  'session.calls_kept': [],
   'message.added': [],
   'run.queued': [],
   'run.started': [],

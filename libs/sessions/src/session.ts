@@ -1,4 +1,4 @@
-import type { Recorded } from '#libs/event-store';
+import type { ChainedEvent, Recorded } from '#libs/event-store';
 import { NotFound, withinMinute, type Aggregate } from '#libs/eventing';
 import { sessionEvents, type Idempotency, type Opening, type SessionEvent } from './events';
 import { isFinished, type Run } from './run';
@@ -35,7 +35,7 @@ function evolve(session: Session | undefined, event: Recorded<SessionEvent>): Se
     const pin = { openingToolSetId: settings.toolSetId, refreshes: [] };
     return { id, ...settings, ...pin, tainted: false, run: null, submissions: [] };
   }
-  if (!session) return undefined;
+  if (!session || event.type === 'session.deleted') return undefined;
   if (event.type === 'session.tainted') return { ...session, tainted: true };
   if (event.type === 'session.compacted') return { ...session, compactedAt: event.revision };
   if (event.type === 'session.tools_refreshed') {
@@ -67,4 +67,9 @@ export function sessionOf(
 /** The session whose stream this is. */
 export function sessionIdOf({ stream }: { readonly stream: string }): string {
   return stream.slice(`${sessions.category}-`.length);
+}
+
+/** The session's id, if the event is its tombstone. */
+export function sessionDeletedBy(event: ChainedEvent): string | undefined {
+  return event.type === 'session.deleted' ? sessionIdOf(event) : undefined;
 }

@@ -34,7 +34,8 @@ export class Transcripts {
     const events: Recorded<SessionEvent>[] = [];
     let run: Run | null = null;
     for await (const event of this.read(sessionId, revision)) {
-      if ('runId' in event.data && event.data.runId !== runId) break;
+      if (event.type === 'session.deleted' || ('runId' in event.data && event.data.runId !== runId))
+        break;
       events.push(event);
       run = evolveRun(run, event);
       if (run && isFinished(run)) break;

@@ -14,7 +14,7 @@ import { BadSetting } from './bad-setting';
 import { Limits, budgetFields, limitsSection } from './limits';
 import { mcpServersSection } from './mcp-servers';
 import { checkWritten } from './mistakes';
-import { modelsSection, providersSection } from './models';
+import { checkProviders, modelsSection, providersSection } from './models';
 import { readText } from './text-file';
 
 /** A section with nothing in it, or only comments, is null to YAML. */
@@ -23,14 +23,16 @@ function section<T>(schema: z.ZodType<T>): z.ZodType<T> {
 }
 
 const configSchema = section(
-  z.strictObject({
-    limits: section(limitsSection),
-    policy: section(policyDefinition),
-    providers: section(providersSection),
-    models: section(modelsSection),
-    budget: section(z.strictObject(budgetFields)),
-    mcpServers: section(mcpServersSection),
-  }),
+  z
+    .strictObject({
+      limits: section(limitsSection),
+      policy: section(policyDefinition),
+      providers: section(providersSection),
+      models: section(modelsSection),
+      budget: section(z.strictObject(budgetFields)),
+      mcpServers: section(mcpServersSection),
+    })
+    .superRefine(checkProviders),
 );
 
 export interface Config extends Omit<z.infer<typeof configSchema>, 'limits' | 'policy'> {

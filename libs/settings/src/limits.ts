@@ -22,6 +22,8 @@ export class Limits {
   readonly toolCallsPerRun: number = 256;
   /** How many runs may stand below one that a person began. */
   readonly delegationDepth: number = 3;
+  /** How often the streams that have moved are sealed. */
+  readonly sealIntervalSeconds: number = 30;
   readonly toolRefreshesPerMinute: number = 6;
   readonly failedSignInsPerMinute: number = 100;
   /** How much a stream's reader may leave unread before it is dropped. */

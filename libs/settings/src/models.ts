@@ -5,6 +5,9 @@ import type { Environment } from './environment';
 const APIS = ['openai', 'anthropic', 'compatible'] as const;
 type Api = (typeof APIS)[number];
 
+/** Stands for the provider in the name of a model that only outside agents use. */
+const OWN = 'own';
+
 const USUAL_URLS: Partial<Record<Api, string>> = {
   openai: 'https://api.openai.com',
   anthropic: 'https://api.anthropic.com',
@@ -69,6 +72,17 @@ export interface Model extends Provider, z.infer<typeof modelFacts> {
 interface Sections {
   readonly providers: z.infer<typeof providersSection>;
   readonly models: z.infer<typeof modelsSection>;
+}
+
+/** A price under a mistyped name would leave its model free of any budget. */
+export function checkProviders({ providers, models }: Sections, context: z.RefinementCtx): void {
+  const known = [...APIS, ...Object.keys(providers), OWN];
+  for (const name of Object.keys(models).filter((it) => !known.includes(it.split('/')[0] ?? '')))
+    context.addIssue({
+      code: 'custom',
+      path: ['models', name],
+      message: `is of none of the providers ${known.join(', ')}`,
+    });
 }
 
 /** The providers that this node can reach, and what it is told of their models. */

@@ -114,6 +114,7 @@ describe('the configuration file', () => {
     ],
     ['providers:\n  own:\n    api: compatible\n', /line 2: providers.own.url is required/],
     ['models:\n  llama: {}\n', /line 2: models.llama must be named <provider>/],
+    ['models:\n  openia/x: {}\n', /line 2: models.openia.x is of none of the providers/],
     ['mcpServers:\n  a.b: { command: x }\n', /line 2: .* must be a name/],
     ['mcpServers:\n  a: { args: [] }\n', /line 2: .* either a command or a url/],
     ['mcpServers:\n  a: { url: "${NOWHERE}" }\n', /mcpServers.a uses NOWHERE, which is not set/],

@@ -60,8 +60,8 @@ export class Delegations implements Performer {
       principalId: session.principalId,
       correlationId: run.id,
     };
-    await this.streams.begin(sessions, child.sessionId, author, (state) =>
-      startChild(state, delegation),
+    await this.streams.begin(sessions, child.sessionId, author, (_, { revision }) =>
+      startChild(revision, delegation),
     );
     return { kind: 'CHILD_RUN', callId, childSessionId: child.sessionId, childRunId: child.runId };
   }

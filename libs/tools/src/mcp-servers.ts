@@ -1,4 +1,5 @@
 import { Injectable, type OnModuleDestroy } from '@nestjs/common';
+import { Inspection } from '#libs/access';
 import { SharedChecks, atMost } from '#libs/concurrency';
 import { MAX_DEPTH, depthOf, parseJson, type Json } from '#libs/json';
 import { Log, messageOf } from '#libs/logging';
@@ -7,6 +8,7 @@ import {
   McpServer,
   ServerUnreachable,
   ToolChanged,
+  redacted,
   redactorFor,
   type McpTool,
 } from '#libs/mcp';
@@ -37,10 +39,11 @@ export class McpServers implements Performer, OnModuleDestroy {
 
   constructor(
     settings: Settings,
+    inspection: Inspection,
     private readonly schemas: SchemaChecker,
     private readonly log: Log,
   ) {
-    for (const [name, config] of settings.mcpServers) {
+    for (const [name, config] of inspection.isOn ? [] : settings.mcpServers) {
       const redact = redactorFor(config);
       const server = new McpServer(name, config, {
         onToolsChanged: () => undefined,
@@ -63,13 +66,13 @@ export class McpServers implements Performer, OnModuleDestroy {
     const wanted = [...this.sources.values()].filter(
       ({ server }) => scopes?.some((scope) => scope.startsWith(`mcp.${server.name}.`)) ?? true,
     );
-    const lists = wanted.map(async ({ server, started }) => {
+    const lists = wanted.map(async ({ server, started, redact }) => {
       await started;
       await atMost(
         FRESH_LIST_MS,
         this.listings.run(server.name, () => server.refresh()),
       );
-      const tools = this.vetted.get(server.tools) ?? this.usable(server);
+      const tools = this.vetted.get(server.tools) ?? this.usable(server, redact);
       this.vetted.set(server.tools, tools);
       return tools;
     });
@@ -106,7 +109,10 @@ export class McpServers implements Performer, OnModuleDestroy {
     }
   }
 
-  private async usable({ name: server, offers }: McpServer): Promise<Tool[]> {
+  private async usable(
+    { name: server, offers }: McpServer,
+    redact: Source['redact'],
+  ): Promise<Tool[]> {
     const tools = new Map<string, Tool>();
     for (const offer of offers) {
       const problem =
@@ -114,7 +120,12 @@ export class McpServers implements Performer, OnModuleDestroy {
           ? 'Its name is too long, or taken.'
           : await this.schemas.schemaProblem(offer.inputSchema);
       if (problem) this.log.warn('left out an MCP tool', { server, tool: offer.name, problem });
-      else tools.set(offer.name, serverTool(server, offer));
+      else
+        tools.set(offer.name, {
+          ...serverTool(server, offer),
+          description: redact(offer.description),
+          inputSchema: redacted(offer.inputSchema, redact),
+        });
     }
     return [...tools.values()].sort((a, b) => (a.name < b.name ? -1 : 1));
   }
@@ -123,7 +134,6 @@ export class McpServers implements Performer, OnModuleDestroy {
 function storable(output: Json, redact: Source['redact']): Json {
   if (depthOf(output) >= MAX_DEPTH)
     return `The tool ran, but its output is nested over ${MAX_DEPTH} levels deep.`;
-  return parseJson(
-    JSON.stringify(output, (_, value: Json) => (typeof value === 'string' ? redact(value) : value)),
-  );
+  // As text and back, so that a number that has overflowed cannot reach the log.
+  return parseJson(JSON.stringify(redacted(output, redact)));
 }

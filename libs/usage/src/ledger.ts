@@ -23,6 +23,8 @@ export interface Use extends Tokens {
   readonly runId: string;
   readonly agent: { readonly name: string; readonly version: number };
   readonly submitter: Origin;
+  /** Of an outside agent's step, which may be sent more than once. */
+  readonly stepId?: string;
   readonly model: string | null;
   readonly costMicros: number;
 }
@@ -35,9 +37,12 @@ export interface UsageEvent {
 export interface Spent {
   readonly tokens: number;
   readonly costMicros: number;
+  readonly lastStepIds: readonly string[];
 }
 
-export const NOTHING_SPENT: Spent = { tokens: 0, costMicros: 0 };
+export const NOTHING_SPENT: Spent = { tokens: 0, costMicros: 0, lastStepIds: [] };
+
+const REMEMBERED_STEPS = 64;
 
 /**
  * A stream for each principal and day. It stands apart from the sessions because tokens are spent
@@ -45,11 +50,12 @@ export const NOTHING_SPENT: Spent = { tokens: 0, costMicros: 0 };
  */
 export const ledgers: Aggregate<Spent, UsageEvent> = {
   category: 'usage',
-  foldVersion: 1,
+  foldVersion: 2,
   events: new Catalogue<UsageEvent>({ 'usage.recorded': [] }),
-  evolve: ({ tokens, costMicros } = NOTHING_SPENT, { data }) => ({
+  evolve: ({ tokens, costMicros, lastStepIds } = NOTHING_SPENT, { data }) => ({
     tokens: tokens + data.inputTokens + data.outputTokens,
     costMicros: costMicros + data.costMicros,
+    lastStepIds: data.stepId ? [...lastStepIds, data.stepId].slice(-REMEMBERED_STEPS) : lastStepIds,
   }),
 };
 

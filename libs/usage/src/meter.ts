@@ -18,9 +18,11 @@ export class Meter {
     const { principalId, runId } = use;
     const day = today();
     const author = { actor, principalId, correlationId: runId, causationId: null };
-    await this.streams.decide(ledgers, `${principalId}-${day}`, author, (): UsageEvent[] => [
-      { type: 'usage.recorded', data: { ...use, day } },
-    ]);
+    await this.streams.decide(ledgers, `${principalId}-${day}`, author, (spent): UsageEvent[] =>
+      spent?.lastStepIds.includes(use.stepId ?? '')
+        ? []
+        : [{ type: 'usage.recorded', data: { ...use, day } }],
+    );
   }
 
   async budgetOf(principalId: string): Promise<BudgetView> {

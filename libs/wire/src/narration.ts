@@ -30,7 +30,7 @@ export type Ask = { readonly id: string; readonly runId: string; readonly call: 
 export type Beat =
   | { readonly is: 'text begins' | 'text ends' | 'text retracted'; readonly messageId: string }
   | { readonly is: 'text grows'; readonly messageId: string; readonly text: string }
-  | { readonly is: 'call'; readonly runId: string; readonly call: ToldCall }
+  | { readonly is: 'call' | 'running'; readonly call: ToldCall }
   | { readonly is: 'result'; readonly call: ToldCall; readonly result: ToldResult }
   | { readonly is: 'waiting'; readonly runId: string; readonly askId: string }
   | { readonly is: 'completed' | 'cancelled' }
@@ -50,6 +50,7 @@ export function askIdOf(suspension: Wait | null | undefined): string | undefined
 interface NarratedData {
   'message.added': { messageId: string; role: string; content: string };
   'tool.proposed': { callId: string; tool: string; arguments: unknown };
+  'tool.dispatched': { callId: string };
   'tool.settled': ToldResult & { callId: string };
   'approval.requested': { approvalId: string; callId: string; expiresAt: string };
   'approval.resolved': { callId: string };
@@ -100,7 +101,7 @@ export class Narration {
     if (type === 'tool.proposed') {
       const call = { id: data.callId, tool: data.tool, arguments: data.arguments };
       this.calls.set(call.id, call);
-      return { is: 'call', runId, call };
+      return { is: 'call', call };
     }
     if (isOwn && type === 'run.completed') return { is: 'completed' };
     if (isOwn && type === 'run.cancelled') return { is: 'cancelled' };
@@ -109,6 +110,7 @@ export class Narration {
 
     const call = 'callId' in data && this.calls.get(data.callId);
     if (!call) return undefined;
+    if (type === 'tool.dispatched') return { is: 'running', call };
     if (type === 'approval.requested') {
       const { approvalId: id, expiresAt } = data;
       this.asked.set(call.id, { kind: 'approval', id, runId, call, expiresAt });

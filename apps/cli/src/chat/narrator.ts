@@ -53,6 +53,8 @@ export class Narrator {
         return `  waiting for the device of ${this.tools.get(data.callId) ?? ''}, until ${when(data.deadline)}`;
       case 'run.failed':
         return `The ${isOwn ? '' : 'child '}run failed (${data.code}): ${data.detail}`;
+      case 'session.deleted':
+        return isOwn ? 'The session has been deleted.' : undefined;
       case 'run.cancelled':
         return `The ${isOwn ? '' : 'child '}run was cancelled.`;
       default:

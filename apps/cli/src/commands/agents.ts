@@ -111,9 +111,7 @@ function amended(latest: Schemas['Agent'] | undefined, changes: Changes): NewAge
     ...agent,
     engine,
     model: engine === 'model' ? agent.model : given.model,
-    instructions: instructionsFile
-      ? readText(instructionsFile, '--instructions-file')
-      : agent.instructions,
+    instructions: instructionsFile ? instructionsIn(instructionsFile) : agent.instructions,
     clearance: merged(agent.clearance, { level, compartments }),
     limits: merged(agent.limits, { stepsPerRun, toolCallsPerRun }),
   };
@@ -122,4 +120,10 @@ function amended(latest: Schemas['Agent'] | undefined, changes: Changes): NewAge
 function merged<T extends object>(before: T | undefined, changes: T): T | undefined {
   const given = Object.entries(changes).filter(([, value]) => value !== undefined);
   return given.length > 0 ? ({ ...before, ...Object.fromEntries(given) } as T) : before;
+}
+
+function instructionsIn(file: string): string {
+  const text = readText(file, '--instructions-file');
+  if (text.trim() === '') throw new Error(`${file} is empty.`);
+  return text;
 }

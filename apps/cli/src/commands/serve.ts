@@ -28,10 +28,12 @@ async function serve(options: NodeOptions): Promise<void> {
   try {
     // Loaded here, so that the other commands start without Nest.
     const { startServer } = await import('../server/server.js');
-    const { url, abandoned } = await startServer(settings, options, log, teardown);
+    const { url, isInspection, abandoned } = await startServer(settings, options, log, teardown);
     for (const name of settings.ignoredVariables) log.warn('ignoring an unknown setting', { name });
     log.info('started', { role: options.role, url });
-    if (url && options.role !== 'worker') say(welcome(settings, url));
+    if (isInspection)
+      say(`Throughline is running${url ? ` at ${url}` : ''}, on a read-only copy for inspection`);
+    else if (url && options.role !== 'worker') say(welcome(settings, url));
     else
       say(`Throughline is running as a worker${url ? `, with health and metrics at ${url}` : ''}`);
     const reason = await Promise.race([interrupted, abandoned]);

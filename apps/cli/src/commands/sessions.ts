@@ -15,7 +15,7 @@ import { count, jsonOption } from './options';
 export function addSessions(program: Command): void {
   const sessions = program
     .command('sessions')
-    .description('list, read, refresh and stop conversations');
+    .description('list, read, refresh, stop and delete conversations');
 
   sessions
     .command('list', { isDefault: true })
@@ -58,6 +58,15 @@ export function addSessions(program: Command): void {
     .action(async (id: string, options: OutputOptions) => {
       const pin = await (await connect()).refreshTools(id);
       show(options, pin, toolsLine(pin));
+    });
+
+  sessions
+    .command('delete <session>')
+    .description("erase a session's content for good; a record of its calls stays")
+    .addOption(jsonOption())
+    .action(async (id: string, options: OutputOptions) => {
+      await (await connect()).deleteSession(id);
+      show(options, { id }, `Erased ${id}.`);
     });
 
   sessions

@@ -1,9 +1,6 @@
 import type { Command } from 'commander';
-import { Log } from '#libs/logging';
-import { Environment, Settings } from '#libs/settings';
+import { locally } from '../server/locally';
 import type { CopyOptions } from '../server/store-copy';
-import { Teardown } from '../server/teardown';
-import { interruption } from '../signals';
 import { PROGRAM, show, type OutputOptions } from '../terminal';
 import { jsonOption } from './options';
 
@@ -34,19 +31,11 @@ export function addStore(program: Command): void {
 }
 
 async function copy(options: CopyOptions & OutputOptions): Promise<void> {
-  const settings = new Settings(new Environment());
-  const log = new Log('error');
-  const teardown = new Teardown(log.failure('could not close a store'));
-  const { signal } = interruption();
-  try {
-    const { copyStore } = await import('../server/store-copy.js');
-    const report = await copyStore(settings, options, signal, log, teardown);
-    const resumed = report.resumedAt > 0 ? ` (${report.resumedAt} were there already)` : '';
-    const text =
-      `The target holds all ${report.events} events${resumed}, and its hash chains agree with the source's.\n` +
-      `To serve from it, keep the deployment key, and start once with: ${PROGRAM} serve --rebuild-read-models`;
-    show(options, report, text);
-  } finally {
-    await teardown.run();
-  }
+  const { copyStore } = await import('../server/store-copy.js');
+  const report = await locally((locale) => copyStore(locale, options));
+  const resumed = report.resumedAt > 0 ? ` (${report.resumedAt} were there already)` : '';
+  const text =
+    `The target holds all ${report.events} events${resumed}, and its hash chains agree with the source's.\n` +
+    `To serve from it, keep the deployment key, and start once with: ${PROGRAM} serve --rebuild-read-models`;
+  show(options, report, text);
 }

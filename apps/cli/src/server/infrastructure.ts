@@ -1,4 +1,5 @@
 import { Module, type DynamicModule } from '@nestjs/common';
+import { Inspection } from '#libs/access';
 import { Database } from '#libs/database';
 import { EventStore } from '#libs/event-store';
 import {
@@ -6,12 +7,15 @@ import {
   Following,
   Leases,
   LiveFeed,
+  ProjectionControl,
   RateCounters,
   Reader,
   Snapshots,
   Streams,
   forgetReadModels,
   prepareReadModels,
+  readOnly,
+  unusableModels,
 } from '#libs/eventing';
 import { DEPLOYMENT_ID, assertFoundedWith, deployments } from '#libs/identity';
 import { Log } from '#libs/logging';
@@ -29,13 +33,16 @@ class InfrastructureModule {}
 /** Builds and starts what every feature stands on. None of it knows Nest, so it is wired here. */
 export async function startInfrastructure(
   settings: Settings,
-  { database, store }: Storage,
+  { database, store: stored }: Storage,
   { rebuildReadModels }: { readonly rebuildReadModels?: boolean },
   log: Log,
   tracing: Tracing,
   teardown: Teardown,
 ): Promise<DynamicModule> {
-  const folds = new Folds(store, new Snapshots(database), log);
+  const inspection = new Inspection(await stored.inspector());
+  const store = inspection.isOn ? readOnly(stored) : stored;
+  const snapshots = new Snapshots(database);
+  const folds = new Folds(store, snapshots, log);
   teardown.add(() => folds.close());
   const streams = new Streams(store, folds);
 
@@ -43,9 +50,16 @@ export async function startInfrastructure(
   const key = new DeploymentKey(
     settings.secret ?? (await settings.dataFolder.secret(DEPLOYMENT_KEY_FILE)),
   );
-  assertFoundedWith(key, (await streams.load(deployments, DEPLOYMENT_ID)).state);
+  if (!inspection.isOn)
+    assertFoundedWith(key, (await streams.load(deployments, DEPLOYMENT_ID)).state);
   if (rebuildReadModels) await forgetReadModels(database, store);
   await prepareReadModels(database, store, READ_MODELS);
+  const reader = new Reader(
+    store,
+    database,
+    undefined,
+    await unusableModels(database, READ_MODELS),
+  );
 
   const leases = new Leases(database, log);
   await leases.join();
@@ -73,7 +87,10 @@ export async function startInfrastructure(
     { provide: LiveFeed, useValue: feed },
     { provide: Streams, useValue: streams },
     { provide: Following, useValue: new Following(store, feed, streams) },
-    { provide: Reader, useValue: new Reader(store, database) },
+    { provide: Reader, useValue: reader },
+    { provide: ProjectionControl, useValue: new ProjectionControl(store, database, READ_MODELS) },
+    { provide: Snapshots, useValue: snapshots },
+    { provide: Inspection, useValue: inspection },
     { provide: SchemaChecker, useValue: schemas },
     { provide: RateCounters, useValue: new RateCounters(database) },
   ];

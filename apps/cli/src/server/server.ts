@@ -4,7 +4,8 @@ import { NestFactory } from '@nestjs/core';
 import { CommandBus, CqrsModule } from '@nestjs/cqrs';
 import type { NestFastifyApplication } from '@nestjs/platform-fastify';
 import { Addresses, Gateway, GatewayModule, createHttpAdapter } from '#apps/gateway';
-import { Projecting, RunLoop, Timers, WorkerModule } from '#apps/worker';
+import { Projecting, RunLoop, Sealing, Timers, WorkerModule } from '#apps/worker';
+import { Inspection } from '#libs/access';
 import { AgentsModule, ConfigureAgents } from '#libs/agents';
 import { AuditModule } from '#libs/audit';
 import { DevicesModule } from '#libs/devices';
@@ -45,6 +46,8 @@ export interface NodeOptions {
 export interface RunningNode {
   /** Where it listens, if it does. */
   readonly url: string | undefined;
+  /** Whether its log is an imported copy, on which it does no work. */
+  readonly isInspection: boolean;
   /** Resolves with the reason if the node must not go on. */
   readonly abandoned: Promise<Error>;
 }
@@ -85,19 +88,17 @@ export async function startServer(
   await (listens ? gateway.listen(app, { api }) : app.init());
   teardown.add(() => gateway.close(app));
 
-  const commands = app.get(CommandBus);
   const addresses = app.get(Addresses);
-  const ownerToken = await commands.execute(new FoundDeployment());
-  if (ownerToken) await settings.dataFolder.replace(OWNER_TOKEN_FILE, ownerToken);
+  const isInspection = app.get(Inspection).isOn;
+  if (!isInspection) await settleIn(app.get(CommandBus), settings);
   if (api) await settings.dataFolder.write(SERVER_URL_FILE, addresses.local);
-  await commands.execute(new AdoptPolicy());
-  await commands.execute(new ConfigureAgents());
 
   // Gateways stand for the projector's lease too, so that reads outlive the loss of all workers.
   const abandoned = new Promise<Error>((resolve) => {
     projecting.start(resolve);
   });
-  for (const job of options.role === 'gateway' ? [] : [app.get(Timers), app.get(RunLoop)]) {
+  const works = options.role !== 'gateway' && !isInspection;
+  for (const job of works ? [app.get(Timers), app.get(Sealing), app.get(RunLoop)] : []) {
     job.start();
     teardown.add(() => job.stop());
   }
@@ -105,5 +106,13 @@ export async function startServer(
   teardown.add(() => {
     gateway.refuseRequests();
   });
-  return { url: listens ? addresses.public : undefined, abandoned };
+  return { url: listens ? addresses.public : undefined, isInspection, abandoned };
+}
+
+/** Records what this node's settings add to the log. */
+async function settleIn(commands: CommandBus, { dataFolder }: Settings): Promise<void> {
+  const ownerToken = await commands.execute(new FoundDeployment());
+  if (ownerToken) await dataFolder.replace(OWNER_TOKEN_FILE, ownerToken);
+  await commands.execute(new AdoptPolicy());
+  await commands.execute(new ConfigureAgents());
 }

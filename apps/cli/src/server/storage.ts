@@ -71,6 +71,20 @@ export async function openStorage(
   log: Log,
   teardown: Teardown,
 ): Promise<Storage> {
+  const storage = await openAnyStorage(settings, log, teardown);
+  if (await storage.store.isPartial())
+    throw new BadSetting(
+      'This log is an unfinished copy. Run the same "store copy" or "audit import" again to finish it.',
+    );
+  return storage;
+}
+
+/** Also one whose copy is unfinished. */
+export async function openAnyStorage(
+  settings: Settings,
+  log: Log,
+  teardown: Teardown,
+): Promise<Storage> {
   const { databaseUrl, dataFolder, eventStoreUrl, streamPrefix } = settings;
   const open = new Opener(log, teardown);
   const database = await (databaseUrl
@@ -79,10 +93,5 @@ export async function openStorage(
   const store = await (eventStoreUrl
     ? open.eventStoreDb(eventStoreUrl, streamPrefix, 'EVENTSTORE_URL')
     : open.postgresStore(database));
-  if (await store.isPartial()) {
-    throw new BadSetting(
-      'This log is an unfinished copy. Run "throughline store copy" again to finish it.',
-    );
-  }
   return { database, store };
 }

@@ -1,23 +1,10 @@
 import { existsSync } from 'node:fs';
 import path from 'node:path';
-import { Presets, SingleBar } from 'cli-progress';
-import {
-  StoreUnavailable,
-  copyLog,
-  type CopyPhase,
-  type CopyReport,
-  type EventStore,
-} from '#libs/event-store';
-import type { Log } from '#libs/logging';
-import {
-  BadSetting,
-  DataFolder,
-  checkedPrefix,
-  isEventStoreUrl,
-  type Settings,
-} from '#libs/settings';
+import { StoreUnavailable, copyLog, type CopyReport, type EventStore } from '#libs/event-store';
+import { BadSetting, DataFolder, checkedPrefix, isEventStoreUrl } from '#libs/settings';
+import { PhaseBars } from '../progress';
+import type { Locale } from './locally';
 import { Opener } from './storage';
-import type { Teardown } from './teardown';
 
 const RESUME = 'Run the same command again to resume.';
 
@@ -29,11 +16,8 @@ export interface CopyOptions {
 }
 
 export async function copyStore(
-  settings: Settings,
+  { settings, log, teardown, signal }: Locale,
   options: CopyOptions,
-  signal: AbortSignal,
-  log: Log,
-  teardown: Teardown,
 ): Promise<CopyReport> {
   const open = new Opener(log, teardown);
   const storeAt = async (
@@ -72,33 +56,5 @@ export async function copyStore(
       : error;
   } finally {
     bars.stop();
-  }
-}
-
-/** A bar for each phase, on standard error. Where that is no terminal, a line every few seconds. */
-class PhaseBars {
-  private current: { phase: CopyPhase; bar: SingleBar } | undefined;
-
-  show(phase: CopyPhase, done: number, total: number | undefined): void {
-    if (this.current?.phase !== phase) {
-      this.stop();
-      const figures =
-        total === undefined
-          ? '{value} events'
-          : '{bar} {value}/{total} events, {eta_formatted} left';
-      const options = {
-        format: `${phase.padEnd(9)} ${figures}`,
-        noTTYOutput: true,
-        notTTYSchedule: 5000,
-        etaBuffer: 2000,
-      };
-      this.current = { phase, bar: new SingleBar(options, Presets.shades_classic) };
-      this.current.bar.start(total ?? Number.MAX_SAFE_INTEGER, done);
-    }
-    this.current.bar.update(done);
-  }
-
-  stop(): void {
-    this.current?.bar.stop();
   }
 }

@@ -12,7 +12,7 @@ import {
   type Observable,
 } from 'rxjs';
 import type { Recorded } from '#libs/event-store';
-import { Conflict } from '#libs/eventing';
+import { Conflict, Invalid } from '#libs/eventing';
 import { assertHasScope, type Caller } from '#libs/identity';
 import { askIdOf, type Beat, type Draft } from '#libs/protocol';
 import {
@@ -40,7 +40,8 @@ type Item = Recorded<SessionEvent> | Draft;
 interface Past {
   readonly thread: Thread;
   readonly nextRevision: number;
-  readonly isRunOpen: boolean;
+  /** How its latest run ended. Undefined while that goes on. */
+  readonly ending: Beat | undefined;
 }
 
 /**
@@ -68,8 +69,11 @@ export class Exchanges {
     const answers = (input.resume ?? []).map((entry) => commandFor(caller, entry));
     const sessionId = await this.sessionFor(caller, threadId, settings);
     let past = await this.read(sessionId);
+    const isNew = said !== undefined && !past.thread.has(said.id);
+    if (isNew && answers.length > 0)
+      throw new Invalid('A request resumes or brings a new message, and not both. Resume first.');
     for (const command of answers) await this.commands.execute(command).catch(unlessSettled);
-    if (said && answers.length === 0 && !past.thread.has(said.id)) {
+    if (isNew) {
       assertHasScope(caller, 'run.write');
       const submission = new SubmitMessage(
         caller,
@@ -88,8 +92,9 @@ export class Exchanges {
       runId,
       outcome,
     });
-    const rest = past.isRunOpen
-      ? this.follow(caller, sessionId, past.nextRevision, stream).pipe(
+    const rest = past.ending
+      ? await this.endAt(past.ending, thread, finished)
+      : this.follow(caller, sessionId, past.nextRevision, stream).pipe(
           concatMap((item) =>
             thread.tell(item, !('stream' in item) || sessionIdOf(item) === sessionId),
           ),
@@ -98,8 +103,7 @@ export class Exchanges {
             ...(await this.endAt(beat, thread, finished)),
           ]),
           mergeAll(),
-        )
-      : of(finished({ type: 'success' }));
+        );
     return concat(
       of({ type: 'RUN_STARTED', threadId, runId, metadata: { sessionId } }, thread.snapshot),
       rest,
@@ -125,17 +129,22 @@ export class Exchanges {
   /** A suspension at the very end is left to be followed, since that is where a run is found waiting. */
   private async read(sessionId: string, lastRevision = Infinity, earlier?: Past): Promise<Past> {
     const thread = earlier?.thread ?? new Thread();
-    let { nextRevision = 0, isRunOpen = false } = earlier ?? {};
+    let { nextRevision, ending }: Omit<Past, 'thread'> = earlier ?? {
+      nextRevision: 0,
+      ending: { is: 'completed' },
+    };
     let suspendedAt: number | undefined;
     for await (const event of this.transcripts.read(sessionId, nextRevision)) {
       if (event.revision > lastRevision) break;
-      for (const beat of thread.tell(event, true)) thread.apply(beat);
+      const beats = thread.tell(event, true);
+      for (const beat of beats) thread.apply(beat);
       nextRevision = event.revision + 1;
-      if (event.type === 'message.added' || endingOf(event)) isRunOpen = !endingOf(event);
+      if (event.type === 'message.added') ending = undefined;
+      if (endingOf(event)) ending = beats.at(-1);
       if (event.type === 'run.suspended') suspendedAt = event.revision;
       if (event.type === 'run.resumed' || endingOf(event)) suspendedAt = undefined;
     }
-    return { thread, isRunOpen, nextRevision: suspendedAt ?? nextRevision };
+    return { thread, ending, nextRevision: suspendedAt ?? nextRevision };
   }
 
   /** While a run waits for a child, that child's events take their place in its stream. */

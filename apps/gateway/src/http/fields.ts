@@ -121,7 +121,10 @@ export function Shaped(shape: z.ZodType, options: FieldOptions = {}): PropertyDe
   return field(documented as ApiPropertyOptions, options, (value) => {
     const checked = checkWritten(z.object({ it: shape }), { it: value });
     return 'mistake' in checked
-      ? checked.mistake.message.replace(/^it ?/, '').replaceAll('$', '\\u0024')
+      ? checked.mistake.message
+          .replace(/^it ?/, '')
+          .replace('known setting', 'known field')
+          .replaceAll('$', '\\u0024')
       : undefined;
   });
 }

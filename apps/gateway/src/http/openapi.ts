@@ -16,16 +16,17 @@ const SCHEMAS = '#/components/schemas/';
 /** States a route's purpose and its answer. Anything else that it answers is a problem. */
 export function Answers(
   status: number,
-  view: z.ZodType | `text/${string}`,
+  view: z.ZodType | `text/${string}` | null,
   summary: string,
 ): MethodDecorator {
-  const isText = typeof view === 'string';
-  const schema = isText ? { type: 'string' } : referenceTo(view);
-  const content = { [isText ? view : 'application/json']: { schema } };
+  const content =
+    typeof view === 'string'
+      ? { [view]: { schema: { type: 'string' } } }
+      : view && { 'application/json': { schema: referenceTo(view) } };
   return applyDecorators(
     HttpCode(status),
     ApiOperation({ summary }),
-    ApiResponse({ status, description: 'Success', content }),
+    ApiResponse({ status, description: 'Success', content: content ?? undefined }),
     ApiResponse({
       status: 'default',
       description: 'A problem, with a stable `code`',

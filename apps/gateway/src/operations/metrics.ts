@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { QueryBus } from '@nestjs/cqrs';
 import { Counter, Gauge, Histogram, Registry, collectDefaultMetrics } from 'prom-client';
-import { Reader, Streams } from '#libs/eventing';
+import { ProjectionControl, Streams } from '#libs/eventing';
 import { endingsIn } from '#libs/sessions';
 import { CountActiveRuns } from '#projections';
 import { LinkServer } from '../link/link-server';
@@ -14,7 +14,7 @@ export class Metrics {
 
   constructor(
     streams: Streams,
-    reader: Reader,
+    projections: ProjectionControl,
     queries: QueryBus,
     eventStreams: EventStreams,
     links: LinkServer,
@@ -37,7 +37,7 @@ export class Metrics {
       'Age of the oldest event that a projection has yet to take.',
       ['projection'],
       async (gauge) => {
-        for (const { name, seconds } of await reader.lags())
+        for (const { name, lagSeconds: seconds } of await projections.status())
           gauge.set({ projection: name }, seconds);
       },
     );

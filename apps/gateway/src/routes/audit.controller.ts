@@ -1,34 +1,153 @@
-import { Controller, Get, Param, Query } from '@nestjs/common';
-import { QueryBus } from '@nestjs/cqrs';
-import { ApiTags } from '@nestjs/swagger';
-import { ReplayLog, ReplayStream } from '#libs/audit';
+import { Body, Controller, Get, Headers, Param, Post, Query, Res } from '@nestjs/common';
+import { CommandBus, QueryBus } from '@nestjs/cqrs';
+import { ApiHeader, ApiTags } from '@nestjs/swagger';
+import type { FastifyReply } from 'fastify';
+import { filter, from, takeUntil } from 'rxjs';
+import { Grants } from '#libs/access';
+import {
+  ExplainPastCall,
+  GetPastDevice,
+  GetPastSession,
+  GetSealStatus,
+  ReadLog,
+  ReplayLog,
+  ReplayStream,
+  RotateSealKey,
+  SealLog,
+  type Excerpt,
+} from '#libs/audit';
 import type { Listing } from '#libs/eventing';
-import { EnvelopeView, listOf } from '#libs/protocol';
-import { Needs } from '../http/access';
+import type { Caller, Credential } from '#libs/identity';
+import {
+  EnvelopeView,
+  Explanation,
+  PastDevice,
+  PastSession,
+  SealStatus,
+  listOf,
+} from '#libs/protocol';
+import { Authenticated, Needs } from '../http/access';
+import { NoFields } from '../http/dto.pipe';
 import { Answers } from '../http/openapi';
-import { PageQuery } from '../http/parameters';
+import type { EventStream, Frame } from '../streaming/event-stream';
+import { EventStreams } from '../streaming/event-streams';
+import { AuditQuery, FeedQuery, PastQuery } from './audit.dto';
 
 const Envelopes = listOf(EnvelopeView);
 
 @ApiTags('Audit')
 @Controller('v1/audit')
 export class AuditController {
-  constructor(private readonly queries: QueryBus) {}
+  constructor(
+    private readonly commands: CommandBus,
+    private readonly queries: QueryBus,
+    private readonly grants: Grants,
+    private readonly streams: EventStreams,
+  ) {}
 
   @Get('streams/:stream')
   @Needs('auditor')
   @Answers(200, Envelopes, 'Replay one stream as it is stored, oldest first')
   replayStream(
     @Param('stream') stream: string,
-    @Query() query: PageQuery,
+    @Query() query: AuditQuery,
   ): Promise<Listing<EnvelopeView>> {
-    return this.queries.execute(new ReplayStream(stream, query.page));
+    return this.queries.execute(new ReplayStream(stream, query.filter, query.page));
   }
 
   @Get('events')
   @Needs('auditor')
   @Answers(200, Envelopes, 'Replay all streams as they are stored, in commit order')
-  replayLog(@Query() query: PageQuery): Promise<Listing<EnvelopeView>> {
-    return this.queries.execute(new ReplayLog(query.page));
+  replayLog(@Query() query: AuditQuery): Promise<Listing<EnvelopeView>> {
+    return this.queries.execute(new ReplayLog(query.filter, query.page));
+  }
+
+  @Get('feed')
+  @Needs('auditor')
+  @ApiHeader({ name: 'last-event-id', required: false, description: 'Overrides `cursor`.' })
+  @Answers(
+    200,
+    'text/event-stream',
+    "The same without pages, and live if asked; a frame's id is a cursor",
+  )
+  readLog(
+    @Authenticated() { credential }: Caller,
+    @Query() query: FeedQuery,
+    @Headers('last-event-id') lastEventId: string | undefined,
+    @Res() reply: FastifyReply,
+  ): Promise<void> {
+    return this.streams.serve(reply, async (stream) => {
+      const following = query.follow === 'true' ? this.streams.whileWanted(reply) : undefined;
+      const excerpts = await this.queries.execute(
+        new ReadLog(query.filter, lastEventId ?? query.cursor, following),
+      );
+      const revoked = this.grants.watch(credential).pipe(filter((grant) => grant.revoked));
+      return from(this.framesOf(excerpts, credential, stream, !following)).pipe(takeUntil(revoked));
+    });
+  }
+
+  @Get('calls/:id')
+  @Needs('auditor')
+  @Answers(
+    200,
+    Explanation,
+    'Explain a call: who asked, the verdicts, who approved, where it ran, what came back',
+  )
+  explainPastCall(@Param('id') id: string): Promise<Explanation> {
+    return this.queries.execute(new ExplainPastCall(id));
+  }
+
+  @Get('devices/:id')
+  @Needs('auditor')
+  @Answers(200, PastDevice, 'Get a device as it was at a revision or an instant')
+  getPastDevice(@Param('id') id: string, @Query() { when }: PastQuery): Promise<PastDevice> {
+    return this.queries.execute(new GetPastDevice(id, when));
+  }
+
+  @Get('sessions/:id')
+  @Needs('auditor')
+  @Answers(200, PastSession, 'Get a session as it was at a revision or an instant')
+  getPastSession(@Param('id') id: string, @Query() { when }: PastQuery): Promise<PastSession> {
+    return this.queries.execute(new GetPastSession(id, when));
+  }
+
+  @Get('seals')
+  @Needs('auditor', 'admin')
+  @Answers(200, SealStatus, 'Get the public key and the last seal')
+  getSealStatus(): Promise<SealStatus> {
+    return this.queries.execute(new GetSealStatus());
+  }
+
+  @Post('seals')
+  @Needs('auditor', 'admin')
+  @Answers(200, SealStatus, 'Have the core seal now, unless all is sealed')
+  async sealLog(@Body() _: NoFields): Promise<SealStatus> {
+    await this.commands.execute(new SealLog());
+    return this.getSealStatus();
+  }
+
+  @Post('seals/rotate')
+  @Needs('admin')
+  @Answers(200, SealStatus, 'Hand over to a new key')
+  async rotateSealKey(@Body() _: NoFields): Promise<SealStatus> {
+    await this.commands.execute(new RotateSealKey());
+    return this.getSealStatus();
+  }
+
+  private async *framesOf(
+    excerpts: AsyncIterable<Excerpt>,
+    reader: Credential,
+    stream: EventStream,
+    ends: boolean,
+  ): AsyncIterable<Frame> {
+    for await (const excerpt of excerpts) {
+      // The store can be ahead of the feed that brings a revocation.
+      if (stream.isClosed || (excerpt.length > 0 && (await this.grants.of(reader)).revoked)) return;
+      for (const { event, cursor } of excerpt) {
+        await stream.ready();
+        yield { id: cursor, event: event.type, data: event };
+      }
+    }
+    if (ends) yield { event: 'end', data: {} };
   }
 }

@@ -1,6 +1,7 @@
-import { Body, Controller, Get, Param, Post, Query } from '@nestjs/common';
+import { Body, Controller, Delete, Get, Param, Post, Query } from '@nestjs/common';
 import { CommandBus, QueryBus } from '@nestjs/cqrs';
 import { ApiBody, ApiTags } from '@nestjs/swagger';
+import { DeleteSession } from '#libs/audit';
 import type { Listing } from '#libs/eventing';
 import type { Caller } from '#libs/identity';
 import {
@@ -63,6 +64,17 @@ export class SessionsController {
       this.queries.execute(new GetPin(caller, id)),
     ]);
     return { ...session, ...pin };
+  }
+
+  @Delete(':id')
+  @Needs('session.write')
+  @Answers(204, null, "Erase a session's content, and that of its child runs, between its runs")
+  deleteSession(
+    @Authenticated() caller: Caller,
+    @Param('id') id: string,
+    @Body() _: NoFields,
+  ): Promise<void> {
+    return this.commands.execute(new DeleteSession(caller, id));
   }
 
   @Post(':id/tools/refresh')

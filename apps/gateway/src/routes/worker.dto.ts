@@ -58,16 +58,21 @@ export class NewStep {
   ask?: string;
 
   @Shaped(
-    z.strictObject({
-      model: z
-        .string()
-        .regex(/^[\x20-\x7e]{1,200}$/, "must be a model's name")
-        .optional(),
-      inputTokens: tokens,
-      cachedInputTokens: tokens.optional(),
-      outputTokens: tokens,
-      cost: z.number().min(0).max(1_000_000).optional(),
-    }),
+    z
+      .strictObject({
+        model: z
+          .string()
+          .regex(/^[\x20-\x7e]{1,200}$/, "must be a model's name")
+          .optional(),
+        inputTokens: tokens,
+        cachedInputTokens: tokens.optional(),
+        outputTokens: tokens,
+        cost: z.number().min(0).max(1_000_000).optional(),
+      })
+      .refine((it) => (it.cachedInputTokens ?? 0) <= it.inputTokens, {
+        path: ['cachedInputTokens'],
+        error: 'must be a part of inputTokens',
+      }),
     {
       optional: true,
       description: 'For the ledger. Without `cost`, the configured price of `model` counts.',

@@ -8,7 +8,7 @@ const HEARTBEAT_MS = 15_000;
 const STALL_MS = 15_000;
 
 export interface Frame {
-  readonly id?: number;
+  readonly id?: number | string;
   readonly event?: string;
   readonly data: unknown;
 }
@@ -22,6 +22,10 @@ export class EventStream {
     private readonly bufferBytes: number,
   ) {
     response.on('drain', this.drained.ring).on('close', this.drained.ring);
+  }
+
+  get isClosed(): boolean {
+    return this.response.destroyed || this.response.writableEnded;
   }
 
   /** Resolves when the response has closed, and rejects if the frames' source failed. */
@@ -51,7 +55,10 @@ export class EventStream {
           reject(error);
         },
         complete: () => {
-          this.end();
+          // What was written is owed to a reader that takes it.
+          void this.ready().then(() => {
+            this.end();
+          });
         },
       });
       response.on('close', () => {

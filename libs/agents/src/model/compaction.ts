@@ -42,7 +42,7 @@ export async function compact(
         },
       ],
     });
-    soFar = cut(text.trim() || soFar, summaryBytes);
+    soFar = cut(text.trim(), summaryBytes);
   }
   await gateway.turn.compact(soFar, firstKept.revision);
   return true;

@@ -75,9 +75,11 @@ function stepOf(
   return {
     messageId: (draft ?? turn.draft()).messageId,
     text: text + (CUT_MARKS[finish] ?? ''),
-    proposals: calls.map(({ toolName, input }) => ({
+    proposals: calls.map(({ toolName, input }, n) => ({
       tool: names.fromProvider(toolName),
-      arguments: argumentsOf(input),
+      // An SDK makes `{}` of arguments that never came.
+      arguments:
+        finish in CUT_MARKS && n === calls.length - 1 ? `${input} [cut off]` : argumentsOf(input),
     })),
   };
 }

@@ -35,6 +35,10 @@ export class Reply {
 
   constructor(readonly draft: Drafting | undefined) {}
 
+  get hasBegun(): boolean {
+    return this.written > 0 || this.calls.length > 0;
+  }
+
   take(part: LanguageModelV3StreamPart): void {
     if (part.type === 'error') throw part.error;
     if ('delta' in part) this.written += part.delta.length;
@@ -126,7 +130,14 @@ async function attempt(
       silence.refresh();
       reply.take(part);
     }
-    if (!reply.finish) throw new Error('its reply was cut off');
+    if (!reply.finish)
+      throw new Error(
+        reply.hasBegun
+          ? 'its reply was cut off'
+          : "it answered with no stream of its kind. Check the provider's URL",
+      );
+    // A reply that is not drafted is a summary, and an empty one would stand for the whole history.
+    if (!reply.draft && reply.text.trim() === '') throw new Error('its summary is empty');
     return reply;
   } catch (error) {
     turn.signal.throwIfAborted();
@@ -139,7 +150,7 @@ async function attempt(
     clearTimeout(silence);
     end();
     // A reply that was cut short or cancelled is paid for too.
-    if (wasAccepted) await turn.meter(reply.tokensFor(options));
+    if (wasAccepted || turn.signal.aborted) await turn.meter(reply.tokensFor(options));
   }
 }
 

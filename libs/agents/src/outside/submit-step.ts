@@ -6,8 +6,8 @@ import { endingOf, recordStep, releaseRun, type Proposal } from '#libs/sessions'
 import { Settings } from '#libs/settings';
 import { MICROS, Meter, costMicrosOf } from '#libs/usage';
 import { AgentDirectory } from '../directory';
-import { useOf, type Held } from '../turns';
-import { OutsideClaims } from './claims';
+import { useOf } from '../turns';
+import { OutsideClaims, type OutsideClaim } from './claims';
 
 export interface ReportedUsage {
   readonly model?: string;
@@ -66,7 +66,7 @@ export class SubmitStepHandler implements ICommandHandler<SubmitStep> {
 
   private record(
     { credential }: Caller,
-    held: Held,
+    held: OutsideClaim,
     { model, cost, cachedInputTokens = 0, ...counts }: ReportedUsage,
   ): Promise<void> {
     const tokens = { ...counts, cachedInputTokens, cacheWriteTokens: 0, estimated: false };
@@ -75,7 +75,7 @@ export class SubmitStepHandler implements ICommandHandler<SubmitStep> {
         ? costMicrosOf(tokens, this.settings.models.priceOf(model ?? ''))
         : Math.round(cost * MICROS);
     return this.meter.record(
-      useOf(held, { ...tokens, model: model ?? null, costMicros }),
+      { ...useOf(held, { ...tokens, model: model ?? null, costMicros }), stepId: held.messageId },
       originOf(credential),
     );
   }

@@ -8,6 +8,8 @@ import { Chunks, type ChatMessage, type Chunk } from './chunks';
 interface Sending {
   readonly chatId: string;
   readonly trigger: string;
+  /** Of the message that is answered or edited. */
+  readonly messageId?: string;
   readonly messages: readonly ChatMessage[];
   readonly abortSignal?: AbortSignal;
 }
@@ -24,6 +26,8 @@ export interface StoredChatMessage {
  */
 export class ChatTransport {
   readonly resumeStreamIsReplay = true;
+  /** By chat: the last message that `history` gave it. */
+  private readonly known = new Map<string, string | undefined>();
 
   constructor(
     private readonly client: Client,
@@ -34,10 +38,10 @@ export class ChatTransport {
   /** The texts so far, as a chat's first `messages`. Resuming adds the run that is under way. */
   async history(chatId: string): Promise<StoredChatMessage[]> {
     const sessionId = await this.sessionOf(chatId);
+    const stored = sessionId ? await this.client.listMessages(sessionId) : [];
+    this.known.set(chatId, stored.at(-1)?.id);
     const messages = new Map<string, StoredChatMessage>();
-    for (const { id, runId, role, content } of sessionId
-      ? await this.client.listMessages(sessionId)
-      : []) {
+    for (const { id, runId, role, content } of stored) {
       const key = role === 'user' ? id : runId;
       const parts = [...(messages.get(key)?.parts ?? []), { type: 'text' as const, text: content }];
       messages.set(key, { id: key, role, parts });
@@ -48,14 +52,16 @@ export class ChatTransport {
   async sendMessages({
     chatId,
     trigger,
+    messageId,
     messages,
     abortSignal,
   }: Sending): Promise<ReadableStream<Chunk>> {
-    const last = messages.at(-1);
-    if (trigger !== 'submit-message' || !last)
+    const last = messages.find(({ id }) => id === messageId) ?? messages.at(-1);
+    if (trigger !== 'submit-message' || !last || (last.role === 'user' && messageId !== undefined))
       throw new Error(
-        'A reply cannot be made anew, since its calls have happened. Send a message instead.',
+        'What was said and done cannot be edited or made anew. Send a message instead.',
       );
+    this.known.delete(chatId);
     const runId = last.role === 'user' ? await this.submit(chatId, last) : await this.answer(last);
     // Only the chat's `stop` aborts. Closing the page does not, and the run goes on.
     const cancel = (): void => void this.client.cancelRun(runId).catch(() => undefined);
@@ -69,8 +75,19 @@ export class ChatTransport {
     abortSignal,
   }: Pick<Sending, 'chatId' | 'abortSignal'>): Promise<ReadableStream<Chunk> | null> {
     const sessionId = await this.sessionOf(chatId);
-    const runId = sessionId && (await this.client.getSession(sessionId)).activeRunId;
+    if (!sessionId) return null;
+    const runId =
+      (await this.client.getSession(sessionId)).activeRunId ??
+      (await this.missedRun(chatId, sessionId));
     return runId ? this.stream(runId, undefined, abortSignal) : null;
+  }
+
+  /** One that has ended between `history` and now. */
+  private async missedRun(chatId: string, sessionId: string): Promise<string | undefined> {
+    const last = this.known.has(chatId)
+      ? (await this.client.listMessages(sessionId)).at(-1)
+      : undefined;
+    return last?.id === this.known.get(chatId) ? undefined : last?.runId;
   }
 
   private async sessionOf(id: string): Promise<string | undefined> {

@@ -48,7 +48,6 @@ export class Chunks {
   private readonly shown = new Set<unknown>();
   private readonly settled = new Set<string>();
   private isStepOver = true;
-  private callingRunId: string | undefined;
 
   constructor(continued: ChatMessage | undefined) {
     for (const { toolCallId, state, providerMetadata } of continued?.parts ?? []) {
@@ -73,34 +72,48 @@ export class Chunks {
           beat.is === 'text ends' ? { messageId } : { retracted: true };
         return [{ type: 'text-end', id: messageId, providerMetadata: { throughline } }];
       }
-      case 'call':
-        // A chat sends its approvals only once all calls of the last step are decided, which the
-        // call that waits for a child run is not.
-        if (beat.runId !== (this.callingRunId ?? beat.runId)) this.isStepOver = true;
-        this.callingRunId = beat.runId;
-        return this.shown.has(beat.call.id) ? [] : [...this.step(), inputOf(beat.call)];
-      case 'result':
+      case 'running':
+        return this.show(beat.call);
+      case 'result': {
+        const chunks = this.settled.has(beat.call.id)
+          ? []
+          : [...this.show(beat.call), outputOf(beat)];
         this.isStepOver = true;
-        return this.settled.has(beat.call.id) ? [] : [outputOf(beat)];
+        return chunks;
+      }
       case 'completed':
         return [{ type: 'finish' }];
       case 'cancelled':
         return [{ type: 'abort' }];
       case 'failed':
         return [{ type: 'error', errorText: `${beat.detail} (${beat.code})` }];
+      case 'call':
       case 'waiting':
         return [];
     }
   }
 
-  /** A question needs no chunk of its own: it is its call's input. */
+  /**
+   * A chat hands in its approvals only once every call of its last step is decided. So approvals
+   * get a step to themselves, and a call that waits in line behind them is not shown yet.
+   */
   pause(asks: readonly Ask[]): Chunk[] {
+    this.isStepOver = true;
     const requests = asks.flatMap(({ kind, id, call }): Chunk[] =>
       kind === 'approval'
-        ? [{ type: 'tool-approval-request', approvalId: id, toolCallId: call.id }]
+        ? [
+            ...this.show(call),
+            { type: 'tool-approval-request', approvalId: id, toolCallId: call.id },
+          ]
         : [],
     );
     return [...requests, { type: 'finish' }];
+  }
+
+  private show(call: ToldCall): Chunk[] {
+    if (this.shown.has(call.id)) return [];
+    this.shown.add(call.id);
+    return [...this.step(), inputOf(call)];
   }
 
   private step(): Chunk[] {

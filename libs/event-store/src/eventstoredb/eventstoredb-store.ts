@@ -138,6 +138,16 @@ export class EventStoreDbStore extends EventStore {
     await this.connection.append(`${this.prefix}throughline-store`, [mark], 'any');
   }
 
+  async inspector(): Promise<string | undefined> {
+    const mark = await this.connection.last(`${this.prefix}throughline-inspection`);
+    return (mark?.data as { tokenHash: string } | undefined)?.tokenHash;
+  }
+
+  async setInspector(tokenHash: string): Promise<void> {
+    const mark = jsonEvent({ type: 'throughline.inspector_set', data: { tokenHash } });
+    await this.connection.append(`${this.prefix}throughline-inspection`, [mark], 'any');
+  }
+
   async close(): Promise<void> {
     await this.listening?.stop();
     this.connection.close();

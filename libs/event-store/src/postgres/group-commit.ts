@@ -1,5 +1,6 @@
 import { DatabaseUnavailable, type Sql } from '#libs/database';
 import { MAX_APPEND_BYTES, type Append } from '../append';
+import { insertEvents } from './insert';
 
 const MAX_GROUP_APPENDS = 256;
 
@@ -68,30 +69,10 @@ export class GroupCommit {
     }
   }
 
-  private async insert(appends: readonly Append[]): Promise<Set<string>> {
+  private insert(appends: readonly Append[]): Promise<Set<string>> {
     const rows = appends.flatMap(({ events, expectedRevision }) =>
       events.map(({ event, json }) => ({ ...event, json, expectedRevision })),
     );
-    const stored = await this.sql.query<{ stream: string }>(
-      `select distinct stored_stream as stream
-       from throughline.append_events($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14)`,
-      [
-        rows.map((row) => row.expectedRevision),
-        rows.map((row) => row.stream),
-        rows.map((row) => row.revision),
-        rows.map((row) => row.id),
-        rows.map((row) => row.type),
-        rows.map((row) => row.schemaVersion),
-        rows.map((row) => row.at),
-        rows.map((row) => row.principalId),
-        rows.map((row) => row.actor && JSON.stringify(row.actor)),
-        rows.map((row) => row.correlationId),
-        rows.map((row) => row.causationId),
-        rows.map((row) => row.json),
-        rows.map((row) => row.prevHash),
-        rows.map((row) => row.hash),
-      ],
-    );
-    return new Set(stored.map(({ stream }) => stream));
+    return insertEvents(this.sql, rows);
   }
 }

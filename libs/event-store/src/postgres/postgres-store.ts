@@ -5,6 +5,7 @@ import { BEGINNING, type ChainedEvent, type Position } from '../envelope';
 import { EventStore, RevisionConflict, StoreUnavailable, type Page } from '../event-store';
 import { follow } from '../follow';
 import { GroupCommit } from './group-commit';
+import { insertEvents } from './insert';
 import { POSITION_DIGITS, feedPages, streamPages } from './pages';
 
 export class PostgresStore extends EventStore {
@@ -37,6 +38,24 @@ export class PostgresStore extends EventStore {
     const stored = await this.commits.submit(append).catch(rethrowForPort);
     if (stored) this.appended.ring();
     else if (!(await this.holds(append))) throw new RevisionConflict(append.stream);
+  }
+
+  override async appendPage(
+    page: readonly ChainedEvent[],
+    begins: (event: ChainedEvent) => boolean,
+  ): Promise<void> {
+    const ends = new Map<string, number | null>();
+    for (const event of page)
+      if (!ends.has(event.stream))
+        ends.set(event.stream, begins(event) ? null : event.revision - 1);
+    const rows = page.map((event) => ({
+      ...event,
+      json: JSON.stringify(event.data),
+      expectedRevision: ends.get(event.stream) ?? null,
+    }));
+    const stored = await insertEvents(this.sql, rows);
+    const refused = [...ends.keys()].find((stream) => !stored.has(stream));
+    if (refused !== undefined) throw new RevisionConflict(refused);
   }
 
   read(stream: string, fromRevision = 0, limit = Infinity): AsyncIterable<Page> {
@@ -86,6 +105,17 @@ export class PostgresStore extends EventStore {
 
   async setPartial(partial: boolean): Promise<void> {
     await this.sql.query('update throughline.store set partial = $1', [partial]);
+  }
+
+  async inspector(): Promise<string | undefined> {
+    const [store] = await this.sql.query<{ inspector: string | null }>(
+      'select inspector from throughline.store',
+    );
+    return store?.inspector ?? undefined;
+  }
+
+  async setInspector(tokenHash: string): Promise<void> {
+    await this.sql.query('update throughline.store set inspector = $1', [tokenHash]);
   }
 
   close(): Promise<void> {

@@ -1,6 +1,7 @@
 import { UnsuitableDatabase, type Database, type Sql } from '#libs/database';
 import { BEGINNING, type EventStore, type Position } from '#libs/event-store';
 import type { ReadModel } from './read-model';
+import { readRebuilds, requestRebuild } from './rebuilds';
 
 export const CHECKPOINTS_MOVED = 'throughline_checkpoints';
 
@@ -20,7 +21,13 @@ export async function readCheckpoints(sql: Sql): Promise<Map<string, Checkpoint>
   return new Map(rows.map((row) => [row.projection, row]));
 }
 
-/** Gives each read model a table and a checkpoint. One that is missing or outdated starts over. */
+/** The version of a checkpoint whose table holds nothing of use. */
+const FORGOTTEN = 0;
+
+/**
+ * Gives each read model a table and a checkpoint. One that is missing starts over, and one of an
+ * older version is rebuilt beside the old.
+ */
 export async function prepareReadModels(
   database: Database,
   store: EventStore,
@@ -29,8 +36,12 @@ export async function prepareReadModels(
   if ((await unprepared(database, store, models)).length === 0) return;
   await database.transaction(async (sql) => {
     await sql.query('lock table throughline.checkpoints in exclusive mode');
-    for (const model of await unprepared(sql, store, models)) {
-      await model.recreate(sql);
+    for (const { model, isOutdated } of await unprepared(sql, store, models)) {
+      if (isOutdated) {
+        await requestRebuild(sql, model);
+        continue;
+      }
+      await model.table.recreate(sql);
       await sql.query(
         `insert into throughline.checkpoints (projection, version, store_id, position)
          values ($1, $2, $3, $4)
@@ -52,10 +63,22 @@ export async function forgetReadModels(sql: Sql, store: EventStore): Promise<voi
     );
   }
   // Not deleted: a node that still runs on the old log could claim them again before we do.
-  await sql.query('update throughline.checkpoints set store_id = $1, version = 0, position = $2', [
+  await sql.query('update throughline.checkpoints set store_id = $1, version = $2, position = $3', [
     store.id,
+    FORGOTTEN,
     BEGINNING,
   ]);
+  await sql.query('update throughline.rebuilds set position = $1, events = 0', [BEGINNING]);
+}
+
+/** Those whose older table this code can neither read nor keep current, until it is rebuilt. */
+export async function unusableModels(sql: Sql, models: readonly ReadModel[]): Promise<ReadModel[]> {
+  const checkpoints = await readCheckpoints(sql);
+  const unusable = [];
+  for (const model of models)
+    if (checkpoints.get(model.name)?.version !== model.version && !(await model.table.fits(sql)))
+      unusable.push(model);
+  return unusable;
 }
 
 export function anotherLog({ storeId }: Checkpoint, ours: string): string | undefined {
@@ -68,14 +91,19 @@ async function unprepared(
   sql: Sql,
   store: EventStore,
   models: readonly ReadModel[],
-): Promise<ReadModel[]> {
+): Promise<{ model: ReadModel; isOutdated: boolean }[]> {
   const checkpoints = await readCheckpoints(sql);
+  const rebuilds = await readRebuilds(sql);
   const head = await store.head();
   const found = [];
   for (const model of models) {
     const checkpoint = checkpoints.get(model.name);
     if (checkpoint) assertUsable(checkpoint, model, store.id, head);
-    if (checkpoint?.version !== model.version || !(await model.exists(sql))) found.push(model);
+    const { version = FORGOTTEN } = checkpoint ?? {};
+    const isMissing = version === FORGOTTEN || !(await model.table.exists(sql));
+    const isOutdated =
+      version < model.version && rebuilds.get(model.name)?.version !== model.version;
+    if (isMissing || isOutdated) found.push({ model, isOutdated: !isMissing });
   }
   return found;
 }

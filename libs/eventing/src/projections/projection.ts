@@ -16,11 +16,20 @@ export interface Change<Row> {
 /** One read model: a table, and a pure fold of events into its rows. */
 export interface Projection<Row extends Identified> {
   readonly table: Table<Row>;
-  /** Raise it whenever the table or the fold changes: the next start rebuilds from the log. */
+  /** Raise it whenever the table or the fold changes: the next start rebuilds it, beside the old. */
   readonly version: number;
   /** The column whose value names a group. By default each row is a group of its own. */
   readonly groupBy?: keyof Row & string;
-  readonly changeFor: (envelope: Envelope) => Change<Row> | undefined;
+  readonly changeFor: (envelope: Envelope) => Change<Row> | readonly Change<Row>[] | undefined;
+  /**
+   * For rows that must go when their stream is erased. A rebuild sees only the start of such a
+   * stream, or none of it, so no fold can be relied on to remove them.
+   */
+  readonly erasure?: {
+    readonly field: keyof Row & string;
+    /** Of the rows that go, if the event is a tombstone. */
+    readonly valueFor: (envelope: Envelope) => string | undefined;
+  };
 }
 
 export function insert<Row extends Identified>(row: Row): Change<Row> {

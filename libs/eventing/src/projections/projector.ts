@@ -1,34 +1,28 @@
 import { pause, scopeWithin } from '#libs/concurrency';
 import type { Database } from '#libs/database';
 import { BEGINNING, type EventStore, type Page, type Position } from '#libs/event-store';
-import { messageOf, type Log } from '#libs/logging';
-import { isTemporary } from '../refusal';
+import type { Log } from '#libs/logging';
 import {
   clearFailures,
   moveCheckpoints,
   prepareReadModels,
   readCheckpoints,
   recordFailure,
+  unusableModels,
+  type Checkpoint,
 } from './checkpoints';
-import type { ReadModel } from './read-model';
+import { ProjectionFailed, upToFault, type ReadModel } from './read-model';
 
 const WATCH_MS = 2000;
 
 interface Progress {
   readonly model: ReadModel;
+  /** Of its table, which is older than the model while that is being rebuilt. */
+  readonly version: number;
   position: Position;
 }
 
 class CheckpointMoved extends Error {}
-
-class ProjectionFailed extends Error {
-  constructor(
-    readonly projection: string,
-    cause: unknown,
-  ) {
-    super(messageOf(cause), { cause });
-  }
-}
 
 /**
  * Feeds all read models from one read of the log. Each page is one transaction, which holds the
@@ -62,24 +56,31 @@ export class Projector {
   private async follow(signal: AbortSignal): Promise<void> {
     await prepareReadModels(this.database, this.store, this.models);
     const checkpoints = await readCheckpoints(this.database);
-    const working = this.models
-      .filter(({ name }) => !checkpoints.get(name)?.error)
-      .map((model) => ({ model, position: checkpoints.get(model.name)?.position ?? BEGINNING }));
+    const unusable = await unusableModels(this.database, this.models);
+    const working = this.models.flatMap((model): Progress[] => {
+      const checkpoint = checkpoints.get(model.name);
+      if (!checkpoint || checkpoint.error || unusable.includes(model)) return [];
+      return [{ model, version: checkpoint.version, position: checkpoint.position }];
+    });
 
     const [earliest] = working.map(({ position }) => position).sort();
     const pass = scopeWithin(signal);
-    const watching = this.untilReset(working, pass.signal).then(pass.end, pass.end);
+    const watching = this.untilReset(working, checkpoints, pass.signal).then(pass.end, pass.end);
     try {
       const pages = earliest === undefined ? [] : this.store.subscribe(earliest, pass.signal);
-      for await (const page of pages) await this.project(working, page);
+      for await (const page of pages) await upToFault(page, (part) => this.project(working, part));
       await watching;
     } finally {
       pass.end();
     }
   }
 
-  /** Deleting or resetting a checkpoint asks for a rebuild, which must begin even if no event comes. */
-  private async untilReset(working: readonly Progress[], signal: AbortSignal): Promise<void> {
+  /** A checkpoint that is reset, or swapped by a rebuild, must be taken up even if no event comes. */
+  private async untilReset(
+    working: readonly Progress[],
+    before: ReadonlyMap<string, Checkpoint>,
+    signal: AbortSignal,
+  ): Promise<void> {
     for (;;) {
       await pause(WATCH_MS, signal);
       if (signal.aborted) return;
@@ -87,8 +88,9 @@ export class Projector {
       const checkpoints = await readCheckpoints(this.database);
       const wasReset = ({ name }: ReadModel): boolean => {
         const checkpoint = checkpoints.get(name);
-        // One that had stopped is reset when its error is gone.
-        if (!checkpoint || !reached.has(name)) return !checkpoint?.error;
+        const { version, error } = before.get(name) ?? {};
+        if (!checkpoint || checkpoint.version !== version || checkpoint.error !== error)
+          return true;
         return checkpoint.position < (reached.get(name) ?? BEGINNING);
       };
       if (this.models.some(wasReset)) return;
@@ -99,17 +101,15 @@ export class Projector {
     const end = page.at(-1)?.position ?? BEGINNING;
     const behind = working.filter(({ position }) => position < end);
     await this.database.transaction(async (sql) => {
-      const known = behind.map(({ model, position }) => ({
+      const known = behind.map(({ model, version, position }) => ({
         projection: model.name,
-        version: model.version,
+        version,
         position,
       }));
       if (!(await moveCheckpoints(sql, this.store.id, known, end))) throw new CheckpointMoved();
       for (const { model, position } of behind) {
         const unseen = page.filter((envelope) => envelope.position > position);
-        await model.project(sql, unseen).catch((error: unknown) => {
-          throw isTemporary(error) ? error : new ProjectionFailed(model.name, error);
-        });
+        await model.project(sql, unseen);
       }
     });
     for (const progress of behind) progress.position = end;

@@ -1,38 +1,86 @@
 import type { Sql } from '#libs/database';
-import type { Envelope } from '#libs/event-store';
+import type { Envelope, Page } from '#libs/event-store';
 import { messageOf } from '#libs/logging';
+import { isTemporary } from '../refusal';
 import type { Identified, Projection } from './projection';
+import type { Table } from './table';
 
 /** A projection as the runner sees it, with the type of its rows hidden. */
 export interface ReadModel {
   readonly name: string;
   readonly version: number;
-  exists(sql: Sql): Promise<boolean>;
-  recreate(sql: Sql): Promise<void>;
+  readonly table: Pick<
+    Table<Identified>,
+    'qualifiedName' | 'exists' | 'fits' | 'recreate' | 'rowsAfter'
+  >;
   /** One read, a fold in memory and one write, however many events there are. */
   project(sql: Sql, envelopes: readonly Envelope[]): Promise<void>;
+  /** The same projection into another table. */
+  into(table: string, schema?: string): ReadModel;
 }
 
-export function readModelOf<Row extends Identified>(projection: Projection<Row>): ReadModel {
+export class ProjectionFailed extends Error {
+  constructor(
+    readonly projection: string,
+    [first]: readonly Envelope[],
+    cause: unknown,
+  ) {
+    super(`${first?.type ?? ''} at position ${first?.position ?? ''}: ${messageOf(cause)}`, {
+      cause,
+    });
+  }
+}
+
+export function readModelOf<Row extends Identified>(
+  projection: Projection<Row>,
+  name = projection.table.name,
+): ReadModel {
   const { table, version } = projection;
   return {
-    name: table.name,
+    name,
     version,
-    exists: (sql) => table.exists(sql),
-    recreate: (sql) => table.recreate(sql),
-    project: (sql, envelopes) => project(projection, sql, envelopes),
+    table,
+    project: (sql, envelopes) =>
+      project(projection, sql, envelopes).catch((error: unknown) => {
+        throw isTemporary(error) ? error : new ProjectionFailed(name, envelopes, error);
+      }),
+    into: (other, schema) => readModelOf({ ...projection, table: table.at(other, schema) }, name),
   };
 }
 
+/** Halves a page that fails, so that a projection stops right before the event at fault, and names it. */
+export async function upToFault(page: Page, take: (page: Page) => Promise<void>): Promise<void> {
+  try {
+    await take(page);
+  } catch (error) {
+    if (!(error instanceof ProjectionFailed) || page.length === 1) throw error;
+    const half = Math.ceil(page.length / 2);
+    await upToFault(page.slice(0, half), take);
+    await upToFault(page.slice(half), take);
+  }
+}
+
 async function project<Row extends Identified>(
+  projection: Projection<Row>,
+  sql: Sql,
+  envelopes: readonly Envelope[],
+): Promise<void> {
+  await fold(projection, sql, envelopes);
+  const { table, erasure } = projection;
+  if (erasure)
+    await table.deleteWhere(
+      sql,
+      erasure.field,
+      envelopes.flatMap((it) => erasure.valueFor(it) ?? []),
+    );
+}
+
+async function fold<Row extends Identified>(
   { table, groupBy = 'id', changeFor }: Projection<Row>,
   sql: Sql,
   envelopes: readonly Envelope[],
 ): Promise<void> {
-  const changes = envelopes.flatMap((envelope) => {
-    const change = naming(envelope, () => changeFor(envelope));
-    return change ? [{ ...change, envelope }] : [];
-  });
+  const changes = envelopes.flatMap((envelope) => changeFor(envelope) ?? []);
   if (changes.length === 0) return;
 
   const groups = new Map<string, readonly Row[]>(changes.map(({ group }) => [group, []]));
@@ -41,12 +89,7 @@ async function project<Row extends Identified>(
     const group = String(row[groupBy]);
     groups.set(group, [...(groups.get(group) ?? []), row]);
   }
-  for (const { group, apply, envelope } of changes) {
-    groups.set(
-      group,
-      naming(envelope, () => apply(groups.get(group) ?? [])),
-    );
-  }
+  for (const { group, apply } of changes) groups.set(group, apply(groups.get(group) ?? []));
 
   const after = [...groups.values()].flat();
   const unchanged = new Set(before);
@@ -55,16 +98,9 @@ async function project<Row extends Identified>(
     sql,
     after.filter((row) => !unchanged.has(row)),
   );
-  await table.delete(
+  await table.deleteWhere(
     sql,
+    'id',
     before.map(({ id }) => id).filter((id) => !kept.has(id)),
   );
-}
-
-function naming<T>({ type, position }: Envelope, work: () => T): T {
-  try {
-    return work();
-  } catch (cause) {
-    throw new Error(`${type} at position ${position}: ${messageOf(cause)}`, { cause });
-  }
 }

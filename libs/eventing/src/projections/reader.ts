@@ -1,6 +1,6 @@
 import { Doorbell, SharedChecks } from '#libs/concurrency';
 import type { Database } from '#libs/database';
-import { collect, type EventStore, type Position } from '#libs/event-store';
+import type { EventStore, Position } from '#libs/event-store';
 import { Pager, type Listing, type PageRequest } from '../paging';
 import { Unavailable } from '../refusal';
 import { CHECKPOINTS_MOVED, anotherLog, readCheckpoints, type Checkpoint } from './checkpoints';
@@ -23,6 +23,8 @@ export class Reader {
     private readonly store: EventStore,
     private readonly database: Database,
     private readonly patienceMs = PATIENCE_MS,
+    /** Whose tables this node cannot read until they have reached that version. */
+    private readonly awaited: readonly { name: string; version: number }[] = [],
   ) {
     database.notifications.listen(CHECKPOINTS_MOVED, this.moved.ring);
   }
@@ -57,21 +59,6 @@ export class Reader {
     return new Pager(this.store.id, list, request);
   }
 
-  /** For each read model, the age in seconds of the oldest event that it has yet to take. */
-  async lags(): Promise<{ name: string; seconds: number }[]> {
-    const head = await this.store.head();
-    const checkpoints = [...(await readCheckpoints(this.database)).values()];
-    const ages = new Map<Position, number>();
-    for (const position of new Set(checkpoints.map((checkpoint) => checkpoint.position))) {
-      const [waiting] = position < head ? await collect(this.store.readAll(position, 1)) : [];
-      if (waiting) ages.set(position, Math.max(0, Date.now() - Date.parse(waiting.at)) / 1000);
-    }
-    return checkpoints.map(({ projection, position }) => ({
-      name: projection,
-      seconds: ages.get(position) ?? 0,
-    }));
-  }
-
   /** Says so if the read models have been rebuilt from another log since this node started. */
   async mismatch(): Promise<string | undefined> {
     return this.mismatchIn(await readCheckpoints(this.database));
@@ -86,15 +73,20 @@ export class Reader {
       const checkpoints = await this.checkpoints.run('', () => readCheckpoints(this.database));
       const mismatch = this.mismatchIn(checkpoints);
       if (mismatch) throw new Unavailable(mismatch);
-      const late = tables.find(({ name }) => {
-        const checkpoint = checkpoints.get(name);
-        return !checkpoint || checkpoint.position < head;
+      const isOutdated = ({ name }: Named): boolean =>
+        this.awaited.some(
+          (it) => it.name === name && (checkpoints.get(name)?.version ?? 0) < it.version,
+        );
+      const late = tables.find((table) => {
+        const checkpoint = checkpoints.get(table.name);
+        return !checkpoint || checkpoint.position < head || isOutdated(table);
       });
       if (!late) return;
       const error = checkpoints.get(late.name)?.error;
       if (error) throw new Unavailable(`The ${late.name} projection has stopped: ${error}`);
       if (Date.now() >= giveUpAt) {
-        throw new Unavailable(`The ${late.name} projection is behind the log. Try again shortly.`);
+        const state = isOutdated(late) ? 'is being rebuilt for this version' : 'is behind the log';
+        throw new Unavailable(`The ${late.name} projection ${state}. Try again shortly.`);
       }
       await this.moved.wait(seen, POLL_MS);
     }

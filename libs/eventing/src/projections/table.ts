@@ -22,15 +22,16 @@ export class Table<Row> {
 
   constructor(
     readonly name: string,
-    columns: Readonly<Record<keyof Row, ColumnType>>,
+    private readonly types: Readonly<Record<keyof Row, ColumnType>>,
     /** Each is what follows `create index on <table>`. */
     private readonly indexes: readonly string[] = [],
+    schema = 'throughline',
   ) {
-    this.qualifiedName = `throughline.${name}`;
-    this.columns = (Object.keys(columns) as (keyof Row & string)[]).map((field) => ({
+    this.qualifiedName = `${schema}.${name}`;
+    this.columns = (Object.keys(types) as (keyof Row & string)[]).map((field) => ({
       field,
       name: columnName(field),
-      type: columns[field],
+      type: types[field],
     }));
     this.fields = this.columns
       .map((column) => `${name}.${column.name} as "${column.field}"`)
@@ -40,6 +41,26 @@ export class Table<Row> {
   async exists(sql: Sql): Promise<boolean> {
     const rows = await sql.query('select where to_regclass($1) is not null', [this.qualifiedName]);
     return rows.length > 0;
+  }
+
+  /** Whether the table that is there, of whichever version, has all of this one's columns. */
+  async fits(sql: Sql): Promise<boolean> {
+    const missing = await sql.query(
+      `select name, type::regtype from unnest($2::text[], $3::text[]) as wanted (name, type)
+       except
+       select attname, atttypid from pg_attribute where attrelid = to_regclass($1)`,
+      [
+        this.qualifiedName,
+        this.columns.map(({ name }) => name),
+        this.columns.map(({ type }) => type),
+      ],
+    );
+    return missing.length === 0;
+  }
+
+  /** The same shape in another place. */
+  at(name: string, schema?: string): Table<Row> {
+    return new Table(name, this.types, this.indexes, schema);
   }
 
   async recreate(sql: Sql): Promise<void> {
@@ -71,9 +92,19 @@ export class Table<Row> {
     );
   }
 
-  async delete(sql: Sql, ids: readonly string[]): Promise<void> {
-    if (ids.length === 0) return;
-    await sql.query(`delete from ${this.qualifiedName} where id = any ($1)`, [ids]);
+  /** The first rows whose ids come after the given one. */
+  rowsAfter(sql: Sql, id: string, limit: number): Promise<Row[]> {
+    return sql.query<Row & object>(
+      `select ${this.fields} from ${this.qualifiedName} where id > $1 order by id limit $2`,
+      [id, limit],
+    );
+  }
+
+  async deleteWhere(sql: Sql, field: string, values: readonly string[]): Promise<void> {
+    if (values.length === 0) return;
+    await sql.query(`delete from ${this.qualifiedName} where ${columnName(field)} = any ($1)`, [
+      values,
+    ]);
   }
 }
 

@@ -13,3 +13,20 @@ export type Problem = z.infer<typeof Problem>;
 
 export const Health = view('Health', { status: z.literal('ok') });
 export type Health = z.infer<typeof Health>;
+
+export const ProjectionView = view('Projection', {
+  name: z.string(),
+  version: z.int().describe('Of the live table.'),
+  position: z.string(),
+  lagSeconds: z.number().describe('The age of the oldest event that it has yet to take.'),
+  error: z.string().nullable().describe('Why it has stopped, with the position of the event.'),
+  rebuild: z
+    .object({
+      version: z.int(),
+      events: z.int(),
+      share: z.number().describe('From 0 to 1.'),
+      error: z.string().nullable(),
+    })
+    .nullable(),
+});
+export type ProjectionView = z.infer<typeof ProjectionView>;

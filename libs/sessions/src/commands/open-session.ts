@@ -43,8 +43,11 @@ export class OpenSessionHandler implements ICommandHandler<OpenSession> {
     const requestDigest = repeat.idempotencyKey === undefined ? null : digestOf(request);
     const id = idFor(command);
     const opening = { ...(await this.settingsFor(command)), sessionId: id, requestDigest };
-    const { state } = await this.streams.begin(sessions, id, authorOf(caller), (session) =>
-      openSession(session, opening),
+    const { state } = await this.streams.begin(
+      sessions,
+      id,
+      authorOf(caller),
+      (session, { revision }) => openSession(session, opening, revision),
     );
 
     // From the session, not from above: a repeat gets the agent and tools of the first answer.

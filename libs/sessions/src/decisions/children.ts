@@ -20,8 +20,8 @@ export interface Delegation {
 }
 
 /** A child's session and its one run begin in one append, within all the bounds of the parent. */
-export function startChild(child: Session | undefined, delegation: Delegation): SessionEvent[] {
-  if (child) return [];
+export function startChild(revision: number, delegation: Delegation): SessionEvent[] {
+  if (revision > 0) return [];
   const { parent, callId, agent, profile, task: content, messageId } = delegation;
   const { sessionId, runId } = childAddressOf(callId);
   const { principalId, onDeviceOffline, toolSetId } = parent.session;

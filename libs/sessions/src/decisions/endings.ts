@@ -11,6 +11,19 @@ export function cancelRun(run: Run, reason: CancelReason): SessionEvent[] {
   ];
 }
 
+/** After a restore, any open call may have been approved and made since the backup was taken. */
+export function abandonRestoredRun(run: Run): SessionEvent[] {
+  const unknown = coreResult(
+    'uncertain',
+    'tool.outcome_unknown',
+    'The log was restored from a backup. The call may or may not have taken effect.',
+  );
+  return [
+    ...openCalls(run).flatMap((call) => abandonCall(run, { ...call, dispatch: null }, unknown)),
+    { type: 'run.cancelled', data: { runId: run.id, reason: 'restored' } },
+  ];
+}
+
 export function failRun(run: Run, failure: Failure): SessionEvent[] {
   return [
     ...closeCalls(run, 'The run failed.'),

@@ -19,7 +19,17 @@ export interface Submission {
   readonly revision: number;
 }
 
-export function openSession(session: Session | undefined, opening: Opening): SessionEvent[] {
+/** A stream that has events and no session is one that was deleted, which is final. */
+export function openSession(
+  session: Session | undefined,
+  opening: Opening,
+  revision = 0,
+): SessionEvent[] {
+  if (!session && revision > 0)
+    throw new Conflict(
+      'session_deleted',
+      'The session under this key or thread has been deleted. Use another.',
+    );
   if (!session) return [{ type: 'session.opened', data: opening }];
   if (session.requestDigest !== opening.requestDigest) throw keyReused();
   return [];

@@ -1,5 +1,5 @@
 import { Query, QueryHandler, type IQueryHandler } from '@nestjs/cqrs';
-import { Subject, defer, filter, merge, tap, type Observable } from 'rxjs';
+import { Subject, defer, filter, merge, takeWhile, tap, type Observable } from 'rxjs';
 import type { Envelope } from '#libs/event-store';
 import { Following, Invalid, Streams, nextRevision, type Pacing } from '#libs/eventing';
 import { checkedId } from '#libs/identity';
@@ -64,7 +64,7 @@ export class FollowSessionHandler implements IQueryHandler<FollowSession> {
       return merge(
         events.pipe(tap(note)),
         merge(soFar, this.drafts.of(sessionId)).pipe(filter(isCurrent)),
-      );
+      ).pipe(takeWhile(({ type }) => type !== 'session.deleted', true));
     });
   }
 }

@@ -1,0 +1,108 @@
+import { createReadStream, createWriteStream } from 'node:fs';
+import { mkdtemp, rename, rm } from 'node:fs/promises';
+import path from 'node:path';
+import { pipeline } from 'node:stream/promises';
+import { PassThrough } from 'node:stream';
+import { createGzip } from 'node:zlib';
+import type { Client } from '#libs/client';
+import { messageOf } from '#libs/logging';
+import {
+  EXPORT_FORMAT,
+  EXPORT_VERSION,
+  SEAL_STREAM,
+  Verifier,
+  type ExportHeader,
+  type Report,
+  type Selection,
+} from '#libs/seals';
+import { PhaseBars } from '../progress';
+
+const ATTEMPTS = 3;
+const CHUNK_LENGTH = 64 * 1024;
+
+interface Download {
+  readonly header: ExportHeader;
+  readonly report: Report;
+}
+
+/**
+ * Writes the file whole or not at all, and checks it on the way. A session that is erased while it
+ * is being read leaves a gap, so a reading with problems is tried again. If they stay, they are the
+ * log's own, and the file is kept as the evidence.
+ */
+export async function exportLog(
+  client: Client,
+  file: string,
+  selection: Selection | null,
+  signal: AbortSignal,
+): Promise<Report> {
+  const folder = await mkdtemp(`${file}.partial-`).catch((error: unknown) => {
+    throw new Error(
+      `Cannot write into ${path.dirname(path.resolve(file))}: ${messageOf(error).split(',')[0] ?? ''}`,
+    );
+  });
+  const [body, whole] = [path.join(folder, 'body'), path.join(folder, 'whole')];
+  try {
+    let got = await download(client, body, selection, signal);
+    for (let attempts = 1; got.report.problemCount > 0 && attempts < ATTEMPTS; attempts += 1)
+      got = await download(client, body, selection, signal);
+
+    const { header, report } = got;
+    const lines = async function* (): AsyncIterable<Buffer | string> {
+      yield `${JSON.stringify(header)}\n`;
+      yield* createReadStream(body);
+    };
+    const packing = file.endsWith('.gz') ? createGzip() : new PassThrough();
+    await pipeline(lines, packing, createWriteStream(whole, { mode: 0o600, flush: true }), {
+      signal,
+    });
+    await rename(whole, file);
+    return report;
+  } finally {
+    await rm(folder, { recursive: true, force: true });
+  }
+}
+
+async function download(
+  client: Client,
+  body: string,
+  selection: Selection | null,
+  signal: AbortSignal,
+): Promise<Download> {
+  const query = selection && {
+    streams: [SEAL_STREAM, ...selection.streams].join(),
+    streamsOf: selection.principals.join() || undefined,
+  };
+  const exportedAt = new Date().toISOString();
+  const verifier = new Verifier(selection);
+  const bars = new PhaseBars();
+  let last: ExportHeader['last'] = null;
+  const lines = async function* (): AsyncIterable<string> {
+    let [text, count] = ['', 0];
+    for await (const event of client.readLog({ ...query, signal })) {
+      verifier.take(event);
+      last = { stream: event.stream, revision: event.revision };
+      if (++count % 1000 === 0) bars.show('exporting', count);
+      text += `${JSON.stringify(event)}\n`;
+      if (text.length < CHUNK_LENGTH) continue;
+      yield text;
+      text = '';
+    }
+    yield text;
+  };
+  await pipeline(lines, createWriteStream(body, { mode: 0o600 }), { signal }).finally(() => {
+    bars.stop();
+  });
+  const report = verifier.finish();
+  return {
+    report,
+    header: {
+      format: EXPORT_FORMAT,
+      version: EXPORT_VERSION,
+      exportedAt,
+      selection,
+      events: report.events,
+      last,
+    },
+  };
+}

@@ -1,0 +1,22 @@
+import type { Report, Selection } from '#libs/seals';
+import { oneLine } from '../terminal';
+
+export function describeProblems({ problems, problemCount }: Report): string {
+  const more =
+    problemCount > problems.length ? [`… and ${problemCount - problems.length} more.`] : [];
+  return [...problems.map(oneLine), ...more].join('\n');
+}
+
+export function describeContents(report: Report, selection: Selection | null): string[] {
+  const { events, streams, seals, lastSealAt, unsealed, erased } = report;
+  const chosen = selection && [
+    ...selection.streams,
+    ...selection.principals.map((id) => `the streams of the principal ${id}`),
+  ];
+  return [
+    `${events} events in ${streams} streams, with ${seals} seals${lastSealAt ? `, the last of ${oneLine(lastSealAt)}` : ''}.`,
+    `${unsealed} events are newer than the last seal${unsealed > 0 ? ', and nothing vouches for them' : ''}.`,
+    ...(erased > 0 ? [`${erased} sessions have been erased, each behind a sealed tombstone.`] : []),
+    ...(chosen ? [`This is only a part of the log: ${oneLine(chosen.join(', '))}.`] : []),
+  ];
+}

@@ -1,0 +1,36 @@
+import type { Schemas } from '#libs/client';
+import { oneLine, shortened } from '../terminal';
+
+const VALUE_LENGTH = 60;
+const FACTS_LENGTH = 200;
+
+/** These repeat the stream, or mean nothing to a reader. `--json` has them. */
+const NOISE =
+  /^(runId|sessionId|principalId|messageId|toolSetId|linkId|nodeId|origin|layers|grants|idempotency|traceparent|signature|key|nextKey|.*(Digest|Hash|Fingerprint))$/;
+
+export function lineOf({ at, stream, revision, type, actor, data }: Schemas['Envelope']): string {
+  const by = actor && actor.kind !== 'worker' ? `by ${actor.kind} ${actor.id} ` : '';
+  const facts = Object.entries(data as object).flatMap(([name, value]) =>
+    value === null || NOISE.test(name) || (name === 'deviceId' && stream.startsWith('device-'))
+      ? []
+      : `${name}=${brief(value)}`,
+  );
+  return oneLine(
+    `${at}  ${`${stream}@${revision}`.padEnd(38)}  ${type.padEnd(22)}  ${by}${shortened(facts.join(' '), FACTS_LENGTH)}`,
+  ).trimEnd();
+}
+
+function brief(value: unknown): string {
+  if (Array.isArray(value) && value.some((item) => typeof item === 'object'))
+    return `(${value.length})`;
+  const isWord = typeof value === 'string' && /^[\w.:/-]+$/.test(value);
+  return shortened(isWord ? value : JSON.stringify(value), VALUE_LENGTH);
+}
+
+/** As aligned lines, each a label and a text. What is undefined is left out. */
+export function sheetOf(rows: readonly (readonly [string, string | undefined])[]): string {
+  const width = Math.max(...rows.map(([label]) => label.length)) + 2;
+  return rows
+    .flatMap(([label, text]) => (text === undefined ? [] : label.padEnd(width) + oneLine(text)))
+    .join('\n');
+}

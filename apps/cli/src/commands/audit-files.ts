@@ -1,0 +1,188 @@
+import { writeFile } from 'node:fs/promises';
+import type { Command } from 'commander';
+import { ApiError, type Client } from '#libs/client';
+import {
+  ExportFile,
+  SEAL_STREAM,
+  envelopeIn,
+  isSigned,
+  keyIn,
+  verifyFile,
+  type Selection,
+  type Trust,
+} from '#libs/seals';
+import { OWNER_TOKEN_FILE, readText } from '#libs/settings';
+import { exportLog } from '../audit/export';
+import { describeContents, describeProblems } from '../audit/reports';
+import { connect } from '../connection';
+import { locally } from '../server/locally';
+import { interruption } from '../signals';
+import { PROGRAM, remark, show, type OutputOptions } from '../terminal';
+import { deviceIdOf } from './devices';
+import { jsonOption, wordsIn } from './options';
+
+interface ExportOptions extends OutputOptions {
+  readonly session?: string[];
+  readonly device?: string[];
+  readonly principal?: string[];
+}
+
+interface VerifyOptions extends OutputOptions {
+  readonly key?: string;
+  readonly seal?: string;
+}
+
+const more = (text: string, earlier: string[] = []): string[] => [...earlier, ...wordsIn(text)];
+
+/** The part of `audit` that is about seals and files. */
+export function addAuditFiles(audit: Command): void {
+  audit
+    .command('seal')
+    .description('seal now, unless all is sealed')
+    .option('--out <file>', 'keep a copy of the last seal, to expose a later rollback')
+    .addOption(jsonOption())
+    .action(async (options: OutputOptions & { out?: string }) => {
+      const { last } = await (await connect()).request('post', '/v1/audit/seals');
+      if (options.out) await writeFile(options.out, `${JSON.stringify(last)}\n`);
+      show(
+        options,
+        last,
+        `All is sealed. The last seal is number ${last?.revision ?? ''}, of ${last?.at ?? ''}.`,
+      );
+    });
+
+  audit
+    .command('key')
+    .description('print the public key that signs the seals, as PEM')
+    .option('--rotate', 'first hand over to a new key')
+    .action(async ({ rotate }: { rotate?: boolean }) => {
+      const client = await connect();
+      const status = await (rotate
+        ? client.request('post', '/v1/audit/seals/rotate')
+        : client.request('get', '/v1/audit/seals'));
+      process.stdout.write(status.publicKey);
+    });
+
+  audit
+    .command('export <file>')
+    .description('write the log as JSON Lines, compressed if the name ends in .gz')
+    .option('--session <ids>', 'only these streams, and the seals', more)
+    .option('--device <devices>', 'likewise, by id or slug', more)
+    .option('--principal <ids>', 'likewise, all the streams of these', more)
+    .addOption(jsonOption())
+    .action(exportTo);
+
+  audit
+    .command('verify <file>')
+    .description('check an export, with no server and no database')
+    .option('--key <pem>', 'a file with the public key; without it, the origin is not checked')
+    .option('--seal <file>', 'a seal that you kept, which the export must hold')
+    .addOption(jsonOption())
+    .action(verify);
+
+  audit
+    .command('import <file>')
+    .description('load an export into an empty store, read-only; run it again to resume')
+    .option('--restore', 'as a live log, from a backup; it needs the deployment key')
+    .addOption(jsonOption())
+    .action(importFrom);
+}
+
+async function exportTo(file: string, options: ExportOptions): Promise<void> {
+  const client = await connect();
+  const selection = await selectionOf(client, options);
+  // A file without any seal could be checked against no key.
+  if (!(await client.request('get', '/v1/audit/seals')).last)
+    await client.request('post', '/v1/audit/seals');
+  const report = await exportLog(client, file, selection, interruption().signal);
+  if (report.problemCount > 0) {
+    process.exitCode = 1;
+    show(
+      options,
+      report,
+      `Wrote ${file}, but the log itself is damaged:\n${describeProblems(report)}`,
+    );
+  } else {
+    show(options, report, [`Wrote ${file}.`, ...describeContents(report, selection)].join('\n'));
+  }
+}
+
+async function selectionOf(
+  client: Client,
+  { session = [], device = [], principal = [] }: ExportOptions,
+): Promise<Selection | null> {
+  const deviceIds = await Promise.all(device.map((it) => deviceIdOf(client, it, 'any')));
+  const streams = [
+    ...session.map((id) => `session-${id}`),
+    ...deviceIds.map((id) => `device-${id}`),
+  ];
+  for (const id of [...streams, ...principal.map((it) => `principal-${it}`)]) {
+    await client
+      .request('get', '/v1/audit/streams/{stream}', { id, query: { limit: 1 } })
+      .catch((error: unknown) => {
+        throw error instanceof ApiError && error.status === 404
+          ? new Error(`The log has no stream ${id}.`)
+          : error;
+      });
+  }
+  return streams.length + principal.length > 0 ? { streams, principals: principal } : null;
+}
+
+async function verify(path: string, options: VerifyOptions): Promise<void> {
+  const trust = trustIn(options);
+  const file = await ExportFile.open(path);
+  const { report } = await verifyFile(file, trust);
+  const { selection } = file.header;
+  const [isIntact, isOriginChecked] = [report.problemCount === 0, trust.key !== undefined];
+  const verdict = isOriginChecked
+    ? 'Export verified: all that its seals cover is as this key signed it.'
+    : 'The file is consistent in itself, but origin not checked: anybody could have made it. Give --key.';
+  const text = isIntact
+    ? [verdict, ...describeContents(report, selection)].join('\n')
+    : `The export FAILS its check.\n${describeProblems(report)}`;
+  if (!isIntact) process.exitCode = 1;
+  const result = isIntact ? (isOriginChecked ? 'verified' : 'origin not checked') : 'failed';
+  show(options, { result, selection, ...report }, text);
+}
+
+function trustIn({ key: pem, seal }: VerifyOptions): Trust {
+  const key =
+    pem === undefined
+      ? undefined
+      : keyIn(pem.includes('-----BEGIN') ? pem : readText(pem, '--key'));
+  if (pem !== undefined && !key)
+    throw new Error(`--key must be a file with the PEM that "${PROGRAM} audit key" prints.`);
+  const keptSeal = seal === undefined ? undefined : envelopeIn(readText(seal, '--seal'));
+  if (seal !== undefined && !(keptSeal?.stream === SEAL_STREAM && isSigned(keptSeal)))
+    throw new Error(`--seal must be an unchanged file that "${PROGRAM} audit seal --out" wrote.`);
+  return { key, keptSeal };
+}
+
+async function importFrom(
+  file: string,
+  options: OutputOptions & { restore?: boolean },
+): Promise<void> {
+  const { importLog } = await import('../server/log-import.js');
+  const { report, token } = await locally(async (locale) => ({
+    report: await importLog(locale, file, options),
+    token: locale.settings.dataFolder.pathOf(OWNER_TOKEN_FILE),
+  }));
+  if (!options.restore) {
+    const next = `Next: "${PROGRAM} projections rebuild --all", or "${PROGRAM} serve".`;
+    show(
+      options,
+      report,
+      `Imported ${report.events} events as a read-only copy. Its only token is in ${token}.\n${next}`,
+    );
+    return;
+  }
+  remark(
+    `Warning: all that came after ${report.exportedAt} is lost, revocations included. A device or key that was revoked since then works again, and a session that was erased is back. Revoke and delete them again before others can reach the server.`,
+  );
+  const cancelled = `${report.cancelledRuns} active runs were cancelled, and their open calls are uncertain.`;
+  show(
+    options,
+    report,
+    `Restored ${report.events} events, ${report.unsealed} of them newer than the last seal. ${cancelled}\nTokens work as before. Without one, start the server and run "${PROGRAM} keys recover".`,
+  );
+}

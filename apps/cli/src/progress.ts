@@ -1,0 +1,40 @@
+import { Presets, SingleBar } from 'cli-progress';
+
+const OPTIONS = { noTTYOutput: true, notTTYSchedule: 5000, etaBuffer: 2000 };
+
+/** A bar for each phase of some work, on standard error. Where that is no terminal, a line every few seconds. */
+export class PhaseBars {
+  private current: { phase: string; bar: SingleBar; began: number; before: number } | undefined;
+
+  /** Without a `total` there is only a count. */
+  show(phase: string, done: number, total?: number): void {
+    if (this.current?.phase !== phase) {
+      this.stop();
+      const figures =
+        total === undefined
+          ? '{value} events'
+          : '{bar} {percentage}%, {value} events, {rate}/s, {eta_formatted} left';
+      const bar = new SingleBar(
+        { ...OPTIONS, format: `${phase.padEnd(10)} ${figures}` },
+        Presets.shades_classic,
+      );
+      this.current = { phase, bar, began: Date.now(), before: done };
+      bar.start(total ?? Number.MAX_SAFE_INTEGER, done, { rate: 0 });
+    }
+    const { bar, began, before } = this.current;
+    if (total !== undefined) bar.setTotal(total);
+    bar.update(done, {
+      rate: Math.round(((done - before) * 1000) / Math.max(1, Date.now() - began)),
+    });
+  }
+
+  /** For work that knows what share of the log it has read, and not how many events that has. */
+  showShare(phase: string, done: number, share: number): void {
+    this.show(phase, done, share > 0 ? Math.round(done / share) : Number.MAX_SAFE_INTEGER);
+  }
+
+  stop(): void {
+    this.current?.bar.stop();
+    this.current = undefined;
+  }
+}

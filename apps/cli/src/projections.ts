@@ -1,0 +1,44 @@
+import { Unreachable, framesOf, type Client } from '#libs/client';
+import type { Finding } from '#libs/eventing';
+import { Connection } from './connection';
+import type { Projections } from './server/local-projections';
+import { locally } from './server/locally';
+import { interruption } from './signals';
+
+/** Only this machine's own server is stood in for, when it does not run. */
+export async function withProjections(
+  work: (projections: Projections, signal: AbortSignal) => Promise<void>,
+): Promise<void> {
+  const connection = new Connection();
+  const stopping = interruption();
+  const { signal } = stopping;
+  try {
+    await connection.assertReachable();
+  } catch (error) {
+    if (!(error instanceof Unreachable) || !(await connection.isToOwnServer())) throw error;
+    const { localProjections } = await import('./server/local-projections.js');
+    return locally(async (locale) => work(await localProjections(locale, error), signal), stopping);
+  }
+  return work(remote(await connection.client(30_000), signal), signal);
+}
+
+function remote(client: Client, signal: AbortSignal): Projections {
+  return {
+    isLocal: false,
+    status: async () => (await client.request('get', '/v1/projections', { signal })).items,
+    async rebuild(name) {
+      await client.request('post', '/v1/projections/rebuild', { body: { name } });
+    },
+    async compare(name, tell) {
+      for await (const { event, data } of framesOf(client, '/v1/projections/comparison', {
+        query: { name },
+        signal,
+      })) {
+        if (event === 'end') return;
+        if (event === 'failed') throw new Error((data as { detail: string }).detail);
+        tell(data as Finding);
+      }
+      throw new Error('The comparison was broken off.');
+    },
+  };
+}

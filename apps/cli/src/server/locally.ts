@@ -1,0 +1,25 @@
+import { Log } from '#libs/logging';
+import { Environment, Settings } from '#libs/settings';
+import { interruption } from '../signals';
+import { Teardown } from './teardown';
+
+export interface Locale {
+  readonly settings: Settings;
+  readonly log: Log;
+  readonly teardown: Teardown;
+  readonly signal: AbortSignal;
+}
+
+/** For a command that opens the stores itself, and must close them however it ends. */
+export async function locally<T>(
+  work: (locale: Locale) => Promise<T>,
+  { signal } = interruption(),
+): Promise<T> {
+  const log = new Log('error');
+  const teardown = new Teardown(log.failure('could not close a store'));
+  try {
+    return await work({ settings: new Settings(new Environment()), log, teardown, signal });
+  } finally {
+    await teardown.run();
+  }
+}

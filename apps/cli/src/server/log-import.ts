@@ -1,0 +1,143 @@
+import { sealKeyOf } from '#libs/audit';
+import { BEGINNING, transfer, type EventStore } from '#libs/event-store';
+import { Folds, Snapshots, Streams } from '#libs/eventing';
+import { assertFoundedWith, deployments, mintToken, newId, type Deployment } from '#libs/identity';
+import { ExportFile, SEAL_STREAM, nameOf, verifyFile, type Report, type Stored } from '#libs/seals';
+import { abandonRestoredRun, addressOf, endingOf, sessionEvents, sessions } from '#libs/sessions';
+import { BadSetting, DEPLOYMENT_KEY_FILE, DeploymentKey, OWNER_TOKEN_FILE } from '#libs/settings';
+import { PhaseBars } from '../progress';
+import type { Locale } from './locally';
+import { openAnyStorage, type Storage } from './storage';
+
+export interface ImportReport extends Report {
+  readonly exportedAt: string;
+  readonly cancelledRuns: number;
+}
+
+/** What an import must know of a file before it writes anything. */
+class Survey {
+  deployment: Deployment | undefined;
+  /** The first that the file names. */
+  principalId: string | null = null;
+  readonly activeRuns = new Set<string>();
+  firstSealKey: unknown;
+
+  readonly note = (stored: Stored): void => {
+    this.principalId ??= stored.principalId;
+    this.deployment ??= deployments.events.read(stored)?.data;
+    const event = sessionEvents.read(stored);
+    if (event?.type === 'run.queued') this.activeRuns.add(event.data.runId);
+    this.activeRuns.delete(endingOf(event)?.runId ?? '');
+    if (stored.stream === SEAL_STREAM && stored.revision === 0)
+      this.firstSealKey = (stored.data as { key?: unknown }).key;
+  };
+}
+
+export async function importLog(
+  locale: Locale,
+  path: string,
+  { restore = false }: { readonly restore?: boolean },
+): Promise<ImportReport> {
+  const { settings, log, teardown, signal } = locale;
+  const bars = new PhaseBars();
+  const progress = (phase: string, done: number, total?: number): void => {
+    if (signal.aborted) throw new Error('Stopped. Run the same command again to resume.');
+    if (done % 100 === 0 || done === total || phase === 'copying') bars.show(phase, done, total);
+  };
+  teardown.add(() => {
+    bars.stop();
+  });
+
+  const file = await ExportFile.open(path);
+  const survey = new Survey();
+  let checked = 0;
+  const { report, lateStarts } = await verifyFile(file, {}, (event) => {
+    survey.note(event);
+    progress('checking', ++checked, file.header.events);
+  });
+  if (report.problemCount > 0)
+    throw new Error(
+      `Nothing was imported, since the file is not whole: ${report.problems[0] ?? ''}`,
+    );
+  if (restore) await assertRestorable(locale, file, survey);
+
+  const storage = await openAnyStorage(settings, log, teardown);
+  const { store } = storage;
+  await claim(store, restore);
+  if (!restore) await lockForInspection(locale, store, survey);
+  await transfer(
+    { events: () => file.events(), count: report.events, lateStarts },
+    store,
+    progress,
+  );
+  if (restore) await cancelRuns(locale, storage, survey.activeRuns);
+  await store.setPartial(false);
+  return {
+    ...report,
+    exportedAt: file.header.exportedAt,
+    cancelledRuns: restore ? survey.activeRuns.size : 0,
+  };
+}
+
+/** The deployment key also makes the first sealing key, so a restore checks the file's origin. */
+async function assertRestorable(
+  { settings }: Locale,
+  { header }: ExportFile,
+  { deployment, firstSealKey }: Survey,
+): Promise<void> {
+  if (header.selection || !deployment)
+    throw new Error('Only an export of the whole log can be restored.');
+  const secret = settings.secret ?? (await settings.dataFolder.read(DEPLOYMENT_KEY_FILE));
+  if (!secret)
+    throw new BadSetting(
+      `A restore needs the deployment key, in THROUGHLINE_SECRET or ${settings.dataFolder.pathOf(DEPLOYMENT_KEY_FILE)}.`,
+    );
+  const key = new DeploymentKey(secret);
+  assertFoundedWith(key, deployment);
+  if (firstSealKey !== nameOf(sealKeyOf(key, deployment.firstPrincipalId, 0)))
+    throw new Error('The file was not sealed with this deployment key.');
+}
+
+/** Takes an empty store, or one in which the same kind of import was interrupted. */
+async function claim(store: EventStore, restore: boolean): Promise<void> {
+  const isEmpty = (await store.head()) === BEGINNING;
+  const isForInspection = (await store.inspector()) !== undefined;
+  if (
+    isEmpty ? restore && isForInspection : !(await store.isPartial()) || restore === isForInspection
+  )
+    throw new BadSetting(
+      'The store is in use already. Import into a new THROUGHLINE_DATA_DIR, or an empty database.',
+    );
+  await store.setPartial(true);
+}
+
+/** Before any event, so that no server ever takes the copy for a live log. */
+async function lockForInspection(
+  { settings }: Locale,
+  store: EventStore,
+  { principalId }: Survey,
+): Promise<void> {
+  const { token, tokenHash } = mintToken({
+    kind: 'key',
+    id: newId(),
+    principalId: principalId ?? newId(),
+  });
+  await store.setInspector(tokenHash);
+  await settings.dataFolder.replace(OWNER_TOKEN_FILE, token);
+}
+
+async function cancelRuns(
+  { log, teardown }: Locale,
+  { store, database }: Storage,
+  runIds: Iterable<string>,
+): Promise<void> {
+  const folds = new Folds(store, new Snapshots(database), log);
+  teardown.add(() => folds.close());
+  const streams = new Streams(store, folds);
+  for (const runId of runIds) {
+    const author = { actor: { kind: 'recovery', id: 'restore' }, correlationId: runId };
+    await streams.decide(sessions, addressOf('run', runId).sessionId, author, (session) =>
+      session?.run ? abandonRestoredRun(session.run) : [],
+    );
+  }
+}

@@ -1,0 +1,42 @@
+import { Command, CommandHandler, type ICommandHandler } from '@nestjs/cqrs';
+import { Forbidden, Streams } from '#libs/eventing';
+import { authorOf, checkedId, originOf, type Caller } from '#libs/identity';
+import { Policy } from '#libs/policy';
+import { assertIdle, sessionOf, sessions } from '#libs/sessions';
+import { Eraser } from './eraser';
+
+/** When it returns, the content has left the log. If it fails after the tombstone, a worker finishes it. */
+export class DeleteSession extends Command<void> {
+  constructor(
+    readonly caller: Caller,
+    readonly sessionId: string,
+  ) {
+    super();
+  }
+}
+
+@CommandHandler(DeleteSession)
+export class DeleteSessionHandler implements ICommandHandler<DeleteSession> {
+  constructor(
+    private readonly streams: Streams,
+    private readonly eraser: Eraser,
+    private readonly policy: Policy,
+  ) {}
+
+  async execute({ caller, sessionId }: DeleteSession): Promise<void> {
+    const { credential } = caller;
+    await this.streams.decide(
+      sessions,
+      checkedId(sessionId, 'session'),
+      authorOf(caller),
+      async (state) => {
+        const session = sessionOf(credential.principalId, state);
+        if (this.policy.definition.deletion === 'deny')
+          throw new Forbidden('The policy forbids deleting sessions.');
+        assertIdle(session);
+        return [await this.eraser.tombstoneFor(sessionId, originOf(credential))];
+      },
+    );
+    await this.eraser.finish(sessionId);
+  }
+}

@@ -1,0 +1,149 @@
+import { Injectable } from '@nestjs/common';
+import { Turns } from '#libs/concurrency';
+import { Catalogue, EventStore, type Recorded } from '#libs/event-store';
+import { Leases, Snapshots, Streams, streamOf, type Aggregate, type Author } from '#libs/eventing';
+import type { Origin } from '#libs/protocol';
+import {
+  Transcripts,
+  cancelRun,
+  childAddressOf,
+  sessions,
+  type CallRecord,
+  type SessionEvent,
+  type Tombstone,
+} from '#libs/sessions';
+import { recordOf, storiesIn } from '../calls/stories';
+import { Sealer } from '../seals/sealer';
+
+/** That many stay well within one append. */
+const RECORDS_PER_EVENT = 2000;
+
+interface ErasureEvent {
+  type: 'erasure.finished';
+  data: { sessionId: string };
+}
+
+/** A truncation is no event, so this is how the log knows that one has happened. */
+export const erasures: Aggregate<true, ErasureEvent> = {
+  category: 'erasure',
+  foldVersion: 1,
+  events: new Catalogue<ErasureEvent>({ 'erasure.finished': [] }),
+  evolve: () => true,
+};
+
+/** Erasing is: append a tombstone, seal it, truncate before it. Each step can be repeated. */
+@Injectable()
+export class Eraser {
+  private readonly turns = new Turns();
+
+  constructor(
+    private readonly store: EventStore,
+    private readonly streams: Streams,
+    private readonly snapshots: Snapshots,
+    private readonly transcripts: Transcripts,
+    private readonly sealer: Sealer,
+    private readonly leases: Leases,
+  ) {}
+
+  async tombstoneFor(sessionId: string, origin: Origin): Promise<SessionEvent> {
+    const calls = await this.recordsOf(sessionId);
+    const children = calls.flatMap(({ tool, callId, wasDispatched }) =>
+      tool === 'delegate.run' && wasDispatched ? childAddressOf(callId).sessionId : [],
+    );
+    return {
+      type: 'session.deleted',
+      data: {
+        sessionId,
+        origin,
+        children,
+        callCount: calls.length,
+        calls: calls.slice(0, RECORDS_PER_EVENT),
+      },
+    };
+  }
+
+  /** All that follows the tombstone. */
+  finish(sessionId: string): Promise<void> {
+    return this.turns.take(sessionId, async () => {
+      const tombstone = await this.completedTombstone(sessionId);
+      if (!tombstone) return;
+      const author = {
+        ...this.authorAfter(tombstone),
+        principalId: tombstone.principalId ?? undefined,
+      };
+      for (const child of tombstone.data.children) await this.eraseChild(child, tombstone);
+      await this.sealer.seal();
+      await this.store.truncate(streamOf(sessions, sessionId), tombstone.revision);
+      await this.snapshots.forget(streamOf(sessions, sessionId));
+      await this.streams.decide(erasures, sessionId, author, (isFinished): ErasureEvent[] =>
+        isFinished ? [] : [{ type: 'erasure.finished', data: { sessionId } }],
+      );
+    });
+  }
+
+  /** Stores the records that did not fit into the tombstone, while there is still a stream to make them from. */
+  private async completedTombstone(
+    sessionId: string,
+  ): Promise<Recorded<{ type: 'session.deleted'; data: Tombstone }> | undefined> {
+    let tombstone;
+    for await (const event of this.transcripts.read(sessionId))
+      if (event.type === 'session.deleted') tombstone = event;
+    if (!tombstone) return undefined;
+
+    const { revision: first, data } = tombstone;
+    let records: CallRecord[] | undefined;
+    for (let isDone = data.callCount <= RECORDS_PER_EVENT; !isDone;) {
+      const { events } = await this.streams.decide(
+        sessions,
+        sessionId,
+        this.authorAfter(tombstone),
+        async (_, { revision }): Promise<SessionEvent[]> => {
+          const kept = (revision - first) * RECORDS_PER_EVENT;
+          if (kept >= data.callCount) return [];
+          records ??= await this.recordsOf(sessionId);
+          return [
+            {
+              type: 'session.calls_kept',
+              data: { calls: records.slice(kept, kept + RECORDS_PER_EVENT) },
+            },
+          ];
+        },
+      );
+      isDone = events.length === 0;
+    }
+    return tombstone;
+  }
+
+  /** A child's task is its parent's content. */
+  private async eraseChild(
+    sessionId: string,
+    parent: Recorded<{ type: string; data: Tombstone }>,
+  ): Promise<void> {
+    for (let isThere = true; isThere;) {
+      const { state } = await this.streams.decide(
+        sessions,
+        sessionId,
+        this.authorAfter(parent),
+        async (child) => {
+          if (!child) return [];
+          return child.run
+            ? cancelRun(child.run, 'parent_ended')
+            : [await this.tombstoneFor(sessionId, parent.data.origin)];
+        },
+      );
+      isThere = state !== undefined;
+    }
+    await this.finish(sessionId);
+  }
+
+  private async recordsOf(sessionId: string): Promise<CallRecord[]> {
+    const records = [];
+    for await (const story of storiesIn(this.transcripts.read(sessionId)))
+      records.push(recordOf(story));
+    return records;
+  }
+
+  private authorAfter({ id, correlationId }: { id: string; correlationId: string | null }): Author {
+    return { actor: this.leases.actor, correlationId, causationId: id };
+  }
+}

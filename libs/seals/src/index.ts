@@ -1,0 +1,3 @@
+export * from './export-file';
+export * from './seal';
+export * from './verifier';

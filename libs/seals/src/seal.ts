@@ -1,0 +1,88 @@
+import { createPrivateKey, createPublicKey, sign, verify, type KeyObject } from 'node:crypto';
+import { digestOf } from '#libs/json';
+import type { EnvelopeView } from '#libs/protocol';
+
+export const SEAL_STREAM = 'seal-main';
+export const SEAL_TYPE = 'seal.signed';
+
+/** An event in any store, or in a file. */
+export type Stored = Omit<EnvelopeView, 'position'>;
+
+export interface Head {
+  readonly stream: string;
+  readonly revision: number;
+  readonly hash: string;
+  /** Lets an export of one principal be checked for a missing stream. */
+  readonly principalId: string | null;
+}
+
+/** Keys are Ed25519 public keys, and the signature is Ed25519 too, all in base64url. */
+export interface Seal {
+  readonly heads: readonly Head[];
+  readonly key: string;
+  /** That must sign the next seal. It differs from `key` in a rotation. */
+  readonly nextKey: string;
+  readonly signature: string;
+}
+
+/** What RFC 8410 puts before the 32 bytes of a private key. */
+const PKCS8_PREFIX = '302e020100300506032b657004220420';
+
+export function privateKeyFrom(hexSeed: string): KeyObject {
+  return createPrivateKey({
+    key: Buffer.from(PKCS8_PREFIX + hexSeed, 'hex'),
+    format: 'der',
+    type: 'pkcs8',
+  });
+}
+
+/** The public key, as a seal names it. */
+export function nameOf(key: KeyObject): string {
+  return key.export({ format: 'jwk' }).x ?? '';
+}
+
+export function pemOf(name: string): string {
+  return publicKeyOf(name).export({ format: 'pem', type: 'spki' }).toString();
+}
+
+/** Undefined unless the text holds an Ed25519 key. */
+export function keyIn(pem: string): string | undefined {
+  try {
+    const key = createPublicKey(pem.replace(/^[ \t]+|[ \t]+$/gm, '').replace(/\n+/g, '\n'));
+    return key.asymmetricKeyType === 'ed25519' ? nameOf(key) : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+export function signatureFor(unsigned: Omit<Stored, 'hash'>, key: KeyObject): string {
+  return sign(null, messageOf(unsigned), key).toString('base64url');
+}
+
+/** By the key that the seal itself names. */
+export function isSigned(event: Stored): boolean {
+  const { key, signature } = event.data as Seal;
+  try {
+    const bytes = Buffer.from(signature, 'base64url');
+    return (
+      bytes.toString('base64url') === signature &&
+      verify(null, messageOf(event), publicKeyOf(key), bytes)
+    );
+  } catch {
+    return false;
+  }
+}
+
+export function hashIn(event: Omit<Stored, 'hash'>): string {
+  return digestOf({ ...event, position: undefined, hash: undefined });
+}
+
+/** It covers the whole envelope, and by `prevHash` every seal before it. */
+function messageOf(event: Omit<Stored, 'hash'>): Buffer {
+  const data = { ...(event.data as object), signature: undefined };
+  return Buffer.from(`throughline seal 1\n${hashIn({ ...event, data })}`);
+}
+
+function publicKeyOf(x: string): KeyObject {
+  return createPublicKey({ key: { kty: 'OKP', crv: 'Ed25519', x }, format: 'jwk' });
+}

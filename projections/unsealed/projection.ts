@@ -1,0 +1,40 @@
+import { seals } from '#libs/audit';
+import { Table, type Change, type Projection } from '#libs/eventing';
+
+/** A row for each stream that has moved since its last seal. */
+export interface UnsealedRow {
+  id: string;
+  /** Of its oldest event without a seal, so that a busy stream does not wait for ever. */
+  position: string;
+  principalId: string | null;
+  revision: number;
+  hash: string;
+}
+
+export const unsealedTable = new Table<UnsealedRow>(
+  'unsealed',
+  { id: 'text', position: 'text', principalId: 'text', revision: 'integer', hash: 'text' },
+  ['(position, id)'],
+);
+
+export const unsealedProjection: Projection<UnsealedRow> = {
+  table: unsealedTable,
+  version: 1,
+  changeFor(envelope) {
+    const seal = seals.events.read(envelope);
+    if (seal) {
+      return seal.data.heads.map((head): Change<UnsealedRow> => ({
+        group: head.stream,
+        apply: (rows) =>
+          rows.flatMap((row) =>
+            row.revision > head.revision ? { ...row, position: seal.position } : [],
+          ),
+      }));
+    }
+    const { stream: id, position, principalId, revision, hash } = envelope;
+    return {
+      group: id,
+      apply: ([row]) => [{ id, position: row?.position ?? position, principalId, revision, hash }],
+    };
+  },
+};

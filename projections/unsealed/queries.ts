@@ -1,0 +1,31 @@
+import { Injectable } from '@nestjs/common';
+import { UnsealedHeads } from '#libs/audit';
+import { Reader } from '#libs/eventing';
+import type { Head } from '#libs/seals';
+import { unsealedTable } from './projection';
+
+@Injectable()
+export class ListedUnsealedHeads extends UnsealedHeads {
+  constructor(private readonly reader: Reader) {
+    super();
+  }
+
+  oldest(limit: number): Promise<Head[]> {
+    return this.reader.query(
+      [unsealedTable],
+      `select id as stream, revision, hash, principal_id as "principalId"
+       from throughline.unsealed
+       order by position, id
+       limit $1`,
+      [limit],
+    );
+  }
+
+  async count(): Promise<number> {
+    const [row] = await this.reader.query<{ count: number }>(
+      [unsealedTable],
+      'select count(*)::int from throughline.unsealed',
+    );
+    return row?.count ?? 0;
+  }
+}

@@ -1,0 +1,186 @@
+import { execFile } from 'node:child_process';
+import { cpSync, mkdirSync, symlinkSync, writeFileSync } from 'node:fs';
+import path from 'node:path';
+import { promisify } from 'node:util';
+import fc from 'fast-check';
+import { READ_MODELS } from '#projections';
+import { call, without } from '../support/api';
+import { examplesIn } from '../support/manual';
+import { sql } from '../support/postgres';
+import { ROOT, Throughline, run } from '../support/processes';
+import { scratchFolder } from '../support/scratch';
+import { Server } from '../support/server';
+import { range, until } from '../support/until';
+
+let server, root;
+beforeAll(async () => {
+  server = await Server.start();
+  root = server.root;
+});
+
+const query = (text) => sql(server.env.DATABASE_URL, text);
+const projections = (...args) => run(['projections', ...args], server.env);
+
+async function rebuild() {
+  await root.expect(202, 'POST', '/v1/projections/rebuild');
+  await until(async () => (await root.all('/v1/projections')).every((it) => !it.rebuild));
+}
+
+async function dump() {
+  await server.ready();
+  const tables = READ_MODELS.map(async ({ name }) => [
+    name,
+    await query(`select * from throughline.${name} order by id`),
+  ]);
+  return Object.fromEntries(await Promise.all(tables));
+}
+
+it('rebuilds every projection to its incremental result, after any activity and deletions', async () => {
+  await root.publish('mine', { engine: 'worker' });
+  const worker = Object.assign(
+    root.at(server),
+    await root.expect(201, 'POST', '/v1/keys', { name: 'mine', roles: ['worker'] }),
+  );
+  const say = (text) => async (w, n) => {
+    const { body } = await w.owner.post(`/v1/sessions/${pick(w.sessions, n).id}/messages`, {
+      content: text,
+    });
+    if (body.runId) await w.rests(body.runId);
+  };
+  const pick = (items, n) => items[n % items.length];
+  const ACTIONS = {
+    open: async (w, n) =>
+      w.sessions.push(
+        await w.owner.openSession({ mode: pick(['ask', 'auto'], n), onDeviceOffline: 'wait' }),
+      ),
+    look: say(call('device.laptop.look')),
+    save: say(call('device.laptop.save')),
+    delegate: say(call('delegate.run', { agent: 'direct', task: '/tools' })),
+    async decide(w, n) {
+      const approval = pick(await w.owner.all('/v1/approvals?status=pending'), n);
+      if (approval)
+        await w.owner
+          .resolve(approval.id, pick(['approve', 'deny'], n))
+          .then(() => w.rests(approval.runId));
+    },
+    async remove(w, n) {
+      const { id } = pick(w.sessions, n);
+      const { activeRunId } = (await w.owner.get(`/v1/sessions/${id}`)).body;
+      if (activeRunId) await w.owner.post(`/v1/runs/${activeRunId}/cancel`);
+      await w.owner.request('DELETE', `/v1/sessions/${id}`);
+      await ACTIONS.open(w, n);
+    },
+    async spend(w, n) {
+      const session = await w.owner.openSession({ agent: 'mine' });
+      await w.owner.submit(session, 'hello');
+      const { claim } = await worker.expect(200, 'POST', '/v1/claims', { waitSeconds: 25 });
+      await worker.expect(200, 'POST', `/v1/claims/${claim.id}/step`, {
+        usage: { inputTokens: n, outputTokens: 1 },
+      });
+      await w.owner.expect(204, 'DELETE', `/v1/sessions/${session.id}`);
+      w.tokens += n;
+    },
+    enrol: async (w, n) =>
+      w.owner[pick(['revoke', 'setScopes'], n)](
+        await w.owner.newDevice('phone'),
+        without('run.read'),
+      ),
+    seal: () => root.expect(200, 'POST', '/v1/audit/seals'),
+    // Whatever follows happens while it runs, and so may be erased under it.
+    rebuild: () => root.expect(202, 'POST', '/v1/projections/rebuild'),
+  };
+
+  const activity = fc.array(fc.tuple(fc.constantFrom(...Object.keys(ACTIONS)), fc.nat(99)), {
+    minLength: 15,
+    maxLength: 30,
+  });
+  const property = fc.asyncProperty(activity, async (actions) => {
+    const owner = await server.newOwner();
+    await (await owner.newDevice('laptop')).attach();
+    const rests = (runId) =>
+      until(async () => {
+        const { status, suspension } = await owner.read(`/v1/runs/${runId}`);
+        return status === 'COMPLETED' || suspension?.kind === 'APPROVAL';
+      });
+    const world = { owner, rests, tokens: 0, sessions: [await owner.openSession()] };
+    for (const [action, n] of actions) await ACTIONS[action](world, n);
+
+    const incremental = await dump();
+    await rebuild();
+    expect(await dump()).toEqual(incremental);
+    expect(await owner.all('/v1/usage?by=')).toMatchObject([{ inputTokens: world.tokens }]);
+  });
+  await fc.assert(property, { numRuns: 6, endOnFailure: true });
+  expect((await root.all('/v1/audit/events?type=session.deleted')).length).toBeGreaterThan(5);
+});
+
+it('finds the rows that differ, mends them, and keeps reads complete meanwhile', async () => {
+  const owner = await server.newOwner();
+  const [edited, lost] = await Promise.all(range(20).map(() => owner.openSession()));
+  expect(await projections('verify')).toMatchObject({ code: 0 });
+  await query(
+    `update throughline.sessions set mode = 'bypass' where id = '${edited.id}'; update throughline.sessions set id = 'stray' where id = '${lost.id}'`,
+  );
+  const { code, stdout } = await projections('verify', 'sessions');
+  expect(code).toBe(1);
+  for (const line of [
+    `${edited.id}:\n  mode: live "bypass", rebuilt "ask"`,
+    `${lost.id}: only in the rebuilt`,
+    'stray: only in the live',
+    '3 of',
+  ])
+    expect(stdout).toContain(line);
+
+  const rebuilding = new Throughline(['projections', 'rebuild', 'sessions'], server.env);
+  for (let count = 21; rebuilding.code === undefined; count += 1) {
+    await owner.openSession();
+    expect(await owner.all('/v1/sessions')).toHaveLength(count);
+  }
+  expect(rebuilding.stdout).toMatch(/Rebuilt and swapped in: sessions/);
+  expect(await projections('verify')).toMatchObject({ code: 0 });
+  expect((await projections('status')).stdout).toMatch(/^sessions +\d+ +\d{19,} +0.0 s$/m);
+  expect((await projections('rebuild', 'sesions')).stderr).toMatch(/no such projection.*sessions/);
+});
+
+it('takes up the projection that the manual adds in one file', async () => {
+  const clone = scratchFolder();
+  for (const entry of [
+    'apps',
+    'libs',
+    'projections',
+    'migrations',
+    'package.json',
+    'tsconfig.json',
+  ])
+    cpSync(path.join(ROOT, entry), path.join(clone, entry), { recursive: true });
+  symlinkSync(path.join(ROOT, 'node_modules'), path.join(clone, 'node_modules'));
+  mkdirSync(path.join(clone, 'projections/outcomes'));
+  writeFileSync(
+    path.join(clone, 'projections/outcomes/projection.ts'),
+    examplesIn('projections.md', 'ts')[0],
+  );
+  await promisify(execFile)(
+    process.execPath,
+    [path.join(ROOT, 'node_modules/typescript/bin/tsc')],
+    { cwd: clone },
+  );
+
+  const session = await root.openSession();
+  await root.say(session, [call('none'), call('none')].join('\n'));
+  await server.process.stop();
+  await new Throughline(['serve'], server.env, {
+    script: path.join(clone, 'dist/apps/cli/src/main.js'),
+  }).prints(/is running/);
+  await server.ready();
+  expect((await projections('status')).stdout).toMatch(/^outcomes +1 /m);
+  expect(
+    await query(
+      `select outcome, calls from throughline.outcomes where session_id = '${session.id}'`,
+    ),
+  ).toEqual([{ outcome: 'unavailable', calls: 2 }]);
+  await root.expect(204, 'DELETE', `/v1/sessions/${session.id}`);
+  await server.ready();
+  expect(
+    await query(`select from throughline.outcomes where session_id = '${session.id}'`),
+  ).toEqual([]);
+});
