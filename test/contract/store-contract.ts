@@ -266,7 +266,29 @@ export function storeContract(newLog) {
     for (const partial of [true, false])
       marks.push(await store.setPartial(partial).then(() => other.isPartial()));
     expect(marks).toEqual([false, true, false]);
+    expect([
+      await other.inspector(),
+      await store.setInspector('h').then(() => other.inspector()),
+    ]).toEqual([undefined, 'h']);
     expect(await other.head()).toBe(BEGINNING);
+  });
+
+  it('takes pages of another log in their order, also a stream that begins late', async () => {
+    const [one, late] = [
+      eventsFor(stream, null, [{}, {}, {}]),
+      eventsFor(newStream(), { revision: 56, hash: 'h' }, [{}, {}]),
+    ];
+    const pages = [
+      [one[0], late[0], one[1]],
+      [late[1], one[2]],
+    ];
+    const before = await store.head();
+    for (const page of pages)
+      await store.appendPage(page, (event) => [one[0], late[0]].includes(event));
+    expect(unplaced(await collect(store.readAll(before)))).toEqual(pages.flat());
+    await expect(store.appendPage(eventsFor(stream, null, [{}]), () => true)).rejects.toThrow(
+      RevisionConflict,
+    );
   });
 
   it('gives up on a store that has frozen, and works again once it is back', async () => {

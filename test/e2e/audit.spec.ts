@@ -130,6 +130,8 @@ it('shows a device and a session as they were', async () => {
     effectiveScopes: ['run.read', 'run.write'],
   });
   expect(await state('--device', laptop.id)).toMatchObject({ effectiveScopes: ['run.read'] });
+  const { id } = await owner.newDevice('only one');
+  expect(await state('--device', 'only-one')).toMatchObject({ id });
   expect((await audit('state', '--device', laptop.id, '--at', 'last tuesday')).stderr).toMatch(
     /did not exist then/,
   );
@@ -231,6 +233,10 @@ describe('an export', () => {
     expect(
       await audit('export', path.join(folder, 'x'), '--session', 'f'.repeat(24)),
     ).toMatchObject({ code: 1 });
+    expect((await audit('export', path.join(folder, 'x'), '--session', '')).stderr).toMatch(
+      /empty/,
+    );
+    expect((await audit('export', folder)).stderr).toMatch(/not a regular file/);
     expect(readdirSync(folder)).toEqual([]);
   });
 

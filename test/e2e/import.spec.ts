@@ -41,6 +41,10 @@ const serve = ({ THROUGHLINE_PORT: _, ...env }) => Server.start({ env });
 
 it("lets a developer rebuild production's projections in a copy that does nothing", async () => {
   const env = await elsewhere();
+  const { THROUGHLINE_DATA_DIR } = production.env;
+  expect((await run(['audit', 'import', file], { ...env, THROUGHLINE_DATA_DIR })).stderr).toMatch(
+    /another log's token/,
+  );
   expect(await run(['audit', 'import', file], env)).toMatchObject({ code: 0 });
   expect((await run(['projections', 'rebuild', '--all'], env)).stdout).toMatch(/Rebuilt.*sessions/);
   expect(await run(['projections', 'verify'], env)).toMatchObject({

@@ -1,5 +1,6 @@
 #!/usr/bin/env node
 import { readFileSync } from 'node:fs';
+import { setFlagsFromString } from 'node:v8';
 import { Command } from 'commander';
 import { messageOf } from '#libs/logging';
 import { addAgents } from './commands/agents';
@@ -22,6 +23,10 @@ const { version, description } = JSON.parse(readFileSync(require.resolve('#packa
   version: string;
   description: string;
 };
+
+// On a large machine V8 lets the heap grow fourfold between collections, so that reading a long
+// log would take a third more memory than it needs.
+setFlagsFromString('--heap-growing-percent=50');
 
 const program = new Command('throughline').description(description).version(version);
 for (const add of [
@@ -47,6 +52,7 @@ for (const add of [
 for (const output of [process.stdout, process.stderr]) output.on('error', () => undefined);
 
 program.parseAsync().catch((error: unknown) => {
-  remark(`throughline: ${oneLine(messageOf(error))}`);
+  const wasInterrupted = error instanceof Error && error.name === 'AbortError';
+  remark(`throughline: ${wasInterrupted ? 'Stopped.' : oneLine(messageOf(error))}`);
   process.exitCode ??= 1;
 });

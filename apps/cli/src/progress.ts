@@ -1,6 +1,6 @@
 import { Presets, SingleBar } from 'cli-progress';
 
-const OPTIONS = { noTTYOutput: true, notTTYSchedule: 5000, etaBuffer: 2000 };
+const OPTIONS = { noTTYOutput: true, notTTYSchedule: 5000 };
 
 /** A bar for each phase of some work, on standard error. Where that is no terminal, a line every few seconds. */
 export class PhaseBars {
@@ -13,19 +13,20 @@ export class PhaseBars {
       const figures =
         total === undefined
           ? '{value} events'
-          : '{bar} {percentage}%, {value} events, {rate}/s, {eta_formatted} left';
+          : '{bar} {percentage}%, {value} events, {rate}/s, {left} left';
       const bar = new SingleBar(
         { ...OPTIONS, format: `${phase.padEnd(10)} ${figures}` },
         Presets.shades_classic,
       );
       this.current = { phase, bar, began: Date.now(), before: done };
-      bar.start(total ?? Number.MAX_SAFE_INTEGER, done, { rate: 0 });
+      bar.start(total ?? Number.MAX_SAFE_INTEGER, done, { rate: '…', left: '…' });
     }
     const { bar, began, before } = this.current;
     if (total !== undefined) bar.setTotal(total);
-    bar.update(done, {
-      rate: Math.round(((done - before) * 1000) / Math.max(1, Date.now() - began)),
-    });
+    const rate = ((done - before) * 1000) / (Date.now() - began);
+    const seconds = Math.ceil(((total ?? done) - done) / rate);
+    const left = seconds < 120 ? `${seconds} s` : `${Math.round(seconds / 60)} min`;
+    bar.update(done, rate > 0 && rate < Infinity ? { rate: Math.round(rate), left } : {});
   }
 
   /** For work that knows what share of the log it has read, and not how many events that has. */

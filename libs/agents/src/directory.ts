@@ -1,5 +1,5 @@
 import { Injectable } from '@nestjs/common';
-import { Invalid, Streams } from '#libs/eventing';
+import { Invalid, Lacking, Streams } from '#libs/eventing';
 import { AGENT_NAME } from '#libs/protocol';
 import { AgentVersions, type AgentProfile, type AgentRef } from '#libs/sessions';
 import { Limits } from '#libs/settings';
@@ -33,7 +33,7 @@ export class AgentDirectory extends AgentVersions {
 
   async versionOf({ name, version }: AgentRef): Promise<AgentVersion> {
     const found = this.known.get(name)?.[version - 1] ?? (await this.versionsOf(name))[version - 1];
-    if (!found) throw new Error(`The log lacks version ${version} of the agent ${name}.`);
+    if (!found) throw new Lacking(`version ${version} of the agent ${name}`);
     return found;
   }
 

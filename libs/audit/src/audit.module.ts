@@ -9,6 +9,7 @@ import { GetPastSessionHandler } from './past/get-past-session';
 import { ReadLogHandler, ReplayLogHandler, ReplayStreamHandler } from './replay';
 import { GetSealStatusHandler, RotateSealKeyHandler, SealLogHandler } from './seals/commands';
 import { Sealer } from './seals/sealer';
+import { SignSelectionHandler } from './seals/sign-selection';
 
 @Module({
   imports: [SessionsModule],
@@ -26,6 +27,7 @@ import { Sealer } from './seals/sealer';
     ReadLogHandler,
     ReplayLogHandler,
     ReplayStreamHandler,
+    SignSelectionHandler,
   ],
 })
 export class AuditModule {}

@@ -29,7 +29,7 @@ export function passes(filter: Filter, event: Envelope): boolean {
   );
 }
 
-/** The device's own life, what it wrote anywhere, and the calls that were meant for it. */
+/** The device's own life, what it wrote anywhere, and the approvals asked and the calls sent for it. */
 function concerns({ actor, data }: Envelope, id: string): boolean {
   const { deviceId, device } = data as { deviceId?: unknown; device?: { id?: unknown } | null };
   return actor?.id === id || deviceId === id || device?.id === id;

@@ -9,4 +9,5 @@ export { GetPastSession } from './past/get-past-session';
 export type { When } from './past/past';
 export { ReadLog, ReplayLog, ReplayStream, STREAM_NAME, type Excerpt } from './replay';
 export { GetSealStatus, RotateSealKey, SealLog } from './seals/commands';
+export { SignSelection } from './seals/sign-selection';
 export { UnsealedHeads, sealKeyOf, seals } from './seals/sealer';

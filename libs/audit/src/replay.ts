@@ -85,7 +85,11 @@ export class ReadLogHandler implements IQueryHandler<ReadLog> {
   async execute({ filter, cursor, following }: ReadLog): Promise<AsyncIterable<Excerpt>> {
     const pager = new Pager(this.store.id, 'log', { cursor, limit: Infinity });
     const only = onlyStreamOf(filter);
-    if (only !== undefined && !following) await assertExists(this.store, only);
+    if (!following)
+      await assertExists(
+        this.store,
+        ...(only === undefined ? (filter.selection?.streams ?? []) : [only]),
+      );
     const after = pager.after ?? BEGINNING;
     const pages = following
       ? this.store.subscribe(after, following)
@@ -99,9 +103,12 @@ export class ReadLogHandler implements IQueryHandler<ReadLog> {
   }
 }
 
-async function assertExists(store: EventStore, stream: string): Promise<void> {
-  if (!STREAM_NAME.test(stream) || (await collect(store.read(stream, 0, 1))).length === 0)
-    throw new NotFound('stream');
+export async function assertExists(store: EventStore, ...streams: string[]): Promise<void> {
+  for (const stream of streams) {
+    if (!STREAM_NAME.test(stream)) throw new NotFound('stream');
+    if ((await collect(store.read(stream, 0, 1))).length === 0)
+      throw new NotFound(`stream as ${stream}`);
+  }
 }
 
 async function* pagesFor(store: EventStore, filter: Filter, after: Position): AsyncIterable<Page> {

@@ -824,6 +824,23 @@ export interface paths {
         readonly patch?: never;
         readonly trace?: never;
     };
+    readonly "/v1/audit/selection": {
+        readonly parameters: {
+            readonly query?: never;
+            readonly header?: never;
+            readonly path?: never;
+            readonly cookie?: never;
+        };
+        /** Have the core sign which streams a partial export is to hold */
+        readonly get: operations["signSelection"];
+        readonly put?: never;
+        readonly post?: never;
+        readonly delete?: never;
+        readonly options?: never;
+        readonly head?: never;
+        readonly patch?: never;
+        readonly trace?: never;
+    };
     readonly "/v1/audit/seals": {
         readonly parameters: {
             readonly query?: never;
@@ -1419,6 +1436,8 @@ export interface components {
             readonly tool: string | null;
             readonly arguments: unknown;
             readonly argumentsDigest: string;
+            /** @description That it was meant for, once an approval or a dispatch has named it. */
+            readonly deviceId: string | null;
             /** Format: date-time */
             readonly proposedAt: string;
             readonly asked: {
@@ -1541,6 +1560,12 @@ export interface components {
                 readonly openCalls: readonly string[];
                 readonly pendingApprovals: readonly string[];
             } | null;
+        };
+        readonly Selection: {
+            readonly streams: readonly string[];
+            readonly principals: readonly string[];
+            readonly key: string;
+            readonly signature: string;
         };
         readonly Problem: {
             readonly type: string;
@@ -3453,7 +3478,7 @@ export interface operations {
                 readonly principalId?: string;
                 /** @description Events in this session's stream. */
                 readonly sessionId?: string;
-                /** @description This device's own events, those that it wrote, and the calls that were meant for it. */
+                /** @description This device's own events, those that it wrote, and the approvals asked and the calls sent for it. */
                 readonly deviceId?: string;
                 /** @description Comma-separated. A type may end in `*`. */
                 readonly type?: string;
@@ -3505,7 +3530,7 @@ export interface operations {
                 readonly principalId?: string;
                 /** @description Events in this session's stream. */
                 readonly sessionId?: string;
-                /** @description This device's own events, those that it wrote, and the calls that were meant for it. */
+                /** @description This device's own events, those that it wrote, and the approvals asked and the calls sent for it. */
                 readonly deviceId?: string;
                 /** @description Comma-separated. A type may end in `*`. */
                 readonly type?: string;
@@ -3555,7 +3580,7 @@ export interface operations {
                 readonly principalId?: string;
                 /** @description Events in this session's stream. */
                 readonly sessionId?: string;
-                /** @description This device's own events, those that it wrote, and the calls that were meant for it. */
+                /** @description This device's own events, those that it wrote, and the approvals asked and the calls sent for it. */
                 readonly deviceId?: string;
                 /** @description Comma-separated. A type may end in `*`. */
                 readonly type?: string;
@@ -3689,6 +3714,40 @@ export interface operations {
                 };
                 content: {
                     readonly "application/json": components["schemas"]["PastSession"];
+                };
+            };
+            /** @description A problem, with a stable `code` */
+            readonly default: {
+                headers: {
+                    readonly [name: string]: unknown;
+                };
+                content: {
+                    readonly "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    readonly signSelection: {
+        readonly parameters: {
+            readonly query?: {
+                /** @description Comma-separated. Only these streams, and those of `streamsOf`. */
+                readonly streams?: string;
+                /** @description Comma-separated. Only these principals' streams, and `streams`. */
+                readonly streamsOf?: string;
+            };
+            readonly header?: never;
+            readonly path?: never;
+            readonly cookie?: never;
+        };
+        readonly requestBody?: never;
+        readonly responses: {
+            /** @description Success */
+            readonly 200: {
+                headers: {
+                    readonly [name: string]: unknown;
+                };
+                content: {
+                    readonly "application/json": components["schemas"]["Selection"];
                 };
             };
             /** @description A problem, with a stable `code` */

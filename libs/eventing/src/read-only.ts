@@ -5,9 +5,12 @@ import { Forbidden } from './refusal';
 export function readOnly(store: EventStore): EventStore {
   const refuse = (): Promise<never> =>
     Promise.reject(new Forbidden('This log is an imported copy for inspection, and is read-only.'));
-  return Object.assign(Object.create(store) as EventStore, {
-    append: refuse,
-    appendPage: refuse,
-    truncate: refuse,
+  const writes: readonly PropertyKey[] = [
+    'append',
+    'appendPage',
+    'truncate',
+  ] satisfies (keyof EventStore)[];
+  return new Proxy(store, {
+    get: (_, name): unknown => (writes.includes(name) ? refuse : Reflect.get(store, name)),
   });
 }

@@ -38,6 +38,16 @@ export class NotFound extends Refusal {
 
 export class Conflict extends Refusal {}
 
+/** The log refers to something that it does not hold, as an import of a part of it does. */
+export class Lacking extends Conflict {
+  constructor(what: string) {
+    super(
+      'log_incomplete',
+      `The log lacks ${what}. If it is a partial import, use the audit commands.`,
+    );
+  }
+}
+
 export class TooLarge extends Refusal {
   constructor(detail: string) {
     super('payload_too_large', detail);

@@ -22,6 +22,17 @@ export class Chains {
     return slot === undefined ? undefined : this.read(slot);
   }
 
+  /** The first streams that end in an event without a seal, and a mark if there are more. */
+  unsealed(limit: number): string[] {
+    const streams = [];
+    for (const [stream, slot] of this.tips) {
+      if (this.read(slot).isSealed) continue;
+      if (streams.length === limit) return [...streams, '…'];
+      streams.push(stream);
+    }
+    return streams;
+  }
+
   extend(stream: string, revision: number, hash: string): void {
     const slot = this.free.pop() ?? this.used++;
     const [block, at] = this.placeOf(slot);

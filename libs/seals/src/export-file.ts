@@ -5,7 +5,7 @@ import { createGunzip } from 'node:zlib';
 import { z } from 'zod';
 import { MAX_DEPTH, parseJson, type Json } from '#libs/json';
 import { codeOf, messageOf } from '#libs/logging';
-import { EnvelopeView } from '#libs/protocol';
+import { EnvelopeView, SelectionView } from '#libs/protocol';
 import type { Stored } from './seal';
 
 export const EXPORT_FORMAT = 'throughline-export';
@@ -14,13 +14,12 @@ export const EXPORT_VERSION = 1;
 /** An append holds at most 16 MiB, and escapes can make six characters of a byte. */
 const MAX_LINE_LENGTH = 100 * 1024 * 1024;
 
-const selection = z.object({ streams: z.array(z.string()), principals: z.array(z.string()) });
 const header = z.object({
   format: z.literal(EXPORT_FORMAT),
   version: z.int(),
   exportedAt: z.string(),
   /** Null for the whole log. */
-  selection: selection.nullable(),
+  selection: SelectionView.nullable(),
   events: z.int(),
   last: z.object({ stream: z.string(), revision: z.int() }).nullable(),
 });
@@ -29,20 +28,10 @@ const envelope = EnvelopeView.omit({ position: true }).extend({
   hash: z.string().regex(/^[0-9a-f]{64}$/),
 });
 
-export type Selection = z.infer<typeof selection>;
 export type ExportHeader = z.infer<typeof header>;
 
 /** The file is no export at all, or cannot be read beyond some point. */
 export class Unreadable extends Error {}
-
-export function isSelected(
-  chosen: Selection | null,
-  { stream, principalId }: Pick<Stored, 'stream' | 'principalId'>,
-): boolean {
-  return (
-    !chosen || chosen.streams.includes(stream) || chosen.principals.includes(principalId ?? '')
-  );
-}
 
 /** Undefined unless the text is an envelope. It is answered as it is, since its hash covers every field. */
 export function envelopeIn(text: string): Stored | undefined {
@@ -109,10 +98,17 @@ export class ExportFile {
 function jsonIn(text: string): Json | undefined {
   try {
     // An event's data has the depth of a request, beneath the levels of its envelope.
-    return parseJson(text, 2 * MAX_DEPTH);
+    const value = parseJson(text, 2 * MAX_DEPTH);
+    // Of two members with one name, a person sees the first, and the parser keeps the last.
+    const plain = JSON.stringify(value);
+    return plain === text || membersIn(plain) === membersIn(text) ? value : undefined;
   } catch {
     return undefined;
   }
+}
+
+function membersIn(json: string): number {
+  return json.replace(/\\./g, '').replace(/"[^"]*"|[^":]+/g, '').length;
 }
 
 async function* linesOf(

@@ -55,22 +55,30 @@ export function keyIn(pem: string): string | undefined {
   }
 }
 
+export function signatureOf(message: string, key: KeyObject): string {
+  return sign(null, Buffer.from(message), key).toString('base64url');
+}
+
+export function holds(signature: string, message: string, key: string): boolean {
+  try {
+    const bytes = Buffer.from(signature, 'base64url');
+    return (
+      bytes.toString('base64url') === signature &&
+      verify(null, Buffer.from(message), publicKeyOf(key), bytes)
+    );
+  } catch {
+    return false;
+  }
+}
+
 export function signatureFor(unsigned: Omit<Stored, 'hash'>, key: KeyObject): string {
-  return sign(null, messageOf(unsigned), key).toString('base64url');
+  return signatureOf(messageOf(unsigned), key);
 }
 
 /** By the key that the seal itself names. */
 export function isSigned(event: Stored): boolean {
   const { key, signature } = event.data as Seal;
-  try {
-    const bytes = Buffer.from(signature, 'base64url');
-    return (
-      bytes.toString('base64url') === signature &&
-      verify(null, messageOf(event), publicKeyOf(key), bytes)
-    );
-  } catch {
-    return false;
-  }
+  return holds(signature, messageOf(event), key);
 }
 
 export function hashIn(event: Omit<Stored, 'hash'>): string {
@@ -78,9 +86,9 @@ export function hashIn(event: Omit<Stored, 'hash'>): string {
 }
 
 /** It covers the whole envelope, and by `prevHash` every seal before it. */
-function messageOf(event: Omit<Stored, 'hash'>): Buffer {
+function messageOf(event: Omit<Stored, 'hash'>): string {
   const data = { ...(event.data as object), signature: undefined };
-  return Buffer.from(`throughline seal 1\n${hashIn({ ...event, data })}`);
+  return `throughline seal 1\n${hashIn({ ...event, data })}`;
 }
 
 function publicKeyOf(x: string): KeyObject {

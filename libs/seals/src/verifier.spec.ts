@@ -2,9 +2,11 @@ import { readFileSync } from 'node:fs';
 import path from 'node:path';
 import fc from 'fast-check';
 import { scratchFile } from '../../../test/support/scratch';
-import { ExportFile } from './export-file';
+import { DeploymentKey } from '#libs/settings';
+import { ExportFile, envelopeIn } from './export-file';
 import { SEAL_STREAM, hashIn, nameOf, privateKeyFrom, signatureFor } from './seal';
-import { verifyFile } from './verifier';
+import { signSelection } from './selection';
+import { verifyFile } from './verify-file';
 
 /** A real server wrote it. It has an erased session and a rotation, and it ends with a seal. */
 const LOG = readFileSync(
@@ -142,7 +144,11 @@ it('accepts a missing start only behind a sealed tombstone', async () => {
 
 it("misses a stream in a principal's export", async () => {
   const { principalId, stream } = LOG.find(({ type }) => type === 'device.registered');
-  const selection = { streams: [], principals: [principalId] };
+  const seed = new DeploymentKey('the deployment key of the fixture log').keyedHash(
+    'seal',
+    `${principalId}\n0`,
+  );
+  const selection = signSelection({ streams: [], principals: [principalId] }, privateKeyFrom(seed));
   const part = LOG.filter((it) => it.principalId === principalId || it.stream === SEAL_STREAM);
   expect((await check(part, { key }, selection)).problems).toEqual([]);
   expect(
@@ -154,4 +160,24 @@ it("misses a stream in a principal's export", async () => {
       )
     ).problems,
   ).toEqual([expect.stringContaining(stream)]);
+});
+
+it('takes no selection that the core did not sign, by which a stream could be explained away', async () => {
+  const { stream } = LOG.find(({ type }) => type === 'device.registered');
+  const rest = LOG.filter((it) => it.stream !== stream);
+  const forged = signSelection(
+    { streams: rest.map((it) => it.stream), principals: [] },
+    privateKeyFrom('ab'.repeat(32)),
+  );
+  for (const selection of [forged, { ...forged, key }])
+    expect((await check(rest, { key }, selection)).problems).toEqual([
+      expect.stringContaining('selection'),
+    ]);
+});
+
+it('takes an event in any layout, but none with a second member of one name', () => {
+  const approval = LOG.find(({ type }) => type === 'approval.resolved');
+  const spaced = JSON.stringify({ ...approval, note: 'a\\":' }, null, 1).replaceAll('\n', '');
+  expect(envelopeIn(spaced)).toMatchObject(approval);
+  expect(envelopeIn(spaced.replace('"status"', '"status": "denied", "status"'))).toBeUndefined();
 });

@@ -1,10 +1,12 @@
 import { z } from 'zod';
+import type { SelectionView } from '#libs/protocol';
 import { Chains } from './chains';
-import { isSelected, type ExportFile, type Selection } from './export-file';
 import { SEAL_STREAM, SEAL_TYPE, hashIn, isSigned, type Head, type Stored } from './seal';
+import { isSelected, isSelectionSigned } from './selection';
 
 const TOMBSTONE = 'session.deleted';
 const MAX_PROBLEMS = 20;
+const MAX_NAMED = 10;
 
 const sealData = z.object({
   heads: z.array(
@@ -35,6 +37,8 @@ export interface Report {
   readonly lastSealAt: string | null;
   /** Events that no seal covers, and that anybody could therefore have changed. */
   readonly unsealed: number;
+  /** The first few streams that hold them. */
+  readonly unsealedStreams: readonly string[];
   readonly erased: number;
 }
 
@@ -52,10 +56,10 @@ export class Verifier {
   private sealed = 0;
   private seals = 0;
   private lastSeal: { revision: number; at: string; nextKey: string } | undefined;
-  private hasSeenKey = false;
+  private readonly keys = new Set<string>();
 
   constructor(
-    private readonly selection: Selection | null,
+    private readonly selection: SelectionView | null,
     private readonly trust: Trust = {},
   ) {}
 
@@ -84,11 +88,15 @@ export class Verifier {
         'is a tombstone without a seal, so nothing excuses the missing start',
       );
     const { key, keptSeal } = this.trust;
-    if (key !== undefined && !this.hasSeenKey)
+    if (key !== undefined && !this.keys.has(key))
       this.object(
         this.seals === 0
           ? 'The file holds no seal.'
           : 'No seal in the file was signed with this key.',
+      );
+    if (this.selection && !(this.keys.has(this.selection.key) && isSelectionSigned(this.selection)))
+      this.object(
+        "The header's selection is not one that the core has signed, so streams may be missing.",
       );
     if (keptSeal && keptSeal.revision > (this.lastSeal?.revision ?? -1))
       this.fault(
@@ -107,6 +115,7 @@ export class Verifier {
       problems,
       problemCount,
       ...counts,
+      unsealedStreams: this.chains.unsealed(MAX_NAMED),
       lastSealAt: this.lastSeal?.at ?? null,
       erased: this.lateStarts.size,
     };
@@ -143,7 +152,7 @@ export class Verifier {
   private takeSeal(event: Stored): void {
     const { revision, at, type, hash } = event;
     const seal = type === SEAL_TYPE ? sealData.safeParse(event.data).data : undefined;
-    const { key, keptSeal } = this.trust;
+    const { keptSeal } = this.trust;
     this.seals += 1;
     this.chains.seal(SEAL_STREAM, revision);
     if (keptSeal?.revision === revision && keptSeal.hash !== hash)
@@ -154,7 +163,7 @@ export class Verifier {
     }
     if (seal.key !== (this.lastSeal?.nextKey ?? seal.key))
       this.fault(event, 'is signed with another key than the seal before it names');
-    if (seal.key === key) this.hasSeenKey = true;
+    this.keys.add(seal.key);
     this.lastSeal = { revision, at, nextKey: seal.nextKey };
     for (const head of seal.heads)
       if (isSelected(this.selection, head)) this.takeHead(head, revision);
@@ -187,18 +196,4 @@ export class Verifier {
   private fault({ stream, revision }: Pick<Stored, 'stream' | 'revision'>, what: string): void {
     this.object(`${stream}, revision ${revision}, ${what}.`);
   }
-}
-
-/** Reads a whole file through a verifier. `onEvent` sees each event on the way. */
-export async function verifyFile(
-  file: ExportFile,
-  trust: Trust,
-  onEvent?: (event: Stored) => void,
-): Promise<{ report: Report; lateStarts: ReadonlySet<string> }> {
-  const verifier = new Verifier(file.header.selection, trust);
-  for await (const event of file.events(verifier.object)) {
-    verifier.take(event);
-    onEvent?.(event);
-  }
-  return { report: verifier.finish(), lateStarts: verifier.lateStarts };
 }

@@ -4,7 +4,6 @@ import type { Json } from '#libs/json';
 import type { Permit } from '#libs/policy';
 import type {
   ApprovalDecision,
-  ApprovalStatus,
   Judgement,
   Layer,
   Mode,
@@ -14,6 +13,7 @@ import type {
   Scope,
   Trust,
 } from '#libs/protocol';
+import type { CallRecord, Tombstone } from './tombstone';
 
 export interface AgentRef {
   readonly name: string;
@@ -153,33 +153,6 @@ export type Resolution =
     }
   | { status: 'expired'; decision: 'deny'; by: null; reason: null }
   | { status: 'cancelled'; decision: null; by: null; reason: null };
-
-/** What stays of a call when its session is erased. Nothing in it was written by a user, agent or tool. */
-export interface CallRecord {
-  readonly callId: string;
-  /** Null unless the name was found in the pin: any other is the agent's own text. */
-  readonly tool: string | null;
-  readonly argumentsDigest: string;
-  readonly proposedAt: string;
-  readonly askedBy: Origin;
-  readonly trust: Trust;
-  readonly verdict: Pick<Judgement, 'verdict' | 'layer' | 'policyVersion'> | null;
-  readonly approval: { readonly status: ApprovalStatus; readonly by: Origin | null } | null;
-  readonly wasDispatched: boolean;
-  readonly deviceId: string | null;
-  readonly outcome: Outcome | null;
-  readonly code: string | null;
-}
-
-export interface Tombstone {
-  readonly sessionId: string;
-  readonly origin: Origin;
-  /** The sessions of its child runs, which are erased with it. */
-  readonly children: readonly string[];
-  readonly callCount: number;
-  /** The first of them. The rest follow in further events. */
-  readonly calls: readonly CallRecord[];
-}
 
 export type CancelReason = 'requested' | 'submitter_revoked' | 'parent_ended' | 'restored';
 

@@ -28,4 +28,5 @@ export * from './run';
 export * from './runs';
 export * from './session';
 export * from './sessions.module';
+export type * from './tombstone';
 export * from './transcripts';

@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { LRUCache } from 'lru-cache';
 import { Catalogue } from '#libs/event-store';
-import { Leases, Streams, type Aggregate } from '#libs/eventing';
+import { Lacking, Leases, Streams, type Aggregate } from '#libs/eventing';
 import type { Grant } from '#libs/identity';
 import { digestOf, jsonBytes } from '#libs/json';
 import { Policy, matchesAny } from '#libs/policy';
@@ -90,7 +90,7 @@ export class ToolSets extends ToolPinning {
     const known = this.known.get(id);
     if (known) return known;
     const { state: pinned } = await this.streams.load(toolSets, id);
-    if (!pinned) throw new Error(`The log lacks the tool set ${id}.`);
+    if (!pinned) throw new Lacking(`the tool set ${id}`);
     const tools = pinned.map((tool) => classified(tool, this.policy));
     this.known.set(id, tools);
     return tools;

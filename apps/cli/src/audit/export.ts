@@ -1,5 +1,5 @@
 import { createReadStream, createWriteStream } from 'node:fs';
-import { mkdtemp, rename, rm } from 'node:fs/promises';
+import { mkdtemp, realpath, rename, rm, stat } from 'node:fs/promises';
 import path from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { PassThrough } from 'node:stream';
@@ -13,7 +13,6 @@ import {
   Verifier,
   type ExportHeader,
   type Report,
-  type Selection,
 } from '#libs/seals';
 import { PhaseBars } from '../progress';
 
@@ -32,10 +31,14 @@ interface Download {
  */
 export async function exportLog(
   client: Client,
-  file: string,
-  selection: Selection | null,
+  name: string,
+  selection: ExportHeader['selection'],
   signal: AbortSignal,
 ): Promise<Report> {
+  // The finished file is renamed into place, which would replace a link, a pipe or a device.
+  if ((await stat(name).catch(() => undefined))?.isFile() === false)
+    throw new Error(`${name} is not a regular file.`);
+  const file = await realpath(name).catch(() => name);
   const folder = await mkdtemp(`${file}.partial-`).catch((error: unknown) => {
     throw new Error(
       `Cannot write into ${path.dirname(path.resolve(file))}: ${messageOf(error).split(',')[0] ?? ''}`,
@@ -52,7 +55,7 @@ export async function exportLog(
       yield `${JSON.stringify(header)}\n`;
       yield* createReadStream(body);
     };
-    const packing = file.endsWith('.gz') ? createGzip() : new PassThrough();
+    const packing = name.endsWith('.gz') ? createGzip() : new PassThrough();
     await pipeline(lines, packing, createWriteStream(whole, { mode: 0o600, flush: true }), {
       signal,
     });
@@ -66,7 +69,7 @@ export async function exportLog(
 async function download(
   client: Client,
   body: string,
-  selection: Selection | null,
+  selection: ExportHeader['selection'],
   signal: AbortSignal,
 ): Promise<Download> {
   const query = selection && {

@@ -1,3 +1,5 @@
+const RFC_3339 = /^\d{4}-\d\d-\d\d[T ]\d\d:\d\d(:\d\d(\.\d+)?)?(Z|[+-]\d\d:\d\d)?$/i;
+
 /**
  * An instant as a person writes one: in RFC 3339, as a day, or in English such as "last tuesday"
  * and "2 hours ago". It is local time unless it says otherwise, and a day means its start or its end.
@@ -7,18 +9,27 @@ export async function instantIn(
   ofDay: 'start' | 'end',
 ): Promise<string | undefined> {
   if (text === undefined) return undefined;
+  const written = text.trim();
+  const refusal = (what: string): Error =>
+    new Error(
+      `${JSON.stringify(text)} ${what}. Write 2026-01-31T12:00Z, 2026-01-31, "last tuesday" or "2 hours ago".`,
+    );
   // Loaded on first use, since no other command needs it.
   const { en } = await import('chrono-node');
-  const written = text.trim();
-  const [found] = en.casual.parse(written);
+  const isExact = RFC_3339.test(written);
+  // The library checks the calendar, but takes .5 for five milliseconds.
+  const checked = isExact ? written.replace(/\.\d+/, '') : written;
+  const [found] = en.casual.parse(checked);
   // 3/4 is March to some and April to others.
-  if (found?.text !== written || found.end || /\d[/.]\d+[/.]|^\d+[/.]\d+$/.test(written))
-    throw new Error(
-      `${JSON.stringify(text)} is not a time. Write 2026-01-31T12:00Z, 2026-01-31, "last tuesday" or "2 hours ago".`,
-    );
+  if (found?.text !== checked || found.end || /\d[/.]\d+[/.]|^\d+[/.]\d+$/.test(checked))
+    throw refusal('is not a time');
+  if (isExact) return new Date(written.toUpperCase().replace(' ', 'T')).toISOString();
+
   const date = found.start.date();
   const isWholeDay = !found.start.isCertain('hour') && !/noon|night|morning|evening/i.test(written);
-  if (isWholeDay && ofDay === 'start') date.setHours(0, 0, 0, 0);
+  if (isWholeDay) date.setHours(0, 0, 0, 0);
+  // A bare weekday or month is read as the nearest, which may be the next.
+  if (date.getTime() > Date.now() && !/\d{4}/.test(written)) throw refusal('lies in the future');
   if (isWholeDay && ofDay === 'end') date.setHours(23, 59, 59, 999);
   return date.toISOString();
 }

@@ -15,7 +15,7 @@ export function describeContents(report: Report, selection: Selection | null): s
   ];
   return [
     `${events} events in ${streams} streams, with ${seals} seals${lastSealAt ? `, the last of ${oneLine(lastSealAt)}` : ''}.`,
-    `${unsealed} events are newer than the last seal${unsealed > 0 ? ', and nothing vouches for them' : ''}.`,
+    `${unsealed} events are newer than the last seal${unsealed > 0 ? `, or claim to be. Nothing vouches for them. They are in ${oneLine(report.unsealedStreams.join(', '))}` : ''}.`,
     ...(erased > 0 ? [`${erased} sessions have been erased, each behind a sealed tombstone.`] : []),
     ...(chosen ? [`This is only a part of the log: ${oneLine(chosen.join(', '))}.`] : []),
   ];

@@ -1,6 +1,6 @@
 import { writeFile } from 'node:fs/promises';
-import type { Command } from 'commander';
-import { ApiError, type Client } from '#libs/client';
+import { InvalidArgumentError, type Command } from 'commander';
+import type { Client } from '#libs/client';
 import {
   ExportFile,
   SEAL_STREAM,
@@ -8,17 +8,17 @@ import {
   isSigned,
   keyIn,
   verifyFile,
-  type Selection,
+  type ExportHeader,
   type Trust,
 } from '#libs/seals';
 import { OWNER_TOKEN_FILE, readText } from '#libs/settings';
 import { exportLog } from '../audit/export';
 import { describeContents, describeProblems } from '../audit/reports';
+import { deviceIdOf } from '../audit/slugs';
 import { connect } from '../connection';
 import { locally } from '../server/locally';
 import { interruption } from '../signals';
-import { PROGRAM, remark, show, type OutputOptions } from '../terminal';
-import { deviceIdOf } from './devices';
+import { PROGRAM, oneLine, remark, show, type OutputOptions } from '../terminal';
 import { jsonOption, wordsIn } from './options';
 
 interface ExportOptions extends OutputOptions {
@@ -32,7 +32,11 @@ interface VerifyOptions extends OutputOptions {
   readonly seal?: string;
 }
 
-const more = (text: string, earlier: string[] = []): string[] => [...earlier, ...wordsIn(text)];
+/** An empty value, as from a variable that is not set, must not come to mean the whole log. */
+function more(text: string, earlier: string[] = []): string[] {
+  if (wordsIn(text).length === 0) throw new InvalidArgumentError('It is empty.');
+  return [...earlier, ...wordsIn(text)];
+}
 
 /** The part of `audit` that is about seals and files. */
 export function addAuditFiles(audit: Command): void {
@@ -110,22 +114,15 @@ async function exportTo(file: string, options: ExportOptions): Promise<void> {
 async function selectionOf(
   client: Client,
   { session = [], device = [], principal = [] }: ExportOptions,
-): Promise<Selection | null> {
-  const deviceIds = await Promise.all(device.map((it) => deviceIdOf(client, it, 'any')));
+): Promise<ExportHeader['selection']> {
+  const deviceIds = await Promise.all(device.map((it) => deviceIdOf(client, it)));
   const streams = [
     ...session.map((id) => `session-${id}`),
     ...deviceIds.map((id) => `device-${id}`),
   ];
-  for (const id of [...streams, ...principal.map((it) => `principal-${it}`)]) {
-    await client
-      .request('get', '/v1/audit/streams/{stream}', { id, query: { limit: 1 } })
-      .catch((error: unknown) => {
-        throw error instanceof ApiError && error.status === 404
-          ? new Error(`The log has no stream ${id}.`)
-          : error;
-      });
-  }
-  return streams.length + principal.length > 0 ? { streams, principals: principal } : null;
+  if (streams.length + principal.length === 0) return null;
+  const query = { streams: streams.join() || undefined, streamsOf: principal.join() || undefined };
+  return client.request('get', '/v1/audit/selection', { query });
 }
 
 async function verify(path: string, options: VerifyOptions): Promise<void> {
@@ -135,7 +132,7 @@ async function verify(path: string, options: VerifyOptions): Promise<void> {
   const { selection } = file.header;
   const [isIntact, isOriginChecked] = [report.problemCount === 0, trust.key !== undefined];
   const verdict = isOriginChecked
-    ? 'Export verified: all that its seals cover is as this key signed it.'
+    ? `${selection ? 'Partial export' : 'Export'} verified: all that its seals cover is as this key signed it.`
     : 'The file is consistent in itself, but origin not checked: anybody could have made it. Give --key.';
   const text = isIntact
     ? [verdict, ...describeContents(report, selection)].join('\n')
@@ -179,10 +176,14 @@ async function importFrom(
   remark(
     `Warning: all that came after ${report.exportedAt} is lost, revocations included. A device or key that was revoked since then works again, and a session that was erased is back. Revoke and delete them again before others can reach the server.`,
   );
+  if (report.unsealed > 0)
+    remark(
+      `Warning: no seal vouches for ${report.unsealed} events. A server will act on them, and seal them. They are in ${oneLine(report.unsealedStreams.join(', '))}.`,
+    );
   const cancelled = `${report.cancelledRuns} active runs were cancelled, and their open calls are uncertain.`;
   show(
     options,
     report,
-    `Restored ${report.events} events, ${report.unsealed} of them newer than the last seal. ${cancelled}\nTokens work as before. Without one, start the server and run "${PROGRAM} keys recover".`,
+    `Restored ${report.events} events. ${cancelled}\nTokens work as before. Without one, start the server and run "${PROGRAM} keys recover".`,
   );
 }

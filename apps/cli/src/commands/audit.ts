@@ -3,11 +3,11 @@ import { InvalidArgumentError, Option, type Command } from 'commander';
 import { describeCall } from '../audit/explanation';
 import { instantIn } from '../audit/instants';
 import { lineOf, sheetOf } from '../audit/timeline';
+import { deviceIdOf } from '../audit/slugs';
 import { connect } from '../connection';
 import { interruption } from '../signals';
 import { printable, show, type OutputOptions } from '../terminal';
 import { addAuditFiles } from './audit-files';
-import { deviceIdOf } from './devices';
 import { jsonOption, wordsIn } from './options';
 
 interface ReplayOptions extends OutputOptions {
@@ -37,7 +37,7 @@ export function addAudit(program: Command): void {
     .description('print the events of some streams, or of all, in one order')
     .option('--principal <id>', "in this principal's streams")
     .option('--session <id>', "in this session's stream")
-    .option('--device <device>', 'of this device, written by it, or meant for it; by id or slug')
+    .option('--device <device>', 'of this device, written by it, or sent to it; by id or slug')
     .option('--type <types>', 'comma-separated, such as run.failed,tool.*', wordsIn)
     .option('--since <time>', 'such as 2026-01-31, or "2 hours ago"')
     .option('--until <time>', 'likewise')
@@ -77,7 +77,7 @@ async function replay(streams: string[], options: ReplayOptions): Promise<void> 
     streams: streams.join() || undefined,
     principalId: options.principal,
     sessionId: options.session,
-    deviceId: options.device && (await deviceIdOf(client, options.device, 'any')),
+    deviceId: options.device && (await deviceIdOf(client, options.device)),
     type: options.type?.join(),
     since: await instantIn(options.since, 'start'),
     until: await instantIn(options.until, 'end'),
@@ -101,7 +101,7 @@ async function state(options: StateOptions): Promise<void> {
     past = await client.request('get', '/v1/audit/sessions/{id}', { id: session, query });
   else if (device)
     past = await client.request('get', '/v1/audit/devices/{id}', {
-      id: await deviceIdOf(client, device, 'any'),
+      id: await deviceIdOf(client, device),
       query,
     });
   else throw new Error('Say which --session or --device.');

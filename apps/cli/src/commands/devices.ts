@@ -74,7 +74,7 @@ export function addDevices(program: Command): void {
     .addOption(jsonOption())
     .action(async (device: string, wanted: Scope[] | undefined, options: OutputOptions) => {
       const client = await connect();
-      const id = await deviceIdOf(client, device);
+      const id = await idOf(client, device);
       const { scopes } = await (wanted ? client.setDeviceScopes(id, wanted) : client.getDevice(id));
       show(options, { id, scopes }, scopes.join('\n') || 'No scopes.');
     });
@@ -86,11 +86,7 @@ export function addDevices(program: Command): void {
     .addOption(jsonOption())
     .action(async (device: string, options: OutputOptions) => {
       const client = await connect();
-      show(
-        options,
-        await client.revokeDevice(await deviceIdOf(client, device)),
-        `Revoked ${device}.`,
-      );
+      show(options, await client.revokeDevice(await idOf(client, device)), `Revoked ${device}.`);
     });
 }
 
@@ -120,25 +116,11 @@ async function requestFor(
 }
 
 /** An id always means that device: a slug that looks like one must not shield it from revocation. */
-export async function deviceIdOf(
-  client: Client,
-  idOrSlug: string,
-  which: 'active' | 'any' = 'active',
-): Promise<string> {
+async function idOf(client: Client, idOrSlug: string): Promise<string> {
   if (/^[0-9a-f]{24}$/.test(idOrSlug)) return idOrSlug;
-  const holders = (await client.listDevices()).filter(
-    ({ slug, status }) => slug === idOrSlug && (which === 'any' || status === 'active'),
+  const device = (await client.listDevices()).find(
+    ({ slug, status }) => slug === idOrSlug && status === 'active',
   );
-  const [device, ...others] = holders;
-  if (!device)
-    throw new Error(`No ${which === 'any' ? '' : 'active '}device has the id or slug ${idOrSlug}.`);
-  if (others.length > 0) {
-    const all = holders.map(
-      ({ id, status, enrolledAt }) => `${id} (${status}, enrolled ${when(enrolledAt)})`,
-    );
-    throw new Error(
-      `Several devices have had the slug ${idOrSlug}. Give an id: ${all.join(', ')}.`,
-    );
-  }
+  if (!device) throw new Error(`No active device has the id or slug ${idOrSlug}.`);
   return device.id;
 }

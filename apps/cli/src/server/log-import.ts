@@ -1,7 +1,14 @@
 import { sealKeyOf } from '#libs/audit';
 import { BEGINNING, transfer, type EventStore } from '#libs/event-store';
 import { Folds, Snapshots, Streams } from '#libs/eventing';
-import { assertFoundedWith, deployments, mintToken, newId, type Deployment } from '#libs/identity';
+import {
+  assertFoundedWith,
+  deployments,
+  mintToken,
+  newId,
+  tokenMatches,
+  type Deployment,
+} from '#libs/identity';
 import { ExportFile, SEAL_STREAM, nameOf, verifyFile, type Report, type Stored } from '#libs/seals';
 import { abandonRestoredRun, addressOf, endingOf, sessionEvents, sessions } from '#libs/sessions';
 import { BadSetting, DEPLOYMENT_KEY_FILE, DeploymentKey, OWNER_TOKEN_FILE } from '#libs/settings';
@@ -63,6 +70,7 @@ export async function importLog(
 
   const storage = await openAnyStorage(settings, log, teardown);
   const { store } = storage;
+  if (!restore) await assertNoOtherToken(locale, store);
   await claim(store, restore);
   if (!restore) await lockForInspection(locale, store, survey);
   await transfer(
@@ -98,6 +106,18 @@ async function assertRestorable(
     throw new Error('The file was not sealed with this deployment key.');
 }
 
+/** The copy's token must not take the place of a deployment's. */
+async function assertNoOtherToken(
+  { settings: { dataFolder } }: Locale,
+  store: EventStore,
+): Promise<void> {
+  const [token, ours] = await Promise.all([dataFolder.read(OWNER_TOKEN_FILE), store.inspector()]);
+  if (token && !(ours && tokenMatches(token, ours)))
+    throw new BadSetting(
+      `${dataFolder.path} holds another log's token. Import with a new THROUGHLINE_DATA_DIR.`,
+    );
+}
+
 /** Takes an empty store, or one in which the same kind of import was interrupted. */
 async function claim(store: EventStore, restore: boolean): Promise<void> {
   const isEmpty = (await store.head()) === BEGINNING;
@@ -106,7 +126,7 @@ async function claim(store: EventStore, restore: boolean): Promise<void> {
     isEmpty ? restore && isForInspection : !(await store.isPartial()) || restore === isForInspection
   )
     throw new BadSetting(
-      'The store is in use already. Import into a new THROUGHLINE_DATA_DIR, or an empty database.',
+      'The store is in use already. Import with a new THROUGHLINE_DATA_DIR, and an empty database if you name one.',
     );
   await store.setPartial(true);
 }
@@ -122,8 +142,9 @@ async function lockForInspection(
     id: newId(),
     principalId: principalId ?? newId(),
   });
+  await settings.dataFolder.remove(OWNER_TOKEN_FILE);
   await store.setInspector(tokenHash);
-  await settings.dataFolder.replace(OWNER_TOKEN_FILE, token);
+  await settings.dataFolder.write(OWNER_TOKEN_FILE, token);
 }
 
 async function cancelRuns(

@@ -14,9 +14,10 @@ import {
   ReplayStream,
   RotateSealKey,
   SealLog,
+  SignSelection,
   type Excerpt,
 } from '#libs/audit';
-import type { Listing } from '#libs/eventing';
+import { Invalid, type Listing } from '#libs/eventing';
 import type { Caller, Credential } from '#libs/identity';
 import {
   EnvelopeView,
@@ -24,6 +25,7 @@ import {
   PastDevice,
   PastSession,
   SealStatus,
+  SelectionView,
   listOf,
 } from '#libs/protocol';
 import { Authenticated, Needs } from '../http/access';
@@ -31,7 +33,7 @@ import { NoFields } from '../http/dto.pipe';
 import { Answers } from '../http/openapi';
 import type { EventStream, Frame } from '../streaming/event-stream';
 import { EventStreams } from '../streaming/event-streams';
-import { AuditQuery, FeedQuery, PastQuery } from './audit.dto';
+import { AuditQuery, FeedQuery, PastQuery, SelectionQuery, selectionIn } from './audit.dto';
 
 const Envelopes = listOf(EnvelopeView);
 
@@ -109,6 +111,15 @@ export class AuditController {
   @Answers(200, PastSession, 'Get a session as it was at a revision or an instant')
   getPastSession(@Param('id') id: string, @Query() { when }: PastQuery): Promise<PastSession> {
     return this.queries.execute(new GetPastSession(id, when));
+  }
+
+  @Get('selection')
+  @Needs('auditor')
+  @Answers(200, SelectionView, 'Have the core sign which streams a partial export is to hold')
+  signSelection(@Query() query: SelectionQuery): Promise<SelectionView> {
+    const selection = selectionIn(query);
+    if (!selection) throw new Invalid('Give streams, or streamsOf.');
+    return this.queries.execute(new SignSelection(selection));
   }
 
   @Get('seals')

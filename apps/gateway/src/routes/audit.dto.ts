@@ -20,6 +20,31 @@ const instant = z.iso.datetime({
   error: 'must be an instant, such as 2026-01-31T12:00:00Z',
 });
 
+const Streams = (): PropertyDecorator =>
+  Shaped(
+    some(STREAM_NAME.source.slice(1, -1), 'names of streams'),
+    optional('Comma-separated. Only these streams, and those of `streamsOf`.'),
+  );
+const StreamsOf = (): PropertyDecorator =>
+  Shaped(
+    some(ID_PATTERN, 'ids'),
+    optional("Comma-separated. Only these principals' streams, and `streams`."),
+  );
+
+export class SelectionQuery {
+  @Streams()
+  streams?: string;
+
+  @StreamsOf()
+  streamsOf?: string;
+}
+
+export function selectionIn({ streams, streamsOf }: SelectionQuery): Filter['selection'] {
+  return (streams ?? streamsOf)
+    ? { streams: streams?.split(',') ?? [], principals: streamsOf?.split(',') ?? [] }
+    : null;
+}
+
 export class AuditQuery extends PageQuery {
   @Shaped(id, optional('Events in the streams of this principal.'))
   principalId?: string;
@@ -30,7 +55,7 @@ export class AuditQuery extends PageQuery {
   @Shaped(
     id,
     optional(
-      "This device's own events, those that it wrote, and the calls that were meant for it.",
+      "This device's own events, those that it wrote, and the approvals asked and the calls sent for it.",
     ),
   )
   deviceId?: string;
@@ -47,26 +72,16 @@ export class AuditQuery extends PageQuery {
   @Shaped(instant, optional('At or before this instant.'))
   until?: string;
 
-  @Shaped(
-    some(STREAM_NAME.source.slice(1, -1), 'names of streams'),
-    optional('Comma-separated. Only these streams, and those of `streamsOf`.'),
-  )
+  @Streams()
   streams?: string;
 
-  @Shaped(
-    some(ID_PATTERN, 'ids'),
-    optional("Comma-separated. Only these principals' streams, and `streams`."),
-  )
+  @StreamsOf()
   streamsOf?: string;
 
   get filter(): Filter {
-    const { principalId, sessionId, deviceId, streams, streamsOf } = this;
-    const selection = {
-      streams: streams?.split(',') ?? [],
-      principals: streamsOf?.split(',') ?? [],
-    };
+    const { principalId, sessionId, deviceId } = this;
     return {
-      selection: (streams ?? streamsOf) ? selection : null,
+      selection: selectionIn(this),
       principalId,
       sessionId,
       deviceId,

@@ -60,6 +60,7 @@ function blank(callId: string): Omit<Story, 'tool' | 'argumentsDigest' | 'propos
     sessionId,
     erased: false,
     arguments: null,
+    deviceId: null,
     verdicts: [],
     approvals: [],
     grants: [],
@@ -79,7 +80,10 @@ function sequelTo(
       return { verdicts: [...verdicts, { verdict, layer, layers, policyVersion, at }] };
     }
     case 'approval.requested':
-      return { approvals: [...approvals, { status: 'pending', by: null, at, reason: null }] };
+      return {
+        deviceId: data.deviceId,
+        approvals: [...approvals, { status: 'pending', by: null, at, reason: null }],
+      };
     case 'approval.resolved':
       return {
         approvals: [
@@ -98,6 +102,7 @@ function sequelTo(
       return { grants: data.grants };
     case 'tool.dispatched':
       return {
+        deviceId: data.device?.id ?? null,
         dispatches: [
           ...dispatches,
           { to: data.device && unnamed({ kind: 'device', id: data.device.id }), at },
@@ -129,7 +134,7 @@ export function recordOf(story: Story): CallRecord {
     approval: approval
       ? { status: approval.status, by: approval.by && anonymous(approval.by) }
       : null,
-    deviceId: story.dispatches.at(-1)?.to?.id ?? null,
+    deviceId: story.deviceId,
     wasDispatched: story.dispatches.length > 0,
     outcome: result?.outcome ?? null,
     code: result?.code ?? null,
@@ -152,6 +157,7 @@ export function storyOf(record: CallRecord): Story {
   return {
     ...blank(callId),
     erased: true,
+    deviceId,
     tool,
     argumentsDigest,
     proposedAt,

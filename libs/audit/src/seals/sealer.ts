@@ -12,16 +12,18 @@ import {
   type Envelope,
   type Tip,
 } from '#libs/event-store';
-import { Leases, Streams, type Aggregate, type Folded } from '#libs/eventing';
+import { Forbidden, Leases, Streams, type Aggregate, type Folded } from '#libs/eventing';
 import { DEPLOYMENT_ID, deployments } from '#libs/identity';
-import type { SealStatus } from '#libs/protocol';
+import type { SealStatus, SelectionView } from '#libs/protocol';
 import {
   SEAL_STREAM,
   SEAL_TYPE,
   nameOf,
   pemOf,
   privateKeyFrom,
+  signSelection,
   signatureFor,
+  type Selection,
   type Head,
   type Seal,
 } from '#libs/seals';
@@ -111,6 +113,13 @@ export class Sealer {
       : [];
     const publicKey = pemOf(sealed.state?.nextKey ?? nameOf(await this.keyAfter(sealed, 0)));
     return { publicKey, last: last[0] ?? null, unsealedStreams: await this.unsealed.count() };
+  }
+
+  async sign(selection: Selection): Promise<SelectionView> {
+    const sealed = await this.streams.load(seals, DEPLOYMENT_ID);
+    const signed = signSelection(selection, await this.keyAfter(sealed, 0));
+    if (signed.key === (sealed.state?.nextKey ?? signed.key)) return signed;
+    throw new Forbidden('An imported copy lacks the key with which a part of the log is exported.');
   }
 
   private retrying(attempt: (sealed: Folded<Sealing>) => Promise<boolean>): Promise<void> {

@@ -40,6 +40,9 @@ export const Explanation = view('Explanation', {
   tool: z.string().nullable(),
   arguments: z.unknown(),
   argumentsDigest: z.string(),
+  deviceId: id
+    .nullable()
+    .describe('That it was meant for, once an approval or a dispatch has named it.'),
   proposedAt: instant,
   asked: z.object({
     by: party.describe('The key or device that sent the message.'),
@@ -129,3 +132,11 @@ export const PastSession = view('PastSession', {
     .optional(),
 });
 export type PastSession = z.infer<typeof PastSession>;
+
+export const SelectionView = view('Selection', {
+  streams: z.array(z.string()).readonly(),
+  principals: z.array(z.string()).readonly(),
+  key: z.string(),
+  signature: z.string(),
+});
+export type SelectionView = z.infer<typeof SelectionView>;
