@@ -130,7 +130,7 @@ it('shows a device and a session as they were', async () => {
     effectiveScopes: ['run.read', 'run.write'],
   });
   expect(await state('--device', laptop.id)).toMatchObject({ effectiveScopes: ['run.read'] });
-  const { id } = await owner.newDevice('only one');
+  const { id } = await owner.newDevice('only one', []);
   expect(await state('--device', 'only-one')).toMatchObject({ id });
   expect((await audit('state', '--device', laptop.id, '--at', 'last tuesday')).stderr).toMatch(
     /did not exist then/,
