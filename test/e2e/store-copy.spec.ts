@@ -44,7 +44,7 @@ it('moves a deployment from the embedded database to EventStoreDB, to PostgreSQL
   expect(await copy(...toEventStoreDb)).toMatchObject({
     code: 0,
     stdout: expect.stringMatching(/chains agree/),
-    stderr: expect.stringMatching(/copying .*\d+\/\d+ events/),
+    stderr: expect.stringMatching(/copying .*100%, \d+ events/),
   });
   Object.assign(env, eventStoreDb);
   await server.boot('--rebuild-read-models');
@@ -98,10 +98,12 @@ describe('copying a log', () => {
   });
 
   it('lets no server start on an unfinished copy, and resumes it', async () => {
-    const interrupt = (phase, done) => {
-      if (phase === 'copying' && done >= 10) throw new Error('interrupted');
-    };
-    await expect(copyLog(source, target, interrupt)).rejects.toThrow('interrupted');
+    const appendPage = target.appendPage.bind(target);
+    jest.spyOn(target, 'appendPage').mockImplementationOnce(async (page, begins) => {
+      await appendPage(page.slice(0, 10), begins);
+      throw new Error('interrupted');
+    });
+    await expect(copyLog(source, target, quietly)).rejects.toThrow('interrupted');
     expect(await run(['serve'], { ...targetSettings, THROUGHLINE_PORT: '0' })).toMatchObject({
       code: 1,
       stderr: expect.stringMatching(/unfinished copy/),
@@ -131,11 +133,11 @@ describe('copying a log', () => {
   });
 
   it('finds an event that the target has stored differently', async () => {
-    const append = target.append.bind(target);
-    jest.spyOn(target, 'append').mockImplementationOnce((events, expected) =>
-      append(
-        events.map((event) => ({ ...event, data: {} })),
-        expected,
+    const appendPage = target.appendPage.bind(target);
+    jest.spyOn(target, 'appendPage').mockImplementationOnce((page, begins) =>
+      appendPage(
+        page.map((event) => ({ ...event, data: {} })),
+        begins,
       ),
     );
     await expect(copyLog(source, target, quietly)).rejects.toThrow(
