@@ -19,5 +19,6 @@ export default {
   setupFilesAfterEnv: ['./test/support/after-env.ts'],
   // Only a bound for what hangs: tests wait for conditions, and assert no timings.
   testTimeout: 120_000,
-  maxWorkers: 2,
+  // Tests spend much of their time waiting for processes, so this suits two cores as well.
+  maxWorkers: 3,
 };
