@@ -11,7 +11,7 @@ const FOUNDATIONS = {
   seals: ['json', 'logging', 'protocol'],
   policy: ['json', 'protocol'],
   gate: ['json', 'policy', 'protocol'],
-  schemas: ['json', 'logging', 'protocol'],
+  schemas: ['json', 'logging', 'wire'],
   mcp: ['concurrency', 'json', 'logging', 'protocol'],
   settings: ['logging', 'mcp', 'policy', 'protocol'],
   database: ['concurrency', 'logging'],

@@ -7,14 +7,8 @@ type Checks = Pick<typeof checks, 'schemaProblem' | 'argumentsProblems'>;
 
 /** Runs the checks in threads of their own, so that no device's schema can hold up a server. */
 export class SchemaChecker {
-  private readonly threads = new Piscina({
-    filename: path.join(__dirname, 'checks.js'),
-    name: 'schemaProblem' satisfies keyof Checks,
-    minThreads: 1,
-    maxThreads: 2,
-    idleTimeout: 60_000,
-    recordTiming: false,
-  });
+  /** Started by the first check, which a node may never need. */
+  private threads: Piscina | undefined;
 
   schemaProblem(schema: JsonObject): Promise<string | undefined> {
     return this.run('schemaProblem', schema);
@@ -24,14 +18,22 @@ export class SchemaChecker {
     return uses.length === 0 ? [] : this.run('argumentsProblems', uses);
   }
 
-  close(): Promise<void> {
-    return this.threads.destroy();
+  async close(): Promise<void> {
+    await this.threads?.destroy();
   }
 
   private run<Name extends keyof Checks>(
     name: Name,
     input: Parameters<Checks[Name]>[0],
   ): Promise<ReturnType<Checks[Name]>> {
+    this.threads ??= new Piscina({
+      filename: path.join(__dirname, 'checks.js'),
+      name,
+      minThreads: 1,
+      maxThreads: 2,
+      idleTimeout: 60_000,
+      recordTiming: false,
+    });
     return this.threads.run(input, { name }) as Promise<ReturnType<Checks[Name]>>;
   }
 }

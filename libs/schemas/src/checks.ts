@@ -3,7 +3,7 @@ import type { Ajv, ErrorObject, Options, ValidateFunction } from 'ajv';
 import { LRUCache } from 'lru-cache';
 import { depthOf, digestOf, isJsonObject, jsonBytes, type Json, type JsonObject } from '#libs/json';
 import { messageOf } from '#libs/logging';
-import { MAX_SCHEMA_BYTES, MAX_SCHEMA_DEPTH } from '#libs/protocol';
+import { MAX_SCHEMA_BYTES, MAX_SCHEMA_DEPTH } from '#libs/wire';
 import { dialectOf, modernised, tolerantRegExp } from './dialects';
 
 /** A schema comes from a device. A `pattern` or `$ref` in it must not be able to run for ever. */
