@@ -44,7 +44,7 @@ it('moves a deployment from the embedded database to EventStoreDB, to PostgreSQL
   expect(await copy(...toEventStoreDb)).toMatchObject({
     code: 0,
     stdout: expect.stringMatching(/chains agree/),
-    stderr: expect.stringMatching(/copying .*100%, \d+ events/),
+    stderr: expect.stringMatching(/copying .*100%, events: \d+/),
   });
   Object.assign(env, eventStoreDb);
   await server.boot('--rebuild-read-models');

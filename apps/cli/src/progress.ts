@@ -12,8 +12,8 @@ export class PhaseBars {
       this.stop();
       const figures =
         total === undefined
-          ? '{value} events'
-          : '{bar} {percentage}%, {value} events, {rate}/s, {left} left';
+          ? 'events: {value}'
+          : '{bar} {percentage}%, events: {value}, {rate}/s, {left} left';
       const bar = new SingleBar(
         { ...OPTIONS, format: `${phase.padEnd(10)} ${figures}` },
         Presets.shades_classic,

@@ -1,5 +1,5 @@
 import { v7 as uuidv7 } from 'uuid';
-import { digestOf } from '#libs/json';
+import { envelopeHash } from '#libs/json';
 
 /** A place in one store's feed: a fixed-width string that sorts bytewise. */
 export type Position = string;
@@ -42,10 +42,7 @@ export interface Envelope extends ChainedEvent {
 /** The end of a stream: all that is needed to continue its chain. */
 export type Tip = Pick<ChainedEvent, 'revision' | 'hash'>;
 
-/** Covers every field but `position` and `hash`. */
-export function hashOf(event: Omit<ChainedEvent, 'hash'>): string {
-  return digestOf({ ...event, position: undefined, hash: undefined });
-}
+export const hashOf: (event: Omit<ChainedEvent, 'hash'>) => string = envelopeHash;
 
 /** Links drafts to the end of a stream, or begins the stream where there is no tip. */
 export function chain(

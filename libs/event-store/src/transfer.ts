@@ -46,7 +46,7 @@ export async function transfer(
   }
   if ((await commonStart(source, target, progress)).count !== source.count)
     throw new CopyRefused(
-      'The source changed during the copy. Stop its servers, and copy again to go on.',
+      'The source changed while it was read. Let nothing write to it, and try again.',
     );
   return { resumedAt, beyond };
 }

@@ -30,3 +30,8 @@ export function canonicalize(value: unknown): string {
 export function digestOf(value: unknown): string {
   return hash('sha256', canonicalize(value));
 }
+
+/** Covers every field but `position` and `hash`. The writer and the offline verifier share it. */
+export function envelopeHash(envelope: object): string {
+  return digestOf({ ...envelope, position: undefined, hash: undefined });
+}

@@ -1,5 +1,5 @@
 import { createPrivateKey, createPublicKey, sign, verify, type KeyObject } from 'node:crypto';
-import { digestOf } from '#libs/json';
+import { envelopeHash } from '#libs/json';
 import type { EnvelopeView } from '#libs/protocol';
 
 export const SEAL_STREAM = 'seal-main';
@@ -81,14 +81,10 @@ export function isSigned(event: Stored): boolean {
   return holds(signature, messageOf(event), key);
 }
 
-export function hashIn(event: Omit<Stored, 'hash'>): string {
-  return digestOf({ ...event, position: undefined, hash: undefined });
-}
-
 /** It covers the whole envelope, and by `prevHash` every seal before it. */
 function messageOf(event: Omit<Stored, 'hash'>): string {
   const data = { ...(event.data as object), signature: undefined };
-  return `throughline seal 1\n${hashIn({ ...event, data })}`;
+  return `throughline seal 1\n${envelopeHash({ ...event, data })}`;
 }
 
 function publicKeyOf(x: string): KeyObject {

@@ -3,8 +3,9 @@ import path from 'node:path';
 import fc from 'fast-check';
 import { scratchFile } from '../../../test/support/scratch';
 import { DeploymentKey } from '#libs/settings';
+import { envelopeHash } from '#libs/json';
 import { ExportFile, envelopeIn } from './export-file';
-import { SEAL_STREAM, hashIn, nameOf, privateKeyFrom, signatureFor } from './seal';
+import { SEAL_STREAM, nameOf, privateKeyFrom, signatureFor } from './seal';
 import { signSelection } from './selection';
 import { verifyFile } from './verify-file';
 
@@ -44,7 +45,7 @@ function rechained(events, stream, amend = (event) => event) {
     const linked = amend(
       tip ? { ...event, revision: tip.revision + 1, prevHash: tip.hash } : event,
     );
-    return (tip = { ...linked, hash: hashIn(linked) });
+    return (tip = { ...linked, hash: envelopeHash(linked) });
   });
 }
 
@@ -135,7 +136,7 @@ it('accepts a missing start only behind a sealed tombstone', async () => {
   const planted = { ...tombstone, stream, revision: revision + 1 };
   const events = [
     ...LOG.filter((it) => it.stream !== stream),
-    { ...planted, hash: hashIn(planted) },
+    { ...planted, hash: envelopeHash(planted) },
   ];
   expect((await check(events)).problems).toEqual([
     expect.stringContaining(`${stream}, revision ${revision + 1}, is a tombstone without a seal`),

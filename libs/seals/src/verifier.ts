@@ -1,7 +1,8 @@
 import { z } from 'zod';
+import { envelopeHash } from '#libs/json';
 import type { SelectionView } from '#libs/protocol';
 import { Chains } from './chains';
-import { SEAL_STREAM, SEAL_TYPE, hashIn, isSigned, type Head, type Stored } from './seal';
+import { SEAL_STREAM, SEAL_TYPE, isSigned, type Head, type Stored } from './seal';
 import { isSelected, isSelectionSigned } from './selection';
 
 const TOMBSTONE = 'session.deleted';
@@ -71,7 +72,7 @@ export class Verifier {
     this.events += 1;
     if (event.stream !== SEAL_STREAM && !isSelected(this.selection, event))
       this.fault(event, 'is not of the streams that the header selects');
-    const isIntact = hashIn(event) === event.hash;
+    const isIntact = envelopeHash(event) === event.hash;
     if (!isIntact) this.fault(event, 'has been edited: it does not match its hash');
     if (this.link(event, isIntact) && event.stream === SEAL_STREAM) this.takeSeal(event);
   }
