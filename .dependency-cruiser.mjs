@@ -1,4 +1,5 @@
-const FEATURES = 'access|agents|audit|devices|enrollment|identity|sessions|tools|usage';
+const FEATURES =
+  'access|agents|audit|devices|enrollment|identity|notifications|sessions|surfaces|tools|usage';
 
 /** The libraries beneath the features, each with all that it may import from this repository. */
 const FOUNDATIONS = {
@@ -14,6 +15,8 @@ const FOUNDATIONS = {
   schemas: ['json', 'logging', 'wire'],
   mcp: ['concurrency', 'json', 'logging', 'protocol'],
   settings: ['logging', 'mcp', 'policy', 'protocol'],
+  push: ['concurrency', 'logging', 'protocol', 'settings'],
+  channels: ['concurrency', 'logging', 'protocol', 'settings'],
   database: ['concurrency', 'logging'],
   'embedded-postgres': ['concurrency', 'logging', 'settings'],
   'event-store': ['concurrency', 'database', 'json', 'logging'],

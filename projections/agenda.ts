@@ -2,6 +2,7 @@ import { Injectable } from '@nestjs/common';
 import { LIVE_NODES, Leases, Reader } from '#libs/eventing';
 import { approvalsTable } from './approvals/projection';
 import { erasuresTable } from './erasures/projection';
+import { pairingsTable } from './pairings/projection';
 import { presenceTable } from './presence/projection';
 import { runsTable } from './runs/projection';
 import { scopesTable } from './scopes/projection';
@@ -59,11 +60,17 @@ export class Agenda {
 
   chores(now: Date): Promise<Chore[]> {
     return this.reader.query(
-      [approvalsTable, runsTable, presenceTable, scopesTable],
+      [approvalsTable, runsTable, pairingsTable, presenceTable, scopesTable],
       `select 'cancel run' as kind, runs.id, null as "linkId"
        from throughline.runs
        join throughline.scopes on scopes.id = runs.submitter_id
        where scopes.status = 'revoked'
+       union all
+       select 'cancel run', runs.id, null
+         from throughline.runs
+         join throughline.pairings on pairings.id = runs.submitter_id
+         join throughline.scopes on scopes.id = pairings.device_id
+        where 'revoked' in (pairings.status, scopes.status)
        union all
        select 'cancel orphan', id, null
        from throughline.runs as child

@@ -1,8 +1,12 @@
 export * from './agenda';
 export { ListAgents } from './agents/queries';
 export { GetApproval, ListApprovals } from './approvals/queries';
+export { ListDeliveries } from './deliveries/queries';
 export { GetDevice, ListDevices } from './devices/queries';
 export { ListKeys } from './keys/queries';
+export { ListNotifications } from './notices/queries';
+export { PendingDeliveries, type PendingDelivery } from './outbox/queries';
+export { ListPairings } from './pairings/queries';
 export * from './projections.module';
 export * from './read-models';
 export { CountActiveRuns } from './runs/queries';

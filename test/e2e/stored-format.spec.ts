@@ -2,11 +2,13 @@ import { readFileSync, readdirSync } from 'node:fs';
 import path from 'node:path';
 import { agents } from '#libs/agents';
 import { erasures, seals } from '#libs/audit';
-import { devices } from '#libs/devices';
+import { devices, senders } from '#libs/devices';
 import { enrollments } from '#libs/enrollment';
 import { hashOf } from '#libs/event-store';
 import { deployments, principals } from '#libs/identity';
+import { notifications } from '#libs/notifications';
 import { sessions } from '#libs/sessions';
+import { chats, pairingCodes } from '#libs/surfaces';
 import { policies, toolSets } from '#libs/tools';
 import { ledgers } from '#libs/usage';
 import { ROOT, run } from '../support/processes';
@@ -27,6 +29,10 @@ const CATALOGUES = [
   ledgers,
   seals,
   erasures,
+  notifications,
+  senders,
+  pairingCodes,
+  chats,
 ].map(({ events }) => events);
 
 /** Logs that a real server wrote. They are never edited: a new event or version gets a new one. */

@@ -7,12 +7,14 @@ import { Log } from '#libs/logging';
 import { DataFolder } from '#libs/settings';
 import { findEventStoreDb } from './eventstoredb-server';
 import { administer, databaseUrl } from './postgres';
+import { announceMissing } from './programs';
 
 /** Starts one PostgreSQL for all tests, unless TEST_DATABASE_URL names one, and migrates a template. */
 export default async function setUp() {
   if (![undefined, 'postgres', 'eventstoredb'].includes(process.env.TEST_STORE)) {
     throw new Error('TEST_STORE must be postgres or eventstoredb.');
   }
+  announceMissing();
   const container = await findEventStoreDb();
   const scratch = await mkdtemp(path.join(tmpdir(), 'throughline-test-'));
   const embedded = process.env.TEST_DATABASE_URL

@@ -30,7 +30,8 @@ export async function listen(server) {
   await once(server.listen(0, '127.0.0.1'), 'listening');
   cleanUp.add(() => {
     for (const socket of sockets) socket.destroy();
-    return once(server.close(), 'close');
+    server.close();
+    return once(server, 'close');
   });
   return server.address().port;
 }

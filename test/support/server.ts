@@ -3,7 +3,7 @@ import path from 'node:path';
 import { stringify } from 'yaml';
 import { Api } from './api';
 import { freePort } from './ports';
-import { createDatabase } from './postgres';
+import { createDatabase, sql } from './postgres';
 import { Throughline } from './processes';
 import { scratchFile, scratchFolder } from './scratch';
 import { newChosenLog } from './stores';
@@ -79,6 +79,10 @@ export class Server {
       scopes,
     });
     return Object.assign(new Api(this.url, token), { principalId: id });
+  }
+
+  query(text, values = undefined) {
+    return sql(this.env.DATABASE_URL, text, values);
   }
 
   get logs() {

@@ -133,8 +133,9 @@ export const expire =
 
 export const answer =
   (n = 0) =>
-  ({ run }) =>
-    session.answerQuestion(run, {
+  ({ run, ...state }) =>
+    session.answerQuestion(state, run, {
+      trust: 'USER',
       questionId: run.questions[n]?.id,
       content: 'because',
       by: phone,

@@ -11,6 +11,8 @@ import { addDevice } from './commands/device';
 import { addDevices } from './commands/devices';
 import { addKeys } from './commands/keys';
 import { addLogin } from './commands/login';
+import { addNotifications } from './commands/notifications';
+import { addPairings } from './commands/pairings';
 import { addPolicy } from './commands/policy';
 import { addProjections } from './commands/projections';
 import { addServe } from './commands/serve';
@@ -37,6 +39,8 @@ for (const add of [
   addSessions,
   addDevices,
   addApprovals,
+  addNotifications,
+  addPairings,
   addAgents,
   addUsage,
   addPolicy,

@@ -1,17 +1,10 @@
 import Table from 'cli-table3';
+import { printable } from '#libs/wire';
+
+export { printable, shortened } from '#libs/wire';
 
 /** How the user calls us: in a checkout, through npm. */
 export const PROGRAM = process.env.npm_command ? 'npx throughline' : 'throughline';
-
-/** Control characters but tab and newline, and the marks that reorder text. */
-const UNSAFE = /[^\P{Cc}\t\n]|[\u061c\u200e\u200f\u202a-\u202e\u2066-\u2069]/gu;
-
-/** Other people's text must not be able to move the cursor, or repaint what an approval shows. */
-export function printable(text: string): string {
-  return text
-    .replaceAll('\r\n', '\n')
-    .replace(UNSAFE, (mark) => `\\u${mark.charCodeAt(0).toString(16).padStart(4, '0')}`);
-}
 
 export function oneLine(text: string): string {
   return printable(text).replaceAll('\n', '\\n').replaceAll('\t', ' ');
@@ -29,10 +22,6 @@ export function say(text: string): void {
 /** For remarks to a person, which must not end up in a script's input. */
 export function remark(text: string): void {
   process.stderr.write(`${printable(text)}\n`);
-}
-
-export function shortened(text: string, length: number): string {
-  return text.length > length ? `${text.slice(0, length - 1).toWellFormed()}…` : text;
 }
 
 export interface OutputOptions {

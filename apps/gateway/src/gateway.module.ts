@@ -21,6 +21,8 @@ import { AuditController } from './routes/audit.controller';
 import { DevicesController } from './routes/devices.controller';
 import { EnrollmentsController } from './routes/enrollments.controller';
 import { IdentityController } from './routes/identity.controller';
+import { NotificationsController } from './routes/notifications.controller';
+import { PairingsController } from './routes/pairings.controller';
 import { PolicyController } from './routes/policy.controller';
 import { ProjectionsController } from './routes/projections.controller';
 import { RunsController } from './routes/runs.controller';
@@ -45,6 +47,8 @@ const API = [
   ThreadsController,
   DevicesController,
   EnrollmentsController,
+  NotificationsController,
+  PairingsController,
   IdentityController,
   AuditController,
   ProjectionsController,

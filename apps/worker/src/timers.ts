@@ -2,7 +2,7 @@ import { Injectable } from '@nestjs/common';
 import { CommandBus, type Command } from '@nestjs/cqrs';
 import { filter, merge } from 'rxjs';
 import { Background, Doorbell } from '#libs/concurrency';
-import { DetachDevice, devices } from '#libs/devices';
+import { DetachDevice, devices, senders } from '#libs/devices';
 import { Leases, LiveFeed } from '#libs/eventing';
 import { principals } from '#libs/identity';
 import { Log } from '#libs/logging';
@@ -22,7 +22,7 @@ import { AGENDA_BATCH, Agenda, type Chore } from '#projections';
 const TICK_MS = 1000;
 
 /** These make a chore due at once, so they do not wait for the next tick. */
-const URGENT = ['device.attached', 'device.revoked', 'principal.key_revoked'];
+const URGENT = ['device.attached', 'device.revoked', 'principal.key_revoked', 'sender.unpaired'];
 
 /** Does what falls due with time, or follows from an event in another stream. One node at a time. */
 @Injectable()
@@ -54,6 +54,7 @@ export class Timers {
     const subscription = merge(
       this.feed.ofKind(devices.events),
       this.feed.ofKind(principals.events),
+      this.feed.ofKind(senders.events),
     )
       .pipe(filter(({ type }) => URGENT.includes(type)))
       .subscribe(due.ring);

@@ -1,9 +1,10 @@
 import { Module } from '@nestjs/common';
+import { Outbox } from './outbox';
 import { Projecting } from './projecting';
 import { RunDriver } from './run-driver';
 import { RunLoop } from './run-loop';
 import { Sealing } from './sealing';
 import { Timers } from './timers';
 
-@Module({ providers: [Projecting, RunDriver, RunLoop, Sealing, Timers] })
+@Module({ providers: [Outbox, Projecting, RunDriver, RunLoop, Sealing, Timers] })
 export class WorkerModule {}

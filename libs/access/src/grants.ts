@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { combineLatest, map, of, type Observable } from 'rxjs';
-import { devices } from '#libs/devices';
+import { devices, senderIdOf, senders } from '#libs/devices';
 import { Following, Streams, Unauthenticated } from '#libs/eventing';
 import {
   credentialNamedBy,
@@ -9,7 +9,7 @@ import {
   type Credential,
   type Grant,
 } from '#libs/identity';
-import { holdingOf, type Holding } from './holding';
+import { holdingOf, pairingHoldingOf, type Holding } from './holding';
 import { Inspection } from './inspection';
 
 export class CredentialRevoked extends Unauthenticated {
@@ -44,7 +44,7 @@ export class Grants {
     return (await this.holding(credential)).grant;
   }
 
-  /** The grant now and as it changes, in step with the live feed: before any later event. */
+  /** A key's or a device's grant now and as it changes, in step with the live feed: before any later event. */
   watch(credential: Credential): Observable<Grant> {
     const fixed = this.inspection.holdingOf(credential);
     if (fixed) return of(fixed.grant);
@@ -57,6 +57,15 @@ export class Grants {
   private async holding(credential: Credential): Promise<Holding> {
     const fixed = this.inspection.holdingOf(credential);
     if (fixed) return fixed;
+    if (credential.kind === 'pairing') {
+      const sender = await this.streams.load(senders, senderIdOf(credential.id));
+      const surface = await this.of({
+        ...credential,
+        kind: 'device',
+        id: sender.state?.deviceId ?? '',
+      });
+      return pairingHoldingOf(credential, sender, surface);
+    }
     const [principal, device] = await Promise.all([
       this.streams.load(principals, credential.principalId),
       credential.kind === 'device' ? this.streams.load(devices, credential.id) : null,

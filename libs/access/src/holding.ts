@@ -1,6 +1,6 @@
-import type { Device } from '#libs/devices';
+import type { Device, Sender } from '#libs/devices';
 import type { Folded } from '#libs/eventing';
-import type { Credential, Grant, Principal } from '#libs/identity';
+import type { Credential, Grant, Principal, Reading } from '#libs/identity';
 import { commonScopes } from '#libs/protocol';
 
 /** A credential as its streams have it. Without a hash, they do not know it. */
@@ -15,9 +15,7 @@ export function holdingOf(
   principal: Folded<Principal>,
   device: Folded<Device> | null,
 ): Holding {
-  const readings = [principal, device].flatMap((folded) =>
-    folded?.last ? [{ stream: folded.stream, revision: folded.last.revision }] : [],
-  );
+  const readings = readingsOf([principal, device]);
   const ceiling = principal.state?.scopes ?? [];
   const entry = device
     ? deviceEntry(credential, device.state)
@@ -35,6 +33,33 @@ export function holdingOf(
       scopes: commonScopes(active?.scopes ?? [], ceiling),
     },
   };
+}
+
+/** A pairing holds no more than its surface, and ends with it. */
+export function pairingHoldingOf(
+  credential: Credential,
+  sender: Folded<Sender>,
+  surface: Grant,
+): Holding {
+  const pairing = sender.state?.pairings.find(({ id }) => id === credential.id);
+  const revoked = surface.revoked || pairing?.revoked !== false;
+  return {
+    tokenHash: undefined,
+    grant: {
+      credential,
+      readings: [...surface.readings, ...readingsOf([sender])],
+      revoked,
+      roles: [],
+      manager: false,
+      scopes: revoked ? [] : commonScopes(pairing.scopes, surface.scopes),
+    },
+  };
+}
+
+function readingsOf(streams: readonly (Folded<unknown> | null)[]): Reading[] {
+  return streams.flatMap((folded) =>
+    folded?.last ? [{ stream: folded.stream, revision: folded.last.revision }] : [],
+  );
 }
 
 type Entry = Pick<Device, 'tokenHash' | 'revoked' | 'roles' | 'manager' | 'scopes'> &

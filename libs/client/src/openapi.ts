@@ -602,6 +602,161 @@ export interface paths {
         readonly patch?: never;
         readonly trace?: never;
     };
+    readonly "/v1/notifications": {
+        readonly parameters: {
+            readonly query?: never;
+            readonly header?: never;
+            readonly path?: never;
+            readonly cookie?: never;
+        };
+        /** The inbox, newest first, within the caller's scopes */
+        readonly get: operations["listNotifications"];
+        readonly put?: never;
+        readonly post?: never;
+        readonly delete?: never;
+        readonly options?: never;
+        readonly head?: never;
+        readonly patch?: never;
+        readonly trace?: never;
+    };
+    readonly "/v1/push": {
+        readonly parameters: {
+            readonly query?: never;
+            readonly header?: never;
+            readonly path?: never;
+            readonly cookie?: never;
+        };
+        /** Learn which transports there are, and the key for Web Push */
+        readonly get: operations["getPushOffer"];
+        readonly put?: never;
+        readonly post?: never;
+        readonly delete?: never;
+        readonly options?: never;
+        readonly head?: never;
+        readonly patch?: never;
+        readonly trace?: never;
+    };
+    readonly "/v1/devices/{id}/push": {
+        readonly parameters: {
+            readonly query?: never;
+            readonly header?: never;
+            readonly path?: never;
+            readonly cookie?: never;
+        };
+        /** Get a device's transport and mutes, as an owner, a manager or the device itself */
+        readonly get: operations["getPush"];
+        /** Set a device's one push transport */
+        readonly put: operations["setPush"];
+        readonly post?: never;
+        /** Remove a device's push transport */
+        readonly delete: operations["removePush"];
+        readonly options?: never;
+        readonly head?: never;
+        readonly patch?: never;
+        readonly trace?: never;
+    };
+    readonly "/v1/devices/{id}/push/test": {
+        readonly parameters: {
+            readonly query?: never;
+            readonly header?: never;
+            readonly path?: never;
+            readonly cookie?: never;
+        };
+        readonly get?: never;
+        readonly put?: never;
+        /** Send a test push; the device's deliveries say how it went */
+        readonly post: operations["testPush"];
+        readonly delete?: never;
+        readonly options?: never;
+        readonly head?: never;
+        readonly patch?: never;
+        readonly trace?: never;
+    };
+    readonly "/v1/devices/{id}/mutes": {
+        readonly parameters: {
+            readonly query?: never;
+            readonly header?: never;
+            readonly path?: never;
+            readonly cookie?: never;
+        };
+        readonly get?: never;
+        /** Set the kinds that are not sent to a device */
+        readonly put: operations["setMutes"];
+        readonly post?: never;
+        readonly delete?: never;
+        readonly options?: never;
+        readonly head?: never;
+        readonly patch?: never;
+        readonly trace?: never;
+    };
+    readonly "/v1/devices/{id}/deliveries": {
+        readonly parameters: {
+            readonly query?: never;
+            readonly header?: never;
+            readonly path?: never;
+            readonly cookie?: never;
+        };
+        /** A device's ledger, newest first */
+        readonly get: operations["listDeliveries"];
+        readonly put?: never;
+        readonly post?: never;
+        readonly delete?: never;
+        readonly options?: never;
+        readonly head?: never;
+        readonly patch?: never;
+        readonly trace?: never;
+    };
+    readonly "/v1/devices/{id}/pairing-codes": {
+        readonly parameters: {
+            readonly query?: never;
+            readonly header?: never;
+            readonly path?: never;
+            readonly cookie?: never;
+        };
+        readonly get?: never;
+        readonly put?: never;
+        /** Make a one-time code that a sender writes to a surface, after /pair */
+        readonly post: operations["issuePairingCode"];
+        readonly delete?: never;
+        readonly options?: never;
+        readonly head?: never;
+        readonly patch?: never;
+        readonly trace?: never;
+    };
+    readonly "/v1/devices/{id}/pairings": {
+        readonly parameters: {
+            readonly query?: never;
+            readonly header?: never;
+            readonly path?: never;
+            readonly cookie?: never;
+        };
+        /** List a surface's pairings, oldest first */
+        readonly get: operations["listPairings"];
+        readonly put?: never;
+        readonly post?: never;
+        readonly delete?: never;
+        readonly options?: never;
+        readonly head?: never;
+        readonly patch?: never;
+        readonly trace?: never;
+    };
+    readonly "/v1/pairings/{id}/revoke": {
+        readonly parameters: {
+            readonly query?: never;
+            readonly header?: never;
+            readonly path?: never;
+            readonly cookie?: never;
+        };
+        readonly get?: never;
+        readonly put?: never;
+        /** Revoke a pairing, and cancel its runs */
+        readonly post: operations["revokePairing"];
+        readonly delete?: never;
+        readonly options?: never;
+        readonly head?: never;
+        readonly patch?: never;
+        readonly trace?: never;
+    };
     readonly "/v1/me": {
         readonly parameters: {
             readonly query?: never;
@@ -1107,6 +1262,36 @@ export interface components {
             /** @description Letter case, spaces and dashes do not matter. */
             readonly code: string;
         };
+        readonly NewPush: {
+            /** @enum {string} */
+            readonly transport: "webpush" | "ntfy" | "webhook" | "apns" | "fcm";
+            /** @description For `ntfy`, the topic's URL. For `webhook`, where to post. */
+            readonly url?: string;
+            /** @description For `apns` and `fcm`, the device's token. For `ntfy`, an access token, if it needs one. */
+            readonly token?: string;
+            /** @description For `webhook`. Without it, one is made and answered. */
+            readonly secret?: string;
+            /** @description For `webpush`: the browser's `PushSubscription`, as JSON. */
+            readonly subscription?: {
+                /** Format: uri */
+                readonly endpoint: string;
+                readonly keys: {
+                    readonly p256dh: string;
+                    readonly auth: string;
+                };
+            };
+            /** @description For `apns`: whether the token is of Apple's sandbox. */
+            readonly sandbox?: boolean;
+        };
+        readonly NewMutes: {
+            readonly kinds: readonly ("approval" | "question" | "hand_off" | "run_failed" | "run_finished")[];
+        };
+        readonly NewPairing: {
+            /** @description Of session.read, session.write, run.read, run.write, run.cancel, approval.read, approval.resolve, artifact.read, artifact.write, workspace.read, workspace.write, sandbox.execute, skill.write, demo.write, knowledge.write, or mcp.<server>.<effect>. To converse, a sender needs `session.write` and `run.write`. */
+            readonly scopes: readonly string[];
+            /** @description For anybody but the principal. */
+            readonly guest?: boolean;
+        };
         readonly NewPrincipal: {
             readonly name: string;
             /** @description Of session.read, session.write, run.read, run.write, run.cancel, approval.read, approval.resolve, artifact.read, artifact.write, workspace.read, workspace.write, sandbox.execute, skill.write, demo.write, knowledge.write, or mcp.<server>.<effect>. By default all, but for those of MCP servers. */
@@ -1567,6 +1752,53 @@ export interface components {
             readonly key: string;
             readonly signature: string;
         };
+        readonly Notification: {
+            /** @description The same in the inbox and in every push of it: the key to dedupe by. */
+            readonly id: string;
+            /** @enum {string} */
+            readonly kind: "approval" | "question" | "hand_off" | "run_failed" | "run_finished" | "test";
+            /** @description Fixed for its kind. */
+            readonly title: string;
+            readonly link: string;
+            readonly sessionId: string | null;
+            readonly runId: string | null;
+            readonly approvalId: string | null;
+            readonly questionId: string | null;
+            /** Format: date-time */
+            readonly at: string;
+        };
+        readonly Delivery: {
+            readonly notificationId: string;
+            /** @enum {string} */
+            readonly kind: "approval" | "question" | "hand_off" | "run_failed" | "run_finished" | "test";
+            /** @description For a surface: whose chat it went to. */
+            readonly pairingId: string | null;
+            /** @enum {string} */
+            readonly status: "retrying" | "delivered" | "dropped";
+            readonly attempts: number;
+            /** @description Why the last attempt failed, or why it was dropped. */
+            readonly detail: string | null;
+            /** Format: date-time */
+            readonly retryAt: string | null;
+            /** Format: date-time */
+            readonly at: string;
+        };
+        readonly Push: {
+            /** @enum {string|null} */
+            readonly transport: "webpush" | "ntfy" | "webhook" | "apns" | "fcm" | null;
+            readonly mutedKinds: readonly ("approval" | "question" | "hand_off" | "run_failed" | "run_finished")[];
+            /** @description A webhook's signing secret. Shown once. */
+            readonly secret?: string;
+        };
+        readonly PushOffer: {
+            /** @description Those that this server is set up for. */
+            readonly transports: readonly ("webpush" | "ntfy" | "webhook" | "apns" | "fcm")[];
+            /** @description A browser's `applicationServerKey`, in base64url. */
+            readonly webPushKey: string;
+        };
+        readonly TestPush: {
+            readonly notificationId: string;
+        };
         readonly Problem: {
             readonly type: string;
             readonly title: string;
@@ -1595,6 +1827,33 @@ export interface components {
                 readonly share: number;
                 readonly error: string | null;
             } | null;
+        };
+        readonly PairingCode: {
+            /** @description Shown once. */
+            readonly code: string;
+            /** @description A guest's never include those for approvals. */
+            readonly scopes: readonly string[];
+            readonly guest: boolean;
+            /** Format: date-time */
+            readonly expiresAt: string;
+        };
+        readonly Pairing: {
+            readonly id: string;
+            /** @description Of its surface. */
+            readonly deviceId: string;
+            readonly sender: {
+                /** @description The channel's id of the user, or a mail address. */
+                readonly id: string;
+                /** @description As the sender gave it. */
+                readonly name: string | null;
+            };
+            /** @description A guest's never include those for approvals. */
+            readonly scopes: readonly string[];
+            readonly guest: boolean;
+            /** @enum {string} */
+            readonly status: "active" | "revoked";
+            /** Format: date-time */
+            readonly pairedAt: string;
         };
         readonly OpenedSession: {
             readonly id: string;
@@ -1738,6 +1997,18 @@ export interface components {
         };
         readonly ScopesList: {
             readonly items: readonly components["schemas"]["Scopes"][];
+            readonly nextCursor: string | null;
+        };
+        readonly NotificationList: {
+            readonly items: readonly components["schemas"]["Notification"][];
+            readonly nextCursor: string | null;
+        };
+        readonly DeliveryList: {
+            readonly items: readonly components["schemas"]["Delivery"][];
+            readonly nextCursor: string | null;
+        };
+        readonly PairingList: {
+            readonly items: readonly components["schemas"]["Pairing"][];
             readonly nextCursor: string | null;
         };
         readonly ProjectionList: {
@@ -3184,6 +3455,382 @@ export interface operations {
                 };
                 content: {
                     readonly "application/json": components["schemas"]["IssuedDevice"];
+                };
+            };
+            /** @description A problem, with a stable `code` */
+            readonly default: {
+                headers: {
+                    readonly [name: string]: unknown;
+                };
+                content: {
+                    readonly "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    readonly listNotifications: {
+        readonly parameters: {
+            readonly query?: {
+                /** @description 50 by default. */
+                readonly limit?: number;
+                /** @description The `nextCursor` of the page before. */
+                readonly cursor?: string;
+            };
+            readonly header?: never;
+            readonly path?: never;
+            readonly cookie?: never;
+        };
+        readonly requestBody?: never;
+        readonly responses: {
+            /** @description Success */
+            readonly 200: {
+                headers: {
+                    readonly [name: string]: unknown;
+                };
+                content: {
+                    readonly "application/json": components["schemas"]["NotificationList"];
+                };
+            };
+            /** @description A problem, with a stable `code` */
+            readonly default: {
+                headers: {
+                    readonly [name: string]: unknown;
+                };
+                content: {
+                    readonly "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    readonly getPushOffer: {
+        readonly parameters: {
+            readonly query?: never;
+            readonly header?: never;
+            readonly path?: never;
+            readonly cookie?: never;
+        };
+        readonly requestBody?: never;
+        readonly responses: {
+            /** @description Success */
+            readonly 200: {
+                headers: {
+                    readonly [name: string]: unknown;
+                };
+                content: {
+                    readonly "application/json": components["schemas"]["PushOffer"];
+                };
+            };
+            /** @description A problem, with a stable `code` */
+            readonly default: {
+                headers: {
+                    readonly [name: string]: unknown;
+                };
+                content: {
+                    readonly "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    readonly getPush: {
+        readonly parameters: {
+            readonly query?: never;
+            readonly header?: never;
+            readonly path: {
+                readonly id: string;
+            };
+            readonly cookie?: never;
+        };
+        readonly requestBody?: never;
+        readonly responses: {
+            /** @description Success */
+            readonly 200: {
+                headers: {
+                    readonly [name: string]: unknown;
+                };
+                content: {
+                    readonly "application/json": components["schemas"]["Push"];
+                };
+            };
+            /** @description A problem, with a stable `code` */
+            readonly default: {
+                headers: {
+                    readonly [name: string]: unknown;
+                };
+                content: {
+                    readonly "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    readonly setPush: {
+        readonly parameters: {
+            readonly query?: never;
+            readonly header?: never;
+            readonly path: {
+                readonly id: string;
+            };
+            readonly cookie?: never;
+        };
+        readonly requestBody: {
+            readonly content: {
+                readonly "application/json": components["schemas"]["NewPush"];
+            };
+        };
+        readonly responses: {
+            /** @description Success */
+            readonly 200: {
+                headers: {
+                    readonly [name: string]: unknown;
+                };
+                content: {
+                    readonly "application/json": components["schemas"]["Push"];
+                };
+            };
+            /** @description A problem, with a stable `code` */
+            readonly default: {
+                headers: {
+                    readonly [name: string]: unknown;
+                };
+                content: {
+                    readonly "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    readonly removePush: {
+        readonly parameters: {
+            readonly query?: never;
+            readonly header?: never;
+            readonly path: {
+                readonly id: string;
+            };
+            readonly cookie?: never;
+        };
+        readonly requestBody: {
+            readonly content: {
+                readonly "application/json": components["schemas"]["NoFields"];
+            };
+        };
+        readonly responses: {
+            /** @description Success */
+            readonly 200: {
+                headers: {
+                    readonly [name: string]: unknown;
+                };
+                content: {
+                    readonly "application/json": components["schemas"]["Push"];
+                };
+            };
+            /** @description A problem, with a stable `code` */
+            readonly default: {
+                headers: {
+                    readonly [name: string]: unknown;
+                };
+                content: {
+                    readonly "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    readonly testPush: {
+        readonly parameters: {
+            readonly query?: never;
+            readonly header?: never;
+            readonly path: {
+                readonly id: string;
+            };
+            readonly cookie?: never;
+        };
+        readonly requestBody: {
+            readonly content: {
+                readonly "application/json": components["schemas"]["NoFields"];
+            };
+        };
+        readonly responses: {
+            /** @description Success */
+            readonly 202: {
+                headers: {
+                    readonly [name: string]: unknown;
+                };
+                content: {
+                    readonly "application/json": components["schemas"]["TestPush"];
+                };
+            };
+            /** @description A problem, with a stable `code` */
+            readonly default: {
+                headers: {
+                    readonly [name: string]: unknown;
+                };
+                content: {
+                    readonly "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    readonly setMutes: {
+        readonly parameters: {
+            readonly query?: never;
+            readonly header?: never;
+            readonly path: {
+                readonly id: string;
+            };
+            readonly cookie?: never;
+        };
+        readonly requestBody: {
+            readonly content: {
+                readonly "application/json": components["schemas"]["NewMutes"];
+            };
+        };
+        readonly responses: {
+            /** @description Success */
+            readonly 200: {
+                headers: {
+                    readonly [name: string]: unknown;
+                };
+                content: {
+                    readonly "application/json": components["schemas"]["Push"];
+                };
+            };
+            /** @description A problem, with a stable `code` */
+            readonly default: {
+                headers: {
+                    readonly [name: string]: unknown;
+                };
+                content: {
+                    readonly "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    readonly listDeliveries: {
+        readonly parameters: {
+            readonly query?: {
+                /** @description 50 by default. */
+                readonly limit?: number;
+                /** @description The `nextCursor` of the page before. */
+                readonly cursor?: string;
+            };
+            readonly header?: never;
+            readonly path: {
+                readonly id: string;
+            };
+            readonly cookie?: never;
+        };
+        readonly requestBody?: never;
+        readonly responses: {
+            /** @description Success */
+            readonly 200: {
+                headers: {
+                    readonly [name: string]: unknown;
+                };
+                content: {
+                    readonly "application/json": components["schemas"]["DeliveryList"];
+                };
+            };
+            /** @description A problem, with a stable `code` */
+            readonly default: {
+                headers: {
+                    readonly [name: string]: unknown;
+                };
+                content: {
+                    readonly "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    readonly issuePairingCode: {
+        readonly parameters: {
+            readonly query?: never;
+            readonly header?: never;
+            readonly path: {
+                readonly id: string;
+            };
+            readonly cookie?: never;
+        };
+        readonly requestBody: {
+            readonly content: {
+                readonly "application/json": components["schemas"]["NewPairing"];
+            };
+        };
+        readonly responses: {
+            /** @description Success */
+            readonly 201: {
+                headers: {
+                    readonly [name: string]: unknown;
+                };
+                content: {
+                    readonly "application/json": components["schemas"]["PairingCode"];
+                };
+            };
+            /** @description A problem, with a stable `code` */
+            readonly default: {
+                headers: {
+                    readonly [name: string]: unknown;
+                };
+                content: {
+                    readonly "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    readonly listPairings: {
+        readonly parameters: {
+            readonly query?: {
+                /** @description 50 by default. */
+                readonly limit?: number;
+                /** @description The `nextCursor` of the page before. */
+                readonly cursor?: string;
+            };
+            readonly header?: never;
+            readonly path: {
+                readonly id: string;
+            };
+            readonly cookie?: never;
+        };
+        readonly requestBody?: never;
+        readonly responses: {
+            /** @description Success */
+            readonly 200: {
+                headers: {
+                    readonly [name: string]: unknown;
+                };
+                content: {
+                    readonly "application/json": components["schemas"]["PairingList"];
+                };
+            };
+            /** @description A problem, with a stable `code` */
+            readonly default: {
+                headers: {
+                    readonly [name: string]: unknown;
+                };
+                content: {
+                    readonly "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    readonly revokePairing: {
+        readonly parameters: {
+            readonly query?: never;
+            readonly header?: never;
+            readonly path: {
+                readonly id: string;
+            };
+            readonly cookie?: never;
+        };
+        readonly requestBody: {
+            readonly content: {
+                readonly "application/json": components["schemas"]["NoFields"];
+            };
+        };
+        readonly responses: {
+            /** @description Success */
+            readonly 200: {
+                headers: {
+                    readonly [name: string]: unknown;
+                };
+                content: {
+                    readonly "application/json": components["schemas"]["Revoked"];
                 };
             };
             /** @description A problem, with a stable `code` */

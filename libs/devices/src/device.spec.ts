@@ -3,11 +3,11 @@ import { range } from '../../../test/support/until';
 import {
   attachDevice,
   detachDevice,
-  devices,
   registerDevice,
   revokeDevice,
   setDeviceScopes,
-} from './device';
+} from './decisions';
+import { devices } from './device';
 import { slugOf } from './slug';
 
 const tools = [{ name: 'echo', description: '', inputSchema: {}, effect: 'read' }];

@@ -1,23 +1,15 @@
 import { Catalogue, type Recorded } from '#libs/event-store';
-import {
-  Conflict,
-  Invalid,
-  NotFound,
-  Unauthenticated,
-  withinMinute,
-  type Aggregate,
-} from '#libs/eventing';
+import { NotFound, withinMinute, type Aggregate } from '#libs/eventing';
 import { digestOf } from '#libs/json';
 import {
-  CHANNELS,
-  commonScopes,
   contractOf,
   type DeviceKind,
+  type NoticeKind,
+  type PushTransport,
   type Role,
   type Scope,
   type ToolOffer,
 } from '#libs/protocol';
-import { assertSteady } from './damping';
 
 /** What a new device is to be, and to hold. */
 export interface DeviceRequest {
@@ -53,11 +45,22 @@ export type DeviceEvent =
     }
   | { type: 'device.detached'; data: { deviceId: string; epoch: number; reason: DetachReason } }
   | { type: 'device.scopes_changed'; data: { deviceId: string; scopes: Scope[] } }
+  | { type: 'device.push_set'; data: { deviceId: string } & Omit<Push, 'epoch'> }
+  | { type: 'device.push_removed'; data: { deviceId: string; reason: 'requested' | 'dead' } }
+  | { type: 'device.mutes_changed'; data: { deviceId: string; kinds: NoticeKind[] } }
   | { type: 'device.revoked'; data: { deviceId: string } };
 
 export interface Link {
   readonly id: string;
   /** The revision of its `device.attached`. */
+  readonly epoch: number;
+}
+
+/** Where its notifications are pushed. */
+export interface Push {
+  readonly transport: PushTransport;
+  readonly encryptedTarget: string;
+  /** The revision of its `device.push_set`. */
   readonly epoch: number;
 }
 
@@ -75,16 +78,21 @@ export interface Device extends Pick<DeviceRequest, 'kind' | 'scopes' | 'manager
   /** Of the tools that it last registered: all of them together, and the contract of each. */
   readonly toolsDigest: string | null;
   readonly contracts: readonly string[];
+  readonly push: Push | null;
+  readonly mutedKinds: readonly NoticeKind[];
 }
 
 export const devices: Aggregate<Device, DeviceEvent> = {
   category: 'device',
-  foldVersion: 2,
+  foldVersion: 3,
   events: new Catalogue<DeviceEvent>({
     'device.registered': [],
     'device.attached': [],
     'device.detached': [],
     'device.scopes_changed': [],
+    'device.push_set': [],
+    'device.push_removed': [],
+    'device.mutes_changed': [],
     'device.revoked': [],
   }),
   evolve,
@@ -110,6 +118,8 @@ function evolve(device: Device | undefined, event: Recorded<DeviceEvent>): Devic
       roles,
       tokenHash,
       revoked: false,
+      push: null,
+      mutedKinds: [],
       ...unattached,
     };
   }
@@ -128,64 +138,20 @@ function evolve(device: Device | undefined, event: Recorded<DeviceEvent>): Devic
       return { ...device, link: null, detachedAt: event.at };
     case 'device.scopes_changed':
       return { ...device, scopes: event.data.scopes };
+    case 'device.push_set': {
+      const { transport, encryptedTarget } = event.data;
+      return { ...device, push: { transport, encryptedTarget, epoch: event.revision } };
+    }
+    case 'device.push_removed':
+      return { ...device, push: null };
+    case 'device.mutes_changed':
+      return { ...device, mutedKinds: event.data.kinds };
     case 'device.revoked':
-      return { ...device, revoked: true, link: null, contracts: [] };
+      return { ...device, revoked: true, link: null, contracts: [], push: null };
   }
 }
 
 export function deviceOf(principalId: string, device: Device | undefined): Device {
   if (device?.principalId !== principalId) throw new NotFound('device');
   return device;
-}
-
-export function registerDevice(device: Device | undefined, data: Registration): DeviceEvent[] {
-  return device ? [] : [{ type: 'device.registered', data }];
-}
-
-export interface Attachment {
-  readonly linkId: string;
-  readonly nodeId: string;
-  readonly tools: readonly ToolOffer[];
-  readonly now: Date;
-}
-
-/** A device has one live link: a new one replaces the old. */
-export function attachDevice(
-  device: Device,
-  { linkId, nodeId, tools, now }: Attachment,
-): DeviceEvent[] {
-  if (device.revoked) throw new Unauthenticated('This device has been revoked.');
-  if (tools.length > 0 && CHANNELS.some((channel) => channel === device.kind)) {
-    throw new Invalid(`A device of kind ${device.kind} is a surface, and offers no tools.`);
-  }
-  assertSteady(device.attachments, now);
-  const changed = digestOf(tools) === device.toolsDigest ? null : tools;
-  return [
-    ...(device.link ? detachDevice(device, { linkId: device.link.id, reason: 'replaced' }) : []),
-    { type: 'device.attached', data: { deviceId: device.id, linkId, nodeId, tools: changed } },
-  ];
-}
-
-/** Ends only the link that it names, so the late close of an old socket changes nothing. */
-export function detachDevice(
-  device: Device,
-  { linkId, reason }: { linkId: string; reason: DetachReason },
-): DeviceEvent[] {
-  if (device.link?.id !== linkId) return [];
-  return [
-    { type: 'device.detached', data: { deviceId: device.id, epoch: device.link.epoch, reason } },
-  ];
-}
-
-export function setDeviceScopes(device: Device, wanted: readonly Scope[]): DeviceEvent[] {
-  if (device.revoked)
-    throw new Conflict('device_revoked', 'A revoked device cannot be given scopes.');
-  const scopes = commonScopes(wanted);
-  if (scopes.join() === device.scopes.join()) return [];
-  return [{ type: 'device.scopes_changed', data: { deviceId: device.id, scopes } }];
-}
-
-/** Final. It also ends the link, and no event ever follows it. */
-export function revokeDevice(device: Device): DeviceEvent[] {
-  return device.revoked ? [] : [{ type: 'device.revoked', data: { deviceId: device.id } }];
 }

@@ -3,6 +3,8 @@ export { DetachDevice } from './commands/detach-device';
 export { RegisterDevice } from './commands/register-device';
 export { RevokeDevice } from './commands/revoke-device';
 export { SetDeviceScopes } from './commands/set-device-scopes';
+export * from './decisions';
 export * from './device';
 export * from './devices.module';
 export * from './registrar';
+export * from './sender';

@@ -1,5 +1,5 @@
 import { Injectable } from '@nestjs/common';
-import { Forbidden, Streams } from '#libs/eventing';
+import { Forbidden, Streams, type Author } from '#libs/eventing';
 import {
   assertHolds,
   authorOf,
@@ -12,7 +12,8 @@ import {
   type SlugClaim,
 } from '#libs/identity';
 import { commonScopes, type IssuedDevice } from '#libs/protocol';
-import { devices, registerDevice, type DeviceRequest } from './device';
+import { registerDevice } from './decisions';
+import { devices, type DeviceRequest } from './device';
 import { slugOf } from './slug';
 
 /** Far longer than any registration takes, so a claim this old with no device was abandoned. */
@@ -39,11 +40,21 @@ export class Registrar {
 
   async register(issuer: Caller, deviceId: string, request: DeviceRequest): Promise<IssuedDevice> {
     assertMayEnroll(issuer, request);
-    const { principalId, id: enrolledBy } = issuer.credential;
-    const slug = await this.claim(issuer, deviceId, slugOf(request.name, request.kind));
+    return this.enter(authorOf(issuer), deviceId, request);
+  }
+
+  /** On the author's word alone, as for a device that the configuration names. */
+  async enter(
+    author: Author & { principalId: string },
+    deviceId: string,
+    request: DeviceRequest,
+  ): Promise<IssuedDevice> {
+    const { principalId } = author;
+    const enrolledBy = author.actor.id;
+    const slug = await this.claim(author, deviceId, slugOf(request.name, request.kind));
     const { token, tokenHash } = mintToken({ kind: 'device', id: deviceId, principalId });
     const granted = { scopes: commonScopes(request.scopes), roles: [...new Set(request.roles)] };
-    await this.streams.begin(devices, deviceId, authorOf(issuer), (device) =>
+    await this.streams.begin(devices, deviceId, author, (device) =>
       registerDevice(device, {
         deviceId,
         principalId,
@@ -57,14 +68,19 @@ export class Registrar {
     return { id: deviceId, slug, token };
   }
 
-  private async claim(issuer: Caller, deviceId: string, wanted: string): Promise<string> {
-    const { principalId } = issuer.credential;
+  private async claim(
+    author: Author & { principalId: string },
+    deviceId: string,
+    wanted: string,
+  ): Promise<string> {
+    const { principalId } = author;
     const { state } = await this.streams.decide(
       principals,
       principalId,
-      authorOf(issuer),
+      author,
       async (state, { now }) => {
         const principal = existingPrincipal(state);
+        if (principal.slugs.some((claim) => claim.deviceId === deviceId)) return [];
         const claim = principal.slugs.find(({ slug }) => slug === wanted);
         const formerHolder =
           claim && (await this.hasLapsed(claim, now)) ? claim.deviceId : undefined;

@@ -11,12 +11,16 @@ export function newCode(): string {
   return [group(), group(), group()].join('-');
 }
 
-/** A keyed hash: the log alone does not allow a search for the code. Forgives how it was typed. */
+/** A keyed hash: the log alone does not allow a search for the code. */
 export function enrollmentIdOf(code: string, key: DeploymentKey): string {
-  const plain = code
+  return key.keyedHash('enrollment', plainCode(code));
+}
+
+/** Forgives how a code was typed. */
+export function plainCode(code: string): string {
+  return code
     .toUpperCase()
     .replace(/[\s\p{Pd}]/gu, '')
     .replace(/O/g, '0')
     .replace(/[IL]/g, '1');
-  return key.keyedHash('enrollment', plain);
 }

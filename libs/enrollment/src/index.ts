@@ -1,3 +1,4 @@
+export { newCode, plainCode } from './codes';
 export { IssueEnrollment } from './commands/issue-enrollment';
 export { RedeemEnrollment } from './commands/redeem-enrollment';
 export * from './enrollment';

@@ -22,6 +22,14 @@ export class RateCounters {
     return counter;
   }
 
+  async isCounting(key: string): Promise<boolean> {
+    const rows = await this.sql.query(
+      'select from throughline.rate_counters where key = $1 and expires_at > now()',
+      [key],
+    );
+    return rows.length > 0;
+  }
+
   async decrement(key: string): Promise<void> {
     await this.sql.query('update throughline.rate_counters set count = count - 1 where key = $1', [
       key,

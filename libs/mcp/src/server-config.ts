@@ -45,20 +45,28 @@ export const ONE_WAY_TO_REACH = [
 ] as const;
 
 /** Fills in `${NAME}`, `${env:NAME}` and `${NAME:-default}`. One that is not set stays as it is. */
+export function fillVariables(
+  given: string,
+  variables: NodeJS.ProcessEnv,
+  onUnset: (name: string) => void,
+): string {
+  return given.replace(
+    /\$\{(?:env:)?(\w+)(?::-([^}]*))?\}/g,
+    (whole, name: string, fallback?: string) => {
+      const value = variables[name] === '' ? (fallback ?? '') : (variables[name] ?? fallback);
+      if (value === undefined) onUnset(name);
+      return value ?? whole;
+    },
+  );
+}
+
 export function withVariables<T extends Reach>(
   reach: T,
   variables: NodeJS.ProcessEnv,
 ): { reach: T; unset: string[] } {
   const unset: string[] = [];
   const fill = (given: string): string =>
-    given.replace(
-      /\$\{(?:env:)?(\w+)(?::-([^}]*))?\}/g,
-      (whole, name: string, fallback?: string) => {
-        const value = variables[name] === '' ? (fallback ?? '') : (variables[name] ?? fallback);
-        if (value === undefined) unset.push(name);
-        return value ?? whole;
-      },
-    );
+    fillVariables(given, variables, (name) => unset.push(name));
   const fillEach = (given: Record<string, string>): Record<string, string> =>
     Object.fromEntries(Object.entries(given).map(([name, value]) => [name, fill(value)]));
 

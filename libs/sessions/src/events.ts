@@ -33,6 +33,8 @@ export interface Opening {
   readonly origin: Origin;
   /** Of the run that delegated to it. */
   readonly parentRunId?: string;
+  /** Others than the principal read it: it is a group's, a thread's or a guest's. */
+  readonly shared?: true;
 }
 
 /** What a model reads in place of the events before `keepsFrom`. Those stay in the log. */
@@ -173,8 +175,8 @@ interface RunEventData {
   'run.charged': Effort & { callId: string };
   'run.suspended': Suspension;
   'run.resumed': { after: Suspension['kind'] };
-  'run.completed': { steps: number };
-  'run.failed': Failure;
+  'run.completed': { steps: number; unwatched?: true };
+  'run.failed': Failure & { parentRunId?: string };
   'run.cancelled': { reason: CancelReason };
   'tool.proposed': Proposal & { callId: string; step: number; argumentsDigest: string };
   'tool.judged': Judgement & { callId: string };

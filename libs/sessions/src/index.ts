@@ -30,3 +30,4 @@ export * from './session';
 export * from './sessions.module';
 export type * from './tombstone';
 export * from './transcripts';
+export { Watchers } from './watchers';

@@ -29,6 +29,13 @@ export class Runs {
     return session?.run?.id === runId ? { session, run: session.run } : undefined;
   }
 
+  /** The run itself, or the child or grandchild that it waits for. */
+  async innermost(run: Run): Promise<Run> {
+    if (run.suspension?.kind !== 'CHILD_RUN') return run;
+    const child = await this.active(addressOf('run', run.suspension.childRunId));
+    return child ? this.innermost(child.run) : run;
+  }
+
   /** Whether a run above it has ended. */
   async isOrphaned({ lineage }: Run): Promise<boolean> {
     if (!lineage) return false;

@@ -9,7 +9,7 @@ export const REMEMBERED_SUBMISSIONS = 256;
 /** Holds no content and no finished run, so its size does not grow with the conversation. */
 export interface Session extends Pick<
   Opening,
-  'principalId' | 'agent' | 'mode' | 'onDeviceOffline' | 'toolSetId' | 'requestDigest'
+  'principalId' | 'agent' | 'mode' | 'onDeviceOffline' | 'toolSetId' | 'requestDigest' | 'shared'
 > {
   readonly id: string;
   readonly openingToolSetId: string;

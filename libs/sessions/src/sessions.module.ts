@@ -24,6 +24,7 @@ import { ListMessagesHandler } from './queries/list-messages';
 import { RunTraces } from './run-traces';
 import { Runs } from './runs';
 import { Transcripts } from './transcripts';
+import { Watchers } from './watchers';
 
 @Module({
   imports: [AccessModule],
@@ -32,6 +33,7 @@ import { Transcripts } from './transcripts';
     RunTraces,
     Runs,
     Transcripts,
+    Watchers,
     AnswerQuestionHandler,
     CancelIfOrphanedHandler,
     CancelIfRevokedHandler,
@@ -53,6 +55,6 @@ import { Transcripts } from './transcripts';
     GetRunHandler,
     ListMessagesHandler,
   ],
-  exports: [Drafts, Runs, Transcripts],
+  exports: [Drafts, Runs, Transcripts, Watchers],
 })
 export class SessionsModule {}

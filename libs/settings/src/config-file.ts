@@ -15,6 +15,8 @@ import { Limits, budgetFields, limitsSection } from './limits';
 import { mcpServersSection } from './mcp-servers';
 import { checkWritten } from './mistakes';
 import { checkProviders, modelsSection, providersSection } from './models';
+import { pushSection } from './push';
+import { surfacesSection } from './surfaces';
 import { readText } from './text-file';
 
 /** A section with nothing in it, or only comments, is null to YAML. */
@@ -31,6 +33,8 @@ const configSchema = section(
       models: section(modelsSection),
       budget: section(z.strictObject(budgetFields)),
       mcpServers: section(mcpServersSection),
+      push: section(pushSection),
+      surfaces: section(surfacesSection),
     })
     .superRefine(checkProviders),
 );

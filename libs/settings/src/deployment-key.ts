@@ -1,4 +1,8 @@
-import { createHmac } from 'node:crypto';
+import { createCipheriv, createDecipheriv, createHmac, randomBytes } from 'node:crypto';
+
+const CIPHER = 'aes-256-gcm';
+const NONCE_BYTES = 12;
+const TAG_BYTES = 16;
 
 /** The secret that all nodes of a deployment share. */
 export class DeploymentKey {
@@ -18,8 +22,34 @@ export class DeploymentKey {
     return createHmac('sha256', this.#secret).update(`${purpose}\n${text}`).digest('hex');
   }
 
+  /** Only the same purpose decrypts it, so what was stored for one thing serves no other. */
+  encrypt(purpose: string, text: string): string {
+    const nonce = randomBytes(NONCE_BYTES);
+    const cipher = createCipheriv(CIPHER, this.keyFor(purpose), nonce);
+    return Buffer.concat([
+      nonce,
+      cipher.update(text),
+      cipher.final(),
+      cipher.getAuthTag(),
+    ]).toString('base64url');
+  }
+
+  decrypt(purpose: string, encrypted: string): string {
+    const bytes = Buffer.from(encrypted, 'base64url');
+    const cipher = createDecipheriv(CIPHER, this.keyFor(purpose), bytes.subarray(0, NONCE_BYTES));
+    cipher.setAuthTag(bytes.subarray(-TAG_BYTES));
+    return Buffer.concat([
+      cipher.update(bytes.subarray(NONCE_BYTES, -TAG_BYTES)),
+      cipher.final(),
+    ]).toString();
+  }
+
   /** Shows that the sender has the key, without sending it. */
   recoveryProof(nonce: string, at: string): string {
     return this.keyedHash('recovery', `${nonce}\n${at}`);
+  }
+
+  private keyFor(purpose: string): Buffer {
+    return Buffer.from(this.keyedHash('encryption', purpose), 'hex');
   }
 }

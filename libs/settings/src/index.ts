@@ -8,3 +8,5 @@ export * from './settings';
 export * from './text-file';
 export * from './deployment-key';
 export { Models, type Model, type Price } from './models';
+export type { ApnsConfig, FcmConfig, PushConfig } from './push';
+export type { MailConfig, SlackConfig, SurfacesConfig, TelegramConfig } from './surfaces';

@@ -4,6 +4,7 @@ import { z } from 'zod';
 export class Limits {
   readonly approvalTtlSeconds: number = 24 * 60 * 60;
   readonly enrollmentTtlSeconds: number = 10 * 60;
+  readonly pairingTtlSeconds: number = 10 * 60;
   readonly handOffTtlSeconds: number = 24 * 60 * 60;
   readonly callTimeoutSeconds: number = 300;
   /** How long a call in flight waits for its device to reconnect, and the device for the core. */
@@ -24,6 +25,10 @@ export class Limits {
   readonly delegationDepth: number = 3;
   /** How often the streams that have moved are sealed. */
   readonly sealIntervalSeconds: number = 30;
+  /** After how long without activity a chat begins a new session. */
+  readonly chatIdleSeconds: number = 24 * 60 * 60;
+  /** From one paired sender. */
+  readonly chatMessagesPerMinute: number = 30;
   readonly toolRefreshesPerMinute: number = 6;
   readonly failedSignInsPerMinute: number = 100;
   /** How much a stream's reader may leave unread before it is dropped. */

@@ -12,6 +12,8 @@ import type { Environment, Variable } from './environment';
 import type { Budget, Limits } from './limits';
 import { mcpServersOf } from './mcp-servers';
 import { Models } from './models';
+import { pushOf, type PushConfig } from './push';
+import { surfacesOf, type SurfacesConfig } from './surfaces';
 
 export const DEFAULT_PORT = 4180;
 export const MIN_SECRET_LENGTH = 32;
@@ -35,6 +37,8 @@ export class Settings {
   readonly models: Models;
   readonly budget: Budget;
   readonly mcpServers: ReadonlyMap<string, ServerConfig>;
+  readonly push: PushConfig;
+  readonly surfaces: SurfacesConfig;
   /** The deployment's whole vocabulary. */
   readonly scopes: readonly Scope[];
   readonly logLevel: LogLevel;
@@ -62,6 +66,8 @@ export class Settings {
     this.models = new Models(environment, config);
     this.budget = config.budget;
     this.mcpServers = mcpServersOf(config.mcpServers, environment);
+    this.push = pushOf(config.push);
+    this.surfaces = surfacesOf(config.surfaces, environment);
     this.scopes = [
       ...SCOPES,
       ...[...this.mcpServers.keys()].flatMap((name) => EFFECTS.map((it) => mcpScope(name, it))),

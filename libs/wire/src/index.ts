@@ -2,5 +2,6 @@ export * from './drafts';
 export * from './limits';
 export * from './link';
 export * from './narration';
+export * from './printable';
 export * from './scopes';
 export * from './vocabulary';

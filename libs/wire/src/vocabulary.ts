@@ -2,10 +2,12 @@ export const ROLES = ['owner', 'admin', 'auditor', 'worker'] as const;
 export type Role = (typeof ROLES)[number];
 
 export const CREDENTIAL_KINDS = ['key', 'device'] as const;
-export type CredentialKind = (typeof CREDENTIAL_KINDS)[number];
+/** A pairing has no token: its surface vouches for whoever writes. */
+export type CredentialKind = (typeof CREDENTIAL_KINDS)[number] | 'pairing';
 
 /** A device of one of these kinds is a chat surface, and offers no tools. */
 export const CHANNELS = ['telegram', 'slack', 'email'] as const;
+export type ChannelKind = (typeof CHANNELS)[number];
 export const DEVICE_KINDS = ['mobile', 'laptop', 'desktop', 'web', 'cli', ...CHANNELS] as const;
 export type DeviceKind = (typeof DEVICE_KINDS)[number];
 
@@ -71,6 +73,22 @@ export const AGENT_NAME = /^[a-z0-9_-]{1,64}$/;
 
 export const USAGE_DIMENSIONS = ['day', 'principal', 'agent', 'device', 'model'] as const;
 export type UsageDimension = (typeof USAGE_DIMENSIONS)[number];
+
+export const NOTICE_KINDS = [
+  'approval',
+  'question',
+  'hand_off',
+  'run_failed',
+  'run_finished',
+] as const;
+export type NoticeKind = (typeof NOTICE_KINDS)[number];
+
+export const PUSH_TRANSPORTS = ['webpush', 'ntfy', 'webhook', 'apns', 'fcm'] as const;
+export type PushTransport = (typeof PUSH_TRANSPORTS)[number];
+
+export function isChannel(kind: DeviceKind): kind is ChannelKind {
+  return CHANNELS.some((channel) => channel === kind);
+}
 
 export function taints(trust: Trust): boolean {
   return trust === 'GUEST' || trust === 'EXTERNAL_UNTRUSTED';

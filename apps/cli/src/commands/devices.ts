@@ -2,21 +2,9 @@ import { Option, type Command } from 'commander';
 import type { Client, Schemas } from '#libs/client';
 import { DEVICE_KINDS, type DeviceKind, type Scope } from '#libs/protocol';
 import { connect } from '../connection';
+import { EVERYDAY_SCOPES, activeDeviceId } from '../devices';
 import { PROGRAM, show, showTable, when, type OutputOptions } from '../terminal';
 import { jsonOption, scopeList } from './options';
-
-/** Enough to converse, approve, and lend or use a shared folder. Not to run commands. */
-const EVERYDAY_SCOPES: readonly string[] = [
-  'session.read',
-  'session.write',
-  'run.read',
-  'run.write',
-  'run.cancel',
-  'approval.read',
-  'approval.resolve',
-  'workspace.read',
-  'workspace.write',
-];
 
 interface NewDeviceOptions extends OutputOptions {
   readonly kind: DeviceKind;
@@ -74,7 +62,7 @@ export function addDevices(program: Command): void {
     .addOption(jsonOption())
     .action(async (device: string, wanted: Scope[] | undefined, options: OutputOptions) => {
       const client = await connect();
-      const id = await idOf(client, device);
+      const id = await activeDeviceId(client, device);
       const { scopes } = await (wanted ? client.setDeviceScopes(id, wanted) : client.getDevice(id));
       show(options, { id, scopes }, scopes.join('\n') || 'No scopes.');
     });
@@ -86,7 +74,11 @@ export function addDevices(program: Command): void {
     .addOption(jsonOption())
     .action(async (device: string, options: OutputOptions) => {
       const client = await connect();
-      show(options, await client.revokeDevice(await idOf(client, device)), `Revoked ${device}.`);
+      show(
+        options,
+        await client.revokeDevice(await activeDeviceId(client, device)),
+        `Revoked ${device}.`,
+      );
     });
 }
 
@@ -113,14 +105,4 @@ async function requestFor(
     manager,
     scopes: scopes ?? (await client.me()).scopes.filter((held) => EVERYDAY_SCOPES.includes(held)),
   };
-}
-
-/** An id always means that device: a slug that looks like one must not shield it from revocation. */
-async function idOf(client: Client, idOrSlug: string): Promise<string> {
-  if (/^[0-9a-f]{24}$/.test(idOrSlug)) return idOrSlug;
-  const device = (await client.listDevices()).find(
-    ({ slug, status }) => slug === idOrSlug && status === 'active',
-  );
-  if (!device) throw new Error(`No active device has the id or slug ${idOrSlug}.`);
-  return device.id;
 }

@@ -20,6 +20,7 @@ import {
 import { DEPLOYMENT_ID, assertFoundedWith, deployments } from '#libs/identity';
 import { Log } from '#libs/logging';
 import { Policy } from '#libs/policy';
+import { Transports } from '#libs/push';
 import { SchemaChecker } from '#libs/schemas';
 import { DEPLOYMENT_KEY_FILE, DeploymentKey, Limits, Settings } from '#libs/settings';
 import { Tracing } from '#libs/tracing';
@@ -74,6 +75,9 @@ export async function startInfrastructure(
   const schemas = new SchemaChecker();
   teardown.add(() => schemas.close());
 
+  const transports = new Transports(settings, key);
+  teardown.add(() => transports.close());
+
   const providers = [
     { provide: Settings, useValue: settings },
     { provide: Limits, useValue: settings.limits },
@@ -92,6 +96,7 @@ export async function startInfrastructure(
     { provide: Snapshots, useValue: snapshots },
     { provide: Inspection, useValue: inspection },
     { provide: SchemaChecker, useValue: schemas },
+    { provide: Transports, useValue: transports },
     { provide: RateCounters, useValue: new RateCounters(database) },
   ];
   return { module: InfrastructureModule, global: true, providers, exports: providers };

@@ -4,7 +4,7 @@ import { NestFactory } from '@nestjs/core';
 import { CommandBus, CqrsModule } from '@nestjs/cqrs';
 import type { NestFastifyApplication } from '@nestjs/platform-fastify';
 import { Addresses, Gateway, GatewayModule, createHttpAdapter } from '#apps/gateway';
-import { Projecting, RunLoop, Sealing, Timers, WorkerModule } from '#apps/worker';
+import { Outbox, Projecting, RunLoop, Sealing, Timers, WorkerModule } from '#apps/worker';
 import { Inspection } from '#libs/access';
 import { AgentsModule, ConfigureAgents } from '#libs/agents';
 import { AuditModule } from '#libs/audit';
@@ -12,8 +12,10 @@ import { DevicesModule } from '#libs/devices';
 import { EnrollmentModule } from '#libs/enrollment';
 import { FoundDeployment, IdentityModule } from '#libs/identity';
 import type { Log } from '#libs/logging';
+import { NotificationsModule } from '#libs/notifications';
 import { SessionsModule } from '#libs/sessions';
-import { OWNER_TOKEN_FILE, SERVER_URL_FILE, type Settings } from '#libs/settings';
+import { DEFAULT_PORT, OWNER_TOKEN_FILE, SERVER_URL_FILE, type Settings } from '#libs/settings';
+import { InstallSurfaces, Surfaces, SurfacesModule } from '#libs/surfaces';
 import { AdoptPolicy, ToolsModule } from '#libs/tools';
 import { Tracing } from '#libs/tracing';
 import { UsageModule } from '#libs/usage';
@@ -30,13 +32,24 @@ import type { Teardown } from './teardown';
     DevicesModule,
     EnrollmentModule,
     IdentityModule,
+    NotificationsModule,
     SessionsModule,
+    SurfacesModule,
     ToolsModule,
     UsageModule,
     ProjectionsModule,
   ],
 })
 class ServerModule {}
+
+/** What a worker does. They stop in reverse, so the runs that drain can still be told of. */
+const JOBS = [Timers, Sealing, Outbox, Surfaces, RunLoop];
+
+interface Job {
+  /** `baseUrl` is where a person reaches a gateway. */
+  start(baseUrl: string): void;
+  stop(): Promise<void>;
+}
 
 export interface NodeOptions {
   readonly role: 'gateway' | 'worker' | 'all';
@@ -98,8 +111,11 @@ export async function startServer(
     projecting.start(resolve);
   });
   const works = options.role !== 'gateway' && !isInspection;
-  for (const job of works ? [app.get(Timers), app.get(Sealing), app.get(RunLoop)] : []) {
-    job.start();
+  const baseUrl = api
+    ? addresses.public
+    : (settings.publicUrl ?? `http://127.0.0.1:${DEFAULT_PORT}`);
+  for (const job of works ? JOBS.map((type) => app.get<Job>(type)) : []) {
+    job.start(baseUrl);
     teardown.add(() => job.stop());
   }
   gateway.open();
@@ -115,4 +131,5 @@ async function settleIn(commands: CommandBus, { dataFolder }: Settings): Promise
   if (ownerToken) await dataFolder.replace(OWNER_TOKEN_FILE, ownerToken);
   await commands.execute(new AdoptPolicy());
   await commands.execute(new ConfigureAgents());
+  await commands.execute(new InstallSurfaces());
 }

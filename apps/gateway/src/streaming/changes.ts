@@ -1,4 +1,4 @@
-import { devices } from '#libs/devices';
+import { devices, senders } from '#libs/devices';
 import type { Envelope } from '#libs/event-store';
 import type { Scope } from '#libs/protocol';
 import { sessionEvents, sessionIdOf } from '#libs/sessions';
@@ -26,7 +26,7 @@ export function changesIn(envelope: Envelope, scopes: readonly Scope[]): Change[
   ) {
     changes.push({ kind: 'approval', id: inSession.data.approvalId });
   }
-  const onDevice = devices.events.read(envelope);
+  const onDevice = devices.events.read(envelope) ?? senders.events.read(envelope);
   if (onDevice) changes.push({ kind: 'device', id: onDevice.data.deviceId });
   return changes.filter(({ kind }) => scopes.includes(SCOPE_TO_SEE[kind]));
 }

@@ -6,6 +6,7 @@ import {
   Runs,
   ToolPinning,
   Transcripts,
+  Watchers,
   addressOf,
   cancelRun,
   claimedRun,
@@ -45,6 +46,7 @@ export class TakeStepHandler implements ICommandHandler<TakeStep> {
     private readonly transcripts: Transcripts,
     private readonly tools: ToolPinning,
     private readonly turns: ModelTurns,
+    private readonly watchers: Watchers,
     private readonly settings: Settings,
   ) {}
 
@@ -64,8 +66,9 @@ export class TakeStepHandler implements ICommandHandler<TakeStep> {
     const step = await (definition.engine === 'model'
       ? this.askModel(held, definition, signal)
       : this.obey(held));
+    const unwatched = step.proposals.length === 0 && (await this.watchers.wouldMiss(session, run));
     return this.runs.decideUnder(claim, (current, context) =>
-      recordStep(context.session, current, step, limits),
+      recordStep(context.session, current, { ...step, unwatched }, limits),
     );
   }
 

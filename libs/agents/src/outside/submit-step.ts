@@ -2,7 +2,7 @@ import { Command, CommandHandler, type ICommandHandler } from '@nestjs/cqrs';
 import { Invalid } from '#libs/eventing';
 import { originOf, type Caller } from '#libs/identity';
 import { MAX_CALLS_PER_STEP, type RunAccepted } from '#libs/protocol';
-import { endingOf, recordStep, releaseRun, type Proposal } from '#libs/sessions';
+import { Watchers, endingOf, recordStep, releaseRun, type Proposal } from '#libs/sessions';
 import { Settings } from '#libs/settings';
 import { MICROS, Meter, costMicrosOf } from '#libs/usage';
 import { AgentDirectory } from '../directory';
@@ -41,6 +41,7 @@ export class SubmitStepHandler implements ICommandHandler<SubmitStep> {
     private readonly claims: OutsideClaims,
     private readonly directory: AgentDirectory,
     private readonly meter: Meter,
+    private readonly watchers: Watchers,
     private readonly settings: Settings,
   ) {}
 
@@ -57,8 +58,10 @@ export class SubmitStepHandler implements ICommandHandler<SubmitStep> {
     const { limits } = await this.directory.profileOf(held.session.agent);
     // Before the step, so that the budget counts it by the time that the next step is offered.
     if (usage) await this.record(caller, held, usage);
+    const unwatched =
+      proposals.length === 0 && (await this.watchers.wouldMiss(held.session, held.run));
     await this.claims.conclude(caller, held, (run, { session }) => {
-      const events = recordStep(session, run, { text, proposals, messageId }, limits);
+      const events = recordStep(session, run, { text, proposals, messageId, unwatched }, limits);
       return endingOf(events.at(-1)) ? events : [...events, ...releaseRun(run, claim)];
     });
     return { runId: claim.runId };

@@ -1,5 +1,5 @@
 import { Query, QueryHandler, type IQueryHandler } from '@nestjs/cqrs';
-import { devices } from '#libs/devices';
+import { devices, senderIdOf, senders } from '#libs/devices';
 import { EventStore, collect, eventsOf } from '#libs/event-store';
 import { NotFound, streamOf } from '#libs/eventing';
 import { principals } from '#libs/identity';
@@ -57,6 +57,7 @@ export class ExplainPastCallHandler implements IQueryHandler<ExplainPastCall> {
   }
 
   private async nameOf({ kind, id }: Party, principalId: string): Promise<string | null> {
+    if (kind === 'pairing') return this.senderOf(id);
     const pages =
       kind === 'device'
         ? this.store.read(streamOf(devices, id), 0, 1)
@@ -68,6 +69,16 @@ export class ExplainPastCallHandler implements IQueryHandler<ExplainPastCall> {
         (event?.type === 'principal.key_issued' && event.data.keyId === id)
       )
         return event.data.name;
+    }
+    return null;
+  }
+
+  private async senderOf(pairingId: string): Promise<string | null> {
+    for await (const envelope of eventsOf(
+      this.store.read(streamOf(senders, senderIdOf(pairingId))),
+    )) {
+      const event = senders.events.read(envelope);
+      if (event?.type === 'sender.paired') return event.data.sender.id;
     }
     return null;
   }

@@ -2,7 +2,8 @@ import { Command, CommandHandler, type ICommandHandler } from '@nestjs/cqrs';
 import { Leases, Streams } from '#libs/eventing';
 import { authorOf, type Credential } from '#libs/identity';
 import type { ToolOffer } from '#libs/protocol';
-import { attachDevice, deviceOf, devices } from '../device';
+import { attachDevice } from '../decisions';
+import { deviceOf, devices } from '../device';
 
 /** Answers the new link's epoch. */
 export class AttachDevice extends Command<number> {

@@ -1,6 +1,7 @@
 import { Command, CommandHandler, type ICommandHandler } from '@nestjs/cqrs';
 import { Leases, Streams } from '#libs/eventing';
-import { detachDevice, devices, type DetachReason } from '../device';
+import { detachDevice } from '../decisions';
+import { devices, type DetachReason } from '../device';
 
 export class DetachDevice extends Command<void> {
   constructor(

@@ -2,7 +2,8 @@ import { Command, CommandHandler, type ICommandHandler } from '@nestjs/cqrs';
 import { Forbidden, Streams } from '#libs/eventing';
 import { authorOf, checkedId, type Caller } from '#libs/identity';
 import type { Revoked } from '#libs/protocol';
-import { deviceOf, devices, revokeDevice } from '../device';
+import { revokeDevice } from '../decisions';
+import { deviceOf, devices } from '../device';
 
 export class RevokeDevice extends Command<Revoked> {
   constructor(

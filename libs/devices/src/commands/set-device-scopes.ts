@@ -2,7 +2,8 @@ import { Command, CommandHandler, type ICommandHandler } from '@nestjs/cqrs';
 import { Streams } from '#libs/eventing';
 import { assertHolds, authorOf, checkedId, type Caller } from '#libs/identity';
 import { commonScopes, type Granted, type Scope } from '#libs/protocol';
-import { deviceOf, devices, setDeviceScopes } from '../device';
+import { setDeviceScopes } from '../decisions';
+import { deviceOf, devices } from '../device';
 
 export class SetDeviceScopes extends Command<Granted> {
   constructor(

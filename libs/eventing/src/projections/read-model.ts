@@ -83,12 +83,10 @@ async function fold<Row extends Identified>(
   const changes = envelopes.flatMap((envelope) => changeFor(envelope) ?? []);
   if (changes.length === 0) return;
 
-  const groups = new Map<string, readonly Row[]>(changes.map(({ group }) => [group, []]));
-  const before = await table.rowsWhere(sql, groupBy, [...groups.keys()]);
-  for (const row of before) {
-    const group = String(row[groupBy]);
-    groups.set(group, [...(groups.get(group) ?? []), row]);
-  }
+  const stored = new Map<string, Row[]>(changes.map(({ group }) => [group, []]));
+  const before = await table.rowsWhere(sql, groupBy, [...stored.keys()]);
+  for (const row of before) stored.get(String(row[groupBy]))?.push(row);
+  const groups = new Map<string, readonly Row[]>(stored);
   for (const { group, apply } of changes) groups.set(group, apply(groups.get(group) ?? []));
 
   const after = [...groups.values()].flat();

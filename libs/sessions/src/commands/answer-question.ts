@@ -1,6 +1,6 @@
 import { Command, CommandHandler, type ICommandHandler } from '@nestjs/cqrs';
 import { authorOf, type Caller } from '#libs/identity';
-import type { RunAccepted } from '#libs/protocol';
+import type { RunAccepted, Trust } from '#libs/protocol';
 import { answerQuestion } from '../decisions';
 import { addressOf } from '../ids';
 import { Runs } from '../runs';
@@ -11,6 +11,7 @@ export class AnswerQuestion extends Command<RunAccepted> {
     readonly runId: string,
     readonly questionId: string,
     readonly content: string,
+    readonly trust: Trust = 'USER',
   ) {
     super();
   }
@@ -20,9 +21,19 @@ export class AnswerQuestion extends Command<RunAccepted> {
 export class AnswerQuestionHandler implements ICommandHandler<AnswerQuestion> {
   constructor(private readonly runs: Runs) {}
 
-  async execute({ caller, runId, questionId, content }: AnswerQuestion): Promise<RunAccepted> {
-    await this.runs.decideFor(authorOf(caller), addressOf('run', runId), 'run', (run) =>
-      answerQuestion(run, { questionId, content, by: caller.credential }),
+  async execute({
+    caller,
+    runId,
+    questionId,
+    content,
+    trust,
+  }: AnswerQuestion): Promise<RunAccepted> {
+    await this.runs.decideFor(
+      authorOf(caller),
+      addressOf('run', runId),
+      'run',
+      (run, { session }) =>
+        answerQuestion(session, run, { questionId, content, trust, by: caller.credential }),
     );
     return { runId };
   }

@@ -15,14 +15,19 @@ export interface SessionRequest {
   readonly mode?: Mode;
   readonly title?: string;
   readonly onDeviceOffline?: OfflineChoice;
+  readonly shared?: boolean;
 }
 
 export class OpenSession extends Command<OpenedSession> {
   constructor(
     readonly caller: Caller,
     readonly request: SessionRequest,
-    /** A repeat under either gets the first session. Only a key demands the same request. */
-    readonly repeat: { readonly idempotencyKey?: string; readonly threadId?: string } = {},
+    /** A repeat under any of these gets the first session. Only a key demands the same request. */
+    readonly repeat: {
+      readonly idempotencyKey?: string;
+      readonly threadId?: string;
+      readonly sessionId?: string;
+    } = {},
   ) {
     super();
   }
@@ -85,11 +90,13 @@ export class OpenSessionHandler implements ICommandHandler<OpenSession> {
       onDeviceOffline,
       toolSetId: await this.tools.pin(caller, onDeviceOffline),
       origin: originOf(caller.credential),
+      ...(request.shared && { shared: true }),
     };
   }
 }
 
 function idFor({ caller: { credential }, repeat }: OpenSession): string {
+  if (repeat.sessionId !== undefined) return repeat.sessionId;
   if (repeat.threadId !== undefined)
     return sessionIdOfThread(credential.principalId, repeat.threadId);
   if (repeat.idempotencyKey === undefined) return newId();

@@ -24,12 +24,21 @@ export function startChild(revision: number, delegation: Delegation): SessionEve
   if (revision > 0) return [];
   const { parent, callId, agent, profile, task: content, messageId } = delegation;
   const { sessionId, runId } = childAddressOf(callId);
-  const { principalId, onDeviceOffline, toolSetId } = parent.session;
+  const { principalId, onDeviceOffline, toolSetId, shared } = parent.session;
   const { submitter, stamp: scopes, id: parentRunId } = parent.run;
   const origin: Origin = { kind: 'agent', id: parent.session.agent.name };
   const trust = trustOfAgentIn(parent.session);
   const mode = MODES.find((it) => it === parent.session.mode || it === profile.mode) ?? 'ask';
-  const settings = { principalId, agent, mode, onDeviceOffline, toolSetId, origin, parentRunId };
+  const settings = {
+    principalId,
+    agent,
+    mode,
+    onDeviceOffline,
+    toolSetId,
+    origin,
+    parentRunId,
+    ...(shared && { shared }),
+  };
   const lineage = lineageOf(delegation);
   return [
     { type: 'session.opened', data: { sessionId, ...settings, title: null, requestDigest: null } },

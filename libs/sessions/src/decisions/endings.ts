@@ -25,9 +25,13 @@ export function abandonRestoredRun(run: Run): SessionEvent[] {
 }
 
 export function failRun(run: Run, failure: Failure): SessionEvent[] {
+  const parentRunId = run.lineage?.parentRunId;
   return [
     ...closeCalls(run, 'The run failed.'),
-    { type: 'run.failed', data: { runId: run.id, ...failure } },
+    {
+      type: 'run.failed',
+      data: { runId: run.id, ...failure, ...(parentRunId && { parentRunId }) },
+    },
   ];
 }
 

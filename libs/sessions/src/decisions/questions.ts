@@ -1,10 +1,20 @@
 import { Conflict, NotFound } from '#libs/eventing';
 import type { Credential } from '#libs/identity';
+import type { Trust } from '#libs/protocol';
 import type { SessionEvent } from '../events';
 import { idWithin } from '../ids';
 import type { Run } from '../run';
+import type { Session } from '../session';
 import { settled } from './calls';
 import { resumeRun, suspendRun } from './suspensions';
+import { taintBy } from './taint';
+
+export interface Answer {
+  readonly questionId: string;
+  readonly content: string;
+  readonly by: Credential;
+  readonly trust: Trust;
+}
 
 export function askQuestion(
   run: Run,
@@ -19,8 +29,9 @@ export function askQuestion(
 
 /** The first answer wins, and is the result of the call that asked. */
 export function answerQuestion(
+  session: Session,
   run: Run,
-  { questionId, content, by }: { questionId: string; content: string; by: Credential },
+  { questionId, content, by, trust }: Answer,
 ): SessionEvent[] {
   if (!run.questions.some(({ id }) => id === questionId)) throw new NotFound('question');
   const { suspension } = run;
@@ -34,7 +45,8 @@ export function answerQuestion(
   const output = { answer: content };
   return [
     { type: 'question.answered', data: { runId: run.id, questionId, callId, content, by } },
-    settled(run, callId, { outcome: 'succeeded', code: null, output, error: null, trust: 'USER' }),
+    settled(run, callId, { outcome: 'succeeded', code: null, output, error: null, trust }),
+    ...taintBy(session, { trust, sourceId: callId }),
     ...resumeRun(run, 'USER'),
   ];
 }

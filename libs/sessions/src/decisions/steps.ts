@@ -21,7 +21,12 @@ export function trustOfAgentIn({ tainted }: Session): Trust {
 export function recordStep(
   session: Session,
   run: Run,
-  { text, proposals, messageId }: Step & { readonly messageId: string },
+  {
+    text,
+    proposals,
+    messageId,
+    unwatched,
+  }: Step & { readonly messageId: string; readonly unwatched?: boolean },
   limits: Effort,
 ): SessionEvent[] {
   const left = effortLeft(run, limits).toolCalls;
@@ -38,7 +43,10 @@ export function recordStep(
     data: { runId, messageId, role: 'assistant', content: text, trust, origin },
   };
   if (proposals.length === 0)
-    return [message, { type: 'run.completed', data: { runId, steps: step } }];
+    return [
+      message,
+      { type: 'run.completed', data: { runId, steps: step, ...(unwatched && { unwatched }) } },
+    ];
 
   const calls = proposals.map((proposal, index): SessionEvent => {
     const callId = idWithin(runId, 'call', run.calls.length + index + 1);

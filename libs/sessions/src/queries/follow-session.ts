@@ -1,5 +1,5 @@
 import { Query, QueryHandler, type IQueryHandler } from '@nestjs/cqrs';
-import { Subject, defer, filter, merge, takeWhile, tap, type Observable } from 'rxjs';
+import { Subject, defer, filter, finalize, merge, takeWhile, tap, type Observable } from 'rxjs';
 import type { Envelope } from '#libs/event-store';
 import { Following, Invalid, Streams, nextRevision, type Pacing } from '#libs/eventing';
 import { checkedId } from '#libs/identity';
@@ -8,6 +8,7 @@ import { Drafts } from '../drafts';
 import { sessionEvents } from '../events';
 import { endingOf } from '../run';
 import { sessionOf, sessions } from '../session';
+import { Watchers } from '../watchers';
 
 /** A session's stored events from a revision on, exactly, and its drafts once they are current. */
 export class FollowSession extends Query<Observable<Envelope | Draft>> {
@@ -27,6 +28,7 @@ export class FollowSessionHandler implements IQueryHandler<FollowSession> {
     private readonly streams: Streams,
     private readonly following: Following,
     private readonly drafts: Drafts,
+    private readonly watchers: Watchers,
   ) {}
 
   async execute(query: FollowSession): Promise<Observable<Envelope | Draft>> {
@@ -64,7 +66,10 @@ export class FollowSessionHandler implements IQueryHandler<FollowSession> {
       return merge(
         events.pipe(tap(note)),
         merge(soFar, this.drafts.of(sessionId)).pipe(filter(isCurrent)),
-      ).pipe(takeWhile(({ type }) => type !== 'session.deleted', true));
+      ).pipe(
+        takeWhile(({ type }) => type !== 'session.deleted', true),
+        finalize(this.watchers.watch(sessionId)),
+      );
     });
   }
 }

@@ -1,0 +1,24 @@
+import type { Client } from '#libs/client';
+
+/** Enough to converse, approve, and lend or use a shared folder. Not to run commands. */
+export const EVERYDAY_SCOPES: readonly string[] = [
+  'session.read',
+  'session.write',
+  'run.read',
+  'run.write',
+  'run.cancel',
+  'approval.read',
+  'approval.resolve',
+  'workspace.read',
+  'workspace.write',
+];
+
+/** An id always means that device: a slug that looks like one must not shield it from revocation. */
+export async function activeDeviceId(client: Client, idOrSlug: string): Promise<string> {
+  if (/^[0-9a-f]{24}$/.test(idOrSlug)) return idOrSlug;
+  const device = (await client.listDevices()).find(
+    ({ slug, status }) => slug === idOrSlug && status === 'active',
+  );
+  if (!device) throw new Error(`No active device has the id or slug ${idOrSlug}.`);
+  return device.id;
+}

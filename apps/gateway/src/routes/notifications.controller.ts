@@ -1,0 +1,118 @@
+import { Body, Controller, Delete, Get, Param, Post, Put, Query } from '@nestjs/common';
+import { CommandBus, QueryBus } from '@nestjs/cqrs';
+import { ApiTags } from '@nestjs/swagger';
+import type { Listing } from '#libs/eventing';
+import type { Caller } from '#libs/identity';
+import { GetPush, RemovePush, RequestTestPush, SetMutes, SetPush } from '#libs/notifications';
+import {
+  DeliveryView,
+  NotificationView,
+  PushOffer,
+  PushView,
+  TestPush,
+  listOf,
+} from '#libs/protocol';
+import { Transports } from '#libs/push';
+import { ListDeliveries, ListNotifications } from '#projections';
+import { Addresses } from '../addresses';
+import { Authenticated, Needs } from '../http/access';
+import { NoFields } from '../http/dto.pipe';
+import { Answers } from '../http/openapi';
+import { PageQuery } from '../http/parameters';
+import { NewMutes, NewPush } from './notifications.dto';
+
+@ApiTags('Notifications')
+@Controller('v1')
+export class NotificationsController {
+  constructor(
+    private readonly commands: CommandBus,
+    private readonly queries: QueryBus,
+    private readonly transports: Transports,
+    private readonly addresses: Addresses,
+  ) {}
+
+  @Get('notifications')
+  @Needs('token')
+  @Answers(200, listOf(NotificationView), "The inbox, newest first, within the caller's scopes")
+  listNotifications(
+    @Authenticated() caller: Caller,
+    @Query() query: PageQuery,
+  ): Promise<Listing<NotificationView>> {
+    return this.queries.execute(new ListNotifications(caller, this.addresses.public, query.page));
+  }
+
+  @Get('push')
+  @Needs('token')
+  @Answers(200, PushOffer, 'Learn which transports there are, and the key for Web Push')
+  getPushOffer(): PushOffer {
+    return this.transports.offer;
+  }
+
+  @Get('devices/:id/push')
+  @Needs('token')
+  @Answers(
+    200,
+    PushView,
+    "Get a device's transport and mutes, as an owner, a manager or the device itself",
+  )
+  getPush(@Authenticated() caller: Caller, @Param('id') id: string): Promise<PushView> {
+    return this.queries.execute(new GetPush(caller, id));
+  }
+
+  @Put('devices/:id/push')
+  @Needs('token')
+  @Answers(200, PushView, "Set a device's one push transport")
+  setPush(
+    @Authenticated() caller: Caller,
+    @Param('id') id: string,
+    @Body() body: NewPush,
+  ): Promise<PushView> {
+    return this.commands.execute(new SetPush(caller, id, body));
+  }
+
+  @Delete('devices/:id/push')
+  @Needs('token')
+  @Answers(200, PushView, "Remove a device's push transport")
+  removePush(
+    @Authenticated() caller: Caller,
+    @Param('id') id: string,
+    @Body() _: NoFields,
+  ): Promise<PushView> {
+    return this.commands.execute(new RemovePush(caller, id));
+  }
+
+  @Post('devices/:id/push/test')
+  @Needs('token')
+  @Answers(202, TestPush, "Send a test push; the device's deliveries say how it went")
+  testPush(
+    @Authenticated() caller: Caller,
+    @Param('id') id: string,
+    @Body() _: NoFields,
+  ): Promise<TestPush> {
+    return this.commands.execute(new RequestTestPush(caller, id));
+  }
+
+  @Put('devices/:id/mutes')
+  @Needs('token')
+  @Answers(200, PushView, 'Set the kinds that are not sent to a device')
+  setMutes(
+    @Authenticated() caller: Caller,
+    @Param('id') id: string,
+    @Body() { kinds }: NewMutes,
+  ): Promise<PushView> {
+    return this.commands.execute(new SetMutes(caller, id, kinds));
+  }
+
+  @Get('devices/:id/deliveries')
+  @Needs('token')
+  @Answers(200, listOf(DeliveryView), "A device's ledger, newest first")
+  async listDeliveries(
+    @Authenticated() caller: Caller,
+    @Param('id') id: string,
+    @Query() query: PageQuery,
+  ): Promise<Listing<DeliveryView>> {
+    // Whoever may not see its transport may not see its ledger.
+    await this.getPush(caller, id);
+    return this.queries.execute(new ListDeliveries(caller, id, query.page));
+  }
+}

@@ -1,0 +1,64 @@
+import { Body, Controller, Get, Param, Post, Query } from '@nestjs/common';
+import { CommandBus, QueryBus } from '@nestjs/cqrs';
+import { ApiTags } from '@nestjs/swagger';
+import type { Listing } from '#libs/eventing';
+import type { Caller } from '#libs/identity';
+import { PairingCode, PairingView, Revoked, listOf, type Scope } from '#libs/protocol';
+import { IssuePairingCode, RevokePairing } from '#libs/surfaces';
+import { GetDevice, ListPairings } from '#projections';
+import { Authenticated, Needs } from '../http/access';
+import { NoFields } from '../http/dto.pipe';
+import { Flag, Scopes } from '../http/fields';
+import { Answers } from '../http/openapi';
+import { PageQuery } from '../http/parameters';
+
+class NewPairing {
+  @Scopes({ description: 'To converse, a sender needs `session.write` and `run.write`.' })
+  scopes!: Scope[];
+
+  @Flag({ optional: true, description: 'For anybody but the principal.' })
+  guest?: boolean;
+}
+
+@ApiTags('Surfaces')
+@Controller('v1')
+export class PairingsController {
+  constructor(
+    private readonly commands: CommandBus,
+    private readonly queries: QueryBus,
+  ) {}
+
+  @Post('devices/:id/pairing-codes')
+  @Needs('manager')
+  @Answers(201, PairingCode, 'Make a one-time code that a sender writes to a surface, after /pair')
+  issuePairingCode(
+    @Authenticated() caller: Caller,
+    @Param('id') id: string,
+    @Body() { scopes, guest = false }: NewPairing,
+  ): Promise<PairingCode> {
+    return this.commands.execute(new IssuePairingCode(caller, id, { scopes, guest }));
+  }
+
+  @Get('devices/:id/pairings')
+  @Needs('manager')
+  @Answers(200, listOf(PairingView), "List a surface's pairings, oldest first")
+  async listPairings(
+    @Authenticated() { credential }: Caller,
+    @Param('id') id: string,
+    @Query() query: PageQuery,
+  ): Promise<Listing<PairingView>> {
+    const surface = await this.queries.execute(new GetDevice(credential.principalId, id));
+    return this.queries.execute(new ListPairings(credential.principalId, surface.id, query.page));
+  }
+
+  @Post('pairings/:id/revoke')
+  @Needs('manager')
+  @Answers(200, Revoked, 'Revoke a pairing, and cancel its runs')
+  revokePairing(
+    @Authenticated() caller: Caller,
+    @Param('id') id: string,
+    @Body() _: NoFields,
+  ): Promise<Revoked> {
+    return this.commands.execute(new RevokePairing(caller, id));
+  }
+}

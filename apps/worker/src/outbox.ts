@@ -1,0 +1,94 @@
+import { Injectable } from '@nestjs/common';
+import { CommandBus } from '@nestjs/cqrs';
+import { Background, Doorbell, atMost, pause } from '#libs/concurrency';
+import { Leases, LiveFeed } from '#libs/eventing';
+import { Log } from '#libs/logging';
+import { DeliverNotice, notifications, noticeRaisedBy } from '#libs/notifications';
+import { sessionEvents } from '#libs/sessions';
+import { PendingDeliveries, type PendingDelivery } from '#projections';
+
+/** Attempts at once, so that a service which hangs holds up only its own device. */
+const PER_DEVICE = 16;
+const LONGEST_SLEEP_MS = 10_000;
+/** Under load every moment raises a notice, and one look serves them all. */
+const BREATH_MS = 100;
+const AFTER_ERROR_MS = 2000;
+const DRAIN_MS = 3000;
+
+/** Delivers notices as they fall due. One node at a time. */
+@Injectable()
+export class Outbox {
+  private readonly background: Background;
+  private readonly attempts: Background;
+  /** The device of each delivery that is being attempted. */
+  private readonly inFlight = new Map<string, string>();
+  private readonly news = new Doorbell();
+
+  constructor(
+    private readonly pending: PendingDeliveries,
+    private readonly commands: CommandBus,
+    private readonly feed: LiveFeed,
+    private readonly leases: Leases,
+    private readonly log: Log,
+  ) {
+    this.background = new Background(log.failure('the outbox was interrupted'));
+    this.attempts = new Background(log.failure('a delivery was interrupted'));
+  }
+
+  /** Links in what it sends begin with `baseUrl`. */
+  start(baseUrl: string): void {
+    this.background.repeat((signal) =>
+      this.leases.whileHolding('outbox', signal, (held) => this.work(baseUrl, held)),
+    );
+  }
+
+  async stop(): Promise<void> {
+    await this.background.stop();
+    await atMost(DRAIN_MS, this.attempts.stop());
+  }
+
+  private async work(baseUrl: string, signal: AbortSignal): Promise<void> {
+    const subscription = this.feed.ofKind(sessionEvents).subscribe((event) => {
+      if (noticeRaisedBy(event)) this.news.ring();
+    });
+    subscription.add(this.feed.ofKind(notifications.events).subscribe(this.news.ring));
+    try {
+      while (!signal.aborted) {
+        const seen = this.news.rings;
+        const now = new Date();
+        let sleepMs = LONGEST_SLEEP_MS;
+        for (const delivery of await this.pending.next(PER_DEVICE, now, [
+          ...this.inFlight.keys(),
+        ])) {
+          const waitMs = Date.parse(delivery.dueAt) - now.getTime();
+          if (waitMs > 0) sleepMs = Math.min(sleepMs, waitMs);
+          else this.attempt(delivery, baseUrl);
+        }
+        await pause(BREATH_MS, signal);
+        await this.news.wait(seen, Math.max(1, sleepMs - BREATH_MS), signal);
+      }
+    } finally {
+      subscription.unsubscribe();
+    }
+  }
+
+  private attempt(delivery: PendingDelivery, baseUrl: string): void {
+    const { id, deviceId } = delivery;
+    if ([...this.inFlight.values()].filter((it) => it === deviceId).length >= PER_DEVICE) return;
+    this.inFlight.set(id, deviceId);
+    this.attempts.run(async () => {
+      try {
+        await this.commands.execute(new DeliverNotice(delivery, baseUrl));
+      } catch (error) {
+        this.log.error('a delivery was interrupted', error, {
+          notificationId: delivery.notice.id,
+          deviceId,
+        });
+        await pause(AFTER_ERROR_MS, this.attempts.signal);
+      } finally {
+        this.inFlight.delete(id);
+        this.news.ring();
+      }
+    });
+  }
+}

@@ -1,0 +1,62 @@
+/** Where a message goes, in the channel's own terms. It is stored, so it holds nothing that was said. */
+export type Address = Readonly<Record<string, string>>;
+
+export type Place =
+  /** `topic` is for a channel in which one person keeps several private conversations. */
+  | { readonly kind: 'direct'; readonly topic?: string }
+  | { readonly kind: 'group' | 'thread'; readonly id: string };
+
+/** A message from somebody whom the channel has identified. A pressed button is the command that it stands for. */
+export interface Inbound {
+  /** The same whenever the channel repeats it. */
+  readonly key: string;
+  readonly sender: { readonly id: string; readonly name: string | null };
+  readonly place: Place;
+  readonly text: string;
+  /** Whether something came with it that is not text. */
+  readonly hasMedia: boolean;
+  /** Of the approval that it is a reply to. */
+  readonly approvalId?: string;
+  readonly replyTo: Address;
+  /** Where the sender is reached in private. */
+  readonly home: Address;
+}
+
+/** One message. Its text is shown as it is. */
+export interface Part {
+  /** The same in every attempt. Letters and digits. */
+  readonly key: string;
+  readonly text: string;
+  /** Of the approval that it offers to decide. */
+  readonly approvalId?: string;
+}
+
+export interface Inbox {
+  /** When the surface was made. What is older was not meant for it. */
+  readonly since: Date;
+  /** Called when messages can arrive, at least once. */
+  connected(): void;
+  /** Confirm a message to the channel only once this has resolved. */
+  take(message: Inbound): Promise<void>;
+}
+
+/** The port: all that a chat service needs in order to be a surface. Its errors quote no credential. */
+export interface Channel {
+  /** Serves one connection. It resolves when the signal aborts, and rejects when it is lost. */
+  listen(inbox: Inbox, signal: AbortSignal): Promise<void>;
+  /** Cuts a text to the channel's size, in the same way every time. */
+  split(text: string): string[];
+  /** Ends within a bounded time. Any failure but `Undeliverable` is tried again. */
+  send(to: Address, part: Part): Promise<void>;
+}
+
+/** Trying again would not help, as when the user has blocked the bot. */
+export class Undeliverable extends Error {}
+
+export class Throttled extends Error {
+  constructor(readonly retryAfterSeconds: number) {
+    super(`The service asks for a pause of ${retryAfterSeconds} s.`);
+  }
+}
+
+export const SEND_PATIENCE_MS = 20_000;

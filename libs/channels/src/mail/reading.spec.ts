@@ -1,0 +1,88 @@
+import PostalMime from 'postal-mime';
+import { withoutHistory } from './quotes';
+import { inboundOf } from './reading';
+
+const PASS = 'Authentication-Results: mx.home.test; dmarc=pass header.from=people.test';
+const FROM = 'From: Me <Me@people.test>';
+const TO = 'To: assistant@home.test';
+
+async function read(headers, body = 'Hello') {
+  const mail = await PostalMime.parse([...headers, '', body].join('\r\n'));
+  return inboundOf(mail, 'fallback', {
+    address: 'assistant@home.test',
+    authservId: 'mx.home.test',
+  });
+}
+
+it.each([
+  [PASS],
+  [
+    'Authentication-Results: MX.home.test 1;\r\n\tdkim=pass (2048-bit; good) header.d=people.test;\r\n\tDMARC = pass (p=none (nested)) header.from="People.test"',
+  ],
+  ['Authentication-Results: mx.home.test; spf=pass', PASS, 'Received: by mx'],
+])('takes a mail that our receiver vouches for: %s', async (...verdicts) => {
+  expect(await read([...verdicts, FROM, TO])).toMatchObject({
+    sender: { id: 'me@people.test', name: 'Me' },
+    text: 'Hello',
+  });
+});
+
+it.each([
+  ['no verdict', [FROM, TO]],
+  ['a failure above a forged pass', [PASS.replace('=pass', '=fail'), PASS, FROM, TO]],
+  [
+    'a forged pass further down',
+    ['Authentication-Results: mx.home.test; spf=pass', 'Received: by mx', PASS, FROM, TO],
+  ],
+  ["another receiver's pass", [PASS.replace('mx.home.test', 'mx.home.test.else.test'), FROM, TO]],
+  ["another domain's pass", [PASS + '.else.test', FROM, TO]],
+  [
+    'a pass inside a comment',
+    [
+      'Authentication-Results: mx.home.test; spf=pass (x; dmarc=pass header.from=people.test )',
+      FROM,
+      TO,
+    ],
+  ],
+  [
+    'a pass inside quotes',
+    [
+      'Authentication-Results: mx.home.test; spf=pass smtp.mailfrom="; dmarc=pass header.from=people.test "@else.test',
+      FROM,
+      TO,
+    ],
+  ],
+  ['two verdicts in one header', [PASS + '; dmarc=fail header.from=people.test', FROM, TO]],
+  ['two From headers', [PASS, FROM, 'From: you@people.test', TO]],
+  ['two authors', [PASS, FROM + ', you@people.test', TO]],
+  ['a mail to somebody else', [PASS, FROM, 'To: thief@else.test']],
+  ['an automatic reply', [PASS, FROM, TO, 'Auto-Submitted: auto-replied']],
+  ['a list', [PASS, FROM, TO, 'List-Id: <list.people.test>']],
+  ['bulk', [PASS, FROM, TO, 'Precedence: bulk']],
+  ['a bounce', ['Return-Path: <>', PASS, FROM, TO]],
+  ['a daemon', [PASS, 'From: MAILER-DAEMON@people.test', TO]],
+])('ignores %s', async (_, headers) => {
+  expect(await read(headers)).toBeUndefined();
+});
+
+it('reads HTML as text, without what it quotes', async () => {
+  const html =
+    '<p>Yes &amp; no</p><div>On 1 Jan 2030, Assistant wrote:</div><blockquote>Old<br>words</blockquote>';
+  expect((await read([PASS, FROM, TO, 'Content-Type: text/html'], html)).text).toBe('Yes & no');
+});
+
+it.each([
+  ['Yes\n\nOn Tue, 1 Jan 2030 at 10:00, Assistant <a@home.test> wrote:\n\n> Old\n> words', 'Yes'],
+  ['Yes\n\nOn Tue, 1 Jan 2030 at 10:00, Assistant <\na@home.test> wrote:\n> Old', 'Yes'],
+  ['Am 01.01.30 um 10:00 schrieb Assistant:\n> Alt\nJa\n> Mehr\nNein', 'Ja\nNein'],
+  ['Yes\r\n\r\n-----Original Message-----\r\nOld', 'Yes'],
+  ['Yes\n\nFrom: Assistant\nSent: Tuesday\n\nOld', 'Yes'],
+  ['Yes\n-- \nMy signature', 'Yes'],
+  ['My list:\n> Old\nmilk', 'My list:\nmilk'],
+  [
+    'See\n\n---------- Forwarded message ---------\nFrom: Shop\nDate: today\n\nOffer',
+    'See\n\n---------- Forwarded message ---------\nFrom: Shop\nDate: today\n\nOffer',
+  ],
+])('keeps of %j only what is new', (body, kept) => {
+  expect(withoutHistory(body)).toBe(kept);
+});

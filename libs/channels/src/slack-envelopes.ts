@@ -1,0 +1,111 @@
+import { z } from 'zod';
+import { approvalIn } from './buttons';
+import type { Inbound } from './channel';
+
+const id = z.string().max(100);
+
+const eventEnvelope = z.object({
+  event: z.object({
+    type: z.enum(['message', 'app_mention']),
+    // Any other is an edit, a join or the like.
+    subtype: z.enum(['file_share', 'thread_broadcast']).optional(),
+    bot_id: z.null().optional(),
+    user: id,
+    channel: id,
+    ts: id,
+    thread_ts: id.optional(),
+    text: z.string().default(''),
+    files: z.array(z.unknown()).default([]),
+  }),
+});
+
+const pressEnvelope = z.object({
+  user: z.object({ id }),
+  channel: z.object({ id }),
+  message: z.object({ thread_ts: id.optional() }).optional(),
+  actions: z.array(z.object({ value: z.string(), action_ts: id })),
+});
+
+const commandEnvelope = z.object({ trigger_id: id, user_id: id, channel_id: id, text: z.string() });
+
+/** Undefined for whatever is not a person's word to the bot. */
+export function inboundOf(type: string, body: unknown, botId: string): Inbound | undefined {
+  if (type === 'events_api') return messageIn(body, botId);
+  if (type === 'interactive') return pressIn(body);
+  return type === 'slash_commands' ? commandIn(body) : undefined;
+}
+
+function messageIn(body: unknown, botId: string): Inbound | undefined {
+  const event = eventEnvelope.safeParse(body).data?.event;
+  if (!event || event.user === botId || (event.type === 'message' && !isDirect(event.channel)))
+    return undefined;
+  return {
+    // A repeat has the same, and so has one message that arrives as two kinds of event.
+    key: `${event.channel} ${event.ts}`,
+    ...whereOf(event.user, event.channel, event.thread_ts),
+    text: asTyped(event.text.replaceAll(`<@${botId}>`, '')),
+    hasMedia: event.files.length > 0,
+  };
+}
+
+function pressIn(body: unknown): Inbound | undefined {
+  const press = pressEnvelope.safeParse(body).data;
+  const action = press?.actions[0];
+  if (!press || !action || !approvalIn(action.value)) return undefined;
+  const where = whereOf(press.user.id, press.channel.id, press.message?.thread_ts);
+  return {
+    key: `${press.user.id} ${action.action_ts}`,
+    ...where,
+    text: action.value,
+    hasMedia: false,
+  };
+}
+
+/** Slack keeps a leading slash for itself, so the app has one command, and ours follow it. */
+function commandIn(body: unknown): Inbound | undefined {
+  const command = commandEnvelope.safeParse(body).data;
+  if (!command) return undefined;
+  const where = whereOf(command.user_id, command.channel_id, undefined);
+  return {
+    key: command.trigger_id,
+    ...where,
+    // It may have been typed in a direct chat with somebody else.
+    replyTo: where.place.kind === 'direct' ? where.home : where.replyTo,
+    text: `/${asTyped(command.text).replace(/^\//, '') || 'help'}`,
+    hasMedia: false,
+  };
+}
+
+function whereOf(
+  user: string,
+  channel: string,
+  thread: string | undefined,
+): Pick<Inbound, 'sender' | 'place' | 'replyTo' | 'home'> {
+  const shared = thread
+    ? ({ kind: 'thread', id: `${channel} ${thread}` } as const)
+    : ({ kind: 'group', id: channel } as const);
+  return {
+    sender: { id: user, name: null },
+    place: isDirect(channel) ? { kind: 'direct' } : shared,
+    replyTo: { channel, ...(thread && { thread }) },
+    home: { channel: user },
+  };
+}
+
+function isDirect(channel: string): boolean {
+  return channel.startsWith('D');
+}
+
+/** Undoes what Slack does to links and to three characters. */
+function asTyped(text: string): string {
+  return text
+    .replace(
+      /<((?:https?|mailto|tel):[^|<>]*)(?:\|([^<>]*))?>/g,
+      (_, url: string, label?: string) =>
+        label && url.endsWith(label) ? label : label ? `${label} (${url})` : url,
+    )
+    .replaceAll('&lt;', '<')
+    .replaceAll('&gt;', '>')
+    .replaceAll('&amp;', '&')
+    .trim();
+}

@@ -1,0 +1,158 @@
+import { SocketModeClient } from '@slack/socket-mode';
+import {
+  LogLevel,
+  WebAPIPlatformError,
+  WebAPIRateLimitedError,
+  WebClient,
+  type KnownBlock,
+  type Logger,
+  type WebClientOptions,
+} from '@slack/web-api';
+import { atMost, scopeWithin } from '#libs/concurrency';
+import type { SlackConfig } from '#libs/settings';
+import { buttonsFor } from './buttons';
+import {
+  SEND_PATIENCE_MS,
+  Throttled,
+  Undeliverable,
+  type Address,
+  type Channel,
+  type Inbox,
+  type Part,
+} from './channel';
+import { splitText } from './parts';
+import { inboundOf } from './slack-envelopes';
+
+/** What one block holds. */
+const MAX_LENGTH = 3000;
+const ESCAPES: Partial<Record<string, string>> = { '&': '&amp;', '<': '&lt;', '>': '&gt;' };
+const FINAL =
+  /channel|archived|restricted_action|invalid_blocks|cannot_dm|user_|msg_too_long|no_text|thread/;
+
+interface Envelope {
+  readonly type: string;
+  readonly body: unknown;
+  readonly ack: () => Promise<void>;
+}
+
+const ignore = (): void => undefined;
+
+/** The SDK's own would print what users wrote. */
+const logger: Logger = {
+  debug: ignore,
+  info: ignore,
+  warn: ignore,
+  error: ignore,
+  setLevel: ignore,
+  setName: ignore,
+  getLevel: () => LogLevel.ERROR,
+};
+
+export class Slack implements Channel {
+  private readonly options: WebClientOptions;
+  private readonly web: WebClient;
+
+  constructor(private readonly config: SlackConfig) {
+    // Retries are the surface's, which knows when to stop.
+    this.options = {
+      slackApiUrl: `${config.apiRoot}/`,
+      retryConfig: { retries: 0 },
+      rejectRateLimitedCalls: true,
+      timeout: SEND_PATIENCE_MS,
+      logger,
+    };
+    this.web = new WebClient(config.botToken, this.options);
+  }
+
+  async listen(inbox: Inbox, signal: AbortSignal): Promise<void> {
+    const socket = new SocketModeClient({
+      appToken: this.config.appToken,
+      autoReconnectEnabled: false,
+      clientOptions: this.options,
+      logger,
+    });
+    const connection = scopeWithin(signal);
+    const ended = new Promise<void>((resolve, reject) => {
+      connection.signal.addEventListener('abort', () => {
+        resolve();
+      });
+      socket.on('disconnected', () => {
+        reject(new Error('Slack closed the connection.'));
+      });
+      this.connect(socket, inbox, connection.signal, reject).catch(reject);
+    });
+    await ended.catch(rethrow).finally(() => {
+      connection.end();
+      return atMost(2000, socket.disconnect());
+    });
+  }
+
+  split(text: string): string[] {
+    return splitText(text, MAX_LENGTH, (piece) => escaped(piece).length);
+  }
+
+  async send({ channel = '', thread }: Address, { text: plain, approvalId }: Part): Promise<void> {
+    const text = escaped(plain.toWellFormed());
+    const asText = {
+      mrkdwn: false,
+      parse: 'none',
+      link_names: false,
+      unfurl_links: false,
+      unfurl_media: false,
+    } as const;
+    try {
+      await this.web.chat.postMessage({
+        channel,
+        thread_ts: thread,
+        text,
+        ...asText,
+        ...(approvalId && { blocks: blocksOf(text, approvalId) }),
+      });
+    } catch (error) {
+      if (error instanceof WebAPIPlatformError && FINAL.test(error.data.error))
+        throw new Undeliverable(error.data.error);
+      rethrow(error);
+    }
+  }
+
+  private async connect(
+    socket: SocketModeClient,
+    inbox: Inbox,
+    signal: AbortSignal,
+    fail: (error: unknown) => void,
+  ): Promise<void> {
+    const { user_id: botId = '' } = await this.web.auth.test();
+    if (signal.aborted) return;
+    socket.on('slack_event', ({ type, body, ack }: Envelope) => {
+      const message = inboundOf(type, body, botId);
+      // Acknowledged only once it is stored. If that takes too long or fails, Slack sends it again.
+      (message ? inbox.take(message) : Promise.resolve()).then(() => ack()).catch(fail);
+    });
+    if (!(await atMost(SEND_PATIENCE_MS, socket.start())))
+      throw new Error('Slack did not say hello.');
+    inbox.connected();
+  }
+}
+
+function escaped(text: string): string {
+  return text.replace(/[&<>]/g, (mark) => ESCAPES[mark] ?? mark);
+}
+
+function blocksOf(text: string, approvalId: string): KnownBlock[] {
+  return [
+    { type: 'section', text: { type: 'plain_text', text, emoji: false } },
+    {
+      type: 'actions',
+      elements: buttonsFor(approvalId).map(({ label, command }) => ({
+        type: 'button',
+        action_id: label,
+        text: { type: 'plain_text', text: label },
+        value: command,
+      })),
+    },
+  ];
+}
+
+function rethrow(error: unknown): never {
+  throw error instanceof WebAPIRateLimitedError ? new Throttled(error.retryAfter) : error;
+}

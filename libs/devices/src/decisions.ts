@@ -1,0 +1,90 @@
+import { Conflict, Invalid, Unauthenticated } from '#libs/eventing';
+import { digestOf } from '#libs/json';
+import {
+  NOTICE_KINDS,
+  commonScopes,
+  isChannel,
+  type NoticeKind,
+  type Scope,
+  type ToolOffer,
+} from '#libs/protocol';
+import { assertSteady } from './damping';
+import type { DetachReason, Device, DeviceEvent, Push, Registration } from './device';
+
+export function registerDevice(device: Device | undefined, data: Registration): DeviceEvent[] {
+  return device ? [] : [{ type: 'device.registered', data }];
+}
+
+export interface Attachment {
+  readonly linkId: string;
+  readonly nodeId: string;
+  readonly tools: readonly ToolOffer[];
+  readonly now: Date;
+}
+
+/** A device has one live link: a new one replaces the old. */
+export function attachDevice(
+  device: Device,
+  { linkId, nodeId, tools, now }: Attachment,
+): DeviceEvent[] {
+  if (device.revoked) throw new Unauthenticated('This device has been revoked.');
+  if (tools.length > 0 && isChannel(device.kind)) {
+    throw new Invalid(`A device of kind ${device.kind} is a surface, and offers no tools.`);
+  }
+  assertSteady(device.attachments, now);
+  const changed = digestOf(tools) === device.toolsDigest ? null : tools;
+  return [
+    ...(device.link ? detachDevice(device, { linkId: device.link.id, reason: 'replaced' }) : []),
+    { type: 'device.attached', data: { deviceId: device.id, linkId, nodeId, tools: changed } },
+  ];
+}
+
+/** Ends only the link that it names, so the late close of an old socket changes nothing. */
+export function detachDevice(
+  device: Device,
+  { linkId, reason }: { linkId: string; reason: DetachReason },
+): DeviceEvent[] {
+  if (device.link?.id !== linkId) return [];
+  return [
+    { type: 'device.detached', data: { deviceId: device.id, epoch: device.link.epoch, reason } },
+  ];
+}
+
+export function setDeviceScopes(device: Device, wanted: readonly Scope[]): DeviceEvent[] {
+  assertActive(device, 'be given scopes');
+  const scopes = commonScopes(wanted);
+  if (scopes.join() === device.scopes.join()) return [];
+  return [{ type: 'device.scopes_changed', data: { deviceId: device.id, scopes } }];
+}
+
+export function setPush(device: Device, push: Omit<Push, 'epoch'>): DeviceEvent[] {
+  assertActive(device, 'get pushes');
+  return [{ type: 'device.push_set', data: { deviceId: device.id, ...push } }];
+}
+
+export function removePush({ id: deviceId, push }: Device): DeviceEvent[] {
+  return push ? [{ type: 'device.push_removed', data: { deviceId, reason: 'requested' } }] : [];
+}
+
+/** Drops only the target that was found dead, and not one that was set since. */
+export function dropDeadPush({ id: deviceId, push }: Device, epoch: number): DeviceEvent[] {
+  return push?.epoch === epoch
+    ? [{ type: 'device.push_removed', data: { deviceId, reason: 'dead' } }]
+    : [];
+}
+
+export function setMutes(device: Device, wanted: readonly NoticeKind[]): DeviceEvent[] {
+  assertActive(device, 'mute anything');
+  const kinds = NOTICE_KINDS.filter((kind) => wanted.includes(kind));
+  if (kinds.join() === device.mutedKinds.join()) return [];
+  return [{ type: 'device.mutes_changed', data: { deviceId: device.id, kinds } }];
+}
+
+/** Final. It also ends the link, and no event ever follows it. */
+export function revokeDevice(device: Device): DeviceEvent[] {
+  return device.revoked ? [] : [{ type: 'device.revoked', data: { deviceId: device.id } }];
+}
+
+export function assertActive({ revoked }: Device, deed: string): void {
+  if (revoked) throw new Conflict('device_revoked', `A revoked device cannot ${deed}.`);
+}

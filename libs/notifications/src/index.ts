@@ -1,0 +1,10 @@
+export { DeliverNotice } from './commands/deliver-notice';
+export { RemovePush } from './commands/remove-push';
+export { RequestTestPush } from './commands/request-test-push';
+export { SetMutes } from './commands/set-mutes';
+export { SetPush, type PushRequest } from './commands/set-push';
+export * from './ledger';
+export * from './notice';
+export * from './notifications.module';
+export * from './ports';
+export { GetPush } from './queries/get-push';

@@ -1,0 +1,90 @@
+import type { Envelope } from '#libs/event-store';
+import type { NoticeKind, NotificationView, Scope } from '#libs/protocol';
+import { sessionEvents, sessionIdOf, type Run } from '#libs/sessions';
+
+/** Something that a person should hear of. Its id is that of the event that raised it. */
+export type Notice = Omit<NotificationView, 'title' | 'link'>;
+
+const TITLES: Readonly<Record<Notice['kind'], string>> = {
+  approval: 'Approval needed',
+  question: 'Your assistant has a question',
+  hand_off: 'Waiting for one of your devices',
+  run_failed: 'A run failed',
+  run_finished: 'Your answer is ready',
+  test: 'Test notification',
+};
+
+export const NO_SUBJECT = { sessionId: null, runId: null, approvalId: null, questionId: null };
+
+export function noticeRaisedBy(envelope: Envelope): (Notice & { runId: string }) | undefined {
+  const event = sessionEvents.read(envelope);
+  if (!event || !('runId' in event.data)) return undefined;
+  const { runId } = event.data;
+  const notice = (kind: NoticeKind, ids: Partial<Notice> = {}): Notice & { runId: string } => ({
+    id: event.id,
+    kind,
+    ...NO_SUBJECT,
+    ...ids,
+    sessionId: sessionIdOf(event),
+    runId,
+    at: event.at,
+  });
+  switch (event.type) {
+    case 'approval.requested':
+      return notice('approval', { approvalId: event.data.approvalId });
+    case 'question.asked':
+      return notice('question', { questionId: event.data.questionId });
+    case 'run.suspended':
+      return event.data.kind === 'HAND_OFF' ? notice('hand_off') : undefined;
+    case 'run.failed':
+      // A child's failure is a result for its parent, which goes on.
+      return event.data.parentRunId ? undefined : notice('run_failed');
+    case 'run.completed':
+      return event.data.unwatched ? notice('run_finished') : undefined;
+    default:
+      return undefined;
+  }
+}
+
+/** Whether what it tells of still waits. `active` is its session's active run. */
+export function stillStands(
+  { kind, runId, approvalId, questionId }: Notice,
+  active: Run | null,
+): boolean {
+  const run = active?.id === runId ? active : undefined;
+  if (kind === 'approval')
+    return (
+      run?.approvals.some(({ id, status }) => id === approvalId && status === 'pending') ?? false
+    );
+  if (kind === 'question')
+    return run?.suspension?.kind === 'USER' && run.suspension.questionId === questionId;
+  return kind !== 'hand_off' || run?.suspension?.kind === 'HAND_OFF';
+}
+
+export function kindsReadWith(scopes: readonly Scope[]): Notice['kind'][] {
+  return (Object.keys(TITLES) as Notice['kind'][]).filter(
+    (kind) =>
+      kind === 'test' || scopes.includes(kind === 'approval' ? 'approval.read' : 'run.read'),
+  );
+}
+
+/** The ids are in the link's fragment, which reaches no proxy's log. */
+export function notificationOf(notice: Notice, baseUrl: string): NotificationView {
+  const { id, kind, sessionId, runId, approvalId, questionId, at } = notice;
+  const place = approvalId
+    ? `#/approvals/${approvalId}`
+    : sessionId
+      ? `#/sessions/${sessionId}`
+      : '';
+  return {
+    id,
+    kind,
+    title: TITLES[kind],
+    link: `${baseUrl}/${place}`,
+    sessionId,
+    runId,
+    approvalId,
+    questionId,
+    at,
+  };
+}

@@ -1,0 +1,30 @@
+import { Query, QueryHandler, type IQueryHandler } from '@nestjs/cqrs';
+import { deviceOf, devices, type Device } from '#libs/devices';
+import { Streams } from '#libs/eventing';
+import type { Grant } from '#libs/identity';
+import type { PushView } from '#libs/protocol';
+import { assertSpeaksFor } from '../recipients';
+
+export class GetPush extends Query<PushView> {
+  constructor(
+    readonly caller: Grant,
+    readonly deviceId: string,
+  ) {
+    super();
+  }
+}
+
+@QueryHandler(GetPush)
+export class GetPushHandler implements IQueryHandler<GetPush> {
+  constructor(private readonly streams: Streams) {}
+
+  async execute({ caller, deviceId }: GetPush): Promise<PushView> {
+    const { state } = await this.streams.load(devices, assertSpeaksFor(caller, deviceId));
+    return pushViewOf(deviceOf(caller.credential.principalId, state));
+  }
+}
+
+/** The target itself is a secret, and is never shown. */
+export function pushViewOf({ push, mutedKinds }: Device): PushView {
+  return { transport: push?.transport ?? null, mutedKinds };
+}

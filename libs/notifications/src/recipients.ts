@@ -1,0 +1,15 @@
+import { Forbidden } from '#libs/eventing';
+import { checkedId, type Grant } from '#libs/identity';
+
+/** Answers the device's id. */
+export function assertSpeaksFor(caller: Grant, deviceId: string): string {
+  if (caller.manager || caller.credential.id === deviceId) return checkedId(deviceId, 'device');
+  throw new Forbidden(
+    "A device's notifications are managed by an owner, by a managing device, or by itself.",
+  );
+}
+
+/** Ties an encrypted target to its device. */
+export function purposeFor(deviceId: string): string {
+  return `push target ${deviceId}`;
+}

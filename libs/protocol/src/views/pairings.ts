@@ -1,0 +1,23 @@
+import { z } from 'zod';
+import { id, instant, scopes, secret, status, view } from './view';
+
+const granted = {
+  scopes: scopes.describe("A guest's never include those for approvals."),
+  guest: z.boolean(),
+};
+
+export const PairingCode = view('PairingCode', { code: secret, ...granted, expiresAt: instant });
+export type PairingCode = z.infer<typeof PairingCode>;
+
+export const PairingView = view('Pairing', {
+  id,
+  deviceId: id.describe('Of its surface.'),
+  sender: z.object({
+    id: z.string().describe("The channel's id of the user, or a mail address."),
+    name: z.string().nullable().describe('As the sender gave it.'),
+  }),
+  ...granted,
+  status,
+  pairedAt: instant,
+});
+export type PairingView = z.infer<typeof PairingView>;

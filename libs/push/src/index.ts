@@ -1,0 +1,5 @@
+export * from './guard';
+export * from './http';
+export * from './targets';
+export * from './transport';
+export * from './transports';

@@ -1,0 +1,21 @@
+import type { Guard } from './guard';
+import { post } from './http';
+import type { Targets } from './targets';
+import { isUrgent, type Transport } from './transport';
+
+export function ntfy(guard: Guard): Transport<Targets['ntfy']> {
+  return {
+    send({ url, token }, notification, signal) {
+      const { id, title, link } = notification;
+      const headers = {
+        title,
+        click: link,
+        priority: isUrgent(notification) ? 'high' : 'default',
+        // A repeat replaces the first on the phone.
+        'x-sequence-id': id,
+        ...(token && { authorization: `Bearer ${token}` }),
+      };
+      return post(guard, { url, headers, body: link, gone: [410] }, signal);
+    },
+  };
+}

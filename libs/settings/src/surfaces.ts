@@ -1,0 +1,114 @@
+import { z } from 'zod';
+import { fillVariables } from '#libs/mcp';
+import { AGENT_NAME } from '#libs/protocol';
+import { BadSetting } from './bad-setting';
+import type { Environment } from './environment';
+
+const text = z.string().min(1);
+const secret = z
+  .string({ error: ({ input }) => (typeof input === 'number' ? 'must be in quotes' : undefined) })
+  .min(1);
+
+export const apiRoot = z
+  .url({ protocol: /^https?$/, error: 'must start with http:// or https://' })
+  .transform((url) => url.replace(/\/+$/, ''));
+
+const everySurface = {
+  name: text.max(200).optional(),
+  principal: z
+    .string()
+    .regex(/^[0-9a-f]{24}$/, "must be a principal's id")
+    .optional(),
+  agent: z.string().regex(AGENT_NAME, "must be an agent's name").default('default'),
+};
+
+const mailServer = {
+  host: z
+    .string()
+    .regex(/^[\w.-]+$|^[\da-f]*:[\da-f:]*:[\da-f]*$/i, 'must be a name or address, with no port'),
+  port: z.int().min(1).max(65_535).optional(),
+  security: z.enum(['tls', 'starttls', 'none']).optional(),
+};
+
+export const surfacesSection = z.strictObject({
+  telegram: z
+    .strictObject({
+      ...everySurface,
+      token: secret,
+      apiRoot: apiRoot.default('https://api.telegram.org'),
+    })
+    .optional(),
+  slack: z
+    .strictObject({
+      ...everySurface,
+      appToken: secret,
+      botToken: secret,
+      apiRoot: apiRoot.default('https://slack.com/api'),
+    })
+    .optional(),
+  email: z
+    .strictObject({
+      ...everySurface,
+      address: z
+        .string()
+        .regex(/^[^\s@<>",;]+@[^\s@<>",;]+$/, 'must be a bare mail address')
+        .toLowerCase(),
+      authservId: text.toLowerCase(),
+      imap: z.strictObject({
+        ...mailServer,
+        user: secret,
+        password: secret,
+        mailbox: text.default('INBOX'),
+      }),
+      smtp: z
+        .strictObject({ ...mailServer, user: secret.optional(), password: secret.optional() })
+        .refine(
+          ({ user, password }) => (user === undefined) === (password === undefined),
+          'must have both a user and a password, or neither',
+        ),
+    })
+    .optional(),
+});
+
+export type SurfacesConfig = z.infer<typeof surfacesSection>;
+export type TelegramConfig = NonNullable<SurfacesConfig['telegram']>;
+export type SlackConfig = NonNullable<SurfacesConfig['slack']>;
+export type MailConfig = NonNullable<SurfacesConfig['email']>;
+
+/** With the variables in its credentials filled in. */
+export function surfacesOf(
+  { telegram, slack, email }: SurfacesConfig,
+  { variables }: Environment,
+): SurfacesConfig {
+  const fill = (setting: string, given: string): string =>
+    fillVariables(given, variables, (name) => {
+      throw new BadSetting(`surfaces.${setting} uses ${name}, which is not set.`);
+    });
+  // A client library would refuse any other with an error that quotes it.
+  const token = (setting: string, given: string): string => {
+    const filled = fill(setting, given).trim();
+    if (/^[\w:.-]+$/.test(filled)) return filled;
+    throw new BadSetting(`surfaces.${setting} is empty, or holds characters that no token has.`);
+  };
+  const login = <T extends { user?: string; password?: string }>(
+    setting: string,
+    server: T,
+  ): T => ({
+    ...server,
+    user: server.user && fill(`${setting}.user`, server.user),
+    password: server.password && fill(`${setting}.password`, server.password),
+  });
+  return {
+    telegram: telegram && { ...telegram, token: token('telegram.token', telegram.token) },
+    slack: slack && {
+      ...slack,
+      appToken: token('slack.appToken', slack.appToken),
+      botToken: token('slack.botToken', slack.botToken),
+    },
+    email: email && {
+      ...email,
+      imap: login('email.imap', email.imap),
+      smtp: login('email.smtp', email.smtp),
+    },
+  };
+}

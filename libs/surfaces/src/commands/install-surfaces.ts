@@ -1,0 +1,43 @@
+import { Command, CommandHandler, type ICommandHandler } from '@nestjs/cqrs';
+import { Registrar, devices } from '#libs/devices';
+import { Leases, Streams } from '#libs/eventing';
+import { principals } from '#libs/identity';
+import { BadSetting, Settings } from '#libs/settings';
+import { configuredSurfaces } from '../surface';
+
+/** Runs at every start, and registers each configured surface that is new, with its principal's scopes. */
+export class InstallSurfaces extends Command<void> {}
+
+@CommandHandler(InstallSurfaces)
+export class InstallSurfacesHandler implements ICommandHandler<InstallSurfaces> {
+  constructor(
+    private readonly streams: Streams,
+    private readonly registrar: Registrar,
+    private readonly leases: Leases,
+    private readonly settings: Settings,
+  ) {}
+
+  async execute(): Promise<void> {
+    for (const { id, kind, name, principalId } of await configuredSurfaces(
+      this.settings,
+      this.streams,
+    )) {
+      if ((await this.streams.load(devices, id)).state) continue;
+      const { state: principal } = await this.streams.load(principals, principalId);
+      if (!principal)
+        throw new BadSetting(`surfaces.${kind}.principal is no principal of this deployment.`);
+      // Its token is thrown away: nothing but this server acts as it.
+      await this.registrar.enter(
+        { actor: this.leases.actor, principalId, correlationId: null },
+        id,
+        {
+          name,
+          kind,
+          scopes: principal.scopes,
+          manager: false,
+          roles: [],
+        },
+      );
+    }
+  }
+}

@@ -1,0 +1,61 @@
+import { Command, CommandHandler, type ICommandHandler } from '@nestjs/cqrs';
+import { assertActive, deviceOf, devices } from '#libs/devices';
+import { newCode } from '#libs/enrollment';
+import { Forbidden, Invalid, Streams } from '#libs/eventing';
+import { assertHolds, authorOf, checkedId, type Caller } from '#libs/identity';
+import { commonScopes, isChannel, type PairingCode } from '#libs/protocol';
+import { DeploymentKey, Limits } from '#libs/settings';
+import {
+  codeIdOf,
+  pairingCodes,
+  termsFor,
+  type PairingCodeEvent,
+  type Terms,
+} from '../pairing-code';
+
+export class IssuePairingCode extends Command<PairingCode> {
+  constructor(
+    readonly caller: Caller,
+    readonly deviceId: string,
+    readonly terms: Terms,
+  ) {
+    super();
+  }
+}
+
+@CommandHandler(IssuePairingCode)
+export class IssuePairingCodeHandler implements ICommandHandler<IssuePairingCode> {
+  constructor(
+    private readonly streams: Streams,
+    private readonly key: DeploymentKey,
+    private readonly limits: Limits,
+  ) {}
+
+  async execute({ caller, deviceId, terms: asked }: IssuePairingCode): Promise<PairingCode> {
+    const { credential: issuer } = caller;
+    const { state } = await this.streams.load(devices, checkedId(deviceId, 'device'));
+    const surface = deviceOf(issuer.principalId, state);
+    if (!isChannel(surface.kind))
+      throw new Invalid(`A device of kind ${surface.kind} is no surface, and has no pairings.`);
+    assertActive(surface, 'be paired with');
+    assertHolds(caller, { scopes: asked.scopes });
+    const terms = termsFor({ ...asked, scopes: commonScopes(asked.scopes) });
+    const beyond = terms.scopes.filter((scope) => !surface.scopes.includes(scope));
+    if (beyond.length > 0)
+      throw new Forbidden(
+        `A pairing holds no more than its surface, which lacks ${beyond.join(', ')}.`,
+      );
+
+    const code = newCode();
+    const expiresAt = new Date(Date.now() + this.limits.pairingTtlSeconds * 1000).toISOString();
+    await this.streams.begin(
+      pairingCodes,
+      codeIdOf(deviceId, code, this.key),
+      authorOf(caller),
+      (): PairingCodeEvent[] => [
+        { type: 'pairing_code.issued', data: { deviceId, issuer, ...terms, expiresAt } },
+      ],
+    );
+    return { code, ...terms, expiresAt };
+  }
+}

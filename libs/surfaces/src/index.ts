@@ -1,0 +1,8 @@
+export { chats } from './chat';
+export { InstallSurfaces } from './commands/install-surfaces';
+export { IssuePairingCode } from './commands/issue-pairing-code';
+export { RevokePairing } from './commands/revoke-pairing';
+export { pairingCodes } from './pairing-code';
+export * from './ports';
+export { Surfaces } from './surfaces';
+export * from './surfaces.module';

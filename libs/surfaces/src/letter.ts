@@ -1,0 +1,54 @@
+import type { Grant } from '#libs/identity';
+import { shortened } from '#libs/protocol';
+import type { Destination } from './chat';
+import type { Surface } from './surface';
+
+const COMMANDS = [
+  'pair',
+  'help',
+  'new',
+  'stop',
+  'status',
+  'approve',
+  'deny',
+  'sessions',
+  'join',
+] as const;
+
+export interface ChatCommand {
+  readonly name: (typeof COMMANDS)[number];
+  /** The rest of its line. Below that, a mail may have a signature. */
+  readonly argument: string;
+}
+
+/** A message of a paired sender, with all that is known of it. */
+export interface Letter {
+  readonly surface: Surface;
+  /** A digest of the channel's key. */
+  readonly key: string;
+  readonly text: string;
+  readonly command: ChatCommand | undefined;
+  readonly hasMedia: boolean;
+  readonly approvalId: string | undefined;
+  readonly grant: Grant;
+  readonly isGuest: boolean;
+  /** Whether several senders share its chat. */
+  readonly isInThread: boolean;
+  readonly to: Destination;
+}
+
+/** Any other text is the agent's, with or without a slash. */
+export function commandIn(text: string): ChatCommand | undefined {
+  const [, word = '', rest = ''] = /^\s*\/([a-z]+)(?!\S)(.*)/i.exec(text) ?? [];
+  const argument = rest.trim();
+  // Telegram sends /start when a chat is opened, with the code if its link held one.
+  if (word === 'start') return { name: argument ? 'pair' : 'help', argument };
+  const name = COMMANDS.find((it) => it === word.toLowerCase());
+  return name && { name, argument };
+}
+
+/** What follows /approve or /deny: the approval's id or code, and then a reason. Either may be left out. */
+export function decisionIn(argument: string): { name: string | undefined; reason: string | null } {
+  const [, name, reason = ''] = /^(?:(apr_\w+|[\da-f]{6})(?!\S))?\s*(.*)/i.exec(argument) ?? [];
+  return { name, reason: reason === '' ? null : shortened(reason, 4000) };
+}

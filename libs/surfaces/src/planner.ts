@@ -1,0 +1,221 @@
+import { Injectable } from '@nestjs/common';
+import { Forbidden, Streams, TooLarge, nextRevision } from '#libs/eventing';
+import { assertHasScope, checkedId, newId } from '#libs/identity';
+import { jsonBytes } from '#libs/json';
+import { MAX_BODY_BYTES, type ApprovalDecision } from '#libs/protocol';
+import {
+  AgentVersions,
+  Runs,
+  Transcripts,
+  sessionOf,
+  sessions,
+  type Session,
+} from '#libs/sessions';
+import { Limits } from '#libs/settings';
+import type { Chat, ChatEvent, RunContent } from './chat';
+import type { Plan } from './decisions';
+import { decisionIn, type Letter } from './letter';
+import { Overview } from './ports';
+import { HELP, TOO_LONG, describeRun, handleOf, say, welcome } from './words';
+
+const LISTED_SESSIONS = 10;
+
+/** A chat's session. It is absent while it has been named but not opened. */
+interface Current {
+  readonly id: string;
+  readonly session: Session | undefined;
+  /** What follows its active run from now on. */
+  readonly follow: RunContent | undefined;
+  readonly revision: number;
+}
+
+/** Works out what a message means just now. It reads, and changes nothing. */
+@Injectable()
+export class Planner {
+  constructor(
+    private readonly streams: Streams,
+    private readonly runs: Runs,
+    private readonly transcripts: Transcripts,
+    private readonly agents: AgentVersions,
+    private readonly overview: Overview,
+    private readonly limits: Limits,
+  ) {}
+
+  async plan(letter: Letter, chat: Chat, now: Date): Promise<Plan> {
+    const { command, grant, isGuest } = letter;
+    switch (command?.name) {
+      case undefined:
+        return letter.text.trim() === '' ? {} : this.converse(letter, chat, now);
+      case 'pair':
+        return answer(welcome(isGuest));
+      case 'help':
+        return answer(HELP);
+      case 'new': {
+        assertHasScope(grant, 'session.write');
+        const events: ChatEvent[] = chat.binding
+          ? [{ type: 'chat.unbound', data: { sessionId: chat.binding.sessionId } }]
+          : [];
+        return { events, ...answer('Your next message begins a new conversation.') };
+      }
+      case 'status':
+        return this.status(letter, chat);
+      case 'stop':
+        return this.stop(letter, chat);
+      case 'approve':
+      case 'deny':
+        return this.resolve(letter, chat, command.name, command.argument);
+      case 'sessions':
+        return this.list(letter);
+      case 'join':
+        return this.join(letter, chat, command.argument);
+    }
+  }
+
+  private async converse(letter: Letter, chat: Chat, now: Date): Promise<Plan> {
+    assertHasScope(letter.grant, 'run.write');
+    if (jsonBytes(letter.text) > MAX_BODY_BYTES) throw new TooLarge(TOO_LONG);
+    const current = await this.currentOf(letter, chat);
+    const waiting = current?.session?.run && (await this.runs.innermost(current.session.run));
+    if (current?.follow && waiting?.suspension?.kind === 'USER') {
+      const { questionId } = waiting.suspension;
+      return { intent: { kind: 'answer', runId: waiting.id, questionId, follow: current.follow } };
+    }
+    if (current && (waiting || !(await this.isOutdated(current, chat, now))))
+      return { intent: { kind: 'submit', sessionId: current.id } };
+
+    assertHasScope(letter.grant, 'session.write');
+    const sessionId = newId();
+    return {
+      events: [await this.bind(letter, sessionId, letter.surface.agent)],
+      intent: { kind: 'submit', sessionId },
+    };
+  }
+
+  private async status(letter: Letter, chat: Chat): Promise<Plan> {
+    const session = (await this.currentOf(letter, chat))?.session;
+    if (!session) return answer('There is no conversation here yet. Your next message begins one.');
+    const doing = describeRun(session.run && (await this.runs.innermost(session.run)));
+    return answer(
+      `${doing}\nSession ${session.id}, agent ${session.agent.name}, mode ${session.mode}.`,
+    );
+  }
+
+  private async stop(letter: Letter, chat: Chat): Promise<Plan> {
+    assertHasScope(letter.grant, 'run.cancel');
+    const { session, follow } = (await this.currentOf(letter, chat)) ?? {};
+    if (!follow) return answer('There is nothing to stop.');
+    if (letter.isGuest && session?.run?.submitter.id !== letter.to.pairingId)
+      throw new Forbidden('A guest can stop only what they began.');
+    return { intent: { kind: 'stop', follow } };
+  }
+
+  /** Without a name, it means the approval that it replies to, or else the only open one that this chat was shown. */
+  private async resolve(
+    letter: Letter,
+    chat: Chat,
+    decision: ApprovalDecision,
+    argument: string,
+  ): Promise<Plan> {
+    if (letter.isGuest) throw new Forbidden('A guest cannot approve or deny.');
+    assertHasScope(letter.grant, 'approval.resolve');
+    const { name } = decisionIn(argument);
+    if (decision === 'approve' && argument !== (name ?? ''))
+      return answer('Write /approve alone, or with the code of the approval and nothing more.');
+    const named = name?.startsWith('apr_') ? name : name ? undefined : letter.approvalId;
+    if (named) return { intent: { kind: 'resolve', approvalId: named, decision } };
+
+    const pending = await this.overview.pendingApprovals(letter.surface.principalId);
+    const [approvalId, another] = pending.filter((id) =>
+      name ? handleOf(id) === name.toLowerCase() : chat.shownApprovals.includes(id),
+    );
+    if (another)
+      return answer(
+        `Several approvals are waiting. Write /${decision} and the code of the one you mean.`,
+      );
+    return approvalId
+      ? { intent: { kind: 'resolve', approvalId, decision } }
+      : answer('No such approval is waiting here.');
+  }
+
+  private async list(letter: Letter): Promise<Plan> {
+    assertMayRoam(letter);
+    const recent = await this.overview.recentSessions(letter.surface.principalId, LISTED_SESSIONS);
+    if (recent.length === 0) return answer('You have no conversations yet.');
+    return { replies: [{ kind: 'sessions', sessionIds: recent.map(({ id }) => id) }] };
+  }
+
+  private async join(letter: Letter, chat: Chat, argument: string): Promise<Plan> {
+    assertMayRoam(letter);
+    const id = /^\d{1,2}$/.test(argument)
+      ? chat.listed[Number(argument) - 1]
+      : argument.toLowerCase();
+    if (!id) return answer("Write /join and a number from /sessions, or a session's id.");
+    const { session: found, follow } = await this.read(checkedId(id, 'session'));
+    const session = sessionOf(letter.surface.principalId, found);
+    return {
+      events: [await this.bind(letter, id, session.agent.name)],
+      replies: [
+        say(`You have joined session ${id}. ${describeRun(session.run)}`),
+        ...(follow ? [follow] : []),
+      ],
+    };
+  }
+
+  /** Nothing of an earlier pairing is left to the next, which may be a guest's. */
+  private async currentOf(
+    { to, isInThread }: Letter,
+    { binding }: Chat,
+  ): Promise<Current | undefined> {
+    if (!binding || (!isInThread && binding.pairingId !== to.pairingId)) return undefined;
+    const current = await this.read(binding.sessionId);
+    const wasDeleted = !current.session && current.revision > 0;
+    return wasDeleted ? undefined : current;
+  }
+
+  private async read(id: string): Promise<Current> {
+    const loaded = await this.streams.load(sessions, id);
+    const revision = nextRevision(loaded);
+    const run = loaded.state?.run;
+    return {
+      id,
+      session: loaded.state,
+      revision,
+      follow: run ? { kind: 'run', runId: run.id, fromRevision: revision } : undefined,
+    };
+  }
+
+  /** Both count from the binding, so that an old session can be joined. */
+  private async isOutdated(
+    { id, revision }: Current,
+    { binding }: Chat,
+    now: Date,
+  ): Promise<boolean> {
+    if (!binding || (await this.agents.latest(binding.agent.name)).version > binding.agent.version)
+      return true;
+    let activeAt = Date.parse(binding.at);
+    for await (const { at } of this.transcripts.read(id, Math.max(0, revision - 1), 1))
+      activeAt = Math.max(activeAt, Date.parse(at));
+    return now.getTime() - activeAt >= this.limits.chatIdleSeconds * 1000;
+  }
+
+  private async bind(
+    { to: { pairingId } }: Letter,
+    sessionId: string,
+    agent: string,
+  ): Promise<ChatEvent> {
+    return {
+      type: 'chat.bound',
+      data: { sessionId, pairingId, agent: await this.agents.latest(agent) },
+    };
+  }
+}
+
+function answer(text: string): Plan {
+  return { replies: [say(text)] };
+}
+
+function assertMayRoam({ isGuest, to, grant }: Letter): void {
+  if (isGuest) throw new Forbidden('A guest cannot list or join other conversations.');
+  if (!to.isPrivate) throw new Forbidden('Ask me that in a direct chat.');
+  assertHasScope(grant, 'session.read');
+}

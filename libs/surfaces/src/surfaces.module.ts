@@ -1,0 +1,38 @@
+import { Global, Module } from '@nestjs/common';
+import { AccessModule } from '#libs/access';
+import { DevicesModule } from '#libs/devices';
+import { PrivateChats } from '#libs/notifications';
+import { SessionsModule } from '#libs/sessions';
+import { InstallSurfacesHandler } from './commands/install-surfaces';
+import { IssuePairingCodeHandler } from './commands/issue-pairing-code';
+import { RevokePairingHandler } from './commands/revoke-pairing';
+import { Deeds } from './deeds';
+import { HomeChats } from './home-chats';
+import { Ingress } from './ingress';
+import { Pairer } from './pairer';
+import { Planner } from './planner';
+import { Presence } from './presence';
+import { ReplyNews } from './reply-news';
+import { Scribe } from './scribe';
+import { Surfaces } from './surfaces';
+
+@Global()
+@Module({
+  imports: [AccessModule, DevicesModule, SessionsModule],
+  providers: [
+    { provide: PrivateChats, useClass: HomeChats },
+    Deeds,
+    Ingress,
+    Pairer,
+    Planner,
+    Presence,
+    ReplyNews,
+    Scribe,
+    Surfaces,
+    InstallSurfacesHandler,
+    IssuePairingCodeHandler,
+    RevokePairingHandler,
+  ],
+  exports: [PrivateChats],
+})
+export class SurfacesModule {}

@@ -1,0 +1,80 @@
+// All that a surface says of its own accord.
+import { digestOf } from '#libs/json';
+import { printable, shortened } from '#libs/protocol';
+import type { Proposal, Run } from '#libs/sessions';
+import type { Content } from './chat';
+import type { SessionLine } from './ports';
+
+const SHOWN_ARGUMENTS = 12_000;
+
+export const HELP = `Write to me as you would to a person. A plain reply also answers a question of mine.
+
+/new – begin a new conversation
+/stop – stop what I am doing
+/status – say what I am doing
+/approve, /deny – decide an approval; a reason may follow /deny
+/sessions – list your latest conversations
+/join – carry on one of them here, by its number or id
+/help – show this`;
+
+export const NOT_PAIRED =
+  'I answer only those who are paired with me. If you have a code, write /pair and the code.';
+export const LOCKED_OUT = 'That was the last try. Pairing is locked for an hour.';
+export const TOO_FAST = 'You are writing too fast, so I have dropped that message. Wait a minute.';
+export const NO_MEDIA = 'I can take only text, and not pictures, recordings or files.';
+export const TOO_LONG = 'That message is too long for me.';
+export const BUSY =
+  'I am still busy with the last message, and have not taken this one. Send it again when I am done, or write /stop.';
+export const BROKEN = "Something went wrong with that message. The server's log has it.";
+
+export function say(text: string): Content {
+  return { kind: 'words', text };
+}
+
+export function welcome(isGuest: boolean): string {
+  return `You are paired${isGuest ? ' as a guest' : ''}. Write to me, or see /help.`;
+}
+
+/** Short enough to type. */
+export function handleOf(approvalId: string): string {
+  return digestOf(approvalId).slice(0, 6);
+}
+
+export function describeApproval(
+  approvalId: string,
+  { tool, arguments: args }: Proposal,
+  askedBy: string,
+  mayDecide: boolean,
+): string {
+  const json = printable(JSON.stringify(args, null, 2));
+  const rest = json.length - SHOWN_ARGUMENTS;
+  const cut =
+    rest > 0
+      ? `\n\n${rest} more characters are NOT shown. Read them on another device before you approve.`
+      : '';
+  const handle = handleOf(approvalId);
+  const how = mayDecide
+    ? `Write /approve ${handle} or /deny ${handle}.`
+    : 'Decide it on a device that may.';
+  return `Approval needed${askedBy}: ${tool}\n${shortened(json, SHOWN_ARGUMENTS)}${cut}\n\n${how}`;
+}
+
+export function describeRun(run: Run | null): string {
+  if (!run) return 'I am idle.';
+  if (run.suspension?.kind === 'APPROVAL') return 'I am waiting for an approval.';
+  if (run.suspension?.kind === 'USER') return 'I am waiting for the answer to my question.';
+  return run.suspension?.kind === 'HAND_OFF'
+    ? 'I am waiting for a device to come online.'
+    : 'I am working.';
+}
+
+export function describeSessions(ids: readonly string[], sessions: readonly SessionLine[]): string {
+  const lines = ids.map((id, n) => {
+    const session = sessions.find((it) => it.id === id);
+    const title = session
+      ? shortened(printable(session.title ?? '(empty)').replace(/\s+/g, ' '), 80)
+      : '(deleted)';
+    return `${n + 1}. ${title}\n    ${id}`;
+  });
+  return `${lines.join('\n')}\n\nWrite /join and a number.`;
+}

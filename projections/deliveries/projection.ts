@@ -1,0 +1,48 @@
+import { Table, type Projection } from '#libs/eventing';
+import { deliveryKey, notifications } from '#libs/notifications';
+import type { DeliveryView } from '#libs/protocol';
+
+/** Each device's ledger. It holds no content, so it outlasts the erasure of a session. */
+export interface DeliveryRow extends DeliveryView {
+  id: string;
+  deviceId: string;
+  /** Of its first event. */
+  position: string;
+}
+
+export const deliveriesTable = new Table<DeliveryRow>(
+  'deliveries',
+  {
+    id: 'text',
+    deviceId: 'text',
+    position: 'text',
+    notificationId: 'text',
+    kind: 'text',
+    pairingId: 'text',
+    status: 'text',
+    attempts: 'integer',
+    detail: 'json',
+    retryAt: 'text',
+    at: 'text',
+  },
+  ['(device_id, position)'],
+);
+
+const STATUS_AFTER = {
+  'notification.delivered': 'delivered',
+  'notification.failed': 'retrying',
+  'notification.dropped': 'dropped',
+} as const;
+
+export const deliveriesProjection: Projection<DeliveryRow> = {
+  table: deliveriesTable,
+  version: 1,
+  changeFor(envelope) {
+    const event = notifications.events.read(envelope);
+    if (!event || event.type === 'notification.test_requested') return undefined;
+    const { type, data, at, position } = event;
+    const id = deliveryKey(data.notificationId, data);
+    const row = { id, detail: null, retryAt: null, ...data, status: STATUS_AFTER[type], at };
+    return { group: id, apply: ([before]) => [{ ...row, position: before?.position ?? position }] };
+  },
+};

@@ -1,0 +1,33 @@
+import { Query, QueryHandler, type IQueryHandler } from '@nestjs/cqrs';
+import { Reader, type Listing, type PageRequest } from '#libs/eventing';
+import type { Grant } from '#libs/identity';
+import { kindsReadWith, notificationOf } from '#libs/notifications';
+import type { NotificationView } from '#libs/protocol';
+import { noticesTable, type NoticeRow } from './projection';
+
+export class ListNotifications extends Query<Listing<NotificationView>> {
+  constructor(
+    readonly reader: Grant,
+    readonly baseUrl: string,
+    readonly page: PageRequest,
+  ) {
+    super();
+  }
+}
+
+@QueryHandler(ListNotifications)
+export class ListNotificationsHandler implements IQueryHandler<ListNotifications> {
+  constructor(private readonly reader: Reader) {}
+
+  execute({ reader, baseUrl, page }: ListNotifications): Promise<Listing<NotificationView>> {
+    return this.reader.list(
+      [noticesTable],
+      page,
+      `select ${noticesTable.fields} from throughline.notices
+        where principal_id = $3 and kind = any ($4) and ($1::text is null or position < $1)
+        order by position desc limit $2`,
+      [reader.credential.principalId, kindsReadWith(reader.scopes)],
+      (row: NoticeRow) => notificationOf(row, baseUrl),
+    );
+  }
+}

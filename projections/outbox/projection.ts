@@ -1,0 +1,127 @@
+import { devices, senders } from '#libs/devices';
+import type { Envelope } from '#libs/event-store';
+import { Table, type Projection } from '#libs/eventing';
+import {
+  NO_SUBJECT,
+  deliveryKey,
+  notifications,
+  noticeRaisedBy,
+  type Notice,
+  type Recipient,
+} from '#libs/notifications';
+import { sessionDeletedBy } from '#libs/sessions';
+
+/**
+ * A row with a notice is a delivery that is not settled. One without stands for a recipient, and
+ * each notice is copied for those: so a principal who has none costs the log nothing.
+ */
+export interface OutboxRow extends Recipient {
+  id: string;
+  principalId: string;
+  sessionId: string | null;
+  notice: Notice | null;
+  dueAt: string | null;
+}
+
+export const outboxTable = new Table<OutboxRow>(
+  'outbox',
+  {
+    id: 'text',
+    principalId: 'text',
+    deviceId: 'text',
+    pairingId: 'text',
+    sessionId: 'text',
+    notice: 'json',
+    dueAt: 'text',
+  },
+  [
+    '(principal_id)',
+    '(session_id) where session_id is not null',
+    '(due_at) where due_at is not null',
+  ],
+);
+
+type Apply = (rows: readonly OutboxRow[]) => readonly OutboxRow[];
+
+export const outboxProjection: Projection<OutboxRow> = {
+  table: outboxTable,
+  version: 1,
+  groupBy: 'principalId',
+  erasure: { field: 'sessionId', valueFor: sessionDeletedBy },
+  changeFor(envelope) {
+    const { principalId } = envelope;
+    if (!principalId) return undefined;
+    const apply =
+      raising(envelope) ?? settling(envelope, principalId) ?? subscribing(envelope, principalId);
+    return apply && { group: principalId, apply };
+  },
+};
+
+/** A chat is told of approvals alone. */
+function raising(envelope: Envelope): Apply | undefined {
+  const notice = noticeRaisedBy(envelope);
+  if (!notice) return undefined;
+  const wants = (row: OutboxRow): boolean =>
+    !row.notice && (!row.pairingId || notice.kind === 'approval');
+  return (rows) => [...rows, ...rows.filter(wants).map((row) => deliveryOf(notice, row))];
+}
+
+function settling(envelope: Envelope, principalId: string): Apply | undefined {
+  const event = notifications.events.read(envelope);
+  if (!event) return undefined;
+  if (event.type === 'notification.test_requested') {
+    const { notificationId: id, deviceId } = event.data;
+    const notice = { id, kind: 'test', ...NO_SUBJECT, at: event.at } as const;
+    return (rows) => [...rows, deliveryOf(notice, { principalId, deviceId, pairingId: null })];
+  }
+  const id = deliveryKey(event.data.notificationId, event.data);
+  if (event.type !== 'notification.failed') return without((row) => row.id === id);
+  return (rows) => rows.map((row) => (row.id === id ? { ...row, dueAt: event.data.retryAt } : row));
+}
+
+function subscribing(envelope: Envelope, principalId: string): Apply | undefined {
+  const event = devices.events.read(envelope) ?? senders.events.read(envelope);
+  const add = (deviceId: string, pairingId: string | null): Apply => {
+    const id = pairingId ?? deviceId;
+    const row = {
+      id,
+      principalId,
+      deviceId,
+      pairingId,
+      sessionId: null,
+      notice: null,
+      dueAt: null,
+    };
+    return (rows) => [...rows.filter((it) => it.id !== id), row];
+  };
+  switch (event?.type) {
+    case 'device.push_set':
+      return add(event.data.deviceId, null);
+    case 'device.push_removed':
+      return without(({ id }) => id === event.data.deviceId);
+    case 'device.revoked':
+      return without(({ deviceId, notice }) => deviceId === event.data.deviceId && !notice);
+    case 'sender.paired':
+      return event.data.scopes.includes('approval.read')
+        ? add(event.data.deviceId, event.data.pairingId)
+        : undefined;
+    case 'sender.unpaired':
+      return without(({ id }) => id === event.data.pairingId);
+    default:
+      return undefined;
+  }
+}
+
+function deliveryOf(notice: Notice, to: Recipient & { principalId: string }): OutboxRow {
+  return {
+    ...to,
+    id: deliveryKey(notice.id, to),
+    sessionId: notice.sessionId,
+    notice,
+    dueAt: notice.at,
+  };
+}
+
+function without(goes: (row: OutboxRow) => boolean): Apply {
+  return (rows) => rows.filter((row) => !goes(row));
+}

@@ -1,0 +1,32 @@
+import { Injectable } from '@nestjs/common';
+import { Reader } from '#libs/eventing';
+import type { Delivery } from '#libs/notifications';
+import { outboxTable } from './projection';
+
+export interface PendingDelivery extends Delivery {
+  readonly id: string;
+  readonly dueAt: string;
+}
+
+@Injectable()
+export class PendingDeliveries {
+  constructor(private readonly reader: Reader) {}
+
+  /**
+   * A few of each device, so that no backlog hides another's: those that are due, newest notice
+   * first, and then those that fall due soonest.
+   */
+  next(perDevice: number, now: Date, except: readonly string[]): Promise<PendingDelivery[]> {
+    return this.reader.query(
+      [outboxTable],
+      `select ${outboxTable.fields}
+         from (select *, row_number() over (partition by device_id
+                                            order by greatest(due_at, $2), id desc) as place
+                 from throughline.outbox
+                where due_at is not null and id <> all ($3)) as outbox
+        where place <= $1
+        order by place`,
+      [perDevice, now.toISOString(), except],
+    );
+  }
+}

@@ -1,0 +1,39 @@
+import { Injectable } from '@nestjs/common';
+import { Reader } from '#libs/eventing';
+import { Overview, type SessionLine } from '#libs/surfaces';
+import { approvalsTable } from './approvals/projection';
+import { sessionsTable } from './sessions/projection';
+
+@Injectable()
+export class ListedOverview extends Overview {
+  constructor(private readonly reader: Reader) {
+    super();
+  }
+
+  recentSessions(principalId: string, limit: number): Promise<SessionLine[]> {
+    return this.reader.query(
+      [sessionsTable],
+      `select id, title from throughline.sessions
+        where principal_id = $1 and parent_run_id is null
+        order by last_activity_at desc limit $2`,
+      [principalId, limit],
+    );
+  }
+
+  sessionsAmong(ids: readonly string[]): Promise<SessionLine[]> {
+    return this.reader.query(
+      [sessionsTable],
+      'select id, title from throughline.sessions where id = any ($1)',
+      [ids],
+    );
+  }
+
+  async pendingApprovals(principalId: string): Promise<string[]> {
+    const rows = await this.reader.query<{ id: string }>(
+      [approvalsTable],
+      `select id from throughline.approvals where principal_id = $1 and status = 'pending'`,
+      [principalId],
+    );
+    return rows.map(({ id }) => id);
+  }
+}

@@ -1,0 +1,44 @@
+import { senders } from '#libs/devices';
+import { Table, insert, update, type Projection } from '#libs/eventing';
+import type { PairingView } from '#libs/protocol';
+
+export interface PairingRow extends PairingView {
+  position: string;
+}
+
+export const pairingsTable = new Table<PairingRow>(
+  'pairings',
+  {
+    id: 'text',
+    position: 'text',
+    deviceId: 'text',
+    sender: 'json',
+    scopes: 'jsonb',
+    guest: 'boolean',
+    status: 'text',
+    pairedAt: 'text',
+  },
+  ['(device_id, position)'],
+);
+
+export const pairingsProjection: Projection<PairingRow> = {
+  table: pairingsTable,
+  version: 1,
+  changeFor(envelope) {
+    const event = senders.events.read(envelope);
+    if (event?.type !== 'sender.paired')
+      return event && update<PairingRow>(event.data.pairingId, { status: 'revoked' });
+    const { pairingId: id, deviceId, sender, scopes, guest } = event.data;
+    const { position, at: pairedAt } = event;
+    return insert<PairingRow>({
+      id,
+      position,
+      deviceId,
+      sender,
+      scopes,
+      guest,
+      status: 'active',
+      pairedAt,
+    });
+  },
+};

@@ -1,0 +1,38 @@
+import { Query, QueryHandler, type IQueryHandler } from '@nestjs/cqrs';
+import { Reader, type Listing, type PageRequest } from '#libs/eventing';
+import type { PairingView } from '#libs/protocol';
+import { devicesTable } from '../devices/projection';
+import { pairingsTable, type PairingRow } from './projection';
+
+export class ListPairings extends Query<Listing<PairingView>> {
+  constructor(
+    readonly principalId: string,
+    readonly deviceId: string,
+    readonly page: PageRequest,
+  ) {
+    super();
+  }
+}
+
+@QueryHandler(ListPairings)
+export class ListPairingsHandler implements IQueryHandler<ListPairings> {
+  constructor(private readonly reader: Reader) {}
+
+  execute({ principalId, deviceId, page }: ListPairings): Promise<Listing<PairingView>> {
+    return this.reader.list(
+      [pairingsTable, devicesTable],
+      page,
+      `select ${pairingsTable.fields}, devices.status = 'active' as "surfaceStands"
+         from throughline.pairings join throughline.devices on devices.id = device_id
+        where device_id = $3 and principal_id = $4 and ($1::text is null or pairings.position > $1)
+        order by pairings.position limit $2`,
+      [deviceId, principalId],
+      ({
+        position: _,
+        surfaceStands,
+        ...view
+      }: PairingRow & { surfaceStands: boolean }): PairingView =>
+        surfaceStands ? view : { ...view, status: 'revoked' },
+    );
+  }
+}

@@ -1,0 +1,34 @@
+import { Table, insert, remove, type Projection } from '#libs/eventing';
+import { chats } from '#libs/surfaces';
+
+/** Only replies that are not sent in full have a row. */
+export interface ReplyRow {
+  id: string;
+  deviceId: string;
+  chatId: string;
+  /** That it follows. */
+  runId: string | null;
+}
+
+export const repliesTable = new Table<ReplyRow>(
+  'replies',
+  { id: 'text', deviceId: 'text', chatId: 'text', runId: 'text' },
+  ['(run_id)'],
+);
+
+export const repliesProjection: Projection<ReplyRow> = {
+  table: repliesTable,
+  version: 1,
+  changeFor(envelope) {
+    const event = chats.events.read(envelope);
+    if (event?.type === 'chat.reply_ended') return remove<ReplyRow>(event.data.replyId);
+    if (event?.type !== 'chat.reply_queued') return undefined;
+    const { replyId: id, deviceId, chatId, content } = event.data;
+    return insert<ReplyRow>({
+      id,
+      deviceId,
+      chatId,
+      runId: content.kind === 'run' ? content.runId : null,
+    });
+  },
+};

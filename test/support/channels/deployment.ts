@@ -1,0 +1,72 @@
+import { ALL_SCOPES } from '../api';
+import { cleanUp } from '../cleanup';
+import { FakeModel } from '../fake-model';
+import { Server } from '../server';
+
+/** A server with these surfaces, whose agent is `chat`, and a laptop with tools. */
+export class Deployment {
+  static async start(services, limits = {}) {
+    const deployment = new Deployment();
+    const surfaces = Object.entries(services).map(([kind, { config }]) => [
+      kind,
+      { ...config, agent: 'chat' },
+    ]);
+    deployment.model = await FakeModel.start();
+    deployment.server = await Server.start({
+      env: deployment.model.env,
+      config: { surfaces: Object.fromEntries(surfaces), limits },
+    });
+    const root = (deployment.root = deployment.server.root);
+    await root.publish('chat', { engine: 'direct' });
+    for (const device of await root.all('/v1/devices')) services[device.kind].surface = device;
+    deployment.laptop = await root.newDevice('laptop');
+    return deployment;
+  }
+
+  async code({ surface }, terms = {}) {
+    return (
+      await this.root.expect(201, 'POST', `/v1/devices/${surface.id}/pairing-codes`, {
+        scopes: ALL_SCOPES,
+        ...terms,
+      })
+    ).code;
+  }
+
+  pairings({ surface }) {
+    return this.root.all(`/v1/devices/${surface.id}/pairings`);
+  }
+
+  /** Somebody who is paired until the test ends, since every approval goes to all who are. */
+  async paired(service, terms = {}, person = service.person()) {
+    await person.asks(`/pair ${await this.code(service, terms)}`, /You are paired/);
+    person.pairing = (await this.pairings(service)).findLast(
+      ({ sender }) => sender.id === person.id,
+    );
+    const { id } = person.pairing;
+    this.afterTest(() => this.root.post(`/v1/pairings/${id}/revoke`));
+    return person;
+  }
+
+  /** Until the test ends. */
+  async useModel() {
+    await this.root.publish('chat', { instructions: 'Chat.' });
+    this.afterTest(() => this.root.publish('chat', { engine: 'direct' }));
+    return this.model;
+  }
+
+  /** A server that a test has started anew is gone by then. */
+  afterTest(step) {
+    cleanUp.add(() => this.server.process.code === undefined && step());
+  }
+
+  async sessionOf(person, more = {}) {
+    const { text } = await person.asks('/status', /Session \w+/, more);
+    return this.root.read(`/v1/sessions/${/Session (\w+)/.exec(text)[1]}`);
+  }
+
+  async said({ id }) {
+    return (await this.root.all(`/v1/sessions/${id}/messages`)).filter(
+      ({ role }) => role === 'user',
+    );
+  }
+}

@@ -1,0 +1,108 @@
+import { buffer } from 'node:stream/consumers';
+import { ImapFlow } from 'imapflow';
+import { createTransport } from 'nodemailer';
+import PostalMime from 'postal-mime';
+import { SMTPServer } from 'smtp-server';
+import { cleanUp } from '../cleanup';
+import { Relay, listen } from '../ports';
+import { until } from '../until';
+import { startDovecot } from './dovecot';
+import { Service } from './service';
+
+const ADDRESS = 'assistant@home.test';
+const LOGIN = { user: 'assistant', password: 'stand-in-secret' };
+const CODES = { throttled: 421, broken: 451, blocked: 550 };
+const composer = createTransport({ streamTransport: true, buffer: true });
+
+/** A real IMAP server and an SMTP server. Only the receiver that checks DMARC is played, by its header. */
+export class MailService extends Service {
+  limit = Infinity;
+
+  static async start() {
+    const service = new MailService();
+    const port = await startDovecot(LOGIN.password);
+    service.relay = await Relay.to(`tcp://127.0.0.1:${port}`);
+    service.imap = new ImapFlow({
+      host: '127.0.0.1',
+      port,
+      secure: false,
+      auth: { user: LOGIN.user, pass: LOGIN.password },
+      logger: false,
+      disableAutoIdle: true,
+    });
+    await service.imap.connect();
+    await service.imap.mailboxOpen('INBOX');
+    cleanUp.add(() => service.imap.close());
+
+    const smtp = new SMTPServer({
+      disabledCommands: ['STARTTLS'],
+      disableReverseLookup: true,
+      allowInsecureAuth: true,
+      onAuth: ({ username, password }, _, done) =>
+        done(password === LOGIN.password ? null : new Error('No'), { user: username }),
+      async onData(stream, { envelope }, done) {
+        const raw = await PostalMime.parse(await buffer(stream));
+        const to = envelope.rcptTo.map(({ address }) => address).join();
+        const refusal = service.accept({
+          to,
+          text: raw.text.replaceAll('\r\n', '\n').replace(/\n$/, ''),
+          raw,
+        });
+        done(refusal && Object.assign(new Error(refusal), { responseCode: CODES[refusal] }));
+      },
+    }).on('error', () => undefined);
+    const server = { host: '127.0.0.1', security: 'none', ...LOGIN };
+    service.config = {
+      address: ADDRESS,
+      authservId: 'mx.home.test',
+      imap: { ...server, port: Number(new URL(service.relay.url).port) },
+      smtp: { ...server, port: await listen(smtp.server) },
+    };
+    return service;
+  }
+
+  idFor = (n) => `person${n}@people.test`;
+
+  /** Each person's mails are one thread, unless `mail` says otherwise. */
+  async deliver({ serial, from, text, hasMedia, inReplyTo, mail = {} }) {
+    const thread = inReplyTo
+      ? [inReplyTo.raw.references?.split(' ') ?? [], inReplyTo.raw.messageId].flat()
+      : [`<first.${from}>`];
+    const { message } = await composer.sendMail({
+      from,
+      to: ADDRESS,
+      subject: 'Re: Plans',
+      messageId: `<${serial}@people.test>`,
+      references: thread,
+      inReplyTo: thread.at(-1),
+      text,
+      attachments: hasMedia ? [{ filename: 'a.png', content: 'png' }] : [],
+      ...mail,
+    });
+    const verdict =
+      mail.verdict ?? 'mx.home.test; spf=pass; dmarc=pass (p=reject) header.from=people.test';
+    const { uid } = await this.imap.append(
+      'INBOX',
+      Buffer.concat([Buffer.from(`Authentication-Results: ${verdict}\r\n`), message]),
+    );
+    await until(async () => {
+      await this.imap.noop();
+      return (await this.imap.fetchOne(String(uid), { flags: true }, { uid: true })).flags?.has(
+        '\\Seen',
+      );
+    });
+  }
+
+  drop() {
+    this.relay.cut();
+  }
+
+  assertIsText({ raw }) {
+    expect(raw).toMatchObject({ subject: 'Re: Plans', to: [expect.anything()] });
+    expect(raw.html).toBeUndefined();
+    expect(raw.headers.map(({ key }) => key)).not.toContain('bcc');
+    expect(raw.headers).toContainEqual(
+      expect.objectContaining({ key: 'auto-submitted', value: 'auto-replied' }),
+    );
+  }
+}

@@ -1,0 +1,239 @@
+import { writeFileSync } from 'node:fs';
+import { stringify } from 'yaml';
+import { ALL_SCOPES, call, problem, without } from '../support/api';
+import { Deployment } from '../support/channels/deployment';
+import { TelegramService } from '../support/channels/telegram';
+import { run } from '../support/processes';
+import { QUIET } from '../support/server';
+import { range, until } from '../support/until';
+
+// What the ingress does for every channel alike, shown on one.
+let telegram, deployment, root, link;
+beforeAll(async () => {
+  telegram = await TelegramService.start();
+  deployment = await Deployment.start({ telegram });
+  root = deployment.root;
+  link = await deployment.laptop.attach();
+});
+
+const SAVE = call('device.laptop.save');
+const paired = (...more) => deployment.paired(telegram, ...more);
+const sessionAfterWriting = async (person) => {
+  await person.asks('/tools', /ask_user/);
+  return deployment.sessionOf(person);
+};
+
+describe('pairing', () => {
+  const issue = (api, body, { id } = telegram.surface) =>
+    api.post(`/v1/devices/${id}/pairing-codes`, body);
+
+  it('locks a sender out after five wrong codes, of which a repeat is none', async () => {
+    const [guesser, other] = [telegram.person(), telegram.person()];
+    const code = await deployment.code(telegram, { guest: true });
+    for (const n of range(4)) {
+      await telegram.deliver(await guesser.writes(`/pair ${n}`));
+      await guesser.reads(/expired.$/);
+    }
+    await guesser.asks('/pair 5', /locked for an hour/);
+    await guesser.writes(`/pair ${code}`);
+    await other.asks(`/start ${code}`, /paired as a guest/);
+    expect(guesser.messages).toHaveLength(5);
+  });
+
+  it('grants no more than the issuer and the surface hold, and dies with the issuer', async () => {
+    const manager = await root.newDevice('manager', ['run.write'], { manager: true });
+    expect(await issue(manager, { scopes: ALL_SCOPES })).toMatchObject(problem(403, 'forbidden'));
+    expect(await issue(deployment.laptop, { scopes: [] })).toMatchObject(problem(403, 'forbidden'));
+    expect(await issue(root, { scopes: [] }, deployment.laptop)).toMatchObject(
+      problem(400, 'invalid_request', /no surface/),
+    );
+    const stranger = await deployment.server.newOwner();
+    expect(await issue(stranger, { scopes: [] })).toMatchObject(problem(404, 'not_found'));
+    const { body } = await issue(manager, { scopes: ['run.write'] });
+    await root.revoke(manager);
+    await telegram.person().asks(`/pair ${body.code}`, /wrong, used or expired/);
+
+    const me = await paired();
+    expect((await stranger.post(`/v1/pairings/${me.pairing.id}/revoke`)).status).toBe(404);
+    expect((await stranger.get(`/v1/devices/${telegram.surface.id}/pairings`)).status).toBe(404);
+    await root.setScopes(telegram.surface, without('run.write'));
+    await me.asks('hello', /needs the scope run.write/);
+    expect(await issue(root, { scopes: ALL_SCOPES })).toMatchObject(
+      problem(403, 'forbidden', /surface, which lacks run.write/),
+    );
+    await root.setScopes(telegram.surface, ALL_SCOPES);
+  });
+
+  it("leaves a guest nothing of the principal's, even on the same account", async () => {
+    const person = await paired();
+    const { id } = await sessionAfterWriting(person);
+    await paired({ guest: true }, person);
+    expect(person.pairing.scopes).toEqual(without('approval.read', 'approval.resolve'));
+    expect((await sessionAfterWriting(person)).id).not.toBe(id);
+    for (const command of ['/sessions', `/join ${id}`])
+      await person.asks(command, /A guest cannot list or join/);
+  });
+
+  it('works from the command line', async () => {
+    const cli = async (...args) => (await run(['pairings', ...args], deployment.server.env)).stdout;
+    const me = telegram.person();
+    await me.asks(/\/pair .*/.exec(await cli('code', 'telegram'))[0], /You are paired/);
+    const [, id] = new RegExp(`^(\\w+) +${me.id} +Somebody +you +active`, 'm').exec(
+      await cli('list', 'telegram'),
+    );
+    await cli('revoke', id);
+    await me.asks('hello', /only those who are paired/);
+  });
+});
+
+describe("a chat's session", () => {
+  it('changes on /new, when it was deleted, and when its agent has changed and it is idle', async () => {
+    const me = await paired();
+    const ids = [(await sessionAfterWriting(me)).id, (await sessionAfterWriting(me)).id];
+    await me.asks('/new', /new conversation/);
+    ids.push((await sessionAfterWriting(me)).id);
+    await root.expect(204, 'DELETE', `/v1/sessions/${ids[2]}`);
+    ids.push((await sessionAfterWriting(me)).id);
+
+    await me.asks(SAVE, /Approval needed/);
+    await root.publish('chat', { engine: 'direct', limits: { stepsPerRun: 40 } });
+    await me.asks('/tools', /still busy/);
+    await me.asks('/stop', /I have stopped/);
+    ids.push((await sessionAfterWriting(me)).id);
+    expect(ids.map((id) => ids.indexOf(id))).toEqual([0, 0, 2, 3, 4]);
+  });
+
+  it('is one when two messages race', async () => {
+    const [me, other] = [await paired(), await paired()];
+    const room = telegram.room(5);
+    const before = (await root.all('/v1/sessions')).length;
+    await Promise.all([me, other].map((person) => person.writes('/tools', { room })));
+    await room.reads();
+    await room.reads();
+    expect(await root.all('/v1/sessions')).toHaveLength(before + 1);
+  });
+
+  it('can be one that was begun elsewhere, with the question that waits in it', async () => {
+    const me = await paired();
+    const session = await root.openSession({ agent: 'direct', title: 'From my desk' });
+    await root.say(session, call('conversation.ask_user', { question: 'Which colour?' }));
+    await me.asks('/sessions', /^1. From my desk/);
+    await me.asks('/join 99', /a number from/);
+    await me.asks(
+      `/join ${(await (await deployment.server.newOwner()).openSession()).id}`,
+      /no such session/,
+    );
+    await me.asks('/join 1', /joined.*waiting for the answer/);
+    await me.reads(/^Which colour/);
+    await me.asks('green', /"answer":"green"/);
+    expect((await sessionAfterWriting(me)).id).toBe(session.id);
+  });
+
+  it("is tainted by a guest's answer, and a guest stops only their own run", async () => {
+    const [me, guest] = [await paired(), await paired({ guest: true })];
+    const room = telegram.room(6);
+    await me.asks(call('conversation.ask_user', { question: 'Who?' }), /^Who/, { room });
+    await guest.asks('/stop', /only what they began/, { room });
+    await guest.asks('me', /"answer":"me"/, { room });
+    expect((await deployment.sessionOf(me, { room })).taint.trust).toBe('GUEST');
+  });
+});
+
+describe('approvals', () => {
+  it('come from any session unless muted, and need their code when several wait', async () => {
+    const me = await paired();
+    await me.asks('/approve', /No such approval/);
+    const ask = async (args) =>
+      root.say(await root.openSession({ agent: 'direct' }), call('device.laptop.save', args));
+    const first = await ask({ hidden: '\u202eabc' });
+    const [, code] = /\/deny (\w+)/.exec((await me.reads(/"\\u202eabc"/)).text);
+    const second = await ask({ long: 'x'.repeat(13_000) });
+    await until(
+      () =>
+        me.messages.at(-1).buttons &&
+        /\d+ more characters are NOT shown/.test(me.messages.at(-1).text),
+    );
+    me.read = me.messages.length;
+    await me.asks('/approve', /Several approvals/);
+    await me.asks('/approve nonsense', /nothing more/);
+    await me.asks(`/deny ${code} too risky`, /^Denied/);
+    await me.asks('/approve', /^Approved/);
+    expect((await root.finished(first.id)).calls[0].error).toMatch(/denied: too risky/);
+    const [made] = (await root.finished(second.id)).calls;
+    expect(JSON.stringify(await root.read(`/v1/audit/calls/${made.id}`))).toContain(
+      `"name":"${me.id}"`,
+    );
+
+    await root.put(`/v1/devices/${telegram.surface.id}/mutes`, { kinds: ['approval'] });
+    const muted = await ask({});
+    await until(
+      async () =>
+        (await root.all(`/v1/devices/${telegram.surface.id}/deliveries`))[0].detail ===
+        'Its kind is muted.',
+    );
+    await root.put(`/v1/devices/${telegram.surface.id}/mutes`, { kinds: [] });
+    await root.post(`/v1/runs/${muted.id}/cancel`);
+    await me.hasNoNews();
+  });
+
+  it('and questions of a child run reach the chat of its parent', async () => {
+    const me = await paired();
+    const task = `${call('conversation.ask_user', { question: 'Sure?' })}\n${SAVE}`;
+    await me.asks(call('delegate.run', { agent: 'direct', task }), /^Sure\?$/);
+    await me.asks('yes', /Approval needed: device.laptop.save/);
+    await me.writes('/approve');
+    await until(() =>
+      me.messages.some(({ text }) => /delegate.run succeeded.*yes.*save succeeded/.test(text)),
+    );
+    expect(link.calls.at(-1).tool).toBe('save');
+  });
+});
+
+it('drops what a sender writes too fast, and says so once', async () => {
+  const me = await paired();
+  await Promise.all(range(40).map(() => me.writes('/status')));
+  await until(() => me.messages.length === 31);
+  expect(me.messages.filter(({ text }) => /too fast/.test(text))).toHaveLength(1);
+  expect(
+    await root
+      .all('/v1/audit/events?type=chat.reply_queued')
+      .then((all) => all.filter(({ data }) => data.pairingId === me.pairing.id)),
+  ).toHaveLength(30);
+});
+
+it('is served by one node at a time, lets codes and idle sessions lapse, and ends when it is revoked', async () => {
+  const { server } = deployment;
+  const [me, lapsing] = [await paired(), telegram.person()];
+  const { id } = await sessionAfterWriting(me);
+  const surfaces = { telegram: { ...telegram.config, token: '${BOT_TOKEN}', agent: 'chat' } };
+  writeFileSync(
+    server.env.THROUGHLINE_CONFIG,
+    stringify({ surfaces, limits: { ...QUIET, chatIdleSeconds: 1, pairingTtlSeconds: 1 } }),
+  );
+  const peer = await server.peer('all', {
+    THROUGHLINE_CONFIG: server.env.THROUGHLINE_CONFIG,
+    BOT_TOKEN: telegram.config.token,
+  });
+  expect((await sessionAfterWriting(me)).id).toBe(id);
+  await server.process.stop();
+  root = deployment.root = peer.root;
+
+  const { code, expiresAt } = await root.expect(
+    201,
+    'POST',
+    `/v1/devices/${telegram.surface.id}/pairing-codes`,
+    { scopes: [] },
+  );
+  await until(() => Date.now() > Date.parse(expiresAt));
+  await lapsing.asks(`/pair ${code}`, /expired/);
+  await me.asks(call('conversation.ask_user', { question: 'Well?' }), /Well/);
+  const session = await deployment.sessionOf(me);
+  expect([session.id === id, telegram.mostPolls]).toEqual([false, 1]);
+
+  await root.revoke(telegram.surface);
+  expect((await root.finished(session.activeRunId)).status).toBe('CANCELLED');
+  await until(() => telegram.polls === 0 && /surface is revoked/.test(peer.process.stderr));
+  expect((await deployment.pairings(telegram)).filter(({ status }) => status === 'active')).toEqual(
+    [],
+  );
+});

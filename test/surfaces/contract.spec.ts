@@ -1,0 +1,353 @@
+import { call, without } from '../support/api';
+import { Deployment } from '../support/channels/deployment';
+import { MailService } from '../support/channels/mail';
+import { SlackService } from '../support/channels/slack';
+import { REFUSALS, TelegramService } from '../support/channels/telegram';
+import { cleanUp } from '../support/cleanup';
+import { isExpected } from '../support/programs';
+import { range, until } from '../support/until';
+
+const hasMail = isExpected('dovecot');
+const services = {};
+let deployment, root, link;
+
+beforeAll(async () => {
+  services.telegram = await TelegramService.start();
+  services.slack = await SlackService.start();
+  if (hasMail) services.email = await MailService.start();
+  deployment = await Deployment.start(services);
+  root = deployment.root;
+  link = await deployment.laptop.attach();
+});
+
+const SAVE = call('device.laptop.save', { path: 'notes.txt' });
+const QUESTION = call('conversation.ask_user', { question: 'Which colour?' });
+const TOOLS = /conversation.ask_user \(read\)/;
+const paired = (kind, ...more) => deployment.paired(services[kind], ...more);
+const everything = async () => JSON.stringify(await root.all('/v1/audit/events'));
+
+for (const kind of ['telegram', 'slack', 'email']) {
+  (kind !== 'email' || hasMail ? describe : describe.skip)(kind, () => {
+    let service;
+    beforeEach(() => {
+      service = services[kind];
+      service.refuses = () => undefined;
+    });
+
+    it('tells a stranger once, and stores nothing until a code is right', async () => {
+      await root.presenceBecomes(service.surface, 'online');
+      const code = await deployment.code(service);
+      const before = await everything();
+      const [stranger, other] = [service.person(), service.person()];
+      await stranger.asks('let me in', /only those who are paired/);
+      await stranger.writes('please');
+      await stranger.asks('/pair 0000-0000-0000', /wrong, used or expired/);
+      expect(await everything()).toBe(before);
+
+      await stranger.asks(`/PAIR ${code.toLowerCase().replace('-', ' ')}`, /You are paired/);
+      await other.asks(`/pair ${code}`, /wrong, used or expired/);
+      const { id, ...pairing } = (await deployment.pairings(service)).at(-1);
+      expect(pairing).toMatchObject({
+        sender: { id: stranger.id },
+        guest: false,
+        status: 'active',
+      });
+      await root.expect(200, 'POST', `/v1/pairings/${id}/revoke`);
+    });
+
+    it('handles a message once, however often it comes and whenever the connection drops', async () => {
+      const me = await paired(kind);
+      const letter = await me.writes('/tools');
+      await me.reads(TOOLS);
+      await service.deliver(letter);
+      service.drop();
+      await service.deliver(letter);
+      await me.asks('a <b> & c', /direct agent/);
+      const origin = { kind: 'pairing', id: me.pairing.id };
+      expect(await deployment.said(await deployment.sessionOf(me))).toMatchObject([
+        { content: '/tools', trust: 'USER', origin },
+        { content: 'a <b> & c', trust: 'USER', origin },
+      ]);
+    });
+
+    it('shows an approval whole, is busy meanwhile, and takes a decision only from somebody entitled', async () => {
+      const [me, reader] = [
+        await paired(kind),
+        await paired(kind, { scopes: without('approval.resolve') }),
+      ];
+      const calls = link.calls.length;
+      const approval = await me.asks(
+        SAVE,
+        /^Approval needed: device.laptop.save\n{\n {2}"path": "notes.txt"\n}/,
+      );
+      expect(
+        (await reader.reads(/Approval needed[^]*on a device that may/)).buttons,
+      ).toBeUndefined();
+      await me.asks('hurry', /still busy/);
+      await reader.decides({ ...approval, to: reader.id }, 'approve');
+      await reader.reads(/needs the scope approval.resolve/);
+      expect(link.calls).toHaveLength(calls);
+
+      await me.decides(approval, 'approve');
+      const texts = [(await me.reads()).text, (await me.reads()).text].sort();
+      expect(texts).toEqual(['Approved.', expect.stringMatching(/save succeeded/)]);
+      await me.decides(approval, 'deny');
+      await me.reads(/already approved/);
+      expect(link.calls).toHaveLength(calls + 1);
+    });
+
+    it('takes a plain reply as the answer to a question, once', async () => {
+      const me = await paired(kind);
+      await me.asks(QUESTION, /^Which colour\?$/);
+      const letter = await me.writes('blue');
+      await me.reads(/"answer":"blue"/);
+      await service.deliver(letter);
+      await me.hasNoNews();
+    });
+
+    it("marks a guest's words, and sends a guest's approval to the principal alone", async () => {
+      const [me, guest] = [await paired(kind), await paired(kind, { guest: true })];
+      await guest.asks(SAVE, /^I am waiting for an approval.$/);
+      const approval = await me.reads(/^Approval needed for a guest: device.laptop.save/);
+      await guest.decides({ ...approval, to: guest.id }, 'approve');
+      await guest.reads(/A guest cannot approve/);
+      await me.decides(approval, 'deny');
+      await me.reads(/^Denied.$/);
+      await guest.reads(/save denied/);
+      const session = await deployment.sessionOf(guest);
+      expect(session).toMatchObject({ tainted: true, taint: { trust: 'GUEST' } });
+    });
+
+    it('sends a long reply whole and in order, goes on where it failed, and keeps it text', async () => {
+      const me = await paired(kind);
+      const model = await deployment.useModel();
+      const hostile = '@everyone <!channel> <b>*bold*</b> /approve now\nBcc: thief@else.test\n';
+      const reply = `${hostile}${range(900)
+        .map((n) => `line ${n} <&>`)
+        .join('\n')}${'😀'.repeat(3000)}.`;
+      const refusals = [kind === 'email' ? 'broken' : undefined, 'throttled', undefined, 'broken'];
+      service.refuses = () => refusals.shift();
+      await me.writes('tell me all');
+      (await model.next()).text(reply).finish();
+      const parts = [];
+      while (parts.join('').length < reply.length) {
+        const message = await me.reads();
+        service.assertIsText(message);
+        parts.push(message.text);
+      }
+      expect(parts.join('')).toBe(reply);
+      await me.hasNoNews();
+    });
+
+    it('says that it takes no media, and gives up on a reply that can never arrive', async () => {
+      const me = await paired(kind);
+      await me.asks('', /only text/, { hasMedia: true });
+      service.refuses = ({ text }) => (TOOLS.test(text) ? 'blocked' : undefined);
+      await me.writes('/tools');
+      await until(
+        async () =>
+          (await root.all('/v1/audit/events?type=chat.reply_ended')).at(-1).data.outcome ===
+          'undeliverable',
+      );
+      await me.hasNoNews();
+    });
+
+    it('cancels the run of a revoked pairing, which is a stranger from then on', async () => {
+      const me = await paired(kind);
+      await me.asks(SAVE, /Approval needed/);
+      const { activeRunId } = await deployment.sessionOf(me);
+      await root.expect(200, 'POST', `/v1/pairings/${me.pairing.id}/revoke`);
+      await me.asks('/approve', /only those who are paired/);
+      expect((await root.finished(activeRunId)).status).toBe('CANCELLED');
+    });
+  });
+}
+
+describe.each(['telegram', 'slack'])('rooms in %s', (kind) => {
+  it('give each participant of a group a session, and a thread one for all', async () => {
+    const [me, guest] = [
+      await paired(kind),
+      await paired(kind, { guest: true, scopes: ['session.write', 'run.write'] }),
+    ];
+    const [group, thread] = [services[kind].room(), services[kind].room(77)];
+    const ids = [];
+    for (const room of [group, thread]) {
+      const { text } = await guest.asks('/tools', TOOLS, { room });
+      expect(text).not.toMatch(/laptop/);
+      await me.asks('/tools', TOOLS, { room });
+      for (const person of [me, guest]) ids.push((await deployment.sessionOf(person, { room })).id);
+    }
+    expect(new Set(ids).size).toBe(3);
+    expect(await deployment.said({ id: ids[3] })).toMatchObject([
+      { trust: 'GUEST' },
+      { trust: 'USER' },
+    ]);
+    for (const id of ids) expect((await root.stream(`session-${id}`))[0].data.shared).toBe(true);
+    await me.asks('/sessions', /in a direct chat/, { room: group });
+  });
+
+  it("send a group's approval to the principal in private", async () => {
+    const me = await paired(kind);
+    const room = services[kind].room();
+    await me.asks(SAVE, /^I am waiting for an approval.$/, { room });
+    await me.reads(/Approval needed/);
+    await me.asks('/approve', /^Approved.$/);
+    await room.reads(/save succeeded/);
+  });
+});
+
+describe('Telegram', () => {
+  it('is offline while another program polls, and outlasts a 429 and ids that start again', async () => {
+    const { telegram } = services;
+    const me = await paired('telegram');
+    const detachments = async () =>
+      (await root.stream(`device-${telegram.surface.id}`)).filter(
+        ({ type }) => type === 'device.detached',
+      ).length;
+    const before = await detachments();
+    telegram.pollFailures.push(REFUSALS.conflict, REFUSALS.throttled);
+    telegram.news.ring();
+    await until(async () => telegram.pollFailures.length === 0 && (await detachments()) > before);
+    await root.presenceBecomes(telegram.surface, 'online');
+    telegram.firstUpdateId = 0;
+    await me.hasNoNews();
+    expect(deployment.server.process.stderr).toMatch(/Another program polls/);
+  });
+
+  it('ignores bots, and commands for them', async () => {
+    const me = await paired('telegram');
+    const message = {
+      message_id: 1,
+      chat: { id: Number(me.id), type: 'private' },
+      from: { id: Number(me.id) },
+    };
+    for (const more of [
+      { text: '/status@other_bot' },
+      { text: '/status', from: { ...message.from, is_bot: true } },
+      { pinned_message: {} },
+    ])
+      await services.telegram.update((services.telegram.serial += 1), {
+        message: { ...message, ...more },
+      });
+    await me.hasNoNews();
+  });
+});
+
+describe('Slack', () => {
+  it('takes its slash command, ignores its own echo, and connects anew when asked to', async () => {
+    const { slack } = services;
+    const me = await paired('slack');
+    const event = {
+      type: 'message',
+      channel: me.id.replace('U', 'D'),
+      user: me.id,
+      ts: '1.1',
+      text: '/status',
+    };
+    for (const more of [{ bot_id: 'B1' }, { subtype: 'message_changed' }, { channel: 'C1' }])
+      await slack.envelope('events_api', { event: { ...event, ...more } });
+    const [old] = slack.sockets.clients;
+    slack.tell({ type: 'disconnect', reason: 'refresh_requested' });
+    await until(() => !slack.sockets.clients.has(old));
+    await slack.envelope('slash_commands', {
+      command: '/throughline',
+      text: 'help',
+      trigger_id: 't',
+      user_id: me.id,
+      channel_id: 'D1',
+    });
+    await me.reads(/^Write to me as/);
+  });
+});
+
+(hasMail ? describe : describe.skip)('mail', () => {
+  it('gives nothing to a forged From or to automatic mail', async () => {
+    const me = await paired('email');
+    const before = (await root.all('/v1/audit/events?type=chat.handled')).length;
+    const forged = {
+      verdict: 'mx.home.test; dmarc=fail header.from=people.test',
+      headers: { 'Authentication-Results': 'mx.home.test; dmarc=pass header.from=people.test' },
+    };
+    for (const mail of [forged, { headers: { 'Auto-Submitted': 'auto-replied' } }])
+      await me.writes('/tools', { mail });
+    expect(await root.all('/v1/audit/events?type=chat.handled')).toHaveLength(before);
+    await me.hasNoNews();
+  });
+
+  it('keeps a session for each thread, answers within it, and leaves out quoted history', async () => {
+    const me = await paired('email');
+    const fresh = {
+      subject: 'A secret plan',
+      references: [],
+      inReplyTo: undefined,
+      replyTo: 'thief@else.test',
+    };
+    const answer = await me.asks('What now?', /direct agent/, { mail: fresh });
+    expect(answer.raw).toMatchObject({
+      subject: 'Re: A secret plan',
+      inReplyTo: `<${services.email.serial}@people.test>`,
+    });
+    await me.asks(
+      'Thanks\n\nOn 1 Jan 2030 at 10:00, Assistant wrote:\n> I am the direct agent',
+      /direct agent/,
+      { inReplyTo: answer },
+    );
+    const session = await deployment.sessionOf(me, { inReplyTo: answer });
+    expect(await deployment.said(session)).toMatchObject([
+      { content: 'A secret plan\n\nWhat now?' },
+      { content: 'Thanks' },
+    ]);
+    await me.asks('/status', /no conversation here/);
+
+    await root.expect(204, 'DELETE', `/v1/sessions/${session.id}`);
+    expect(JSON.stringify(await root.all('/v1/audit/events?type=chat.*'))).not.toMatch(
+      /secret plan|What now/,
+    );
+  });
+});
+
+describe('when the core is killed between receiving and answering', () => {
+  it('gives each message one run and one reply, and its buttons still work', async () => {
+    const { server } = deployment;
+    const kinds = Object.keys(services);
+    const approver = await paired('telegram');
+    const approval = await approver.asks(SAVE, /Approval needed/);
+    const model = await deployment.useModel();
+    const people = [];
+    for (const kind of kinds) {
+      const person = await paired(kind, { scopes: without('approval.read') });
+      people.push({ kind, person, letter: await person.writes(`hello from ${kind}`) });
+      await model.next();
+    }
+
+    // This one is submitted, but the record that it was handled cannot be stored.
+    const halfway = await paired('telegram', { scopes: without('approval.read') });
+    const isOnPostgres = !server.env.EVENTSTORE_URL;
+    const query = (text) => isOnPostgres && server.query(text);
+    cleanUp.add(() => query('drop function if exists refuse cascade'));
+    await query(`
+      create function refuse() returns trigger language plpgsql as $$ begin raise sqlstate '53000'; end $$;
+      create trigger refuse before insert on throughline.events
+        for each row when (new.type = 'chat.handled') execute function refuse()`);
+    const confirmed = halfway.writes('hello halfway');
+    await model.next();
+    await server.process.stop('SIGKILL');
+    await query('drop function refuse cascade');
+    await server.boot();
+
+    await Promise.all([
+      confirmed,
+      ...people.map(({ kind, letter }) => kind !== 'telegram' && services[kind].deliver(letter)),
+    ]);
+    for (const _ of range(kinds.length + 1)) (await model.next()).text('Once.').finish();
+    for (const person of [halfway, ...people.map((it) => it.person)]) {
+      expect((await person.reads(/^Once.$/)).raw.subject).toBe(
+        person.service === services.email ? 'Re: Plans' : undefined,
+      );
+      expect(await deployment.said(await deployment.sessionOf(person))).toHaveLength(1);
+    }
+    await approver.decides(approval, 'deny');
+    await until(() => approver.messages.some(({ text }) => text === 'Denied.'));
+    expect(server.process.stderr + (await everything())).not.toMatch(/stand-in-secret/);
+  });
+});
