@@ -18,6 +18,7 @@ export default defineConfig(
       },
     },
   },
+  { files: ['**/*.cjs'], languageOptions: { globals: { process: 'readonly' } } },
   {
     files: ['**/*.ts'],
     extends: [typescript.configs.recommended],

@@ -1,4 +1,4 @@
-import { readFileSync, rmSync } from 'node:fs';
+import { readFileSync, rmSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { call } from '../support/api';
 import { FakeModel } from '../support/fake-model';
@@ -7,11 +7,25 @@ import { ROOT, Throughline, run } from '../support/processes';
 import { scratchFolder } from '../support/scratch';
 import { Server } from '../support/server';
 
-let server, local;
-beforeEach(async () => {
+let server, local, owner;
+beforeAll(async () => {
   server = await Server.start();
-  local = { THROUGHLINE_DATA_DIR: server.env.THROUGHLINE_DATA_DIR };
 });
+
+/** Each test has a principal of its own, whose token lies where the first start puts the owner's. */
+beforeEach(async () => {
+  owner = await server.newOwner();
+  local = { THROUGHLINE_DATA_DIR: scratchFolder() };
+  writeFileSync(path.join(local.THROUGHLINE_DATA_DIR, 'owner.token'), owner.token);
+  writeFileSync(path.join(local.THROUGHLINE_DATA_DIR, 'server.url'), server.url);
+});
+
+/** For a test that changes the server, or needs its very folder. */
+async function startOwnServer(options = {}) {
+  const own = await Server.start(options);
+  local = { THROUGHLINE_DATA_DIR: own.env.THROUGHLINE_DATA_DIR };
+  return own;
+}
 
 async function json(args, env = local) {
   const { code, stdout, stderr } = await run([...args, '--json'], env);
@@ -20,6 +34,7 @@ async function json(args, env = local) {
 }
 
 it("takes a newcomer through the README's first screen", async () => {
+  await startOwnServer();
   const readme = readFileSync(path.join(ROOT, 'README.md'), 'utf8');
   const [deviceArgs, chatArgs] = [...readme.matchAll(/^npx throughline ([^#\n]*\w)/gm)].map(
     ([, line]) => line.split(' '),
@@ -44,9 +59,10 @@ describe('device', () => {
     new Throughline(['device', '--name', 'laptop', '--share', scratchFolder(), ...more], local);
 
   it('enrols once, without the right to approve, and comes back after the server does', async () => {
+    const own = await startOwnServer();
     const first = daemon();
     await first.prints(/Attached/);
-    await server.restart();
+    await own.restart();
     await first.prints(/Attached[^]*Attached/);
     await daemon().prints(/Attached/);
     expect(await first.ended()).toMatchObject({
@@ -91,10 +107,9 @@ it('logs in with a link or a code, and then acts as that device', async () => {
 
 describe('chat', () => {
   it('asks questions and approvals, and follows what another device decides', async () => {
-    const { root } = server;
-    await (await root.newDevice('laptop')).attach();
-    const session = await root.openSession();
-    await root.say(session, call('conversation.ask_user', { question: 'Which colour?' }));
+    await (await owner.newDevice('laptop')).attach();
+    const session = await owner.openSession();
+    await owner.say(session, call('conversation.ask_user', { question: 'Which colour?' }));
 
     const chat = new Throughline(['chat', '--session', session.id], local);
     await chat.prints(/Which colour\?\nanswer> $/);
@@ -117,7 +132,7 @@ describe('chat', () => {
   it('points out a device that attached later, and refreshes its tools', async () => {
     const chat = new Throughline(['chat'], local);
     await chat.prints(/> $/);
-    await (await server.root.newDevice('laptop')).attach();
+    await (await owner.newDevice('laptop')).attach();
     for (const line of ['/tools', '/refresh', call('device.laptop.look')]) chat.type(line);
     await chat.prints(
       /does not see all tools of laptop yet[^]*Tools: .*laptop.look[^]*look succeeded/,
@@ -126,13 +141,12 @@ describe('chat', () => {
 
   it('prints a reply as it streams, and goes on across a restart', async () => {
     const model = await FakeModel.start();
-    Object.assign(server.env, model.env);
-    await server.restart();
+    const own = await startOwnServer({ env: model.env });
     const chat = new Throughline(['chat'], local);
     chat.type('hello');
     (await model.next()).text('First attempt');
     await chat.prints(/First attempt$/);
-    await server.restart('SIGKILL');
+    await own.restart('SIGKILL');
     (await model.next()).text('Second ', 'attempt.').finish();
     await chat.prints(/First attempt \[broken off\]\nSecond attempt.\n> $/);
   });
@@ -140,9 +154,9 @@ describe('chat', () => {
 
 it('keeps what others wrote from steering the terminal, in tables, chat and JSON', async () => {
   const hostile = 'a\u001b[2J\u009b\u202e\rb';
-  await server.root.newDevice(hostile);
-  const session = await server.root.openSession({ title: hostile });
-  await server.root.say(session, hostile);
+  await owner.newDevice(hostile);
+  const session = await owner.openSession({ title: hostile });
+  await owner.say(session, hostile);
   for (const args of [
     ['devices'],
     ['sessions'],
@@ -156,6 +170,7 @@ it('keeps what others wrote from steering the terminal, in tables, chat and JSON
 });
 
 it('creates and revokes keys, and recovers from a lost token', async () => {
+  await startOwnServer();
   const { id, token } = await json(['keys', 'create', 'audit', '--roles', 'auditor']);
   await json(['keys', 'revoke', id]);
   expect((await run(['keys'], { ...local, THROUGHLINE_TOKEN: token })).stderr).toMatch(/revoked/);

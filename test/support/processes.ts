@@ -19,8 +19,13 @@ export class Throughline {
       PATH: process.env.PATH,
       HOME: process.env.TEST_SCRATCH,
       THROUGHLINE_DATA_DIR: scratchFolder(),
+      TEST_COMPILE_CACHE: path.join(process.env.TEST_SCRATCH, 'compiled'),
     };
-    this.child = spawn(process.execPath, [script, ...args], { cwd, env: { ...base, ...env } });
+    const preload = script === BIN ? ['--require', path.join(__dirname, 'compile-cache.cjs')] : [];
+    this.child = spawn(process.execPath, [...preload, script, ...args], {
+      cwd,
+      env: { ...base, ...env },
+    });
     this.child.stdout.setEncoding('utf8').on('data', (text) => (this.stdout += text));
     this.child.stderr.setEncoding('utf8').on('data', (text) => (this.stderr += text));
     this.child.stdin.on('error', () => undefined);

@@ -1,12 +1,13 @@
 import { randomBytes } from 'node:crypto';
 import { PostgresStore, openEventStoreDb } from '#libs/event-store';
 import { cleanUp } from './cleanup';
-import { StandIn } from './eventstoredb-stand-in';
 import { connect } from './node';
 import { createDatabase } from './postgres';
 
 /** The settings for an empty log in EventStoreDB: in the real server if there is one. */
 export async function newEventStoreDbLog() {
+  // gRPC takes long to load, and most test files never need it.
+  const { StandIn } = await import('./eventstoredb-stand-in');
   return {
     EVENTSTORE_URL: process.env.EVENTSTORE_TEST_URL || (await StandIn.start()).url,
     THROUGHLINE_STREAM_PREFIX: `test${randomBytes(6).toString('hex')}.`,
