@@ -8,13 +8,14 @@ import { call, without } from '../support/api';
 import { examplesIn } from '../support/manual';
 import { sql } from '../support/postgres';
 import { ROOT, Throughline, run } from '../support/processes';
+import { Receiver } from '../support/receiver';
 import { scratchFolder } from '../support/scratch';
 import { Server } from '../support/server';
 import { range, until } from '../support/until';
 
 let server, root;
 beforeAll(async () => {
-  server = await Server.start();
+  server = await Server.start({ config: { push: { allowPrivateHosts: ['127.0.0.1'] } } });
   root = server.root;
 });
 
@@ -90,13 +91,16 @@ it('rebuilds every projection to its incremental result, after any activity and 
     rebuild: () => root.expect(202, 'POST', '/v1/projections/rebuild'),
   };
 
+  const hook = await Receiver.start();
   const activity = fc.array(fc.tuple(fc.constantFrom(...Object.keys(ACTIONS)), fc.nat(99)), {
     minLength: 15,
     maxLength: 30,
   });
   const property = fc.asyncProperty(activity, async (actions) => {
     const owner = await server.newOwner();
-    await (await owner.newDevice('laptop')).attach();
+    const laptop = await owner.newDevice('laptop');
+    await laptop.attach();
+    await owner.put(`/v1/devices/${laptop.id}/push`, { transport: 'webhook', url: hook.url });
     const rests = (runId) =>
       until(async () => {
         const { status, suspension } = await owner.read(`/v1/runs/${runId}`);
@@ -105,6 +109,7 @@ it('rebuilds every projection to its incremental result, after any activity and 
     const world = { owner, rests, tokens: 0, sessions: [await owner.openSession()] };
     for (const [action, n] of actions) await ACTIONS[action](world, n);
 
+    await until(async () => (await dump()).outbox.every(({ notice }) => !notice));
     const incremental = await dump();
     await rebuild();
     expect(await dump()).toEqual(incremental);

@@ -6,7 +6,7 @@ import { scratchFolder } from './scratch';
 /** The code blocks of one language on a page of the manual. */
 export function examplesIn(page, language) {
   const text = readFileSync(path.join(ROOT, 'docs', page), 'utf8');
-  return [...text.matchAll(new RegExp(`^\`\`\`${language}\n(.*?)^\`\`\``, 'gms'))].map(
+  return [...text.matchAll(new RegExp(`^ *\`\`\`${language}\n(.*?)^ *\`\`\``, 'gms'))].map(
     ([, code]) => code,
   );
 }

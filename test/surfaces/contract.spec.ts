@@ -4,6 +4,7 @@ import { MailService } from '../support/channels/mail';
 import { SlackService } from '../support/channels/slack';
 import { REFUSALS, TelegramService } from '../support/channels/telegram';
 import { cleanUp } from '../support/cleanup';
+import { run } from '../support/processes';
 import { isExpected } from '../support/programs';
 import { range, until } from '../support/until';
 
@@ -304,6 +305,17 @@ describe('Slack', () => {
       /secret plan|What now/,
     );
   });
+});
+
+it('rebuilds the pairings, replies and outbox of all that to the same rows', async () => {
+  const me = await paired('telegram');
+  await me.asks(QUESTION, /colour/);
+  await until(
+    async () =>
+      (await deployment.server.query('select from throughline.outbox where notice is not null'))
+        .length === 0,
+  );
+  expect(await run(['projections', 'verify'], deployment.server.env)).toMatchObject({ code: 0 });
 });
 
 describe('when the core is killed between receiving and answering', () => {

@@ -1273,7 +1273,6 @@ export interface components {
             readonly secret?: string;
             /** @description For `webpush`: the browser's `PushSubscription`, as JSON. */
             readonly subscription?: {
-                /** Format: uri */
                 readonly endpoint: string;
                 readonly keys: {
                     readonly p256dh: string;

@@ -75,6 +75,34 @@ describe('the configuration file', () => {
     },
   );
 
+  it.each([
+    ['telegram', 'token'],
+    ['slack', 'botToken'],
+    ['email', 'smtp.password'],
+  ])("may hold the manual's %s surface", (kind, secret) => {
+    const sample = examplesIn(`${kind}.md`, 'yaml').at(-1);
+    const names = ['TELEGRAM_TOKEN', 'SLACK_APP_TOKEN', 'SLACK_BOT_TOKEN', 'MAIL_PASSWORD'];
+    const variables = Object.fromEntries(names.map((name) => [name, 'secret']));
+    const { surfaces } = settingsOf({
+      ...variables,
+      THROUGHLINE_CONFIG: scratchFile('config.yaml', sample),
+    });
+    expect(surfaces[kind]).toHaveProperty(secret, 'secret');
+    expect(() => configured(sample)).toThrow(/^surfaces\.\S+ uses \w+, which is not set/);
+  });
+
+  it('spells private hosts as a URL does, and refuses what no transport could use', () => {
+    const { push } = configured("push: { allowPrivateHosts: [NTFY.lan., '::1', 10.0.0.1] }");
+    expect(push.allowPrivateHosts).toEqual(['ntfy.lan', '[::1]', '10.0.0.1']);
+    for (const host of ['lan:80', 'http://lan', '10.0.0.0/8'])
+      expect(() => configured(`push: { allowPrivateHosts: ['${host}'] }`)).toThrow(
+        /no scheme, port or range/,
+      );
+    expect(() => configured(`push: { fcm: { serviceAccountFile: ${__filename} } }`)).toThrow(
+      /must be the JSON file/,
+    );
+  });
+
   it.each(['', '# nothing yet\n', 'limits:\n', 'policy:\n  rules:\n'])(
     'may hold just %j',
     (content) => {

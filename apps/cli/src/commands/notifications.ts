@@ -132,7 +132,9 @@ async function showPush(
 
 async function test(client: Client, id: string): Promise<Schemas['Delivery']> {
   const { notificationId } = await client.request('post', '/v1/devices/{id}/push/test', { id });
-  for (const giveUpAt = Date.now() + TEST_PATIENCE_MS; Date.now() < giveUpAt; await pause(200)) {
+  const giveUpAt = Date.now() + TEST_PATIENCE_MS;
+  while (Date.now() < giveUpAt) {
+    await pause(200);
     const deliveries = await client.list('/v1/devices/{id}/deliveries', { id, limit: 50 });
     const delivery = deliveries.find((it) => it.notificationId === notificationId);
     if (delivery) return delivery;

@@ -20,7 +20,8 @@ export function withoutHistory(body: string): string {
 
 /** In any language it ends in a colon and names a time or an address. It may be folded once. */
 function dropAttribution(lines: string[]): void {
-  const last = lines.findLastIndex((line) => line.trim() !== '');
+  const near = Math.max(0, lines.length - 3);
+  const last = near + lines.slice(near).findLastIndex((line) => line.trim() !== '');
   const [above = '', line = ''] = [lines[last - 1], lines[last]];
   if (!/[:：]$/.test(line.trimEnd())) return;
   const isDated = (text: string): boolean => /\d[:.]\d\d|\b20\d\d\b/.test(text);

@@ -9,6 +9,10 @@ import { withoutHistory } from './quotes';
 const ADDRESS = /^[\w.+'=-]{1,64}@([a-z\d.-]{1,255})$/;
 const MESSAGE_ID = /<[!-;=?-~]{1,250}>/g;
 
+/** Anybody can send a mail, and reading either takes longer than in proportion to its length. */
+const MAX_HTML_LENGTH = 200_000;
+const MAX_FROM_LENGTH = 1000;
+
 /** Names the approval that a mail asks for, so that a reply to it says which one it means. */
 export function messageIdOf(
   key: string,
@@ -51,20 +55,24 @@ export function inboundOf(
 
 /** The subject of a first mail is part of what it says, unless the body is a command. */
 function textOf({ subject = '', text, html = '' }: Email, isFirst: boolean): string {
-  const plain =
-    text ??
-    convert(html, {
-      wordwrap: false,
-      limits: { maxDepth: 100 },
-      selectors: [{ selector: 'img', format: 'skip' }],
-    });
-  const body = withoutHistory(plain);
+  const body = withoutHistory(text ?? plainOf(html));
   return isFirst && !body.startsWith('/') ? `${subject}\n\n${body}`.trim() : body;
+}
+
+function plainOf(html: string): string {
+  const cut =
+    html.length > MAX_HTML_LENGTH ? `${html.slice(0, MAX_HTML_LENGTH)}<p>[cut]</p>` : html;
+  return convert(cut, {
+    wordwrap: false,
+    limits: { maxDepth: 100 },
+    selectors: [{ selector: 'img', format: 'skip' }],
+  });
 }
 
 function hasOneAuthor({ headers }: Email): boolean {
   const [from, another] = headers.filter(({ key }) => key === 'from');
-  return !another && from?.value.replace(/"(\\.|[^"\\])*"/g, '').split('@').length === 2;
+  if (!from || another || from.value.length > MAX_FROM_LENGTH) return false;
+  return from.value.replace(/"(\\.|[^"\\])*"/g, '').split('@').length === 2;
 }
 
 function isTo(address: string, { to = [], cc = [] }: Email): boolean {
