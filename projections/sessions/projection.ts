@@ -21,6 +21,7 @@ export const sessionsTable = new Table<SessionRow>(
     mode: 'text',
     onDeviceOffline: 'text',
     parentRunId: 'text',
+    shared: 'boolean',
     activeRunId: 'text',
     tainted: 'boolean',
     taint: 'json',
@@ -33,7 +34,7 @@ export const sessionsTable = new Table<SessionRow>(
 
 export const sessionsProjection: Projection<SessionRow> = {
   table: sessionsTable,
-  version: 2,
+  version: 3,
   erasure: { field: 'id', valueFor: sessionDeletedBy },
   changeFor(envelope) {
     const event = sessionEvents.read(envelope);
@@ -56,6 +57,7 @@ export const sessionsProjection: Projection<SessionRow> = {
       mode,
       onDeviceOffline,
       parentRunId: event.data.parentRunId ?? null,
+      shared: event.data.shared ?? false,
       activeRunId: null,
       tainted: false,
       taint: null,

@@ -103,6 +103,20 @@ describe("a chat's session", () => {
     expect(ids.map((id) => ids.indexOf(id))).toEqual([0, 0, 2, 3, 4]);
   });
 
+  it('can be left during a run, which can still be stopped', async () => {
+    const me = await paired();
+    await me.asks(SAVE, /Approval needed/);
+    await me.asks('/new', /What I was doing goes on/);
+    await me.asks('/stop', /I have stopped/);
+  });
+
+  it('is never one that a guest is in', async () => {
+    const [me, guest] = [await paired(), await paired({ guest: true })];
+    const { id, shared } = await sessionAfterWriting(guest);
+    expect([shared, (await me.asks('/sessions', /^1\./)).text.includes(id)]).toEqual([true, false]);
+    await me.asks(`/join ${id}`, /Others read and write/);
+  });
+
   it('is one when two messages race', async () => {
     const [me, other] = [await paired(), await paired()];
     const room = telegram.room(5);
@@ -133,6 +147,7 @@ describe("a chat's session", () => {
     const [me, guest] = [await paired(), await paired({ guest: true })];
     const room = telegram.room(6);
     await me.asks(call('conversation.ask_user', { question: 'Who?' }), /^Who/, { room });
+    await guest.asks('/new', /still busy in this thread/, { room });
     await guest.asks('/stop', /only what they began/, { room });
     await guest.asks('me', /"answer":"me"/, { room });
     expect((await deployment.sessionOf(me, { room })).taint.trust).toBe('GUEST');
@@ -176,6 +191,20 @@ describe('approvals', () => {
     await me.hasNoNews();
   });
 
+  it('that the service refuses do not cost the chat the rest of the reply', async () => {
+    const me = await paired();
+    const refused = new Promise(
+      (resolve) =>
+        (telegram.refuses = ({ buttons }) => buttons && (resolve(buttons[0]), 'blocked')),
+    );
+    await me.writes(SAVE);
+    await root.resolve((await refused).split(' ')[1], 'approve');
+    await me.reads(/save succeeded/);
+    telegram.refuses = () => undefined;
+    await me.asks(SAVE, /Approval needed/);
+    await me.asks('/deny facade is wrong', /^Denied|denied: facade is wrong/);
+  });
+
   it('and questions of a child run reach the chat of its parent', async () => {
     const me = await paired();
     const task = `${call('conversation.ask_user', { question: 'Sure?' })}\n${SAVE}`;
@@ -199,6 +228,8 @@ it('drops what a sender writes too fast, and says so once', async () => {
       .all('/v1/audit/events?type=chat.reply_queued')
       .then((all) => all.filter(({ data }) => data.pairingId === me.pairing.id)),
   ).toHaveLength(30);
+  me.read = 31;
+  await me.asks('/stop', /nothing to stop/);
 });
 
 it('is served by one node at a time, lets codes and idle sessions lapse, and ends when it is revoked', async () => {

@@ -262,14 +262,18 @@ describe('Slack', () => {
 });
 
 (hasMail ? describe : describe.skip)('mail', () => {
-  it('gives nothing to a forged From or to automatic mail', async () => {
+  it('gives nothing to a forged From, to automatic mail or to one that cannot be read', async () => {
     const me = await paired('email');
     const before = (await root.all('/v1/audit/events?type=chat.handled')).length;
     const forged = {
       verdict: 'mx.home.test; dmarc=fail header.from=people.test',
       headers: { 'Authentication-Results': 'mx.home.test; dmarc=pass header.from=people.test' },
     };
-    for (const mail of [forged, { headers: { 'Auto-Submitted': 'auto-replied' } }])
+    for (const mail of [
+      forged,
+      { headers: { 'Auto-Submitted': 'auto-replied' } },
+      { text: undefined, html: '<ol type="I" start="10000"><li>x</li></ol>' },
+    ])
       await me.writes('/tools', { mail });
     expect(await root.all('/v1/audit/events?type=chat.handled')).toHaveLength(before);
     await me.hasNoNews();

@@ -1876,6 +1876,8 @@ export interface components {
             readonly onDeviceOffline: "fail" | "wait";
             /** @description Of the run that delegated to this session. */
             readonly parentRunId: string | null;
+            /** @description Whether it is a chat group's, a thread's or a guest's. */
+            readonly shared: boolean;
             readonly activeRunId: string | null;
             readonly tainted: boolean;
             readonly taint: {
@@ -1911,6 +1913,8 @@ export interface components {
             readonly onDeviceOffline: "fail" | "wait";
             /** @description Of the run that delegated to this session. */
             readonly parentRunId: string | null;
+            /** @description Whether it is a chat group's, a thread's or a guest's. */
+            readonly shared: boolean;
             readonly activeRunId: string | null;
             readonly tainted: boolean;
             readonly taint: {

@@ -95,16 +95,7 @@ export class Courier {
   private async round(chatId: string): Promise<void> {
     const { state: first = NEW_CHAT } = await this.needs.streams.load(chats, chatId);
     let chat = first;
-    for (const reply of first.replies) {
-      chat = await this.carry(chat, reply).catch((error: unknown) => {
-        if (!(error instanceof Undeliverable)) throw error;
-        this.needs.log.warn('gave up on a reply', {
-          surface: this.surface.kind,
-          error: error.message,
-        });
-        return this.end(reply, 'undeliverable');
-      });
-    }
+    for (const reply of first.replies) chat = await this.carry(chat, reply);
   }
 
   /** Answers the chat as it then is. */
@@ -119,6 +110,7 @@ export class Courier {
     if (grant.revoked) return this.end(reply, 'revoked');
     const { texts, isComplete } = await scribe.write({ chat: before, reply, grant });
     let chat = before;
+    let outcome: 'sent' | 'undeliverable' = 'sent';
     for (const text of texts) {
       const parts = this.channel.split(text.words);
       for (let part = reply.sent[text.id] ?? 0; part < parts.length; part += 1) {
@@ -132,10 +124,21 @@ export class Courier {
           grant.scopes.includes('approval.resolve'),
         );
         this.inFlight.set(reply.chatId, sending);
-        chat = await sending.finally(() => this.inFlight.delete(reply.chatId));
+        try {
+          chat = await sending.finally(() => this.inFlight.delete(reply.chatId));
+        } catch (error) {
+          if (!(error instanceof Undeliverable)) throw error;
+          // The service may object to this text alone, so the reply goes on with the next.
+          this.needs.log.warn('a chat refused a text', {
+            surface: this.surface.kind,
+            error: error.message,
+          });
+          outcome = 'undeliverable';
+          break;
+        }
       }
     }
-    return isComplete ? this.end(reply, 'sent') : chat;
+    return isComplete ? this.end(reply, outcome) : chat;
   }
 
   private async send(

@@ -17,6 +17,8 @@ import { Planner } from './planner';
 import type { Surface } from './surface';
 import { BROKEN, BUSY, NO_MEDIA, TOO_FAST, say } from './words';
 
+const CONTROLS: readonly (string | undefined)[] = ['stop', 'approve', 'deny'];
+
 /**
  * Where the messages of all channels enter. What a message asks is stored before it is done, and
  * doing it can be repeated, so a channel may deliver it any number of times.
@@ -62,7 +64,9 @@ export class Ingress {
     const letter = await this.letterOf(knock, chatId);
     if (!letter) return this.pairer.turnAway(knock);
     if (!isKnown(chat, knock.key)) {
-      const { count } = await this.counters.increment(`chat:${letter.to.pairingId}`, 60);
+      // Counted apart, so that a sender who has written too much can still stop what it began.
+      const kind = CONTROLS.includes(command?.name) ? 'control' : 'message';
+      const { count } = await this.counters.increment(`chat ${kind}:${letter.to.pairingId}`, 60);
       const excess = count - this.limits.chatMessagesPerMinute;
       if (excess > 0) return excess === 1 ? TOO_FAST : undefined;
     }

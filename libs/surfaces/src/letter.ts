@@ -49,6 +49,6 @@ export function commandIn(text: string): ChatCommand | undefined {
 
 /** What follows /approve or /deny: the approval's id or code, and then a reason. Either may be left out. */
 export function decisionIn(argument: string): { name: string | undefined; reason: string | null } {
-  const [, name, reason = ''] = /^(?:(apr_\w+|[\da-f]{6})(?!\S))?\s*(.*)/i.exec(argument) ?? [];
+  const [, name, reason = ''] = /^(?:(apr_\w+|\d[\da-f]{5})(?!\S))?\s*(.*)/i.exec(argument) ?? [];
   return { name, reason: reason === '' ? null : shortened(reason, 4000) };
 }

@@ -1,18 +1,11 @@
 import { Injectable } from '@nestjs/common';
-import { Forbidden, Streams, TooLarge, nextRevision } from '#libs/eventing';
+import { Forbidden, TooLarge } from '#libs/eventing';
 import { assertHasScope, checkedId, newId } from '#libs/identity';
 import { jsonBytes } from '#libs/json';
 import { MAX_BODY_BYTES, type ApprovalDecision } from '#libs/protocol';
-import {
-  AgentVersions,
-  Runs,
-  Transcripts,
-  sessionOf,
-  sessions,
-  type Session,
-} from '#libs/sessions';
-import { Limits } from '#libs/settings';
-import type { Chat, ChatEvent, RunContent } from './chat';
+import { Runs, addressOf, sessionOf } from '#libs/sessions';
+import { Bindings } from './bindings';
+import type { Chat } from './chat';
 import type { Plan } from './decisions';
 import { decisionIn, type Letter } from './letter';
 import { Overview } from './ports';
@@ -20,29 +13,17 @@ import { HELP, TOO_LONG, describeRun, handleOf, say, welcome } from './words';
 
 const LISTED_SESSIONS = 10;
 
-/** A chat's session. It is absent while it has been named but not opened. */
-interface Current {
-  readonly id: string;
-  readonly session: Session | undefined;
-  /** What follows its active run from now on. */
-  readonly follow: RunContent | undefined;
-  readonly revision: number;
-}
-
 /** Works out what a message means just now. It reads, and changes nothing. */
 @Injectable()
 export class Planner {
   constructor(
-    private readonly streams: Streams,
+    private readonly bindings: Bindings,
     private readonly runs: Runs,
-    private readonly transcripts: Transcripts,
-    private readonly agents: AgentVersions,
     private readonly overview: Overview,
-    private readonly limits: Limits,
   ) {}
 
   async plan(letter: Letter, chat: Chat, now: Date): Promise<Plan> {
-    const { command, grant, isGuest } = letter;
+    const { command, isGuest } = letter;
     switch (command?.name) {
       case undefined:
         return letter.text.trim() === '' ? {} : this.converse(letter, chat, now);
@@ -50,13 +31,8 @@ export class Planner {
         return answer(welcome(isGuest));
       case 'help':
         return answer(HELP);
-      case 'new': {
-        assertHasScope(grant, 'session.write');
-        const events: ChatEvent[] = chat.binding
-          ? [{ type: 'chat.unbound', data: { sessionId: chat.binding.sessionId } }]
-          : [];
-        return { events, ...answer('Your next message begins a new conversation.') };
-      }
+      case 'new':
+        return this.leave(letter, chat);
       case 'status':
         return this.status(letter, chat);
       case 'stop':
@@ -74,25 +50,25 @@ export class Planner {
   private async converse(letter: Letter, chat: Chat, now: Date): Promise<Plan> {
     assertHasScope(letter.grant, 'run.write');
     if (jsonBytes(letter.text) > MAX_BODY_BYTES) throw new TooLarge(TOO_LONG);
-    const current = await this.currentOf(letter, chat);
+    const current = await this.bindings.currentOf(letter, chat);
     const waiting = current?.session?.run && (await this.runs.innermost(current.session.run));
     if (current?.follow && waiting?.suspension?.kind === 'USER') {
       const { questionId } = waiting.suspension;
       return { intent: { kind: 'answer', runId: waiting.id, questionId, follow: current.follow } };
     }
-    if (current && (waiting || !(await this.isOutdated(current, chat, now))))
+    if (current && (waiting || !(await this.bindings.isOutdated(current, chat, now))))
       return { intent: { kind: 'submit', sessionId: current.id } };
 
     assertHasScope(letter.grant, 'session.write');
     const sessionId = newId();
     return {
-      events: [await this.bind(letter, sessionId, letter.surface.agent)],
+      events: [await this.bindings.bind(letter, sessionId, letter.surface.agent)],
       intent: { kind: 'submit', sessionId },
     };
   }
 
   private async status(letter: Letter, chat: Chat): Promise<Plan> {
-    const session = (await this.currentOf(letter, chat))?.session;
+    const session = (await this.bindings.currentOf(letter, chat))?.session;
     if (!session) return answer('There is no conversation here yet. Your next message begins one.');
     const doing = describeRun(session.run && (await this.runs.innermost(session.run)));
     return answer(
@@ -100,11 +76,26 @@ export class Planner {
     );
   }
 
+  private async leave(letter: Letter, chat: Chat): Promise<Plan> {
+    assertHasScope(letter.grant, 'session.write');
+    const current = await this.bindings.currentOf(letter, chat);
+    if (current?.follow && letter.isInThread)
+      return answer('I am still busy in this thread. Wait, or write /stop first.');
+    const aside = current?.follow ? ' What I was doing goes on, unless you write /stop.' : '';
+    return {
+      events: current ? [{ type: 'chat.unbound', data: { sessionId: current.id } }] : [],
+      ...answer(`Your next message begins a new conversation.${aside}`),
+    };
+  }
+
+  /** The run of its session, or else one that the chat has left and still follows. */
   private async stop(letter: Letter, chat: Chat): Promise<Plan> {
     assertHasScope(letter.grant, 'run.cancel');
-    const { session, follow } = (await this.currentOf(letter, chat)) ?? {};
-    if (!follow) return answer('There is nothing to stop.');
-    if (letter.isGuest && session?.run?.submitter.id !== letter.to.pairingId)
+    const left = chat.replies.flatMap(({ content }) => (content.kind === 'run' ? content : []));
+    const follow = (await this.bindings.currentOf(letter, chat))?.follow ?? left.at(-1);
+    const active = follow && (await this.runs.active(addressOf('run', follow.runId)));
+    if (!active) return answer('There is nothing to stop.');
+    if (letter.isGuest && active.run.submitter.id !== letter.to.pairingId)
       throw new Forbidden('A guest can stop only what they began.');
     return { intent: { kind: 'stop', follow } };
   }
@@ -150,62 +141,18 @@ export class Planner {
       ? chat.listed[Number(argument) - 1]
       : argument.toLowerCase();
     if (!id) return answer("Write /join and a number from /sessions, or a session's id.");
-    const { session: found, follow } = await this.read(checkedId(id, 'session'));
+    const { session: found, follow } = await this.bindings.read(checkedId(id, 'session'));
     const session = sessionOf(letter.surface.principalId, found);
+    if (session.shared)
+      throw new Forbidden(
+        'Others read and write in that conversation, so it cannot be joined in private.',
+      );
     return {
-      events: [await this.bind(letter, id, session.agent.name)],
+      events: [await this.bindings.bind(letter, id, session.agent.name)],
       replies: [
         say(`You have joined session ${id}. ${describeRun(session.run)}`),
         ...(follow ? [follow] : []),
       ],
-    };
-  }
-
-  /** Nothing of an earlier pairing is left to the next, which may be a guest's. */
-  private async currentOf(
-    { to, isInThread }: Letter,
-    { binding }: Chat,
-  ): Promise<Current | undefined> {
-    if (!binding || (!isInThread && binding.pairingId !== to.pairingId)) return undefined;
-    const current = await this.read(binding.sessionId);
-    const wasDeleted = !current.session && current.revision > 0;
-    return wasDeleted ? undefined : current;
-  }
-
-  private async read(id: string): Promise<Current> {
-    const loaded = await this.streams.load(sessions, id);
-    const revision = nextRevision(loaded);
-    const run = loaded.state?.run;
-    return {
-      id,
-      session: loaded.state,
-      revision,
-      follow: run ? { kind: 'run', runId: run.id, fromRevision: revision } : undefined,
-    };
-  }
-
-  /** Both count from the binding, so that an old session can be joined. */
-  private async isOutdated(
-    { id, revision }: Current,
-    { binding }: Chat,
-    now: Date,
-  ): Promise<boolean> {
-    if (!binding || (await this.agents.latest(binding.agent.name)).version > binding.agent.version)
-      return true;
-    let activeAt = Date.parse(binding.at);
-    for await (const { at } of this.transcripts.read(id, Math.max(0, revision - 1), 1))
-      activeAt = Math.max(activeAt, Date.parse(at));
-    return now.getTime() - activeAt >= this.limits.chatIdleSeconds * 1000;
-  }
-
-  private async bind(
-    { to: { pairingId } }: Letter,
-    sessionId: string,
-    agent: string,
-  ): Promise<ChatEvent> {
-    return {
-      type: 'chat.bound',
-      data: { sessionId, pairingId, agent: await this.agents.latest(agent) },
     };
   }
 }

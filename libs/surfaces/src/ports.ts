@@ -10,7 +10,7 @@ export interface SessionLine {
 
 /** What a principal has going on, across sessions. */
 export abstract class Overview {
-  /** Latest activity first, without those of child runs. */
+  /** Latest activity first, without shared ones and those of child runs. */
   abstract recentSessions(principalId: string, limit: number): Promise<SessionLine[]>;
   abstract sessionsAmong(ids: readonly string[]): Promise<SessionLine[]>;
   /** Their ids. */

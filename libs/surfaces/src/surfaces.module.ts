@@ -3,6 +3,7 @@ import { AccessModule } from '#libs/access';
 import { DevicesModule } from '#libs/devices';
 import { PrivateChats } from '#libs/notifications';
 import { SessionsModule } from '#libs/sessions';
+import { Bindings } from './bindings';
 import { InstallSurfacesHandler } from './commands/install-surfaces';
 import { IssuePairingCodeHandler } from './commands/issue-pairing-code';
 import { RevokePairingHandler } from './commands/revoke-pairing';
@@ -21,6 +22,7 @@ import { Surfaces } from './surfaces';
   imports: [AccessModule, DevicesModule, SessionsModule],
   providers: [
     { provide: PrivateChats, useClass: HomeChats },
+    Bindings,
     Deeds,
     Ingress,
     Pairer,

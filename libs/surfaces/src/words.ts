@@ -35,9 +35,10 @@ export function welcome(isGuest: boolean): string {
   return `You are paired${isGuest ? ' as a guest' : ''}. Write to me, or see /help.`;
 }
 
-/** Short enough to type. */
+/** Short enough to type. It begins with a digit, so that no word of a reason is taken for one. */
 export function handleOf(approvalId: string): string {
-  return digestOf(approvalId).slice(0, 6);
+  const digest = digestOf(approvalId);
+  return `${parseInt(digest.slice(0, 2), 16) % 10}${digest.slice(2, 7)}`;
 }
 
 export function describeApproval(

@@ -1,29 +1,19 @@
 import type { Header } from 'postal-mime';
 
-const RESULTS = 'authentication-results';
-
 /**
  * Whether our own receiver found that DMARC passes for the domain (RFC 8601). A sender can write
- * such a header too, but only below the receiver's, so only the topmost block of them counts.
+ * such a header too, but only below the receiver's, so only the topmost counts.
  */
 export function passesDmarc(
   headers: readonly Header[],
   authservId: string,
   domain: string,
 ): boolean {
-  const top = headers.findIndex(({ key }) => key === RESULTS);
-  for (const { key, value } of top < 0 ? [] : headers.slice(top)) {
-    const [receiver, ...results] = clausesOf(value);
-    if (key !== RESULTS || receiver?.[0] !== authservId) return false;
-    const [dmarc, another] = results.filter(([method]) => /^dmarc[=/]/.test(method ?? ''));
-    if (dmarc)
-      return (
-        !another &&
-        /^dmarc(\/1)?=pass$/.test(dmarc[0] ?? '') &&
-        dmarc.includes(`header.from=${domain}`)
-      );
-  }
-  return false;
+  const topmost = headers.find(({ key }) => key === 'authentication-results');
+  const [receiver, ...results] = clausesOf(topmost?.value ?? '');
+  const [dmarc, another] = results.filter(([method]) => /^dmarc[=/]/.test(method ?? ''));
+  if (receiver?.[0] !== authservId || !dmarc || another) return false;
+  return /^dmarc(\/1)?=pass$/.test(dmarc[0] ?? '') && dmarc.includes(`header.from=${domain}`);
 }
 
 /** The words of each clause. Comments and quoted text can be the sender's, and so part nothing. */

@@ -10,6 +10,7 @@ import {
   Undeliverable,
   type Address,
   type Channel,
+  type Inbound,
   type Inbox,
   type Part,
 } from '../channel';
@@ -130,14 +131,20 @@ export class Mail implements Channel {
     if (!stored || !stored.source) return true;
     const arrivedAt = new Date(stored.internalDate ?? Date.now()).getTime();
     if (arrivedAt < inbox.since.getTime() - 60_000) return false;
-    const mail = await PostalMime.parse(stored.source).catch(() => undefined);
-    const message = mail && inboundOf(mail, `${uid} ${arrivedAt}`, this.config);
-    if (message?.replyTo.inReplyTo)
-      this.subjects.set(message.replyTo.inReplyTo, oneLine(mail?.subject));
+    // A mail that cannot be read must not hold up those behind it.
+    const message = await this.read(stored.source, `${uid} ${arrivedAt}`).catch(() => undefined);
     if (message) await inbox.take(message);
     if (!(await imap.messageFlagsAdd(String(uid), ['\\Seen'], { uid: true })))
       throw new Error('The IMAP server did not mark a mail as read.');
     return true;
+  }
+
+  private async read(source: Buffer, fallbackKey: string): Promise<Inbound | undefined> {
+    const mail = await PostalMime.parse(source);
+    const message = inboundOf(mail, fallbackKey, this.config);
+    const messageId = message?.replyTo.inReplyTo;
+    if (messageId) this.subjects.set(messageId, oneLine(mail.subject));
+    return message;
   }
 
   private async subjectOf(messageId: string): Promise<string> {

@@ -1,8 +1,8 @@
 /** What a mail program puts above a copy of the earlier mail that it does not quote with ">". */
 const COPY_BEGINS =
-  /^(-{2,} ?(original message|ursprüngliche nachricht|message d'origine|mensaje original) ?-{2,}|_{20,}|-- )$/i;
+  /^(-{2,} ?(original message|ursprüngliche nachricht|message d'origine|mensaje original) ?-{2,}|-- )$/i;
 const COPIED_FROM =
-  /^\*?(from|von|de|van|da) ?:\*? .*\n\*?(sent|date|gesendet|datum|envoyé|enviado el|verzonden|inviato) ?:/i;
+  /^(_{20,}\n)?\*?(from|von|de|van|da) ?:\*? .*\n\*?(sent|date|gesendet|datum|envoyé|enviado el|verzonden|inviato) ?:/i;
 const FORWARDED = /^(-+ ?forwarded message ?-+|begin forwarded message:)$/i;
 
 /** What the writer added: without quoted lines, the line that announces them, a copy below, or a signature. */
@@ -11,7 +11,7 @@ export function withoutHistory(body: string): string {
   const kept: string[] = [];
   for (const [n, line] of lines.entries()) {
     if (FORWARDED.test(line.trim())) return [...kept, ...lines.slice(n)].join('\n').trim();
-    if (COPY_BEGINS.test(line) || COPIED_FROM.test(`${line}\n${lines[n + 1] ?? ''}`)) break;
+    if (COPY_BEGINS.test(line) || COPIED_FROM.test(lines.slice(n, n + 3).join('\n'))) break;
     if (!line.startsWith('>')) kept.push(line);
     else if (!lines[n - 1]?.startsWith('>')) dropAttribution(kept);
   }

@@ -19,7 +19,7 @@ it.each([
   [
     'Authentication-Results: MX.home.test 1;\r\n\tdkim=pass (2048-bit; good) header.d=people.test;\r\n\tDMARC = pass (p=none (nested)) header.from="People.test"',
   ],
-  ['Authentication-Results: mx.home.test; spf=pass', PASS, 'Received: by mx'],
+  [PASS, PASS.replace('=pass', '=fail')],
 ])('takes a mail that our receiver vouches for: %s', async (...verdicts) => {
   expect(await read([...verdicts, FROM, TO])).toMatchObject({
     sender: { id: 'me@people.test', name: 'Me' },
@@ -32,7 +32,7 @@ it.each([
   ['a failure above a forged pass', [PASS.replace('=pass', '=fail'), PASS, FROM, TO]],
   [
     'a forged pass further down',
-    ['Authentication-Results: mx.home.test; spf=pass', 'Received: by mx', PASS, FROM, TO],
+    ['Authentication-Results: mx.home.test; spf=pass', PASS, FROM, TO],
   ],
   ["another receiver's pass", [PASS.replace('mx.home.test', 'mx.home.test.else.test'), FROM, TO]],
   ["another domain's pass", [PASS + '.else.test', FROM, TO]],
@@ -77,6 +77,8 @@ it.each([
   ['Am 01.01.30 um 10:00 schrieb Assistant:\n> Alt\nJa\n> Mehr\nNein', 'Ja\nNein'],
   ['Yes\r\n\r\n-----Original Message-----\r\nOld', 'Yes'],
   ['Yes\n\nFrom: Assistant\nSent: Tuesday\n\nOld', 'Yes'],
+  ['Yes\n' + '_'.repeat(32) + '\nFrom: Assistant\nSent: Tuesday\n\nOld', 'Yes'],
+  ['Fill in\n' + '_'.repeat(32) + '\nName:', 'Fill in\n' + '_'.repeat(32) + '\nName:'],
   ['Yes\n-- \nMy signature', 'Yes'],
   ['My list:\n> Old\nmilk', 'My list:\nmilk'],
   [
@@ -85,4 +87,8 @@ it.each([
   ],
 ])('keeps of %j only what is new', (body, kept) => {
   expect(withoutHistory(body)).toBe(kept);
+});
+
+it('gets through a mail of nothing but quotes', () => {
+  expect(withoutHistory(`x\n${'\n>a\n'.repeat(500_000)}`)).toBe('x');
 });

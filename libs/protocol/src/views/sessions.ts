@@ -22,6 +22,7 @@ export type OpenedSession = z.infer<typeof OpenedSession>;
 const sessionState = {
   ...sessionSettings,
   parentRunId: id.nullable().describe('Of the run that delegated to this session.'),
+  shared: z.boolean().describe("Whether it is a chat group's, a thread's or a guest's."),
   activeRunId: id.nullable(),
   tainted: z.boolean(),
   taint: z

@@ -1,7 +1,9 @@
 import { Command, CommandHandler, type ICommandHandler } from '@nestjs/cqrs';
 import { Registrar, devices } from '#libs/devices';
-import { Leases, Streams } from '#libs/eventing';
+import { Invalid, Leases, Streams } from '#libs/eventing';
 import { principals } from '#libs/identity';
+import { Log } from '#libs/logging';
+import { AgentVersions } from '#libs/sessions';
 import { BadSetting, Settings } from '#libs/settings';
 import { configuredSurfaces } from '../surface';
 
@@ -15,13 +17,20 @@ export class InstallSurfacesHandler implements ICommandHandler<InstallSurfaces> 
     private readonly registrar: Registrar,
     private readonly leases: Leases,
     private readonly settings: Settings,
+    private readonly agents: AgentVersions,
+    private readonly log: Log,
   ) {}
 
   async execute(): Promise<void> {
-    for (const { id, kind, name, principalId } of await configuredSurfaces(
+    for (const { id, kind, name, principalId, agent } of await configuredSurfaces(
       this.settings,
       this.streams,
     )) {
+      // Only a warning, since it takes a running server to publish one.
+      await this.agents.latest(agent).catch((error: unknown) => {
+        if (!(error instanceof Invalid)) throw error;
+        this.log.warn(`surfaces.${kind}.agent is not published yet`, { agent });
+      });
       if ((await this.streams.load(devices, id)).state) continue;
       const { state: principal } = await this.streams.load(principals, principalId);
       if (!principal)
