@@ -1,7 +1,7 @@
 import { Table, insert, remove, type Projection } from '#libs/eventing';
 import { chats } from '#libs/surfaces';
 
-/** Only replies that are not sent in full have a row. */
+/** Only what is owed has a row: a reply that is not sent in full, or a message that is not handled yet. */
 export interface ReplyRow {
   id: string;
   deviceId: string;
@@ -22,6 +22,11 @@ export const repliesProjection: Projection<ReplyRow> = {
   changeFor(envelope) {
     const event = chats.events.read(envelope);
     if (event?.type === 'chat.reply_ended') return remove<ReplyRow>(event.data.replyId);
+    if (event?.type === 'chat.handled') return remove<ReplyRow>(event.data.messageKey);
+    if (event?.type === 'chat.planned') {
+      const { messageKey: id, to } = event.data;
+      return insert<ReplyRow>({ id, deviceId: to.deviceId, chatId: to.chatId, runId: null });
+    }
     if (event?.type !== 'chat.reply_queued') return undefined;
     const { replyId: id, deviceId, chatId, content } = event.data;
     return insert<ReplyRow>({

@@ -5,11 +5,12 @@ import { Server } from '../support/server';
 
 const AWKWARD = `nul \0, lone \ud800 \udfff, 🎉, \r\n\n\u2028, '); drop table x; -- \\u0000 $1 {"a"} <b>\ndata: x`;
 
-let server, root, session;
+let server, root, session, device;
 beforeAll(async () => {
   server = await Server.start();
   root = server.root;
   session = await root.openSession();
+  device = await root.newDevice('listed');
 });
 
 describe('bad input', () => {
@@ -74,6 +75,9 @@ describe('bad input', () => {
 
   it('as an id is a 404 on every route', async () => {
     const bodies = {
+      NewPush: { transport: 'webhook', url: 'https://127.0.0.1/' },
+      NewMutes: { kinds: [] },
+      NewPairing: { scopes: [] },
       NewScopes: { scopes: [] },
       NewMessage: { content: '' },
       Answer: { questionId: 'q', content: '' },
@@ -116,9 +120,11 @@ describe('bad input', () => {
       ({ parameters, path }) =>
         parameters.some(({ name }) => name === 'cursor') && !/claims|feed/.test(path),
     );
-    expect(lists).toHaveLength(10);
+    expect(lists).toHaveLength(13);
     for (const { path } of lists) {
-      const list = path.replace('{id}', session.id).replace('{stream}', `session-${session.id}`);
+      const list = path
+        .replace('{id}', path.includes('devices') ? device.id : session.id)
+        .replace('{stream}', `session-${session.id}`);
       for (const query of [
         'limit=0',
         'limit=201',

@@ -9,7 +9,7 @@ import {
 import { createSecureServer } from 'node:http2';
 import { json } from 'node:stream/consumers';
 import { verify } from 'jsonwebtoken';
-import { generate } from 'selfsigned';
+import { newCertificate } from '../support/certificate';
 import { freePort, listen } from '../support/ports';
 import { isExpected, serve } from '../support/programs';
 import { Receiver } from '../support/receiver';
@@ -25,19 +25,12 @@ const DEAD = 'dead'.repeat(16);
 let root, google;
 const apple = [];
 beforeAll(async () => {
-  const pems = await generate([{ name: 'commonName', value: 'test' }], {
-    keyType: 'ec',
-    algorithm: 'sha256',
-    extensions: [{ name: 'subjectAltName', altNames: [{ type: 7, ip: '127.0.0.1' }] }],
+  const { cert, key, certFile } = await newCertificate();
+  const apns = createSecureServer({ key, cert }, async (request, response) => {
+    apple.push({ headers: request.headers, body: await json(request) });
+    if (request.url.endsWith(DEAD)) response.writeHead(410).end('{"reason":"Unregistered"}');
+    else response.end();
   });
-  const apns = createSecureServer(
-    { key: pems.private, cert: pems.cert },
-    async (request, response) => {
-      apple.push({ headers: request.headers, body: await json(request) });
-      if (request.url.endsWith(DEAD)) response.writeHead(410).end('{"reason":"Unregistered"}');
-      else response.end();
-    },
-  );
   google = await Receiver.start();
   google.answer = ({ path, body }) => {
     if (path === '/token') return [200, {}, { access_token: 'granted', expires_in: 3600 }];
@@ -70,7 +63,7 @@ beforeAll(async () => {
   root = (
     await Server.start({
       config: { push },
-      env: { NODE_EXTRA_CA_CERTS: scratchFile('ca.pem', pems.cert) },
+      env: { NODE_EXTRA_CA_CERTS: certFile },
     })
   ).root;
 });

@@ -129,8 +129,13 @@ it('rebuilds every read model to the same rows, and thereby runs nothing', async
       READ_MODELS.map(({ name }) => query(`select * from throughline.${name} order by id`)),
     );
   const [rows, log] = [await dump(), await root.all('/v1/audit/events')];
+  // The tests of erasure and of surfaces fill and rebuild these.
   expect(READ_MODELS.filter((_, n) => rows[n].length === 0).map(({ name }) => name)).toEqual([
+    'deliveries',
     'erasures',
+    'outbox',
+    'pairings',
+    'replies',
   ]);
 
   await query(

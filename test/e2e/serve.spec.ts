@@ -4,11 +4,11 @@ import { request } from 'node:http';
 import { createServer } from 'node:net';
 import path from 'node:path';
 import { json } from 'node:stream/consumers';
-import { generate } from 'selfsigned';
+import { newCertificate } from '../support/certificate';
 import { freePort, listen } from '../support/ports';
 import { createDatabase, sql } from '../support/postgres';
 import { Throughline, run } from '../support/processes';
-import { scratchFile, scratchFolder } from '../support/scratch';
+import { scratchFolder } from '../support/scratch';
 import { Server } from '../support/server';
 import { until } from '../support/until';
 
@@ -176,12 +176,7 @@ it('believes the named proxy about addresses, and links to the public URL', asyn
 });
 
 it('serves requests and links over TLS', async () => {
-  const pems = await generate([{ name: 'commonName', value: 'test' }], {
-    keyType: 'ec',
-    algorithm: 'sha256',
-    extensions: [{ name: 'subjectAltName', altNames: [{ type: 7, ip: '127.0.0.1' }] }],
-  });
-  const [cert, key] = [scratchFile('cert.pem', pems.cert), scratchFile('key.pem', pems.private)];
+  const { certFile: cert, keyFile: key } = await newCertificate();
   const { env } = await Server.start({
     env: { THROUGHLINE_TLS_CERT: cert, THROUGHLINE_TLS_KEY: key },
   });

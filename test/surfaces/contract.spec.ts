@@ -319,6 +319,8 @@ it('rebuilds the pairings, replies and outbox of all that to the same rows', asy
       (await deployment.server.query('select from throughline.outbox where notice is not null'))
         .length === 0,
   );
+  for (const table of ['deliveries', 'outbox', 'pairings', 'replies'])
+    expect(await deployment.server.query(`select from throughline.${table}`)).not.toEqual([]);
   expect(await run(['projections', 'verify'], deployment.server.env)).toMatchObject({ code: 0 });
 });
 
@@ -336,8 +338,9 @@ describe('when the core is killed between receiving and answering', () => {
       await model.next();
     }
 
-    // This one is submitted, but the record that it was handled cannot be stored.
+    // These are submitted, but the record of that cannot be stored. Only Telegram repeats its one.
     const halfway = await paired('telegram', { scopes: without('approval.read') });
+    const forgotten = await paired('slack', { scopes: without('approval.read') });
     const isOnPostgres = !server.env.EVENTSTORE_URL;
     const query = (text) => isOnPostgres && server.query(text);
     cleanUp.add(() => query('drop function if exists refuse cascade'));
@@ -347,16 +350,20 @@ describe('when the core is killed between receiving and answering', () => {
         for each row when (new.type = 'chat.handled') execute function refuse()`);
     const confirmed = halfway.writes('hello halfway');
     await model.next();
+    const abandoned = forgotten.writes('hello and goodbye');
+    await model.next();
     await server.process.stop('SIGKILL');
+    services.slack.unacknowledged.clear();
     await query('drop function refuse cascade');
     await server.boot();
 
     await Promise.all([
       confirmed,
+      abandoned,
       ...people.map(({ kind, letter }) => kind !== 'telegram' && services[kind].deliver(letter)),
     ]);
-    for (const _ of range(kinds.length + 1)) (await model.next()).text('Once.').finish();
-    for (const person of [halfway, ...people.map((it) => it.person)]) {
+    for (const _ of range(kinds.length + 2)) (await model.next()).text('Once.').finish();
+    for (const person of [halfway, forgotten, ...people.map((it) => it.person)]) {
       expect((await person.reads(/^Once.$/)).raw.subject).toBe(
         person.service === services.email ? 'Re: Plans' : undefined,
       );

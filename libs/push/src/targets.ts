@@ -54,7 +54,9 @@ export function urlOf(target: Targets[keyof Targets]): string | undefined {
 function isOnCurve(key: string): boolean {
   try {
     const point = Buffer.from(key, 'base64url');
-    return /^[\w-]{87}=?$/.test(key) && point.equals(ECDH.convertKey(point, 'prime256v1') as Buffer);
+    return (
+      /^[\w-]{87}=?$/.test(key) && point.equals(ECDH.convertKey(point, 'prime256v1') as Buffer)
+    );
   } catch {
     return false;
   }

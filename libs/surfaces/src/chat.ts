@@ -50,6 +50,12 @@ export interface Destination {
   readonly isPrivate: boolean;
 }
 
+export interface Planned {
+  readonly messageKey: string;
+  readonly intent: Intent;
+  readonly to: Destination;
+}
+
 export interface NewReply extends Destination {
   readonly replyId: string;
   readonly content: Content;
@@ -67,7 +73,7 @@ export interface SentPart {
 export type ChatEvent =
   | { type: 'chat.bound'; data: Binding }
   | { type: 'chat.unbound'; data: { sessionId: string } }
-  | { type: 'chat.planned'; data: { messageKey: string; intent: Intent } }
+  | { type: 'chat.planned'; data: Planned }
   | { type: 'chat.handled'; data: { messageKey: string } }
   | { type: 'chat.reply_queued'; data: NewReply }
   | { type: 'chat.part_sent'; data: SentPart }
@@ -84,7 +90,7 @@ export interface Reply extends NewReply {
 /** One session key of one surface. It holds ids, and nothing that anybody said. */
 export interface Chat {
   readonly binding: (Binding & { readonly at: string }) | null;
-  readonly plans: readonly { readonly messageKey: string; readonly intent: Intent }[];
+  readonly plans: readonly Planned[];
   readonly handled: readonly string[];
   readonly replies: readonly Reply[];
   readonly shownApprovals: readonly string[];

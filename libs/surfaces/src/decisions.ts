@@ -26,7 +26,7 @@ export function adopt(
   to: Destination,
 ): ChatEvent[] {
   if (isKnown(chat, messageKey)) return [];
-  if (intent) return [...events, { type: 'chat.planned', data: { messageKey, intent } }];
+  if (intent) return [...events, { type: 'chat.planned', data: { messageKey, intent, to } }];
   return [...events, ...finish(chat, messageKey, replies, to)];
 }
 

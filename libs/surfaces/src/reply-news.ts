@@ -1,8 +1,18 @@
 import { Injectable } from '@nestjs/common';
 import { Doorbell } from '#libs/concurrency';
-import { LiveFeed } from '#libs/eventing';
-import { Runs, addressOf, endingOf, sessionEvents, type SessionEvent } from '#libs/sessions';
-import { chats } from './chat';
+import { Leases, LiveFeed, Streams } from '#libs/eventing';
+import {
+  Runs,
+  addressOf,
+  earlierSubmission,
+  endingOf,
+  keyDigestOf,
+  sessionEvents,
+  sessions,
+  type SessionEvent,
+} from '#libs/sessions';
+import { NEW_CHAT, chats } from './chat';
+import { finish } from './decisions';
 import { OpenReplies } from './ports';
 
 /** Says which chats may have something to send. A chat whose run waits costs nothing meanwhile. */
@@ -10,6 +20,8 @@ import { OpenReplies } from './ports';
 export class ReplyNews {
   constructor(
     private readonly feed: LiveFeed,
+    private readonly streams: Streams,
+    private readonly leases: Leases,
     private readonly runs: Runs,
     private readonly replies: OpenReplies,
   ) {}
@@ -35,7 +47,10 @@ export class ReplyNews {
       }),
     );
     try {
-      for (const chatId of await this.replies.chatsOf(deviceId)) wake(chatId);
+      for (const chatId of await this.replies.chatsOf(deviceId)) {
+        await this.adoptRuns(chatId);
+        wake(chatId);
+      }
       while (!signal.aborted) {
         const seen = news.rings;
         const runIds = [...moved];
@@ -48,6 +63,23 @@ export class ReplyNews {
       }
     } finally {
       subscription.unsubscribe();
+    }
+  }
+
+  /** A crash may have come between a submission and its record, and the channel may never repeat it. */
+  private async adoptRuns(chatId: string): Promise<void> {
+    for (const { messageKey, intent, to } of (await this.streams.load(chats, chatId)).state
+      ?.plans ?? []) {
+      if (intent.kind !== 'submit') continue;
+      const { state: session } = await this.streams.load(sessions, intent.sessionId);
+      const runId =
+        session &&
+        earlierSubmission(session, { keyDigest: keyDigestOf(to.pairingId, messageKey) })?.runId;
+      if (!runId) continue;
+      const author = { actor: this.leases.actor, correlationId: messageKey };
+      await this.streams.decide(chats, chatId, author, (chat = NEW_CHAT) =>
+        finish(chat, messageKey, [{ kind: 'run', runId, fromRevision: 0 }], to),
+      );
     }
   }
 

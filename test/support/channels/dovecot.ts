@@ -6,8 +6,8 @@ import { cleanUp } from '../cleanup';
 import { freePort } from '../ports';
 import { serve } from '../programs';
 
-/** A real IMAP server, Dovecot 2.3, with one password for any user. Answers its port. */
-export async function startDovecot(password) {
+/** A real IMAP server, Dovecot 2.3, with one password for any user. Answers its TLS port. */
+export async function startDovecot(password, { certFile, keyFile }) {
   // Under root it keeps mail as another user, who cannot enter the tests' own folder.
   const folder = mkdtempSync(path.join(tmpdir(), 'throughline-imap-'));
   cleanUp.add(() => rmSync(folder, { recursive: true, force: true, maxRetries: 10 }));
@@ -27,8 +27,8 @@ export async function startDovecot(password) {
     info_log_path = /dev/null
     protocols = imap
     listen = 127.0.0.1
-    ssl = no
-    disable_plaintext_auth = no
+    ssl_cert = <${certFile}
+    ssl_key = <${keyFile}
     first_valid_uid = 1
     mail_fsync = never
     mail_location = maildir:~/Maildir
@@ -47,6 +47,9 @@ export async function startDovecot(password) {
     service imap-login {
       chroot =
       inet_listener imap {
+        port = 0
+      }
+      inet_listener imaps {
         port = ${port}
       }
     }

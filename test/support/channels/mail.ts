@@ -3,6 +3,7 @@ import { ImapFlow } from 'imapflow';
 import { createTransport } from 'nodemailer';
 import PostalMime from 'postal-mime';
 import { SMTPServer } from 'smtp-server';
+import { newCertificate } from '../certificate';
 import { cleanUp } from '../cleanup';
 import { Relay, listen } from '../ports';
 import { until } from '../until';
@@ -20,12 +21,15 @@ export class MailService extends Service {
 
   static async start() {
     const service = new MailService();
-    const port = await startDovecot(LOGIN.password);
+    const { cert, key, ...files } = await newCertificate();
+    service.env = { NODE_EXTRA_CA_CERTS: files.certFile };
+    const port = await startDovecot(LOGIN.password, files);
     service.relay = await Relay.to(`tcp://127.0.0.1:${port}`);
     service.imap = new ImapFlow({
       host: '127.0.0.1',
       port,
-      secure: false,
+      secure: true,
+      tls: { ca: cert },
       auth: { user: LOGIN.user, pass: LOGIN.password },
       logger: false,
       disableAutoIdle: true,
@@ -35,9 +39,9 @@ export class MailService extends Service {
     cleanUp.add(() => service.imap.close());
 
     const smtp = new SMTPServer({
-      disabledCommands: ['STARTTLS'],
+      cert,
+      key,
       disableReverseLookup: true,
-      allowInsecureAuth: true,
       onAuth: ({ username, password }, _, done) =>
         done(password === LOGIN.password ? null : new Error('No'), { user: username }),
       async onData(stream, { envelope }, done) {
@@ -51,12 +55,12 @@ export class MailService extends Service {
         done(refusal && Object.assign(new Error(refusal), { responseCode: CODES[refusal] }));
       },
     }).on('error', () => undefined);
-    const server = { host: '127.0.0.1', security: 'none', ...LOGIN };
+    const server = { host: '127.0.0.1', ...LOGIN };
     service.config = {
       address: ADDRESS,
       authservId: 'mx.home.test',
       imap: { ...server, port: Number(new URL(service.relay.url).port) },
-      smtp: { ...server, port: await listen(smtp.server) },
+      smtp: { ...server, security: 'starttls', port: await listen(smtp.server) },
     };
     return service;
   }

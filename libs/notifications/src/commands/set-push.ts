@@ -34,7 +34,12 @@ export class SetPushHandler implements ICommandHandler<SetPush> {
   ) {}
 
   async execute({ caller, deviceId, request }: SetPush): Promise<PushView> {
-    assertSpeaksFor(caller, deviceId);
+    const { principalId } = caller.credential;
+    // First, so that nobody has a name looked up for a device that is not theirs.
+    deviceOf(
+      principalId,
+      (await this.streams.load(devices, assertSpeaksFor(caller, deviceId))).state,
+    );
     const { transport, secret: given } = request;
     const secret =
       transport === 'webhook' && given === undefined
@@ -45,7 +50,6 @@ export class SetPushHandler implements ICommandHandler<SetPush> {
     if (objection) throw new Invalid(objection);
 
     const encryptedTarget = this.key.encrypt(purposeFor(deviceId), JSON.stringify(target));
-    const { principalId } = caller.credential;
     const { state } = await this.streams.decide(devices, deviceId, authorOf(caller), (device) =>
       setPush(deviceOf(principalId, device), { transport, encryptedTarget }),
     );

@@ -3,7 +3,7 @@ import { Streams } from '#libs/eventing';
 import { authorOf, checkedId, newId, type Caller } from '#libs/identity';
 import { digestOf } from '#libs/json';
 import type { RunAccepted, Trust } from '#libs/protocol';
-import { earlierSubmission, submitMessage } from '../decisions';
+import { earlierSubmission, keyDigestOf, submitMessage } from '../decisions';
 import { newRunNonce } from '../ids';
 import { sessionOf, sessions } from '../session';
 
@@ -34,7 +34,7 @@ export class SubmitMessageHandler implements ICommandHandler<SubmitMessage> {
       idempotencyKey === undefined
         ? null
         : {
-            keyDigest: digestOf([submitter.id, idempotencyKey]),
+            keyDigest: keyDigestOf(submitter.id, idempotencyKey),
             requestDigest: digestOf([content, trust]),
           };
     const submission = {

@@ -1,5 +1,6 @@
 import { Conflict } from '#libs/eventing';
 import { originOf, type Credential } from '#libs/identity';
+import { digestOf } from '#libs/json';
 import type { Scope, Trust } from '#libs/protocol';
 import type { Idempotency, Opening, SessionEvent } from '../events';
 import { runIdAt } from '../ids';
@@ -61,9 +62,13 @@ export function assertIdle({ run }: Session): void {
   );
 }
 
+export function keyDigestOf(submitterId: string, idempotencyKey: string): string {
+  return digestOf([submitterId, idempotencyKey]);
+}
+
 export function earlierSubmission(
   session: Session,
-  idempotency: Idempotency | null,
+  idempotency: Pick<Idempotency, 'keyDigest'> | null,
 ): Session['submissions'][number] | undefined {
   return session.submissions.find(({ keyDigest }) => keyDigest === idempotency?.keyDigest);
 }

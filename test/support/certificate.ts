@@ -1,0 +1,17 @@
+import { generate } from 'selfsigned';
+import { scratchFile } from './scratch';
+
+/** A self-signed one for 127.0.0.1, as text and as files. */
+export async function newCertificate() {
+  const { cert, private: key } = await generate([{ name: 'commonName', value: 'test' }], {
+    keyType: 'ec',
+    algorithm: 'sha256',
+    extensions: [{ name: 'subjectAltName', altNames: [{ type: 7, ip: '127.0.0.1' }] }],
+  });
+  return {
+    cert,
+    key,
+    certFile: scratchFile('cert.pem', cert),
+    keyFile: scratchFile('key.pem', key),
+  };
+}
