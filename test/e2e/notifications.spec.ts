@@ -147,8 +147,11 @@ it('holds up nobody for a service that hangs, and drops what is settled before i
   ];
   const waiting = await owner.say(await owner.openSession(), SAVE);
   await Promise.all([hanging.hook.gets(), fine.hook.gets()]);
-  const { at, retryAt } = await ledgerHas(failing, ({ status }) => status === 'retrying');
-  expect(Date.parse(retryAt) - Date.parse(at)).toBe(4000);
+  const { notificationId } = await ledgerHas(failing, ({ status }) => status === 'retrying');
+  const { at, data } = (await server.root.stream(`notification-${notificationId}`)).find(
+    (event) => event.data.deviceId === failing.id,
+  );
+  expect(Date.parse(data.retryAt) - Date.parse(at)).toBe(4000);
   await owner.approve(waiting);
   await fine.hook.gets(2);
   expect(await ledgerHas(failing, ({ status }) => status === 'dropped')).toMatchObject({

@@ -27,6 +27,17 @@ const TOOLS = /conversation.ask_user \(read\)/;
 const paired = (kind, ...more) => deployment.paired(services[kind], ...more);
 const everything = async () => JSON.stringify(await root.all('/v1/audit/events'));
 
+/** Waits until nothing of an earlier test is left to be written to the log. */
+async function quiet() {
+  for (const { surface } of Object.values(services)) await root.presenceBecomes(surface, 'online');
+  const owed =
+    'select from throughline.replies union all select from throughline.outbox where notice is not null';
+  await until(
+    async () =>
+      (await deployment.server.ready()) && (await deployment.server.query(owed)).length === 0,
+  );
+}
+
 for (const kind of ['telegram', 'slack', 'email']) {
   (kind !== 'email' || hasMail ? describe : describe.skip)(kind, () => {
     let service;
@@ -36,7 +47,7 @@ for (const kind of ['telegram', 'slack', 'email']) {
     });
 
     it('tells a stranger once, and stores nothing until a code is right', async () => {
-      await root.presenceBecomes(service.surface, 'online');
+      await quiet();
       const code = await deployment.code(service);
       const before = await everything();
       const [stranger, other] = [service.person(), service.person()];
@@ -144,12 +155,13 @@ for (const kind of ['telegram', 'slack', 'email']) {
       const me = await paired(kind);
       await me.asks('', /only text/, { hasMedia: true });
       service.refuses = ({ text }) => (TOOLS.test(text) ? 'blocked' : undefined);
+      const givenUp = async () =>
+        (await root.all('/v1/audit/events?type=chat.reply_ended')).filter(
+          ({ data }) => data.outcome === 'undeliverable',
+        ).length;
+      const before = await givenUp();
       await me.writes('/tools');
-      await until(
-        async () =>
-          (await root.all('/v1/audit/events?type=chat.reply_ended')).at(-1).data.outcome ===
-          'undeliverable',
-      );
+      await until(async () => (await givenUp()) > before);
       await me.hasNoNews();
     });
 
