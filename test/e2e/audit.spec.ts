@@ -4,7 +4,6 @@ import { gzipSync } from 'node:zlib';
 import { chain, collect } from '#libs/event-store';
 import { ALL_SCOPES, call, problem, without } from '../support/api';
 import { examplesIn } from '../support/manual';
-import { sql } from '../support/postgres';
 import { Throughline, run } from '../support/processes';
 import { scratchFile, scratchFolder } from '../support/scratch';
 import { Server } from '../support/server';
@@ -266,7 +265,7 @@ describe('deleting a session', () => {
   const remove = ({ id }, by = owner) => by.request('DELETE', `/v1/sessions/${id}`);
 
   async function everythingStored() {
-    const query = (text) => sql(server.env.DATABASE_URL, text);
+    const query = (text) => server.query(text);
     const tables = await query(
       `select tablename from pg_tables where schemaname = 'throughline' and tablename <> 'events'`,
     );

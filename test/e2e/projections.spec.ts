@@ -6,7 +6,6 @@ import fc from 'fast-check';
 import { READ_MODELS } from '#projections';
 import { call, without } from '../support/api';
 import { examplesIn } from '../support/manual';
-import { sql } from '../support/postgres';
 import { ROOT, Throughline, run } from '../support/processes';
 import { Receiver } from '../support/receiver';
 import { scratchFolder } from '../support/scratch';
@@ -19,7 +18,7 @@ beforeAll(async () => {
   root = server.root;
 });
 
-const query = (text) => sql(server.env.DATABASE_URL, text);
+const query = (text) => server.query(text);
 const projections = (...args) => run(['projections', ...args], server.env);
 
 async function rebuild() {

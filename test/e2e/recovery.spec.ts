@@ -4,7 +4,6 @@ import { READ_MODELS } from '#projections';
 import { Api, call, without } from '../support/api';
 import { TOOLS, silence } from '../support/fake-device';
 import { FakeModel } from '../support/fake-model';
-import { sql } from '../support/postgres';
 import { Throughline } from '../support/processes';
 import { Server } from '../support/server';
 import { until } from '../support/until';
@@ -123,7 +122,7 @@ it('rebuilds every read model to the same rows, and thereby runs nothing', async
   await server.newOwner();
   await server.ready();
 
-  const query = (text) => sql(server.env.DATABASE_URL, text);
+  const query = (text) => server.query(text);
   const dump = () =>
     Promise.all(
       READ_MODELS.map(({ name }) => query(`select * from throughline.${name} order by id`)),

@@ -153,7 +153,7 @@ describe('a node on another log than the read models', () => {
 
   it('does not rebuild them from an empty log, or without the deployment key', async () => {
     const checkpoints = () =>
-      sql(server.env.DATABASE_URL, 'select * from throughline.checkpoints order by projection');
+      server.query('select * from throughline.checkpoints order by projection');
     const before = await checkpoints();
     const rebuild = (env = {}) => run(['serve', '--rebuild-read-models'], { ...elsewhere, ...env });
     expect(await rebuild()).toMatchObject(refusal(/The log is empty/));

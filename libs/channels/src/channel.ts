@@ -1,3 +1,5 @@
+import { backoff } from '#libs/concurrency';
+
 /** Where a message goes, in the channel's own terms. It is stored, so it holds nothing that was said. */
 export type Address = Readonly<Record<string, string>>;
 
@@ -5,6 +7,10 @@ export type Place =
   /** `topic` is for a channel in which one person keeps several private conversations. */
   | { readonly kind: 'direct'; readonly topic?: string }
   | { readonly kind: 'group' | 'thread'; readonly id: string };
+
+export function roomOf(group: string, thread: string | undefined): Place {
+  return thread ? { kind: 'thread', id: `${group} ${thread}` } : { kind: 'group', id: group };
+}
 
 /** A message from somebody whom the channel has identified. A pressed button is the command that it stands for. */
 export interface Inbound {
@@ -57,6 +63,13 @@ export class Throttled extends Error {
   constructor(readonly retryAfterSeconds: number) {
     super(`The service asks for a pause of ${retryAfterSeconds} s.`);
   }
+}
+
+/** How long to leave a service alone after a failure: as it asks, or else longer each time. */
+export function delayAfter(error: unknown, attempt: number, firstMs: number): number {
+  return error instanceof Throttled
+    ? error.retryAfterSeconds * 1000
+    : backoff(attempt, firstMs, 60_000);
 }
 
 export const SEND_PATIENCE_MS = 20_000;

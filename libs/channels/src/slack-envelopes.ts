@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { approvalIn } from './buttons';
-import type { Inbound } from './channel';
+import { roomOf, type Inbound } from './channel';
 
 const id = z.string().max(100);
 
@@ -81,12 +81,9 @@ function whereOf(
   channel: string,
   thread: string | undefined,
 ): Pick<Inbound, 'sender' | 'place' | 'replyTo' | 'home'> {
-  const shared = thread
-    ? ({ kind: 'thread', id: `${channel} ${thread}` } as const)
-    : ({ kind: 'group', id: channel } as const);
   return {
     sender: { id: user, name: null },
-    place: isDirect(channel) ? { kind: 'direct' } : shared,
+    place: isDirect(channel) ? { kind: 'direct' } : roomOf(channel, thread),
     replyTo: { channel, ...(thread && { thread }) },
     home: { channel: user },
   };

@@ -8,6 +8,7 @@ import {
   SEND_PATIENCE_MS,
   Throttled,
   Undeliverable,
+  roomOf,
   type Address,
   type Channel,
   type Inbound,
@@ -128,12 +129,9 @@ function whereOf(
   const home = { chat: String(from.id) };
   const chat = String(message?.chat.id ?? from.id);
   const thread = message?.is_topic_message ? String(message.message_thread_id) : undefined;
-  const shared = thread
-    ? ({ kind: 'thread', id: `${chat} ${thread}` } as const)
-    : ({ kind: 'group', id: chat } as const);
   return {
     sender: { id: home.chat, name: from.username ?? (from.first_name || null) },
-    place: !message || message.chat.type === 'private' ? { kind: 'direct' } : shared,
+    place: !message || message.chat.type === 'private' ? { kind: 'direct' } : roomOf(chat, thread),
     replyTo: { chat, ...(thread && { thread }) },
     home,
   };

@@ -5,6 +5,11 @@ export function pause(ms: number, signal?: AbortSignal): Promise<void> {
   return new Doorbell().wait(0, ms, signal);
 }
 
+/** Ends at once if the signal has aborted already. */
+export function untilAborted(signal: AbortSignal): Promise<void> {
+  return new Doorbell().wait(0, undefined, signal);
+}
+
 /** An exponential delay for the given attempt (from 0), jittered so that rivals drift apart. */
 export function backoff(attempt: number, firstMs: number, longestMs: number): number {
   return Math.min(longestMs, firstMs * 2 ** attempt) * (0.5 + Math.random() / 2);

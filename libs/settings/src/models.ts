@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { BadSetting, probablyMeant } from './bad-setting';
 import type { Environment } from './environment';
+import { httpUrl } from './urls';
 
 const APIS = ['openai', 'anthropic', 'compatible'] as const;
 type Api = (typeof APIS)[number];
@@ -26,7 +27,7 @@ export const providersSection = z.record(
   z
     .strictObject({
       api: z.enum(APIS).default('compatible'),
-      url: z.url({ protocol: /^https?$/, error: 'must start with http:// or https://' }).optional(),
+      url: httpUrl.optional(),
       keyVariable: z
         .string()
         .regex(/^[A-Z][A-Z0-9_]*$/, 'must be the name of a variable, and not the key itself')

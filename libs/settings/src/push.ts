@@ -2,8 +2,8 @@ import { createPrivateKey } from 'node:crypto';
 import { isIPv6 } from 'node:net';
 import { z } from 'zod';
 import { BadSetting } from './bad-setting';
-import { apiRoot } from './surfaces';
 import { readText } from './text-file';
+import { apiRoot } from './urls';
 
 const text = z.string().min(1);
 const identifier = z.union([text, z.int().transform(String)], 'must be text');

@@ -3,15 +3,12 @@ import { fillVariables } from '#libs/mcp';
 import { AGENT_NAME } from '#libs/protocol';
 import { BadSetting } from './bad-setting';
 import type { Environment } from './environment';
+import { apiRoot } from './urls';
 
 const text = z.string().min(1);
 const secret = z
   .string({ error: ({ input }) => (typeof input === 'number' ? 'must be in quotes' : undefined) })
   .min(1);
-
-export const apiRoot = z
-  .url({ protocol: /^https?$/, error: 'must start with http:// or https://' })
-  .transform((url) => url.replace(/\/+$/, ''));
 
 const everySurface = {
   name: text.max(200).optional(),

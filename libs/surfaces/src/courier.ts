@@ -1,6 +1,6 @@
 import type { Grants } from '#libs/access';
-import { Throttled, Undeliverable, type Address, type Channel } from '#libs/channels';
-import { Background, Turns, atMost, backoff, pause } from '#libs/concurrency';
+import { Undeliverable, delayAfter, type Address, type Channel } from '#libs/channels';
+import { Background, Turns, atMost, pause } from '#libs/concurrency';
 import type { Author, Streams } from '#libs/eventing';
 import { derivedId } from '#libs/identity';
 import { messageOf, type Log } from '#libs/logging';
@@ -82,12 +82,7 @@ export class Courier {
           error: messageOf(error),
         });
         if (error instanceof Undeliverable) return;
-        await pause(
-          error instanceof Throttled
-            ? error.retryAfterSeconds * 1000
-            : backoff(attempt, 500, 60_000),
-          signal,
-        );
+        await pause(delayAfter(error, attempt, 500), signal);
       }
     }
   }

@@ -61,7 +61,7 @@ export class Ingress {
       if (outcome !== true) return outcome;
     }
 
-    const letter = await this.letterOf(knock, chatId);
+    const letter = await this.letterOf(knock, chatId, command);
     if (!letter) return this.pairer.turnAway(knock);
     if (!isKnown(chat, knock.key)) {
       // Counted apart, so that a sender who has written too much can still stop what it began.
@@ -77,6 +77,7 @@ export class Ingress {
   private async letterOf(
     { surface, senderId, key, message }: Knock,
     chatId: string,
+    command: Letter['command'],
   ): Promise<Letter | undefined> {
     const pairing = activePairingOf((await this.streams.load(senders, senderId)).state);
     if (!pairing) return undefined;
@@ -92,7 +93,7 @@ export class Ingress {
       surface,
       key,
       text,
-      command: commandIn(text),
+      command,
       hasMedia,
       approvalId,
       grant,

@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { CommandBus } from '@nestjs/cqrs';
-import { Doorbell, backoff, pause } from '#libs/concurrency';
+import { backoff, pause, untilAborted } from '#libs/concurrency';
 import { AttachDevice, DetachDevice } from '#libs/devices';
 import { RateLimited, Unauthenticated, isTemporary } from '#libs/eventing';
 import { newId } from '#libs/identity';
@@ -20,7 +20,7 @@ export class Presence {
     const linkId = newId();
     const attach = new AttachDevice({ kind: 'device', id, principalId }, linkId, []);
     await insist(() => this.commands.execute(attach), connection);
-    await new Doorbell().wait(0, undefined, connection);
+    await untilAborted(connection);
     await insist(() => this.commands.execute(new DetachDevice(id, linkId, 'closed')), stopping);
   }
 }

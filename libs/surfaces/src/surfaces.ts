@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { Grants } from '#libs/access';
-import { Throttled, openChannel, type Channel, type Inbox } from '#libs/channels';
-import { Background, Doorbell, backoff, pause, scopeWithin } from '#libs/concurrency';
+import { delayAfter, openChannel, type Channel, type Inbox } from '#libs/channels';
+import { Background, pause, scopeWithin, untilAborted } from '#libs/concurrency';
 import { devices } from '#libs/devices';
 import { EventStore, collect } from '#libs/event-store';
 import { Leases, Streams, streamOf } from '#libs/eventing';
@@ -45,7 +45,7 @@ export class Surfaces {
             this.serve(surface, held),
           ),
         );
-      await new Doorbell().wait(0, undefined, signal);
+      await untilAborted(signal);
     });
   }
 
@@ -60,7 +60,7 @@ export class Surfaces {
       this.log.warn(`the surface is revoked; to start afresh, change surfaces.${kind}.name`, {
         deviceId: id,
       });
-      await new Doorbell().wait(0, undefined, held);
+      await untilAborted(held);
       return;
     }
     const [registered] = await collect(this.store.read(streamOf(devices, id), 0, 1));
@@ -127,12 +127,7 @@ export class Surfaces {
       } catch (error) {
         this.log.warn('surface disconnected', { surface: surface.kind, error: messageOf(error) });
         if (Date.now() - (connectedAt ?? Infinity) > STEADY_MS) failures = 0;
-        await pause(
-          error instanceof Throttled
-            ? error.retryAfterSeconds * 1000
-            : backoff(failures, 200, 60_000),
-          signal,
-        );
+        await pause(delayAfter(error, failures, 200), signal);
       }
     }
   }

@@ -1,9 +1,8 @@
-import { once } from 'node:events';
 import { Injectable } from '@nestjs/common';
 import { CommandBus } from '@nestjs/cqrs';
 import { map } from 'rxjs';
 import { Grants } from '#libs/access';
-import { backoff, pause } from '#libs/concurrency';
+import { backoff, pause, untilAborted } from '#libs/concurrency';
 import { AttachDevice, DetachDevice, devices, type DeviceEvent } from '#libs/devices';
 import {
   Following,
@@ -70,7 +69,7 @@ export class DeviceLinks {
     await pause(HELLO_WITHIN_MS, socket.closed);
     if (!attached)
       socket.close(CloseCode.badFrame, `No hello came within ${HELLO_WITHIN_MS / 1000} s.`);
-    if (!socket.closed.aborted) await once(socket.closed, 'abort');
+    await untilAborted(socket.closed);
 
     // Also after an attach that failed, because it may have been stored all the same.
     await attached?.catch(() => undefined);

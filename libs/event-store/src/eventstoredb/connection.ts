@@ -1,4 +1,3 @@
-import { once } from 'node:events';
 import { setImmediate } from 'node:timers/promises';
 import {
   AccessDeniedError,
@@ -19,7 +18,7 @@ import {
   type ReadStreamOptions,
   type RecordedEvent,
 } from '@eventstore/db-client';
-import { scopeWithin, type Scope } from '#libs/concurrency';
+import { scopeWithin, type Scope, untilAborted } from '#libs/concurrency';
 import { messageOf } from '#libs/logging';
 import { StoreUnavailable } from '../event-store';
 import { SILENCE_MS, Silence, VisitorFailed, consume, unlessSilent, type Visitor } from './calls';
@@ -109,7 +108,7 @@ export class Connection {
       .on('data', ring)
       .on('error', scope.end)
       .on('end', scope.end);
-    if (!scope.signal.aborted) await once(scope.signal, 'abort');
+    await untilAborted(scope.signal);
     this.subscriptions.delete(scope);
     subscription.unsubscribe().catch(() => undefined);
   }
