@@ -16,6 +16,7 @@ export * from './views/agents';
 export * from './views/artifacts';
 export * from './views/audit';
 export * from './views/delegations';
+export * from './views/device-kind';
 export * from './views/devices';
 export * from './views/identity';
 export * from './views/memories';

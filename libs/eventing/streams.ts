@@ -3,9 +3,9 @@ import { Refusal, Unavailable } from '#libs/contracts';
 import { KeyedMutex, backoff, pause } from '#libs/platform/concurrency';
 import { fold, nextRevision, streamOf, emptyFold, type Aggregate, type Folded } from './aggregate';
 import type { Folds } from './folds';
-import type { DomainEvent } from './store/catalogue';
+import type { DomainEvent, Recorded } from './store/catalogue';
 import { chain, type Actor, type ChainedEvent } from './store/envelope';
-import { RevisionConflict, StoreUnavailable, type EventStore } from './store/event-store';
+import { RevisionConflict, StoreUnavailable, eventsOf, type EventStore } from './store/event-store';
 
 const MAX_CONFLICTS = 12;
 const REPEAT_UNANSWERED_FOR_MS = 3000;
@@ -66,6 +66,21 @@ export class Streams {
     id: string,
   ): Promise<Folded<State>> {
     return this.folds.current(aggregate, streamOf(aggregate, id));
+  }
+
+  /** Reads a stream's events in their current versions, for what its folded state does not keep. */
+  async *read<State, E extends DomainEvent>(
+    aggregate: Aggregate<State, E>,
+    id: string,
+    fromRevision?: number,
+    limit?: number,
+  ): AsyncIterable<Recorded<E>> {
+    for await (const envelope of eventsOf(
+      this.store.read(streamOf(aggregate, id), fromRevision, limit),
+    )) {
+      const event = aggregate.events.read(envelope);
+      if (event) yield event;
+    }
   }
 
   decide<State, E extends DomainEvent, Facts>(

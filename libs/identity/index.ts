@@ -5,6 +5,7 @@ export { Issuers } from './access/issuers';
 export * from './devices/decisions';
 export * from './devices/device';
 export * from './devices/events';
+export * from './devices/load-device';
 export { mayUploadTrail, offlineDigestOf } from './devices/offline';
 export * from './devices/registrar';
 export * from './devices/sender';

@@ -5,7 +5,7 @@ import { Limits, budgetSection, limitsSection } from './limits';
 import { mcpServersSection } from './mcp/servers';
 import { checkProviders, modelsSection, providersSection } from './models';
 import { pushSection } from './push';
-import { surfacesSection } from './surfaces';
+import { surfacesSection, type ChannelSettings, type SurfacesConfig } from './surfaces';
 import { readText } from './text-file';
 import { parseYaml } from './yaml-file';
 
@@ -14,46 +14,52 @@ function section<T>(schema: z.ZodType<T>): z.ZodType<T> {
   return z.preprocess((given) => given ?? {}, schema);
 }
 
-export const configSchema = section(
-  z
-    .strictObject({
-      limits: section(limitsSection).describe('These settings bound time, size and rate.'),
-      policy: section(policyDefinition).describe(
-        'These rules feed [the gate](../concepts/gate.md). [Writing a policy](../guides/policy.md) has a sample.',
-      ),
-      providers: section(providersSection).describe(
-        'Each entry adds a [model provider](../guides/models.md#providers-and-prices), or replaces the built-in one of that name.',
-      ),
-      models: section(modelsSection).describe(
-        'Each entry states facts about one model, which is named `<provider>/<id>`.',
-      ),
-      budget: section(budgetSection).describe(
-        'This [budget](../guides/agents.md#usage-and-budgets) applies to every principal that has none of its own.',
-      ),
-      mcpServers: section(mcpServersSection).describe(
-        'Each entry is an [MCP server of the core](../guides/mcp.md). Values may hold [placeholders](mcp-config.md#placeholders).',
-      ),
-      push: section(pushSection).describe(
-        'These settings are for [notifications](../guides/notifications.md#transports).',
-      ),
-      surfaces: section(surfacesSection).describe(
-        'Each entry turns on a [chat surface](../guides/surfaces.md). A token, secret, user, password or client id may be written as `${VARIABLE}`.',
-      ),
-      artifacts: section(artifactsSection).describe(
-        'This section says [where the bytes of artifacts go](../guides/artifacts.md#where-the-bytes-go).',
-      ),
-    })
-    .superRefine(checkProviders),
-);
+const fixedSections = z.strictObject({
+  limits: section(limitsSection).describe('These settings bound time, size and rate.'),
+  policy: section(policyDefinition).describe(
+    'These rules feed [the gate](../concepts/gate.md). [Writing a policy](../guides/policy.md) has a sample.',
+  ),
+  providers: section(providersSection).describe(
+    'Each entry adds a [model provider](../guides/models.md#providers-and-prices), or replaces the built-in one of that name.',
+  ),
+  models: section(modelsSection).describe(
+    'Each entry states facts about one model, which is named `<provider>/<id>`.',
+  ),
+  budget: section(budgetSection).describe(
+    'This [budget](../guides/agents.md#usage-and-budgets) applies to every principal that has none of its own.',
+  ),
+  mcpServers: section(mcpServersSection).describe(
+    'Each entry is an [MCP server of the core](../guides/mcp.md). Values may hold [placeholders](mcp-config.md#placeholders).',
+  ),
+  push: section(pushSection).describe(
+    'These settings are for [notifications](../guides/notifications.md#transports).',
+  ),
+  artifacts: section(artifactsSection).describe(
+    'This section says [where the bytes of artifacts go](../guides/artifacts.md#where-the-bytes-go).',
+  ),
+});
 
-export interface Config extends Omit<z.infer<typeof configSchema>, 'limits' | 'policy'> {
+type Sections = z.infer<typeof fixedSections> & { readonly surfaces: SurfacesConfig };
+
+export function configSchemaWith(channels: readonly ChannelSettings[]): z.ZodType<Sections> {
+  const surfaces = section(surfacesSection(channels)).describe(
+    'Each entry turns on a [chat surface](../guides/surfaces.md). A token, secret, user, password or client id may be written as `${VARIABLE}`.',
+  );
+  return section(fixedSections.extend({ surfaces }).superRefine(checkProviders));
+}
+
+export interface Config extends Omit<Sections, 'limits' | 'policy'> {
   readonly limits: Limits;
   readonly policy: Policy;
 }
 
-export function readConfig(file: string | undefined, setting = 'THROUGHLINE_CONFIG'): Config {
+export function readConfig(
+  channels: readonly ChannelSettings[],
+  file: string | undefined,
+  setting = 'THROUGHLINE_CONFIG',
+): Config {
   const text = file === undefined ? '' : readText(file, setting);
-  const { limits, policy, ...rest } = parseYaml(configSchema, text, file ?? '');
+  const { limits, policy, ...rest } = parseYaml(configSchemaWith(channels), text, file ?? '');
   return {
     ...rest,
     limits: new Limits(limits),

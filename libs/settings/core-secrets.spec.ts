@@ -1,3 +1,4 @@
+import { CHANNELS } from '#libs/adapters/channels';
 import { scratchFile } from '../../test/support/scratch';
 import { CoreSecrets, DeploymentKey, Environment, Settings } from '.';
 
@@ -18,6 +19,7 @@ it('hides the credentials of models, chats and stores, but no common word that s
       ),
       DATABASE_URL: `postgres://app:${encodeURIComponent(secrets[2])}@one,two/db`,
     }),
+    CHANNELS,
   );
   const { redact } = new CoreSecrets(new DeploymentKey('k'.repeat(32)), settings);
   expect(redact(`${secrets.join(' ')} lm-studio disabled`)).toBe(

@@ -1,9 +1,10 @@
+import { CHANNELS } from '#libs/adapters/channels';
 import { examplesIn } from '../../test/support/manual';
 import { scratchFile } from '../../test/support/scratch';
 import { BadSetting, Environment } from './environment';
 import { Settings } from './settings';
 
-const settingsOf = (variables) => new Settings(new Environment(variables));
+const settingsOf = (variables) => new Settings(new Environment(variables), CHANNELS);
 const configured = (content) =>
   settingsOf({ THROUGHLINE_CONFIG: scratchFile('config.yaml', content) });
 

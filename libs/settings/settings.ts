@@ -11,7 +11,7 @@ import type { ServerConfig } from './mcp/server-config';
 import { mcpServersOf } from './mcp/servers';
 import { Models } from './models';
 import { pushOf, type PushConfig } from './push';
-import { surfacesOf, type SurfacesConfig } from './surfaces';
+import { surfacesOf, type ChannelSettings, type SurfacesConfig } from './surfaces';
 import { readText } from './text-file';
 
 const MIN_SECRET_LENGTH = 32;
@@ -44,7 +44,7 @@ export class Settings {
   readonly policy: Policy;
   readonly ignoredVariables: readonly string[];
 
-  constructor(environment: Environment) {
+  constructor(environment: Environment, channels: readonly ChannelSettings[]) {
     this.ignoredVariables = environment.checkNames();
     this.port = readPort(environment);
     this.portIsSet = environment.text('THROUGHLINE_PORT') !== undefined;
@@ -57,7 +57,7 @@ export class Settings {
     this.secret = readSecret(environment);
     this.corsOrigins = readOrigins(environment);
     this.logLevel = environment.oneOf('THROUGHLINE_LOG_LEVEL', LOG_LEVELS) ?? 'info';
-    const config = readConfig(environment.text('THROUGHLINE_CONFIG'));
+    const config = readConfig(channels, environment.text('THROUGHLINE_CONFIG'));
     this.limits = config.limits;
     this.policy = config.policy;
     this.models = new Models(environment, config);

@@ -3,13 +3,16 @@ import { AGENT_NAME } from '#libs/contracts';
 import { isJsonObject } from '#libs/platform/json';
 import { fillVariables } from './credential-variables';
 import { BadSetting, type Environment } from './environment';
-import { completeMail, mailFields, secret } from './mail';
-import { apiRoot } from './urls';
 
-const text = z.string().min(1);
+export const secret = z
+  .string({ error: ({ input }) => (typeof input === 'number' ? 'must be in quotes' : undefined) })
+  .min(1);
 
-const everySurface = {
-  name: text
+/** The settings of every channel include these fields. */
+export const surfaceFields = {
+  name: z
+    .string()
+    .min(1)
     .max(200)
     .optional()
     .describe("The name of the surface's device. By default it is the channel's."),
@@ -25,32 +28,21 @@ const everySurface = {
     .describe('The agent that new sessions open with.'),
 };
 
-export const surfacesSection = z.strictObject({
-  telegram: z
-    .strictObject({
-      ...everySurface,
-      token: secret.describe("The bot's token."),
-      apiRoot: apiRoot.default('https://api.telegram.org').describe('The base URL of the Bot API.'),
-    })
-    .optional(),
-  slack: z
-    .strictObject({
-      ...everySurface,
-      appToken: secret.describe('The app-level token, which starts with `xapp-`.'),
-      botToken: secret.describe("The bot's token, which starts with `xoxb-`."),
-      apiRoot: apiRoot.default('https://slack.com/api').describe("The base URL of Slack's API."),
-    })
-    .optional(),
-  email: z
-    .strictObject({ ...everySurface, ...mailFields })
-    .transform(completeMail)
-    .optional(),
-});
+export type SurfaceConfig = z.infer<z.ZodObject<typeof surfaceFields>>;
+export type SurfacesConfig = Partial<Record<string, SurfaceConfig>>;
 
-export type SurfacesConfig = z.infer<typeof surfacesSection>;
-export type TelegramConfig = NonNullable<SurfacesConfig['telegram']>;
-export type SlackConfig = NonNullable<SurfacesConfig['slack']>;
-export type MailConfig = NonNullable<SurfacesConfig['email']>;
+/** The channels stand on a higher level, so whoever reads the configuration passes them in. */
+export interface ChannelSettings<Config extends SurfaceConfig = SurfaceConfig> {
+  /** The kind is the channel's key under `surfaces`, and the kind of its device. */
+  readonly kind: string;
+  readonly settings: z.ZodType<Config>;
+}
+
+export function surfacesSection(channels: readonly ChannelSettings[]): z.ZodType<SurfacesConfig> {
+  return z.strictObject(
+    Object.fromEntries(channels.map(({ kind, settings }) => [kind, settings.optional()])),
+  );
+}
 
 /** A setting holds a credential if its name ends in one of these words. */
 const CREDENTIAL = /(token|secret|user|password|clientId)$/i;

@@ -1,11 +1,12 @@
 import { z } from 'zod';
-import { VARIABLES, configSchema } from '../../dist/libs/settings/index.js';
+import { CHANNELS } from '../../dist/libs/adapters/channels/index.js';
+import { VARIABLES, configSchemaWith } from '../../dist/libs/settings/index.js';
 import { code, table } from './markdown.mjs';
 
 const TYPES = { array: 'list', object: 'mapping', string: 'text' };
 
 export function settingsPage() {
-  const { properties } = z.toJSONSchema(configSchema, {
+  const { properties } = z.toJSONSchema(configSchemaWith(CHANNELS), {
     io: 'input',
     unrepresentable: 'any',
     override: noteWhatAbsenceMeans,

@@ -5,7 +5,7 @@ import type { DeviceRequest } from '#libs/identity';
 export function browserFor(
   issuer: { readonly scopes: readonly Scope[]; readonly roles: readonly Role[] },
   name = 'Browser',
-): DeviceRequest {
+): DeviceRequest & { kind: 'web' } {
   const isOwner = issuer.roles.includes('owner');
   return {
     name,

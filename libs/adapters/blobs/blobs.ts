@@ -6,12 +6,11 @@ export interface ByteRange {
   readonly end: number;
 }
 
-/** The disk or the object store has failed. */
 export class BlobsUnavailable extends Error {}
 
 /** Stores bytes under ids, each of which is written once. No method holds more than a chunk in memory. */
 export abstract class Blobs {
-  /** On return, the bytes are durable. After a failure, the caller must remove what may have been written. */
+  /** When this returns, the bytes are durable. After a failure, the caller must remove what may have been written. */
   abstract put(id: string, source: AsyncIterable<Uint8Array>): Promise<void>;
 
   /** Returns undefined if there is no such blob. */

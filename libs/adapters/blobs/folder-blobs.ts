@@ -3,13 +3,10 @@ import path from 'node:path';
 import type { Readable } from 'node:stream';
 import { codeOf } from '#libs/platform/logging';
 import { flushFolder } from '#libs/settings';
-import { Blobs, BlobsUnavailable, type ByteRange } from './blobs';
+import { BlobsUnavailable, type Blobs, type ByteRange } from './blobs';
 
-/** Stores each blob as a file that is named by its id. */
-export class FolderBlobs extends Blobs {
-  constructor(private readonly folder: string) {
-    super();
-  }
+export class FolderBlobs implements Blobs {
+  constructor(private readonly folder: string) {}
 
   async put(id: string, source: AsyncIterable<Uint8Array>): Promise<void> {
     try {
@@ -17,7 +14,7 @@ export class FolderBlobs extends Blobs {
       await writeFile(this.pathOf(id), source, { flag: 'wx', mode: 0o600, flush: true });
       await flushFolder(this.folder);
     } catch (error) {
-      throw asDiskFailure(error);
+      rethrowAsDiskFailure(error);
     }
   }
 
@@ -25,15 +22,12 @@ export class FolderBlobs extends Blobs {
     try {
       return (await open(this.pathOf(id))).createReadStream(range);
     } catch (error) {
-      if (codeOf(error) === 'ENOENT') return undefined;
-      throw asDiskFailure(error);
+      return codeOf(error) === 'ENOENT' ? undefined : rethrowAsDiskFailure(error);
     }
   }
 
   async remove(id: string): Promise<void> {
-    await rm(this.pathOf(id), { force: true }).catch((error: unknown) => {
-      throw asDiskFailure(error);
-    });
+    await rm(this.pathOf(id), { force: true }).catch(rethrowAsDiskFailure);
   }
 
   close(): void {
@@ -46,10 +40,7 @@ export class FolderBlobs extends Blobs {
 }
 
 /** Reports a system error without its path. An error from the source of the bytes is passed on unchanged. */
-export function asDiskFailure(error: unknown): unknown {
-  return error instanceof Error && 'syscall' in error
-    ? new BlobsUnavailable(`The server's disk failed with ${codeOf(error) ?? ''}.`, {
-        cause: error,
-      })
-    : error;
+export function rethrowAsDiskFailure(cause: unknown): never {
+  if (!(cause instanceof Error && 'syscall' in cause)) throw cause;
+  throw new BlobsUnavailable(`The server's disk failed with ${codeOf(cause) ?? ''}.`, { cause });
 }

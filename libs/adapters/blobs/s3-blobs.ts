@@ -10,21 +10,23 @@ import {
 } from '@aws-sdk/client-s3';
 import { messageOf } from '#libs/platform/logging';
 import type { S3Config } from '#libs/settings';
-import { Blobs, BlobsUnavailable, type ByteRange } from './blobs';
-import { asDiskFailure } from './folder-blobs';
+import { BlobsUnavailable, type Blobs, type ByteRange } from './blobs';
+import { rethrowAsDiskFailure } from './folder-blobs';
 
 const CONNECT_MS = 5000;
 const SILENCE_MS = 60_000;
 
+/** The SDK's failures are thrown, and logged where they are caught. */
+const ignore = (): void => undefined;
+
 /** Stores each blob as an object in a bucket of any store that is compatible with S3. */
-export class S3Blobs extends Blobs {
+export class S3Blobs implements Blobs {
   private readonly client: S3Client;
 
   constructor(
     private readonly config: S3Config,
     private readonly spoolFolder: string,
   ) {
-    super();
     const { endpoint, region, pathStyle, accessKeyId, secretAccessKey } = config;
     // Otherwise the SDK writes a warning about old Node versions into the middle of our log.
     process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED ??= 'true';
@@ -43,9 +45,7 @@ export class S3Blobs extends Blobs {
 
   /** The upload is a single atomic request, so there are never any parts left to abort. */
   async put(id: string, source: AsyncIterable<Uint8Array>): Promise<void> {
-    const spool = await this.spool(id, source).catch((error: unknown) => {
-      throw asDiskFailure(error);
-    });
+    const spool = await this.spool(id, source).catch(rethrowAsDiskFailure);
     const { size: ContentLength } = await spool.stat();
     const Body = spool.createReadStream({ start: 0 });
     await this.client
@@ -55,12 +55,9 @@ export class S3Blobs extends Blobs {
   }
 
   async read(id: string, range?: ByteRange): Promise<Readable | undefined> {
-    const Range = range && `bytes=${range.start}-${range.end}`;
+    const request = { ...this.addressOf(id), Range: range && `bytes=${range.start}-${range.end}` };
     try {
-      const { Body } = await this.client.send(
-        new GetObjectCommand({ ...this.addressOf(id), Range }),
-      );
-      return Body as Readable;
+      return (await this.client.send(new GetObjectCommand(request))).Body as Readable;
     } catch (error) {
       return error instanceof NoSuchKey ? undefined : rethrowAsStoreFailure(error);
     }
@@ -98,8 +95,4 @@ export class S3Blobs extends Blobs {
 
 function rethrowAsStoreFailure(cause: unknown): never {
   throw new BlobsUnavailable(`The S3 store failed: ${messageOf(cause)}`, { cause });
-}
-
-function ignore(): void {
-  // Failures are thrown, and logged where they are caught.
 }

@@ -1,6 +1,6 @@
 import { backoff } from '#libs/platform/concurrency';
 import type { Log } from '#libs/platform/logging';
-import type { DataFolder, DeploymentKey } from '#libs/settings';
+import type { ChannelSettings, DataFolder, DeploymentKey, SurfaceConfig } from '#libs/settings';
 
 /** Where a message goes, in the channel's own terms. It is stored, so it holds nothing that was said. */
 export type Address = Readonly<Record<string, string>>;
@@ -14,12 +14,18 @@ export function roomOf(group: string, thread: string | undefined): Place {
   return thread ? { kind: 'thread', id: `${group} ${thread}` } : { kind: 'group', id: group };
 }
 
-/** A message from somebody whom the channel has identified. A pressed button is the command that it stands for. */
-export interface Inbound {
-  /** The key stays the same when the channel repeats the message. */
-  readonly key: string;
+export interface Routing {
   readonly sender: { readonly id: string; readonly name: string | null };
   readonly place: Place;
+  readonly replyTo: Address;
+  /** The sender is reached in private at this address. */
+  readonly home: Address;
+}
+
+/** A message from somebody whom the channel has identified. A pressed button is the command that it stands for. */
+export interface Inbound extends Routing {
+  /** The key stays the same when the channel repeats the message. */
+  readonly key: string;
   /** The time is by the service's clock, which the sender cannot set. Some services do not report it. */
   readonly sentAt?: Date;
   /**
@@ -30,27 +36,22 @@ export interface Inbound {
   /** Whether the channel can repeat it at any later time, as when a mail is put back in the inbox. */
   readonly mayRepeatLate?: boolean;
   readonly text: string;
-  /** The text without the quotes, signature and footer that a mail program adds. */
+  /** This is the text without the quotes, signature and footer that a mail program adds. */
   readonly typedText?: string;
-  /** Tells a paired sender what the channel could not read. */
+  /** This tells a paired sender what the channel could not read. */
   readonly notice?: string;
   /** Whether something came with it that is not text. */
-  readonly hasMedia: boolean;
+  readonly hasMedia?: boolean;
   /** Whether it holds somebody else's words, for which the sender does not vouch. */
   readonly isForwarded?: boolean;
-  /** The approval to which the message replies. */
   readonly approvalId?: string;
-  readonly replyTo: Address;
-  /** Where the sender is reached in private. */
-  readonly home: Address;
 }
 
-/** One message. Its text is shown as it is. */
+/** One outgoing message. The channel shows its text as it is, with no markup. */
 export interface Part {
   /** The key consists of letters and digits, and is the same in every attempt. */
   readonly key: string;
   readonly text: string;
-  /** The approval that the recipient can decide from this part. */
   readonly approvalId?: string;
 }
 
@@ -58,14 +59,12 @@ export interface Part {
 export interface Drop {
   /** We write the reason ourselves, so it quotes nothing from the message. */
   readonly reason: string;
-  /** The sender that the message claims to have. */
   readonly sender?: string;
-  /** The UID of a mail in its folder. */
+  /** A mail has this UID in its folder. */
   readonly uid?: number;
   readonly folder?: string;
 }
 
-/** What the log knows of a paired sender's direct chat. */
 export interface DirectChat {
   readonly senderId: string;
   readonly pairedAt: Date;
@@ -79,7 +78,7 @@ export interface DirectChat {
 }
 
 export interface Inbox {
-  /** When the surface was created. Older messages were not meant for it. */
+  /** The surface was created at this time, so older messages were not meant for it. */
   readonly since: Date;
   /** The channel calls this at least once, when messages can arrive. */
   connected(): void;
@@ -87,11 +86,9 @@ export interface Inbox {
   take(message: Inbound): Promise<void>;
   /** A channel uses this if its service stops repeating a message, but keeps a history. */
   directChats(): Promise<DirectChat[]>;
-  /** The channel calls this for a message that it rejects itself. */
   dropped(drop: Drop): void;
 }
 
-/** What a channel needs in order to ask for a sign-in, and to keep it. */
 export interface ChannelContext {
   readonly log: Log;
   readonly dataFolder: DataFolder;
@@ -106,6 +103,13 @@ export interface Channel {
   split(text: string): string[];
   /** This ends within a bounded time. Every failure except `Undeliverable` is retried. */
   send(to: Address, part: Part): Promise<void>;
+}
+
+export interface ChannelDeclaration<
+  Config extends SurfaceConfig = SurfaceConfig,
+> extends ChannelSettings<Config> {
+  /** Imports the adapter, so that its client library is loaded only on a node that serves it. */
+  open(config: Config, context: ChannelContext): Promise<Channel>;
 }
 
 /** Trying again would not help, as when the user has blocked the bot. */

@@ -1,2 +1,8 @@
+import { declareChannelKinds } from '#libs/contracts';
+import type { ChannelDeclaration } from './channel';
+import * as channels from './channels';
+
 export * from './channel';
-export * from './open';
+
+export const CHANNELS: readonly ChannelDeclaration[] = Object.values(channels);
+export const DEVICE_KINDS = declareChannelKinds(CHANNELS.map(({ kind }) => kind));

@@ -1,11 +1,11 @@
 export interface Text<Format = 'PDF' | 'Word'> {
   readonly kind: 'text';
   readonly text: string;
-  /** Set if the text is not the file itself, and so lacks its layout and pictures. */
+  /** This is set if the text is not the file itself, and so lacks its layout and pictures. */
   readonly extractedFrom?: Format;
-  /** Set if the file was read as Windows-1252. The warning names the fix, for a person or a model. */
+  /** This is set if the file was read as Windows-1252. The warning names the fix, for a person or a model. */
   readonly warning?: string;
-  /** Set if this is only the start of a plain text file, which `readTextPart` reads to its end. */
+  /** This is set if this is only the start of a plain text file, which `readTextPart` reads to its end. */
   readonly isCut?: true;
 }
 
@@ -20,7 +20,7 @@ export interface Unreadable {
   readonly kind: 'unreadable';
   /** The reason names the cause and the fix in whole sentences, for a person or a model. */
   readonly reason: string;
-  /** Set if the cause lies with this machine, so that another attempt may succeed. */
+  /** This is set if the cause lies with this machine, so that another attempt may succeed. */
   readonly isTransient?: true;
 }
 

@@ -16,8 +16,7 @@ import {
   zipWith,
 } from '../../../test/support/documents';
 import { MIB } from './limits';
-import { readProse } from './prose';
-import { readDocument } from './read';
+import { readDocument, readProse } from './read';
 import { sourceOf } from './source';
 
 const read = async (bytes, caps?) => readDocument(sourceOf(Buffer.from(await bytes)), caps);

@@ -1,5 +1,6 @@
 import { fork } from 'node:child_process';
 import pLimit from 'p-limit';
+import { codeOf } from '#libs/platform/logging';
 import { unreadable, type Contents, type Text, type Unreadable } from './contents';
 import type { FileJob, HtmlJob, Job } from './extractor/jobs';
 import { MAX_EXTRACTORS, MIB, type Caps } from './limits';
@@ -56,8 +57,7 @@ function overCap(cap: string): Unreadable {
 }
 
 function notStarted(error: unknown): Unreadable {
-  const { code } = error as NodeJS.ErrnoException;
-  return transient(`No process could be started to read the file (${code}).`);
+  return transient(`No process could be started to read the file (${codeOf(error)}).`);
 }
 
 function transient(cause: string): Unreadable {

@@ -1,6 +1,4 @@
 export * from './contents';
 export { MAX_DOCUMENT_BYTES } from './limits';
-export * from './prose';
 export * from './read';
-export { sourceOf, type Source } from './source';
-export { readTextPart, type TextPart } from './text-parts';
+export { readTextPart, sourceOf, type Source, type TextPart } from './source';

@@ -3,7 +3,7 @@ export const MIB = 1024 * 1024;
 /** Only this much of a text file is read at once. That is more than a model's context holds. */
 export const HEAD_BYTES = 4 * MIB;
 
-/** The largest PDF, Word file or image that is read. */
+/** No larger PDF, Word file or image is read. */
 export const MAX_DOCUMENT_BYTES = 100 * MIB;
 
 export const MAX_EXTRACTED_BYTES = 16 * MIB;
@@ -11,7 +11,6 @@ export const MAX_EXTRACTED_BYTES = 16 * MIB;
 export const MAX_IMAGE_EDGE = 1568;
 export const MAX_IMAGE_BYTES = 1_000_000;
 
-/** What the process that reads one file may use. */
 export interface Caps {
   readonly seconds: number;
   readonly memoryBytes: number;

@@ -2,10 +2,8 @@ import fc from 'fast-check';
 import { ENCODING_WARNING } from '#libs/contracts/vocabulary';
 import { decodeText } from '#libs/platform/text';
 import { HEAD_BYTES } from './limits';
-import { readProse } from './prose';
-import { readDocument } from './read';
-import { sourceOf } from './source';
-import { readTextPart } from './text-parts';
+import { readDocument, readProse } from './read';
+import { readTextPart, sourceOf } from './source';
 
 const SIGNS = { '€': '\x80', '…': '\x85', '’': '\x92', '“': '\x93', '”': '\x94' };
 const windows1252 = (text) =>

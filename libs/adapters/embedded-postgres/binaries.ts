@@ -1,17 +1,6 @@
 import { spawnSync } from 'node:child_process';
 import { existsSync } from 'node:fs';
-import {
-  chmod,
-  cp,
-  lstat,
-  mkdir,
-  mkdtemp,
-  readFile,
-  readdir,
-  rename,
-  rm,
-  symlink,
-} from 'node:fs/promises';
+import fs from 'node:fs/promises';
 import path from 'node:path';
 import { codeOf } from '#libs/platform/logging';
 import { BadSetting } from '#libs/settings';
@@ -27,9 +16,7 @@ export async function binariesFor(account: Account | undefined): Promise<string>
   const native = path.join(installed, 'native');
   if (!account || runsAs(account, native)) return path.join(native, 'bin');
 
-  const { version } = JSON.parse(await readFile(path.join(installed, 'package.json'), 'utf8')) as {
-    version: string;
-  };
+  const { version } = await readJson<{ version: string }>(path.join(installed, 'package.json'));
   const copy = path.join(SHARED_CACHE, `postgres-${version}`);
   if (!existsSync(copy)) await publishCopy(native, copy);
   return path.join(copy, 'bin');
@@ -51,38 +38,37 @@ function installedPackage(): string {
 async function restoreSymlinks(root: string): Promise<void> {
   const list = path.join(root, 'native', 'pg-symlinks.json');
   if (!existsSync(list)) return;
-  for (const link of JSON.parse(await readFile(list, 'utf8')) as {
-    source: string;
-    target: string;
-  }[]) {
+  for (const link of await readJson<{ source: string; target: string }[]>(list)) {
     const relative = path.relative(path.dirname(link.target), link.source);
-    await symlink(relative, path.join(root, link.target)).catch((error: unknown) => {
+    await fs.symlink(relative, path.join(root, link.target)).catch((error: unknown) => {
       if (codeOf(error) !== 'EEXIST') throw error;
     });
   }
 }
 
 function runsAs(account: Account, native: string): boolean {
-  return (
-    spawnSync(path.join(native, 'bin', 'postgres'), ['--version'], { ...account, cwd: '/' })
-      .status === 0
-  );
+  const postgres = path.join(native, 'bin', 'postgres');
+  return spawnSync(postgres, ['--version'], { ...account, cwd: '/' }).status === 0;
 }
 
 /** The copy appears atomically, and everybody can read it whatever root's umask is. */
 async function publishCopy(source: string, target: string): Promise<void> {
-  await mkdir(SHARED_CACHE, { recursive: true });
-  await chmod(SHARED_CACHE, 0o755);
-  const draft = await mkdtemp(`${target}.`);
+  await fs.mkdir(SHARED_CACHE, { recursive: true });
+  await fs.chmod(SHARED_CACHE, 0o755);
+  const draft = await fs.mkdtemp(`${target}.`);
   try {
-    await cp(source, draft, { recursive: true, verbatimSymlinks: true });
-    for (const entry of ['.', ...(await readdir(draft, { recursive: true }))]) {
+    await fs.cp(source, draft, { recursive: true, verbatimSymlinks: true });
+    for (const entry of ['.', ...(await fs.readdir(draft, { recursive: true }))]) {
       const file = path.join(draft, entry);
-      if (!(await lstat(file)).isSymbolicLink()) await chmod(file, 0o755);
+      if (!(await fs.lstat(file)).isSymbolicLink()) await fs.chmod(file, 0o755);
     }
-    await rename(draft, target);
+    await fs.rename(draft, target);
   } catch (error) {
-    await rm(draft, { recursive: true, force: true });
+    await fs.rm(draft, { recursive: true, force: true });
     if (!existsSync(target)) throw error;
   }
+}
+
+async function readJson<T>(file: string): Promise<T> {
+  return JSON.parse(await fs.readFile(file, 'utf8')) as T;
 }

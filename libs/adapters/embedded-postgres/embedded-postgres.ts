@@ -62,7 +62,7 @@ export class EmbeddedPostgres {
 
   async stop(): Promise<void> {
     await this.supervising?.stop();
-    await this.programs.run('pg_ctl', ['stop', '-D', this.programs.pathOf('data'), '-m', 'fast']);
+    await this.control('stop', '-m', 'fast');
     await this.unlock();
   }
 
@@ -83,14 +83,9 @@ export class EmbeddedPostgres {
     if (account) await chown(passwordFile, account.uid, account.gid);
 
     const succeeded = await this.programs.run('initdb', [
-      ...['--pgdata', this.programs.pathOf(draft), '--encoding=UTF8', '--locale=C'],
-      ...[
-        '--username',
-        USER,
-        '--auth=scram-sha-256',
-        '--pwfile',
-        this.programs.pathOf(`${draft}.password`),
-      ],
+      `--pgdata=${this.programs.pathOf(draft)}`,
+      `--pwfile=${this.programs.pathOf(`${draft}.password`)}`,
+      ...[`--username=${USER}`, '--auth=scram-sha-256', '--encoding=UTF8', '--locale=C'],
       ...['--set', 'listen_addresses=127.0.0.1', '--set', 'unix_socket_directories='],
     ]);
     await rm(passwordFile);
@@ -106,15 +101,7 @@ export class EmbeddedPostgres {
       if (this.port > 0 && (await this.answers())) return;
 
       this.port = await choosePort();
-      const args = [
-        'start',
-        '-D',
-        this.programs.pathOf('data'),
-        '-o',
-        `-p ${this.port}`,
-        '--timeout=600',
-      ];
-      if (await this.programs.run('pg_ctl', args)) return;
+      if (await this.control('start', '-o', `-p ${this.port}`, '--timeout=600')) return;
       await pause(250);
     }
     throw await this.failure();
@@ -130,6 +117,10 @@ export class EmbeddedPostgres {
       log.warn('the embedded PostgreSQL has stopped, and is started again');
       await this.launch(() => port);
     });
+  }
+
+  private control(action: 'start' | 'stop', ...options: string[]): Promise<boolean> {
+    return this.programs.run('pg_ctl', [action, '-D', this.programs.pathOf('data'), ...options]);
   }
 
   private async answers(): Promise<boolean> {
@@ -154,7 +145,7 @@ export class EmbeddedPostgres {
 }
 
 function dataIn(dataFolder: DataFolder): string {
-  return dataFolder.pathOf(path.join('postgres', 'data'));
+  return path.join(dataFolder.pathOf('postgres'), 'data');
 }
 
 function urlOf(password: string, port: number): string {

@@ -7,7 +7,6 @@ import { binariesFor } from './binaries';
 
 export const LOG_FILE = 'server.log';
 
-/** Runs PostgreSQL's programs on one folder, as the account that owns it. */
 export class Programs {
   static async on(folder: string): Promise<Programs> {
     const account = await accountFor(folder);

@@ -24,7 +24,9 @@ export async function purgeFiles(client: pg.Client, folder: DataFolder): Promise
   await client.query('alter system set wal_recycle = off');
   await client.query('select pg_reload_conf()');
 
-  await rewriteTables(client);
+  await awaitOlderTransactions(client);
+  // This covers indexes and TOAST tables. It names no table, because a read model may be dropped meanwhile.
+  await client.query('vacuum full');
   await rewriteStatistics(client);
   await removeNotifications(client);
   await removeWriteAheadLog(client);
@@ -32,22 +34,16 @@ export async function purgeFiles(client: pg.Client, folder: DataFolder): Promise
   await truncate(folder.pathOf(path.join('postgres', LOG_FILE)));
 }
 
-/** This includes indexes and TOAST tables. No table is named, because a read model may be dropped meanwhile. */
-async function rewriteTables(client: pg.Client): Promise<void> {
-  await outwaitSnapshots(client);
-  await client.query('vacuum full');
-}
-
 /** Statistics hold samples of each column. ANALYZE alone would keep those of a table that is now empty. */
 async function rewriteStatistics(client: pg.Client): Promise<void> {
   await client.query(`delete from pg_statistic where starelid in (${TABLES})`);
   await client.query('analyze');
-  await outwaitSnapshots(client);
+  await awaitOlderTransactions(client);
   await client.query('vacuum full pg_statistic');
 }
 
 /** A rewrite keeps the deleted rows that an older transaction can still see. */
-async function outwaitSnapshots(client: pg.Client): Promise<void> {
+async function awaitOlderTransactions(client: pg.Client): Promise<void> {
   const { rows } = await client.query<{ now: string }>('select pg_current_xact_id()::xid as now');
   await repeatUntil('an older transaction has not ended', async () => {
     const older = await client.query(

@@ -51,7 +51,6 @@ export class Connection {
   private transport: Transport | undefined;
   private readonly ending = new AbortController();
   readonly closed: AbortSignal = this.ending.signal;
-  /** The end of what the process wrote to standard error. */
   stderrTail = '';
 
   constructor(
@@ -123,9 +122,7 @@ export class Connection {
   }
 
   private newClient(): Client {
-    const onChanged = (): void => {
-      this.onToolsChanged();
-    };
+    const onChanged = this.onToolsChanged;
     // In the current version of the protocol, a server reports changes only to a subscriber.
     const listChanged = { tools: { autoRefresh: false, debounceMs: 0, onChanged } };
     const client = new Client(

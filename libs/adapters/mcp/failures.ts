@@ -1,7 +1,7 @@
-/** The call was not sent: the server is not there. */
+/** The call was not sent, because the server cannot be reached. */
 export class ServerUnreachable extends Error {}
 
-/** The call was not sent: the server no longer has the tool as it was offered. */
+/** The call was not sent, because the server no longer has the tool as it was offered. */
 export class ToolChanged extends Error {}
 
 /** The call was sent, and the server went away without an answer. */

@@ -18,7 +18,6 @@ const MAX_MESSAGE_BYTES = 64 * 1024 * 1024;
 /** A server with the SSE transport answers a POST to its own address with one of these statuses. */
 const NOT_STREAMABLE = [400, 404, 405];
 
-/** One way to open a connection. */
 export interface Handshake {
   readonly transport: 'stdio' | 'http' | 'sse';
   readonly versions: VersionNegotiationOptions;
@@ -38,7 +37,6 @@ export function firstHandshake({ command, type }: McpEndpoint, probeMs: number):
   };
 }
 
-/** Returns the handshake to try after the first one has failed with this error. */
 export function fallbackAfter({ transport }: Handshake, error: unknown): Handshake | undefined {
   if (transport === 'sse') return undefined;
   // A server that speaks only the current version was too slow to say so.

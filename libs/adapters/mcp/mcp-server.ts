@@ -1,6 +1,6 @@
 import { once } from 'node:events';
 import { contractOf, type ToolOffer } from '#libs/contracts';
-import { Background, Wakeup, atMost, backoff, pause, abortScope } from '#libs/platform/concurrency';
+import { Background, Wakeup, abortScope, atMost, backoff, pause } from '#libs/platform/concurrency';
 import type { Json, JsonObject } from '#libs/platform/json';
 import { messageOf } from '#libs/platform/logging';
 import type { ServerConfig } from '#libs/settings';
@@ -26,6 +26,7 @@ export class McpServer {
   private callsInFlight = 0;
   /** This is notified when an attempt to connect has succeeded or failed. */
   private readonly attempts = new Wakeup();
+  /** This is notified when a caller needs the server, which ends the wait before a restart. */
   private readonly wanted = new Wakeup();
   private readonly background: Background;
 
@@ -54,11 +55,8 @@ export class McpServer {
         await this.runConnection(signal);
         if (Date.now() - began > LONGEST_BACKOFF_MS) failures = 0;
         await pause(SHORTEST_BACKOFF_MS, signal);
-        await this.wanted.wait(
-          seen,
-          backoff(failures, SHORTEST_BACKOFF_MS, LONGEST_BACKOFF_MS),
-          signal,
-        );
+        const delayMs = backoff(failures, SHORTEST_BACKOFF_MS, LONGEST_BACKOFF_MS);
+        await this.wanted.wait(seen, delayMs, signal);
       }
     });
     return this.attempts.wait(0, waitMs, this.background.signal);
@@ -70,10 +68,7 @@ export class McpServer {
 
   /** Brings `tools` up to date, and says whether the server was reached. */
   refresh(signal = this.background.signal): Promise<boolean> {
-    return this.liveConnection(signal).then(
-      () => true,
-      () => false,
-    );
+    return succeeds(this.liveConnection(signal));
   }
 
   async call(
@@ -106,10 +101,7 @@ export class McpServer {
 
   /** A server that works on another call may be merely busy, and is waited for. */
   private async answers(connection: Connection, signal: AbortSignal): Promise<boolean> {
-    const listing = this.list(connection, signal).then(
-      () => true,
-      () => false,
-    );
+    const listing = succeeds(this.list(connection, signal));
     for (;;) {
       const wasBusy = this.callsInFlight > 0;
       if (await atMost(LIST_WITHIN_MS, listing)) return listing;
@@ -151,4 +143,9 @@ export class McpServer {
     this.tools = tools;
     this.listener.onToolsChanged();
   }
+}
+
+async function succeeds(work: Promise<unknown>): Promise<boolean> {
+  const [{ status }] = await Promise.allSettled([work]);
+  return status === 'fulfilled';
 }

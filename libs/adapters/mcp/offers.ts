@@ -55,13 +55,12 @@ export function toolsOf(
     (named) => !wellFormed.some(({ name }) => name === named),
   );
   const uncallable = wanted.filter(needsTasks).map(({ name }) => name);
-  const remarks = [
-    ...(uncallable.length > 0
-      ? [`runs ${uncallable.join(' and ')} only as a task, which is not supported`]
-      : []),
-    ...(malformed > 0 ? [`lists ${malformed} tools without a name or an inputSchema`] : []),
-    ...(missing.length > 0 ? [`has no tool ${missing.join(' or ')}, which its settings name`] : []),
-  ];
+  const remarks: string[] = [];
+  if (uncallable.length > 0)
+    remarks.push(`runs ${uncallable.join(' and ')} only as a task, which is not supported`);
+  if (malformed > 0) remarks.push(`lists ${malformed} tools without a name or an inputSchema`);
+  if (missing.length > 0)
+    remarks.push(`has no tool ${missing.join(' or ')}, which its settings name`);
   return { tools, remarks };
 }
 
@@ -70,7 +69,6 @@ interface LeftOut {
   readonly problem: string;
 }
 
-/** Separates the offers that the core can use from those that it must leave out. */
 export async function vetOffers(
   offers: readonly ToolOffer[],
   schemas: { schemaProblem(schema: JsonObject): Promise<string | undefined> },
@@ -78,13 +76,12 @@ export async function vetOffers(
   const usable = new Map<string, ToolOffer>();
   const leftOut: LeftOut[] = [];
   for (const offer of offers) {
-    const leaveOut = (problem: string): void => void leftOut.push({ tool: offer.name, problem });
     if (!toolOffer.safeParse(offer).success || usable.has(offer.name)) {
-      leaveOut('Its name is too long, or another tool has it.');
+      leftOut.push({ tool: offer.name, problem: 'Its name is too long, or another tool has it.' });
       continue;
     }
     const fault = await schemas.schemaProblem(offer.inputSchema);
-    if (fault) leaveOut(`Its inputSchema ${fault}.`);
+    if (fault) leftOut.push({ tool: offer.name, problem: `Its inputSchema ${fault}.` });
     else usable.set(offer.name, offer);
   }
   return { usable: [...usable.values()], leftOut };
@@ -103,7 +100,7 @@ function needsTasks({ execution }: ListedTool): boolean {
   return execution?.taskSupport === 'required';
 }
 
-/** Reading from the open world sends something out, which is what `network` is for. */
+/** Even a read of an outside service sends data out, so its effect is `network`. */
 function effectBy({ readOnlyHint, openWorldHint }: Hints): Effect | undefined {
   if (openWorldHint) return 'network';
   if (readOnlyHint) return 'read';

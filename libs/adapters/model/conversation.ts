@@ -8,10 +8,10 @@ import type {
   TranscriptEvent,
 } from '#libs/contracts';
 import { History, type NumberedEvent } from '#libs/engine';
-import type { Summary, Transcript, Warning } from './turn';
 import { cut } from './tokens';
+import type { Summary, Transcript, Warning } from './turn';
 
-/** So much of a call's arguments tells it from other calls of the same tool. */
+/** This many tokens of a call's arguments are enough to tell it from other calls of its tool. */
 const ARGUMENT_TOKENS = 100;
 
 /** A message, or a step with its calls and their results, and what was stored beside it. */
@@ -19,7 +19,7 @@ export interface Entry extends HistoryEntry {
   /** The time and the sleeping devices, as the model was told them when this was the last entry. */
   situation?: Situation & { readonly runId: string };
   providerState?: ProviderState;
-  /** Holds the whole of a message that did not fit the context. */
+  /** This artifact holds the whole of a message that did not fit the context. */
   artifact?: Attachment;
   /** This is set if the entry's run ended here without an answer. */
   ending?: 'run.cancelled' | 'run.failed';
@@ -39,12 +39,11 @@ interface LateResult {
 type Event =
   TranscriptEvent | Extract<SessionEvent, { type: 'run.cancelled' | 'tool.answered_late' }>;
 
-/** The history from which a prompt is built. */
 export class Conversation {
   readonly warnings: (Warning & { readonly runId: string })[] = [];
   private readonly history = new History();
   /** These go with the next message, since changing an earlier entry would change the cached prefix. */
-  private readonly untold: LateResult[] = [];
+  private readonly unreported: LateResult[] = [];
 
   private constructor(readonly summary: Summary | undefined) {}
 
@@ -91,12 +90,12 @@ export class Conversation {
           tool: call.tool,
           arguments: cut(JSON.stringify(call.arguments), ARGUMENT_TOKENS),
         };
-        this.untold.push({ ...named, outcome: data.outcome });
+        this.unreported.push({ ...named, outcome: data.outcome });
         break;
       }
       case 'message.added':
-        if (data.role === 'user' && this.untold.length > 0)
-          last.lateResults = this.untold.splice(0);
+        if (data.role === 'user' && this.unreported.length > 0)
+          last.lateResults = this.unreported.splice(0);
         if (data.warning)
           this.warnings.push({ runId: data.runId, code: data.warning, text: data.content });
         break;

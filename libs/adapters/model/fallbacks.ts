@@ -8,7 +8,7 @@ const LEAST_HISTORY_TOKENS = 100;
 
 /** Narrows what a step sends until the provider takes it. Each way of narrowing is tried once. */
 export class Fallbacks {
-  private certain: Allowance;
+  private established: Allowance;
   private halvings = 0;
   /** This is set after a refusal that names no cause. The first guess is being tried, and the others remain. */
   private guessing:
@@ -18,25 +18,26 @@ export class Fallbacks {
     private readonly context: StepContext,
     capabilities: Capabilities,
   ) {
-    this.certain = { ...capabilities, maxHistoryTokens: Infinity, retellsSteps: false };
+    this.established = { ...capabilities, maxHistoryTokens: Infinity, stepsAsText: false };
   }
 
   get allowance(): Allowance {
-    return { ...this.certain, ...this.guessing?.guesses[0] };
+    return { ...this.established, ...this.guessing?.guesses[0] };
   }
 
   /** Throws if nothing is left to try. */
   narrowAfter(error: unknown, builder: PromptBuilder): void {
-    const correction = correctionFor(error, this.certain, builder);
+    const correction = correctionFor(error, this.established, builder);
     if (correction) {
       remember(this.context.model, correction);
-      this.certain = { ...this.certain, ...correction };
+      this.established = { ...this.established, ...correction };
     } else if (error instanceof ContextExceeded) {
       // The provider counts more tokens than we estimate, or its context is smaller than we were told.
-      const maxHistoryTokens = Math.min(this.certain.maxHistoryTokens, builder.history.tokens) / 2;
+      const maxHistoryTokens =
+        Math.min(this.established.maxHistoryTokens, builder.history.tokens) / 2;
       if ((this.halvings += 1) > MAX_HALVINGS || maxHistoryTokens < LEAST_HISTORY_TOKENS)
         throw error;
-      this.certain = { ...this.certain, maxHistoryTokens };
+      this.established = { ...this.established, maxHistoryTokens };
     } else if (error instanceof RequestRejected) {
       this.guessing?.guesses.shift();
       this.guessing ??= { refusal: error, guesses: guessesFor(builder) };
@@ -48,7 +49,7 @@ export class Fallbacks {
 
   /** The cause may lie in this session's own images or tools, so no other session is narrowed. */
   rememberGuess(): void {
-    const { retellsSteps: _, ...guess } = this.guessing?.guesses[0] ?? {};
+    const { stepsAsText: _, ...guess } = this.guessing?.guesses[0] ?? {};
     if (Object.keys(guess).length > 0)
       remember(this.context.model, guess, this.context.turn.sessionId);
   }
@@ -76,7 +77,7 @@ function correctionFor(
 function guessesFor({ history, toolset }: PromptBuilder): Partial<Allowance>[] {
   const guesses: Partial<Allowance>[] = [
     // A step may lack this provider's state, or have a signature that a compaction has made invalid.
-    ...(history.replaysSteps ? [{ retellsSteps: true }] : []),
+    ...(history.replaysSteps ? [{ stepsAsText: true }] : []),
     ...(history.images > 1 ? [{ maxImages: 1 }] : []),
     ...(history.images > 0 ? [{ maxImages: 0 }] : []),
     ...(toolset.hasForeignSchemas ? [{ foreignSchemas: false }] : []),

@@ -7,6 +7,7 @@ import { capabilitiesOf } from './providers/capabilities';
 import { AgentFailure, type StepContext, type Turn } from './turn';
 
 const runId = 'trial';
+const TOO_SMALL = 'The context is too small. Give the model a larger one.';
 const MAX_STEPS = 4;
 
 const TOOL: ToolView = {
@@ -71,20 +72,13 @@ function turnOn(events: TranscriptEvent[], signal: AbortSignal): Turn {
     tools: [TOOL],
     situation: { now: new Date().toISOString(), timeZone: 'UTC', asleep: [] },
     signal,
-    transcript: () =>
-      Promise.resolve({
-        summary: undefined,
-        events: events.map((event, revision) => ({ ...event, revision })),
-      }),
+    transcript() {
+      const numbered = events.map((event, revision) => ({ ...event, revision }));
+      return Promise.resolve({ summary: undefined, events: numbered });
+    },
     draft: () => ({ messageId: `reply-${events.length}`, write: () => undefined }),
     record: (event) => Promise.resolve(void events.push(event)),
     warn: () => Promise.resolve(),
-    compact: () =>
-      Promise.reject(
-        new AgentFailure(
-          'model.context_exceeded',
-          'The context is too small. Give the model a larger one.',
-        ),
-      ),
+    compact: () => Promise.reject(new AgentFailure('model.context_exceeded', TOO_SMALL)),
   };
 }

@@ -58,12 +58,9 @@ function stepOf(reply: Reply, { toolset, history }: PromptBuilder, model: Model)
   }
   const proposals = calls.map(({ toolName, input }) => toolset.proposalOf(toolName, input));
   const results = proposals.map((proposal) => toolset.resultOf(proposal));
-  return {
-    text,
-    proposals,
-    results: mayWriteLess ? results.with(-1, CALL_CUT_OFF) : results,
-    providerState: stateOf(reply, model, history.replaysFrom),
-  };
+  const providerState = stateOf(reply, model, history.replaysFrom);
+  if (mayWriteLess) results.splice(-1, 1, CALL_CUT_OFF);
+  return { text, proposals, results, providerState };
 }
 
 function failureOf({ ending, reason = '' }: Reply, { name }: Model): Failure {

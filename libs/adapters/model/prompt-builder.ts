@@ -2,10 +2,9 @@ import type { LanguageModelV3Message } from '@ai-sdk/provider';
 import type { ModelEvent } from '#libs/contracts';
 import { ENTRY_SHARE, compact } from './compaction';
 import { Conversation } from './conversation';
-import { filesOf } from './prompt/budget';
 import { renderEntries } from './prompt/entries';
 import { needsBriefing } from './prompt/present';
-import type { RenderOptions, RenderedEntry } from './prompt/rendering';
+import { filesOf, type CutText, type RenderOptions, type RenderedEntry } from './prompt/rendering';
 import { alternating } from './prompt/sequence';
 import { summaryMessages, systemMessage } from './prompt/system';
 import type { Capabilities } from './providers/capabilities';
@@ -32,14 +31,13 @@ const NO_TOOLS: Warning = {
 /** What one attempt at a step may send. A refusal narrows it for the next. */
 export interface Allowance extends Capabilities {
   readonly maxHistoryTokens: number;
-  /** True once the provider has refused the steps of the history as they were. */
-  readonly retellsSteps: boolean;
+  /** This is true once the provider has refused the earlier steps in its own format. */
+  readonly stepsAsText: boolean;
 }
 
 /** Builds the prompt for one step. Whatever a later prompt must repeat, it stores first. */
 export class PromptBuilder {
   readonly toolset: Toolset;
-  /** The history as it was last rendered. */
   history = { tokens: 0, images: 0, replaysSteps: false, replaysFrom: 0, endsInCutCall: false };
   private readonly warnings = new Map<Warning['code'], Warning>();
   private readonly system: LanguageModelV3Message;
@@ -53,11 +51,8 @@ export class PromptBuilder {
     const { model, turn } = context;
     const { contextTokens } = allowance;
     this.system = systemMessage(agent);
-    this.toolset = new Toolset(
-      allowance.tools ? turn.tools : [],
-      contextTokens,
-      !allowance.foreignSchemas,
-    );
+    const tools = allowance.tools ? turn.tools : [];
+    this.toolset = new Toolset(tools, contextTokens, !allowance.foreignSchemas);
     const forReply = model.outputTokens
       ? Math.min(model.outputTokens, contextTokens / 2)
       : Math.min(USUAL_OUTPUT_TOKENS, contextTokens / 5);
@@ -98,13 +93,13 @@ export class PromptBuilder {
 
     const options = await this.optionsFor(conversation);
     let rendered = renderEntries(entries, options);
-    if (await this.keepCutTexts(conversation, rendered)) rendered = renderEntries(entries, options);
-    this.noteWarnings(conversation, rendered);
+    const ofThisRun = (): RenderedEntry[] => rendered.filter((_, n) => entries[n]?.runId === runId);
+    const cutTexts = ofThisRun().flatMap((it) => it.cutTexts);
+    if (await this.keep(cutTexts, conversation)) rendered = renderEntries(entries, options);
+    this.noteWarnings(conversation, ofThisRun());
 
-    const messages = alternating([
-      ...summaryMessages(summary),
-      ...rendered.flatMap((it) => it.messages),
-    ]);
+    const said = rendered.flatMap((it) => it.messages);
+    const messages = alternating([...summaryMessages(summary), ...said]);
     const { replaysFrom, visibleImages } = options;
     this.history = {
       tokens: tokensInMessages(messages),
@@ -121,9 +116,9 @@ export class PromptBuilder {
 
   private async optionsFor({ entries }: Conversation): Promise<RenderOptions> {
     const { model, turn } = this.context;
-    const { maxImages, retellsSteps } = this.allowance;
+    const { maxImages, stepsAsText } = this.allowance;
     const ids = new Set(entries.flatMap(filesOf).map(({ id }) => id));
-    const files = turn.files ? await contentsOf(ids, turn.files) : new Map<string, FileContents>();
+    const files = await contentsOf(ids, turn.files);
     const images = [...ids].filter((id) => files.get(id)?.kind === 'image');
     const provider = providerIdOf(model);
     const latest = entries.findLast(({ providerState }) => providerState?.provider === provider);
@@ -134,30 +129,24 @@ export class PromptBuilder {
       visibleImages: new Set(images.toReversed().slice(0, maxImages)),
       takesImagesInResults: model.api !== 'compatible',
       provider,
-      replaysFrom: retellsSteps
+      replaysFrom: stepsAsText
         ? (entries.at(-1)?.revision ?? 0) + 1
         : (latest?.providerState?.replaysFrom ?? 0),
     };
   }
 
   /** Stores this run's oversized texts as artifacts. Returns false if it stored none. */
-  private async keepCutTexts(
-    conversation: Conversation,
-    rendered: RenderedEntry[],
-  ): Promise<boolean> {
+  private async keep(cutTexts: CutText[], conversation: Conversation): Promise<boolean> {
     const { files, runId } = this.context.turn;
     if (!files || !this.toolset.has('artifact.read')) return false;
     let hasKept = false;
-    for (const { cutTexts } of this.ofThisRun(conversation, rendered))
-      for (const { sourceId, name, text, trust } of cutTexts) {
-        const artifact = await files.keep(name, text, trust);
-        if (!artifact) continue;
-        await this.record(conversation, {
-          type: 'run.text_kept',
-          data: { runId, sourceId, artifact },
-        });
-        hasKept = true;
-      }
+    for (const { sourceId, name, text, trust } of cutTexts) {
+      const artifact = await files.keep(name, text, trust);
+      if (!artifact) continue;
+      const data = { runId, sourceId, artifact };
+      await this.record(conversation, { type: 'run.text_kept', data });
+      hasKept = true;
+    }
     return hasKept;
   }
 
@@ -169,16 +158,12 @@ export class PromptBuilder {
     );
     const due = [
       ...(this.allowance.tools || turn.tools.length === 0 ? [] : [NO_TOOLS]),
-      ...this.ofThisRun(conversation, rendered).flatMap(({ warnings }) => warnings),
+      ...rendered.flatMap(({ warnings }) => warnings),
     ].filter(({ code }) => !given.some((it) => it.code === code));
     for (const code of new Set(due.map((it) => it.code))) {
       const texts = due.flatMap((it) => (it.code === code ? it.text : []));
       this.warnings.set(code, { code, text: texts.join('\n\n') });
     }
-  }
-
-  private ofThisRun({ entries }: Conversation, rendered: RenderedEntry[]): RenderedEntry[] {
-    return rendered.filter((_, n) => entries[n]?.runId === this.context.turn.runId);
   }
 
   private async record(conversation: Conversation, event: ModelEvent): Promise<void> {
@@ -187,8 +172,7 @@ export class PromptBuilder {
   }
 }
 
-async function contentsOf(ids: Iterable<string>, files: Files): Promise<Map<string, FileContents>> {
-  return new Map(
-    await Promise.all([...ids].map(async (id) => [id, await files.read(id)] as const)),
-  );
+async function contentsOf(ids: Set<string>, files?: Files): Promise<Map<string, FileContents>> {
+  const reads = files ? [...ids].map(async (id) => [id, await files.read(id)] as const) : [];
+  return new Map(await Promise.all(reads));
 }

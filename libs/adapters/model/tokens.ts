@@ -8,10 +8,10 @@ const TOKEN = /[A-Z]?[a-z]{1,5}|[A-Z]{1,2}|[!-/:-@[-`{-~]{1,2}|[\u0080-\u07ff]{1
 /** Tokenizers split at least here, so a text has no fewer tokens than it has matches. */
 const WORD = /[\p{L}\p{M}]+|\d{1,3}/gu;
 
-/** What a provider charges for the largest image that we send. */
+/** A provider charges this much for the largest image that we send. */
 export const IMAGE_TOKENS = 1600;
 
-/** What a chat template puts around a message, a call or a result. */
+/** A chat template puts this many tokens around a message, a call or a result. */
 const FRAMING_TOKENS = 8;
 
 export function tokensIn(value: unknown): number {
@@ -61,12 +61,10 @@ export function fewestTokensIn(text: string): number {
   return scan(WORD, text).count;
 }
 
-/** Returns the longest beginning of the text that has at most `maxTokens` tokens. */
 export function beginningOf(text: string, maxTokens: number): string {
   return text.slice(0, scan(TOKEN, text, Math.max(0, Math.floor(maxTokens))).end);
 }
 
-/** Returns the text, or its beginning with a mark that says how much is missing. */
 export function cut(text: string, maxTokens: number): string {
   const kept = beginningOf(text, maxTokens);
   if (kept.length === text.length) return text;

@@ -11,7 +11,6 @@ import type {
 import type { NumberedEvent } from '#libs/engine';
 import type { Limits, Model } from '#libs/settings';
 
-/** What a model is told of its agent. */
 export interface AgentInstructions {
   readonly instructions?: string;
   readonly delegates?: readonly string[];
@@ -37,23 +36,12 @@ export interface Warning {
   readonly text: string;
 }
 
-export type FileContents =
-  | {
-      readonly kind: 'text';
-      readonly text: string;
-      readonly trust: Trust;
-      readonly extractedFrom?: string;
-      readonly warning?: string;
-    }
-  | {
-      readonly kind: 'image';
-      readonly mediaType: string;
-      readonly data: Uint8Array;
-      readonly trust: Trust;
-    }
-  | { readonly kind: 'unreadable'; readonly reason: string };
+export type FileContents = Readonly<
+  | { kind: 'text'; text: string; trust: Trust; extractedFrom?: string; warning?: string }
+  | { kind: 'image'; mediaType: string; data: Uint8Array; trust: Trust }
+  | { kind: 'unreadable'; reason: string }
+>;
 
-/** The artifacts of a session. */
 export interface Files {
   read(id: string): Promise<FileContents>;
   /** Returns undefined if the store refuses the text. */

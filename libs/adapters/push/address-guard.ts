@@ -4,7 +4,7 @@ import { isIP } from 'node:net';
 import ipaddr from 'ipaddr.js';
 import { PushFailed } from './transport';
 
-export type Resolver = (name: string) => Promise<LookupAddress[]>;
+type Resolver = (name: string) => Promise<LookupAddress[]>;
 
 const GLOBAL_UNICAST = ipaddr.IPv6.parseCIDR('2000::/3');
 const NAT64 = ipaddr.IPv6.parseCIDR('64:ff9b::/96');

@@ -1,16 +1,9 @@
 import { Notification, Provider } from '@parse/node-apn';
 import type { ApnsConfig } from '#libs/settings';
-import type { Targets } from './targets';
 import { DeadTarget, PUSH_LIFE_SECONDS, PushFailed, isUrgent, type Transport } from './transport';
 
-export function apns({
-  key,
-  keyId,
-  teamId,
-  topic,
-  address,
-  port,
-}: ApnsConfig): Transport<Targets['apns']> {
+export function apns(config: ApnsConfig): Transport<'apns'> {
+  const { key, keyId, teamId, topic, address, port } = config;
   // Each provider connects on first use and renews its own token. Retrying is left to the outbox.
   const connect = (production: boolean): Provider =>
     new Provider({

@@ -2,14 +2,12 @@ import { sign } from 'jsonwebtoken';
 import { z } from 'zod';
 import type { FcmConfig } from '#libs/settings';
 import { failureOf } from './http';
-import type { Targets } from './targets';
 import { DeadTarget, PUSH_LIFE_SECONDS, PushFailed, isUrgent, type Transport } from './transport';
 
 const SCOPE = 'https://www.googleapis.com/auth/firebase.messaging';
 const granted = z.object({ access_token: z.string(), expires_in: z.number() });
 
-/** Firebase Cloud Messaging's HTTP v1 API. */
-export function fcm({ account, apiRoot }: FcmConfig): Transport<Targets['fcm']> {
+export function fcm({ account, apiRoot }: FcmConfig): Transport<'fcm'> {
   let access: Access | undefined;
   return {
     async send({ token }, notification, signal) {
@@ -48,7 +46,7 @@ interface Access {
   readonly renewAt: number;
 }
 
-/** RFC 7523: a signed assertion is traded for an access token. */
+/** Exchanges a signed assertion for an access token, as RFC 7523 describes. */
 async function signIn(account: FcmConfig['account'], signal: AbortSignal): Promise<Access> {
   const assertion = sign({ scope: SCOPE }, account.private_key, {
     algorithm: 'RS256',

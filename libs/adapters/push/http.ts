@@ -1,38 +1,31 @@
 import type { LookupAddress } from 'node:dns';
 import { request as plainRequest, type IncomingMessage, type OutgoingHttpHeaders } from 'node:http';
 import { request as secureRequest } from 'node:https';
+import { retryAfterMs } from '#libs/platform/concurrency';
 import type { AddressGuard } from './address-guard';
 import { DeadTarget, PushFailed } from './transport';
 
 const MAX_REDIRECTS = 3;
 const REDIRECTS = [301, 302, 307, 308];
 
-export interface Post {
+interface Post {
   readonly url: string;
   readonly headers: OutgoingHttpHeaders;
   readonly body: string | Buffer;
-  /** The statuses by which the service says that the target is gone. */
+  /** With one of these statuses, the service says that the target is gone. */
   readonly gone: readonly number[];
 }
 
 /** Posts to a URL that a user gave. The guard checks each redirect, and no response body is read. */
-export async function post(
-  guard: AddressGuard,
-  { url, headers, body, gone }: Post,
-  signal: AbortSignal,
-): Promise<void> {
+export async function post(guard: AddressGuard, request: Post, signal: AbortSignal): Promise<void> {
+  const { url, headers, body, gone } = request;
   const first = new URL(url);
-  const { authorization: _, ...harmless } = headers;
+  const { authorization: _, ...withoutToken } = headers;
   for (let hop = first, redirects = 0; redirects <= MAX_REDIRECTS; redirects += 1) {
     const addresses = await guard.addressesOf(hop);
-    const sent = hop.origin === first.origin ? headers : harmless;
-    const { statusCode: status = 0, headers: answer } = await exchange(
-      hop,
-      addresses,
-      sent,
-      body,
-      signal,
-    );
+    const sent = hop.origin === first.origin ? headers : withoutToken;
+    const response = await exchange(hop, addresses, { headers: sent, body }, signal);
+    const { statusCode: status = 0, headers: answer } = response;
     if (status >= 200 && status < 300) return;
     if (gone.includes(status)) throw new DeadTarget(`The service answered ${status}.`);
     if (!REDIRECTS.includes(status) || !answer.location)
@@ -43,15 +36,14 @@ export async function post(
 }
 
 export function failureOf(status: number, retryAfter: string | null | undefined): PushFailed {
-  const seconds = Number(retryAfter) || (Date.parse(retryAfter ?? '') - Date.now()) / 1000;
-  return new PushFailed(`The service answered ${status}.`, seconds > 0 ? seconds : 0);
+  const seconds = Math.max(0, retryAfterMs(retryAfter) ?? 0) / 1000;
+  return new PushFailed(`The service answered ${status}.`, seconds);
 }
 
 function exchange(
   url: URL,
   addresses: LookupAddress[],
-  headers: OutgoingHttpHeaders,
-  body: Post['body'],
+  { headers, body }: Pick<Post, 'headers' | 'body'>,
   signal: AbortSignal,
 ): Promise<IncomingMessage> {
   return new Promise((resolve, reject) => {
@@ -62,12 +54,8 @@ function exchange(
       // A pooled connection would go to an address that was checked for another request.
       agent: false,
       lookup: (_, { all }, answer) => {
-        process.nextTick(
-          answer,
-          null,
-          all ? addresses : addresses[0]?.address,
-          addresses[0]?.family,
-        );
+        const [first] = addresses;
+        process.nextTick(answer, null, all ? addresses : first?.address, first?.family);
       },
     })
       .on('response', (response) => {

@@ -1,5 +1,2 @@
-export * from './address-guard';
-export * from './http';
-export * from './targets';
 export * from './transport';
 export * from './transports';

@@ -1,9 +1,8 @@
 import type { AddressGuard } from './address-guard';
 import { post } from './http';
-import type { Targets } from './targets';
 import { isUrgent, type Transport } from './transport';
 
-export function ntfy(guard: AddressGuard): Transport<Targets['ntfy']> {
+export function ntfy(guard: AddressGuard): Transport<'ntfy'> {
   return {
     send({ url, token }, notification, signal) {
       const { id, title, link } = notification;

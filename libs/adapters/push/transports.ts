@@ -4,26 +4,25 @@ import {
   type PushOffer,
   type PushTransport,
 } from '#libs/contracts';
-import { atMost, abortScope } from '#libs/platform/concurrency';
+import { abortScope, atMost } from '#libs/platform/concurrency';
 import { codeOf } from '#libs/platform/logging';
 import type { DeploymentKey, Settings } from '#libs/settings';
 import { AddressGuard, RefusedTarget } from './address-guard';
-import { urlOf, type Targets } from './targets';
-import { PushFailed, type Transport } from './transport';
+import { PushFailed, urlOf, type Target, type Transport } from './transport';
 import { vapidOf, type Vapid } from './vapid';
 
 /** Together with the outbox's first delay, this means that a service that hangs is tried again within 15 s. */
 const SEND_TIMEOUT_MS = 8000;
 const LOOKUP_MS = 3000;
 
-type Loaders = { readonly [Name in PushTransport]?: () => Promise<Transport<Targets[Name]>> };
+type Loaders = { readonly [Name in PushTransport]?: () => Promise<Transport<Name>> };
 
 /** The transports that this node is set up for. Each one's library is loaded on first use. */
 export class Transports {
   private readonly guard: AddressGuard;
   private readonly vapid: Vapid;
   private readonly loaders: Loaders;
-  private readonly loaded = new Map<PushTransport, Promise<Transport<never>>>();
+  private readonly loaded = new Map<PushTransport, Promise<Transport<PushTransport>>>();
 
   constructor(settings: Settings, key: DeploymentKey) {
     const { apns, fcm, allowPrivateHosts } = settings.push;
@@ -39,17 +38,12 @@ export class Transports {
   }
 
   get offer(): PushOffer {
-    return {
-      transports: PUSH_TRANSPORTS.filter((name) => this.loaders[name]),
-      webPushKey: this.vapid.publicKey,
-    };
+    const transports = PUSH_TRANSPORTS.filter((name) => this.loaders[name]);
+    return { transports, webPushKey: this.vapid.publicKey };
   }
 
   /** A host name that does not resolve right now is accepted, because every push is checked again. */
-  async problemWith(
-    name: PushTransport,
-    target: Targets[PushTransport],
-  ): Promise<string | undefined> {
+  async problemWith(name: PushTransport, target: Target): Promise<string | undefined> {
     if (!this.loaders[name]) return notSetUp(name);
     const url = urlOf(target);
     try {
@@ -61,14 +55,10 @@ export class Transports {
   }
 
   /** This ends within a bounded time, and throws only `PushFailed`. */
-  async send(
-    name: PushTransport,
-    target: Targets[PushTransport],
-    notification: NotificationView,
-  ): Promise<void> {
+  async send(name: PushTransport, target: Target, notification: NotificationView): Promise<void> {
     const attempt = abortScope();
     try {
-      const sent = (await this.load(name)).send(target as never, notification, attempt.signal);
+      const sent = (await this.load(name)).send(target, notification, attempt.signal);
       if (!(await atMost(SEND_TIMEOUT_MS, sent)))
         throw new PushFailed('The service did not answer in time.');
     } catch (error) {
@@ -85,7 +75,7 @@ export class Transports {
     await Promise.allSettled([...this.loaded.values()].map(async (it) => (await it).close?.()));
   }
 
-  private load(name: PushTransport): Promise<Transport<never>> {
+  private load(name: PushTransport): Promise<Transport<PushTransport>> {
     const transport = this.loaded.get(name) ?? this.loaders[name]?.();
     if (!transport) throw new PushFailed(notSetUp(name));
     this.loaded.set(name, transport);

@@ -1,11 +1,10 @@
 import { Webhook } from 'standardwebhooks';
 import type { AddressGuard } from './address-guard';
 import { post } from './http';
-import type { Targets } from './targets';
 import type { Transport } from './transport';
 
 /** The request follows the Standard Webhooks specification. */
-export function webhook(guard: AddressGuard): Transport<Targets['webhook']> {
+export function webhook(guard: AddressGuard): Transport<'webhook'> {
   return {
     send({ url, secret }, data, signal) {
       const body = JSON.stringify({ type: `notification.${data.kind}`, timestamp: data.at, data });

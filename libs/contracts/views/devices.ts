@@ -1,5 +1,6 @@
 import { z } from 'zod';
-import { DEVICE_KINDS, EFFECTS } from '../vocabulary/enumerations';
+import { EFFECTS } from '../vocabulary/enumerations';
+import { deviceKind } from './device-kind';
 import { TrailReport } from './delegations';
 import { Origin } from './identity';
 import { id, instant, roles, scopes, secret, status, view } from './view';
@@ -29,7 +30,7 @@ export const DeviceView = view('Device', {
   id,
   name: z.string(),
   slug: z.string(),
-  kind: z.enum(DEVICE_KINDS),
+  kind: deviceKind,
   enrolledBy: id.describe('The key or device that enrolled it.'),
   enrolledAt: instant,
   status,

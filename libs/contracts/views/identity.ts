@@ -1,5 +1,6 @@
 import { z } from 'zod';
-import { CREDENTIAL_KINDS, DEVICE_KINDS } from '../vocabulary/enumerations';
+import { CREDENTIAL_KINDS } from '../vocabulary/enumerations';
+import { deviceKind } from './device-kind';
 import { id, instant, roles, scopes, secret, status, view } from './view';
 
 export const via = z.strictObject({
@@ -24,8 +25,7 @@ export const NamedOrigin = view('NamedOrigin', {
   kind: z.string(),
   id,
   name: z.string(),
-  deviceKind: z
-    .enum(DEVICE_KINDS)
+  deviceKind: deviceKind
     .nullable()
     .describe('A pairing has the kind of its surface, and a key has null.'),
 });

@@ -5,11 +5,8 @@ export const CREDENTIAL_KINDS = ['key', 'device'] as const;
 /** A pairing has no token: its surface vouches for whoever writes. */
 export type CredentialKind = (typeof CREDENTIAL_KINDS)[number] | 'pairing';
 
-/** A device of one of these kinds is a chat surface, and offers no tools. */
-export const CHANNELS = ['telegram', 'slack', 'email'] as const;
-export type ChannelKind = (typeof CHANNELS)[number];
-export const DEVICE_KINDS = ['mobile', 'laptop', 'desktop', 'web', 'cli', ...CHANNELS] as const;
-export type DeviceKind = (typeof DEVICE_KINDS)[number];
+/** Any other kind of device is the name of a chat channel. Such a device offers no tools. */
+export const MACHINE_KINDS: readonly string[] = ['mobile', 'laptop', 'desktop', 'web', 'cli'];
 
 export const EFFECTS = ['read', 'write', 'execute', 'network'] as const;
 export type Effect = (typeof EFFECTS)[number];
@@ -100,8 +97,8 @@ export type NoticeKind = (typeof NOTICE_KINDS)[number];
 export const PUSH_TRANSPORTS = ['webpush', 'ntfy', 'webhook', 'apns', 'fcm'] as const;
 export type PushTransport = (typeof PUSH_TRANSPORTS)[number];
 
-export function isChannel(kind: DeviceKind): kind is ChannelKind {
-  return CHANNELS.some((channel) => channel === kind);
+export function isChannel(kind: string): boolean {
+  return !MACHINE_KINDS.includes(kind);
 }
 
 export function taints(trust: Trust): boolean {

@@ -2,7 +2,7 @@ import { Injectable } from '@nestjs/common';
 import { Blobs } from '#libs/adapters/blobs';
 import { Forbidden } from '#libs/contracts';
 import { Eraser, Leases, Streams, streamOf, type ChainedEvent } from '#libs/eventing';
-import { ArtifactErasure } from '#libs/features/ports';
+import type { ArtifactErasure } from '#libs/features/ports';
 import type { Grant } from '#libs/identity';
 import { sessionDeletedBy } from '#libs/sessions';
 import { artifacts, deleteArtifact } from './artifact';
@@ -11,15 +11,14 @@ import { SessionArtifacts } from './ports';
 
 /** Erases a session's artifacts with the session, and an artifact's bytes with its stream. */
 @Injectable()
-export class ArtifactEraser extends ArtifactErasure {
+export class ArtifactEraser implements ArtifactErasure {
   constructor(
     private readonly streams: Streams,
     private readonly eraser: Eraser,
     private readonly blobs: Blobs,
-    private readonly ofSessions: SessionArtifacts,
+    private readonly sessionArtifacts: SessionArtifacts,
     private readonly leases: Leases,
   ) {
-    super();
     eraser.addCleanup((tombstone) => this.cleanUpAfter(tombstone));
   }
 
@@ -32,7 +31,10 @@ export class ArtifactEraser extends ArtifactErasure {
   }
 
   async assertMayEraseAllOf({ scopes }: Grant, sessionId: string): Promise<void> {
-    if (!scopes.includes('artifact.write') && (await this.ofSessions.idsOf(sessionId)).length > 0)
+    if (
+      !scopes.includes('artifact.write') &&
+      (await this.sessionArtifacts.idsOf(sessionId)).length > 0
+    )
       throw new Forbidden('This session has files, so deleting it needs the scope artifact.write.');
   }
 
@@ -40,7 +42,7 @@ export class ArtifactEraser extends ArtifactErasure {
     const artifactId = artifacts.events.read(tombstone)?.data.artifactId;
     if (artifactId) await this.blobs.remove(artifactId).catch(rethrowAsUnavailable);
     const sessionId = sessionDeletedBy(tombstone);
-    for (const id of sessionId ? await this.ofSessions.idsOf(sessionId) : [])
+    for (const id of sessionId ? await this.sessionArtifacts.idsOf(sessionId) : [])
       await this.erase(id, tombstone.id);
   }
 }

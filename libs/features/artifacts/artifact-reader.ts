@@ -8,17 +8,15 @@ import type { Attached } from '#libs/engine';
 import { Streams } from '#libs/eventing';
 import { assertHasScope, checkedId, type Grant } from '#libs/identity';
 import { messageOf } from '#libs/platform/logging';
-import { Attachments } from '#libs/sessions';
+import type { Attachments } from '#libs/sessions';
 import { artifactOf, artifacts, attachmentOf } from './artifact';
 
 @Injectable()
-export class ArtifactReader extends Attachments {
+export class ArtifactReader implements Attachments {
   constructor(
     private readonly streams: Streams,
     private readonly blobs: Blobs,
-  ) {
-    super();
-  }
+  ) {}
 
   async get(principalId: string, id: string): Promise<ArtifactView> {
     const { state } = await this.streams.load(artifacts, checkedId(id, 'artifact'));

@@ -1,6 +1,35 @@
-import { NotFound, type ArtifactView, type Attachment, type Origin } from '#libs/contracts';
+import {
+  ArtifactView,
+  NotFound,
+  Origin,
+  declareStream,
+  event,
+  flag,
+  id,
+  type Attachment,
+  type DataOf,
+  type EventOf,
+} from '#libs/contracts';
 import { Catalogue, type Aggregate } from '#libs/eventing';
-import { ARTIFACT_STREAM, type ArtifactEvent, type Metadata } from './events';
+
+const ARTIFACT_STREAM = declareStream(
+  'artifact-<id>',
+  'It says what one artifact is. The bytes are in a blob of the same id.',
+  {
+    'artifact.stored': event("The artifact's bytes are durable.", {
+      artifactId: id,
+      ...ArtifactView.omit({ id: true, storedAt: true }).shape,
+      holdsSecret: flag('It holds a secret that only its sender knows, so no agent may read it.'),
+    }),
+    'artifact.deleted': event(
+      'This is the tombstone. At revision 0, it ends an upload whose node was lost.',
+      { artifactId: id, origin: Origin },
+    ),
+  },
+);
+
+export type ArtifactEvent = EventOf<typeof ARTIFACT_STREAM>;
+export type Metadata = DataOf<ArtifactEvent, 'artifact.stored'>;
 
 interface Artifact {
   readonly principalId: string | null;
@@ -12,14 +41,11 @@ export const artifacts: Aggregate<Artifact, ArtifactEvent> = {
   category: 'artifact',
   foldVersion: 2,
   events: new Catalogue(ARTIFACT_STREAM),
-  evolve: (_, event) =>
-    event.type === 'artifact.stored'
-      ? {
-          principalId: event.principalId,
-          view: viewOfArtifact(event),
-          holdsSecret: event.data.holdsSecret ?? false,
-        }
-      : undefined,
+  evolve(_, event) {
+    if (event.type === 'artifact.deleted') return undefined;
+    const { holdsSecret = false } = event.data;
+    return { principalId: event.principalId, view: viewOfArtifact(event), holdsSecret };
+  },
 };
 
 export function viewOfArtifact({ data, at }: { data: Metadata; at: string }): ArtifactView {

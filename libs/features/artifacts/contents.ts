@@ -52,7 +52,6 @@ export class ArtifactContents {
     return reading;
   }
 
-  /** Reads one part of a file that `read` has found to be text. */
   async readPart(source: Source, offset: number, length: number): Promise<TextPart> {
     const margin = Math.min(offset, MARGIN_BYTES);
     const part = await readTextPart(source, offset, length);

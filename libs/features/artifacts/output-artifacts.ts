@@ -18,7 +18,7 @@ import {
 import { resultOf, type Session } from '#libs/engine';
 import { jsonBytes, type Json } from '#libs/platform/json';
 import { Log } from '#libs/platform/logging';
-import { LargeOutputs } from '#libs/sessions';
+import type { LargeOutputs } from '#libs/sessions';
 import { Limits } from '#libs/settings';
 import { attachmentOf } from './artifact';
 import { ArtifactEraser } from './artifact-eraser';
@@ -32,15 +32,13 @@ const TOO_MANY = {
 };
 
 @Injectable()
-export class OutputArtifacts extends LargeOutputs {
+export class OutputArtifacts implements LargeOutputs {
   constructor(
     private readonly uploads: Uploads,
-    private readonly erasures: ArtifactEraser,
+    private readonly eraser: ArtifactEraser,
     private readonly limits: Limits,
     private readonly log: Log,
-  ) {
-    super();
-  }
+  ) {}
 
   needsArtifacts(output: Json): boolean {
     return this.isLarge(output) || binariesIn(output).length > 0;
@@ -60,7 +58,7 @@ export class OutputArtifacts extends LargeOutputs {
 
   async discard({ files = [], artifact }: CallResult): Promise<void> {
     for (const { id } of artifact ? [...files, artifact] : files)
-      await this.erasures.erase(id).catch(this.log.failure('could not erase an unused output'));
+      await this.eraser.erase(id).catch(this.log.failure('could not erase an unused output'));
   }
 
   private isLarge(output: Json): boolean {
@@ -91,13 +89,10 @@ async function storeBinaries(
   const references = new Map<string, BinaryReference>();
   for (const [index, binary] of binariesIn(output).entries()) {
     const { base64, mediaType } = binary;
+    const name = fileNameOf(binary, index + 1);
     const stored =
       index < MAX_FILES_PER_CALL
-        ? await store({
-            name: fileNameOf(binary, index + 1),
-            mediaType,
-            content: [Buffer.from(base64, 'base64')],
-          })
+        ? await store({ name, mediaType, content: [Buffer.from(base64, 'base64')] })
         : TOO_MANY;
     if ('id' in stored) files.push(stored);
     references.set(base64, 'id' in stored ? { artifactId: stored.id } : stored);
@@ -105,7 +100,6 @@ async function storeBinaries(
   return { output: withReferences(output, references), files };
 }
 
-/** A resource keeps the file name that its URI ends in. */
 function fileNameOf({ type, mediaType = '', uri = '' }: Binary, n: number): string {
   const name = uri.slice(uri.lastIndexOf('/') + 1);
   return name.length <= 255 && /\.\w{1,10}$/.test(name)

@@ -3,21 +3,19 @@ import { unreadable } from '#libs/adapters/documents';
 import type { FileContents, Files } from '#libs/adapters/model';
 import { NotFound, Refusal } from '#libs/contracts';
 import type { Session } from '#libs/engine';
-import { PromptFiles } from '#libs/sessions';
+import type { PromptFiles } from '#libs/sessions';
 import { attachmentOf } from './artifact';
 import { ArtifactReader } from './artifact-reader';
 import { ArtifactContents } from './contents';
 import { Uploads } from './uploads';
 
 @Injectable()
-export class ArtifactPromptFiles extends PromptFiles {
+export class ArtifactPromptFiles implements PromptFiles {
   constructor(
     private readonly reader: ArtifactReader,
     private readonly contents: ArtifactContents,
     private readonly uploads: Uploads,
-  ) {
-    super();
-  }
+  ) {}
 
   of({ id: sessionId, principalId, agent, run }: Session): Files {
     const author = {

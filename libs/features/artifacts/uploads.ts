@@ -10,10 +10,15 @@ import { derivedId, newId } from '#libs/identity';
 import { Log } from '#libs/platform/logging';
 import { sessions } from '#libs/sessions';
 import { Limits } from '#libs/settings';
-import { artifactOf, artifacts, deleteArtifact } from './artifact';
+import {
+  artifactOf,
+  artifacts,
+  deleteArtifact,
+  type ArtifactEvent,
+  type Metadata,
+} from './artifact';
 import { ArtifactEraser } from './artifact-eraser';
 import { rethrowAsUnavailable } from './artifact-reader';
-import type { ArtifactEvent, Metadata } from './events';
 
 /** An upload that has not ended after this long counts as abandoned. */
 export const MAX_UPLOAD_SECONDS = 60 * 60;
@@ -37,7 +42,7 @@ export class Uploads {
     private readonly database: Database,
     private readonly blobs: Blobs,
     private readonly streams: Streams,
-    private readonly erasures: ArtifactEraser,
+    private readonly eraser: ArtifactEraser,
     private readonly leases: Leases,
     private readonly limits: Limits,
     private readonly log: Log,
@@ -54,29 +59,18 @@ export class Uploads {
     const mediaType = upload.mediaType ?? (lookup(name) || 'application/octet-stream');
     const { artifactId, stored } = await this.claim(author, upload.idempotencyKey);
     if (stored) return this.repeat(stored, { ...upload, mediaType });
-    const measures = await this.receive(artifactId, content);
-    const data = {
-      artifactId,
-      name,
-      mediaType,
-      ...measures,
-      trust,
-      origin: author.actor,
-      sessionId,
-      ...(holdsSecret && { holdsSecret }),
-    };
+    const file = { artifactId, name, mediaType, ...(await this.receive(artifactId, content)) };
+    const source = { trust, origin: author.actor, sessionId, ...(holdsSecret && { holdsSecret }) };
     const { state } = await this.streams.begin(
       artifacts,
       artifactId,
       author,
       (_, { revision }): ArtifactEvent[] =>
-        revision > 0 ? [] : [{ type: 'artifact.stored', data }],
+        revision > 0 ? [] : [{ type: 'artifact.stored', data: { ...file, ...source } }],
     );
     if (!state) {
       await this.discard(artifactId);
-      throw new Unavailable(
-        'The upload was cleared, because it seemed to be abandoned. Try again.',
-      );
+      throw new Unavailable('The upload seemed abandoned, so it was cleared. Try again.');
     }
     if (!(await this.conclude(state.view))) throw new NotFound('session');
     return artifactOf(author.principalId, state);
@@ -164,7 +158,7 @@ export class Uploads {
   /** Returns false if the session was deleted during the upload. That erasure may have missed the artifact. */
   private async conclude({ id, sessionId }: ArtifactView): Promise<boolean> {
     const isOrphan = sessionId !== null && !(await this.streams.load(sessions, sessionId)).state;
-    if (isOrphan) await this.erasures.erase(id);
+    if (isOrphan) await this.eraser.erase(id);
     await this.deleteRow(id);
     return !isOrphan;
   }

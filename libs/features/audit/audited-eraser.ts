@@ -10,8 +10,7 @@ import {
   UnpurgedErasures,
 } from '#libs/eventing';
 import { sessionDeletedBy } from '#libs/sessions';
-import { erasures } from './erasure';
-import type { ErasureEvent } from './events';
+import { erasures, type ErasureEvent } from './aggregates';
 import { Sealer } from './sealer';
 
 /** The eraser that all features use. It obeys the policy, and seals and records each erasure. */

@@ -8,6 +8,8 @@ export type CallHistory = Omit<Explanation, 'principalId'>;
 type Request = CallHistory['asked'];
 
 const unnamed = ({ kind, id }: Origin): Request['by'] => ({ kind, id, name: null });
+const deviceParty = (id: string | null): Request['by'] | null =>
+  id === null ? null : unnamed({ kind: 'device', id });
 
 /** Yields each call of a session once it has its outcome. Calls without an outcome come last. */
 export async function* callHistoriesIn(
@@ -28,22 +30,14 @@ export async function* callHistoriesIn(
     if (type === 'session.tainted') asked = { ...asked, tainted: true };
     if (type === 'message.added' && data.role === 'user' && data.runId !== null)
       asked = { ...asked, trust: data.trust, message: data.content };
-    if (type === 'run.queued')
-      asked = {
-        ...asked,
-        by: unnamed(data.submitter),
-        parentRunId: data.lineage?.parentRunId ?? null,
-      };
+    if (type === 'run.queued') {
+      const parentRunId = data.lineage?.parentRunId ?? null;
+      asked = { ...asked, by: unnamed(data.submitter), parentRunId };
+    }
     if (type === 'tool.proposed') {
       const { callId, tool, argumentsDigest } = data;
-      open.set(callId, {
-        ...blank(callId),
-        tool,
-        arguments: data.arguments,
-        argumentsDigest,
-        proposedAt: at,
-        asked,
-      });
+      const call = { tool, arguments: data.arguments, argumentsDigest, proposedAt: at, asked };
+      open.set(callId, { ...blank(callId), ...call });
     }
     const history = 'callId' in data ? open.get(data.callId) : undefined;
     if (history) Object.assign(history, changesTo(history, event));
@@ -75,7 +69,7 @@ function changesTo(
   { verdicts, approvals, dispatches }: CallHistory,
   { type, data, at }: Recorded<SessionEvent>,
 ): Partial<CallHistory> {
-  const earlier = approvals.slice(0, -1);
+  const [earlier, latest] = [approvals.slice(0, -1), approvals.at(-1)];
   switch (type) {
     case 'tool.judged': {
       const { verdict, layer, layers, policyVersion } = data;
@@ -86,30 +80,18 @@ function changesTo(
         deviceId: data.deviceId,
         approvals: [...approvals, { status: 'pending', by: null, at, reason: null }],
       };
-    case 'approval.resolved':
-      return {
-        approvals: [
-          ...earlier,
-          { status: data.status, by: data.by && unnamed(data.by), at, reason: data.reason },
-        ],
-      };
+    case 'approval.resolved': {
+      const { status, by, reason } = data;
+      return { approvals: [...earlier, { status, by: by && unnamed(by), at, reason }] };
+    }
     case 'approval.voided':
-      return {
-        approvals: [
-          ...earlier,
-          ...approvals.slice(-1).map((it) => ({ ...it, status: 'void' as const })),
-        ],
-      };
+      return latest ? { approvals: [...earlier, { ...latest, status: 'void' }] } : {};
     case 'tool.authorized':
       return { grants: data.grants };
-    case 'tool.dispatched':
-      return {
-        deviceId: data.device?.id ?? null,
-        dispatches: [
-          ...dispatches,
-          { to: data.device && unnamed({ kind: 'device', id: data.device.id }), at },
-        ],
-      };
+    case 'tool.dispatched': {
+      const deviceId = data.device?.id ?? null;
+      return { deviceId, dispatches: [...dispatches, { to: deviceParty(deviceId), at }] };
+    }
     case 'tool.settled': {
       const { outcome, code, output, error, trust } = data;
       return { result: { outcome, code, output, error, trust, at } };
@@ -122,19 +104,19 @@ function changesTo(
 export function recordOf(history: CallHistory): CallRecord {
   const { callId, argumentsDigest, proposedAt, asked, result } = history;
   const [judged, approval] = [history.verdicts.at(-1), history.approvals.at(-1)];
-  const anonymous = ({ kind, id }: Origin): Origin => ({ kind, id });
+  const withoutName = ({ kind, id }: Origin): Origin => ({ kind, id });
   return {
     callId,
     tool: judged || result?.code === 'tool.invalid_arguments' ? history.tool : null,
     argumentsDigest,
     proposedAt,
-    askedBy: anonymous(asked.by),
+    askedBy: withoutName(asked.by),
     trust: asked.trust,
     verdict: judged
       ? { verdict: judged.verdict, layer: judged.layer, policyVersion: judged.policyVersion }
       : null,
     approval: approval
-      ? { status: approval.status, by: approval.by && anonymous(approval.by) }
+      ? { status: approval.status, by: approval.by && withoutName(approval.by) }
       : null,
     deviceId: history.deviceId,
     wasDispatched: history.dispatches.length > 0,
@@ -143,19 +125,11 @@ export function recordOf(history: CallHistory): CallRecord {
   };
 }
 
+/** Rebuilds as much of an erased call's history as its record in the tombstone has kept. */
 export function historyOf(record: CallRecord): CallHistory {
-  const {
-    callId,
-    tool,
-    argumentsDigest,
-    proposedAt,
-    trust,
-    verdict,
-    approval,
-    deviceId,
-    outcome,
-    code,
-  } = record;
+  const { callId, tool, argumentsDigest, proposedAt, trust, deviceId } = record;
+  const { verdict, approval, outcome, code } = record;
+  const erasedRequest = { message: null, agent: null, parentRunId: null, tainted: null };
   return {
     ...blank(callId),
     erased: true,
@@ -163,28 +137,12 @@ export function historyOf(record: CallRecord): CallHistory {
     tool,
     argumentsDigest,
     proposedAt,
-    asked: {
-      by: unnamed(record.askedBy),
-      trust,
-      message: null,
-      agent: null,
-      parentRunId: null,
-      tainted: null,
-    },
+    asked: { by: unnamed(record.askedBy), trust, ...erasedRequest },
     verdicts: verdict ? [{ ...verdict, layers: [], at: null }] : [],
     approvals: approval
-      ? [
-          {
-            status: approval.status,
-            by: approval.by && unnamed(approval.by),
-            at: null,
-            reason: null,
-          },
-        ]
+      ? [{ ...approval, by: approval.by && unnamed(approval.by), at: null, reason: null }]
       : [],
-    dispatches: record.wasDispatched
-      ? [{ to: deviceId === null ? null : unnamed({ kind: 'device', id: deviceId }), at: null }]
-      : [],
+    dispatches: record.wasDispatched ? [{ to: deviceParty(deviceId), at: null }] : [],
     result: outcome && { outcome, code, output: null, error: null, trust: null, at: null },
   };
 }

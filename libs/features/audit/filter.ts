@@ -1,7 +1,7 @@
 import { isSelected, type Selection } from '#libs/contracts/seals';
 import type { Envelope } from '#libs/eventing';
+import { isJsonObject } from '#libs/platform/json';
 
-/** An event passes if it meets every condition that is given. */
 export interface Filter {
   readonly selection: Selection | null;
   readonly principalId?: string;
@@ -20,19 +20,21 @@ export function passes(filter: Filter, event: Envelope): boolean {
     (principalId === undefined || event.principalId === principalId) &&
     (sessionId === undefined || event.stream === `session-${sessionId}`) &&
     (deviceId === undefined || concerns(event, deviceId)) &&
-    (types?.some((type) =>
-      type.endsWith('*') ? event.type.startsWith(type.slice(0, -1)) : event.type === type,
-    ) ??
-      true) &&
+    (!types || types.some((pattern) => matches(event.type, pattern))) &&
     (!since || Date.parse(event.at) >= since.getTime()) &&
     (!until || Date.parse(event.at) <= until.getTime())
   );
 }
 
+function matches(type: string, pattern: string): boolean {
+  return pattern.endsWith('*') ? type.startsWith(pattern.slice(0, -1)) : type === pattern;
+}
+
 /** An event concerns a device if the device wrote it, or if its data names the device. */
 function concerns({ actor, data }: Envelope, id: string): boolean {
-  const { deviceId, device } = data as { deviceId?: unknown; device?: { id?: unknown } | null };
-  return actor?.id === id || deviceId === id || device?.id === id;
+  if (actor?.id === id) return true;
+  if (!isJsonObject(data)) return false;
+  return data.deviceId === id || (isJsonObject(data.device) && data.device.id === id);
 }
 
 /** Returns the stream's name if only one stream can hold events that pass the filter. */

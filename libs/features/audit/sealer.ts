@@ -4,9 +4,9 @@ import { Forbidden, type SealStatus, type SelectionView } from '#libs/contracts'
 import {
   SEAL_STREAM,
   SEAL_TYPE,
-  publicKeyNameOf,
   pemOf,
   privateKeyFrom,
+  publicKeyNameOf,
   signSelection,
   signatureFor,
   type Head,
@@ -21,16 +21,14 @@ import {
   collect,
   hashOf,
   type ChainedEvent,
-  type Envelope,
-  type Folded,
   type Tip,
 } from '#libs/eventing';
 import type { SigningKeys } from '#libs/features/ports';
 import { DEPLOYMENT_ID, deployments } from '#libs/identity';
 import { KeyedMutex } from '#libs/platform/concurrency';
 import { DeploymentKey } from '#libs/settings';
+import { seals } from './aggregates';
 import { UnsealedHeads } from './ports';
-import { seals, type Sealing } from './seal';
 
 const HEADS_PER_SEAL = 2000;
 
@@ -41,6 +39,17 @@ export function sealKeyOf(
   rotations: number,
 ): KeyObject {
   return privateKeyFrom(key.keyedHash('seal', `${firstPrincipalId}\n${rotations}`));
+}
+
+/** The end of the seal stream, and the keys that follow from it. */
+interface Sealed {
+  readonly last: Tip | null;
+  readonly rotations: number;
+  /** The key that signs now. */
+  readonly key: KeyObject;
+  /** The public key that the last seal names. In an imported copy, it is not that of `key`. */
+  readonly nextKey: string;
+  readonly keyAfter: (rotations: number) => KeyObject;
 }
 
 /** Any node may seal. If another node seals while the heads are being read, the append conflicts and is retried. */
@@ -58,70 +67,56 @@ export class Sealer implements SigningKeys {
 
   /** Seals everything that was stored before this call. If that is already sealed, nothing is written. */
   seal(): Promise<void> {
-    return this.retrying(async (sealed) => {
+    return this.retrying(async ({ last, key }) => {
       const heads = await this.unsealed.oldest(HEADS_PER_SEAL);
-      const key = await this.keyAfter(sealed, 0);
       if (heads.length > 0)
-        await this.store.append(
-          [this.signed(sealed.last, heads, key, key)],
-          sealed.last?.revision ?? null,
-        );
+        await this.store.append([this.signed(last, heads, key, key)], last?.revision ?? null);
       return heads.length < HEADS_PER_SEAL;
     });
   }
 
   /** The old key names the new one, which then signs a seal of its own. So either key verifies the whole chain. */
   rotate(): Promise<void> {
-    return this.retrying(async (sealed) => {
-      const [old, fresh] = await Promise.all([this.keyAfter(sealed, 0), this.keyAfter(sealed, 1)]);
-      const handOver = this.signed(sealed.last, [], old, fresh);
-      await this.store.append(
-        [handOver, this.signed(handOver, [], fresh, fresh)],
-        sealed.last?.revision ?? null,
-      );
+    return this.retrying(async ({ last, rotations, key, keyAfter }) => {
+      const fresh = keyAfter(rotations + 1);
+      const handOver = this.signed(last, [], key, fresh);
+      const first = this.signed(handOver, [], fresh, fresh);
+      await this.store.append([handOver, first], last?.revision ?? null);
       return true;
     });
   }
 
   async status(): Promise<SealStatus> {
-    const sealed = await this.streams.load(seals, DEPLOYMENT_ID);
-    const last: Envelope[] = sealed.last
-      ? await collect(this.store.read(SEAL_STREAM, sealed.last.revision, 1))
-      : [];
-    const publicKey = pemOf(
-      sealed.state?.nextKey ?? publicKeyNameOf(await this.keyAfter(sealed, 0)),
-    );
-    return { publicKey, last: last[0] ?? null, unsealedStreams: await this.unsealed.count() };
+    const { last, nextKey } = await this.load();
+    const [seal = null] = last ? await collect(this.store.read(SEAL_STREAM, last.revision, 1)) : [];
+    return { publicKey: pemOf(nextKey), last: seal, unsealedStreams: await this.unsealed.count() };
   }
 
   async sign(selection: Selection): Promise<SelectionView> {
-    const sealed = await this.streams.load(seals, DEPLOYMENT_ID);
-    const signed = signSelection(selection, await this.keyAfter(sealed, 0));
-    if (signed.key === (sealed.state?.nextKey ?? signed.key)) return signed;
+    const { key, nextKey } = await this.load();
+    const signed = signSelection(selection, key);
+    if (signed.key === nextKey) return signed;
     throw new Forbidden(
       'An imported copy cannot export a part of its log, because it lacks the signing key.',
     );
   }
 
   async currentKey(): Promise<KeyObject> {
-    return this.keyAfter(await this.streams.load(seals, DEPLOYMENT_ID), 0);
+    return (await this.load()).key;
   }
 
   async publicKeys(): Promise<string[]> {
-    const sealed = await this.streams.load(seals, DEPLOYMENT_ID);
-    const length = (sealed.state?.rotations ?? 0) + 1;
-    return Promise.all(
-      Array.from({ length }, async (_, back) =>
-        publicKeyNameOf(await this.keyAfter(sealed, -back)),
-      ),
+    const { rotations, keyAfter } = await this.load();
+    return Array.from({ length: rotations + 1 }, (_, n) =>
+      publicKeyNameOf(keyAfter(rotations - n)),
     );
   }
 
-  private retrying(attempt: (sealed: Folded<Sealing>) => Promise<boolean>): Promise<void> {
+  private retrying(attempt: (sealed: Sealed) => Promise<boolean>): Promise<void> {
     return this.mutex.run('', async () => {
       for (;;) {
         try {
-          if (await attempt(await this.streams.load(seals, DEPLOYMENT_ID))) return;
+          if (await attempt(await this.load())) return;
         } catch (error) {
           if (!(error instanceof RevisionConflict)) throw error;
         }
@@ -129,13 +124,14 @@ export class Sealer implements SigningKeys {
     });
   }
 
-  private async keyAfter({ state }: Folded<Sealing>, rotations: number): Promise<KeyObject> {
+  private async load(): Promise<Sealed> {
+    const { state, last } = await this.streams.load(seals, DEPLOYMENT_ID);
     const { state: deployment } = await this.streams.load(deployments, DEPLOYMENT_ID);
-    return sealKeyOf(
-      this.deploymentKey,
-      deployment?.firstPrincipalId ?? '',
-      (state?.rotations ?? 0) + rotations,
-    );
+    const keyAfter = (rotations: number): KeyObject =>
+      sealKeyOf(this.deploymentKey, deployment?.firstPrincipalId ?? '', rotations);
+    const rotations = state?.rotations ?? 0;
+    const key = keyAfter(rotations);
+    return { last, rotations, key, nextKey: state?.nextKey ?? publicKeyNameOf(key), keyAfter };
   }
 
   /** A seal bypasses the decide loop, because its signature covers the envelope that the loop would build. */
@@ -146,12 +142,8 @@ export class Sealer implements SigningKeys {
     nextKey: KeyObject,
   ): ChainedEvent {
     const data = { heads, key: publicKeyNameOf(key), nextKey: publicKeyNameOf(nextKey) };
-    const origin = {
-      principalId: null,
-      actor: this.leases.actor,
-      correlationId: null,
-      causationId: null,
-    };
+    const { actor } = this.leases;
+    const origin = { principalId: null, actor, correlationId: null, causationId: null };
     const schemaVersion = seals.events.versionOf(SEAL_TYPE);
     const [draft] = chain(SEAL_STREAM, tip, [
       { type: SEAL_TYPE, schemaVersion, at: new Date().toISOString(), ...origin, data },

@@ -1,5 +1,5 @@
 import { Injectable } from '@nestjs/common';
-import type { CallRecord, Origin, SessionEvent, Tombstone } from '#libs/contracts';
+import type { CallRecord, Origin, SessionEvent } from '#libs/contracts';
 import { cancelRun } from '#libs/engine';
 import { Eraser, Leases, Streams, type Author, type Recorded } from '#libs/eventing';
 import { ArtifactErasure } from '#libs/features/ports';
@@ -10,6 +10,8 @@ import { callHistoriesIn, recordOf } from './call-history';
 
 /** This many call records stay well within the size of one append. */
 const RECORDS_PER_EVENT = 2000;
+
+type Deletion = Recorded<Extract<SessionEvent, { type: 'session.deleted' }>>;
 
 /** Erases a session with the sessions of its child runs, and keeps a record of each call. */
 @Injectable()
@@ -33,19 +35,13 @@ export class SessionEraser {
 
   async tombstoneFor(sessionId: string, origin: Origin): Promise<SessionEvent> {
     const calls = await this.recordsOf(sessionId);
+    const kept = { callCount: calls.length, calls: calls.slice(0, RECORDS_PER_EVENT) };
     return {
       type: 'session.deleted',
-      data: {
-        sessionId,
-        origin,
-        children: childrenOf(calls),
-        callCount: calls.length,
-        calls: calls.slice(0, RECORDS_PER_EVENT),
-      },
+      data: { sessionId, origin, children: childrenOf(calls), ...kept },
     };
   }
 
-  /** Takes the steps that follow the tombstone, if the session has one. */
   finish(sessionId: string): Promise<void> {
     return this.mutex.run(sessionId, async () => {
       const tombstone = await this.completedTombstone(sessionId);
@@ -56,9 +52,7 @@ export class SessionEraser {
   }
 
   /** Stores the call records that did not fit into the tombstone, before their events are gone. */
-  private async completedTombstone(
-    sessionId: string,
-  ): Promise<Recorded<{ type: 'session.deleted'; data: Tombstone }> | undefined> {
+  private async completedTombstone(sessionId: string): Promise<Deletion | undefined> {
     let tombstone;
     for await (const event of this.transcripts.read(sessionId))
       if (event.type === 'session.deleted') tombstone = event;
@@ -67,32 +61,25 @@ export class SessionEraser {
     const { revision: first, data } = tombstone;
     const keptBefore = (revision: number): number => (revision - first) * RECORDS_PER_EVENT;
     let records: CallRecord[] | undefined;
+    const author = this.authorAfter(tombstone);
     for (let isDone = data.callCount <= RECORDS_PER_EVENT; !isDone;) {
-      const { events } = await this.streams.decide(
-        sessions,
-        sessionId,
-        this.authorAfter(tombstone),
-        {
-          gather: async (_, { revision }) =>
-            keptBefore(revision) < data.callCount && (records ??= await this.recordsOf(sessionId)),
-          decide: (_, all, { revision }): SessionEvent[] => {
-            if (!all) return [];
-            const calls = all.slice(keptBefore(revision), keptBefore(revision + 1));
-            return [{ type: 'session.calls_kept', data: { calls } }];
-          },
+      const { events } = await this.streams.decide(sessions, sessionId, author, {
+        gather: async (_, { revision }) =>
+          keptBefore(revision) < data.callCount && (records ??= await this.recordsOf(sessionId)),
+        decide: (_, all, { revision }): SessionEvent[] => {
+          if (!all) return [];
+          const calls = all.slice(keptBefore(revision), keptBefore(revision + 1));
+          return [{ type: 'session.calls_kept', data: { calls } }];
         },
-      );
+      });
       isDone = events.length === 0;
     }
     return tombstone;
   }
 
   /** A child run's task was written in its parent's session, so the two are erased together. */
-  private async eraseChild(
-    sessionId: string,
-    parent: Recorded<{ type: string; data: Tombstone }>,
-  ): Promise<void> {
-    for (let isThere = true; isThere;) {
+  private async eraseChild(sessionId: string, parent: Deletion): Promise<void> {
+    for (let exists = true; exists;) {
       const { state } = await this.streams.decide(sessions, sessionId, this.authorAfter(parent), {
         gather: (child) =>
           child && !child.run ? this.tombstoneFor(sessionId, parent.data.origin) : undefined,
@@ -101,7 +88,7 @@ export class SessionEraser {
           return tombstone ? [tombstone] : [];
         },
       });
-      isThere = state !== undefined;
+      exists = state !== undefined;
     }
     await this.finish(sessionId);
   }
@@ -113,7 +100,7 @@ export class SessionEraser {
     return records;
   }
 
-  private authorAfter({ id, correlationId }: { id: string; correlationId: string | null }): Author {
+  private authorAfter({ id, correlationId }: Deletion): Author {
     return { actor: this.leases.actor, correlationId, causationId: id };
   }
 }

@@ -1,12 +1,6 @@
-import { Conflict, Forbidden, Invalid, isChannel, type DelegationTerms } from '#libs/contracts';
+import { Conflict, Invalid, isChannel, type DelegationTerms } from '#libs/contracts';
 import { isSameTip, policyOf, type Delegation, type Tip } from '#libs/engine';
-import {
-  assertActive,
-  type Device,
-  type DeviceEvent,
-  type Grant,
-  type OfflineTerms,
-} from '#libs/identity';
+import { assertActive, type Device, type DeviceEvent, type OfflineTerms } from '#libs/identity';
 import { digestOf } from '#libs/platform/json';
 
 /** A delegation is renewed only after this share of its lifetime, so that an idle device rarely writes. */
@@ -46,26 +40,20 @@ export function issueDelegation(
     );
   const { issued, cutOffAt } = device.offline;
   const digest = digestOf([wanted, lifeMs, cutOffAt]);
-  if (
-    issued?.digest === digest &&
-    now.getTime() < Date.parse(issued.issuedAt) + lifeMs * RENEWAL_SHARE
-  )
-    return [];
+  const ageMs = issued?.digest === digest ? now.getTime() - Date.parse(issued.issuedAt) : Infinity;
+  if (ageMs < lifeMs * RENEWAL_SHARE) return [];
   const { deviceId, publicKey, scopes, agent } = wanted;
-  const times = {
+  const data = {
+    deviceId,
+    publicKey,
+    scopes,
+    agent: { name: agent.name, version: agent.version },
+    policyVersion: policyOf(wanted).version,
+    digest,
     issuedAt: now.toISOString(),
     expiresAt: new Date(now.getTime() + lifeMs).toISOString(),
   };
-  const basis = {
-    agent: { name: agent.name, version: agent.version },
-    policyVersion: policyOf(wanted).version,
-  };
-  return [
-    {
-      type: 'device.delegation_issued',
-      data: { deviceId, publicKey, scopes, ...basis, digest, ...times },
-    },
-  ];
+  return [{ type: 'device.delegation_issued', data }];
 }
 
 export function recordErasure(
@@ -75,11 +63,6 @@ export function recordErasure(
 ): DeviceEvent[] {
   if (offline.erasedTrails.some((it) => isSameTip(it, tip))) return [];
   return [{ type: 'device.trail_erased', data: { deviceId, trailId, tip } }];
-}
-
-export function ownDeviceId({ credential }: Grant): string {
-  if (credential.kind === 'device') return credential.id;
-  throw new Forbidden("This needs a device's own token, not a key.");
 }
 
 export function termsViewOf({ offline: { terms, provenance, issued } }: Device): DelegationTerms {

@@ -3,5 +3,4 @@ export * from './commands/hand-over-call';
 export * from './commands/receive-trail';
 export * from './commands/renew-delegation';
 export * from './commands/set-delegation';
-export * from './queries/get-delegation-terms';
-export * from './queries/get-erased-trails';
+export * from './queries';

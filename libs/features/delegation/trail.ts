@@ -1,8 +1,34 @@
-import { Conflict, NotFound, TooLarge, type Origin } from '#libs/contracts';
+import {
+  Conflict,
+  NotFound,
+  Origin,
+  TooLarge,
+  declareStream,
+  event,
+  id,
+  json,
+  type EventOf,
+} from '#libs/contracts';
 import { Catalogue, type Aggregate, type Recorded } from '#libs/eventing';
-import type { Examination } from '#libs/identity';
+import { Examination } from '#libs/identity';
 import { jsonBytes, type Json } from '#libs/platform/json';
-import { TRAIL_STREAM, type TrailStreamEvent } from './events';
+
+const TRAIL_STREAM = declareStream(
+  'trail-<id>',
+  "It holds one upload of a device's offline work.",
+  {
+    'trail.entry_received': event('The device sent an entry of its trail.', {
+      deviceId: id,
+      entry: json.describe(
+        'This is the entry as the device wrote it, or its text if that was not JSON.',
+      ),
+    }),
+    'trail.examined': event('The core examined the whole upload. No entry follows.', Examination),
+    'trail.deleted': event('This is the tombstone.', { deviceId: id, origin: Origin }),
+  },
+);
+
+export type TrailStreamEvent = EventOf<typeof TRAIL_STREAM>;
 
 const MAX_BYTES = 256 * 1024 * 1024;
 

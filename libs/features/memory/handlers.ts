@@ -1,6 +1,4 @@
 export * from './commands/forget-memory';
 export * from './commands/store-document';
 export * from './commands/store-memory';
-export * from './queries/get-memory';
-export * from './queries/get-quotes';
-export * from './queries/search-memories';
+export * from './queries';

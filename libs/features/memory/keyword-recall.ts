@@ -2,7 +2,7 @@ import { Injectable } from '@nestjs/common';
 import { Unavailable, type PassageReference } from '#libs/contracts';
 import type { Run, Session } from '#libs/engine';
 import { Log } from '#libs/platform/logging';
-import { CallChecker, Recall } from '#libs/sessions';
+import { CallChecker, type Recall } from '#libs/sessions';
 import { MemoryIndex } from './ports';
 import { QuoteResolver } from './quote-resolver';
 import { referenceTo } from './references';
@@ -11,19 +11,16 @@ import { SEARCH_TOOL } from './tools';
 const PASSAGES_RECALLED = 5;
 const QUERY_LENGTH = 2000;
 
-/** A passage that scores below this share of the best one is left out. */
 const RELEVANT_SHARE = 0.4;
 
 @Injectable()
-export class KeywordRecall extends Recall {
+export class KeywordRecall implements Recall {
   constructor(
     private readonly checker: CallChecker,
     private readonly index: MemoryIndex,
     private readonly quotes: QuoteResolver,
     private readonly log: Log,
-  ) {
-    super();
-  }
+  ) {}
 
   async for(
     session: Session,

@@ -2,8 +2,7 @@ import { Injectable } from '@nestjs/common';
 import { QueryBus } from '@nestjs/cqrs';
 import { NotFound } from '#libs/contracts';
 import type { MemoryLookup, QuotedMemory } from '#libs/features/ports';
-import { GetMemory } from './queries/get-memory';
-import { GetQuotes } from './queries/get-quotes';
+import { GetMemory, GetQuotes } from './queries';
 
 @Injectable()
 export class MemoryReader implements MemoryLookup {

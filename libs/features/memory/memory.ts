@@ -1,8 +1,37 @@
-import { Conflict, Invalid, MAX_MEMORY_LENGTH, NotFound, type MemoryView } from '#libs/contracts';
+import { z } from 'zod';
+import {
+  Conflict,
+  Invalid,
+  MAX_MEMORY_LENGTH,
+  MemoryView,
+  NotFound,
+  Origin,
+  declareStream,
+  event,
+  id,
+  type DataOf,
+  type EventOf,
+} from '#libs/contracts';
 import { Catalogue, type Aggregate } from '#libs/eventing';
-import { MEMORY_STREAM, type Content, type MemoryEvent } from './events';
 
-export interface Memory extends MemoryView {
+const MEMORY_STREAM = declareStream(
+  'memory-<id>',
+  'Each memory has a stream of its own, so that it can be erased alone.',
+  {
+    'memory.stored': event('A note or a document was stored.', {
+      memoryId: id,
+      ...MemoryView.pick({ title: true, trust: true, origin: true, sessionId: true }).shape,
+      text: z.string(),
+      extractedFrom: MemoryView.shape.extractedFrom.unwrap().optional(),
+    }),
+    'memory.deleted': event('This is the tombstone.', { memoryId: id, origin: Origin }),
+  },
+);
+
+export type MemoryEvent = EventOf<typeof MEMORY_STREAM>;
+export type Content = DataOf<MemoryEvent, 'memory.stored'>;
+
+interface Memory extends MemoryView {
   readonly principalId: string | null;
 }
 
@@ -23,9 +52,10 @@ export function viewOfMemory({ data, at }: { data: Content; at: string }): Memor
   return { id, kind, title, text, length, extractedFrom, trust, origin, sessionId, storedAt: at };
 }
 
-export function memoryOf(principalId: string, memory: Memory | undefined): Memory {
+export function memoryOf(principalId: string, memory: Memory | undefined): MemoryView {
   if (memory?.principalId !== principalId) throw new NotFound('memory');
-  return memory;
+  const { principalId: _, ...view } = memory;
+  return view;
 }
 
 /** A repeat changes nothing, and does not bring back what was forgotten since. */

@@ -5,7 +5,6 @@ const MAX_HEADING_LENGTH = 200;
 const MAX_PASSAGES = 2000;
 
 export interface Section {
-  /** The Markdown heading above the section. */
   readonly heading: string | null;
   /** The line on which the section begins, counted from 1. */
   readonly line: number;
@@ -25,13 +24,9 @@ function sectionsOf(document: string): Section[] {
   for (const [n, line] of document.split('\n').entries()) {
     const mark = /^ {0,3}(`{3,}|~{3,})/.exec(line)?.[1];
     if (mark && (!fence || mark.startsWith(fence))) fence = fence ? undefined : mark;
-    const heading = fence ? undefined : /^\uFEFF?#{1,6}[ \t]+(\S.*)/.exec(line)?.[1];
-    if (heading)
-      sections.push({
-        heading: heading.slice(0, MAX_HEADING_LENGTH).trim().replace(/ #+$/, ''),
-        line: n + 1,
-        lines: [],
-      });
+    const marked = fence ? undefined : /^\uFEFF?#{1,6}[ \t]+(\S.*)/.exec(line)?.[1];
+    const heading = marked?.slice(0, MAX_HEADING_LENGTH).trim().replace(/ #+$/, '');
+    if (heading !== undefined) sections.push({ heading, line: n + 1, lines: [] });
     sections.at(-1)?.lines.push(line);
   }
   return sections.map(({ lines, ...section }) => ({ ...section, text: lines.join('\n') }));

@@ -4,7 +4,7 @@ export interface Search {
   readonly query: string;
   readonly limit: number;
   /**
-   * Set for an automatic recall, which skips tainted memories and stop words such as "the". It also
+   * This is set for an automatic recall, which skips tainted memories and stop words such as "the". It also
    * reads an index that may be behind, so the caller must check that each memory still exists.
    */
   readonly isUnasked?: boolean;

@@ -8,14 +8,20 @@ import type {
   SessionEvent,
 } from '#libs/contracts';
 import { History, mayQuoteSearch, withSearchResult } from '#libs/engine';
-import { EventStore, Streams, eventsOf, streamOf, type ChainedEvent } from '#libs/eventing';
-import { MemoryQuotes, addressOf, childAddressOf, sessionEvents, sessions } from '#libs/sessions';
+import { Streams, streamOf, type ChainedEvent } from '#libs/eventing';
+import {
+  addressOf,
+  childAddressOf,
+  sessionEvents,
+  sessions,
+  type MemoryQuotes,
+} from '#libs/sessions';
 import { memories } from './memory';
 import { forgottenItemOf, foundItemOf, recollectionOf, type FoundReference } from './references';
 
 const SUMMARY_WITHHELD = '[This summary is withheld, since it may quote a forgotten memory.]';
 
-/** Version 0.1 stored a passage's text, where later versions store a reference. */
+/** Release 0.1 stored a passage's text, where later releases store a reference. */
 interface Copy {
   readonly id: string;
 }
@@ -23,13 +29,8 @@ interface Copy {
 type Owner = string | null;
 
 @Injectable()
-export class QuoteResolver extends MemoryQuotes {
-  constructor(
-    private readonly streams: Streams,
-    private readonly store: EventStore,
-  ) {
-    super();
-  }
+export class QuoteResolver implements MemoryQuotes {
+  constructor(private readonly streams: Streams) {}
 
   mayBeIn(envelope: ChainedEvent): boolean {
     const event = sessionEvents.read(envelope);
@@ -40,10 +41,7 @@ export class QuoteResolver extends MemoryQuotes {
   }
 
   async resolve<Event extends ChainedEvent>(envelope: Event): Promise<Event> {
-    return {
-      ...envelope,
-      data: { ...(envelope.data as object), ...(await this.changesTo(envelope)) },
-    };
+    return { ...envelope, data: Object.assign({}, envelope.data, await this.changesTo(envelope)) };
   }
 
   /** Leaves out a passage whose memory has been forgotten since the search. */
@@ -102,11 +100,10 @@ export class QuoteResolver extends MemoryQuotes {
   /** Returns undefined for a call that started no child run, whatever its output looks like. */
   private async answerOfChild(callId: string): Promise<string | undefined> {
     const { sessionId, runId } = childAddressOf(callId);
-    for await (const envelope of eventsOf(this.store.read(streamOf(sessions, sessionId), 0))) {
-      const event = sessionEvents.read(envelope);
-      if (event?.type !== 'message.added' || event.data.runId !== runId) continue;
+    for await (const event of this.streams.read(sessions, sessionId)) {
+      if (event.type !== 'message.added' || event.data.runId !== runId) continue;
       if (event.data.role === 'assistant' && mayQuoteSearch(event.data.content))
-        return this.reply(envelope, runId, event.data.content);
+        return this.reply(event, runId, event.data.content);
     }
     return undefined;
   }
@@ -122,7 +119,7 @@ export class QuoteResolver extends MemoryQuotes {
     return reply;
   }
 
-  /** A summary of version 0.1 names no memories, and may quote any that its session was given. */
+  /** A summary of release 0.1 names no memories, and may quote any that its session was given. */
   private async summary(event: ChainedEvent, stored: Compaction): Promise<Partial<Compaction>> {
     const ids = new Set(stored.memoryIds);
     if (!stored.memoryIds)
@@ -139,10 +136,10 @@ export class QuoteResolver extends MemoryQuotes {
     { stream, revision }: ChainedEvent,
     fromRevision: number,
   ): AsyncIterable<SessionEvent & { revision: number }> {
-    for await (const envelope of eventsOf(this.store.read(stream, fromRevision))) {
-      if (envelope.revision >= revision) return;
-      const event = sessionEvents.read(envelope);
-      if (event) yield event;
+    const sessionId = stream.slice(streamOf(sessions, '').length);
+    for await (const event of this.streams.read(sessions, sessionId, fromRevision)) {
+      if (event.revision >= revision) return;
+      yield event;
     }
   }
 

@@ -2,7 +2,6 @@ import type { MemoryView, Passage, PassageReference, Recollection, Span } from '
 
 const FORGOTTEN = '[This memory has been forgotten.]';
 
-/** An item of a stored result of `memory.search`. */
 export type FoundReference = Pick<PassageReference, 'id' | 'span'> & {
   readonly headingSpan: Span | null;
   readonly line: number;

@@ -5,7 +5,7 @@ import { Transcripts } from '#libs/sessions';
 import { memories } from './memory';
 import { MemoryIndex } from './ports';
 
-/** Version 0.1 made an artifact of a search result that did not fit a prompt. This erases it with the memory. */
+/** Release 0.1 made an artifact of a search result that did not fit a prompt. This erases it with the memory. */
 @Injectable()
 export class SearchResultEraser {
   constructor(

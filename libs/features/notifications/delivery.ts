@@ -1,6 +1,35 @@
-import { Catalogue, type Aggregate, type Recorded } from '#libs/eventing';
-import { NOTIFICATION_STREAM, type NotificationEvent } from './events';
+import { z } from 'zod';
+import { DeliveryView, declareStream, event, id, instant, type EventOf } from '#libs/contracts';
+import { Catalogue, type Aggregate } from '#libs/eventing';
 import type { Notice } from './notice';
+
+const attempt = {
+  deviceId: id,
+  ...DeliveryView.pick({ notificationId: true, kind: true, pairingId: true, attempts: true }).shape,
+};
+
+const NOTIFICATION_STREAM = declareStream(
+  'notification-<id>',
+  'It holds the deliveries of one notice. The id is that of the event, or the note, which raised the notice.',
+  {
+    'notification.test_requested': event('Somebody asked for a test push to the device.', {
+      notificationId: id,
+      deviceId: id,
+    }),
+    'notification.delivered': event(
+      "The device's push transport, or the pairing's chat, took the notice.",
+      attempt,
+    ),
+    'notification.failed': event('An attempt failed, and will be repeated.', {
+      ...attempt,
+      detail: z.string(),
+      retryAt: instant,
+    }),
+    'notification.dropped': event('The delivery was given up.', { ...attempt, detail: z.string() }),
+  },
+);
+
+export type NotificationEvent = EventOf<typeof NOTIFICATION_STREAM>;
 
 const FIRST_DELAY_MS = 3000;
 const LONGEST_DELAY_MS = 60 * 60 * 1000;
@@ -11,7 +40,6 @@ export interface Recipient {
   readonly pairingId: string | null;
 }
 
-/** One notice for one recipient. */
 export interface Delivery extends Recipient {
   readonly principalId: string;
   readonly notice: Notice;
@@ -23,7 +51,7 @@ export type Result =
   | { readonly status: 'dropped'; readonly detail: string; readonly wasTried?: boolean };
 
 /** Holds each delivery that has begun, by its key. A delivery without `retryAt` is settled. */
-export type Deliveries = Readonly<
+type Deliveries = Readonly<
   Record<string, { readonly attempts: number; readonly retryAt: string | null }>
 >;
 
@@ -32,20 +60,13 @@ export const notifications: Aggregate<Deliveries, NotificationEvent> = {
   category: 'notification',
   foldVersion: 1,
   events: new Catalogue(NOTIFICATION_STREAM),
-  evolve,
+  evolve(deliveries = {}, { type, data }) {
+    if (type === 'notification.test_requested') return deliveries;
+    const retryAt = type === 'notification.failed' ? data.retryAt : null;
+    const key = deliveryKey(data.notificationId, data);
+    return { ...deliveries, [key]: { attempts: data.attempts, retryAt } };
+  },
 };
-
-function evolve(
-  deliveries: Deliveries = {},
-  { type, data }: Recorded<NotificationEvent>,
-): Deliveries {
-  if (type === 'notification.test_requested') return deliveries;
-  const retryAt = type === 'notification.failed' ? data.retryAt : null;
-  return {
-    ...deliveries,
-    [deliveryKey(data.notificationId, data)]: { attempts: data.attempts, retryAt },
-  };
-}
 
 export function deliveryKey(notificationId: string, { deviceId, pairingId }: Recipient): string {
   return `${notificationId} ${pairingId ?? deviceId}`;

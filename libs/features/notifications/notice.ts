@@ -50,17 +50,8 @@ export function kindsReadWith(scopes: readonly Scope[]): Notice['kind'][] {
 /** The ids are in the link's fragment, which reaches no proxy's log. */
 export function notificationOf(notice: Notice, baseUrl: string): NotificationView {
   const { id, kind, sessionId, runId, approvalId, questionId, at } = notice;
-  return {
-    id,
-    kind,
-    title: TITLES[kind],
-    link: `${baseUrl}/${fragmentOf(notice)}`,
-    sessionId,
-    runId,
-    approvalId,
-    questionId,
-    at,
-  };
+  const link = `${baseUrl}/${fragmentOf(notice)}`;
+  return { id, kind, title: TITLES[kind], link, sessionId, runId, approvalId, questionId, at };
 }
 
 function fragmentOf({ kind, approvalId, sessionId }: Notice): string {

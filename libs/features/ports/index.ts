@@ -28,7 +28,6 @@ export abstract class MemoryLookup {
 }
 
 export interface QuotedMemory extends Pick<MemoryView, 'kind' | 'title' | 'text'> {
-  /** The ids of the sessions that wrote the memory or were given it. */
   readonly quotedBy: readonly string[];
 }
 

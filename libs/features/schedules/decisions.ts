@@ -58,7 +58,6 @@ function assertNotFinished({ status }: Schedule['view']): void {
 export interface OccurrenceFacts {
   readonly now: Date;
   readonly creator: Pick<Grant, 'revoked' | 'scopes'>;
-  /** The run of the previous occurrence, if it is still active. */
   readonly previousRun: { readonly id: string; readonly isDelayedByDevice: boolean } | undefined;
   /** The terms are undefined if the policy no longer allows them. */
   readonly terms: Terms | undefined;
@@ -84,15 +83,8 @@ export function advanceSchedule(
   const next = (): string | null => coming.next().value ?? null;
   let [dueAt, nextAt, count] = [view.nextAt, next(), 0];
   for (; isDue(nextAt) && count < MISSED_PER_EVENT; count += 1) [dueAt, nextAt] = [nextAt, next()];
-  const missed: ScheduleEvent[] =
-    count > 0
-      ? [
-          {
-            type: 'schedule.missed',
-            data: { scheduleId, dueAt: view.nextAt, count, nextAt: dueAt },
-          },
-        ]
-      : [];
+  const gap = { scheduleId, dueAt: view.nextAt, count, nextAt: dueAt };
+  const missed: ScheduleEvent[] = count > 0 ? [{ type: 'schedule.missed', data: gap }] : [];
   if (isDue(nextAt)) return missed;
 
   if (previousRun && isDeferred && count === 0) return [];

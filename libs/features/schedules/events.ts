@@ -15,7 +15,8 @@ import {
   type Infer,
 } from '#libs/contracts';
 
-const Plan = z.object({
+const Creation = z.object({
+  scheduleId: id,
   ...ScheduleView.pick({
     title: true,
     prompt: true,
@@ -36,15 +37,14 @@ const Plan = z.object({
     .nullable()
     .describe('This is null unless the request had an idempotency key.'),
 });
-export type Plan = Infer<typeof Plan>;
+export type Creation = Infer<typeof Creation>;
 
-/** An occurrence that has fired, with everything that its run starts with. */
 const Firing = z.object({
   sessionId: id,
   terms: z.object({
     agent: AgentRef,
-    mode: Plan.shape.mode,
-    onDeviceOffline: Plan.shape.onDeviceOffline,
+    mode: Creation.shape.mode,
+    onDeviceOffline: Creation.shape.onDeviceOffline,
   }),
   scopes,
 });
@@ -53,18 +53,9 @@ export type Firing = Infer<typeof Firing>;
 const SkipReason = Occurrence.shape.reason.unwrap();
 export type SkipReason = z.infer<typeof SkipReason>;
 
-const Deferral = z.object({
-  runId: id,
-  until: instant
-    .nullable()
-    .describe("The next occurrence falls due then, and takes this one's place."),
-});
-export type Deferral = Infer<typeof Deferral>;
-
 // Each event stores the next due time, so that no fold depends on a clock or on time zone rules.
 const planned = { scheduleId: id, nextAt: instant.nullable() };
 const passed = { ...planned, dueAt: instant };
-const Creation = z.object({ scheduleId: id, ...Plan.shape });
 
 export const SCHEDULE_STREAM = declareStream(
   'schedule-<id>',
@@ -94,7 +85,13 @@ export const SCHEDULE_STREAM = declareStream(
     }),
     'schedule.deferred': event(
       'The occurrence that is due waits for the end of this run, which a device delays.',
-      { scheduleId: id, ...Deferral.shape },
+      {
+        scheduleId: id,
+        runId: id,
+        until: instant
+          .nullable()
+          .describe("The next occurrence falls due then, and takes this one's place."),
+      },
     ),
     'schedule.missed': event('Up to 1,000 occurrences in a row were missed, from `dueAt` on.', {
       ...passed,

@@ -3,8 +3,8 @@ import { Catalogue, type Aggregate, type Recorded } from '#libs/eventing';
 import { originOf } from '#libs/identity';
 import {
   SCHEDULE_STREAM,
+  type Creation,
   type Firing,
-  type Plan,
   type ScheduleEvent,
   type SkipReason,
 } from './events';
@@ -16,7 +16,6 @@ export interface Schedule {
   /** This is set from a firing until its run is known to exist. */
   readonly starting: Firing | null;
   readonly lastSessionId: string | null;
-  /** The due time of the occurrence that fired last. */
   readonly lastDueAt: string | null;
   readonly lastFiredAt: string | null;
   readonly isDeferred: boolean;
@@ -27,6 +26,15 @@ export interface Schedule {
   /** The highest reading of the clock so far, and the `nextAt` that was computed then. */
   readonly furthest: { readonly plannedAt: string; readonly nextAt: string };
 }
+
+const NEVER_FIRED = {
+  starting: null,
+  lastSessionId: null,
+  lastDueAt: null,
+  lastFiredAt: null,
+  isDeferred: false,
+  skippedFor: [],
+};
 
 export const schedules: Aggregate<Schedule, ScheduleEvent> = {
   category: 'schedule',
@@ -42,16 +50,8 @@ function evolve(
   const plannedAt = event.at;
   if (event.type === 'schedule.created') {
     const { creator, requestDigest, nextAt } = event.data;
-    const unfired = {
-      starting: null,
-      lastSessionId: null,
-      lastDueAt: null,
-      lastFiredAt: null,
-      isDeferred: false,
-      skippedFor: [],
-    };
     const furthest = { plannedAt, nextAt };
-    return { view: viewOfPlan(event), creator, requestDigest, ...unfired, plannedAt, furthest };
+    return { view: viewOfPlan(event), creator, requestDigest, ...NEVER_FIRED, plannedAt, furthest };
   }
   if (!schedule || event.type === 'schedule.deleted') return undefined;
   if (event.type === 'schedule.started') return { ...schedule, starting: null };
@@ -69,14 +69,9 @@ function evolve(
   };
   if (event.type === 'schedule.taken_over') return { ...next, creator: event.data.creator };
   if (event.type !== 'schedule.fired') return next;
-  const { sessionId, terms, scopes, dueAt: lastDueAt } = event.data;
-  return {
-    ...next,
-    starting: { sessionId, terms, scopes },
-    lastSessionId: sessionId,
-    lastDueAt,
-    lastFiredAt: event.at,
-  };
+  const { sessionId, terms, scopes, dueAt } = event.data;
+  const fired = { lastSessionId: sessionId, lastDueAt: dueAt, lastFiredAt: event.at };
+  return { ...next, starting: { sessionId, terms, scopes }, ...fired };
 }
 
 function skippedAfter(before: readonly SkipReason[], event: ScheduleEvent): readonly SkipReason[] {
@@ -87,19 +82,10 @@ function skippedAfter(before: readonly SkipReason[], event: ScheduleEvent): read
     : before;
 }
 
-export function viewOfPlan(event: {
-  data: Plan & { scheduleId: string };
-  at: string;
-}): ScheduleView {
-  const { scheduleId: id, creator, requestDigest: _, ...plan } = event.data;
-  return {
-    id,
-    ...plan,
-    createdBy: originOf(creator),
-    status: 'active',
-    orphaned: false,
-    createdAt: event.at,
-  };
+export function viewOfPlan({ data, at }: { data: Creation; at: string }): ScheduleView {
+  const { scheduleId: id, creator, requestDigest: _, ...plan } = data;
+  const createdBy = originOf(creator);
+  return { id, ...plan, createdBy, status: 'active', orphaned: false, createdAt: at };
 }
 
 export function progressAfter({ type, data }: ScheduleEvent): Partial<ScheduleView> | undefined {

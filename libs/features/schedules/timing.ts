@@ -20,7 +20,6 @@ export interface WantedTiming {
   readonly timeZone?: string;
 }
 
-/** Returns the timing in its stored form, with the time when it first falls due. */
 export function checkedTiming(wanted: WantedTiming, now: Date): Timing & { nextAt: string } {
   const { at, cron, timeZone } = wanted;
   if (timeZone !== undefined) assertTimeZone(timeZone);

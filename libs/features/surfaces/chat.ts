@@ -1,12 +1,25 @@
+import type { Place } from '#libs/adapters/channels';
 import { Catalogue, type Aggregate, type Recorded } from '#libs/eventing';
-import { CHAT_STREAM, type Binding, type ChatEvent, type NewReply, type Planned } from './events';
+import { derivedId } from '#libs/identity';
+import {
+  CHAT_STREAM,
+  type Binding,
+  type ChatEvent,
+  type Content,
+  type Destination,
+  type Intent,
+  type NewReply,
+  type Planned,
+  type ReplyEnd,
+  type SentPart,
+} from './events';
 
 /** Most channels repeat only recent messages. Telegram repeats one batch of at most 100. */
 export const REMEMBERED_MESSAGES = 256;
-const REMEMBERED_FEW = 32;
+const REMEMBERED_PENDING = 32;
 
 export interface Reply extends NewReply {
-  /** How many parts of each text have been sent. */
+  /** This counts the parts of each text that have been sent. */
   readonly sent: Readonly<Record<string, number>>;
 }
 
@@ -44,7 +57,7 @@ function changesTo(chat: Chat, { type, data, at }: Recorded<ChatEvent>): Partial
     case 'chat.unbound':
       return { binding: null };
     case 'chat.planned':
-      return { plans: [...chat.plans, data].slice(-REMEMBERED_FEW) };
+      return { plans: [...chat.plans, data].slice(-REMEMBERED_PENDING) };
     case 'chat.handled':
       return {
         plans: chat.plans.filter(({ messageKey }) => messageKey !== data.messageKey),
@@ -62,12 +75,87 @@ function changesTo(chat: Chat, { type, data, at }: Recorded<ChatEvent>): Partial
             ? { ...reply, sent: { ...reply.sent, [data.textId]: data.part + 1 } }
             : reply,
         ),
-        shownApprovals: [
-          ...chat.shownApprovals,
-          ...(data.approvalId ? [data.approvalId] : []),
-        ].slice(-REMEMBERED_FEW),
+        shownApprovals: chat.shownApprovals
+          .concat(data.approvalId ?? [])
+          .slice(-REMEMBERED_PENDING),
       };
     case 'chat.reply_ended':
       return { replies: chat.replies.filter(({ replyId }) => replyId !== data.replyId) };
   }
+}
+
+/** What a message leads to: a change of session, and then either an action or an answer at once. */
+export interface Plan {
+  readonly events?: readonly ChatEvent[];
+  readonly intent?: Intent;
+  readonly replies?: readonly Content[];
+}
+
+/** A direct chat is its user's, a group has one for each participant, and a thread is shared. */
+export function chatIdOf(deviceId: string, senderId: string, place: Place): string {
+  if (place.kind === 'direct') return derivedId('chat', senderId, place.kind, place.topic ?? null);
+  return derivedId('chat', place.kind === 'thread' ? deviceId : senderId, place.kind, place.id);
+}
+
+export function messageKeyOf(senderId: string, channelKey: string): string {
+  return derivedId(senderId, channelKey);
+}
+
+export function isKnown({ handled, plans }: Chat, messageKey: string): boolean {
+  return handled.includes(messageKey) || plans.some((plan) => plan.messageKey === messageKey);
+}
+
+export function recordPlan(
+  chat: Chat,
+  messageKey: string,
+  { events = [], intent, replies = [] }: Plan,
+  to: Destination,
+): ChatEvent[] {
+  if (isKnown(chat, messageKey)) return [];
+  if (intent) return [...events, { type: 'chat.planned', data: { messageKey, intent, to } }];
+  return [...events, ...finishMessage(chat, messageKey, replies, to)];
+}
+
+/** A message is handled in the append that queues its replies, so it gets them exactly once. */
+export function finishMessage(
+  chat: Chat,
+  messageKey: string,
+  replies: readonly Content[],
+  to: Destination,
+): ChatEvent[] {
+  if (chat.handled.includes(messageKey)) return [];
+  return [
+    { type: 'chat.handled', data: { messageKey } },
+    ...replies.flatMap((content, n) =>
+      queueReply(chat, derivedId('reply', to.chatId, messageKey, n), content, to),
+    ),
+  ];
+}
+
+/** A chat gets one reply for each run, however many of its messages concern that run. */
+export function queueReply(
+  chat: Chat,
+  replyId: string,
+  content: Content,
+  to: Destination,
+): ChatEvent[] {
+  const isQueued = chat.replies.some(
+    (it) =>
+      it.replyId === replyId ||
+      (content.kind === 'run' && it.content.kind === 'run' && it.content.runId === content.runId),
+  );
+  return isQueued ? [] : [{ type: 'chat.reply_queued', data: { replyId, ...to, content } }];
+}
+
+export function recordPart({ replies }: Chat, data: SentPart): ChatEvent[] {
+  const reply = replies.find(({ replyId }) => replyId === data.replyId);
+  return reply && (reply.sent[data.textId] ?? 0) === data.part
+    ? [{ type: 'chat.part_sent', data }]
+    : [];
+}
+
+export function endReply({ replies }: Chat, data: ReplyEnd): ChatEvent[] {
+  return replies.some(({ replyId }) => replyId === data.replyId)
+    ? [{ type: 'chat.reply_ended', data }]
+    : [];
 }

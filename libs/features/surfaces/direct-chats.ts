@@ -1,14 +1,12 @@
 import { Injectable } from '@nestjs/common';
-import type { DirectChat, Inbound, Inbox } from '#libs/adapters/channels';
+import type { Address, DirectChat, Inbox } from '#libs/adapters/channels';
 import { Streams } from '#libs/eventing';
 import { senderIdOf } from '#libs/identity';
 import { backoff, pause } from '#libs/platform/concurrency';
 import { Runs } from '#libs/sessions';
 import { Bindings } from './bindings';
-import { chats } from './chat';
-import { ChatRecords } from './chat-records';
-import { chatIdOf, messageKeyOf } from './decisions';
-import { commandIn } from './paired-message';
+import { chatIdOf, chats, messageKeyOf } from './chat';
+import { commandIn } from './message';
 import { PairedSenders } from './ports';
 
 /** How far a service's time for a reply may lie from the time at which we recorded it. */
@@ -19,7 +17,6 @@ const CLOCK_TOLERANCE_MS = 30_000;
 export class DirectChats {
   constructor(
     private readonly paired: PairedSenders,
-    private readonly records: ChatRecords,
     private readonly streams: Streams,
     private readonly bindings: Bindings,
     private readonly runs: Runs,
@@ -31,7 +28,13 @@ export class DirectChats {
       const senderId = senderIdOf(pairingId);
       const chatId = chatIdOf(deviceId, senderId, { kind: 'direct' });
       const readAt = Date.now();
-      const { handled, addresses, sentAt } = await this.records.of(chatId);
+      const [handled, addresses, sentAt] = [new Set<string>(), [] as Address[], [] as number[]];
+      // The folded chat keeps only its latest messages, so we read the whole stream.
+      for await (const { type, data, at } of this.streams.read(chats, chatId)) {
+        if (type === 'chat.handled') handled.add(data.messageKey);
+        if (type === 'chat.reply_queued') addresses.push(data.address);
+        if (type === 'chat.part_sent') sentAt.push(Date.parse(at));
+      }
       found.push({
         senderId: channelId,
         pairedAt: new Date(pairedAt),
@@ -41,7 +44,7 @@ export class DirectChats {
           time.getTime() > readAt - CLOCK_TOLERANCE_MS ||
           sentAt.some((at) => Math.abs(at - time.getTime()) < CLOCK_TOLERANCE_MS),
         takeMissed: async (message, signal) => {
-          await this.untilChatIsIdle(message, chatId, signal);
+          if (!commandIn(message.text)) await this.untilIdle(chatId, signal);
           if (!signal.aborted) await take({ ...message, isRecovered: true });
         },
       });
@@ -50,12 +53,7 @@ export class DirectChats {
   }
 
   /** A backlog arrives all at once. Without this wait, the run of its first message would make the rest be refused. */
-  private async untilChatIsIdle(
-    { text }: Inbound,
-    chatId: string,
-    signal: AbortSignal,
-  ): Promise<void> {
-    if (commandIn(text)) return;
+  private async untilIdle(chatId: string, signal: AbortSignal): Promise<void> {
     for (let attempt = 0; !signal.aborted && (await this.isWorking(chatId)); attempt += 1)
       await pause(backoff(attempt, 50, 1000), signal);
   }

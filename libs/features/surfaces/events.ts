@@ -1,20 +1,19 @@
 import { z } from 'zod';
 import {
   AgentRef,
-  Credential,
   DECISIONS,
   declareStream,
   event,
   id,
-  instant,
   list,
-  scopes,
   type DataOf,
   type EventOf,
   type Infer,
 } from '#libs/contracts';
 
-const messageKey = z.string().describe("This is a digest of the channel's id of the message.");
+export const messageKey = z
+  .string()
+  .describe("This is a digest of the channel's id of the message.");
 
 const RunContent = z.object({ kind: z.literal('run'), runId: id, fromRevision: z.int() });
 export type RunContent = Infer<typeof RunContent>;
@@ -29,7 +28,6 @@ const Intent = z.discriminatedUnion('kind', [
 ]);
 export type Intent = Infer<typeof Intent>;
 
-/** What a notice is about, unless that is an approval. */
 const NoticeContent = z.discriminatedUnion('kind', [
   z.object({ kind: z.literal('late_result'), runId: id, eventId: id }),
   z.object({ kind: z.literal('run_cancelled'), runId: id }),
@@ -47,7 +45,6 @@ const Content = z.discriminatedUnion('kind', [
 ]);
 export type Content = Infer<typeof Content>;
 
-/** For whom a reply is, and where it goes. */
 const Destination = z.object({
   chatId: id,
   deviceId: id,
@@ -103,21 +100,4 @@ export type Binding = DataOf<ChatEvent, 'chat.bound'>;
 export type Planned = DataOf<ChatEvent, 'chat.planned'>;
 export type NewReply = DataOf<ChatEvent, 'chat.reply_queued'>;
 export type SentPart = DataOf<ChatEvent, 'chat.part_sent'>;
-
-export const PAIRING_CODE_STREAM = declareStream(
-  'pairing_code-<keyed hash of the code>',
-  'It holds one code with which a sender pairs with a surface.',
-  {
-    'pairing_code.issued': event('A code was issued.', {
-      deviceId: id,
-      issuer: Credential,
-      scopes,
-      guest: z.boolean(),
-      expiresAt: instant,
-    }),
-    'pairing_code.redeemed': event('A message spent the code.', { pairingId: id, messageKey }),
-  },
-);
-
-export type PairingCodeEvent = EventOf<typeof PAIRING_CODE_STREAM>;
-export type Offer = DataOf<PairingCodeEvent, 'pairing_code.issued'>;
+export type ReplyEnd = DataOf<ChatEvent, 'chat.reply_ended'>;

@@ -1,3 +1,2 @@
 export * from './commands/install-surfaces';
-export * from './commands/issue-pairing-code';
-export * from './commands/revoke-pairing';
+export * from './commands/pairings';

@@ -1,23 +1,37 @@
 import { Injectable } from '@nestjs/common';
-import type { Inbound } from '#libs/adapters/channels';
+import type { Drop, Inbound } from '#libs/adapters/channels';
 import { Refusal } from '#libs/contracts';
 import { RateCounters, Streams, isTemporary, type Author } from '#libs/eventing';
-import { Grants, activePairingOf, authorOf, derivedId, senders } from '#libs/identity';
+import { authorOf, derivedId } from '#libs/identity';
 import { KeyedMutex, MINUTE_MS } from '#libs/platform/concurrency';
 import { Log } from '#libs/platform/logging';
 import { DeploymentKey, Limits } from '#libs/settings';
-import { NEW_CHAT, REMEMBERED_MESSAGES, chats, type Chat } from './chat';
-import { ChatRecords } from './chat-records';
+import {
+  NEW_CHAT,
+  REMEMBERED_MESSAGES,
+  chatIdOf,
+  chats,
+  finishMessage,
+  isKnown,
+  messageKeyOf,
+  recordPlan,
+  type Chat,
+  type Plan,
+} from './chat';
 import type { Content } from './events';
-import type { ReplySender } from './reply-sender';
-import { recordPlan, chatIdOf, finishMessage, isKnown, messageKeyOf, type Plan } from './decisions';
 import { IntentExecutor } from './intent-executor';
-import { logDrop, type Rejection } from './drops';
-import { commandIn, noticesFor, type PairedMessage } from './paired-message';
-import { SenderAdmission, type UnverifiedMessage } from './sender-admission';
+import {
+  commandIn,
+  noticesFor,
+  type PairedMessage,
+  type ReceivedMessage,
+  type Rejection,
+} from './message';
 import { MessageInterpreter } from './message-interpreter';
-import type { Surface } from './surface';
+import type { ReplySender } from './reply-sender';
 import { BROKEN, BUSY, TOO_FAST, say } from './reply-texts';
+import { SenderAdmission } from './sender-admission';
+import type { Surface } from './surface';
 
 const CONTROLS: readonly (string | undefined)[] = ['stop', 'skip', 'approve', 'deny'];
 
@@ -31,8 +45,6 @@ export class Ingress {
 
   constructor(
     private readonly streams: Streams,
-    private readonly records: ChatRecords,
-    private readonly grants: Grants,
     private readonly admission: SenderAdmission,
     private readonly interpreter: MessageInterpreter,
     private readonly executor: IntentExecutor,
@@ -45,54 +57,56 @@ export class Ingress {
   /** The promise rejects only if the channel should deliver the message again. */
   take(surface: Surface, message: Inbound, replySender: ReplySender): Promise<void> {
     const senderId = derivedId(this.key.keyedHash(`sender ${surface.id}`, message.sender.id));
-    const incoming = { surface, senderId, key: messageKeyOf(senderId, message.key), message };
+    const key = messageKeyOf(senderId, message.key);
     const chatId = chatIdOf(surface.id, senderId, message.place);
+    const command = commandIn(message.text);
+    const recoveredFrom = message.isRecovered ? message.sentAt : undefined;
+    const received = { ...message, key, surface, senderId, chatId, command, recoveredFrom };
     return this.mutex.run(chatId, async () => {
       await replySender.settled(chatId);
-      const rejection = await this.admit(incoming, chatId);
+      const rejection = await this.admit(received);
       if (!rejection) return;
-      logDrop(this.log, surface, { reason: rejection.reason, sender: message.sender.id });
-      if (rejection.notice) replySender.sendNotice(message.replyTo, incoming.key, rejection.notice);
+      this.logDrop(surface, { reason: rejection.reason, sender: message.sender.id });
+      if (rejection.notice) replySender.sendNotice(message.replyTo, key, rejection.notice);
     });
   }
 
+  /** Every dropped message gets this one line, whether the channel or the ingress dropped it. */
+  logDrop({ kind }: Surface, { reason, sender, uid, folder }: Drop): void {
+    this.log.warn('dropped a message', { surface: kind, reason, sender, uid, folder });
+  }
+
   /** Returns undefined if the message was acted on. */
-  private async admit(incoming: UnverifiedMessage, chatId: string): Promise<Rejection | undefined> {
+  private async admit(received: ReceivedMessage): Promise<Rejection | undefined> {
+    const { key, chatId, command, recoveredFrom } = received;
     const { state: chat = NEW_CHAT } = await this.streams.load(chats, chatId);
-    if (await this.isRepeat(incoming, chat, chatId))
-      return { reason: 'It repeats one that was handled.' };
-    const command = commandIn(incoming.message.text);
+    if (await this.isRepeat(received, chat)) return { reason: 'It repeats one that was handled.' };
     if (command?.name === 'pair') {
-      const rejection = await this.admission.tryCode(incoming, command.argument);
+      const rejection = await this.admission.tryCode(received, command.argument);
       if (rejection) return rejection;
     }
 
-    const received = await this.pairedMessageOf(incoming, chatId, command);
-    if (!received) return this.admission.rejectUnpaired(incoming);
-    if (isKnown(chat, incoming.key)) return this.handle(received);
-    const { recoveredFrom, to } = received;
+    const paired = await this.admission.withPairing(received);
+    if (!paired) return this.admission.rejectUnpaired(received);
+    if (isKnown(chat, key)) return this.handle(paired);
     const isOld = recoveredFrom && command?.name !== 'pair';
-    if (isOld && recoveredFrom < (await this.records.pairedAt(to.pairingId)))
+    if (isOld && recoveredFrom < (await this.admission.pairedAt(paired)))
       return { reason: 'It was sent before its sender was paired.' };
-    return (await this.limitRate(received, incoming.message.sentAt)) ?? this.handle(received);
+    return (await this.limitRate(paired)) ?? this.handle(paired);
   }
 
   /** A chat's state holds only its latest messages, so a late repeat is looked up in its stream. */
-  private async isRepeat(
-    { key, message }: UnverifiedMessage,
-    { handled }: Chat,
-    chatId: string,
-  ): Promise<boolean> {
+  private async isRepeat(received: ReceivedMessage, { handled }: Chat): Promise<boolean> {
+    const { key, chatId, mayRepeatLate } = received;
     if (handled.includes(key)) return true;
-    const mayBeForgotten = message.mayRepeatLate === true && handled.length === REMEMBERED_MESSAGES;
-    return mayBeForgotten && (await this.records.of(chatId)).handled.has(key);
+    if (mayRepeatLate && handled.length === REMEMBERED_MESSAGES)
+      for await (const { type, data } of this.streams.read(chats, chatId))
+        if (type === 'chat.handled' && data.messageKey === key) return true;
+    return false;
   }
 
-  private async limitRate(
-    received: PairedMessage,
-    sentAt = new Date(),
-  ): Promise<Rejection | undefined> {
-    const { command, key, to } = received;
+  private async limitRate(received: PairedMessage): Promise<Rejection | undefined> {
+    const { command, key, to, sentAt = new Date() } = received;
     // Commands that control a run are counted separately, so that a sender over the limit can still stop it.
     const kind = CONTROLS.includes(command?.name) ? 'control' : 'message';
     // A message counts in the minute in which it was sent, because a backlog arrives all at once.
@@ -104,46 +118,13 @@ export class Ingress {
     await this.streams.decide(chats, to.chatId, authorIn(received), (chat = NEW_CHAT) =>
       finishMessage(chat, key, [], to),
     );
-    return {
-      reason: 'Its sender is past limits.chatMessagesPerMinute.',
-      notice: excess === 1 ? TOO_FAST : undefined,
-    };
-  }
-
-  private async pairedMessageOf(
-    { surface, senderId, key, message }: UnverifiedMessage,
-    chatId: string,
-    command: PairedMessage['command'],
-  ): Promise<PairedMessage | undefined> {
-    const pairing = activePairingOf((await this.streams.load(senders, senderId)).state);
-    if (!pairing) return undefined;
-    const grant = await this.grants.of({
-      kind: 'pairing',
-      id: pairing.id,
-      principalId: surface.principalId,
-    });
-    if (grant.revoked) return undefined;
-    const { text, approvalId, place, replyTo: address } = message;
-    const isPrivate = place.kind === 'direct' && !pairing.guest;
-    return {
-      surface,
-      key,
-      text,
-      command,
-      notices: noticesFor(message),
-      isForwarded: message.isForwarded ?? false,
-      approvalId,
-      recoveredFrom: message.isRecovered ? message.sentAt : undefined,
-      grant,
-      isGuest: pairing.guest,
-      isInThread: place.kind === 'thread',
-      to: { chatId, deviceId: surface.id, pairingId: pairing.id, address, isPrivate },
-    };
+    const notice = excess === 1 ? TOO_FAST : undefined;
+    return { reason: 'Its sender is past limits.chatMessagesPerMinute.', notice };
   }
 
   /** A failure here is reported to the sender in a stored reply, so the rejection has no notice. */
   private async handle(received: PairedMessage): Promise<Rejection | undefined> {
-    const { key, to, text, notices } = received;
+    const { key, to, text } = received;
     let rejection: Rejection | undefined;
     if (text.trim() === '') rejection = { reason: 'It has no text of its own.' };
     const failureReplies = (error: unknown): Content[] => {
@@ -152,7 +133,7 @@ export class Ingress {
       return [say(apology)];
     };
     const author = authorIn(received);
-    const noticeReplies = notices.map(say);
+    const noticeReplies = noticesFor(received).map(say);
     const { state } = await this.streams.decide(chats, to.chatId, author, {
       gather: (chat = NEW_CHAT, { now }) =>
         isKnown(chat, key)
@@ -160,15 +141,11 @@ export class Ingress {
           : this.interpreter
               .plan(received, chat, now)
               .catch((error: unknown): Plan => ({ replies: failureReplies(error) })),
-      decide: (chat = NEW_CHAT, plan) =>
-        plan
-          ? recordPlan(
-              chat,
-              key,
-              { ...plan, replies: [...noticeReplies, ...(plan.replies ?? [])] },
-              to,
-            )
-          : [],
+      decide: (chat = NEW_CHAT, plan) => {
+        if (!plan) return [];
+        const replies = noticeReplies.concat(plan.replies ?? []);
+        return recordPlan(chat, key, { ...plan, replies }, to);
+      },
     });
 
     const intent = state?.plans.find(({ messageKey }) => messageKey === key)?.intent;

@@ -15,7 +15,7 @@ import {
   sessions,
 } from '#libs/sessions';
 import type { Content, Intent } from './events';
-import { decisionIn, type PairedMessage } from './paired-message';
+import { decisionIn, type PairedMessage } from './message';
 import { say } from './reply-texts';
 
 /** Carries out a message's intent with the commands that the REST API uses. Each of them is idempotent. */
@@ -27,7 +27,6 @@ export class IntentExecutor {
     private readonly transcripts: Transcripts,
   ) {}
 
-  /** Returns the replies to send. */
   async perform(received: PairedMessage, intent: Intent): Promise<Content[]> {
     const caller = { ...received.grant, requestId: received.key };
     switch (intent.kind) {
@@ -47,10 +46,9 @@ export class IntentExecutor {
       case 'resolve': {
         assertHasScope(caller, 'approval.resolve');
         const { reason } = decisionIn(received.command?.argument ?? '');
-        await this.commands.execute(
-          new ResolveApproval(caller, intent.approvalId, intent.decision, reason),
-        );
-        return [say(intent.decision === 'approve' ? 'Approved.' : 'Denied.')];
+        const { approvalId, decision } = intent;
+        await this.commands.execute(new ResolveApproval(caller, approvalId, decision, reason));
+        return [say(decision === 'approve' ? 'Approved.' : 'Denied.')];
       }
     }
   }
@@ -84,10 +82,9 @@ export class IntentExecutor {
         new AnswerQuestion(caller, runId, questionId, received.text, trustOf(received)),
       );
     } catch (error) {
-      const record =
-        error instanceof Conflict
-          ? await this.transcripts.ofRun(addressOf('run', runId))
-          : undefined;
+      if (!(error instanceof Conflict)) throw error;
+      // After a crash, the answer that is stored already may be this very message.
+      const record = await this.transcripts.ofRun(addressOf('run', runId));
       const wasThisMessage = record?.events.some(
         ({ type, correlationId }) => type === 'question.answered' && correlationId === received.key,
       );

@@ -4,11 +4,10 @@ import { assertHasScope, checkedId, newId } from '#libs/identity';
 import { jsonBytes } from '#libs/platform/json';
 import { Runs, Transcripts, addressOf, sessionOf, type RunAddress } from '#libs/sessions';
 import { Bindings } from './bindings';
-import type { Chat } from './chat';
-import type { Plan } from './decisions';
-import { decisionIn, type PairedMessage } from './paired-message';
+import type { Chat, Plan } from './chat';
+import { decisionIn, type PairedMessage } from './message';
 import { PrincipalActivity } from './ports';
-import { HELP, OUTDATED, TOO_LONG, describeRun, shortCodeOf, say, welcome } from './reply-texts';
+import { HELP, OUTDATED, TOO_LONG, describeRun, say, shortCodeOf, welcome } from './reply-texts';
 
 const LISTED_SESSIONS = 10;
 
@@ -64,25 +63,22 @@ export class MessageInterpreter {
 
     assertHasScope(received.grant, 'session.write');
     const sessionId = newId();
-    return {
-      events: [await this.bindings.bind(received, sessionId, received.surface.agent)],
-      intent: { kind: 'submit', sessionId },
-    };
+    const bound = await this.bindings.bind(received, sessionId, received.surface.agent);
+    return { events: [bound], intent: { kind: 'submit', sessionId } };
   }
 
   private async status(received: PairedMessage, chat: Chat): Promise<Plan> {
     const session = (await this.bindings.currentOf(received, chat))?.session;
     if (!session) return answer('There is no conversation here yet. Your next message begins one.');
-    const doing = describeRun(session.run && (await this.runs.innermost(session.run)));
-    return answer(
-      `${doing}\nSession ${session.id}, agent ${session.agent.name}, mode ${session.mode}.`,
-    );
+    const { id, agent, mode, run } = session;
+    const doing = describeRun(run && (await this.runs.innermost(run)));
+    return answer(`${doing}\nSession ${id}, agent ${agent.name}, mode ${mode}.`);
   }
 
   private async leave(received: PairedMessage, chat: Chat): Promise<Plan> {
     assertHasScope(received.grant, 'session.write');
     const current = await this.bindings.currentOf(received, chat);
-    if (current?.follow && received.isInThread)
+    if (current?.follow && received.place.kind === 'thread')
       return answer('I am still busy in this thread. Wait, or write /stop first.');
     const aside = current?.follow ? ' What I was doing goes on, unless you write /stop.' : '';
     return {
@@ -94,8 +90,8 @@ export class MessageInterpreter {
   /** Targets the run of the chat's session, or else a run that the chat has left and still follows. */
   private async stop(received: PairedMessage, chat: Chat, kind: 'stop' | 'skip'): Promise<Plan> {
     assertHasScope(received.grant, 'run.cancel');
-    const left = chat.replies.flatMap(({ content }) => (content.kind === 'run' ? content : []));
-    const follow = (await this.bindings.currentOf(received, chat))?.follow ?? left.at(-1);
+    const followed = chat.replies.flatMap(({ content }) => (content.kind === 'run' ? content : []));
+    const follow = (await this.bindings.currentOf(received, chat))?.follow ?? followed.at(-1);
     const active = follow && (await this.runs.active(addressOf('run', follow.runId)));
     if (!active) return answer(`There is nothing to ${kind}.`);
     if (received.isGuest && active.run.submitter.id !== received.to.pairingId)
@@ -152,10 +148,8 @@ export class MessageInterpreter {
 
   private async list(received: PairedMessage): Promise<Plan> {
     assertMayBrowseSessions(received);
-    const recent = await this.activity.recentSessions(
-      received.surface.principalId,
-      LISTED_SESSIONS,
-    );
+    const { principalId } = received.surface;
+    const recent = await this.activity.recentSessions(principalId, LISTED_SESSIONS);
     if (recent.length === 0) return answer('You have no conversations yet.');
     return { replies: [{ kind: 'sessions', sessionIds: recent.map(({ id }) => id) }] };
   }
@@ -172,13 +166,9 @@ export class MessageInterpreter {
       throw new Forbidden(
         'Others read and write in that conversation, so it cannot be joined in private.',
       );
-    return {
-      events: [await this.bindings.bind(received, id, session.agent.name)],
-      replies: [
-        say(`You have joined session ${id}. ${describeRun(session.run)}`),
-        ...(follow ? [follow] : []),
-      ],
-    };
+    const joined = say(`You have joined session ${id}. ${describeRun(session.run)}`);
+    const bound = await this.bindings.bind(received, id, session.agent.name);
+    return { events: [bound], replies: follow ? [joined, follow] : [joined] };
   }
 }
 

@@ -2,22 +2,19 @@ import { Injectable } from '@nestjs/common';
 import type { Credential } from '#libs/contracts';
 import { requestersOf } from '#libs/engine';
 import { Leases, Streams } from '#libs/eventing';
-import { ChatNotices, type ChatNotice } from '#libs/features/ports';
+import type { ChatNotice, ChatNotices } from '#libs/features/ports';
 import { derivedId, senderIdOf, senders } from '#libs/identity';
 import { Runs, addressOf } from '#libs/sessions';
-import { NEW_CHAT, chats } from './chat';
-import { chatIdOf, queueReply } from './decisions';
+import { NEW_CHAT, chatIdOf, chats, queueReply } from './chat';
 import type { Content } from './events';
 
 @Injectable()
-export class NoticeForwarder extends ChatNotices {
+export class NoticeForwarder implements ChatNotices {
   constructor(
     private readonly streams: Streams,
     private readonly runs: Runs,
     private readonly leases: Leases,
-  ) {
-    super();
-  }
+  ) {}
 
   async show({ id: pairingId, principalId }: Credential, notice: ChatNotice): Promise<void> {
     const content = contentOf(notice);
@@ -28,19 +25,12 @@ export class NoticeForwarder extends ChatNotices {
     if (!sender) return;
     const { deviceId, home: address } = sender;
     const chatId = chatIdOf(deviceId, senderId, { kind: 'direct' });
-    const author = {
-      actor: this.leases.actor,
-      principalId,
-      correlationId: notice.runId ?? notice.id,
-    };
+    const replyId = derivedId('reply', chatId, notice.approvalId ?? notice.id);
+    const to = { chatId, deviceId, pairingId, address, isPrivate: true };
+    const correlationId = notice.runId ?? notice.id;
+    const author = { actor: this.leases.actor, principalId, correlationId };
     await this.streams.decide(chats, chatId, author, (chat = NEW_CHAT) =>
-      queueReply(chat, derivedId('reply', chatId, notice.approvalId ?? notice.id), content, {
-        chatId,
-        deviceId,
-        pairingId,
-        address,
-        isPrivate: true,
-      }),
+      queueReply(chat, replyId, content, to),
     );
   }
 

@@ -10,7 +10,7 @@ import { oneLine } from './reply-texts';
 
 const LISTED_SESSIONS = 10;
 
-/** Puts into words what only the principal's private chat is told. It stores none of them. */
+/** Renders the notices that only the principal's private chat gets. Their text is never stored. */
 @Injectable()
 export class NoticeRenderer {
   constructor(
@@ -21,7 +21,7 @@ export class NoticeRenderer {
   ) {}
 
   /** Returns undefined if the notice's subject has been deleted. */
-  async write(content: NoticeContent, grant: Grant): Promise<string | undefined> {
+  async render(content: NoticeContent, grant: Grant): Promise<string | undefined> {
     if ('scheduleId' in content) {
       const schedule = await this.schedules.find(content.scheduleId);
       if (!schedule) return undefined;
@@ -40,7 +40,10 @@ export class NoticeRenderer {
   }
 
   /** The arguments of `memory.forget` are only an id, so its approver is also told what that stands for. */
-  async forgetting({ tool, arguments: args }: Proposal, grant: Grant): Promise<string | undefined> {
+  async effectOfForgetting(
+    { tool, arguments: args }: Proposal,
+    grant: Grant,
+  ): Promise<string | undefined> {
     const id = isJsonObject(args) ? args.id : undefined;
     if (tool !== 'memory.forget' || typeof id !== 'string') return undefined;
     if (!maySeeContent(grant)) return 'This chat may not read the memory.';

@@ -1,12 +1,41 @@
-import { Unauthenticated } from '#libs/contracts';
-import { Catalogue, type Aggregate, type Recorded } from '#libs/eventing';
-import { plainCode } from '#libs/identity';
+import { z } from 'zod';
+import {
+  Credential,
+  Unauthenticated,
+  declareStream,
+  event,
+  id,
+  instant,
+  scopes,
+  type DataOf,
+  type EventOf,
+} from '#libs/contracts';
+import { Catalogue, type Aggregate } from '#libs/eventing';
+import { assertSameRequest, plainCode } from '#libs/identity';
 import type { DeploymentKey } from '#libs/settings';
-import { PAIRING_CODE_STREAM, type Offer, type PairingCodeEvent } from './events';
+import { messageKey } from './events';
+
+const PAIRING_CODE_STREAM = declareStream(
+  'pairing_code-<keyed hash of the code>',
+  'It holds one code with which a sender pairs with a surface.',
+  {
+    'pairing_code.issued': event('A code was issued.', {
+      deviceId: id,
+      issuer: Credential,
+      scopes,
+      guest: z.boolean(),
+      expiresAt: instant,
+    }),
+    'pairing_code.redeemed': event('A message spent the code.', { pairingId: id, messageKey }),
+  },
+);
+
+type PairingCodeEvent = EventOf<typeof PAIRING_CODE_STREAM>;
+type Offer = DataOf<PairingCodeEvent, 'pairing_code.issued'>;
 
 export type Terms = Pick<Offer, 'scopes' | 'guest'>;
 
-export interface PairingCode extends Offer {
+interface PairingCode extends Offer {
   /** The key of the message that redeemed the code. */
   readonly spentBy: string | null;
 }
@@ -15,7 +44,7 @@ export const pairingCodes: Aggregate<PairingCode, PairingCodeEvent> = {
   category: 'pairing_code',
   foldVersion: 1,
   events: new Catalogue(PAIRING_CODE_STREAM),
-  evolve: (code, event: Recorded<PairingCodeEvent>) =>
+  evolve: (code, event) =>
     event.type === 'pairing_code.issued'
       ? { ...event.data, spentBy: null }
       : code && { ...code, spentBy: event.data.messageKey },
@@ -26,12 +55,17 @@ export function codeIdOf(deviceId: string, code: string, key: DeploymentKey): st
   return key.keyedHash(`pairing ${deviceId}`, plainCode(code));
 }
 
-/** A guest never gets a scope for approvals. */
 export function termsFor({ scopes, guest }: Terms): Terms {
   return {
     guest,
     scopes: guest ? scopes.filter((scope) => !scope.startsWith('approval.')) : scopes,
   };
+}
+
+export function issueCode(issued: PairingCode | undefined, offer: Offer): PairingCodeEvent[] {
+  if (!issued) return [{ type: 'pairing_code.issued', data: offer }];
+  assertSameRequest(termsFor(issued), termsFor(offer));
+  return [];
 }
 
 /** The message does not name the cause, because that would help somebody who is guessing. */

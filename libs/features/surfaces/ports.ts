@@ -10,7 +10,6 @@ export interface PairedSender {
   readonly pairedAt: string;
 }
 
-/** Finds the active pairings of a surface. */
 export abstract class PairedSenders {
   abstract of(deviceId: string): Promise<PairedSender[]>;
 }
@@ -20,7 +19,6 @@ export interface SessionLine {
   readonly title: string | null;
 }
 
-/** Finds a principal's sessions and pending approvals. */
 export abstract class PrincipalActivity {
   /** Returns the most recently active first, and leaves out shared sessions and those of child runs. */
   abstract recentSessions(principalId: string, limit: number): Promise<SessionLine[]>;

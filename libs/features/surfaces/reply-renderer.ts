@@ -13,12 +13,11 @@ export interface ReplyText {
   /** The id is unique within its reply, and always stands for the same words. */
   readonly id: string;
   readonly words: string;
-  /** The approval that the text shows. */
   readonly approvalId?: string;
 }
 
-/** A reply as far as it can be written now. */
-export interface RenderedReply {
+/** An incomplete reply gains more texts as its run goes on. */
+interface RenderedReply {
   readonly texts: readonly ReplyText[];
   readonly isComplete: boolean;
 }
@@ -40,29 +39,22 @@ export class ReplyRenderer {
     private readonly notices: NoticeRenderer,
   ) {}
 
-  async write(context: RenderContext): Promise<RenderedReply> {
+  async render(context: RenderContext): Promise<RenderedReply> {
     const { content } = context.reply;
     const whole = (...texts: ReplyText[]): RenderedReply => ({ texts, isComplete: true });
     switch (content.kind) {
       case 'words':
         return whole({ id: 'words', words: content.text });
-      case 'sessions':
-        return whole({
-          id: 'sessions',
-          words: describeSessions(
-            content.sessionIds,
-            await this.activity.sessionsAmong(content.sessionIds),
-          ),
-        });
+      case 'sessions': {
+        const sessions = await this.activity.sessionsAmong(content.sessionIds);
+        return whole({ id: 'sessions', words: describeSessions(content.sessionIds, sessions) });
+      }
       case 'approval':
         return whole(...(await this.approval(context, content.approvalId)));
       case 'run':
         return this.run(context, content);
-      case 'late_result':
-      case 'run_cancelled':
-      case 'schedule_paused':
-      case 'schedule_skipped': {
-        const words = await this.notices.write(content, context.grant);
+      default: {
+        const words = await this.notices.render(content, context.grant);
         return words ? whole({ id: 'notice', words }) : whole();
       }
     }
@@ -82,11 +74,11 @@ export class ReplyRenderer {
     const isComplete = isFinished(record.run);
     const last = isComplete
       ? endingOf(record, context.reply)
-      : await this.wait(context, await this.runs.innermost(record.run));
+      : await this.waitingTexts(context, await this.runs.innermost(record.run));
     return { texts: [...said, ...last], isComplete };
   }
 
-  private async wait(context: RenderContext, run: Run): Promise<ReplyText[]> {
+  private async waitingTexts(context: RenderContext, run: Run): Promise<ReplyText[]> {
     const { suspension } = run;
     if (suspension?.kind === 'HAND_OFF')
       return [{ id: suspension.callId, words: describeRun(run) }];
@@ -107,14 +99,14 @@ export class ReplyRenderer {
     if (!mayShowApprovals(context) || context.chat.shownApprovals.includes(id)) return [];
     const record = await this.transcripts.ofRun(addressOf('approval', id));
     if (!record?.run.approvals.some((it) => it.id === id && it.status === 'pending')) return [];
-    const askedBy = (await this.isGuestRun(record.run)) ? ' for a guest' : '';
+    const isForGuest = await this.isGuestRun(record.run);
     const mayDecide = context.grant.scopes.includes('approval.resolve');
     const [request] = record.events.flatMap(({ type, data }) =>
       type === 'approval.requested' && data.approvalId === id ? data : [],
     );
     if (!request) return [];
-    const effect = await this.notices.forgetting(request, context.grant);
-    const words = describeApproval(id, request, { askedBy, mayDecide, effect });
+    const effect = await this.notices.effectOfForgetting(request, context.grant);
+    const words = describeApproval(id, request, { isForGuest, mayDecide, effect });
     return [{ id, words, approvalId: id }];
   }
 

@@ -2,17 +2,18 @@ import { Undeliverable, delayAfter, type Address, type Channel } from '#libs/ada
 import type { Author, Streams } from '#libs/eventing';
 import { derivedId, type Grants } from '#libs/identity';
 import { Background, KeyedMutex, atMost, pause } from '#libs/platform/concurrency';
-import { messageOf, type Log } from '#libs/platform/logging';
-import { NEW_CHAT, chats, type Chat, type Reply } from './chat';
-import { endReply, recordPart } from './decisions';
-import type { ChatEvent } from './events';
+import { messageOf, type Log, type LogFields } from '#libs/platform/logging';
+import { NEW_CHAT, chats, endReply, recordPart, type Chat, type Reply } from './chat';
+import type { ChatEvent, ReplyEnd, SentPart } from './events';
 import type { ReplyRenderer, ReplyText } from './reply-renderer';
 import type { Surface } from './surface';
 
 const SETTLE_MS = 2000;
 const DRAIN_MS = 3000;
 
-export interface ReplySenderDependencies {
+type Unsent = SentPart & { readonly text: string };
+
+interface Dependencies {
   readonly streams: Streams;
   readonly grants: Grants;
   readonly renderer: ReplyRenderer;
@@ -34,7 +35,7 @@ export class ReplySender {
   constructor(
     private readonly surface: Surface,
     private readonly channel: Channel,
-    private readonly dependencies: ReplySenderDependencies,
+    private readonly dependencies: Dependencies,
   ) {
     this.background = new Background(dependencies.log.failure('a reply was interrupted'));
   }
@@ -58,11 +59,7 @@ export class ReplySender {
   /** Waits for the part that is being sent, because the user's answer can arrive before that part is recorded. */
   async settled(chatId: string): Promise<void> {
     const sending = this.inFlight.get(chatId);
-    if (sending)
-      await atMost(
-        SETTLE_MS,
-        sending.catch(() => undefined),
-      );
+    if (sending) await atMost(SETTLE_MS, Promise.allSettled([sending]));
   }
 
   /** A part that is being sent gets time to be recorded, or it would be sent again. */
@@ -77,10 +74,7 @@ export class ReplySender {
         await work();
         return;
       } catch (error) {
-        this.dependencies.log.warn('could not send to a chat', {
-          surface: this.surface.kind,
-          error: messageOf(error),
-        });
+        this.warn('could not send to a chat', { error: messageOf(error) });
         if (error instanceof Undeliverable) return;
         await pause(delayAfter(error, attempt, 500), signal);
       }
@@ -93,41 +87,28 @@ export class ReplySender {
     for (const reply of first.replies) chat = await this.sendReply(chat, reply);
   }
 
-  /** Returns the chat's state afterwards. */
   private async sendReply(before: Chat, reply: Reply): Promise<Chat> {
     const { grants, renderer } = this.dependencies;
-    const pairing = {
-      kind: 'pairing',
-      id: reply.pairingId,
-      principalId: this.surface.principalId,
-    } as const;
+    const { principalId } = this.surface;
+    const pairing = { kind: 'pairing', id: reply.pairingId, principalId } as const;
     const grant = await grants.of(pairing);
     if (grant.revoked) return this.end(reply, 'revoked');
-    const { texts, isComplete } = await renderer.write({ chat: before, reply, grant });
+    const { texts, isComplete } = await renderer.render({ chat: before, reply, grant });
     let chat = before;
-    let outcome: 'sent' | 'undeliverable' = 'sent';
+    let outcome: ReplyEnd['outcome'] = 'sent';
+    const mayDecide = grant.scopes.includes('approval.resolve');
     for (const text of texts) {
-      const parts = this.channel.split(text.words);
-      for (let part = reply.sent[text.id] ?? 0; part < parts.length; part += 1) {
+      for (const part of this.unsentPartsOf(reply, text)) {
         if (this.background.signal.aborted) return chat;
         if ((await grants.of(pairing)).revoked) return this.end(reply, 'revoked');
-        const sending = this.send(
-          reply,
-          text,
-          parts,
-          part,
-          grant.scopes.includes('approval.resolve'),
-        );
+        const sending = this.send(reply, part, mayDecide);
         this.inFlight.set(reply.chatId, sending);
         try {
           chat = await sending.finally(() => this.inFlight.delete(reply.chatId));
         } catch (error) {
           if (!(error instanceof Undeliverable)) throw error;
           // The service may have refused only this text, so the reply continues with the next.
-          this.dependencies.log.warn('a chat refused a text', {
-            surface: this.surface.kind,
-            error: error.message,
-          });
+          this.warn('a chat refused a text', { error: error.message });
           outcome = 'undeliverable';
           break;
         }
@@ -136,47 +117,39 @@ export class ReplySender {
     return isComplete ? this.end(reply, outcome) : chat;
   }
 
-  private async send(
-    reply: Reply,
-    text: ReplyText,
-    parts: readonly string[],
-    part: number,
-    mayDecide: boolean,
-  ): Promise<Chat> {
-    const { replyId, address } = reply;
-    const approvalId = part === parts.length - 1 ? text.approvalId : undefined;
-    const key = derivedId(replyId, text.id, part);
-    await this.channel.send(address, {
-      key,
-      text: parts[part] ?? '',
-      approvalId: mayDecide ? approvalId : undefined,
+  private unsentPartsOf({ replyId, sent }: Reply, { id, words, approvalId }: ReplyText): Unsent[] {
+    const texts = this.channel.split(words);
+    const parts = texts.map((text, part) => {
+      const shown = part === texts.length - 1 ? approvalId : undefined;
+      return { replyId, textId: id, part, text, approvalId: shown ?? null };
     });
-    return this.decide(reply, (chat) =>
-      recordPart(chat, { replyId, textId: text.id, part, approvalId: approvalId ?? null }),
-    );
+    return parts.slice(sent[id] ?? 0);
   }
 
-  private end(reply: Reply, outcome: 'sent' | 'revoked' | 'undeliverable'): Promise<Chat> {
+  private async send(reply: Reply, { text, ...sent }: Unsent, mayDecide: boolean): Promise<Chat> {
+    const key = derivedId(sent.replyId, sent.textId, sent.part);
+    const approvalId = mayDecide && sent.approvalId ? sent.approvalId : undefined;
+    await this.channel.send(reply.address, { key, text, approvalId });
+    return this.decide(reply, (chat) => recordPart(chat, sent));
+  }
+
+  private end(reply: Reply, outcome: ReplyEnd['outcome']): Promise<Chat> {
+    const { replyId, pairingId } = reply;
     if (outcome === 'revoked')
-      this.dependencies.log.warn('dropped a reply', {
-        surface: this.surface.kind,
-        reason: 'Its pairing is revoked.',
-        pairingId: reply.pairingId,
-      });
-    return this.decide(reply, (chat) => endReply(chat, { replyId: reply.replyId, outcome }));
+      this.warn('dropped a reply', { reason: 'Its pairing is revoked.', pairingId });
+    return this.decide(reply, (chat) => endReply(chat, { replyId, outcome }));
   }
 
-  private async decide(
-    { chatId, replyId }: Reply,
-    decision: (chat: Chat) => ChatEvent[],
-  ): Promise<Chat> {
+  private async decide(reply: Reply, decision: (chat: Chat) => ChatEvent[]): Promise<Chat> {
     const { streams, actor } = this.dependencies;
-    const { state = NEW_CHAT } = await streams.decide(
-      chats,
-      chatId,
-      { actor, correlationId: replyId },
-      (chat = NEW_CHAT) => decision(chat),
+    const author = { actor, correlationId: reply.replyId };
+    const { state } = await streams.decide(chats, reply.chatId, author, (chat = NEW_CHAT) =>
+      decision(chat),
     );
-    return state;
+    return state ?? NEW_CHAT;
+  }
+
+  private warn(message: string, fields: LogFields): void {
+    this.dependencies.log.warn(message, { surface: this.surface.kind, ...fields });
   }
 }

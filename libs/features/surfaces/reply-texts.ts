@@ -5,7 +5,7 @@ import { digestOf } from '#libs/platform/json';
 import type { Content } from './events';
 import type { SessionLine } from './ports';
 
-const SHOWN_ARGUMENTS = 12_000;
+const MAX_ARGUMENTS_LENGTH = 12_000;
 
 export const HELP = `Write to me as you would to a person. A plain reply also answers a question of mine.
 
@@ -52,20 +52,20 @@ export function shortCodeOf(approvalId: string): string {
 export function describeApproval(
   approvalId: string,
   { tool, arguments: args, deviceAsleep }: Proposal & { readonly deviceAsleep?: true },
-  { askedBy, mayDecide, effect }: { askedBy: string; mayDecide: boolean; effect?: string },
+  { isForGuest, mayDecide, effect }: { isForGuest: boolean; mayDecide: boolean; effect?: string },
 ): string {
   const json = printable(JSON.stringify(args, null, 2));
-  const rest = json.length - SHOWN_ARGUMENTS;
+  const rest = json.length - MAX_ARGUMENTS_LENGTH;
   const cut =
     rest > 0
       ? `\n\n${rest} more characters are NOT shown. Read them on another device before you approve.`
       : '';
   const asleep = deviceAsleep ? 'Its device is asleep, so it cannot run before that is back. ' : '';
-  const handle = shortCodeOf(approvalId);
+  const code = shortCodeOf(approvalId);
   const how = mayDecide
-    ? `Write /approve ${handle} or /deny ${handle}.`
+    ? `Write /approve ${code} or /deny ${code}.`
     : 'Decide it on a device that may.';
-  return `Approval needed${askedBy}: ${tool}\n${shortened(json, SHOWN_ARGUMENTS)}${cut}\n\n${effect ? `${effect}\n\n` : ''}${asleep}${how}`;
+  return `Approval needed${isForGuest ? ' for a guest' : ''}: ${tool}\n${shortened(json, MAX_ARGUMENTS_LENGTH)}${cut}\n\n${effect ? `${effect}\n\n` : ''}${asleep}${how}`;
 }
 
 export function describeRun(run: Run | null): string {

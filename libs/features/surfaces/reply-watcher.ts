@@ -4,9 +4,10 @@ import { earlierSubmission, endingOf, keyDigestOf } from '#libs/engine';
 import { Leases, LiveFeed, Streams } from '#libs/eventing';
 import { Wakeup } from '#libs/platform/concurrency';
 import { Runs, addressOf, sessionEvents, sessions } from '#libs/sessions';
-import { NEW_CHAT, chats } from './chat';
-import { finishMessage } from './decisions';
+import { NEW_CHAT, chats, finishMessage } from './chat';
 import { OpenReplies } from './ports';
+import type { ReplySender } from './reply-sender';
+import type { Surface } from './surface';
 
 /** Watches the log for chats that may have a reply to send. A chat whose run is waiting costs nothing. */
 @Injectable()
@@ -20,16 +21,12 @@ export class ReplyWatcher {
   ) {}
 
   /** This starts with every chat that has an open reply, so nothing is lost if it fails and is restarted. */
-  async follow(
-    deviceId: string,
-    principalId: string,
-    wake: (chatId: string) => void,
-    signal: AbortSignal,
-  ): Promise<void> {
+  async follow(surface: Surface, sender: ReplySender, signal: AbortSignal): Promise<void> {
+    const { id: deviceId, principalId } = surface;
     const changedRuns = new Set<string>();
     const changes = new Wakeup();
     const subscription = this.feed.ofKind(chats.events).subscribe(({ type, data }) => {
-      if (type === 'chat.reply_queued' && data.deviceId === deviceId) wake(data.chatId);
+      if (type === 'chat.reply_queued' && data.deviceId === deviceId) sender.wake(data.chatId);
     });
     subscription.add(
       this.feed.ofKind(sessionEvents).subscribe((event) => {
@@ -42,7 +39,7 @@ export class ReplyWatcher {
     try {
       for (const chatId of await this.replies.chatsOf(deviceId)) {
         await this.adoptRuns(chatId);
-        wake(chatId);
+        sender.wake(chatId);
       }
       while (!signal.aborted) {
         const seen = changes.count;
@@ -50,7 +47,7 @@ export class ReplyWatcher {
         changedRuns.clear();
         if (runIds.length > 0) {
           const roots = await Promise.all(runIds.map((runId) => this.rootOf(runId)));
-          for (const chatId of await this.replies.chatsOf(deviceId, roots)) wake(chatId);
+          for (const chatId of await this.replies.chatsOf(deviceId, roots)) sender.wake(chatId);
         }
         await changes.wait(seen, undefined, signal);
       }
@@ -61,13 +58,12 @@ export class ReplyWatcher {
 
   /** A crash may have come between a submission and its record, and the channel may never repeat it. */
   private async adoptRuns(chatId: string): Promise<void> {
-    for (const { messageKey, intent, to } of (await this.streams.load(chats, chatId)).state
-      ?.plans ?? []) {
+    const { state: { plans } = NEW_CHAT } = await this.streams.load(chats, chatId);
+    for (const { messageKey, intent, to } of plans) {
       if (intent.kind !== 'submit') continue;
       const { state: session } = await this.streams.load(sessions, intent.sessionId);
-      const runId =
-        session &&
-        earlierSubmission(session, { keyDigest: keyDigestOf(to.pairingId, messageKey) })?.madeId;
+      const keyDigest = keyDigestOf(to.pairingId, messageKey);
+      const runId = session && earlierSubmission(session, { keyDigest })?.madeId;
       if (!runId) continue;
       const author = { actor: this.leases.actor, correlationId: messageKey };
       await this.streams.decide(chats, chatId, author, (chat = NEW_CHAT) =>

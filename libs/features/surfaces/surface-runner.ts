@@ -1,17 +1,17 @@
 import { Injectable } from '@nestjs/common';
-import { delayAfter, openChannel, type Channel, type Inbox } from '#libs/adapters/channels';
-import { EventStore, Leases, Streams, collect, streamOf } from '#libs/eventing';
+import { CommandBus } from '@nestjs/cqrs';
+import { delayAfter, type Channel, type Inbox } from '#libs/adapters/channels';
+import { Leases, Streams } from '#libs/eventing';
 import { Grants, devices } from '#libs/identity';
-import { Background, pause, abortScope, untilAborted } from '#libs/platform/concurrency';
+import { Background, abortScope, pause, untilAborted } from '#libs/platform/concurrency';
 import { Log, messageOf } from '#libs/platform/logging';
 import { DeploymentKey, Settings } from '#libs/settings';
-import { ReplySender } from './reply-sender';
 import { DirectChats } from './direct-chats';
-import { logDrop } from './drops';
 import { Ingress } from './ingress';
-import { PresenceRecorder } from './presence-recorder';
-import { ReplyWatcher } from './reply-watcher';
+import { recordPresence } from './presence';
 import { ReplyRenderer } from './reply-renderer';
+import { ReplySender } from './reply-sender';
+import { ReplyWatcher } from './reply-watcher';
 import { configuredSurfaces, type Surface } from './surface';
 
 /** A connection that lasted this long resets the backoff, whatever ended it. */
@@ -24,13 +24,12 @@ export class SurfaceRunner {
 
   constructor(
     private readonly settings: Settings,
-    private readonly store: EventStore,
     private readonly streams: Streams,
     private readonly grants: Grants,
     private readonly leases: Leases,
     private readonly ingress: Ingress,
     private readonly directChats: DirectChats,
-    private readonly presence: PresenceRecorder,
+    private readonly commands: CommandBus,
     private readonly replyWatcher: ReplyWatcher,
     private readonly renderer: ReplyRenderer,
     private readonly key: DeploymentKey,
@@ -59,23 +58,16 @@ export class SurfaceRunner {
     const { id, principalId, kind } = surface;
     const credential = { kind: 'device', id, principalId } as const;
     if ((await this.grants.of(credential)).revoked) {
-      this.log.warn(`the surface is revoked; to start afresh, change surfaces.${kind}.name`, {
-        deviceId: id,
-      });
-      await untilAborted(held);
-      return;
+      const advice = `the surface is revoked; to start afresh, change surfaces.${kind}.name`;
+      this.log.warn(advice, { deviceId: id });
+      return untilAborted(held);
     }
-    const [registered] = await collect(this.store.read(streamOf(devices, id), 0, 1));
+    let since = new Date(0);
+    for await (const { at } of this.streams.read(devices, id, 0, 1)) since = new Date(at);
     const { settings, streams, grants, renderer, key, log } = this;
-    const context = { log, key, dataFolder: settings.dataFolder };
-    const channel = await openChannel(kind, surface.config, context);
-    const replySender = new ReplySender(surface, channel, {
-      streams,
-      grants,
-      renderer,
-      log,
-      actor: this.leases.actor,
-    });
+    const channel = await surface.open({ log, key, dataFolder: settings.dataFolder });
+    const { actor } = this.leases;
+    const sender = new ReplySender(surface, channel, { streams, grants, renderer, log, actor });
 
     const serving = abortScope(held);
     const watch = grants.watch(credential).subscribe({
@@ -85,30 +77,21 @@ export class SurfaceRunner {
       error: serving.end,
     });
     const inbox: Omit<Inbox, 'connected'> = {
-      since: new Date(registered?.at ?? 0),
-      take: (message) => this.ingress.take(surface, message, replySender),
+      since,
+      take: (message) => this.ingress.take(surface, message, sender),
       directChats: () => this.directChats.of(id, inbox.take),
       dropped: (drop) => {
-        logDrop(log, surface, drop);
+        this.ingress.logDrop(surface, drop);
       },
     };
     const work = new Background(log.failure('a surface was interrupted'));
-    work.repeat((signal) =>
-      this.replyWatcher.follow(
-        id,
-        principalId,
-        (chatId) => {
-          replySender.wake(chatId);
-        },
-        signal,
-      ),
-    );
+    work.repeat((signal) => this.replyWatcher.follow(surface, sender, signal));
     try {
       await this.stayConnected(surface, channel, inbox, serving.signal);
     } finally {
       watch.unsubscribe();
       serving.end();
-      await Promise.all([work.stop(), replySender.stop()]);
+      await Promise.all([work.stop(), sender.stop()]);
     }
   }
 
@@ -126,7 +109,7 @@ export class SurfaceRunner {
         connectedAt = Date.now();
         this.log.info('surface connected', { surface: surface.kind, deviceId: surface.id });
         this.background.run(() =>
-          this.presence.keep(surface, connection.signal, this.background.signal),
+          recordPresence(this.commands, surface, connection.signal, this.background.signal),
         );
       };
       try {

@@ -1,17 +1,16 @@
-import { CHANNELS, type ChannelKind } from '#libs/contracts';
+import { CHANNELS, type Channel, type ChannelContext } from '#libs/adapters/channels';
 import type { Streams } from '#libs/eventing';
 import { DEPLOYMENT_ID, deployments, derivedId } from '#libs/identity';
-import type { Settings, SurfacesConfig } from '#libs/settings';
+import type { Settings } from '#libs/settings';
 
 /** A configured channel, and the device that represents it. */
 export interface Surface {
   readonly id: string;
-  readonly kind: ChannelKind;
+  readonly kind: string;
   readonly name: string;
   readonly principalId: string;
-  /** The agent with which its sessions open. */
   readonly agent: string;
-  readonly config: NonNullable<SurfacesConfig[ChannelKind]>;
+  open(context: ChannelContext): Promise<Channel>;
 }
 
 /** A surface's id does not depend on its credentials, so changing them keeps its pairings. */
@@ -21,11 +20,12 @@ export async function configuredSurfaces(
 ): Promise<Surface[]> {
   const firstPrincipalId =
     (await streams.load(deployments, DEPLOYMENT_ID)).state?.firstPrincipalId ?? '';
-  return CHANNELS.flatMap((kind) => {
+  return CHANNELS.flatMap((channel): Surface | [] => {
+    const { kind } = channel;
     const config = surfaces[kind];
     if (!config) return [];
     const { name = kind, principal: principalId = firstPrincipalId, agent } = config;
     const id = derivedId('surface', principalId, kind, name);
-    return { id, kind, name, principalId, agent, config };
+    return { id, kind, name, principalId, agent, open: (context) => channel.open(config, context) };
   });
 }

@@ -3,7 +3,6 @@ import { handlersIn } from '#libs/eventing';
 import { IdentityModule } from '#libs/identity';
 import { SessionsModule } from '#libs/sessions';
 import { Bindings } from './bindings';
-import { ChatRecords } from './chat-records';
 import { DirectChats } from './direct-chats';
 import * as handlers from './handlers';
 import { Ingress } from './ingress';
@@ -11,7 +10,6 @@ import { IntentExecutor } from './intent-executor';
 import { MessageInterpreter } from './message-interpreter';
 import { NoticeForwarder } from './notice-forwarder';
 import { NoticeRenderer } from './notice-renderer';
-import { PresenceRecorder } from './presence-recorder';
 import { ReplyRenderer } from './reply-renderer';
 import { ReplyWatcher } from './reply-watcher';
 import { SenderAdmission } from './sender-admission';
@@ -21,14 +19,12 @@ import { SurfaceRunner } from './surface-runner';
   imports: [IdentityModule, SessionsModule],
   providers: [
     Bindings,
-    ChatRecords,
     DirectChats,
     Ingress,
     IntentExecutor,
     MessageInterpreter,
     NoticeForwarder,
     NoticeRenderer,
-    PresenceRecorder,
     ReplyRenderer,
     ReplyWatcher,
     SenderAdmission,

@@ -8,12 +8,12 @@ import {
   switchMap,
   type Observable,
 } from 'rxjs';
-import { Unauthenticated, type Credential } from '#libs/contracts';
+import { Unauthenticated, type Credential, type Scope } from '#libs/contracts';
 import { Following, Streams, type Folded } from '#libs/eventing';
 import { devices, type Device } from '../devices/device';
 import { mayUploadTrail } from '../devices/offline';
 import { senderIdOf, senders } from '../devices/sender';
-import type { Grant } from '../principals/grant';
+import { assertHasScope, type Grant } from '../principals/grant';
 import { principals, type Principal } from '../principals/principal';
 import { credentialNamedBy, tokenMatches } from '../principals/tokens';
 import {
@@ -62,6 +62,13 @@ export class Grants {
 
   async of(credential: Credential): Promise<Grant> {
     return (await this.holding(credential)).grant;
+  }
+
+  /** A long request, such as an upload, calls this at its end, because its grant may have changed. */
+  async assertStillHolds(credential: Credential, scope: Scope): Promise<void> {
+    const grant = await this.of(credential);
+    if (grant.revoked) throw new CredentialRevoked(credential);
+    assertHasScope(grant, scope);
   }
 
   /** Emits a key's or a device's grant now and as it changes, before the live feed's later events. */

@@ -6,7 +6,6 @@ import {
   Unauthenticated,
   commonScopes,
   isChannel,
-  type DeviceKind,
   type NoticeKind,
   type Scope,
   type ToolOffer,
@@ -75,7 +74,7 @@ export function shareDevice(device: Device): DeviceEvent[] {
   ];
 }
 
-export function assertShareable(kind: DeviceKind): void {
+export function assertShareable(kind: string): void {
   if (isChannel(kind))
     throw new Invalid(`A device of kind ${kind} cannot be shared. Pair other people as guests.`);
 }

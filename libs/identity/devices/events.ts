@@ -2,12 +2,12 @@ import { z } from 'zod';
 import {
   ARTIFACT_SCOPES,
   AgentRef,
-  DEVICE_KINDS,
   NOTICE_KINDS,
   PUSH_TRANSPORTS,
   TrailReport,
   TrailTip,
   declareStream,
+  deviceKind,
   event,
   flag,
   id,
@@ -25,7 +25,7 @@ import { revocationEvent } from '../principals/cascade';
 /** What a new device is to be, and what it is to hold. */
 export const DeviceRequest = z.object({
   name: z.string(),
-  kind: z.enum(DEVICE_KINDS),
+  kind: deviceKind,
   scopes,
   manager: z.boolean(),
   roles,

@@ -15,6 +15,12 @@ export function backoff(attempt: number, firstMs: number, longestMs: number): nu
   return Math.min(longestMs, firstMs * 2 ** attempt) * (0.5 + Math.random() / 2);
 }
 
+/** Reads a `Retry-After` header, which holds either seconds or a date. */
+export function retryAfterMs(header: string | null | undefined): number | undefined {
+  if (!header) return undefined;
+  return [Number(header) * 1000, Date.parse(header) - Date.now()].find(Number.isFinite);
+}
+
 /** Waits for the work for at most `ms`. Returns false if the time ran out, and the work goes on. */
 export function atMost(ms: number, work: Promise<unknown>): Promise<boolean> {
   const done = new AbortController();

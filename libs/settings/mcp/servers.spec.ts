@@ -7,7 +7,7 @@ import { Settings } from '../settings';
 function serverOf(entry) {
   const file = scratchFile('config.yaml', JSON.stringify({ mcpServers: { a: entry } }));
   writeFileSync(path.join(path.dirname(file), '.env'), 'TOKEN=t');
-  const { mcpServers } = new Settings(new Environment({ THROUGHLINE_CONFIG: file }));
+  const { mcpServers } = new Settings(new Environment({ THROUGHLINE_CONFIG: file }), []);
   return { ...mcpServers.get('a'), folder: path.dirname(file) };
 }
 

@@ -1,12 +1,6 @@
 import { Option, type Command } from 'commander';
 import type { Client, Schemas } from '#libs/client';
-import {
-  DEVICE_KINDS,
-  SHARED_SCOPES,
-  isChannel,
-  type DeviceKind,
-  type Scope,
-} from '#libs/contracts/vocabulary';
+import { MACHINE_KINDS, SHARED_SCOPES, isChannel, type Scope } from '#libs/contracts/vocabulary';
 import { connect } from '../connection';
 import { EVERYDAY_SCOPES, activeDeviceId } from '../devices';
 import { PROGRAM, show, showTable, when, type OutputOptions } from '../terminal';
@@ -15,7 +9,7 @@ import { jsonOption, scopeList } from './options';
 import { revoke, withRevokeOptions, type RevokeOptions } from './revocation';
 
 interface NewDeviceOptions extends OutputOptions {
-  readonly kind: DeviceKind;
+  readonly kind: Schemas['NewDevice']['kind'];
   readonly scopes?: Scope[];
   readonly manager?: boolean;
   readonly shared?: boolean;
@@ -105,7 +99,10 @@ export function addDevices(program: Command): void {
 function withDeviceOptions(command: Command): Command {
   return command
     .addOption(
-      new Option('--kind <kind>', 'the kind of device').choices(DEVICE_KINDS).default('cli'),
+      new Option(
+        '--kind <kind>',
+        `the kind of device: ${MACHINE_KINDS.join(', ')}, or a chat channel`,
+      ).default('cli'),
     )
     .option(
       '--scopes <scopes>',

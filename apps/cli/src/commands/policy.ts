@@ -54,7 +54,8 @@ export function addPolicy(program: Command): void {
     .addOption(jsonOption())
     .action(async (file: string, options: OutputOptions) => {
       const { readConfig } = await import('#libs/settings');
-      const { version, definition } = readConfig(file, file).policy;
+      const { CHANNELS } = await import('#libs/adapters/channels');
+      const { version, definition } = readConfig(CHANNELS, file, file).policy;
       show(
         options,
         { version, definition },
@@ -76,8 +77,9 @@ async function byFile(name: string, args: JsonObject, options: ExplainOptions): 
   const { config, effect: declared, mode = 'ask', tainted = false } = options;
   if (!declared) throw new Error('With --config, say which --effect the tool declares.');
   const { readConfig } = await import('#libs/settings');
+  const { CHANNELS } = await import('#libs/adapters/channels');
   const { asDeviceTool, authorize } = await import('#libs/engine');
-  const { policy } = readConfig(config, '--config');
+  const { policy } = readConfig(CHANNELS, config, '--config');
   const tool = asDeviceTool(name, declared, policy);
   const agent = { tools: ['*'], clearance: null };
   const request = { tool, arguments: args, stamp: SCOPES, agent, mode, tainted };

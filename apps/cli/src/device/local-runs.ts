@@ -1,3 +1,4 @@
+import { CHANNELS } from '#libs/adapters/channels';
 import type { Mode } from '#libs/contracts';
 import { LocalModel, describeHandOver } from '#libs/device';
 import { History, callLine, type LocalCall, type LocalRun } from '#libs/engine';
@@ -38,7 +39,7 @@ export async function withLocalDevice(
   let made: LocalModel | undefined;
   const model = (): LocalModel => {
     if (made) return made;
-    const config = readConfig(connection.environment.text('THROUGHLINE_CONFIG'));
+    const config = readConfig(CHANNELS, connection.environment.text('THROUGHLINE_CONFIG'));
     return (made = new LocalModel(
       new Models(connection.environment, config),
       config.limits,

@@ -1,3 +1,4 @@
+import { CHANNELS } from '#libs/adapters/channels';
 import { atMost, abortScope, untilAborted } from '#libs/platform/concurrency';
 import { messageOf } from '#libs/platform/logging';
 import { Environment, Settings, redactorFor } from '#libs/settings';
@@ -29,7 +30,7 @@ export async function examine({ timeoutMs, signal, report }: Examination): Promi
 
   let settings: Settings;
   try {
-    settings = new Settings(new Environment());
+    settings = new Settings(new Environment(), CHANNELS);
   } catch (error) {
     const unknown = skipped('The settings must be valid first.');
     for (const check of CHECKS)

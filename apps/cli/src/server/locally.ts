@@ -1,3 +1,4 @@
+import { CHANNELS } from '#libs/adapters/channels';
 import { Log } from '#libs/platform/logging';
 import { Environment, Settings } from '#libs/settings';
 import { interruption } from '../signals';
@@ -18,7 +19,12 @@ export async function locally<T>(
   const log = new Log('error');
   const teardown = new Teardown(log.failure('could not close a store'));
   try {
-    return await work({ settings: new Settings(new Environment()), log, teardown, signal });
+    return await work({
+      settings: new Settings(new Environment(), CHANNELS),
+      log,
+      teardown,
+      signal,
+    });
   } finally {
     await teardown.run();
   }

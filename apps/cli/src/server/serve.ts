@@ -1,4 +1,5 @@
 import { existsSync } from 'node:fs';
+import { CHANNELS } from '#libs/adapters/channels';
 import { Log } from '#libs/platform/logging';
 import { Environment, OWNER_TOKEN_FILE, Settings } from '#libs/settings';
 import { interruption } from '../signals';
@@ -7,7 +8,7 @@ import type { NodeOptions } from './server';
 import { Teardown } from './teardown';
 
 export async function serve(options: NodeOptions): Promise<void> {
-  const settings = new Settings(new Environment());
+  const settings = new Settings(new Environment(), CHANNELS);
   const log = new Log(settings.logLevel);
   const teardown = new Teardown(log.failure('a step of the shutdown failed'));
   const { interrupted } = interruption();

@@ -1,4 +1,5 @@
-import { DEVICE_KINDS, ROLES, type DeviceKind, type Role, type Scope } from '#libs/contracts';
+import { DEVICE_KINDS } from '#libs/adapters/channels';
+import { ROLES, type Role, type Scope } from '#libs/contracts';
 import type { DeviceRequest } from '#libs/identity';
 import { Flag, Name, OneOf, Scopes, SomeOf } from '../http/fields';
 
@@ -7,7 +8,7 @@ export class NewDevice {
   name!: string;
 
   @OneOf(DEVICE_KINDS)
-  kind!: DeviceKind;
+  kind!: string;
 
   @Scopes()
   scopes!: Scope[];

@@ -1,6 +1,6 @@
 import type { Header } from 'postal-mime';
-import type { MailConfig, MailProvider } from '#libs/settings';
 import { isResultOf, parseResults, type AuthenticationResults } from './authentication-results';
+import type { MailConfig, MailProvider } from './settings';
 
 export type Receiver = Pick<MailConfig, 'address' | 'provider' | 'authservId'>;
 

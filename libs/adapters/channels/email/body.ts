@@ -4,7 +4,7 @@ import type { Email } from 'postal-mime';
 /** Anybody can send a mail, and the time to convert HTML grows faster than its length or depth. */
 const MAX_HTML_LENGTH = 200_000;
 const MAX_HTML_DEPTH = 100;
-/** The converter puts this in place of what lies too deep. */
+/** The converter puts this in place of HTML that is nested too deeply. */
 const OMISSION = '\0omitted\0';
 
 export type Body = { readonly text: string } | { readonly refusal: string };

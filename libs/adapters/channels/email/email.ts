@@ -2,27 +2,25 @@ import type { ImapFlow } from 'imapflow';
 import { LRUCache } from 'lru-cache';
 import PostalMime, { type Email as Mail } from 'postal-mime';
 import { Wakeup } from '#libs/platform/concurrency';
-import type { DeploymentKey, MailConfig } from '#libs/settings';
 import type { Address, Channel, ChannelContext, Drop, Inbound, Inbox, Part } from '../channel';
-import type { OpenChannel } from '../open';
 import { Mailbox, READ_BYTES, type Folder, type StoredMail } from './mailbox';
 import { MessageIds } from './message-ids';
 import { inboundOf, parentIdOf } from './reading';
 import { MailServers, POLL_MS } from './servers';
+import type { MailConfig } from './settings';
 
 const DAY_MS = 24 * 60 * 60 * 1000;
 
-/** Version 0.1 identified a mail without a Message-ID only by its UID, which can change, and marked it as read. */
+/** Release 0.1 identified a mail without a Message-ID only by its UID, which can change, and marked it as read. */
 const UNIDENTIFIED =
   'It is opened and has no Message-ID, so it may have been handled. Mark it unread to have it taken.';
 
+const UNPARSABLE: Drop = { reason: 'It cannot be parsed.' };
+
 const CUT = `I read only the first ${READ_BYTES / 2 ** 20} MiB of a mail, and that one is longer. Any text beyond that, as below a large picture, has not reached me.`;
 
-export const open: OpenChannel<'email'> = (config, context) => new Email(config, context);
-
-class Email implements Channel {
+export class Email implements Channel {
   private readonly servers: MailServers;
-  private readonly key: DeploymentKey;
   private readonly messageIds: MessageIds;
   private readonly changes = new Wakeup();
   private mailbox: Mailbox | undefined;
@@ -33,10 +31,9 @@ class Email implements Channel {
 
   constructor(
     private readonly config: MailConfig,
-    context: ChannelContext,
+    private readonly context: ChannelContext,
   ) {
     this.servers = new MailServers(config, context);
-    this.key = context.key;
     this.messageIds = new MessageIds(context.key, config.address);
   }
 
@@ -54,21 +51,15 @@ class Email implements Channel {
     return text.trim() === '' ? [] : [text];
   }
 
-  async send(
-    { to = '', inReplyTo, root }: Address,
-    { key, text, approvalId }: Part,
-  ): Promise<void> {
+  async send({ to = '', inReplyTo, root }: Address, part: Part): Promise<void> {
     const { address, name = 'Throughline' } = this.config;
     const original = inReplyTo && (await this.subjectOf(inReplyTo));
-    const messageId = this.messageIds.of({ key, text, approvalId });
+    const ownSubject = part.approvalId ? 'Approval needed' : name;
+    const messageId = this.messageIds.of(part);
     await this.servers.send({
       from: { name, address },
       to,
-      subject: original
-        ? `Re: ${original.replace(/^re: ?/i, '')}`
-        : approvalId
-          ? 'Approval needed'
-          : name,
+      subject: original ? `Re: ${original.replace(/^re: ?/i, '')}` : ownSubject,
       messageId,
       inReplyTo,
       // Some providers replace a Message-ID, but they leave the references, which a reply repeats.
@@ -77,7 +68,7 @@ class Email implements Channel {
         'Auto-Submitted': inReplyTo ? 'auto-replied' : 'auto-generated',
         'X-Auto-Response-Suppress': 'All',
       },
-      text,
+      text: part.text,
     });
   }
 
@@ -121,9 +112,7 @@ class Email implements Channel {
       return;
     }
     // A mail that cannot be read must not hold up those behind it. The error may quote it.
-    const read = await this.read(mailbox, stored).catch((): Drop => ({
-      reason: 'It cannot be parsed.',
-    }));
+    const read = await this.read(mailbox, stored).catch(() => UNPARSABLE);
     const isRecovered = folder.isJunk || stored.isOpened || stored.isMarked;
     // IMAP rounds down to the second, which could put a reply before what it answers.
     const sentAt = new Date(stored.arrivedAt + 999);
@@ -132,12 +121,10 @@ class Email implements Channel {
     await mailbox.markDone(folder, uid);
   }
 
-  private async read(
-    mailbox: Mailbox,
-    { source, isOpened, isCut }: StoredMail,
-  ): Promise<Inbound | Drop> {
+  private async read(mailbox: Mailbox, stored: StoredMail): Promise<Inbound | Drop> {
+    const { source, isOpened, isCut } = stored;
     const mail = await PostalMime.parse(source);
-    const digest = this.key.keyedHash('mail', source.toString('latin1'));
+    const digest = this.context.key.keyedHash('mail', source.toString('latin1'));
     const alone = inboundOf(mail, digest, this.config, this.messageIds);
     const parent = !('reason' in alone) && alone.isForwarded && (await parentOf(mail, mailbox));
     const read = parent ? inboundOf(mail, digest, this.config, this.messageIds, parent) : alone;

@@ -1,6 +1,6 @@
 // Mail programs set off earlier mail by its shape, so these rules need no words of any language.
 
-/** A copied header, such as "From: Ann". Its value may be empty. */
+/** This matches a copied header, such as "From: Ann". Its value may be empty. */
 export const FIELD = /^\*?\p{L}[\p{L}\p{M} .-]{0,25}\s?(:\*?(\s|$)|：)/u;
 export const SEPARATOR = /^(_{10,}|-{2,}[^-]{1,60}-{2,})$/;
 export const DATE = /20\d\d|\d[-/.]\d\d?[-/.]\d/;

@@ -12,7 +12,6 @@ export interface Folder {
 
 export interface StoredMail {
   readonly source: Buffer;
-  /** Whether the mail goes on after `source`. */
   readonly isCut: boolean;
   /** The time of arrival, in milliseconds since the epoch. */
   readonly arrivedAt: number;
@@ -43,7 +42,7 @@ export class Mailbox {
   }
 
   /** The methods below work on the folder that this holds open. */
-  async within<T>({ path }: Folder, work: () => Promise<T>): Promise<T> {
+  async within<T>({ path }: Pick<Folder, 'path'>, work: () => Promise<T>): Promise<T> {
     const lock = await this.imap.getMailboxLock(path);
     try {
       return await work();
@@ -56,16 +55,12 @@ export class Mailbox {
    * Returns the UIDs of the mails to handle. A person can have a mail read again by marking it
    * unread in the inbox. A mail with one of `messageIds` is included even if it is marked.
    */
-  async waiting(
-    { isJunk }: Folder,
-    since: Date,
-    messageIds: readonly string[] = [],
-  ): Promise<number[]> {
+  async waiting(folder: Folder, since: Date, messageIds: string[] = []): Promise<number[]> {
     const unmarked = this.mark === KEYWORD ? { unKeyword: KEYWORD } : { answered: false };
     const named = messageIds.map((id) => ({ header: { 'message-id': id } }));
     const found: number[][] = [];
     // These are two searches, since Dovecot 2.3 misses mail in an OR of two absent flags.
-    for (const query of [unmarked, ...(isJunk ? [] : [{ seen: false }]), ...named]) {
+    for (const query of [unmarked, ...(folder.isJunk ? [] : [{ seen: false }]), ...named]) {
       const uids = await this.imap.search({ ...query, since }, { uid: true });
       if (!uids) throw new Error('The IMAP connection was lost.');
       found.push(uids);
@@ -81,12 +76,8 @@ export class Mailbox {
     if (this.mark === KEYWORD) return [];
     const sent = (await this.imap.list()).find(({ specialUse }) => specialUse === '\\Sent');
     if (!sent) return [];
-    const answers = await this.within({ path: sent.path, isJunk: false }, () =>
-      this.imap.fetchAll(
-        { since, not: { header: { 'auto-submitted': 'auto' } } },
-        { envelope: true },
-      ),
-    );
+    const byHand = { since, not: { header: { 'auto-submitted': 'auto' } } };
+    const answers = await this.within(sent, () => this.imap.fetchAll(byHand, { envelope: true }));
     return answers.flatMap(({ envelope }) => envelope?.inReplyTo ?? []);
   }
 

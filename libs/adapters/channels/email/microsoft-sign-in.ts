@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { SharedChecks, pause } from '#libs/platform/concurrency';
-import type { MailOAuth } from '#libs/settings';
 import { SEND_TIMEOUT_MS, type ChannelContext } from '../channel';
+import type { MailOAuth } from './settings';
 
 const USER_SCOPE =
   'https://outlook.office.com/IMAP.AccessAsUser.All https://outlook.office.com/SMTP.Send offline_access';

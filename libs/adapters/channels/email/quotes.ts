@@ -2,14 +2,14 @@
 
 import {
   DATE,
-  endsInColon,
   FIELD,
-  hasTimestamp,
-  isQuoted,
   MAX_HEADER_LINES,
   SEPARATOR,
-  unquoted,
   WRAPPED_LENGTH,
+  endsInColon,
+  hasTimestamp,
+  isQuoted,
+  unquoted,
 } from './lines';
 
 const BANNER =
@@ -36,7 +36,6 @@ export function holdsEarlierMail(text: string, isReply: boolean): boolean {
   );
 }
 
-/** Returns the text without earlier mail, a signature or a mail program's footer. */
 export function typedTextOf(text: string): string {
   const [unsigned = ''] = text.split(/\n-- ?\n/, 1);
   const lines = unsigned.split('\n');

@@ -2,8 +2,7 @@ import type { Email, Mailbox } from 'postal-mime';
 import type { Drop, Inbound } from '../channel';
 import { authenticationProblem, type Receiver } from './authentication';
 import { bodyOf } from './body';
-import { originalOf, withoutCopy } from './copies';
-import { mentionOf } from './introductions';
+import { mentionOf, originalOf, withoutCopy } from './copies';
 import { approvalIn, type MessageIds } from './message-ids';
 import { holdsEarlierMail, typedTextOf } from './quotes';
 

@@ -1,9 +1,9 @@
 import { ImapFlow } from 'imapflow';
 import { createTransport, type SendMailOptions } from 'nodemailer';
 import { codeOf, messageOf } from '#libs/platform/logging';
-import type { MailConfig, MailProvider } from '#libs/settings';
 import { SEND_TIMEOUT_MS, Undeliverable, type ChannelContext } from '../channel';
 import { MicrosoftSignIn } from './microsoft-sign-in';
+import type { MailConfig, MailProvider } from './settings';
 
 /** Polling covers a server that lacks IDLE, and a connection that has gone silent. */
 export const POLL_MS = 30_000;
@@ -32,7 +32,6 @@ export class MailServers {
     this.microsoft = config.oauth && new MicrosoftSignIn(config.oauth, config.imap.user, context);
   }
 
-  /** Works with the open mailbox. It may first wait for a person to sign in. */
   async withMailbox(work: (imap: ImapFlow) => Promise<void>, signal: AbortSignal): Promise<void> {
     const { microsoft } = this;
     if (microsoft && !(await microsoft.accessToken()))

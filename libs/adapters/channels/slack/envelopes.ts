@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { approvalIn } from '../buttons';
-import { roomOf, type Inbound } from '../channel';
+import { roomOf, type Inbound, type Routing } from '../channel';
 
 const id = z.string().max(100);
 
@@ -34,7 +34,7 @@ const commandEnvelope = z.object({
   response_url: z.string().optional(),
 });
 
-export interface SlackInbound extends Inbound {
+interface SlackInbound extends Inbound {
   /** Only a slash command has a response URL. */
   readonly responseUrl?: string;
 }
@@ -52,7 +52,7 @@ export function messageIn(body: unknown, botId: string): Inbound | undefined {
     return undefined;
   return {
     key: keyOf(event.channel, event.ts),
-    ...whereOf(event.user, event.channel, event.thread_ts),
+    ...routingOf(event.user, event.channel, event.thread_ts),
     sentAt: timeOf(event.ts),
     text: asTyped(event.text.replaceAll(`<@${botId}>`, '')),
     hasMedia: event.files.length > 0,
@@ -63,13 +63,11 @@ function pressIn(body: unknown): Inbound | undefined {
   const press = pressEnvelope.safeParse(body).data;
   const action = press?.actions[0];
   if (!press || !action || !approvalIn(action.value)) return undefined;
-  const where = whereOf(press.user.id, press.channel.id, press.message?.thread_ts);
   return {
     key: `${press.user.id} ${action.action_ts}`,
-    ...where,
+    ...routingOf(press.user.id, press.channel.id, press.message?.thread_ts),
     sentAt: timeOf(action.action_ts),
     text: action.value,
-    hasMedia: false,
   };
 }
 
@@ -77,23 +75,18 @@ function pressIn(body: unknown): Inbound | undefined {
 function commandIn(body: unknown): SlackInbound | undefined {
   const command = commandEnvelope.safeParse(body).data;
   if (!command) return undefined;
-  const where = whereOf(command.user_id, command.channel_id, undefined);
+  const routing = routingOf(command.user_id, command.channel_id);
   return {
     key: command.trigger_id,
-    ...where,
+    ...routing,
     // It may have been typed in a direct chat with somebody else.
-    replyTo: where.place.kind === 'direct' ? where.home : where.replyTo,
+    replyTo: routing.place.kind === 'direct' ? routing.home : routing.replyTo,
     text: `/${asTyped(command.text).replace(/^\//, '') || 'help'}`,
-    hasMedia: false,
     responseUrl: command.response_url,
   };
 }
 
-function whereOf(
-  user: string,
-  channel: string,
-  thread: string | undefined,
-): Pick<Inbound, 'sender' | 'place' | 'replyTo' | 'home'> {
+function routingOf(user: string, channel: string, thread?: string): Routing {
   return {
     sender: { id: user, name: null },
     place: isDirect(channel) ? { kind: 'direct' } : roomOf(channel, thread),
@@ -116,7 +109,6 @@ export function isDirect(channel: string): boolean {
   return channel.startsWith('D');
 }
 
-/** Undoes what Slack does to links and to three characters. */
 function asTyped(text: string): string {
   return text
     .replace(

@@ -1,13 +1,15 @@
 import { WebAPIPlatformError, WebAPIRateLimitedError, type WebClient } from '@slack/web-api';
 import { z } from 'zod';
 import { pause } from '#libs/platform/concurrency';
-import { messageOf, type Log } from '#libs/platform/logging';
+import { messageOf, type Log, type LogFields } from '#libs/platform/logging';
 import { Throttled, delayAfter, type DirectChat, type Inbound, type Inbox } from '../channel';
 import { isDirect, keyOf, messageIn, timeOf } from './envelopes';
 
-/** The most that Slack puts on a page. */
+/** Slack puts at most this many messages on a page. */
 const PAGE_SIZE = 999;
 const TEMPORARY = /^(internal_error|fatal_error|service_unavailable|request_timeout|ratelimited)$/;
+const MISSING_SCOPE =
+  'Give the Slack app the scopes im:history and im:write, and install it again.';
 
 const pageSchema = z.object({
   messages: z.array(
@@ -50,15 +52,9 @@ export class SlackHistory {
         .flatMap((entry) => messageIn({ event: { ...entry, channel } }, this.botId) ?? [])
         .filter(({ key }) => !chat.hasHandled(key));
     } catch (error) {
-      if (!isFinal(error)) throw error;
-      this.log.warn("could not read a chat's history", {
-        surface: 'slack',
-        sender: chat.senderId,
-        error:
-          error.data.error === 'missing_scope'
-            ? 'Give the Slack app the scopes im:history and im:write, and install it again.'
-            : error.data.error,
-      });
+      if (!isPermanent(error)) throw error;
+      const cause = error.data.error === 'missing_scope' ? MISSING_SCOPE : error.data.error;
+      this.warn("could not read a chat's history", { sender: chat.senderId, error: cause });
       return [];
     }
   }
@@ -122,14 +118,15 @@ export class SlackHistory {
       try {
         return await request();
       } catch (error) {
-        if (isFinal(error)) throw error;
-        this.log.warn("waiting for a chat's history", {
-          surface: 'slack',
-          error: messageOf(error),
-        });
+        if (isPermanent(error)) throw error;
+        this.warn("waiting for a chat's history", { error: messageOf(error) });
         await pause(delayAfter(throttledOr(error), attempt, 500), this.signal);
       }
     }
+  }
+
+  private warn(message: string, fields: LogFields): void {
+    this.log.warn(message, { surface: 'slack', ...fields });
   }
 }
 
@@ -138,6 +135,6 @@ export function throttledOr(error: unknown): unknown {
   return error instanceof WebAPIRateLimitedError ? new Throttled(error.retryAfter) : error;
 }
 
-function isFinal(error: unknown): error is WebAPIPlatformError {
+function isPermanent(error: unknown): error is WebAPIPlatformError {
   return error instanceof WebAPIPlatformError && !TEMPORARY.test(error.data.error);
 }

@@ -29,10 +29,10 @@ export class ResponseUrls {
   async respond(asker: Address, message: { readonly text: string }): Promise<boolean> {
     const command = this.latest.get(keyOf(asker));
     if (!command || (command.uses += 1) > MAX_USES) return false;
-    const isTaken = await post(command.url, { ...message, response_type: 'ephemeral' });
+    const isAccepted = await post(command.url, { ...message, response_type: 'ephemeral' });
     // The rest of an answer follows the part that went elsewhere.
-    if (!isTaken) command.uses = MAX_USES;
-    return isTaken;
+    if (!isAccepted) command.uses = MAX_USES;
+    return isAccepted;
   }
 }
 

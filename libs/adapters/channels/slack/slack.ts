@@ -7,9 +7,8 @@ import {
   type Logger,
   type WebClientOptions,
 } from '@slack/web-api';
-import { atMost, abortScope } from '#libs/platform/concurrency';
+import { abortScope, atMost, untilAborted } from '#libs/platform/concurrency';
 import type { Log } from '#libs/platform/logging';
-import type { SlackConfig } from '#libs/settings';
 import { buttonsFor } from '../buttons';
 import {
   SEND_TIMEOUT_MS,
@@ -20,7 +19,6 @@ import {
   type Inbox,
   type Part,
 } from '../channel';
-import type { OpenChannel } from '../open';
 import { splitText } from '../parts';
 import { inboundOf } from './envelopes';
 import { SlackHistory, throttledOr } from './history';
@@ -29,7 +27,8 @@ import { ResponseUrls } from './response-urls';
 /** This is the most that one of Slack's blocks holds. */
 const MAX_LENGTH = 3000;
 const ESCAPES: Partial<Record<string, string>> = { '&': '&amp;', '<': '&lt;', '>': '&gt;' };
-const FINAL =
+/** Slack would answer a retry with the same error. */
+const PERMANENT =
   /channel|archived|restricted_action|invalid_blocks|cannot_dm|user_|msg_too_long|no_text|thread/;
 /** To a bot outside it, a private channel or a group chat does not exist. */
 const CLOSED_ROOM = /^(not_in_channel|channel_not_found|is_archived|restricted_action)/;
@@ -61,15 +60,13 @@ const logger: Logger = {
   getLevel: () => LogLevel.ERROR,
 };
 
-export const open: OpenChannel<'slack'> = (config, { log }) => new Slack(config, log);
-
-class Slack implements Channel {
+export class Slack implements Channel {
   private readonly options: WebClientOptions;
   private readonly web: WebClient;
   private readonly responseUrls = new ResponseUrls();
 
   constructor(
-    private readonly config: SlackConfig,
+    private readonly config: { appToken: string; botToken: string; apiRoot: string },
     private readonly log: Log,
   ) {
     // Retrying is left to the surface, which knows when to stop.
@@ -92,9 +89,7 @@ class Slack implements Channel {
     });
     const connection = abortScope(signal);
     const ended = new Promise<void>((resolve, reject) => {
-      connection.signal.addEventListener('abort', () => {
-        resolve();
-      });
+      void untilAborted(connection.signal).then(resolve);
       socket.on('disconnected', () => {
         reject(new Error('Slack closed the connection.'));
       });
@@ -123,11 +118,8 @@ class Slack implements Channel {
     }
   }
 
-  private async post(
-    { channel = '', thread }: Address,
-    text: string,
-    approvalId?: string,
-  ): Promise<void> {
+  private async post(to: Address, text: string, approvalId?: string): Promise<void> {
+    const { channel = '', thread } = to;
     try {
       await this.web.chat.postMessage({
         channel,
@@ -137,7 +129,7 @@ class Slack implements Channel {
         ...(approvalId && { blocks: blocksOf(text, approvalId) }),
       });
     } catch (error) {
-      if (error instanceof WebAPIPlatformError && FINAL.test(error.data.error))
+      if (error instanceof WebAPIPlatformError && PERMANENT.test(error.data.error))
         throw new Undeliverable(error.data.error);
       rethrow(error);
     }

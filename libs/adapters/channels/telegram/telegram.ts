@@ -2,7 +2,6 @@ import { Api, GrammyError, HttpError } from 'grammy';
 import type { MaybeInaccessibleMessage, Message, MessageEntity, Update, User } from 'grammy/types';
 import { pause } from '#libs/platform/concurrency';
 import { codeOf } from '#libs/platform/logging';
-import type { TelegramConfig } from '#libs/settings';
 import { approvalIn, buttonsFor } from '../buttons';
 import {
   SEND_TIMEOUT_MS,
@@ -11,42 +10,26 @@ import {
   roomOf,
   type Address,
   type Channel,
-  type Inbound,
   type Inbox,
   type Part,
+  type Routing,
 } from '../channel';
-import type { OpenChannel } from '../open';
 import { splitText } from '../parts';
 
 const POLL_SECONDS = 25;
 const MAX_LENGTH = 4096;
 const MAX_ENTITIES = 100;
-const MEDIA = [
-  'animation',
-  'audio',
-  'contact',
-  'dice',
-  'document',
-  'location',
-  'photo',
-  'poll',
-  'sticker',
-  'story',
-  'video',
-  'video_note',
-  'voice',
-];
+const MEDIA =
+  /^(animation|audio|contact|dice|document|location|photo|poll|sticker|story|video|video_note|voice)$/;
 
 /** grammY declares the type of a polyfill, but accepts a real `AbortSignal`. */
 type Signal = Parameters<Api['getMe']>[0];
 
-export const open: OpenChannel<'telegram'> = (config) => new Telegram(config);
-
-class Telegram implements Channel {
+export class Telegram implements Channel {
   private readonly polling: Api;
   private readonly sending: Api;
 
-  constructor({ token, apiRoot }: TelegramConfig) {
+  constructor({ token, apiRoot }: { token: string; apiRoot: string }) {
     this.polling = new Api(token, { apiRoot, timeoutSeconds: POLL_SECONDS + 10 });
     this.sending = new Api(token, { apiRoot, timeoutSeconds: SEND_TIMEOUT_MS / 1000 });
   }
@@ -94,29 +77,21 @@ class Telegram implements Channel {
     }
   }
 
-  private async take(
-    { update_id: id, message, callback_query: press }: Update,
-    bot: User,
-    inbox: Inbox,
-  ): Promise<void> {
+  private async take(update: Update, bot: User, inbox: Inbox): Promise<void> {
+    const { update_id: id, message, callback_query: press } = update;
     const key = `${bot.id} ${id} ${press?.id ?? message?.message_id ?? ''}`;
     if (press) {
       if (press.data && approvalIn(press.data))
-        await inbox.take({
-          key,
-          ...whereOf(press.from, press.message),
-          text: press.data,
-          hasMedia: false,
-        });
+        await inbox.take({ key, ...routingOf(press.from, press.message), text: press.data });
       // This call only stops the button's spinner, so its failure is ignored.
       this.sending.answerCallbackQuery(press.id).catch(() => undefined);
     } else if (message?.from && !message.from.is_bot && !message.sender_chat) {
       const text = addressedTo(bot, message.text ?? message.caption ?? '');
-      const hasMedia = MEDIA.some((kind) => kind in message);
+      const hasMedia = Object.keys(message).some((field) => MEDIA.test(field));
       if (text === undefined || (text === '' && !hasMedia)) return;
       await inbox.take({
         key,
-        ...whereOf(message.from, message),
+        ...routingOf(message.from, message),
         sentAt: new Date(message.date * 1000),
         text,
         hasMedia,
@@ -127,10 +102,7 @@ class Telegram implements Channel {
   }
 }
 
-function whereOf(
-  from: User,
-  message: MaybeInaccessibleMessage | undefined,
-): Pick<Inbound, 'sender' | 'place' | 'replyTo' | 'home'> {
+function routingOf(from: User, message: MaybeInaccessibleMessage | undefined): Routing {
   const home = { chat: String(from.id) };
   const chat = String(message?.chat.id ?? from.id);
   const thread = message?.is_topic_message ? String(message.message_thread_id) : undefined;

@@ -31,7 +31,7 @@ export function runsRightToLeft(line: string): boolean | undefined {
   return left === right ? left === true || isMostlyRtl(line) : undefined;
 }
 
-/** Turns the order in which a line is shown, from the left, into that in which it is read, or back. */
+/** Converts a line from visual order to logical order, or back. */
 export function reordered(line: string, isRtl: boolean): string {
   return isRtl
     ? reversed(line.replace(LTR_RUNS, reversed))

@@ -3,24 +3,14 @@ import { unreadable, type Unreadable } from '../contents';
 
 type Reader = 'pdf' | 'word' | 'image';
 
-/** The keys are the extensions by which `file-type` names what it finds in the content. */
-const READERS: Partial<Record<string, Reader>> = {
-  pdf: 'pdf',
-  ai: 'pdf',
-  docx: 'word',
-  docm: 'word',
-  dotx: 'word',
-  dotm: 'word',
-  jpg: 'image',
-  png: 'image',
-  apng: 'image',
-  gif: 'image',
-  webp: 'image',
-  avif: 'image',
-  tif: 'image',
-};
+/** The patterns match the extensions by which `file-type` names what it finds in the content. */
+const READERS: readonly (readonly [extensions: RegExp, reader: Reader])[] = [
+  [/^(pdf|ai)$/, 'pdf'],
+  [/^do[ct][xm]$/, 'word'],
+  [/^(jpg|a?png|gif|webp|avif|tif)$/, 'image'],
+];
 
-const REFUSALS: readonly (readonly [extensions: RegExp, what: string, cure: string])[] = [
+const REFUSALS: readonly (readonly [extensions: RegExp, what: string, advice: string])[] = [
   [/^heic$/, 'a HEIC photo', 'Export it as JPEG.'],
   [/^(xl[st][xm]|ods)$/, 'a spreadsheet', 'Save it as CSV.'],
   [/^(p(pt|ps|ot)[xm]|odp)$/, 'a presentation', 'Export it as PDF.'],
@@ -42,17 +32,15 @@ export async function formatOf(bytes: Buffer): Promise<Reader | Unreadable> {
     );
   }
   const { ext, mime } = type;
-  const reader = READERS[ext];
+  const reader = READERS.find(([extensions]) => extensions.test(ext))?.[1];
   if (reader) return reader;
   if (ext === 'cfb') {
     return unreadable(
       'The file is a legacy Office file (.doc, .xls, .ppt, .msg), or one with a password. Save it as .docx, CSV or PDF, without a password.',
     );
   }
-  const [, what, cure] = REFUSALS.find(([extensions]) => extensions.test(ext)) ?? [
-    undefined,
-    `of the type ${mime}`,
-    mime.startsWith('image/') ? 'Export it as JPEG or PNG.' : USE_ANOTHER,
-  ];
-  return unreadable(`The file is ${what} (.${ext}), which cannot be read. ${cure}`);
+  const usualAdvice = mime.startsWith('image/') ? 'Export it as JPEG or PNG.' : USE_ANOTHER;
+  const [, what = `of the type ${mime}`, advice = usualAdvice] =
+    REFUSALS.find(([extensions]) => extensions.test(ext)) ?? [];
+  return unreadable(`The file is ${what} (.${ext}), which cannot be read. ${advice}`);
 }

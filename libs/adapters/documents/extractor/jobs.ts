@@ -1,3 +1,4 @@
+import { messageOf } from '#libs/platform/logging';
 import { unreadable, type Contents } from '../contents';
 import { MAX_DOCUMENT_BYTES, MAX_EXTRACTED_BYTES, MIB } from '../limits';
 import { formatOf } from './formats';
@@ -43,10 +44,7 @@ async function readFile({ task, bytes }: FileJob): Promise<Contents> {
 
 /** A parser's message may quote the file, so only its start is passed on. */
 function failed(error: unknown): Contents {
-  const message = error instanceof Error ? error.message : String(error);
-  const cause = message
-    .split('\n', 1)[0]
-    ?.slice(0, 120)
-    .replace(/[.:\s]+$/, '');
+  const [firstLine = ''] = messageOf(error).split('\n', 1);
+  const cause = firstLine.slice(0, 120).replace(/[.:\s]+$/, '');
   return unreadable(`The file could not be read (${cause}). If it is damaged, save it again.`);
 }

@@ -12,11 +12,11 @@ import {
 type Page = Awaited<ReturnType<Awaited<ReturnType<typeof getDocumentProxy>>['getPage']>>;
 type Item = Extract<Awaited<ReturnType<Page['getTextContent']>>['items'][number], { str: string }>;
 
-/** Gaps on a line, as shares of the font's size. */
+/** These gaps on a line are measured in shares of the font's size. */
 const WORD_GAP = 0.15;
 const CELL_GAP = 1;
 
-/** Ligatures, and the shapes that an Arabic letter takes within a word. */
+/** These are ligatures, and the shapes that an Arabic letter takes within a word. */
 const PRESENTATION_FORMS = /[\ufb00-\ufdff\ufe70-\ufefc]/g;
 
 // PDF.js shortens a buffer with this when it loads a font to list glyphs, and Node 20 lacks it.
@@ -37,7 +37,7 @@ export async function textInReadingOrder(page: Page): Promise<string> {
   const items = content.items.filter((item) => 'str' in item);
   const isRtlPage = isMostlyRtl(items.map(({ str }) => str).join(''));
   const lines: Item[][] = [[]];
-  for (const item of withLigaturesKept(items.map(asShown), await glyphsOn(page))) {
+  for (const item of withLigaturesKept(items.map(inVisualOrder), await glyphsOn(page))) {
     lines.at(-1)?.push(item);
     if (item.hasEOL) lines.push([]);
   }
@@ -51,13 +51,12 @@ export async function textInReadingOrder(page: Page): Promise<string> {
 function textOfLine(line: readonly Item[], isRtlPage: boolean): string {
   const asDrawn = line.map(({ str }) => str).join('');
   if (!hasRtl(asDrawn)) return asDrawn;
-  const shown = fromTheLeft(line);
+  const shown = joinedLeftToRight(line);
   const text = reordered(shown, runsRightToLeft(shown) ?? isRtlPage);
   return withBracketsTurned(text.replaceAll('\t', ' '));
 }
 
-/** Undoes the reordering of PDF.js. */
-function asShown(item: Item): Item {
+function inVisualOrder(item: Item): Item {
   return { ...item, str: reordered(item.str, item.dir === 'rtl') };
 }
 
@@ -76,7 +75,6 @@ function withLigaturesKept(items: readonly Item[], glyphs: readonly string[]): I
   });
 }
 
-/** Returns the text of each glyph, in the order of drawing. */
 async function glyphsOn(page: Page): Promise<string[]> {
   const { OPS, AnnotationMode } = await getResolvedPDFJS();
   const { fnArray, argsArray } = await page.getOperatorList({
@@ -87,7 +85,7 @@ async function glyphsOn(page: Page): Promise<string[]> {
     .flatMap(([run]) => run.flatMap((glyph) => (typeof glyph === 'number' ? [] : glyph.unicode)));
 }
 
-function fromTheLeft(line: readonly Item[]): string {
+function joinedLeftToRight(line: readonly Item[]): string {
   const pieces: { text: string; start: number; width: number; size: number }[] = [];
   // A vowel mark is drawn just before its letter, wherever above or below that it stands.
   let marks = '';

@@ -3,10 +3,9 @@
 import type { LanguageModelV3Message } from '@ai-sdk/provider';
 import type { Entry } from '../conversation';
 import { renderMessage } from './messages';
+import { TokenBudget, type RenderOptions, type RenderedEntry } from './rendering';
 import { assistantMessage, userMessage } from './sequence';
-import { TokenBudget } from './budget';
 import { renderStep } from './steps';
-import type { RenderedEntry, RenderOptions } from './rendering';
 
 /** Without these, a model would mistake a cancelled or failed request for one that is still open. */
 const ENDINGS = {
@@ -20,9 +19,7 @@ export function renderEntries(entries: readonly Entry[], options: RenderOptions)
     if (entry.isRefused) return { messages: placeholderFor(entry), cutTexts: [], warnings: [] };
     const budget = new TokenBudget(entry, options);
     const rendered =
-      entry.role === 'user'
-        ? renderMessage(entry, budget, options)
-        : renderStep(entry, budget, options, callIds);
+      entry.role === 'user' ? renderMessage(entry, budget) : renderStep(entry, budget, callIds);
     if (entry.ending && rendered.messages.at(-1)?.role !== 'assistant')
       rendered.messages.push(assistantMessage(ENDINGS[entry.ending]));
     return rendered;

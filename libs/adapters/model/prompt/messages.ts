@@ -4,21 +4,21 @@ import { safeFileName, taints, type Attachment } from '#libs/contracts';
 import type { Entry } from '../conversation';
 import { cut, tokensIn } from '../tokens';
 import type { Warning } from '../turn';
-import { excerptOf, type TokenBudget } from './budget';
 import { presentOf } from './present';
-import type { RenderOptions, RenderedEntry } from './rendering';
+import { excerptOf, type RenderedEntry, type TokenBudget } from './rendering';
 import { userMessage } from './sequence';
 
+interface Description {
+  readonly view: object;
+  readonly warning?: Warning;
+}
+
 /** Renders a user's message or a note, preceded by JSON that describes what came with it. */
-export function renderMessage(
-  entry: Entry,
-  budget: TokenBudget,
-  options: RenderOptions,
-): RenderedEntry {
+export function renderMessage(entry: Entry, budget: TokenBudget): RenderedEntry {
   const { id, content, situation, memories, attachments = [] } = entry;
   const trust = entry.trust ?? 'USER';
-  const files = attachments.map((attachment) => describe(attachment, budget, options));
-  const beside = JSON.stringify({
+  const files = attachments.map((attachment) => describe(attachment, budget));
+  const preamble = JSON.stringify({
     present: situation && presentOf(situation),
     trueOutcomesOfEarlierCalls: entry.lateResults,
     attachments: files.length > 0 ? files.map(({ view }) => view) : undefined,
@@ -29,7 +29,7 @@ export function renderMessage(
   });
 
   const { text, nextOffset } = excerptOf(content, budget.share);
-  const artifact = budget.canReadOn ? entry.artifact : undefined;
+  const artifact = budget.canReadRest ? entry.artifact : undefined;
   const shown = artifact ? text : cut(content, budget.share);
   const isCut = nextOffset !== undefined;
   // Providers refuse a blank text.
@@ -37,7 +37,7 @@ export function renderMessage(
   const labelled = { trust, content: shown, ...(isCut && artifact && { artifact, nextOffset }) };
 
   const message = userMessage(
-    ...(beside === '{}' ? [] : [beside]),
+    ...(preamble === '{}' ? [] : [preamble]),
     ...attachments.flatMap((attachment) => budget.imageOf(attachment) ?? []),
     isPlain ? shown.toWellFormed() : JSON.stringify(labelled),
   );
@@ -55,14 +55,11 @@ export function renderMessage(
   };
 }
 
-function describe(
-  attachment: Attachment,
-  budget: TokenBudget,
-  { files, visibleImages }: RenderOptions,
-): { view: object; warning?: Warning } {
+function describe(attachment: Attachment, budget: TokenBudget): Description {
+  const { files, visibleImages } = budget.options;
   const contents = files.get(attachment.id);
   const name = safeFileName(attachment.name);
-  const withheld = (code: Warning['code'], text: string): ReturnType<typeof describe> => ({
+  const withheld = (code: Warning['code'], text: string): Description => ({
     view: { ...attachment, notShown: text },
     warning: { code, text },
   });
@@ -73,25 +70,17 @@ function describe(
   const { trust } = contents;
   if (contents.kind === 'image') {
     if (budget.imageOf(attachment)) return { view: { ...attachment, trust } };
-    return visibleImages.size === 0
-      ? withheld('no_images', `This model cannot see images, so it was not shown ${name}.`)
-      : withheld(
-          'too_long',
-          `The model cannot take so many images at once, so it was not shown ${name}.`,
-        );
+    if (visibleImages.size === 0)
+      return withheld('no_images', `This model cannot see images, so it was not shown ${name}.`);
+    const why = `The model cannot take so many images at once, so it was not shown ${name}.`;
+    return withheld('too_long', why);
   }
 
-  const bytes = contents.extractedFrom ? undefined : attachment.bytes;
+  const { extractedFrom, warning } = contents;
+  const bytes = extractedFrom ? undefined : attachment.bytes;
   const { text, nextOffset } = excerptOf(contents.text, budget.attachmentShare, { bytes });
-  const view = {
-    ...attachment,
-    trust,
-    extractedFrom: contents.extractedFrom,
-    warning: contents.warning,
-    text,
-    nextOffset,
-  };
-  if (nextOffset === undefined || budget.canReadOn) return { view };
-  const warning = `The file ${name} is too long for the model, which was given only its first ${text.length} characters.`;
-  return { view, warning: { code: 'too_long', text: warning } };
+  const view = { ...attachment, trust, extractedFrom, warning, text, nextOffset };
+  if (nextOffset === undefined || budget.canReadRest) return { view };
+  const tooLong = `The file ${name} is too long for the model, which was given only its first ${text.length} characters.`;
+  return { view, warning: { code: 'too_long', text: tooLong } };
 }

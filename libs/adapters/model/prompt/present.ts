@@ -6,11 +6,11 @@ import type { Entry } from '../conversation';
 const STALE_AFTER_MS = 5 * 60_000;
 
 export function needsBriefing(entries: readonly Entry[], runId: string, now: Situation): boolean {
-  const told = entries.findLast(({ situation }) => situation)?.situation;
+  const last = entries.findLast(({ situation }) => situation)?.situation;
   return (
-    told?.runId !== runId ||
-    !isDeepStrictEqual(told.asleep, now.asleep) ||
-    Date.parse(now.now) - Date.parse(told.now) > STALE_AFTER_MS
+    last?.runId !== runId ||
+    !isDeepStrictEqual(last.asleep, now.asleep) ||
+    Date.parse(now.now) - Date.parse(last.now) > STALE_AFTER_MS
   );
 }
 

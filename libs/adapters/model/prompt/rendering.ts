@@ -1,11 +1,19 @@
-import type { LanguageModelV3Message } from '@ai-sdk/provider';
-import type { Trust } from '#libs/contracts';
+import type { LanguageModelV3FilePart, LanguageModelV3Message } from '@ai-sdk/provider';
+import type { Attachment, Trust } from '#libs/contracts';
+import { textOf } from '#libs/engine';
+import type { Entry } from '../conversation';
+import { IMAGE_TOKENS, beginningOf, tokensIn } from '../tokens';
 import type { Toolset } from '../tools/toolset';
 import type { FileContents, Warning } from '../turn';
 
-/** Everything that affects how an entry is rendered, apart from the entry itself. */
+/** The model reads the rest of longer attachments with a tool, if it needs to. */
+const MAX_ATTACHED_TOKENS = 30_000;
+
+/** `artifact.read` skips up to this many bytes if they look like the rest of a UTF-8 character. */
+const LONGEST_SKIP = 3;
+
 export interface RenderOptions {
-  /** About how many tokens one entry may have. */
+  /** One entry may have about this many tokens. */
   readonly maxTokens: number;
   readonly toolset: Toolset;
   /** The contents of files, by their artifact's id. A file that is missing here is only named in the prompt. */
@@ -15,7 +23,7 @@ export interface RenderOptions {
   /** Chat completions take images only in a user's message. */
   readonly takesImagesInResults: boolean;
   readonly provider: string;
-  /** Steps before this revision are retold as text. */
+  /** Steps before this revision are rendered as plain text. */
   readonly replaysFrom: number;
 }
 
@@ -27,9 +35,92 @@ export interface CutText {
   readonly trust: Trust;
 }
 
-/** An entry as the model gets it, and what was left out of it. */
 export interface RenderedEntry {
   readonly messages: LanguageModelV3Message[];
   readonly cutTexts: CutText[];
   readonly warnings: Warning[];
+}
+
+export type ImagePart = LanguageModelV3FilePart & { data: Uint8Array };
+
+/** A beginning of a text, in the form in which `artifact.read` gives one. */
+interface Excerpt {
+  readonly text: string;
+  readonly nextOffset?: number;
+}
+
+/** Shares the tokens of one entry among its texts and images. */
+export class TokenBudget {
+  /** The most tokens that each text may have. Short texts stay whole, and the others share the rest equally. */
+  readonly share: number;
+  readonly attachmentShare: number;
+  /** Whether the model has the tool that reads the rest of a text. */
+  readonly canReadRest: boolean;
+  private readonly shown: ReadonlySet<string>;
+
+  constructor(
+    entry: Entry,
+    readonly options: RenderOptions,
+  ) {
+    const { maxTokens, visibleImages } = options;
+    const images = filesOf(entry).filter(({ id }) => visibleImages.has(id));
+    const most = Math.max(1, Math.floor(maxTokens / 2 / IMAGE_TOKENS));
+    this.shown = new Set(images.slice(0, most).map(({ id }) => id));
+    this.canReadRest = options.toolset.has('artifact.read');
+
+    const attached = (entry.attachments ?? []).flatMap(({ id }) => {
+      const contents = options.files.get(id);
+      return contents?.kind === 'text' ? contents.text : [];
+    });
+    const attachedLimit = MAX_ATTACHED_TOKENS / attached.length;
+    const texts = [
+      entry.content,
+      entry.memories ?? '',
+      ...attached.map((text) => beginningOf(text, attachedLimit)),
+      ...entry.calls.flatMap((call) => [call.arguments, call.error ?? textOf(call.output)]),
+    ];
+    const forTexts = Math.max(maxTokens / 2, maxTokens - this.shown.size * IMAGE_TOKENS);
+    this.share = fairShare(texts.map(tokensIn), forTexts);
+    this.attachmentShare = Math.min(this.share, attachedLimit);
+  }
+
+  /** Returns undefined for a file that is not an image, or that the model is not shown. */
+  imageOf({ id }: Attachment): ImagePart | undefined {
+    const contents = this.options.files.get(id);
+    return contents?.kind === 'image' && this.shown.has(id)
+      ? { type: 'file', mediaType: contents.mediaType, data: contents.data }
+      : undefined;
+  }
+}
+
+export function filesOf({ attachments = [], calls }: Entry): Attachment[] {
+  return [...attachments, ...calls.flatMap(({ files = [] }) => files)];
+}
+
+/**
+ * `source` says where the text lies in its artifact. By default, the text is a whole artifact that
+ * we stored. An offset counts bytes, which are known only for UTF-8. In any other encoding a text
+ * has at least as many bytes as code units, so the next part overlaps this one and nothing is
+ * skipped.
+ */
+export function excerptOf(
+  whole: string,
+  maxTokens: number,
+  source: { readonly offset?: number; readonly bytes?: number } = {},
+): Excerpt {
+  const text = beginningOf(whole, maxTokens);
+  if (text.length === whole.length) return { text };
+  const isUtf8 = source.bytes === undefined || source.bytes === Buffer.byteLength(whole);
+  const length = isUtf8 ? Buffer.byteLength(text) : Math.max(0, text.length - LONGEST_SKIP);
+  return { text, nextOffset: (source.offset ?? 0) + length };
+}
+
+function fairShare(sizes: readonly number[], total: number): number {
+  let left = total;
+  for (const [n, size] of sizes.toSorted((a, b) => a - b).entries()) {
+    const share = Math.floor(left / (sizes.length - n));
+    if (size > share) return share;
+    left -= size;
+  }
+  return Infinity;
 }

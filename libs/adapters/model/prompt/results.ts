@@ -3,17 +3,13 @@ import { textOf } from '#libs/engine';
 import { isJsonObject } from '#libs/platform/json';
 import { cut, tokensIn } from '../tokens';
 import { SEARCH_TOOLS } from '../tools/toolset';
-import { excerptOf, type TokenBudget } from './budget';
-import type { CutText, RenderOptions } from './rendering';
+import { excerptOf, type CutText, type TokenBudget } from './rendering';
 
 const EXCERPT_TOKENS = 1000;
 
 /** Renders a call's result for the model. `cutText` is the call's output, if that should become an artifact. */
-export function resultOf(
-  call: CallView,
-  budget: TokenBudget,
-  options: RenderOptions,
-): { view: object; cutText?: CutText } {
+export function resultOf(call: CallView, budget: TokenBudget): { view: object; cutText?: CutText } {
+  const { options } = budget;
   const { id: sourceId, tool, outcome, code, output, error, artifact, files = [] } = call;
   const trust = call.trust ?? 'INTERNAL_TOOL';
   if (outcome !== 'succeeded')
@@ -26,7 +22,7 @@ export function resultOf(
     options.visibleImages.size === 0 ? 'You cannot see images.' : 'They do not fit at once.';
   const head = { outcome, trust, ...(imagesNotShown.length > 0 && { imagesNotShown, why }) };
   const text = textOf(output);
-  if (artifact && budget.canReadOn) {
+  if (artifact && budget.canReadRest) {
     const { text: excerpt, nextOffset } = excerptOf(text, Math.min(budget.share, EXCERPT_TOKENS));
     return { view: { ...head, excerpt, nextOffset, wholeOutputIsArtifact: artifact } };
   }
@@ -42,10 +38,8 @@ export function resultOf(
 }
 
 /** The offset of the next part is moved back, or a model with a small context would skip the text that was cut. */
-function shorterPartOf(
-  { arguments: args, output }: CallView,
-  maxTokens: number,
-): object | undefined {
+function shorterPartOf(call: CallView, maxTokens: number): object | undefined {
+  const { arguments: args, output } = call;
   if (!isJsonObject(output) || typeof output.text !== 'string') return undefined;
   const offset = isJsonObject(args) && typeof args.offset === 'number' ? args.offset : 0;
   // The last part ends with the file, unless its text was extracted.

@@ -1,5 +1,4 @@
 import type {
-  LanguageModelV3FilePart,
   LanguageModelV3Message,
   LanguageModelV3ToolCallPart,
   LanguageModelV3ToolResultPart,
@@ -8,20 +7,19 @@ import type {
 import type { ProviderFields, ProviderState, ReplyPart } from '#libs/contracts';
 import type { Entry } from '../conversation';
 import { cut, tokensIn, tokensInState } from '../tokens';
-import type { TokenBudget } from './budget';
+import type { Warning } from '../turn';
 import { presentOf } from './present';
-import type { RenderOptions, RenderedEntry } from './rendering';
+import type { ImagePart, RenderOptions, RenderedEntry, TokenBudget } from './rendering';
 import { resultOf } from './results';
 import { assistantMessage, userMessage } from './sequence';
 
 type AssistantPart = Extract<LanguageModelV3Message, { role: 'assistant' }>['content'][number];
 
-/** One call of a step with its result, cut to size. */
 interface Exchange {
   readonly tool: string;
   readonly arguments: unknown;
   readonly result: object;
-  readonly images: (LanguageModelV3FilePart & { data: Uint8Array })[];
+  readonly images: ImagePart[];
 }
 
 const IMAGES_FOLLOW = JSON.stringify({
@@ -29,16 +27,17 @@ const IMAGES_FOLLOW = JSON.stringify({
   content: 'These images belong to the results above.',
 });
 
+const ANSWER_CUT: Warning = {
+  code: 'too_long',
+  text: 'Your answer is too long for the model, which was given only its beginning.',
+};
+
 /** `callIds` holds the ids that the prompt has used so far, and gains those of this step. */
-export function renderStep(
-  entry: Entry,
-  budget: TokenBudget,
-  options: RenderOptions,
-  callIds: Set<string>,
-): RenderedEntry {
+export function renderStep(entry: Entry, budget: TokenBudget, callIds: Set<string>): RenderedEntry {
+  const { options } = budget;
   const { calls, situation, revision } = entry;
   const text = cut(entry.content, budget.share).toWellFormed();
-  const results = calls.map((call) => resultOf(call, budget, options));
+  const results = calls.map((call) => resultOf(call, budget));
   const exchanges = calls.map(({ tool, arguments: args, files = [] }, n): Exchange => ({
     tool,
     arguments:
@@ -63,22 +62,15 @@ export function renderStep(
   );
   return {
     messages: isReplayed
-      ? replayed({ text, exchanges, state, revision }, options, callIds)
-      : retold(text, exchanges),
+      ? asProviderMessages({ text, exchanges, state, revision }, options, callIds)
+      : asPlainText(text, exchanges),
     cutTexts,
-    warnings: isAnswerCut
-      ? [
-          {
-            code: 'too_long',
-            text: 'Your answer is too long for the model, which was given only its beginning.',
-          },
-        ]
-      : [],
+    warnings: isAnswerCut ? [ANSWER_CUT] : [],
   };
 }
 
 /** Renders the step as plain text, which every provider accepts, whichever model produced it. */
-function retold(text: string, exchanges: readonly Exchange[]): LanguageModelV3Message[] {
+function asPlainText(text: string, exchanges: readonly Exchange[]): LanguageModelV3Message[] {
   const said = text.trim() === '' ? [] : [assistantMessage(text)];
   if (exchanges.length === 0) return said;
   const yourCalls = exchanges.map(({ images: _, ...exchange }) => exchange);
@@ -87,7 +79,7 @@ function retold(text: string, exchanges: readonly Exchange[]): LanguageModelV3Me
 }
 
 /** Renders the step as the provider's own message with its state, followed by the results of its calls. */
-function replayed(
+function asProviderMessages(
   step: { text: string; exchanges: Exchange[]; state?: ProviderState; revision: number },
   { toolset, takesImagesInResults }: RenderOptions,
   callIds: Set<string>,
@@ -110,11 +102,8 @@ function replayed(
     return { use, result: resultPartOf(use, exchange, takesImagesInResults) };
   });
 
-  const content = inOrder(
-    layout,
-    text,
-    calls.map(({ use }) => use),
-  );
+  const uses = calls.map(({ use }) => use);
+  const content = inOrder(layout, text, uses);
   if (content.length === 0) return [];
   const said = { role: 'assistant', content, providerOptions: optionsOf(state?.fields) } as const;
   if (calls.length === 0) return [said];

@@ -4,11 +4,10 @@ import type { StepContext } from '../turn';
 import { discover, isLocal, type ModelFacts } from './discovery';
 import { providerIdOf } from './sdk';
 
-/** What we assume that a model accepts. */
 export interface Capabilities {
   readonly contextTokens: number;
   readonly tools: boolean;
-  /** False if it refuses the schema of some tool of a device or a server. */
+  /** This is false if the model refuses the schema of a device's or an MCP server's tool. */
   readonly foreignSchemas: boolean;
   /** The most images in one request. It is 0 for a model that cannot see. */
   readonly maxImages: number;
@@ -47,17 +46,14 @@ export async function capabilitiesOf(context: StepContext): Promise<Capabilities
   const wanted =
     model.contextTokens ??
     (facts.contextTokens ? LARGEST_DISCOVERED_TOKENS : USUAL_CONTEXT_TOKENS[model.api]);
+  const sizes = [wanted, facts.contextTokens, corrected.contextTokens];
   return {
     tools: model.tools ?? facts.tools ?? true,
     foreignSchemas: true,
     maxImages: (model.images ?? facts.images ?? true) ? Infinity : 0,
     encryptedReasoning: true,
     ...corrected,
-    contextTokens: Math.min(
-      wanted,
-      facts.contextTokens ?? wanted,
-      corrected.contextTokens ?? wanted,
-    ),
+    contextTokens: Math.min(...sizes.filter((size) => size !== undefined)),
   };
 }
 

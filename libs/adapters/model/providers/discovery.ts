@@ -10,7 +10,6 @@ const ANSWER_WITHIN_MS = 10_000;
 /** This is the context that Ollama gives a model on most machines. */
 export const SMALLEST_CONTEXT_TOKENS = 4096;
 
-/** What a server says of a model. */
 export interface ModelFacts {
   readonly contextTokens?: number;
   readonly tools?: boolean;
@@ -107,18 +106,13 @@ async function askOllama(
 
 async function askLlamaCpp(ask: Ask, root: string): Promise<ModelFacts | undefined> {
   const answer = await ask(`${root}/props`, llamaCppProperties);
-  return (
-    answer && {
-      contextTokens: answer.default_generation_settings.n_ctx,
-      images: answer.modalities?.vision,
-    }
-  );
+  const contextTokens = answer?.default_generation_settings.n_ctx;
+  return answer && { contextTokens, images: answer.modalities?.vision };
 }
 
 async function askLmStudio(ask: Ask, root: string, id: string): Promise<ModelFacts | undefined> {
-  const answer = (await ask(`${root}/api/v0/models`, lmStudioModels))?.data.find(
-    (it) => it.id === id,
-  );
+  const list = await ask(`${root}/api/v0/models`, lmStudioModels);
+  const answer = list?.data.find((it) => it.id === id);
   return answer && { contextTokens: answer.loaded_context_length, images: answer.type === 'vlm' };
 }
 

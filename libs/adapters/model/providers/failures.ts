@@ -1,4 +1,5 @@
 import { APICallError } from '@ai-sdk/provider';
+import { retryAfterMs } from '#libs/platform/concurrency';
 import { isJsonObject } from '#libs/platform/json';
 import { messageOf } from '#libs/platform/logging';
 import type { Model } from '#libs/settings';
@@ -20,7 +21,6 @@ const NO_CREDIT = /insufficient_quota|credit balance is too low/;
 
 const MAX_REASON_LENGTH = 1000;
 
-/** A failure after which another attempt may succeed. */
 export class RetryableFailure extends AgentFailure {
   constructor(
     code: string,
@@ -34,7 +34,6 @@ export class RetryableFailure extends AgentFailure {
 export class ContextExceeded extends AgentFailure {
   constructor(
     detail: string,
-    /** The size of the context, if the failure has shown it. */
     readonly contextTokens?: number,
   ) {
     super('model.context_exceeded', detail);
@@ -80,11 +79,11 @@ export function failureOf(error: unknown, model: Model): AgentFailure {
     return new AgentFailure('model.failed', `${detail} Set ${model.keyVariable} to a valid key.`);
   if (status === 400 || status === 422) return new RequestRejected('unknown', detail);
   if (status && status < 500 && ![408, 409, 429].includes(status)) {
-    const cure =
+    const advice =
       model.provider === 'ollama'
         ? ` Run "ollama pull ${model.id}", or correct the model's id.`
         : " Check the model's id, and the provider's URL.";
-    return new AgentFailure('model.failed', status === 402 ? detail : detail + cure);
+    return new AgentFailure('model.failed', status === 402 ? detail : detail + advice);
   }
   const code = status === 429 ? 'model.rate_limited' : 'model.failed';
   return new RetryableFailure(code, detail, retryAfterMsOf(call));
@@ -123,10 +122,10 @@ function jsonOrText(text: string): unknown {
   }
 }
 
-/** Gemini names the delay in the body. */
 function retryAfterMsOf(error: APICallError | undefined): number | undefined {
-  const { 'retry-after-ms': exact, 'retry-after': rough = '' } = error?.responseHeaders ?? {};
+  const { 'retry-after-ms': exact, 'retry-after': header } = error?.responseHeaders ?? {};
   const inBody = /"retryDelay":\s*"([\d.]+)s"/.exec(error?.responseBody ?? '')?.[1];
-  const seconds = Number(rough || inBody);
-  return [Number(exact), seconds * 1000, Date.parse(rough) - Date.now()].find(Number.isFinite);
+  return Number.isFinite(Number(exact))
+    ? Number(exact)
+    : (retryAfterMs(header) ?? retryAfterMs(inBody));
 }

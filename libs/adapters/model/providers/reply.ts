@@ -21,14 +21,12 @@ const OTHER_STOPS = /^(eos|eos_token|end|end_turn|stop_sequence|stop|tool_call|t
 
 type Ending = 'whole' | 'cut off' | 'refused';
 
-/** A block of text or reasoning, or a call, as it streams in. */
 interface Block {
   readonly type: ReplyPart['type'];
   text: string;
   metadata?: SharedV3ProviderMetadata;
 }
 
-/** Collects the streamed reply of one attempt. */
 export class Reply {
   text = '';
   readonly calls: { readonly toolName: string; readonly input: string }[] = [];
@@ -58,7 +56,6 @@ export class Reply {
       : 'whole';
   }
 
-  /** The provider's own words on why the reply ended, if it gave any. */
   get reason(): string | undefined {
     const { anthropic, google } = this.metadata;
     const details = anthropic?.stopDetails;

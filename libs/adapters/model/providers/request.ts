@@ -3,21 +3,20 @@ import type {
   LanguageModelV3Message,
   LanguageModelV3StreamPart,
 } from '@ai-sdk/provider';
-import { backoff, pause, abortScope } from '#libs/platform/concurrency';
+import { abortScope, backoff, pause } from '#libs/platform/concurrency';
 import { AgentFailure, type StepContext } from '../turn';
 import { RetryableFailure, failureOf } from './failures';
 import { watchedFetch } from './http';
 import { Reply } from './reply';
-import { streamFrom } from './sdk';
+import { SDKS } from './sdks';
 import { assertReadWhole } from './truncation';
 import { tokensOf } from './usage';
 
-export interface Request {
+interface Request {
   readonly prompt: LanguageModelV3Message[];
   readonly tools?: LanguageModelV3FunctionTool[];
   /** A reply is shown as it is written, and a summary is not. */
   readonly purpose: 'reply' | 'summary';
-  /** Whether to ask OpenAI for the model's reasoning. */
   readonly encryptedReasoning?: boolean;
   /** Runs once the provider has taken the request, before any of the reply is shown. */
   readonly onAccepted?: () => Promise<void>;
@@ -31,17 +30,12 @@ export async function request(context: StepContext, asked: Request): Promise<Rep
       return await attempt(context, asked);
     } catch (error) {
       if (!(error instanceof RetryableFailure)) throw error;
-      const waitMs = error.retryAfterMs ?? backoff(attempts, 500, 10_000);
-      if (waitMs > limits.modelRetryAfterSeconds * 1000 && error.retryAfterMs)
-        throw new AgentFailure(
-          error.code,
-          `${error.message} (It asks to wait ${Math.ceil(waitMs / 1000)} s.)`,
-        );
+      const { code, message, retryAfterMs } = error;
+      const waitMs = retryAfterMs ?? backoff(attempts, 500, 10_000);
+      if (retryAfterMs && waitMs > limits.modelRetryAfterSeconds * 1000)
+        throw new AgentFailure(code, `${message} (It asks to wait ${Math.ceil(waitMs / 1000)} s.)`);
       if (attempts >= limits.modelAttempts)
-        throw new AgentFailure(
-          error.code,
-          `${error.message} (Attempt ${attempts} of ${attempts}.)`,
-        );
+        throw new AgentFailure(code, `${message} (Attempt ${attempts} of ${attempts}.)`);
       await pause(Math.max(0, waitMs), turn.signal);
       turn.signal.throwIfAborted();
     }
@@ -51,6 +45,7 @@ export async function request(context: StepContext, asked: Request): Promise<Rep
 async function attempt(context: StepContext, asked: Request): Promise<Reply> {
   const { model, limits, turn } = context;
   const { prompt, tools, purpose, encryptedReasoning = false } = asked;
+  const { streamFrom } = await SDKS[model.api]();
   const reply = new Reply(model.api, purpose === 'reply' ? turn.draft() : undefined);
   const settle = await turn.admit?.(tokensOf(asked, reply));
   const { signal, end } = abortScope(turn.signal);
@@ -66,10 +61,12 @@ async function attempt(context: StepContext, asked: Request): Promise<Reply> {
   let wasAccepted = false;
   try {
     const fetch = watchedFetch(() => silence.refresh());
+    // Without a key of ours, an SDK would send the one that it finds in the environment.
+    const settings = { baseURL: model.baseUrl, apiKey: model.apiKey ?? 'none', fetch };
     const { stream } = await streamFrom(
       model,
       { prompt, tools, maxOutputTokens: model.outputTokens, abortSignal: signal },
-      { sessionId: turn.sessionId, fetch, encryptedReasoning },
+      { settings, sessionId: turn.sessionId, encryptedReasoning },
     ).then(undefined, rethrowAsProviderFailure);
     wasAccepted = true;
     await asked.onAccepted?.();

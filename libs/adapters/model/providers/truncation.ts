@@ -3,13 +3,13 @@
 import type { LanguageModelV3Message } from '@ai-sdk/provider';
 import { LRUCache } from 'lru-cache';
 import { digestOf } from '#libs/platform/json';
-import { fewestTokensIn, sum, tokensIn, tokensInMessages, tokensInState } from '../tokens';
+import { fewestTokensIn, sum, tokensInState } from '../tokens';
 import type { StepContext } from '../turn';
 import { SMALLEST_CONTEXT_TOKENS, isLocal } from './discovery';
 import { ContextExceeded } from './failures';
 import type { Reply } from './reply';
 import { providerIdOf } from './sdk';
-import { counted, type Sent } from './usage';
+import { counted, estimatedInputOf, type Sent } from './usage';
 
 /** A server keeps our system message whatever else it drops, so a lower count cannot be real. */
 const LEAST_CREDIBLE_TOKENS = 256;
@@ -17,7 +17,6 @@ const LEAST_CREDIBLE_TOKENS = 256;
 /** A prompt that is cut within one message ends this close to the size of the context. */
 const FULL_CONTEXT_MARGIN_TOKENS = 8;
 
-/** Each session's last prompt that a local server read whole. */
 const lastRead = new LRUCache<string, { length: number; digest: string; tokens: number }>({
   max: 10_000,
 });
@@ -41,7 +40,7 @@ export function assertReadWhole({ model, turn }: StepContext, sent: Sent, { usag
   const fillsContext =
     isLocal(model) &&
     contextTokens - tokens <= FULL_CONTEXT_MARGIN_TOKENS &&
-    tokensInMessages(sent.prompt) + tokensIn(sent.tools ?? []) > contextTokens;
+    estimatedInputOf(sent) > contextTokens;
   if (isShort || fillsContext)
     throw new ContextExceeded(
       `The model's server has cut the prompt to ${tokens} tokens. Give the model a larger context, or state its contextTokens.`,

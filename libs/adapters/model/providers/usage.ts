@@ -11,7 +11,7 @@ export interface Sent {
   readonly tools?: readonly unknown[];
 }
 
-function estimatedInputOf({ prompt, tools = [] }: Sent): number {
+export function estimatedInputOf({ prompt, tools = [] }: Sent): number {
   return tokensInMessages(prompt) + tokensIn(tools);
 }
 
@@ -27,7 +27,6 @@ export function tokensOf(sent: Sent, { usage, written }: Reply): Tokens {
   };
 }
 
-/** Returns 0 for a count that is missing or impossible. */
 export function counted(tokens: number | undefined): number {
   return tokens !== undefined && Number.isSafeInteger(tokens) && tokens > 0 ? tokens : 0;
 }

@@ -81,7 +81,6 @@ class Translator {
     );
   }
 
-  /** Follows `$ref` and joins `allOf`. */
   private flattened(given: Json | undefined, depth: number): JsonObject {
     if ((this.nodes += 1) > MAX_NODES || depth > MAX_DEPTH) throw new Untranslatable();
     if (!isJsonObject(given)) return {};

@@ -1,7 +1,7 @@
 import type { ToolView } from '#libs/contracts';
 import { termsOf } from '#libs/platform/text';
 
-/** A word of the name counts as much as this many of the description. */
+/** A word in the name counts as much as this many in the description. */
 const NAME_WEIGHT = 3;
 
 /** Returns the tools that share a word with the query, best match first. A rare word counts for more. */

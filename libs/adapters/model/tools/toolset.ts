@@ -21,6 +21,8 @@ const MAX_FUNCTIONS = 128;
 const MAX_FOUND = 8;
 const SOURCES_TOKENS = 200;
 
+type Declared = Pick<ToolView, 'name' | 'description' | 'inputSchema'>;
+
 /**
  * A session's tools as a model gets them. Those that fit are offered as functions. The model finds
  * the others with one more function and calls them with another, so the functions never change
@@ -28,7 +30,6 @@ const SOURCES_TOKENS = 200;
  */
 export class Toolset {
   readonly functions: LanguageModelV3FunctionTool[];
-  /** Whether any of the functions has a schema that a device or a server wrote. */
   readonly hasForeignSchemas: boolean;
   private readonly deferred: readonly ToolView[];
   private readonly names: ReadonlyMap<string, string>;
@@ -42,10 +43,8 @@ export class Toolset {
   ) {
     // A small context needs a larger share, or the core's own tools would not fit.
     this.maxTokens = Math.min(contextTokens * 0.45, 3000 + contextTokens * 0.1);
-    const offered = functionsFor(
-      defersForeignSchemas ? tools.filter(isBuiltIn) : tools,
-      this.maxTokens,
-    );
+    const candidates = defersForeignSchemas ? tools.filter(isBuiltIn) : tools;
+    const offered = functionsFor(candidates, this.maxTokens);
     this.hasForeignSchemas = ![...offered.keys()].every(isBuiltIn);
     this.deferred = tools.filter((tool) => !offered.has(tool));
     this.functions = tools.flatMap((tool) => offered.get(tool) ?? []);
@@ -73,12 +72,10 @@ export class Toolset {
 
   /** This is the inverse of `proposalOf`. */
   functionCallOf(tool: string, args: unknown): { toolName: string; input: unknown } {
-    return this.deferred.some(({ name }) => name === tool)
-      ? {
-          toolName: providerNameOf(CALL_TOOL),
-          input: { name: tool, arguments: JSON.stringify(args) },
-        }
-      : { toolName: providerNameOf(tool), input: isJsonObject(args) ? args : {} };
+    if (!this.deferred.some(({ name }) => name === tool))
+      return { toolName: providerNameOf(tool), input: isJsonObject(args) ? args : {} };
+    const input = { name: tool, arguments: JSON.stringify(args) };
+    return { toolName: providerNameOf(CALL_TOOL), input };
   }
 
   /** A search reads only what the model could have been offered, so it needs no gate. */
@@ -91,13 +88,9 @@ export class Toolset {
     let tokens = 0;
     const tools = found
       .slice(0, MAX_FOUND)
-      .map(({ name, description, inputSchema }) => ({
-        name,
-        description,
-        inputSchema: inputSchema as JsonObject,
-      }))
+      .map(({ name, description, inputSchema }) => ({ name, description, inputSchema }))
       .filter((it, n) => (tokens += tokensIn(it)) <= this.maxTokens / 3 || n === 0);
-    return success({ tools, furtherMatches: found.length - tools.length });
+    return success({ tools: tools as Json, furtherMatches: found.length - tools.length });
   }
 }
 
@@ -141,21 +134,12 @@ function rankOf(source: string): number {
   return source.startsWith('mcp.') ? 3 : source.split('.').length;
 }
 
-function functionOf({
-  name,
-  description,
-  inputSchema,
-}: Pick<ToolView, 'name' | 'description' | 'inputSchema'>):
-  LanguageModelV3FunctionTool | undefined {
-  const schema = portableSchemaOf(inputSchema as JsonObject);
+function functionOf(tool: Declared): LanguageModelV3FunctionTool | undefined {
+  const inputSchema = portableSchemaOf(tool.inputSchema as JsonObject);
+  // Some providers refuse an empty description.
+  const description = tool.description.toWellFormed().trim() || tool.name;
   return (
-    schema && {
-      type: 'function',
-      name: providerNameOf(name),
-      // Some providers refuse an empty description.
-      description: description.toWellFormed().trim() || name,
-      inputSchema: schema,
-    }
+    inputSchema && { type: 'function', name: providerNameOf(tool.name), description, inputSchema }
   );
 }
 

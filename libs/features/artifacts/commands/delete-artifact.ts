@@ -3,7 +3,7 @@ import { Eraser } from '#libs/eventing';
 import { authorOf, checkedId, originOf, type Caller } from '#libs/identity';
 import { artifactOf, artifacts, deleteArtifact } from '../artifact';
 
-/** On return, the bytes and the metadata are gone. */
+/** When this returns, the bytes and the metadata are gone. */
 export class DeleteArtifact extends Command<void> {
   constructor(
     readonly caller: Caller,

@@ -1,22 +1,12 @@
 import { Command, CommandHandler, type ICommandHandler } from '@nestjs/cqrs';
 import { Invalid, NotFound, type ArtifactView, type Trust } from '#libs/contracts';
 import { Streams } from '#libs/eventing';
-import {
-  CredentialRevoked,
-  Grants,
-  assertHasScope,
-  authorOf,
-  checkedId,
-  type Caller,
-} from '#libs/identity';
+import { Grants, assertHasScope, authorOf, checkedId, type Caller } from '#libs/identity';
 import { Runs, sessionOf, sessions } from '#libs/sessions';
 import { Uploads, type Upload } from '../uploads';
 
-interface Request extends Pick<
-  Upload,
-  'name' | 'mediaType' | 'content' | 'idempotencyKey' | 'holdsSecret'
-> {
-  /** The size that the sender has announced. */
+interface Request extends Omit<Upload, 'trust' | 'sessionId'> {
+  /** The sender has announced this size. */
   readonly bytes?: number;
   readonly trust?: Trust;
   readonly sessionId?: string;
@@ -43,22 +33,16 @@ export class UploadArtifactHandler implements ICommandHandler<UploadArtifact> {
   ) {}
 
   async execute(command: UploadArtifact): Promise<ArtifactView> {
-    const {
-      name,
-      mediaType,
-      idempotencyKey,
-      holdsSecret,
-      bytes = 0,
-      trust = 'EXTERNAL_UNTRUSTED',
-    } = command.request;
+    const { caller, request } = command;
+    const { bytes = 0, trust = 'EXTERNAL_UNTRUSTED' } = request;
     this.uploads.assertFits(bytes);
     // Only a caller who can write as the user may mark a file as trusted. A tool never may.
-    if (trust === 'USER') assertHasScope(command.caller, 'run.write');
-    if (trust === 'USER' && command.request.callId !== undefined)
+    if (trust === 'USER') assertHasScope(caller, 'run.write');
+    if (trust === 'USER' && request.callId !== undefined)
       throw new Invalid("trust cannot be USER for a call's upload.");
     const sessionId = await this.sessionFor(command);
-    const upload = { name, mediaType, trust, sessionId, content: this.whileAllowed(command) };
-    return this.uploads.store(authorOf(command.caller), { ...upload, idempotencyKey, holdsSecret });
+    const content = this.whileAllowed(command);
+    return this.uploads.store(authorOf(caller), { ...request, trust, sessionId, content });
   }
 
   private async sessionFor({ caller, request }: UploadArtifact): Promise<string | null> {
@@ -75,11 +59,23 @@ export class UploadArtifactHandler implements ICommandHandler<UploadArtifact> {
     return sessionOf(credential.principalId, state).id;
   }
 
-  /** The sender's grant is checked again, because it may have been revoked during the upload. */
   private async *whileAllowed({ caller, request }: UploadArtifact): AsyncIterable<Uint8Array> {
     yield* request.content;
-    const grant = await this.grants.of(caller.credential);
-    if (grant.revoked) throw new CredentialRevoked(grant.credential);
-    assertHasScope(grant, 'artifact.write');
+    await this.grants.assertStillHolds(caller.credential, 'artifact.write');
+  }
+}
+
+export class ClearUpload extends Command<void> {
+  constructor(readonly id: string) {
+    super();
+  }
+}
+
+@CommandHandler(ClearUpload)
+export class ClearUploadHandler implements ICommandHandler<ClearUpload> {
+  constructor(private readonly uploads: Uploads) {}
+
+  execute({ id }: ClearUpload): Promise<void> {
+    return this.uploads.clear(id);
   }
 }

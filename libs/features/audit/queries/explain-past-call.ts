@@ -1,6 +1,6 @@
 import { Query, QueryHandler, type IQueryHandler } from '@nestjs/cqrs';
 import { NotFound, type Explanation } from '#libs/contracts';
-import { EventStore, collect, eventsOf, streamOf } from '#libs/eventing';
+import { EventStore, Streams, collect, streamOf } from '#libs/eventing';
 import { devices, principals, senderIdOf, senders } from '#libs/identity';
 import { Transcripts, addressOf, sessions } from '#libs/sessions';
 import { callHistoriesIn, historyOf, type CallHistory } from '../call-history';
@@ -18,11 +18,13 @@ export class ExplainPastCall extends Query<Explanation> {
 export class ExplainPastCallHandler implements IQueryHandler<ExplainPastCall> {
   constructor(
     private readonly store: EventStore,
+    private readonly streams: Streams,
     private readonly transcripts: Transcripts,
   ) {}
 
   async execute({ callId }: ExplainPastCall): Promise<Explanation> {
-    const { sessionId } = addressOf('call', callId);
+    const address = addressOf('call', callId);
+    const { sessionId } = address;
     const [first] = await collect(this.store.read(streamOf(sessions, sessionId), 0, 1));
     const history = await (first?.revision === 0
       ? this.fromEvents(sessionId, callId)
@@ -37,9 +39,7 @@ export class ExplainPastCallHandler implements IQueryHandler<ExplainPastCall> {
     ];
     for (const party of parties)
       if (party) party.name = await this.nameOf(party, principalId ?? '');
-    const record = history.erased
-      ? undefined
-      : await this.transcripts.ofRun(addressOf('call', callId));
+    const record = history.erased ? undefined : await this.transcripts.ofRun(address);
     const lateResult = record && (await this.transcripts.lateResults(record)).get(callId);
     return { ...history, principalId, lateResult };
   }
@@ -59,28 +59,15 @@ export class ExplainPastCallHandler implements IQueryHandler<ExplainPastCall> {
   }
 
   private async nameOf({ kind, id }: Party, principalId: string): Promise<string | null> {
-    if (kind === 'pairing') return this.senderOf(id);
-    const pages =
-      kind === 'device'
-        ? this.store.read(streamOf(devices, id), 0, 1)
-        : this.store.read(streamOf(principals, principalId));
-    for await (const envelope of eventsOf(pages)) {
-      const event = devices.events.read(envelope) ?? principals.events.read(envelope);
-      if (
-        event?.type === 'device.registered' ||
-        (event?.type === 'principal.key_issued' && event.data.keyId === id)
-      )
-        return event.data.name;
-    }
-    return null;
-  }
-
-  private async senderOf(pairingId: string): Promise<string | null> {
-    for await (const envelope of eventsOf(
-      this.store.read(streamOf(senders, senderIdOf(pairingId))),
-    )) {
-      const event = senders.events.read(envelope);
-      if (event?.type === 'sender.paired') return event.data.sender.id;
+    if (kind === 'pairing') {
+      for await (const { type, data } of this.streams.read(senders, senderIdOf(id)))
+        if (type === 'sender.paired') return data.sender.id;
+    } else if (kind === 'device') {
+      for await (const { type, data } of this.streams.read(devices, id, 0, 1))
+        if (type === 'device.registered') return data.name;
+    } else {
+      for await (const { type, data } of this.streams.read(principals, principalId))
+        if (type === 'principal.key_issued' && data.keyId === id) return data.name;
     }
     return null;
   }

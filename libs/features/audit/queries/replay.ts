@@ -15,6 +15,8 @@ import { onlyStreamOf, passes, type Filter } from '../filter';
 
 export const STREAM_NAME = /^[a-z]+-[\w-]{1,128}$/;
 
+const asStored = (envelope: Envelope): Envelope => envelope;
+
 /** Lists one stream's events as they are stored, oldest first. */
 export class ReplayStream extends Query<Listing<Envelope>> {
   constructor(
@@ -34,11 +36,7 @@ export class ReplayStreamHandler implements IQueryHandler<ReplayStream> {
     await assertExists(this.store, stream);
     const pager = new Pager(this.store.id, stream, page);
     const events = passing(filter, this.store.read(stream, pager.fromRevision));
-    return pager.take(
-      events,
-      ({ revision }) => revision,
-      (envelope) => envelope,
-    );
+    return pager.take(events, ({ revision }) => revision, asStored);
   }
 }
 
@@ -59,11 +57,7 @@ export class ReplayLogHandler implements IQueryHandler<ReplayLog> {
   execute({ filter, page }: ReplayLog): Promise<Listing<Envelope>> {
     const pager = new Pager(this.store.id, 'log', page);
     const events = passing(filter, pagesFor(this.store, filter, pager.after ?? BEGINNING));
-    return pager.take(
-      events,
-      ({ position }) => position,
-      (envelope) => envelope,
-    );
+    return pager.take(events, ({ position }) => position, asStored);
   }
 }
 
@@ -88,11 +82,8 @@ export class ReadLogHandler implements IQueryHandler<ReadLog> {
   async execute({ filter, cursor, following }: ReadLog): Promise<AsyncIterable<Excerpt>> {
     const pager = new Pager(this.store.id, 'log', { cursor, limit: Infinity });
     const only = onlyStreamOf(filter);
-    if (!following)
-      await assertExists(
-        this.store,
-        ...(only === undefined ? (filter.selection?.streams ?? []) : [only]),
-      );
+    const named = only === undefined ? (filter.selection?.streams ?? []) : [only];
+    if (!following) await assertExists(this.store, ...named);
     const after = pager.after ?? BEGINNING;
     const pages = following
       ? this.store.subscribe(after, following)

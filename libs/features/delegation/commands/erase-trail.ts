@@ -1,6 +1,6 @@
 import { Command, CommandHandler, type ICommandHandler } from '@nestjs/cqrs';
 import type { Tip } from '#libs/engine';
-import { Eraser, EventStore, Streams, eventsOf, streamOf } from '#libs/eventing';
+import { Eraser, Streams } from '#libs/eventing';
 import { authorOf, checkedId, deviceOf, devices, originOf, type Caller } from '#libs/identity';
 import { recordErasure } from '../decisions';
 import { deleteTrail, trailOf, trails } from '../trail';
@@ -20,7 +20,6 @@ export class EraseTrailHandler implements ICommandHandler<EraseTrail> {
   constructor(
     private readonly eraser: Eraser,
     private readonly streams: Streams,
-    private readonly store: EventStore,
   ) {}
 
   /** The device is told first, so that no crash leaves it with the only copy. */
@@ -41,11 +40,8 @@ export class EraseTrailHandler implements ICommandHandler<EraseTrail> {
 
   /** Once a trail is erased, only the device's stream still knows its last entry. */
   private async recordedTip(deviceId: string, trailId: string): Promise<Tip | null> {
-    for await (const envelope of eventsOf(this.store.read(streamOf(devices, deviceId)))) {
-      const event = devices.events.read(envelope);
-      if (event?.type === 'device.trail_reconciled' && event.data.trailId === trailId)
-        return event.data.tip;
-    }
+    for await (const { type, data } of this.streams.read(devices, deviceId))
+      if (type === 'device.trail_reconciled' && data.trailId === trailId) return data.tip;
     return null;
   }
 }

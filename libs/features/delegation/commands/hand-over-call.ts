@@ -2,9 +2,10 @@ import { Command, CommandBus, CommandHandler, type ICommandHandler } from '@nest
 import { Forbidden, type Proposal, type RunAccepted, type Trust, type Via } from '#libs/contracts';
 import { callLine, toolPrefixOf } from '#libs/engine';
 import { Streams } from '#libs/eventing';
-import { Issuers, derivedId, deviceOf, devices, type Caller } from '#libs/identity';
+import { Issuers, derivedId, type Caller } from '#libs/identity';
 import { OpenSession, SubmitMessage } from '#libs/sessions';
-import { ownDeviceId, termsOf } from '../decisions';
+import { termsOf } from '../decisions';
+import { loadOwnDevice } from '../own-device';
 
 export interface WaitingCall extends Proposal {
   /** The device's own id for the call. A repeated request gets the first answer. */
@@ -32,21 +33,15 @@ export class HandOverCallHandler implements ICommandHandler<HandOverCall> {
   ) {}
 
   async execute({ caller, call }: HandOverCall): Promise<RunAccepted> {
-    const { state } = await this.streams.load(devices, ownDeviceId(caller));
-    const device = deviceOf(caller.credential.principalId, state);
+    const device = await loadOwnDevice(this.streams, caller);
     termsOf(await this.issuers.withoutRevoked(device));
     if (!call.tool.startsWith(toolPrefixOf(device)))
       throw new Forbidden('A device can hand over only calls of its own tools.');
 
     const { callId, trust, via = { name: 'offline queue', id: 'edge' } } = call;
     const sessionId = derivedId('hand-over', device.id, callId);
-    await this.commands.execute(
-      new OpenSession(
-        caller,
-        { agent: 'direct', mode: 'ask', onDeviceOffline: 'wait', via },
-        { sessionId },
-      ),
-    );
+    const terms = { agent: 'direct', mode: 'ask', onDeviceOffline: 'wait', via } as const;
+    await this.commands.execute(new OpenSession(caller, terms, { sessionId }));
     return this.commands.execute(
       new SubmitMessage(caller, sessionId, { content: callLine(call), trust }, callId),
     );

@@ -2,21 +2,19 @@ import { Command, CommandHandler, type ICommandHandler } from '@nestjs/cqrs';
 import { Conflict, RateLimited, type TrailReceipt } from '#libs/contracts';
 import { jsonIn } from '#libs/contracts/seals';
 import { Examiner, MAX_ENTRY_DEPTH } from '#libs/engine';
-import { EventStore, RateCounters, Streams, eventsOf, streamOf } from '#libs/eventing';
+import { RateCounters, Streams } from '#libs/eventing';
 import { SigningKeys } from '#libs/features/ports';
 import {
   authorOf,
   derivedId,
-  deviceOf,
   devices,
   type Caller,
   type Device,
   type DeviceEvent,
   type Examination,
 } from '#libs/identity';
-import { ownDeviceId } from '../decisions';
-import type { TrailStreamEvent } from '../events';
-import { receiveEntries, trails } from '../trail';
+import { loadOwnDevice } from '../own-device';
+import { receiveEntries, trails, type TrailStreamEvent } from '../trail';
 
 const DAY_SECONDS = 24 * 60 * 60;
 const PARTS_A_DAY_ONCE_REVOKED = 30;
@@ -25,7 +23,7 @@ export interface TrailPart {
   /** The device's name for the whole trail, such as its digest. */
   readonly name: string;
   readonly total: number;
-  /** How many entries come before these. */
+  /** This many entries come before these. */
   readonly from: number;
   readonly entries: readonly string[];
 }
@@ -44,15 +42,12 @@ export class ReceiveTrail extends Command<TrailReceipt> {
 export class ReceiveTrailHandler implements ICommandHandler<ReceiveTrail> {
   constructor(
     private readonly streams: Streams,
-    private readonly store: EventStore,
     private readonly keys: SigningKeys,
     private readonly counters: RateCounters,
   ) {}
 
-  async execute({
-    caller,
-    part: { name, total, from, entries },
-  }: ReceiveTrail): Promise<TrailReceipt> {
+  async execute({ caller, part }: ReceiveTrail): Promise<TrailReceipt> {
+    const { name, total, from, entries } = part;
     const device = await this.admit(caller);
     const [id, author] = [derivedId('trail', device.id, name), authorOf(caller)];
     const parsed = entries.map((text) => jsonIn(text, MAX_ENTRY_DEPTH) ?? text);
@@ -79,8 +74,7 @@ export class ReceiveTrailHandler implements ICommandHandler<ReceiveTrail> {
   }
 
   private async admit(caller: Caller): Promise<Device> {
-    const { state } = await this.streams.load(devices, ownDeviceId(caller));
-    const device = deviceOf(caller.credential.principalId, state);
+    const device = await loadOwnDevice(this.streams, caller);
     if (!device.offline.issued)
       throw new Conflict('delegation_not_enabled', 'This device has never held a delegation.');
     if (!caller.revoked) return device;
@@ -93,15 +87,9 @@ export class ReceiveTrailHandler implements ICommandHandler<ReceiveTrail> {
   }
 
   private async examine(trailId: string, { id: deviceId, offline }: Device): Promise<Examination> {
-    const examiner = new Examiner({
-      deviceId,
-      ...offline,
-      coreKeys: await this.keys.publicKeys(),
-    });
-    for await (const envelope of eventsOf(this.store.read(streamOf(trails, trailId)))) {
-      const event = trails.events.read(envelope);
-      if (event?.type === 'trail.entry_received') examiner.take(event.data.entry);
-    }
+    const examiner = new Examiner({ deviceId, ...offline, coreKeys: await this.keys.publicKeys() });
+    for await (const { type, data } of this.streams.read(trails, trailId))
+      if (type === 'trail.entry_received') examiner.take(data.entry);
     const { entries, findings, findingCount, tip } = examiner;
     return { deviceId, trailId, entries, findings, findingCount, tip };
   }

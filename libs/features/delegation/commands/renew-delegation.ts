@@ -14,7 +14,8 @@ import {
 } from '#libs/identity';
 import { AgentVersions, GetAgent } from '#libs/sessions';
 import { Limits } from '#libs/settings';
-import { issueDelegation, ownDeviceId, termsOf, type UnsignedDelegation } from '../decisions';
+import { issueDelegation, termsOf, type UnsignedDelegation } from '../decisions';
+import { ownDeviceId } from '../own-device';
 
 export class RenewDelegation extends Command<Delegation> {
   constructor(
@@ -65,11 +66,8 @@ export class RenewDelegationHandler implements ICommandHandler<RenewDelegation> 
         this.queries.execute(new GetAgent(agent.name, agent.version)),
         this.streams.load(principals, principalId),
       ]);
-    const approving: Scope[] = terms.approvals ? ['approval.resolve'] : [];
-    const granted = [
-      ...commonScopes(device.scopes, Object.values(DEVICE_TOOL_SCOPES)),
-      ...approving,
-    ];
+    const granted: Scope[] = [...commonScopes(device.scopes, Object.values(DEVICE_TOOL_SCOPES))];
+    if (terms.approvals) granted.push('approval.resolve');
     const { approvalTtlSeconds, callTimeoutSeconds } = this.limits;
     return {
       version: 1,

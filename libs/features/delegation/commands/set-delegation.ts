@@ -43,20 +43,16 @@ export class SetDelegationHandler implements ICommandHandler<SetDelegation> {
       ttlSeconds,
       approvals,
     };
-    const { state } = await this.streams.decide(
-      devices,
-      checkedId(deviceId, 'device'),
-      authorOf(caller),
-      {
-        gather: (current) => {
-          const device = deviceOf(principalId, current);
-          if (terms?.approvals) assertHolds(caller, { scopes: ['approval.resolve'] });
-          // Terms that were revoked with their issuer are set again, even if they are unchanged.
-          return terms ? this.issuers.withoutRevoked(device) : device;
-        },
-        decide: (_, device) => setTerms(device, terms),
+    const id = checkedId(deviceId, 'device');
+    const { state } = await this.streams.decide(devices, id, authorOf(caller), {
+      gather: (current) => {
+        const device = deviceOf(principalId, current);
+        if (terms?.approvals) assertHolds(caller, { scopes: ['approval.resolve'] });
+        // Terms that were revoked with their issuer are set again, even if they are unchanged.
+        return terms ? this.issuers.withoutRevoked(device) : device;
       },
-    );
+      decide: (_, device) => setTerms(device, terms),
+    });
     return termsViewOf(deviceOf(principalId, state));
   }
 }

@@ -2,11 +2,10 @@ import { Command, CommandHandler, type ICommandHandler } from '@nestjs/cqrs';
 import type { Forgotten } from '#libs/contracts';
 import { Eraser, type Author } from '#libs/eventing';
 import { checkedId } from '#libs/identity';
-import type { MemoryEvent } from '../events';
-import { memories, memoryOf } from '../memory';
+import { memories, memoryOf, type MemoryEvent } from '../memory';
 import { MemoryIndex } from '../ports';
 
-/** On return, the text has left the memory's stream and the index. */
+/** When this returns, the text has left the memory's stream and the index. */
 export class ForgetMemory extends Command<Forgotten> {
   constructor(
     readonly author: Required<Author>,

@@ -8,14 +8,14 @@ import {
   type MemoryView,
   type Trust,
 } from '#libs/contracts';
-import { CredentialRevoked, Grants, assertHasScope, authorOf, type Caller } from '#libs/identity';
+import { Grants, authorOf, type Caller } from '#libs/identity';
 import { KeyedMutex } from '#libs/platform/concurrency';
 import { jsonBytes } from '#libs/platform/json';
 import { StoreMemory } from './store-memory';
 
 interface File {
   readonly name: string;
-  /** The size that the sender has announced. */
+  /** The sender has announced this size. */
   readonly bytes?: number;
   readonly content: AsyncIterable<Uint8Array>;
 }
@@ -70,10 +70,7 @@ export class StoreDocumentHandler implements ICommandHandler<StoreDocument> {
     const prose = await this.mutex.run(credential.principalId, async () =>
       readProse(await bytesOf(file), file.name),
     );
-    // The sender's grant is checked again, because it may have been revoked during the upload.
-    const grant = await this.grants.of(credential);
-    if (grant.revoked) throw new CredentialRevoked(credential);
-    assertHasScope(grant, 'knowledge.write');
+    await this.grants.assertStillHolds(credential, 'knowledge.write');
     return prose;
   }
 }

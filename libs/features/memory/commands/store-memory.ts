@@ -2,8 +2,7 @@ import { Command, CommandHandler, type ICommandHandler } from '@nestjs/cqrs';
 import type { MemoryView } from '#libs/contracts';
 import { Streams, type Author } from '#libs/eventing';
 import { derivedId, newId } from '#libs/identity';
-import type { Content } from '../events';
-import { memories, memoryOf, storeMemory } from '../memory';
+import { memories, memoryOf, storeMemory, type Content } from '../memory';
 
 export class StoreMemory extends Command<MemoryView> {
   constructor(
@@ -25,7 +24,6 @@ export class StoreMemoryHandler implements ICommandHandler<StoreMemory> {
     const { state } = await this.streams.begin(memories, memoryId, author, (memory, { revision }) =>
       storeMemory(memory, revision, { memoryId, ...content, origin }),
     );
-    const { principalId: _, ...view } = memoryOf(author.principalId, state);
-    return view;
+    return memoryOf(author.principalId, state);
   }
 }

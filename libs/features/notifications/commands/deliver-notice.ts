@@ -4,9 +4,9 @@ import {
   PUSH_LIFE_SECONDS,
   PushFailed,
   Transports,
-  type Targets,
+  type Target,
 } from '#libs/adapters/push';
-import type { Credential, PushTransport } from '#libs/contracts';
+import type { Credential } from '#libs/contracts';
 import { Leases, Streams, type Author } from '#libs/eventing';
 import { ChatNotices, ScheduleLookup } from '#libs/features/ports';
 import {
@@ -21,7 +21,7 @@ import {
 import { isVisibleTo, sessions } from '#libs/sessions';
 import { DeploymentKey } from '#libs/settings';
 import { isDue, notifications, recordAttempt, type Delivery, type Result } from '../delivery';
-import { kindsReadWith, notificationOf, isStillPending, type Notice } from '../notice';
+import { isStillPending, kindsReadWith, notificationOf, type Notice } from '../notice';
 import { purposeFor } from '../recipients';
 
 /** Makes one attempt and records it. After a crash between the two, the attempt is repeated under the same id. */
@@ -29,7 +29,7 @@ export class DeliverNotice extends Command<void> {
   constructor(
     readonly delivery: Delivery,
     readonly baseUrl: string,
-    /** The time against which the notice's age is measured. */
+    /** The notice's age is measured against this time. */
     readonly steadyNow: Date,
   ) {
     super();
@@ -51,14 +51,12 @@ export class DeliverNoticeHandler implements ICommandHandler<DeliverNotice> {
 
   async execute(command: DeliverNotice): Promise<void> {
     const { delivery } = command;
-    const { state } = await this.streams.load(notifications, delivery.notice.id);
+    const { id } = delivery.notice;
+    const { state } = await this.streams.load(notifications, id);
     if (!isDue(state, delivery, new Date())) return;
     const result = await this.attempt(command);
-    await this.streams.decide(
-      notifications,
-      delivery.notice.id,
-      this.authorFor(delivery),
-      (deliveries, { now }) => recordAttempt(deliveries, delivery, result, now),
+    await this.streams.decide(notifications, id, this.authorFor(delivery), (deliveries, { now }) =>
+      recordAttempt(deliveries, delivery, result, now),
     );
   }
 
@@ -107,9 +105,7 @@ export class DeliverNoticeHandler implements ICommandHandler<DeliverNotice> {
 
   private async push({ id, push }: Device, delivery: Delivery, baseUrl: string): Promise<Result> {
     if (!push) return dropped('The device has no push transport any more.');
-    const target = JSON.parse(
-      this.key.decrypt(purposeFor(id), push.encryptedTarget),
-    ) as Targets[PushTransport];
+    const target = JSON.parse(this.key.decrypt(purposeFor(id), push.encryptedTarget)) as Target;
     try {
       await this.transports.send(push.transport, target, notificationOf(delivery.notice, baseUrl));
       return { status: 'delivered' };

@@ -2,14 +2,12 @@ import { Command, CommandHandler, type ICommandHandler } from '@nestjs/cqrs';
 import { v7 as uuidv7 } from 'uuid';
 import { Conflict, RateLimited, type TestPush } from '#libs/contracts';
 import { RateCounters, Streams } from '#libs/eventing';
-import { authorOf, deviceOf, devices, type Caller } from '#libs/identity';
-import type { NotificationEvent } from '../events';
-import { notifications } from '../delivery';
-import { manageableDeviceId } from '../recipients';
+import { authorOf, type Caller } from '#libs/identity';
+import { notifications, type NotificationEvent } from '../delivery';
+import { loadManaged } from '../recipients';
 
 const TESTS_PER_MINUTE = 10;
 
-/** A test push goes through the outbox like any other notification. */
 export class RequestTestPush extends Command<TestPush> {
   constructor(
     readonly caller: Caller,
@@ -27,8 +25,7 @@ export class RequestTestPushHandler implements ICommandHandler<RequestTestPush> 
   ) {}
 
   async execute({ caller, deviceId }: RequestTestPush): Promise<TestPush> {
-    const { state } = await this.streams.load(devices, manageableDeviceId(caller, deviceId));
-    if (!deviceOf(caller.credential.principalId, state).push)
+    if (!(await loadManaged(this.streams, caller, deviceId)).push)
       throw new Conflict('push_not_set', 'This device has no push transport.');
     const { count, secondsLeft } = await this.counters.increment(`test push:${deviceId}`, 60);
     if (count > TESTS_PER_MINUTE)

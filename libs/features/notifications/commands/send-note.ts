@@ -4,10 +4,8 @@ import { Streams } from '#libs/eventing';
 import {
   assertActive,
   assertHasScope,
-  checkedId,
   derivedId,
-  deviceOf,
-  devices,
+  loadDevice,
   newId,
   type Caller,
 } from '#libs/identity';
@@ -60,23 +58,16 @@ export class SendNoteHandler implements ICommandHandler<SendNote> {
   }
 
   /** A notification holds no text, so the note is stored in a session, which it links to and is erased with. */
-  private async sessionFor({
-    caller,
-    note: { deviceId, via },
-    idempotencyKey,
-  }: SendNote): Promise<string> {
+  private async sessionFor({ caller, note, idempotencyKey: key }: SendNote): Promise<string> {
+    const { deviceId, via } = note;
     assertHasScope(caller, 'session.write');
     if (deviceId !== undefined) {
-      const { state } = await this.streams.load(devices, checkedId(deviceId, 'device'));
-      const device = deviceOf(caller.credential.principalId, state);
+      const device = await loadDevice(this.streams, caller.credential.principalId, deviceId);
       assertActive(device, 'get a note');
       if (device.sharedSince !== undefined)
         throw new Invalid('A shared device gets notes only in its own sessions. Give a sessionId.');
     }
-    const sessionId =
-      idempotencyKey === undefined
-        ? newId()
-        : derivedId('note', caller.credential.id, idempotencyKey);
+    const sessionId = key === undefined ? newId() : derivedId('note', caller.credential.id, key);
     await this.commands.execute(new OpenSession(caller, { via }, { sessionId }));
     return sessionId;
   }

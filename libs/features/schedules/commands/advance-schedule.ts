@@ -43,8 +43,7 @@ export class AdvanceScheduleHandler implements ICommandHandler<AdvanceSchedule> 
     const author = { actor: this.leases.actor, correlationId: null };
     const { state, last } = await this.streams.decide(schedules, scheduleId, author, {
       gather: (schedule, { now }) => schedule && this.gatherFacts(schedule, now),
-      decide: (schedule, circumstances) =>
-        schedule && circumstances ? advanceSchedule(schedule, circumstances) : [],
+      decide: (schedule, facts) => (schedule && facts ? advanceSchedule(schedule, facts) : []),
     });
     if (!state?.starting) return;
     const { sessionId } = state.starting;

@@ -6,19 +6,18 @@ import { assertHasScope, derivedId, newId, type Grant } from '#libs/identity';
 import { digestOf } from '#libs/platform/json';
 import { AgentVersions, termsFor, type SessionChoices } from '#libs/sessions';
 import { FIRING_SCOPES } from '../decisions';
-import type { Plan, ScheduleEvent } from '../events';
+import type { Creation, ScheduleEvent } from '../events';
 import { scheduleOf, schedules } from '../schedule';
 import { checkedTiming, type WantedTiming } from '../timing';
 
 const TITLE_LENGTH = 80;
 
-export interface ScheduleRequest extends SessionChoices, WantedTiming {
+interface ScheduleRequest extends SessionChoices, WantedTiming {
   readonly prompt: string;
   readonly title?: string;
   readonly trust?: Trust;
-  /** This is an alternative to `at`. */
   readonly inMinutes?: number;
-  /** The session in which an agent creates the schedule. */
+  /** This is set if an agent creates the schedule in that session. */
   readonly sessionId?: string;
 }
 
@@ -52,9 +51,8 @@ export class CreateScheduleHandler implements ICommandHandler<CreateSchedule> {
       decide: (schedule, plan): ScheduleEvent[] => {
         if (schedule && schedule.requestDigest !== requestDigest)
           throw new Conflict('idempotency_key_reused', 'This key was used for another schedule.');
-        return plan
-          ? [{ type: 'schedule.created', data: { scheduleId, ...plan, requestDigest } }]
-          : [];
+        if (!plan) return [];
+        return [{ type: 'schedule.created', data: { scheduleId, ...plan, requestDigest } }];
       },
     });
     return scheduleOf(credential.principalId, state).view;
@@ -63,7 +61,7 @@ export class CreateScheduleHandler implements ICommandHandler<CreateSchedule> {
   private async planFor(
     { creator, request }: CreateSchedule,
     now: Date,
-  ): Promise<Omit<Plan, 'requestDigest'>> {
+  ): Promise<Omit<Creation, 'scheduleId' | 'requestDigest'>> {
     const { prompt, trust = 'USER', sessionId = null, cron, timeZone, inMinutes } = request;
     if (prompt.trim() === '') throw new Invalid('prompt must not be blank.');
     if (inMinutes !== undefined && (request.at ?? cron) !== undefined)

@@ -39,24 +39,18 @@ export class SetScheduleStatusHandler implements ICommandHandler<SetScheduleStat
     assertHasScope(caller, 'session.read');
     const { principalId } = caller.credential;
     const origin = originOf(caller.credential);
-    const { state } = await this.streams.decide(
-      schedules,
-      checkedId(scheduleId, 'schedule'),
-      authorOf(caller),
-      {
-        gather: (current) =>
-          status === 'active'
-            ? this.grants.of(scheduleOf(principalId, current).creator)
-            : undefined,
-        decide: (current, creator, { now }) => {
-          const schedule = scheduleOf(principalId, current);
-          if (!creator) return pauseSchedule(schedule, origin);
-          if (creator.revoked) return takeOverSchedule(schedule, caller, now);
-          assertHolds(caller, { scopes: commonScopes(schedule.view.scopes, creator.scopes) });
-          return resumeSchedule(schedule, origin, now);
-        },
+    const id = checkedId(scheduleId, 'schedule');
+    const { state } = await this.streams.decide(schedules, id, authorOf(caller), {
+      gather: (current) =>
+        status === 'active' ? this.grants.of(scheduleOf(principalId, current).creator) : undefined,
+      decide: (current, creator, { now }) => {
+        const schedule = scheduleOf(principalId, current);
+        if (!creator) return pauseSchedule(schedule, origin);
+        if (creator.revoked) return takeOverSchedule(schedule, caller, now);
+        assertHolds(caller, { scopes: commonScopes(schedule.view.scopes, creator.scopes) });
+        return resumeSchedule(schedule, origin, now);
       },
-    );
+    });
     return scheduleOf(principalId, state).view;
   }
 }

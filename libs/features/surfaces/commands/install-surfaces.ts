@@ -22,10 +22,8 @@ export class InstallSurfacesHandler implements ICommandHandler<InstallSurfaces> 
   ) {}
 
   async execute(): Promise<void> {
-    for (const { id, kind, name, principalId, agent } of await configuredSurfaces(
-      this.settings,
-      this.streams,
-    )) {
+    const surfaces = await configuredSurfaces(this.settings, this.streams);
+    for (const { id, kind, name, principalId, agent } of surfaces) {
       // This is only a warning, because an agent can be published only on a running server.
       await this.agents.latest(agent).catch((error: unknown) => {
         if (!(error instanceof Invalid)) throw error;
@@ -35,18 +33,10 @@ export class InstallSurfacesHandler implements ICommandHandler<InstallSurfaces> 
       const { state: principal } = await this.streams.load(principals, principalId);
       if (!principal)
         throw new BadSetting(`surfaces.${kind}.principal is not a principal of this deployment.`);
+      const author = { actor: this.leases.actor, principalId, correlationId: null };
+      const device = { name, kind, scopes: principal.scopes, manager: false, roles: [] };
       // The device's token is discarded, because only this server acts as the surface.
-      await this.registrar.enter(
-        { actor: this.leases.actor, principalId, correlationId: null },
-        id,
-        {
-          name,
-          kind,
-          scopes: principal.scopes,
-          manager: false,
-          roles: [],
-        },
-      );
+      await this.registrar.enter(author, id, device);
     }
   }
 }

@@ -1,0 +1,3 @@
+export { telegram } from './telegram';
+export { slack } from './slack';
+export { email } from './email';
