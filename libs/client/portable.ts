@@ -1,7 +1,9 @@
 // This part of `throughline/client` is the same in Node and in browsers.
 export {
+  GUEST_SCOPES,
   MAX_ATTACHMENTS,
   Narration,
+  SHARED_SCOPES,
   describeOccurrence,
   safeFileName,
   sizeOf,

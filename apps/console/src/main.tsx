@@ -3,10 +3,8 @@ import './theme.css';
 import './parts/parts.css';
 import { createRoot } from 'react-dom/client';
 import { App } from './account/app';
-import { takeInvitation } from './account/invitation';
-import { Fallback } from './parts/fallback';
-import { CenteredPage } from './parts/centered-page';
-import { Problem } from './parts/states';
+import { takeInvitation } from './account/server';
+import { ErrorBoundary } from './parts/error-boundary';
 import { startServiceWorker } from './workers';
 
 const invitation = takeInvitation();
@@ -14,15 +12,8 @@ const root = document.getElementById('root');
 if (!root) throw new Error('The page has no root.');
 
 createRoot(root).render(
-  <Fallback
-    to={(error) => (
-      <CenteredPage title="The console has stopped">
-        <Problem error={error} />
-        <button onClick={() => location.reload()}>Reload</button>
-      </CenteredPage>
-    )}
-  >
+  <ErrorBoundary>
     <App invitation={invitation} />
-  </Fallback>,
+  </ErrorBoundary>,
 );
 startServiceWorker();

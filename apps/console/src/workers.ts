@@ -1,5 +1,5 @@
 import linkScript from '../workers/link?worker&url';
-import type { Greeting, OpenRequest } from '../workers/messages';
+import type { ConnectRequest, OpenRequest } from '../workers/messages';
 
 interface Rules {
   createScriptURL(url: string): string;
@@ -12,18 +12,18 @@ const policy =
   typeof trustedTypes === 'undefined' ? asIs : trustedTypes.createPolicy('workers', asIs);
 
 export interface LinkWorker {
-  readonly greet: () => void;
+  readonly connect: () => void;
   readonly leave: () => void;
 }
 
-export function joinLinkWorker(greeting: Greeting): LinkWorker {
+export function joinLinkWorker(request: ConnectRequest): LinkWorker {
   const script = policy.createScriptURL(linkScript);
   const port =
     'SharedWorker' in globalThis
-      ? new SharedWorker(script, greeting.channel).port
+      ? new SharedWorker(script, request.channel).port
       : new Worker(script);
   return {
-    greet: () => port.postMessage(greeting),
+    connect: () => port.postMessage(request),
     leave: () => ('close' in port ? port.close() : port.terminate()),
   };
 }

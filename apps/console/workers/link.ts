@@ -1,23 +1,23 @@
 // Holds the browser's one link and its one stream of changes for all its tabs. A browser opens only
 // six HTTP/1.1 connections to a host, and a device has only one link.
 import { ApiError, Client, Rejected, serveDevice } from 'throughline/client';
-import type { Greeting, LinkUpdate } from './messages';
+import type { ConnectRequest, LinkUpdate } from './messages';
 
-class Line {
+class SharedLink {
   private readonly client: Client;
   private readonly tabs: BroadcastChannel;
   private isAttaching = false;
   private isDown = false;
 
-  constructor({ url, token, channel }: Greeting) {
+  constructor({ url, token, channel }: ConnectRequest) {
     this.client = new Client(url, token);
     this.tabs = new BroadcastChannel(channel);
     this.relayChanges().catch(this.endIfRevoked);
   }
 
-  /** A link that was replaced by a newer one is reopened only for a visible tab. */
-  welcome(): void {
-    if (this.isDown) this.tell({ is: 'disconnected' });
+  /** If a newer link has replaced ours, we reopen ours only when a visible tab asks. */
+  ensureOpen(): void {
+    if (this.isDown) this.broadcast({ is: 'disconnected' });
     if (this.isAttaching) return;
     this.isAttaching = true;
     void serveDevice(this.client, [])
@@ -28,10 +28,10 @@ class Line {
   private async relayChanges(): Promise<void> {
     const onConnection = (isOpen: boolean): void => {
       this.isDown = !isOpen;
-      this.tell({ is: isOpen ? 'connected' : 'disconnected' });
+      this.broadcast({ is: isOpen ? 'connected' : 'disconnected' });
     };
     for await (const change of this.client.followChanges({ onConnection }))
-      this.tell({ is: 'changed', change });
+      this.broadcast({ is: 'changed', change });
   }
 
   private readonly endIfRevoked = (error: unknown): void => {
@@ -39,23 +39,23 @@ class Line {
       (error instanceof Rejected && error.isFinalForToken) ||
       (error instanceof ApiError && error.status === 401);
     if (!isRevoked) return;
-    this.tell({ is: 'revoked' });
+    this.broadcast({ is: 'revoked' });
     self.close();
   };
 
-  private tell(update: LinkUpdate): void {
+  private broadcast(update: LinkUpdate): void {
     this.tabs.postMessage(update);
   }
 }
 
-let line: Line | undefined;
+let link: SharedLink | undefined;
 
-function greet({ data }: MessageEvent<Greeting>): void {
-  (line ??= new Line(data)).welcome();
+function connect({ data }: MessageEvent<ConnectRequest>): void {
+  (link ??= new SharedLink(data)).ensureOpen();
 }
 
 // Where there are no shared workers, each tab runs this as a worker of its own.
-self.onmessage = greet;
+self.onmessage = connect;
 self.addEventListener('connect', (event) => {
-  for (const port of (event as MessageEvent).ports) port.onmessage = greet;
+  for (const port of (event as MessageEvent).ports) port.onmessage = connect;
 });

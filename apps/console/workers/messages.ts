@@ -1,7 +1,7 @@
 import type { Change } from 'throughline/client';
 
 /** A tab sends this to the link's worker when it opens, and whenever it becomes visible. */
-export interface Greeting {
+export interface ConnectRequest {
   readonly url: string;
   readonly token: string;
   /** The worker posts its updates on the `BroadcastChannel` of this name. */

@@ -1,5 +1,5 @@
-// Keeps the console's own files for a start without a network, and shows pushes. It never sees the token,
-// and stores no answer of the API.
+// Caches the console's own files, so that it starts without a network, and shows push
+// notifications. It never sees the token, and stores no answer of the API.
 import type { Schemas } from 'throughline/client';
 import type { OpenRequest } from './messages';
 
@@ -13,7 +13,7 @@ const PAGE = addressOf('./');
 const FILES = ['icon.svg', ...BUILT_FILES].map(addressOf);
 
 self.addEventListener('install', (event) => {
-  event.waitUntil(keepFiles().then(() => self.skipWaiting()));
+  event.waitUntil(cacheFiles().then(() => self.skipWaiting()));
 });
 
 self.addEventListener('activate', (event) => {
@@ -26,7 +26,7 @@ self.addEventListener('fetch', (event) => {
   if (address === PAGE) event.respondWith(newestPage(request));
   else if (FILES.includes(address))
     event.respondWith(
-      caches.match(address, { ignoreVary: true }).then((kept) => kept ?? fetch(request)),
+      caches.match(address, { ignoreVary: true }).then((cached) => cached ?? fetch(request)),
     );
 });
 
@@ -45,7 +45,7 @@ self.addEventListener('notificationclick', (event) => {
   event.waitUntil(openTab(event.notification.data as OpenRequest));
 });
 
-async function keepFiles(): Promise<void> {
+async function cacheFiles(): Promise<void> {
   const cache = await caches.open(CACHE);
   const wanted = [PAGE, ...FILES];
   await cache.addAll(wanted);
@@ -61,7 +61,7 @@ async function newestPage(request: Request): Promise<Response> {
 
 async function openTab(request: OpenRequest): Promise<void> {
   const tabs = await self.clients.matchAll({ type: 'window' });
-  // A tab is known by the address that it was loaded from.
+  // A tab reports the address that it was loaded from, which may be an enrolment link.
   const tab = tabs.find(({ url }) => [PAGE, addressOf('enroll')].includes(url.split('#')[0] ?? ''));
   tab?.postMessage(request);
   await (tab ? tab.focus() : self.clients.openWindow(PAGE + request.hash));

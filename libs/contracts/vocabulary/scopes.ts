@@ -65,3 +65,6 @@ export const SHARED_SCOPES: readonly Scope[] = [
   'artifact.read',
   'artifact.write',
 ];
+
+/** By default a paired guest may only send messages and stop their runs. */
+export const GUEST_SCOPES: readonly Scope[] = ['session.write', 'run.write', 'run.cancel'];

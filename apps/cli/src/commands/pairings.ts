@@ -1,11 +1,10 @@
 import type { Command } from 'commander';
-import type { Scope } from '#libs/contracts/vocabulary';
+import { GUEST_SCOPES, type Scope } from '#libs/contracts/vocabulary';
 import { connect } from '../connection';
 import { EVERYDAY_SCOPES, activeDeviceId } from '../devices';
 import { PROGRAM, show, showTable, when, type OutputOptions } from '../terminal';
 import { jsonOption, scopeList } from './options';
 
-const GUEST_SCOPES: readonly string[] = ['session.write', 'run.write', 'run.cancel'];
 const SURFACE = 'its id or slug, such as telegram';
 
 export function addPairings(program: Command): void {
@@ -25,7 +24,7 @@ export function addPairings(program: Command): void {
     .action(
       async (surface: string, options: OutputOptions & { guest?: boolean; scopes?: Scope[] }) => {
         const client = await connect();
-        const usual = options.guest ? GUEST_SCOPES : EVERYDAY_SCOPES;
+        const usual: readonly string[] = options.guest ? GUEST_SCOPES : EVERYDAY_SCOPES;
         const scopes =
           options.scopes ?? (await client.me()).scopes.filter((held) => usual.includes(held));
         const id = await activeDeviceId(client, surface);

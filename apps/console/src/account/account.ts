@@ -5,17 +5,14 @@ export interface Account {
   readonly client: Client;
   readonly me: Schemas['Me'];
   readonly deviceId: string;
-  /**
-   * Tells whether this device holds any of these scopes or roles. `manager` is the right to manage
-   * devices.
-   */
+  /** Tells whether this device holds any of these scopes or roles. */
   readonly can: (...anyOf: string[]) => boolean;
 }
 
 export const AccountContext = createContext<Account | null>(null);
 
 export function accountOf(client: Client, me: Schemas['Me']): Account {
-  const held = new Set<string>([...me.scopes, ...me.roles, ...(me.manager ? ['manager'] : [])]);
+  const held = new Set([...me.scopes, ...rolesOf(me)]);
   return {
     client,
     me,
@@ -28,4 +25,9 @@ export function useAccount(): Account {
   const account = use(AccountContext);
   if (!account) throw new Error('Nobody is signed in.');
   return account;
+}
+
+/** The console treats the right to manage devices as one more role, `manager`. */
+export function rolesOf({ manager, roles }: Pick<Schemas['Me'], 'manager' | 'roles'>): string[] {
+  return [...(manager ? ['manager'] : []), ...roles];
 }

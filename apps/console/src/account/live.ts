@@ -2,13 +2,14 @@ import { useQueryClient, type Query, type QueryClient } from '@tanstack/react-qu
 import { useEffect, useState } from 'react';
 import type { Change } from 'throughline/client';
 import type { LinkUpdate } from '../../workers/messages';
+import { ANY } from '../parts/api';
+import { onVisibilityChange } from '../parts/store';
 import { joinLinkWorker } from '../workers';
 import { useAccount } from './account';
-import { ANY } from './keys';
 import { dropToken } from './token';
 
-const GATHER_MS = 60;
-const LIVE: readonly unknown[] = [
+const BATCH_MS = 60;
+const LIVE_KINDS: readonly unknown[] = [
   'me',
   'agents',
   'session',
@@ -36,20 +37,20 @@ export function useLive(): boolean {
     channel.onmessage = ({ data: update }: MessageEvent<LinkUpdate>) => {
       if (update.is === 'revoked') dropToken(token, 'revoked');
       else if (update.is === 'changed')
-        refresher.add((query) => isTouched(query, update.change, deviceId));
+        refresher.add((query) => isAffected(query, update.change, deviceId));
       else setConnected(update.is === 'connected');
       if (update.is === 'connected') refresher.add(mayHaveMissedChanges);
     };
-    // A stream that died while the machine slept takes a while to be noticed.
+    // We refresh at once, because a stream that died during sleep takes a while to time out.
     const wake = (): void => {
       if (document.hidden) return;
-      worker.greet();
+      worker.connect();
       refresher.add(mayHaveMissedChanges);
     };
-    worker.greet();
-    document.addEventListener('visibilitychange', wake);
+    worker.connect();
+    const stopWatching = onVisibilityChange(wake);
     return () => {
-      document.removeEventListener('visibilitychange', wake);
+      stopWatching();
       channel.close();
       worker.leave();
     };
@@ -58,19 +59,19 @@ export function useLive(): boolean {
 }
 
 function mayHaveMissedChanges({ queryKey, state }: Query): boolean {
-  return LIVE.includes(queryKey[0]) || state.status === 'error';
+  return LIVE_KINDS.includes(queryKey[0]) || state.status === 'error';
 }
 
-function isTouched({ queryKey: [kind, id] }: Query, change: Change, deviceId: string): boolean {
+function isAffected({ queryKey: [kind, id] }: Query, change: Change, deviceId: string): boolean {
   if (kind === 'me') return change.id === deviceId;
-  // A session lists the devices that it does not see yet.
+  // A session's details name the devices that have new tools for it.
   if (kind === 'session' && change.kind === 'device') return id !== ANY;
   return kind === change.kind && (id === ANY || id === change.id);
 }
 
 /**
- * Refetches a query after the read in flight, which may predate the change. A busy session
- * therefore costs one read at a time.
+ * Refetches a query only after its current read ends, because that read may predate the change.
+ * A busy session therefore costs one read at a time.
  */
 class Refresher {
   private readonly due = new Set<Query>();
@@ -86,7 +87,7 @@ class Refresher {
     this.due.add(query);
     await Promise.allSettled([
       query.promise,
-      new Promise((resolve) => setTimeout(resolve, GATHER_MS)),
+      new Promise((resolve) => setTimeout(resolve, BATCH_MS)),
     ]);
     this.due.delete(query);
     await this.queries.invalidateQueries({ queryKey: query.queryKey, exact: true });

@@ -1,13 +1,12 @@
 import { useMutation, useQuery } from '@tanstack/react-query';
 import { useEffect, useState, type ReactNode } from 'react';
-import { ApiError, Client } from 'throughline/client';
-import { Field, Form } from '../parts/form';
-import { CenteredPage } from '../parts/centered-page';
+import { Client } from 'throughline/client';
+import { hasStatus } from '../parts/api';
+import { Form, TextField } from '../parts/form';
+import { CenteredPage } from '../parts/page';
 import { Loading, Notice, Problem } from '../parts/states';
-import { SERVER_URL, codeIn } from './invitation';
-import { dropToken, keepToken, redemptionKey, useWasRevoked } from './token';
-
-const RETRY_MS = 3000;
+import { RETRY_MS, SERVER_URL, codeIn } from './server';
+import { dropToken, redemptionKey, storeToken, useWasRevoked } from './token';
 
 interface Props {
   readonly invitation: string | undefined;
@@ -19,28 +18,26 @@ interface Props {
 export function SignIn({ invitation, token, onDone }: Props): ReactNode {
   const [code, setCode] = useState(invitation ?? '');
   const wasRevoked = useWasRevoked();
-  const { data: present, isLoading } = useQuery({
+  const { data: current, isLoading } = useQuery({
     queryKey: [token],
     queryFn: () => deviceOf(token),
-    networkMode: 'always',
-    retry: false,
     gcTime: 0,
   });
   const { mutate, isIdle, isPending, error } = useMutation({
     async mutationFn(text: string) {
       const client = new Client(SERVER_URL, undefined, { retryForMs: RETRY_MS });
       const idempotencyKey = redemptionKey();
-      keepToken((await client.redeemEnrollment(codeIn(text), { idempotencyKey })).token);
+      storeToken((await client.redeemEnrollment(codeIn(text), { idempotencyKey })).token);
       onDone();
-      await present?.client.revokeDevice(present.id);
+      await current?.client.revokeDevice(current.id);
     },
   });
-  const isDue = invitation !== undefined && !token && isIdle;
+  const mustRedeem = invitation !== undefined && !token && isIdle;
   useEffect(() => {
-    if (isDue) mutate(invitation);
-  }, [isDue, invitation, mutate]);
+    if (mustRedeem) mutate(invitation);
+  }, [mustRedeem, invitation, mutate]);
 
-  if (isDue || (token && isLoading) || (isPending && code === invitation))
+  if (mustRedeem || (token && isLoading) || (isPending && code === invitation))
     return (
       <CenteredPage title="Signing in">
         <Loading />
@@ -70,17 +67,16 @@ export function SignIn({ invitation, token, onDone }: Props): ReactNode {
         “Add a device” in a browser that is signed in.
       </p>
       <Form onSubmit={() => mutate(code)}>
-        <Field label="Code or link">
-          <input
-            required
-            autoCapitalize="characters"
-            autoComplete="off"
-            spellCheck={false}
-            placeholder="XXXX-XXXX-XXXX"
-            value={code}
-            onChange={({ target }) => setCode(target.value)}
-          />
-        </Field>
+        <TextField
+          label="Code or link"
+          required
+          autoCapitalize="characters"
+          autoComplete="off"
+          spellCheck={false}
+          placeholder="XXXX-XXXX-XXXX"
+          value={code}
+          onChange={setCode}
+        />
         <Problem error={error} />
         <button className="primary" disabled={isPending}>
           Sign in
@@ -90,14 +86,14 @@ export function SignIn({ invitation, token, onDone }: Props): ReactNode {
   );
 }
 
-/** A token that no longer works is dropped, and the link is then used without a question. */
+/** Drops a token that no longer works, so that the link is used without asking the user. */
 async function deviceOf(token: string | null): Promise<{ client: Client; id: string } | null> {
   if (!token) return null;
   const client = new Client(SERVER_URL, token, { retryForMs: 0 });
   try {
     return { client, id: (await client.me()).deviceId ?? '' };
   } catch (error) {
-    if (!(error instanceof ApiError && error.status === 401)) throw error;
+    if (!hasStatus(error, 401)) throw error;
     dropToken(token, 'left');
     return null;
   }

@@ -1,11 +1,12 @@
 import { useSyncExternalStore } from 'react';
+import { randomKey } from '../parts/api';
 
 const TOKEN = 'throughline.token';
 const TOKEN_DROPPED = 'throughline.farewell';
 const REDEMPTION = 'throughline.redemption';
 
 /** The tab that writes gets no `storage` event of its own. */
-function announce(): void {
+function notifyThisTab(): void {
   dispatchEvent(new StorageEvent('storage'));
 }
 
@@ -24,30 +25,26 @@ export function useWasRevoked(): boolean {
   return useSyncExternalStore(subscribe, () => localStorage.getItem(TOKEN_DROPPED) === 'revoked');
 }
 
-/**
- * The key is kept until a sign-in succeeds, so that the sign-in can be repeated after a lost
- * answer.
- */
+/** We keep the key until a sign-in succeeds, so that it can be repeated after a lost answer. */
 export function redemptionKey(): string {
-  const key =
-    localStorage.getItem(REDEMPTION) ?? crypto.getRandomValues(new Uint32Array(4)).join('-');
+  const key = localStorage.getItem(REDEMPTION) ?? randomKey();
   localStorage.setItem(REDEMPTION, key);
   return key;
 }
 
-export function keepToken(token: string): void {
+export function storeToken(token: string): void {
   localStorage.setItem(TOKEN, token);
   localStorage.removeItem(TOKEN_DROPPED);
   localStorage.removeItem(REDEMPTION);
-  announce();
+  notifyThisTab();
 }
 
 /** A late rejection of an earlier token does not drop the current one. */
 export function dropToken(token: string, reason: 'revoked' | 'left'): void {
-  const present = localStorage.getItem(TOKEN);
+  const current = localStorage.getItem(TOKEN);
   // The link may report the revocation before the browser's own sign-out request is answered.
-  if (present !== token && !(present === null && reason === 'left')) return;
+  if (current !== token && !(current === null && reason === 'left')) return;
   localStorage.setItem(TOKEN_DROPPED, reason);
   localStorage.removeItem(TOKEN);
-  announce();
+  notifyThisTab();
 }

@@ -1,21 +1,21 @@
-import { useQuery } from '@tanstack/react-query';
 import { ShieldCheck } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
-import { ApiError, type Schemas } from 'throughline/client';
+import type { Schemas } from 'throughline/client';
 import { Link } from 'wouter';
-import { useAccount } from '../account/account';
 import { titleOf, useSession } from '../conversations/queries';
+import { hasStatus } from '../parts/api';
 import { Place, Speaker } from '../parts/origin';
-import { Facts, Page } from '../parts/page';
+import { Entry, Facts, Page, Section } from '../parts/page';
 import { Badge, Empty, Loaded, Notice } from '../parts/states';
 import { Deadline, FromNow } from '../parts/time';
 import { Value } from '../parts/value';
 import { visible } from '../parts/visible';
 import { Decide, Decision, STATUSES } from './decide';
-import { Notices } from './notices';
-import { usePendingApprovals } from './queries';
+import { useApproval, useNotices, usePendingApprovals } from './queries';
 
 type Approval = Schemas['Approval'];
+
+const SHOWN_NOTICES = 20;
 
 export function Approvals({ id }: { id?: string }): ReactNode {
   const pending = usePendingApprovals();
@@ -51,13 +51,8 @@ function Inbox({ pending }: { pending: readonly Approval[] }): ReactNode {
 }
 
 function Request({ id, known }: { id: string; known?: Approval }): ReactNode {
-  const { client } = useAccount();
-  const approval = useQuery({
-    queryKey: ['approval', id],
-    queryFn: () => client.getApproval(id),
-    placeholderData: known,
-  });
-  if (approval.error instanceof ApiError && approval.error.status === 404)
+  const approval = useApproval(id, known);
+  if (hasStatus(approval.error, 404))
     return <Notice>No such approval. Its conversation may have been deleted.</Notice>;
   return <Loaded query={approval}>{(it) => <Card approval={it} />}</Loaded>;
 }
@@ -115,5 +110,31 @@ function Card({ approval }: { approval: Approval }): ReactNode {
         )}
       </div>
     </section>
+  );
+}
+
+function Notices({ kind, title }: { kind: 'question' | 'note'; title: string }): ReactNode {
+  const notices = useNotices(kind).slice(0, SHOWN_NOTICES);
+  if (notices.length === 0) return null;
+  return (
+    <Section title={title}>
+      <ul className="entries">
+        {notices.map((notice) => (
+          <NoticeEntry key={notice.id} of={notice} />
+        ))}
+      </ul>
+    </Section>
+  );
+}
+
+function NoticeEntry({ of: { sessionId, title, at } }: { of: Schemas['Notification'] }): ReactNode {
+  const session = useSession(sessionId ?? '').data;
+  return (
+    <Entry href={`/sessions/${sessionId ?? ''}`}>
+      <bdi className="grow clipped">{session ? titleOf(session) : title}</bdi>
+      <small>
+        <FromNow at={at} />
+      </small>
+    </Entry>
   );
 }

@@ -1,26 +1,30 @@
-import { useQuery, type UseQueryResult } from '@tanstack/react-query';
+import type { UseQueryResult } from '@tanstack/react-query';
 import type { Schemas } from 'throughline/client';
-import { useAccount } from '../account/account';
-import { ANY } from '../account/keys';
+import { ANY, useApiQuery } from '../parts/api';
+
+const needs = ['approval.read'];
+const MAX_NOTICES = 100;
 
 export function usePendingApprovals(): UseQueryResult<Schemas['Approval'][]> {
-  const { client, can } = useAccount();
-  return useQuery({
-    queryKey: ['approval', ANY],
-    queryFn: () => client.listApprovals('pending'),
-    enabled: can('approval.read'),
-  });
+  return useApiQuery(['approval', ANY], (client) => client.listApprovals('pending'), { needs });
 }
-
-const NEWEST = 100;
 
 /** Lists questions or notes from the inbox, because their sessions may not appear in any list. */
 export function useNotices(kind: 'question' | 'note'): Schemas['Notification'][] {
-  const { client, can } = useAccount();
-  const { data = [] } = useQuery({
-    queryKey: ['session', ANY, kind],
-    queryFn: () => client.list('/v1/notifications', { query: { kind }, limit: NEWEST }),
-    enabled: can('session.read'),
-  });
+  const { data = [] } = useApiQuery(
+    ['session', ANY, kind],
+    (client) => client.list('/v1/notifications', { query: { kind }, limit: MAX_NOTICES }),
+    { needs: ['session.read'] },
+  );
   return data;
+}
+
+export function useApproval(
+  id: string,
+  placeholderData?: Schemas['Approval'],
+): UseQueryResult<Schemas['Approval']> {
+  return useApiQuery(['approval', id], (client) => client.getApproval(id), {
+    needs,
+    placeholderData,
+  });
 }

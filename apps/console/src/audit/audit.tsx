@@ -4,13 +4,13 @@ import { useState, type ReactNode } from 'react';
 import { Origin } from '../parts/origin';
 import { Facts, Page, Section } from '../parts/page';
 import { Empty, Loading, Problem } from '../parts/states';
-import { exactly } from '../parts/time';
+import { exactTime } from '../parts/time';
 import { Value } from '../parts/value';
 import { counted } from '../parts/visible';
 import { Explanation } from './explanation';
 import { Filters } from './filters';
 import { lanesOf, type Lane } from './lanes';
-import { MAX_EVENTS, useLog, type Envelope, type Filter } from './log';
+import { MAX_EVENTS, useLog, type Filter, type StoredEvent } from './log';
 import { PastState } from './past-state';
 import { Seals } from './seals';
 import { Timeline } from './timeline';
@@ -47,15 +47,13 @@ export function Audit(): ReactNode {
   );
 }
 
-function Explorer({
-  events,
-  total,
-  onLane,
-}: {
-  events: readonly Envelope[];
-  total: number;
-  onLane: (lane: Lane) => void;
-}): ReactNode {
+interface ExplorerProps {
+  readonly events: readonly StoredEvent[];
+  readonly total: number;
+  readonly onLane: (lane: Lane) => void;
+}
+
+function Explorer({ events, total, onLane }: ExplorerProps): ReactNode {
   // The selection starts at the newest event and stays there, so that new events do not move it.
   const [chosenId, setChosenId] = useState(events.at(-1)?.id);
   const index = Math.max(
@@ -101,7 +99,7 @@ function Explorer({
             type="range"
             className="grow"
             aria-label="Event"
-            aria-valuetext={`${chosen.type}, ${exactly(chosen.at)}`}
+            aria-valuetext={`${chosen.type}, ${exactTime(chosen.at)}`}
             max={events.length - 1}
             value={index}
             onChange={({ target }) => move(target.valueAsNumber)}
@@ -126,16 +124,13 @@ function Explorer({
   );
 }
 
-function Event({
-  of: { id, type, at, stream, revision, actor, hash, data },
-}: {
-  of: Envelope;
-}): ReactNode {
+function Event({ of }: { of: StoredEvent }): ReactNode {
+  const { id, type, at, stream, revision, actor, hash, data } = of;
   return (
     <Section title={type}>
       <Facts
         of={{
-          At: exactly(at),
+          At: exactTime(at),
           By: actor && (actor.kind === 'worker' ? 'The core' : <Origin id={actor.id} />),
           Stream: <code>{stream}</code>,
           Revision: revision,

@@ -1,12 +1,11 @@
-import { useQuery } from '@tanstack/react-query';
-import type { ReactNode } from 'react';
+import type { PropsWithChildren, ReactNode } from 'react';
 import type { Schemas } from 'throughline/client';
-import { useAccount } from '../account/account';
 import { STATUSES } from '../approvals/decide';
+import { useApiQuery } from '../parts/api';
 import { Trust } from '../parts/origin';
 import { Outcome, Verdict } from '../parts/outcome';
 import { Loaded } from '../parts/states';
-import { exactly } from '../parts/time';
+import { exactTime } from '../parts/time';
 import { Value } from '../parts/value';
 import { visible } from '../parts/visible';
 
@@ -17,125 +16,87 @@ const nameOf = ({ name, kind, id }: Party): ReactNode => (
 );
 
 export function Explanation({ callId: id }: { callId: string }): ReactNode {
-  const { client } = useAccount();
-  const explanation = useQuery({
-    queryKey: ['explanation', id],
-    queryFn: ({ signal }) => client.request('get', '/v1/audit/calls/{id}', { id, signal }),
-    staleTime: 0,
-  });
+  const explanation = useApiQuery(
+    ['explanation', id],
+    (client, { signal }) => client.request('get', '/v1/audit/calls/{id}', { id, signal }),
+    { staleTime: 0 },
+  );
   return <Loaded query={explanation}>{(it) => <Steps of={it} />}</Loaded>;
 }
 
 function Steps({ of }: { of: Schemas['Explanation'] }): ReactNode {
-  const { asked, tool, erased, proposedAt, verdicts, approvals, dispatches, grants, result } = of;
+  const { asked, tool, erased, verdicts, approvals, dispatches, grants, result, lateResult } = of;
   return (
     <ol className="steps">
-      <Step
-        title={
-          <>
-            Asked by {nameOf(asked.by)} <Trust of={asked.trust} />
-          </>
-        }
-      >
+      <li>
+        <Heading>
+          Asked by {nameOf(asked.by)} <Trust of={asked.trust} />
+        </Heading>
         {asked.message && <q className="clamped">{visible(asked.message.slice(0, 500))}</q>}
-      </Step>
-      <Step
-        title={
-          <>
-            The agent proposed <code>{visible(tool ?? 'a tool')}</code>
-          </>
-        }
-        at={proposedAt}
-      >
+      </li>
+      <li>
+        <Heading at={of.proposedAt}>
+          The agent proposed <code>{visible(tool ?? 'a tool')}</code>
+        </Heading>
         {erased ? (
           <small>Its arguments and its result have been erased.</small>
         ) : (
           <Value of={of.arguments} />
         )}
-      </Step>
+      </li>
       {verdicts.map((verdict, index) => (
-        <Step key={index} title="The gate judged it" at={verdict.at}>
+        <li key={index}>
+          <Heading at={verdict.at}>The gate judged it</Heading>
           <div>
             <Verdict of={verdict} />
-            <small>
-              {verdict.layers.map(({ layer, verdict: said }) => `${layer}: ${said}`).join(' · ')}
-            </small>
+            <small>{verdict.layers.map((it) => `${it.layer}: ${it.verdict}`).join(' · ')}</small>
           </div>
-        </Step>
+        </li>
       ))}
       {approvals.map(({ status, by, at, reason }, index) => (
-        <Step
-          key={index}
-          title={
-            by ? (
-              <>
-                {STATUSES[status][1]} by {nameOf(by)}
-              </>
-            ) : (
-              `Approval: ${status}`
-            )
-          }
-          at={at}
-        >
+        <li key={index}>
+          <Heading at={at}>
+            {by ? `${STATUSES[status][1]} by ` : `Approval: ${status}`}
+            {by && nameOf(by)}
+          </Heading>
           {reason && <q>{visible(reason)}</q>}
-        </Step>
+        </li>
       ))}
       {dispatches.map(({ to, at }, index) => (
-        <Step key={index} title={to ? <>Sent to {nameOf(to)}</> : 'Run by the core'} at={at}>
+        <li key={index}>
+          <Heading at={at}>{to ? <>Sent to {nameOf(to)}</> : 'Run by the core'}</Heading>
           {index === 0 && grants.length > 0 && (
             <small>
               Under the grants of{' '}
               {grants.map(({ stream, revision }) => `${stream} at revision ${revision}`).join(', ')}
             </small>
           )}
-        </Step>
+        </li>
       ))}
-      {result ? (
-        <Step
-          title={
-            <>
-              <Outcome of={result.outcome} /> {result.code && <code>{result.code}</code>}
-            </>
-          }
-          at={result.at}
-        >
-          {!erased && <Value of={result.error ?? result.output} />}
-        </Step>
-      ) : (
-        <Step title="No result yet" />
-      )}
-      {of.lateResult && (
-        <Step
-          title={
-            <>
-              The device answered late: <Outcome of={of.lateResult.outcome} />
-            </>
-          }
-          at={of.lateResult.at}
-        >
-          <Value of={of.lateResult.error ?? of.lateResult.output} />
-        </Step>
+      <li>
+        <Heading at={result?.at}>
+          {result ? <Outcome of={result.outcome} /> : 'No result yet'}{' '}
+          {result?.code && <code>{result.code}</code>}
+        </Heading>
+        {result && !erased && <Value of={result.error ?? result.output} />}
+      </li>
+      {lateResult && (
+        <li>
+          <Heading at={lateResult.at}>
+            The device answered late: <Outcome of={lateResult.outcome} />
+          </Heading>
+          <Value of={lateResult.error ?? lateResult.output} />
+        </li>
       )}
     </ol>
   );
 }
 
-function Step({
-  title,
-  at,
-  children,
-}: {
-  title: ReactNode;
-  at?: string | null;
-  children?: ReactNode;
-}): ReactNode {
+function Heading({ at, children }: PropsWithChildren<{ at?: string | null }>): ReactNode {
   return (
-    <li>
-      <div>
-        <strong>{title}</strong>
-        {at && <small>{exactly(at)}</small>}
-      </div>
-      {children}
-    </li>
+    <div>
+      <strong>{children}</strong>
+      {at && <small>{exactTime(at)}</small>}
+    </div>
   );
 }

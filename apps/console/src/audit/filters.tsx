@@ -1,8 +1,8 @@
 import type { ReactNode } from 'react';
 import { titleOf, useSessions } from '../conversations/queries';
 import { useDevices } from '../devices/queries';
-import { Field } from '../parts/form';
-import { Instant } from '../parts/time';
+import { Select } from '../parts/form';
+import { TimeField } from '../parts/time';
 import { visible } from '../parts/visible';
 import type { Filter } from './log';
 
@@ -17,32 +17,28 @@ const TYPES = [
   ['session.deleted,erasure.*,seal.*', 'Erasures and seals'],
 ];
 
-export function Filters({
-  filter,
-  onChange,
-}: {
-  filter: Filter;
-  onChange: (filter: Filter) => void;
-}): ReactNode {
+interface Props {
+  readonly filter: Filter;
+  readonly onChange: (filter: Filter) => void;
+}
+
+export function Filters({ filter, onChange }: Props): ReactNode {
   const devices = useDevices().data?.map(({ id, name }) => [id, visible(name)]) ?? [];
   const sessions = useSessions().data?.map((session) => [session.id, titleOf(session)]) ?? [];
+  const setter = (name: keyof Filter) => (value?: string) =>
+    onChange({ ...filter, [name]: value || undefined });
   const select = (label: string, name: keyof Filter, options: string[][]): ReactNode => {
     const value = filter[name] ?? '';
     return (
-      <Field label={label}>
-        <select
-          value={value}
-          onChange={({ target }) => onChange({ ...filter, [name]: target.value || undefined })}
-        >
-          <option value="">All</option>
-          {value && !options.some(([it]) => it === value) && <option>{value}</option>}
-          {options.map(([it, text]) => (
-            <option key={it} value={it}>
-              {text}
-            </option>
-          ))}
-        </select>
-      </Field>
+      <Select label={label} value={value} onChange={setter(name)}>
+        <option value="">All</option>
+        {value && !options.some(([it]) => it === value) && <option>{value}</option>}
+        {options.map(([it, text]) => (
+          <option key={it} value={it}>
+            {text}
+          </option>
+        ))}
+      </Select>
     );
   };
   return (
@@ -50,12 +46,8 @@ export function Filters({
       {select('Events', 'type', TYPES)}
       {select('Device', 'deviceId', devices)}
       {select('Conversation', 'sessionId', sessions)}
-      <Field label="From">
-        <Instant value={filter.since} onChange={(since) => onChange({ ...filter, since })} />
-      </Field>
-      <Field label="Until">
-        <Instant value={filter.until} onChange={(until) => onChange({ ...filter, until })} />
-      </Field>
+      <TimeField label="From" value={filter.since} onChange={setter('since')} />
+      <TimeField label="Until" value={filter.until} onChange={setter('until')} />
     </div>
   );
 }

@@ -1,7 +1,7 @@
-import { useQuery } from '@tanstack/react-query';
-import { useAccount } from '../account/account';
+import type { Client } from 'throughline/client';
+import { useApiQuery } from '../parts/api';
 import { visible } from '../parts/visible';
-import type { Envelope } from './log';
+import type { StoredEvent } from './log';
 
 export interface Lane {
   readonly kind: 'device' | 'session' | 'core';
@@ -11,7 +11,7 @@ export interface Lane {
 const CORE: Lane = { kind: 'core', id: 'core' };
 const ORDER = ['device', 'session', 'core'];
 
-export function laneOf({ stream, data }: Envelope): Lane {
+export function laneOf({ stream, data }: StoredEvent): Lane {
   if (stream.startsWith('trail-') && 'deviceId' in data && data.deviceId)
     return { kind: 'device', id: data.deviceId };
   const [, kind, id] = /^(device|session)-(.+)$/.exec(stream) ?? [];
@@ -19,45 +19,35 @@ export function laneOf({ stream, data }: Envelope): Lane {
 }
 
 /** Returns the lane of the device that wrote a session's event, or that received its call. */
-export function deviceLaneOf(event: Envelope): Lane | undefined {
+export function deviceLaneOf(event: StoredEvent): Lane | undefined {
   const device = event.type === 'tool.dispatched' ? event.data.device : null;
   const id = device?.id ?? (event.actor?.kind === 'device' ? event.actor.id : undefined);
   return id && laneOf(event).kind === 'session' ? { kind: 'device', id } : undefined;
 }
 
-export function lanesOf(events: readonly Envelope[]): Lane[] {
+export function lanesOf(events: readonly StoredEvent[]): Lane[] {
   const all = events.flatMap((event) => [laneOf(event), deviceLaneOf(event) ?? laneOf(event)]);
   return [...new Map(all.map((lane) => [lane.id, lane])).values()].sort(
     (a, b) => ORDER.indexOf(a.kind) - ORDER.indexOf(b.kind),
   );
 }
 
-function nameIn({ type, data }: Envelope): string | null {
+function nameIn({ type, data }: StoredEvent): string | null {
   if (type === 'device.registered') return data.name;
   if (type === 'session.opened') return data.title;
   return type === 'message.added' ? data.content : 'Deleted conversation';
 }
 
-/**
- * Reads the name from the lane's first events, because an auditor also sees other principals'
- * lanes.
- */
+/** Reads the name from the lane's first events, because an auditor also sees others' lanes. */
 export function useLaneName({ kind, id }: Lane): string {
-  const { client } = useAccount();
-  const { data } = useQuery({
-    queryKey: ['lane', id],
-    async queryFn() {
-      const query = { type: 'device.registered,session.opened,message.added,session.deleted' };
-      const events = await client.list('/v1/audit/streams/{stream}', {
-        id: `${kind}-${id}`,
-        query,
-        limit: kind === 'device' ? 1 : 2,
-      });
-      const names = events.map(nameIn);
-      return names.find(Boolean)?.slice(0, 80) ?? null;
-    },
-    enabled: kind !== 'core',
-    staleTime: 0,
-  });
+  const read = async (client: Client): Promise<string | null> => {
+    const events = await client.list('/v1/audit/streams/{stream}', {
+      id: `${kind}-${id}`,
+      query: { type: 'device.registered,session.opened,message.added,session.deleted' },
+      limit: kind === 'device' ? 1 : 2,
+    });
+    return events.map(nameIn).find(Boolean)?.slice(0, 80) ?? null;
+  };
+  const { data } = useApiQuery(['lane', id], read, { enabled: kind !== 'core', staleTime: 0 });
   return kind === 'core' ? 'The core' : visible(data ?? `${kind} ${id.slice(0, 8)}`);
 }

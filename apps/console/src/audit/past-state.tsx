@@ -1,49 +1,38 @@
-import { useQuery } from '@tanstack/react-query';
 import { useState, type ReactNode } from 'react';
 import { isTransient, type Schemas } from 'throughline/client';
-import { useAccount } from '../account/account';
+import { rolesOf } from '../account/account';
 import { Presence } from '../devices/presence';
 import { Scopes } from '../devices/scopes';
-import { Field } from '../parts/form';
+import { useApiQuery } from '../parts/api';
+import { Select } from '../parts/form';
 import { Facts, Section } from '../parts/page';
 import { Loaded } from '../parts/states';
-import { Instant } from '../parts/time';
+import { TimeField } from '../parts/time';
 import { laneOf, useLaneName, type Lane } from './lanes';
-import type { Envelope } from './log';
+import type { StoredEvent } from './log';
 
-export function PastState({
-  event,
-  lanes,
-}: {
-  event: Envelope;
-  lanes: readonly Lane[];
-}): ReactNode {
-  const own = laneOf(event);
-  const [id, setId] = useState(own.id);
+export function PastState({ event, lanes }: { event: StoredEvent; lanes: Lane[] }): ReactNode {
+  const [id, setId] = useState(laneOf(event).id);
   const [at, setAt] = useState<string>();
   const offered = lanes.filter(({ kind }) => kind !== 'core');
   const lane = offered.find((it) => it.id === id) ?? offered[0];
   if (!lane) return null;
   // Events of one append share their instant, and only a revision tells them apart.
-  const when =
+  const moment =
     !at && event.stream === `${lane.kind}-${lane.id}`
       ? { revision: event.revision }
       : { at: at ?? event.at };
   return (
     <Section title="State at that moment">
       <div className="pair">
-        <Field label="Of">
-          <select value={lane.id} onChange={({ target }) => setId(target.value)}>
-            {offered.map((it) => (
-              <Option key={it.id} lane={it} />
-            ))}
-          </select>
-        </Field>
-        <Field label="At">
-          <Instant value={at ?? event.at} onChange={setAt} />
-        </Field>
+        <Select label="Of" value={lane.id} onChange={setId}>
+          {offered.map((it) => (
+            <Option key={it.id} lane={it} />
+          ))}
+        </Select>
+        <TimeField label="At" value={at ?? event.at} onChange={setAt} />
       </div>
-      <State lane={lane} query={when} />
+      <State lane={lane} moment={moment} />
     </Section>
   );
 }
@@ -52,24 +41,15 @@ function Option({ lane }: { lane: Lane }): ReactNode {
   return <option value={lane.id}>{useLaneName(lane)}</option>;
 }
 
-function State({
-  lane: { kind, id },
-  query,
-}: {
-  lane: Lane;
-  query: { revision?: number; at?: string };
-}): ReactNode {
-  const { client } = useAccount();
-  const past = useQuery<Schemas['PastDevice'] | Schemas['PastSession']>({
-    queryKey: ['past', id, query],
-    queryFn: ({ signal }) =>
-      client.request(
-        'get',
-        kind === 'device' ? '/v1/audit/devices/{id}' : '/v1/audit/sessions/{id}',
-        { id, query, signal },
-      ),
-    staleTime: 0,
-  });
+type Moment = { revision: number } | { at: string };
+
+function State({ lane: { kind, id }, moment }: { lane: Lane; moment: Moment }): ReactNode {
+  const path = kind === 'device' ? '/v1/audit/devices/{id}' : '/v1/audit/sessions/{id}';
+  const past = useApiQuery(
+    ['past', id, moment],
+    (client, { signal }) => client.request('get', path, { id, query: moment, signal }),
+    { staleTime: 0 },
+  );
   if (past.error && !isTransient(past.error)) return <p className="muted">{past.error.message}</p>;
   return (
     <Loaded query={past}>
@@ -81,25 +61,16 @@ function State({
 function factsOfDevice(device: Schemas['PastDevice']): Record<string, ReactNode> {
   return {
     Status: <Presence of={device} />,
-    Roles: [...(device.manager ? ['manager'] : []), ...device.roles].join(', '),
+    Roles: rolesOf(device).join(', '),
     Scopes: <Scopes of={device.effectiveScopes} />,
     Tools: device.tools.join(', '),
     Revision: device.revision,
   };
 }
 
-function factsOfSession({
-  deleted,
-  agent,
-  agentVersion = 0,
-  mode,
-  tainted,
-  messages,
-  activeRun,
-  tools,
-  revision,
-}: Schemas['PastSession']): Record<string, ReactNode> {
-  if (deleted) return { Status: 'Deleted' };
+function factsOfSession(session: Schemas['PastSession']): Record<string, ReactNode> {
+  if (session.deleted) return { Status: 'Deleted' };
+  const { agent, agentVersion = 0, mode, tainted, messages, activeRun, tools, revision } = session;
   return {
     Agent: agent && `${agent}, version ${agentVersion}`,
     Mode: mode,

@@ -1,33 +1,26 @@
-import { useMutation, useQuery } from '@tanstack/react-query';
 import { Download } from 'lucide-react';
-import { useState, type ReactNode } from 'react';
+import type { ReactNode } from 'react';
 import { LogExport, type Client } from 'throughline/client';
-import { useAccount } from '../account/account';
+import { useAction, useApiQuery } from '../parts/api';
 import { Copyable } from '../parts/copy';
-import { Dialog } from '../parts/dialog';
+import { Dialog, DialogButton } from '../parts/dialog';
 import { download } from '../parts/files';
+import { ActionButton } from '../parts/form';
 import { Facts } from '../parts/page';
 import { Badge, Loaded, Notice, Problem, Spinner } from '../parts/states';
-import { exactly } from '../parts/time';
+import { exactTime } from '../parts/time';
 import { counted } from '../parts/visible';
 
 const POLL_MS = 5000;
 const KEY_FILE = 'throughline-key.pem';
 
 export function Seals(): ReactNode {
-  const { client } = useAccount();
-  const status = useQuery({
-    queryKey: ['seals'],
-    queryFn: () => client.request('get', '/v1/audit/seals'),
+  const status = useApiQuery(['seals'], (client) => client.request('get', '/v1/audit/seals'), {
     staleTime: 0,
     refetchInterval: POLL_MS,
   });
-  const [isOpen, setOpen] = useState(false);
-  const sealing = useMutation({
-    mutationFn: () => seal(client),
-    onSuccess: () => status.refetch(),
-  });
-  const saving = useMutation({ mutationFn: () => save(client), onSuccess: () => status.refetch() });
+  const sealing = useAction(seal, { onSuccess: () => status.refetch() });
+  const saving = useAction(exportLog, { onSuccess: () => status.refetch() });
   const unsealed = status.data?.unsealedStreams;
   const badge =
     unsealed === 0 ? (
@@ -36,7 +29,7 @@ export function Seals(): ReactNode {
       unsealed && <Badge>{counted(unsealed, 'stream')} to seal</Badge>
     );
   const dialog = (
-    <Dialog title="Seals and export" onClose={() => setOpen(false)}>
+    <Dialog title="Seals and export">
       <p>
         The core signs the heads of the streams at intervals. An export that ends in such a seal can
         be checked without the server.
@@ -47,7 +40,7 @@ export function Seals(): ReactNode {
             <Facts
               of={{
                 Status: badge,
-                'Last seal': last ? exactly(last.at) : 'None yet',
+                'Last seal': last ? exactTime(last.at) : 'None yet',
                 'Public key': (
                   <button className="quiet" onClick={() => download(KEY_FILE, [publicKey])}>
                     Save as {KEY_FILE}
@@ -74,20 +67,17 @@ export function Seals(): ReactNode {
       </Loaded>
       <Problem error={sealing.error ?? saving.error} />
       <div className="actions">
-        <button disabled={sealing.isPending} onClick={() => sealing.mutate()}>
-          Seal now
-        </button>
-        <button disabled={saving.isPending} onClick={() => saving.mutate()}>
+        <ActionButton action={sealing}>Seal now</ActionButton>
+        <ActionButton action={saving}>
           {saving.isPending ? <Spinner /> : <Download />} Export the whole log
-        </button>
+        </ActionButton>
       </div>
     </Dialog>
   );
   return (
     <>
       {badge}
-      <button onClick={() => setOpen(true)}>Export…</button>
-      {isOpen && dialog}
+      <DialogButton dialog={dialog}>Export…</DialogButton>
     </>
   );
 }
@@ -97,7 +87,7 @@ function seal(client: Client): Promise<unknown> {
 }
 
 /** Collects the export in blobs, which the browser can keep on disk. */
-async function save(client: Client): Promise<{ name: string; events: number }> {
+async function exportLog(client: Client): Promise<{ name: string; events: number }> {
   await seal(client);
   const reading = new LogExport(client);
   const parts: Blob[] = [];

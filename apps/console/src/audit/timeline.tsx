@@ -1,7 +1,7 @@
 import { MessagesSquare, MonitorSmartphone, Server } from 'lucide-react';
 import { useLayoutEffect, useRef, type ReactNode } from 'react';
-import { laneOf, lanesOf, useLaneName, deviceLaneOf, type Lane } from './lanes';
-import type { Envelope } from './log';
+import { deviceLaneOf, laneOf, lanesOf, useLaneName, type Lane } from './lanes';
+import type { StoredEvent } from './log';
 
 const ROW = 34;
 const AXIS = 26;
@@ -11,16 +11,16 @@ const ICONS = { device: MonitorSmartphone, session: MessagesSquare, core: Server
 const clock = new Intl.DateTimeFormat(undefined, { timeStyle: 'medium' });
 
 interface Props {
-  readonly events: readonly Envelope[];
-  readonly chosen: Envelope;
-  readonly onChoose: (event: Envelope) => void;
+  readonly events: readonly StoredEvent[];
+  readonly chosen: StoredEvent;
+  readonly onChoose: (event: StoredEvent) => void;
   readonly onLane: (lane: Lane) => void;
 }
 
 /** The timeline serves pointer users. Keyboard users move through the same events with the slider. */
 export function Timeline({ events, chosen, onChoose, onLane }: Props): ReactNode {
   const lanes = lanesOf(events);
-  const marks = placed(events);
+  const marks = layOut(events);
   const width = (marks.at(-1)?.x ?? 0) + LABEL_WIDTH / 2 + STEP;
   const height = AXIS + lanes.length * ROW;
   const yOf = (lane: Lane): number =>
@@ -35,15 +35,13 @@ export function Timeline({ events, chosen, onChoose, onLane }: Props): ReactNode
   const chosenY = yOf(laneOf(chosen));
   useLayoutEffect(() => {
     const frame = track.current?.parentElement;
-    if (
-      frame &&
-      (chosenY < frame.scrollTop + ROW || chosenY > frame.scrollTop + frame.clientHeight - ROW)
-    )
-      frame.scrollTo({ top: chosenY - frame.clientHeight / 2 });
+    const { scrollTop = 0, clientHeight = 0 } = frame ?? {};
+    if (chosenY < scrollTop + ROW || chosenY > scrollTop + clientHeight - ROW)
+      frame?.scrollTo({ top: chosenY - clientHeight / 2 });
   }, [chosenY]);
 
   return (
-    <div className="timeline">
+    <div className="row timeline">
       <ul aria-label="Lanes">
         {lanes.map((lane) => (
           <LaneLabel key={lane.id} lane={lane} onClick={() => onLane(lane)} />
@@ -80,7 +78,7 @@ export function Timeline({ events, chosen, onChoose, onLane }: Props): ReactNode
                 )}
                 <rect x={x - STEP / 2} width={STEP} height={height} />
                 {deviceLane && <line x1={x} x2={x} y1={y} y2={yOf(deviceLane)} />}
-                {deviceLane && <circle className="visit" cx={x} cy={yOf(deviceLane)} r={3.5} />}
+                {deviceLane && <circle className="hollow" cx={x} cy={yOf(deviceLane)} r={3.5} />}
                 <circle cx={x} cy={y} r={5} />
               </g>
             );
@@ -112,13 +110,8 @@ function LaneLabel({ lane, onClick }: { lane: Lane; onClick: () => void }): Reac
   );
 }
 
-/**
- * Places events in log order. Gaps are scaled logarithmically, so that a night and a millisecond
- * both fit.
- */
-function placed(
-  events: readonly Envelope[],
-): { event: Envelope; x: number; isLabelled: boolean }[] {
+/** Gaps are scaled logarithmically, so that a night and a millisecond both fit. */
+function layOut(events: Props['events']): { event: StoredEvent; x: number; isLabelled: boolean }[] {
   let [x, labelledX] = [0, -Infinity];
   return events.map((event, index) => {
     const pauseMs = Date.parse(event.at) - Date.parse(events[index - 1]?.at ?? event.at);
@@ -129,7 +122,7 @@ function placed(
   });
 }
 
-function toneOf({ type, data }: Envelope): string {
+function toneOf({ type, data }: StoredEvent): string {
   if (
     /failed|revoked|voided/.test(type) ||
     ('findingCount' in data && data.findingCount > 0) ||

@@ -1,31 +1,28 @@
 import { Wrench } from 'lucide-react';
-import { useState, type ReactNode } from 'react';
+import type { ReactNode } from 'react';
 import { Link } from 'wouter';
-import { useAccount } from '../account/account';
 import { Decide, Decision } from '../approvals/decide';
 import { Explanation } from '../audit/explanation';
-import { Dialog } from '../parts/dialog';
-import { Place } from '../parts/origin';
+import { useAction } from '../parts/api';
+import { Dialog, DialogButton } from '../parts/dialog';
+import { ActionButton } from '../parts/form';
+import { Origin, Place } from '../parts/origin';
 import { Outcome, Result, Verdict } from '../parts/outcome';
 import { Facts } from '../parts/page';
-import { Badge, Notice, Spinner } from '../parts/states';
+import { Badge, Notice, Problem, Spinner } from '../parts/states';
 import { Deadline } from '../parts/time';
 import { Value } from '../parts/value';
 import { visible } from '../parts/visible';
-import { DeviceWait } from './device-wait';
 import type { Call, Turn } from './transcript';
 
-export function CallCard({
-  call,
-  suspension,
-}: {
-  call: Call;
-  suspension: Turn['suspension'];
-}): ReactNode {
-  const { can } = useAccount();
-  const [isExplained, setExplained] = useState(false);
-  const { approval, judgement, result, lateResult, childSessionId } = call;
-  const isAsking = approval?.status === 'pending' && !result;
+interface Props {
+  readonly call: Call;
+  readonly suspension: Turn['suspension'];
+}
+
+export function CallCard({ call, suspension }: Props): ReactNode {
+  const { approval, resolution, judgement, result, lateResult, childSessionId } = call;
+  const isAsking = approval !== undefined && !resolution && !result;
   const tool = visible(call.tool);
   return (
     <div
@@ -39,10 +36,8 @@ export function CallCard({
         <code className="grow">{tool}</code>
         {result ? (
           <Outcome of={(lateResult ?? result).outcome} />
-        ) : isAsking ? (
-          <Badge tone="warn">Needs approval</Badge>
-        ) : suspension ? (
-          <Badge tone="warn">Waiting</Badge>
+        ) : isAsking || suspension ? (
+          <Badge tone="warn">{isAsking ? 'Needs approval' : 'Waiting'}</Badge>
         ) : (
           <Badge>
             <Spinner /> {call.isRunning ? 'Running' : 'Queued'}
@@ -55,7 +50,7 @@ export function CallCard({
           Where: <Place tool={call.tool} deviceId={call.deviceId} />,
           Gate: judgement && <Verdict of={judgement} />,
           Expires: isAsking && <Deadline at={approval.expiresAt} />,
-          Decision: approval && approval.status !== 'pending' && <Decision of={approval} />,
+          Decision: resolution && <Decision of={resolution} />,
           Delegated: childSessionId && (
             <Link href={`/sessions/${childSessionId}`}>Open its conversation</Link>
           ),
@@ -63,7 +58,7 @@ export function CallCard({
       />
       {suspension?.kind === 'HAND_OFF' && <DeviceWait of={suspension} />}
       {call.progress && !result && <small className="clamped">{visible(call.progress)}</small>}
-      {isAsking && <Decide key={approval.id} id={approval.id} />}
+      {isAsking && <Decide key={approval.approvalId} id={approval.approvalId} />}
       {result && lateResult && (
         <Notice tone="warn">
           The device answered after the call had ended as {result.outcome}. A model is told with
@@ -71,16 +66,35 @@ export function CallCard({
         </Notice>
       )}
       {result && <Result of={lateResult ?? result} />}
-      {result && can('auditor') && (
-        <button className="quiet" onClick={() => setExplained(true)}>
+      {result && (
+        <DialogButton
+          needs="auditor"
+          className="quiet"
+          dialog={
+            <Dialog title="How this call came about">
+              <Explanation callId={call.id} />
+            </Dialog>
+          }
+        >
           Explain
-        </button>
-      )}
-      {isExplained && (
-        <Dialog title="How this call came about" onClose={() => setExplained(false)}>
-          <Explanation callId={call.id} />
-        </Dialog>
+        </DialogButton>
       )}
     </div>
+  );
+}
+
+function DeviceWait({ of }: { of: Extract<Turn['suspension'], { kind: 'HAND_OFF' }> }): ReactNode {
+  const action = useAction((client) => client.stopWaiting(of.runId, of.callId));
+  return (
+    <>
+      <Notice tone="warn">
+        Waiting for <Origin id={of.deviceId} /> to come online. The wait ends{' '}
+        <Deadline at={of.deadline} />.
+      </Notice>
+      <Problem error={action.error} />
+      <ActionButton needs="run.cancel" action={action}>
+        Go on without it
+      </ActionButton>
+    </>
   );
 }

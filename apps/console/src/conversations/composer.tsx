@@ -7,43 +7,42 @@ import { FilePicker } from '../parts/files';
 import { Form } from '../parts/form';
 import { Problem } from '../parts/states';
 import { visible } from '../parts/visible';
-import type { Outgoing } from './sending';
-import { useUnsent } from './unsent';
+import { useUnsent, type Outgoing } from './sending';
 
 const hasKeyboard = matchMedia('(pointer: fine)').matches;
 
 interface Props {
   /** Unsent text is stored under this key. */
-  readonly place: string;
+  readonly storageKey: string;
   readonly label: string;
   readonly send: (message: Required<Outgoing>) => Promise<unknown>;
   readonly takesFiles?: boolean;
-  /** This replaces the send button while nothing can be sent. */
-  readonly instead?: ReactNode;
+  /** This replaces the send button while a run is active. */
+  readonly stopButton?: ReactNode;
   readonly takesFocus?: boolean;
   readonly children?: ReactNode;
 }
 
 export function Composer({
-  place,
+  storageKey,
   label,
   send,
-  instead,
+  stopButton,
   takesFocus,
   takesFiles,
   children,
 }: Props): ReactNode {
   const { can } = useAccount();
   const [files, setFiles] = useState<readonly File[]>([]);
-  const [{ text, key }, type] = useUnsent(place);
+  const [{ text, key }, setText] = useUnsent(storageKey);
   const sending = useMutation({
     mutationFn: () => send({ text, idempotencyKey: key, files }),
     onSuccess() {
-      type('');
+      setText('');
       setFiles([]);
     },
   });
-  const canSend = !instead && !sending.isPending && text.trim() !== '';
+  const canSend = !stopButton && !sending.isPending && text.trim() !== '';
   const submit = (): void => {
     if (canSend) sending.mutate();
   };
@@ -71,12 +70,12 @@ export function Composer({
           </button>
         </div>
       ))}
-      <div className="composer">
+      <div className="row composer">
         {children}
         {takesFiles && can('artifact.write') && can('artifact.read') && (
           <FilePicker
             className="icon"
-            label="Attach files"
+            aria-label="Attach files"
             disabled={sending.isPending || files.length >= MAX_ATTACHMENTS}
             onPick={(picked) => setFiles([...files, ...picked].slice(0, MAX_ATTACHMENTS))}
           >
@@ -91,10 +90,10 @@ export function Composer({
           dir="auto"
           value={text}
           readOnly={sending.isPending}
-          onChange={({ target }) => type(target.value)}
+          onChange={({ target }) => setText(target.value)}
           onKeyDown={onKeyDown}
         />
-        {instead || (
+        {stopButton || (
           <button className="primary icon" aria-label="Send" disabled={!canSend}>
             <ArrowUp />
           </button>

@@ -1,40 +1,44 @@
-import { useMutation } from '@tanstack/react-query';
 import { Ellipsis, Square, Wrench } from 'lucide-react';
-import { useEffect, useRef, useState, type ReactNode } from 'react';
+import { useEffect, useRef, type ReactNode } from 'react';
 import type { Schemas } from 'throughline/client';
 import { useAccount } from '../account/account';
-import { Dialog } from '../parts/dialog';
+import { useAction, useApiQuery } from '../parts/api';
+import { Dialog, DialogButton } from '../parts/dialog';
+import { ActionButton } from '../parts/form';
 import { PageHeader, Section } from '../parts/page';
 import { Badge, Empty, Loading, Problem } from '../parts/states';
 import { visible } from '../parts/visible';
+import { MODES } from './choices';
 import { Composer } from './composer';
 import { Details } from './details';
 import { useTranscript } from './follower';
+import { NewToolsNotice } from './new-tools';
 import { NoModel } from './no-model';
-import { titleOf, useAgentOf } from './queries';
+import { titleOf } from './queries';
 import { sendMessage, type Outgoing } from './sending';
-import { MODES } from './terms';
 import { ToolForm } from './tool-form';
+import type { Turn } from './transcript';
 import { TurnView } from './turn';
-import { UnseenTools } from './unseen-tools';
 
 export function Conversation({ session }: { session: Schemas['SessionDetail'] }): ReactNode {
   const { client, can } = useAccount();
-  const { turns, draft, hasEarlier, readEarlier, error } = useTranscript(session);
-  const agent = useAgentOf(session);
-  const [dialog, setDialog] = useState<'details' | 'tool'>();
+  const [{ turns, draft, hasEarlier, error }, readEarlier] = useTranscript(session);
+  const agent = useApiQuery(['agent', session.agent, session.agentVersion], () =>
+    client.getAgent(session.agent, session.agentVersion),
+  );
   const scroller = useRef<HTMLDivElement>(null);
 
+  const isReady = turns !== undefined && !agent.isLoading;
   const isDirect = agent.data?.engine === 'direct';
   const isWritable = can('run.write') && session.parentRunId === null && session.via === null;
   const last = turns?.at(-1);
   const active = last?.ending ? undefined : last;
-  const close = (): void => setDialog(undefined);
   const send = async (message: Outgoing): Promise<void> => {
     await sendMessage(client, session.id, message);
-    close();
     scroller.current?.scrollTo({ top: 0 });
   };
+  const toolForm = <ToolForm tools={session.tools} send={send} />;
+  const stopButton = active && <Stop runId={active.runId} />;
 
   return (
     <div className="page">
@@ -50,13 +54,13 @@ export function Conversation({ session }: { session: Schemas['SessionDetail'] })
           </>
         }
         actions={
-          <button
+          <DialogButton
             className="icon"
             aria-label="About this conversation"
-            onClick={() => setDialog('details')}
+            dialog={<Details session={session} />}
           >
             <Ellipsis />
-          </button>
+          </DialogButton>
         }
       />
       <div
@@ -67,25 +71,21 @@ export function Conversation({ session }: { session: Schemas['SessionDetail'] })
         aria-label="Messages"
       >
         <div className="column">
-          {hasEarlier && turns && !agent.isLoading && (
-            <Earlier key={turns[0]?.runId} onNear={readEarlier} />
-          )}
-          {turns && !agent.isLoading
-            ? turns.map((turn) => (
-                <TurnView
-                  key={turn.runId}
-                  turn={turn}
-                  draft={turn === active ? draft : ''}
-                  isPlain={isDirect}
-                />
-              ))
-            : !error && <Loading />}
+          {!isReady && !error && <Loading />}
+          {isReady && hasEarlier && <Earlier key={turns[0]?.runId} onNear={readEarlier} />}
+          {isReady &&
+            turns.map((turn) => (
+              <TurnView
+                key={turn.runId}
+                turn={turn}
+                draft={turn === active ? draft : ''}
+                isPlain={isDirect}
+              />
+            ))}
           {turns?.length === 0 &&
             (isDirect && isWritable ? (
               <>
-                <Section title="Call a tool">
-                  <ToolForm tools={session.tools} send={send} />
-                </Section>
+                <Section title="Call a tool">{toolForm}</Section>
                 <NoModel agent={session.agent} />
               </>
             ) : (
@@ -95,70 +95,63 @@ export function Conversation({ session }: { session: Schemas['SessionDetail'] })
         </div>
       </div>
       <p className="unseen" role="status">
-        {active
-          ? active.suspension
-            ? 'The agent is waiting.'
-            : 'The agent is working.'
-          : last && 'The agent has finished.'}
+        {last && statusOf(last)}
       </p>
       <div className="column footer">
-        {!active && isWritable && <UnseenTools session={session} />}
+        {!active && isWritable && <NewToolsNotice session={session} />}
         {isWritable ? (
           <Composer
-            place={session.id}
+            storageKey={session.id}
             takesFocus
             takesFiles
             label="Message"
             send={send}
-            instead={active && <Stop runId={active.runId} />}
+            stopButton={stopButton}
           >
             {isDirect && (
-              <button
-                type="button"
+              <DialogButton
                 className="icon"
                 aria-label="Call a tool"
                 disabled={Boolean(active)}
-                onClick={() => setDialog('tool')}
+                dialog={<Dialog title="Call a tool">{toolForm}</Dialog>}
               >
                 <Wrench />
-              </button>
+              </DialogButton>
             )}
           </Composer>
         ) : (
           <div className="row">
-            <small className="grow">
-              {session.via
-                ? `${visible(session.via.name)} opened this for a request of its own.`
-                : session.parentRunId
-                  ? 'Another agent delegated this work.'
-                  : 'This device can read here, and not write.'}
-            </small>
-            {active && <Stop runId={active.runId} />}
+            <small className="grow">{whyReadOnly(session)}</small>
+            {stopButton}
           </div>
         )}
       </div>
-      {dialog === 'details' && <Details session={session} onClose={close} />}
-      {dialog === 'tool' && (
-        <Dialog title="Call a tool" onClose={close}>
-          <ToolForm tools={session.tools} send={send} />
-        </Dialog>
-      )}
     </div>
   );
 }
 
+function statusOf({ ending, suspension }: Turn): string {
+  if (ending) return 'The agent has finished.';
+  return suspension ? 'The agent is waiting.' : 'The agent is working.';
+}
+
+function whyReadOnly({ via, parentRunId }: Schemas['Session']): string {
+  if (via) return `${visible(via.name)} opened this for a request of its own.`;
+  if (parentRunId) return 'Another agent delegated this work.';
+  return 'This device can read here, and not write.';
+}
+
 function Stop({ runId }: { runId: string }): ReactNode {
-  const { client, can } = useAccount();
-  const { mutate, isPending, error } = useMutation({ mutationFn: () => client.cancelRun(runId) });
+  const { can } = useAccount();
+  const action = useAction((client) => client.cancelRun(runId));
   return (
-    <button
-      type="button"
-      className={error ? 'stop danger' : 'stop'}
-      disabled={isPending || !can('run.cancel')}
-      onClick={() => mutate()}
+    <ActionButton
+      className={action.error ? 'stop danger' : 'stop'}
+      action={action}
+      disabled={!can('run.cancel')}
     >
-      <Square /> {error ? 'Not stopped: try again' : 'Stop'}
-    </button>
+      <Square /> {action.error ? 'Not stopped: try again' : 'Stop'}
+    </ActionButton>
   );
 }
 

@@ -1,42 +1,32 @@
-import { useMutation } from '@tanstack/react-query';
 import { useState, type ReactNode } from 'react';
 import type { Schemas } from 'throughline/client';
 import { useLocation } from 'wouter';
 import { useAccount } from '../account/account';
 import { Confirm, Dialog } from '../parts/dialog';
+import { ActionButton } from '../parts/form';
 import { Facts } from '../parts/page';
 import { Problem } from '../parts/states';
-import { exactly } from '../parts/time';
+import { exactTime } from '../parts/time';
 import { Tools } from '../parts/tools';
-import { MODES, OFFLINE_CHOICES } from './terms';
-import { useRefresh } from './unseen-tools';
+import { MODES, OFFLINE_CHOICES } from './choices';
+import { useRefresh } from './new-tools';
 
-export function Details({
-  session,
-  onClose,
-}: {
-  session: Schemas['SessionDetail'];
-  onClose: () => void;
-}): ReactNode {
-  const { client, can } = useAccount();
+export function Details({ session }: { session: Schemas['SessionDetail'] }): ReactNode {
+  const { can } = useAccount();
   const [, navigate] = useLocation();
   const [isDeleting, setDeleting] = useState(false);
   const refresh = useRefresh(session.id);
-  const deletion = useMutation({
-    async mutationFn() {
-      if (session.activeRunId) await client.cancelRun(session.activeRunId);
-      await client.deleteSession(session.id);
-    },
-    onSuccess: () => navigate('/sessions', { replace: true }),
-  });
 
   if (isDeleting)
     return (
       <Confirm
         title="Delete this conversation?"
         verb={session.activeRunId ? 'Stop and delete' : 'Delete'}
-        action={deletion}
-        onClose={onClose}
+        perform={async (client) => {
+          if (session.activeRunId) await client.cancelRun(session.activeRunId);
+          await client.deleteSession(session.id);
+          navigate('/sessions', { replace: true });
+        }}
       >
         <p>
           Its messages, files, arguments and results are erased for good, on every device. The audit
@@ -45,11 +35,11 @@ export function Details({
       </Confirm>
     );
   return (
-    <Dialog title="About this conversation" onClose={onClose}>
+    <Dialog title="About this conversation">
       <Facts
         of={{
           Agent: `${session.agent}, version ${session.agentVersion}`,
-          Opened: exactly(session.openedAt),
+          Opened: exactTime(session.openedAt),
           Mode: MODES.find(({ value }) => value === session.mode)?.hint,
           'Offline devices': OFFLINE_CHOICES.find(({ value }) => value === session.onDeviceOffline)
             ?.hint,
@@ -67,9 +57,7 @@ export function Details({
           <button className="danger" onClick={() => setDeleting(true)}>
             Delete…
           </button>
-          <button disabled={refresh.isPending} onClick={() => refresh.mutate()}>
-            Refresh tools
-          </button>
+          <ActionButton action={refresh}>Refresh tools</ActionButton>
         </div>
       )}
     </Dialog>

@@ -1,42 +1,35 @@
-import { useEffect, useState, useSyncExternalStore } from 'react';
+import { useState } from 'react';
 import { Narration, type Client, type Schemas, type SessionItem } from 'throughline/client';
 import { useAccount } from '../account/account';
-import { whileInView } from '../parts/in-view';
-import { Store } from '../parts/store';
+import { Store, useFollower } from '../parts/store';
 import { evolve, runBegunBy, type Turn } from './transcript';
 
 const EVENTS_AT_A_TIME = 400;
 
-export interface Transcript {
+interface Transcript {
   /** This is undefined until the first turns have been read. */
   readonly turns: readonly Turn[] | undefined;
-  /** This is the text so far of the reply that is being written. */
+  /** The draft is the text so far of a reply that is still being written. */
   readonly draft: string;
   readonly hasEarlier: boolean;
   readonly error: Error | null;
 }
 
-export function useTranscript({
-  id,
-  revision,
-}: Schemas['Session']): Transcript & { readEarlier: () => void } {
+/** Returns the transcript, and a function that loads earlier turns into it. */
+export function useTranscript({ id, revision }: Schemas['Session']): [Transcript, () => void] {
   const { client } = useAccount();
-  const [follower] = useState(() => new Follower(client, id, revision));
-  useEffect(() => whileInView(follower.follow), [follower]);
-  return {
-    ...useSyncExternalStore(follower.subscribe, follower.read),
-    readEarlier: follower.readEarlier,
-  };
+  const [follower] = useState(() => new SessionFollower(client, id, revision));
+  return [useFollower(follower), follower.readEarlier];
 }
 
 /** Begins at the end of a session, so that a long one opens as fast as a short one. */
-class Follower extends Store<Transcript> {
+class SessionFollower extends Store<Transcript> {
   /** A late result may belong to an earlier turn that has not been read yet. */
   private readonly lateResults: SessionItem[] = [];
   private narration: Narration | undefined;
   private signal = AbortSignal.abort();
   private isReadingEarlier = false;
-  /** These are the revisions of the first and the last event that were loaded. */
+  /** `first` and `last` are the revisions at the two ends of the loaded events. */
   private first = 0;
 
   constructor(
@@ -47,30 +40,23 @@ class Follower extends Store<Transcript> {
     super({ turns: undefined, draft: '', hasEarlier: false, error: null });
   }
 
-  readonly follow = (signal: AbortSignal): void => {
-    this.signal = signal;
-    this.update({ error: null });
-    this.readOn(signal).catch(this.fail);
-  };
-
   readonly readEarlier = (): void => {
     if (this.isReadingEarlier || !this.state.hasEarlier) return;
     this.isReadingEarlier = true;
-    this.turnsUpTo(this.first - 1, this.signal)
-      .then(
-        (events) =>
-          this.update({
-            turns: [
-              ...[...events, ...this.lateResults].reduce(evolve, []),
-              ...(this.state.turns ?? []),
-            ],
-          }),
-        this.fail,
-      )
+    const { signal } = this;
+    this.turnsUpTo(this.first - 1, signal)
+      .then((events) => {
+        const earlier = [...events, ...this.lateResults].reduce(evolve, []);
+        this.update({ turns: [...earlier, ...(this.state.turns ?? [])] });
+      })
+      .catch((error: unknown) => {
+        if (!signal.aborted) this.update({ error: error as Error });
+      })
       .finally(() => (this.isReadingEarlier = false));
   };
 
-  private async readOn(signal: AbortSignal): Promise<void> {
+  async follow(signal: AbortSignal): Promise<void> {
+    this.signal = signal;
     if (!this.state.turns) {
       const events = await this.turnsUpTo(this.last, signal);
       this.update({ turns: [] });
@@ -92,11 +78,8 @@ class Follower extends Store<Transcript> {
       const until = after;
       after = Math.max(until - EVENTS_AT_A_TIME, -1);
       const page: SessionItem[] = [];
-      for await (const item of this.client.followSession(this.id, {
-        after: after < 0 ? undefined : after,
-        until,
-        signal,
-      }))
+      const range = { after: after < 0 ? undefined : after, until, signal };
+      for await (const item of this.client.followSession(this.id, range))
         if ('revision' in item) page.push(item);
       signal.throwIfAborted();
       events = [...page, ...events];
@@ -118,8 +101,4 @@ class Follower extends Store<Transcript> {
     if (item.type !== 'message.delta') turns = evolve(turns, item);
     this.update({ turns, draft });
   }
-
-  private readonly fail = (error: unknown): void => {
-    if (error instanceof Error && error.name !== 'AbortError') this.update({ error });
-  };
 }

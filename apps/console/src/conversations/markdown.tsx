@@ -1,7 +1,7 @@
 import MarkdownIt, { type Token } from 'markdown-it';
 import { createElement, memo, type ReactNode } from 'react';
 
-// Beyond any of these, a reply is shown as it was written, so that none can freeze the page.
+// A reply that exceeds one of these limits is shown as plain text, so it cannot freeze the page.
 const MAX_LENGTH = 100_000;
 const MAX_TOKENS = 30_000;
 const MAX_DEPTH = 32;

@@ -1,44 +1,27 @@
-import { useQuery, type UseInfiniteQueryResult, type UseQueryResult } from '@tanstack/react-query';
+import type { UseInfiniteQueryResult, UseQueryResult } from '@tanstack/react-query';
 import type { Schemas } from 'throughline/client';
 import { useAccount } from '../account/account';
-import { ANY } from '../account/keys';
-import { usePages } from '../parts/pages';
+import { ANY, useApiQuery, usePages } from '../parts/api';
 
 export function useSessions(): UseInfiniteQueryResult<Schemas['Session'][]> {
-  const { client, can } = useAccount();
   return usePages(
     ['session', ANY],
-    (query) => client.request('get', '/v1/sessions', { query: { ...query, order: 'spoken' } }),
-    can('session.read'),
+    (client, query) =>
+      client.request('get', '/v1/sessions', { query: { ...query, order: 'spoken' } }),
+    useAccount().can('session.read'),
   );
 }
 
 export function useSession(id: string): UseQueryResult<Schemas['SessionDetail']> {
-  const { client, can } = useAccount();
-  return useQuery({
-    queryKey: ['session', id],
-    queryFn: () => client.getSession(id),
-    enabled: can('session.read'),
+  return useApiQuery(['session', id], (client) => client.getSession(id), {
+    needs: ['session.read'],
   });
 }
 
-/** Returns the version of the agent that the session has pinned. */
-export function useAgentOf({
-  agent,
-  agentVersion,
-}: Schemas['Session']): UseQueryResult<Schemas['Agent']> {
-  const { client } = useAccount();
-  return useQuery({
-    queryKey: ['agent', agent, agentVersion],
-    queryFn: () => client.getAgent(agent, agentVersion),
-  });
+export function useAgents(): UseQueryResult<Schemas['Agent'][]> {
+  return useApiQuery(['agents'], (client) => client.listAgents(), { staleTime: 0 });
 }
 
 export function titleOf({ title }: { title: string | null }): string {
   return title?.trim() || 'Untitled conversation';
-}
-
-export function useAgents(): UseQueryResult<Schemas['Agent'][]> {
-  const { client } = useAccount();
-  return useQuery({ queryKey: ['agents'], queryFn: () => client.listAgents(), staleTime: 0 });
 }

@@ -1,18 +1,23 @@
 import type { ReactNode } from 'react';
+import type { Schemas } from 'throughline/client';
 import { useAccount } from '../account/account';
 import { Origin } from '../parts/origin';
 import { Composer } from './composer';
 import type { Call } from './transcript';
 
 interface Props {
-  readonly question: NonNullable<Call['question']>;
-  readonly runId: string;
+  readonly of: Schemas['QuestionAskedEvent']['data'];
+  readonly answer: Call['answer'];
   readonly isOpen: boolean;
 }
 
-export function Question({ question: { id, text, answer, by }, runId, isOpen }: Props): ReactNode {
+export function Question({
+  of: { runId, questionId, question },
+  answer,
+  isOpen,
+}: Props): ReactNode {
   const { client, can } = useAccount();
-  const isAsking = isOpen && !by;
+  const isAsking = isOpen && !answer;
   return (
     <>
       <div
@@ -22,23 +27,23 @@ export function Question({ question: { id, text, answer, by }, runId, isOpen }: 
       >
         <small>The agent asks</small>
         <p className="verbatim" dir="auto">
-          {text}
+          {question}
         </p>
         {isAsking && can('run.write') && (
           <Composer
-            place={id}
+            storageKey={questionId}
             label="Your answer"
-            send={({ text }) => client.answerQuestion(runId, id, text)}
+            send={({ text }) => client.answerQuestion(runId, questionId, text)}
           />
         )}
       </div>
-      {by && (
+      {answer && (
         <div className="said">
           <p className="bubble" dir="auto">
-            {answer}
+            {answer.content}
           </p>
           <small>
-            <Origin id={by.id} />
+            <Origin id={answer.by.id} />
           </small>
         </div>
       )}

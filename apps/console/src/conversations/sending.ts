@@ -1,5 +1,6 @@
+import { useState } from 'react';
 import type { Client } from 'throughline/client';
-import { newKey } from '../parts/saving';
+import { randomKey } from '../parts/api';
 
 export interface Outgoing {
   readonly text: string;
@@ -18,7 +19,8 @@ export async function sendMessage(
   const attachments = [];
   for (const file of files) {
     const known = uploads.get(file);
-    const upload = known?.sessionId === sessionId ? known : { sessionId, idempotencyKey: newKey() };
+    const upload =
+      known?.sessionId === sessionId ? known : { sessionId, idempotencyKey: randomKey() };
     uploads.set(file, upload);
     upload.id ??= (
       await client.uploadArtifact(file, {
@@ -30,4 +32,40 @@ export async function sendMessage(
     attachments.push(upload.id);
   }
   await client.submitMessage(sessionId, text, { idempotencyKey, attachments });
+}
+
+const PREFIX = 'throughline.unsent ';
+
+interface Unsent {
+  readonly text: string;
+  /** The idempotency key stays with the text, so that resending after a lost answer stores it once. */
+  readonly key: string;
+}
+
+/** Keeps typed text across a reload of the tab. */
+export function useUnsent(storageKey: string): [Unsent, (text: string) => void] {
+  const name = PREFIX + storageKey;
+  const [unsent, setUnsent] = useState(
+    () => (JSON.parse(sessionStorage.getItem(name) ?? 'null') as Unsent | null) ?? fresh(''),
+  );
+  const setText = (text: string): void => {
+    const next = fresh(text);
+    setUnsent(next);
+    sessionStorage.removeItem(name);
+    try {
+      if (text) sessionStorage.setItem(name, JSON.stringify(next));
+    } catch {
+      // Text that is too long for the browser's storage can still be sent.
+    }
+  };
+  return [unsent, setText];
+}
+
+export function forgetUnsent(): void {
+  for (const name of Object.keys(sessionStorage))
+    if (name.startsWith(PREFIX)) sessionStorage.removeItem(name);
+}
+
+function fresh(text: string): Unsent {
+  return { text, key: randomKey() };
 }

@@ -3,15 +3,15 @@ import { useState, type ReactNode } from 'react';
 import type { Schemas } from 'throughline/client';
 import { useLocation } from 'wouter';
 import { useAccount } from '../account/account';
-import { Choice, Field } from '../parts/form';
+import { useAction } from '../parts/api';
+import { ActionButton, Choice, Select } from '../parts/form';
 import { Page } from '../parts/page';
-import { useSave } from '../parts/saving';
 import { Empty, Loaded, Problem } from '../parts/states';
+import { MODES, OFFLINE_CHOICES } from './choices';
 import { Composer } from './composer';
 import { NoModel } from './no-model';
 import { useAgents } from './queries';
 import { sendMessage, type Outgoing } from './sending';
-import { MODES, OFFLINE_CHOICES } from './terms';
 
 export function Start(): ReactNode {
   const { can } = useAccount();
@@ -19,7 +19,7 @@ export function Start(): ReactNode {
   return (
     <Page title="New conversation" back="/sessions">
       {can('session.write') && can('run.write') ? (
-        <Loaded query={agents}>{(all) => <Opening agents={all} />}</Loaded>
+        <Loaded query={agents}>{(all) => <NewConversation agents={all} />}</Loaded>
       ) : (
         <Empty title="This device can only read">
           To converse, it needs session.write and run.write.
@@ -29,26 +29,26 @@ export function Start(): ReactNode {
   );
 }
 
-function Opening({ agents }: { agents: readonly Schemas['Agent'][] }): ReactNode {
+function NewConversation({ agents }: { agents: readonly Schemas['Agent'][] }): ReactNode {
   const { client, can } = useAccount();
   const [location, navigate] = useLocation();
   const [chosen, setChosen] = useState<Schemas['NewSession']>({});
   const agent = agents.find(({ name }) => name === (chosen.agent ?? 'default'));
-  const terms = {
+  const settings = {
     agent: agent?.name,
     mode: chosen.mode ?? agent?.mode ?? 'ask',
     onDeviceOffline: chosen.onDeviceOffline ?? agent?.onDeviceOffline ?? 'wait',
   };
   const send = async (message: Outgoing): Promise<void> => {
-    const { id } = await client.openSession(terms, {
-      idempotencyKey: [message.idempotencyKey, ...Object.values(terms)].join(),
+    const { id } = await client.openSession(settings, {
+      idempotencyKey: [message.idempotencyKey, ...Object.values(settings)].join(),
     });
     await sendMessage(client, id, message);
     navigate(`/sessions/${id}`);
   };
-  const opening = useSave(
-    (once) => once(terms, (keyed) => client.openSession(terms, keyed)),
-    ({ id }) => navigate(`/sessions/${id}`),
+  const opening = useAction(
+    (_, once) => once(settings, (keyed) => client.openSession(settings, keyed)),
+    { onSuccess: ({ id }) => navigate(`/sessions/${id}`) },
   );
 
   return (
@@ -56,13 +56,13 @@ function Opening({ agents }: { agents: readonly Schemas['Agent'][] }): ReactNode
       {agent?.engine === 'direct' && (
         <NoModel agent={agent.name}>
           <Problem error={opening.error} />
-          <button disabled={opening.isPending} onClick={() => opening.mutate()}>
+          <ActionButton action={opening}>
             <Wrench /> Call a tool
-          </button>
+          </ActionButton>
         </NoModel>
       )}
       <Composer
-        place="new"
+        storageKey="new"
         takesFocus={location.endsWith('/new')}
         takesFiles
         label="Message"
@@ -70,22 +70,17 @@ function Opening({ agents }: { agents: readonly Schemas['Agent'][] }): ReactNode
       />
       <div className="card stack">
         {agents.length > 1 && (
-          <Field label="Agent">
-            <select
-              value={agent?.name}
-              onChange={({ target }) => setChosen({ agent: target.value })}
-            >
-              {agents.map(({ name }) => (
-                <option key={name}>{name}</option>
-              ))}
-            </select>
-          </Field>
+          <Select label="Agent" value={agent?.name} onChange={(name) => setChosen({ agent: name })}>
+            {agents.map(({ name }) => (
+              <option key={name}>{name}</option>
+            ))}
+          </Select>
         )}
         {can('approval.resolve') ? (
           <Choice
             legend="Mode"
             options={MODES}
-            value={terms.mode}
+            value={settings.mode}
             onChange={(mode) => setChosen({ ...chosen, mode })}
           />
         ) : (
@@ -94,7 +89,7 @@ function Opening({ agents }: { agents: readonly Schemas['Agent'][] }): ReactNode
         <Choice
           legend="If a device is offline"
           options={OFFLINE_CHOICES}
-          value={terms.onDeviceOffline}
+          value={settings.onDeviceOffline}
           onChange={(onDeviceOffline) => setChosen({ ...chosen, onDeviceOffline })}
         />
       </div>

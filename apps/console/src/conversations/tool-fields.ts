@@ -4,16 +4,14 @@ export interface ToolField {
   readonly name: string | null;
   readonly type: 'string' | 'number' | 'integer' | 'json';
   /** If the field allows only a few values, this lists the JSON of each. */
-  readonly choices: readonly string[] | undefined;
+  readonly choices?: readonly string[];
   readonly isRequired: boolean;
-  readonly description: string | undefined;
+  readonly description?: string;
 }
 
-export const AS_JSON: ToolField[] = [
-  { name: null, type: 'json', choices: undefined, isRequired: false, description: undefined },
-];
+export const AS_JSON: ToolField[] = [{ name: null, type: 'json', isRequired: false }];
 
-/** A schema comes from a device, so nothing about its shape is taken for granted. */
+/** A schema comes from a device, so we assume nothing about its shape. */
 export function fieldsOf(schema: unknown): ToolField[] {
   const { properties, required, additionalProperties, oneOf, anyOf, allOf } = objectIn(schema);
   const isOpen = Object.keys(objectIn(properties)).length === 0 && additionalProperties !== false;
@@ -41,28 +39,29 @@ export function argumentsOf(
   fields: readonly ToolField[],
   texts: readonly (string | undefined)[],
 ): unknown {
-  const entries = fields.flatMap(
-    ({ name, type, isRequired }, index): [string | null, unknown][] => {
-      const text = texts[index];
-      if (!text) return isRequired && type === 'string' ? [[name, '']] : [];
-      if (type === 'integer' && !Number.isSafeInteger(Number(text)))
-        throw new Error(`${name ?? ''}: this number is too large to send exactly.`);
-      try {
-        return [
-          [name, type === 'string' ? text : type === 'json' ? JSON.parse(text) : Number(text)],
-        ];
-      } catch {
-        throw new Error(
-          `${name ?? 'Arguments'}: this is not JSON. Text needs "quotes", a list [brackets].`,
-        );
-      }
-    },
-  );
+  const entries = fields.flatMap((field, index): [string | null, unknown][] => {
+    const text = texts[index];
+    if (text) return [[field.name, parse(field, text)]];
+    return field.isRequired && field.type === 'string' ? [[field.name, '']] : [];
+  });
   return entries[0]?.[0] === null ? entries[0][1] : Object.fromEntries(entries);
 }
 
-/** "This or null" is how many servers write an optional field. */
-function withoutNull(property: Partial<Record<string, unknown>>): Partial<Record<string, unknown>> {
+function parse({ name, type }: ToolField, text: string): unknown {
+  if (type === 'integer' && !Number.isSafeInteger(Number(text)))
+    throw new Error(`${name ?? ''}: this number is too large to send exactly.`);
+  if (type !== 'json') return type === 'string' ? text : Number(text);
+  try {
+    return JSON.parse(text);
+  } catch {
+    throw new Error(
+      `${name ?? 'Arguments'}: this is not JSON. Text needs "quotes", a list [brackets].`,
+    );
+  }
+}
+
+/** Many servers write an optional field as a union of its type and null. */
+function withoutNull(property: Record<string, unknown>): Record<string, unknown> {
   const { type, anyOf } = property;
   const listed: unknown[] = Array.isArray(anyOf)
     ? anyOf
@@ -71,6 +70,6 @@ function withoutNull(property: Partial<Record<string, unknown>>): Partial<Record
   return another ? property : { ...property, ...only };
 }
 
-function objectIn(value: unknown): Partial<Record<string, unknown>> {
-  return typeof value === 'object' && value !== null ? value : {};
+function objectIn(value: unknown): Record<string, unknown> {
+  return typeof value === 'object' && value !== null ? { ...value } : {};
 }

@@ -1,9 +1,9 @@
 import { useState, type ReactNode } from 'react';
 import type { Schemas } from 'throughline/client';
+import { useAction, type Perform } from '../parts/api';
 import { Copyable } from '../parts/copy';
-import { Check, Field, Form } from '../parts/form';
-import { useSave } from '../parts/saving';
-import { Problem } from '../parts/states';
+import { useCloseDialog } from '../parts/dialog';
+import { ActionForm, Check, Field, Select } from '../parts/form';
 import { visible } from '../parts/visible';
 import type { Outgoing } from './sending';
 import { AS_JSON, argumentsOf, fieldsOf, type ToolField } from './tool-fields';
@@ -17,11 +17,11 @@ interface Props {
 export function ToolForm({ tools, send }: Props): ReactNode {
   const [name, setName] = useState<string>();
   const [isJson, setJson] = useState(false);
-  const lent = tools.find(({ deviceId }) => deviceId);
-  const tool = tools.find((it) => it.name === name) ?? lent ?? tools[0];
+  const deviceTool = tools.find(({ deviceId }) => deviceId);
+  const tool = tools.find((it) => it.name === name) ?? deviceTool ?? tools[0];
   return (
     <div className="stack">
-      {!lent && (
+      {!deviceTool && (
         <>
           <small>
             No device lends a tool to this conversation. To share a folder, run this on its machine:
@@ -31,19 +31,22 @@ export function ToolForm({ tools, send }: Props): ReactNode {
       )}
       {tool && (
         <>
-          <Field label="Tool" hint={visible(tool.description)}>
-            <select value={tool.name} onChange={({ target }) => setName(target.value)}>
-              {tools.map((it) => (
-                <option key={it.name}>{it.name}</option>
-              ))}
-            </select>
-          </Field>
+          <Select
+            label="Tool"
+            hint={visible(tool.description)}
+            value={tool.name}
+            onChange={setName}
+          >
+            {tools.map((it) => (
+              <option key={it.name}>{it.name}</option>
+            ))}
+          </Select>
           <Check checked={isJson} onChange={setJson}>
             <small>Write the arguments as JSON</small>
           </Check>
           <Arguments
             key={`${tool.name} ${String(isJson)}`}
-            tool={tool}
+            tool={tool.name}
             fields={isJson ? AS_JSON : fieldsOf(tool.inputSchema)}
             send={send}
           />
@@ -53,22 +56,20 @@ export function ToolForm({ tools, send }: Props): ReactNode {
   );
 }
 
-function Arguments({
-  tool,
-  fields,
-  send,
-}: {
-  tool: Schemas['Tool'];
-  fields: readonly ToolField[];
-  send: Props['send'];
-}): ReactNode {
+interface ArgumentsProps extends Pick<Props, 'send'> {
+  readonly tool: string;
+  readonly fields: readonly ToolField[];
+}
+
+function Arguments({ tool, fields, send }: ArgumentsProps): ReactNode {
   const [texts, setTexts] = useState(() => fields.map(() => ''));
-  const call = useSave(async (once) => {
-    const text = `/call ${tool.name} ${JSON.stringify(argumentsOf(fields, texts))}`;
-    await once(text, (keyed) => send({ text, ...keyed }));
-  });
+  const perform: Perform = (_, once) => {
+    const text = `/call ${tool} ${JSON.stringify(argumentsOf(fields, texts))}`;
+    return once(text, (keyed) => send({ text, ...keyed }));
+  };
+  const action = useAction(perform, { onSuccess: useCloseDialog() });
   return (
-    <Form onSubmit={() => call.mutate()}>
+    <ActionForm action={action} verb="Call">
       {fields.map((field, index) => (
         <Field
           key={field.name}
@@ -82,13 +83,7 @@ function Arguments({
           />
         </Field>
       ))}
-      <Problem error={call.error} />
-      <div className="actions">
-        <button className="primary" disabled={call.isPending}>
-          Call
-        </button>
-      </div>
-    </Form>
+    </ActionForm>
   );
 }
 
@@ -99,15 +94,13 @@ function labelOf({ name, type, choices, isRequired }: ToolField): string {
   return `${visible(name ?? 'Arguments')}${notes && ` (${notes})`}`;
 }
 
-function Input({
-  field,
-  value,
-  onChange,
-}: {
-  field: ToolField;
-  value: string;
-  onChange: (text: string) => void;
-}): ReactNode {
+interface InputProps {
+  readonly field: ToolField;
+  readonly value: string;
+  readonly onChange: (text: string) => void;
+}
+
+function Input({ field, value, onChange }: InputProps): ReactNode {
   const { type, choices, isRequired: required } = field;
   const input = {
     value,

@@ -1,18 +1,19 @@
 import type { Schemas, SessionItem } from 'throughline/client';
+import type { Resolution } from '../approvals/decide';
 
-type Approval = Schemas['Approval'];
 type Result = Schemas['ToolSettledEvent']['data'];
-type Suspension = Schemas['RunSuspendedEvent']['data'];
 
-export type Said = Omit<Schemas['Message'], 'runId'>;
+export type Message = Schemas['MessageAddedEvent']['data'] & { id: string; at: string };
 
 export interface Call {
   readonly id: string;
   readonly tool: string;
   readonly arguments: unknown;
   readonly judgement?: Schemas['Judgement'];
-  readonly approval?: Pick<Approval, 'id' | 'status' | 'expiresAt' | 'resolvedBy' | 'reason'>;
-  readonly question?: { id: string; text: string; answer?: string; by?: Schemas['Origin'] };
+  readonly approval?: Schemas['ApprovalRequestedEvent']['data'];
+  readonly resolution?: Resolution;
+  readonly question?: Schemas['QuestionAskedEvent']['data'];
+  readonly answer?: Schemas['QuestionAnsweredEvent']['data'];
   readonly deviceId?: string | null;
   readonly childSessionId?: string;
   readonly isRunning?: boolean;
@@ -24,10 +25,10 @@ export interface Call {
 /** A turn is a run as the user reads it: their message, and everything that followed from it. */
 export interface Turn {
   readonly runId: string;
-  readonly parts: readonly (Said | Call)[];
+  readonly parts: readonly (Message | Call)[];
   readonly memories?: readonly Schemas['Recollection'][];
-  readonly suspension?: Suspension | null;
-  readonly ending?: { is: 'completed' | 'cancelled' } | { is: 'failed'; detail: string };
+  readonly suspension?: Schemas['RunSuspendedEvent']['data'] | null;
+  readonly ending?: { type: 'run.completed' | 'run.cancelled' } | Schemas['RunFailedEvent'];
 }
 
 /** Returns the run's id if this is its first event. */
@@ -44,7 +45,10 @@ export function evolve(turns: readonly Turn[], item: SessionItem): readonly Turn
   const last = turns.at(-1);
   if (!last && item.type === 'message.added')
     return [
-      evolveTurn({ runId: item.data.messageId, parts: [], ending: { is: 'completed' } }, item),
+      evolveTurn(
+        { runId: item.data.messageId, parts: [], ending: { type: 'run.completed' } },
+        item,
+      ),
     ];
   if (!last || !('runId' in item.data)) return turns;
   // A note has no run, so it is shown with the turn that it follows.
@@ -60,11 +64,8 @@ function evolveTurn(before: Turn, item: SessionItem): Turn {
   );
   const turn = { ...before, parts };
   switch (type) {
-    case 'message.added': {
-      const { messageId: id, role, content, trust, origin, attachments, warning } = data;
-      const said = { id, role, content, trust, origin, attachments, warning, at: item.at };
-      return { ...turn, parts: [...parts, said] };
-    }
+    case 'message.added':
+      return { ...turn, parts: [...parts, { ...data, id: data.messageId, at: item.at }] };
     case 'run.recalled':
       return { ...turn, memories: data.memories.filter((memory) => 'text' in memory) };
     case 'tool.proposed':
@@ -77,45 +78,28 @@ function evolveTurn(before: Turn, item: SessionItem): Turn {
     case 'run.resumed':
       return { ...turn, suspension: null };
     case 'run.completed':
-      return { ...turn, suspension: null, ending: { is: 'completed' } };
     case 'run.cancelled':
-      return { ...turn, suspension: null, ending: { is: 'cancelled' } };
     case 'run.failed':
-      return { ...turn, suspension: null, ending: { is: 'failed', detail: data.detail } };
+      return { ...turn, suspension: null, ending: item };
     default:
       return turn;
   }
 }
 
 function evolveCall(call: Call, { type, data }: SessionItem): Call {
-  const { approval, question } = call;
   switch (type) {
     case 'tool.judged':
       return { ...call, judgement: data };
-    case 'approval.requested': {
-      const { approvalId: id, deviceId, expiresAt } = data;
-      return {
-        ...call,
-        deviceId,
-        approval: { id, status: 'pending', expiresAt, resolvedBy: null, reason: null },
-      };
-    }
+    case 'approval.requested':
+      return { ...call, deviceId: data.deviceId, approval: data, resolution: undefined };
     case 'approval.resolved':
-      return {
-        ...call,
-        approval: approval && {
-          ...approval,
-          status: data.status,
-          resolvedBy: data.by,
-          reason: data.reason,
-        },
-      };
+      return { ...call, resolution: { ...data, resolvedBy: data.by } };
     case 'approval.voided':
-      return { ...call, approval: approval && { ...approval, status: 'void' } };
+      return { ...call, resolution: { status: 'void', resolvedBy: null, reason: null } };
     case 'question.asked':
-      return { ...call, question: { id: data.questionId, text: data.question } };
+      return { ...call, question: data };
     case 'question.answered':
-      return { ...call, question: question && { ...question, answer: data.content, by: data.by } };
+      return { ...call, answer: data };
     case 'run.suspended':
       if (data.kind === 'HAND_OFF') return { ...call, deviceId: data.deviceId };
       return data.kind === 'CHILD_RUN' ? { ...call, childSessionId: data.childSessionId } : call;

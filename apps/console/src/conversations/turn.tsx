@@ -10,7 +10,7 @@ import { useTranscript } from './follower';
 import { Markdown } from './markdown';
 import { useSession } from './queries';
 import { Question } from './question';
-import type { Call, Said, Turn } from './transcript';
+import type { Call, Message, Turn } from './transcript';
 
 interface Props {
   readonly turn: Turn;
@@ -20,18 +20,18 @@ interface Props {
 }
 
 export const TurnView = memo(function TurnView({ turn, draft, isPlain }: Props): ReactNode {
-  const { parts, ending, suspension } = turn;
+  const { parts, ending, suspension, memories } = turn;
   return (
     <article className={ending ? 'turn ended' : 'turn'}>
       {parts.map((part, n) =>
         'tool' in part ? (
           <CallView key={part.id} call={part} turn={turn} />
         ) : (
-          <Message
+          <MessageView
             key={part.id}
-            said={part}
+            of={part}
             isPlain={isPlain}
-            memories={n === 0 ? turn.memories : undefined}
+            memories={n === 0 ? memories : undefined}
           />
         ),
       )}
@@ -45,58 +45,55 @@ export const TurnView = memo(function TurnView({ turn, draft, isPlain }: Props):
           <Spinner /> Working…
         </p>
       )}
-      {ending?.is === 'completed' && isBlank(parts.at(-1)) && (
+      {ending?.type === 'run.completed' && isBlank(parts.at(-1)) && (
         <p className="small muted">The agent ended without a reply.</p>
       )}
-      {ending?.is === 'cancelled' && <p className="small muted">Stopped.</p>}
-      {ending?.is === 'failed' && <Notice tone="bad">The run failed. {ending.detail}</Notice>}
+      {ending?.type === 'run.cancelled' && <p className="small muted">Stopped.</p>}
+      {ending?.type === 'run.failed' && (
+        <Notice tone="bad">The run failed. {ending.data.detail}</Notice>
+      )}
     </article>
   );
 });
 
-function isBlank(part: Said | Call | undefined): boolean {
+function isBlank(part: Message | Call | undefined): boolean {
   return part !== undefined && 'role' in part && part.role === 'assistant' && !part.content.trim();
 }
 
 function CallView({ call, turn }: { call: Call; turn: Turn }): ReactNode {
   if (call.question)
     return (
-      <Question question={call.question} runId={turn.runId} isOpen={!call.result && !turn.ending} />
+      <Question of={call.question} answer={call.answer} isOpen={!call.result && !turn.ending} />
     );
   const suspension = turn.suspension?.callId === call.id ? turn.suspension : null;
   return (
     <>
       <CallCard call={call} suspension={suspension} />
-      {suspension?.kind === 'CHILD_RUN' && <Delegation sessionId={suspension.childSessionId} />}
+      {suspension?.kind === 'CHILD_RUN' && <ChildRun sessionId={suspension.childSessionId} />}
     </>
   );
 }
 
-function Delegation({ sessionId }: { sessionId: string }): ReactNode {
+function ChildRun({ sessionId }: { sessionId: string }): ReactNode {
   const { data: session } = useSession(sessionId);
   return session && <OpenCalls session={session} />;
 }
 
-/**
- * Shows a child run's approvals and questions in the parent's conversation, where the user is
- * looking.
- */
+/** Shows a child run's approvals and questions in its parent, where the user is looking. */
 function OpenCalls({ session }: { session: Schemas['Session'] }): ReactNode {
-  const turn = useTranscript(session).turns?.at(-1);
+  const [{ turns }] = useTranscript(session);
+  const turn = turns?.at(-1);
   return turn?.parts.map(
     (part) => 'tool' in part && !part.result && <CallView key={part.id} call={part} turn={turn} />,
   );
 }
 
-function Message({
-  said: { role, content, origin, trust, at, attachments, warning },
-  memories,
-  isPlain,
-}: {
-  said: Said;
-  memories: Turn['memories'];
-  isPlain: boolean;
-}): ReactNode {
+interface MessageProps extends Pick<Turn, 'memories'>, Pick<Props, 'isPlain'> {
+  readonly of: Message;
+}
+
+function MessageView({ of, memories, isPlain }: MessageProps): ReactNode {
+  const { role, content, origin, trust, at, attachments, warning } = of;
   if (warning) return <Notice tone="warn">{content}</Notice>;
   if (role === 'assistant')
     return (

@@ -1,10 +1,10 @@
 import './devices.css';
 import { KeyRound, MonitorSmartphone, Plus } from 'lucide-react';
-import { useState, type ReactNode } from 'react';
+import type { ReactNode } from 'react';
 import { useAccount } from '../account/account';
-import { lookOf } from '../parts/origin';
-import { Page } from '../parts/page';
-import { Entry, Split } from '../parts/split';
+import { DialogButton } from '../parts/dialog';
+import { appearanceOf } from '../parts/origin';
+import { Entry, Page, Split } from '../parts/page';
 import { Empty, Loaded } from '../parts/states';
 import { counted, visible } from '../parts/visible';
 import { AddDevice } from './add-device';
@@ -16,14 +16,18 @@ import { isSurface, useDevices, type Device } from './queries';
 export function Devices({ id }: { id?: string }): ReactNode {
   const { can, deviceId } = useAccount();
   const devices = useDevices();
-  const [isAdding, setAdding] = useState(false);
   const shown = id ?? deviceId;
   const showsKeys = id === 'keys' && can('admin');
   const device = devices.data?.find((it) => it.id === shown);
-  const add = can('manager') && (
-    <button className="primary" aria-label="Add a device" onClick={() => setAdding(true)}>
+  const add = (
+    <DialogButton
+      needs="manager"
+      className="primary"
+      aria-label="Add a device"
+      dialog={<AddDevice />}
+    >
       <Plus /> Add
-    </button>
+    </DialogButton>
   );
   const list = (
     <Page title="Devices" actions={add}>
@@ -39,22 +43,19 @@ export function Devices({ id }: { id?: string }): ReactNode {
     </Page>
   );
   return (
-    <>
-      <Split list={list} isChosen={id !== undefined}>
-        {showsKeys ? (
-          <Keys />
-        ) : device ? (
-          <DevicePage key={device.id} device={device} />
-        ) : (
-          <Page title="Device" back="/devices">
-            <Loaded query={devices}>
-              {() => <Empty title="No such device" Icon={MonitorSmartphone} />}
-            </Loaded>
-          </Page>
-        )}
-      </Split>
-      {isAdding && <AddDevice onClose={() => setAdding(false)} />}
-    </>
+    <Split list={list} isChosen={id !== undefined}>
+      {showsKeys ? (
+        <Keys />
+      ) : device ? (
+        <DevicePage key={device.id} device={device} />
+      ) : (
+        <Page title="Device" back="/devices">
+          <Loaded query={devices}>
+            {() => <Empty title="No such device" Icon={MonitorSmartphone} />}
+          </Loaded>
+        </Page>
+      )}
+    </Split>
   );
 }
 
@@ -90,7 +91,7 @@ function Groups({ devices, current }: { devices: readonly Device[]; current: str
 
 function DeviceEntry({ device, isCurrent }: { device: Device; isCurrent: boolean }): ReactNode {
   const { deviceId } = useAccount();
-  const { Icon, label } = lookOf(device.kind);
+  const { Icon, label } = appearanceOf(device.kind);
   const tools = device.capabilities.length;
   return (
     <Entry href={`/devices/${device.id}`} isCurrent={isCurrent}>

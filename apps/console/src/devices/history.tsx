@@ -1,9 +1,8 @@
 import type { ReactNode } from 'react';
-import { useAccount } from '../account/account';
+import { usePages } from '../parts/api';
 import { Origin } from '../parts/origin';
 import { Section } from '../parts/page';
-import { usePages } from '../parts/pages';
-import { Badge, Loaded, More } from '../parts/states';
+import { Badge, List } from '../parts/states';
 import { Time } from '../parts/time';
 
 const CHANGES: Partial<Record<string, string>> = {
@@ -32,47 +31,41 @@ const REASONS: Partial<Record<string, string>> = {
 };
 
 export function History({ deviceId: id }: { deviceId: string }): ReactNode {
-  const { client } = useAccount();
-  const history = usePages(['device', id, 'history'], ({ cursor }) =>
+  const history = usePages(['device', id, 'history'], (client, { cursor }) =>
     client.request('get', '/v1/devices/{id}/history', { id, query: { cursor, limit: 10 } }),
   );
   return (
     <Section title="History">
-      <Loaded query={history}>
-        {(changes) => (
-          <ol className="rows">
-            {changes.map(({ revision, type, at, by, scopes, reason, trail }) => (
-              <li key={revision}>
-                <div className="grow">
-                  {CHANGES[type] ?? type}
-                  {by && by.id !== id && by.kind !== 'worker' && (
-                    <>
-                      {' by '}
-                      <Origin id={by.id} />
-                    </>
-                  )}
-                  <small>
-                    {type === 'device.scopes_changed'
-                      ? scopes?.join(', ') || 'None left.'
-                      : reason && REASONS[reason]}
-                  </small>
-                  {trail && (
-                    <Badge tone={trail.findingCount > 0 ? 'bad' : 'good'}>
-                      {trail.findingCount > 0
-                        ? `Flagged: ${[...new Set(trail.findings.map(({ kind }) => kind))].join(', ')}`
-                        : 'Nothing wrong'}
-                    </Badge>
-                  )}
-                </div>
-                <small>
-                  <Time at={at} />
-                </small>
-              </li>
-            ))}
-          </ol>
+      <List query={history} className="rows">
+        {({ revision, type, at, by, scopes, reason, trail }) => (
+          <li key={revision}>
+            <div className="grow">
+              {CHANGES[type] ?? type}
+              {by && by.id !== id && by.kind !== 'worker' && (
+                <>
+                  {' by '}
+                  <Origin id={by.id} />
+                </>
+              )}
+              <small>
+                {type === 'device.scopes_changed'
+                  ? scopes?.join(', ') || 'None left.'
+                  : reason && REASONS[reason]}
+              </small>
+              {trail && (
+                <Badge tone={trail.findingCount > 0 ? 'bad' : 'good'}>
+                  {trail.findingCount > 0
+                    ? `Flagged: ${[...new Set(trail.findings.map(({ kind }) => kind))].join(', ')}`
+                    : 'Nothing wrong'}
+                </Badge>
+              )}
+            </div>
+            <small>
+              <Time at={at} />
+            </small>
+          </li>
         )}
-      </Loaded>
-      <More query={history}>Show older</More>
+      </List>
     </Section>
   );
 }

@@ -2,8 +2,9 @@ import { useState, type ReactNode } from 'react';
 import type { Schemas } from 'throughline/client';
 import { encode } from 'uqr';
 import { useAccount } from '../account/account';
-import { SERVER_URL } from '../account/invitation';
+import { SERVER_URL } from '../account/server';
 import { Copyable } from '../parts/copy';
+import { useCloseDialog } from '../parts/dialog';
 import { Origin } from '../parts/origin';
 import { Notice } from '../parts/states';
 import { Deadline, useNow } from '../parts/time';
@@ -12,14 +13,12 @@ import { useDevices } from './queries';
 const OWN_MACHINE = /^(localhost|.*\.localhost|127(\.\d+){3}|0\.0\.0\.0|\[::1?\])$/;
 
 export function Invitation({
-  enrollment,
-  onDone,
+  of: { code, url, expiresAt },
 }: {
-  enrollment: Schemas['Enrollment'];
-  onDone: () => void;
+  of: Schemas['Enrollment'];
 }): ReactNode {
   const { deviceId } = useAccount();
-  const { code, url, expiresAt } = enrollment;
+  const close = useCloseDialog();
   const mine = useDevices().data?.filter(({ enrolledBy }) => enrolledBy === deviceId) ?? [];
   const [before] = useState(mine);
   const joined = mine.find(({ id }) => !before.some((it) => it.id === id));
@@ -42,7 +41,7 @@ export function Invitation({
           )}
         </div>
         <div className="actions">
-          <button className="primary" autoFocus onClick={onDone}>
+          <button className="primary" autoFocus onClick={close}>
             Done
           </button>
         </div>

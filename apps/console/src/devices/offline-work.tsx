@@ -1,6 +1,7 @@
-import { useMutation, useQuery } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
 import { useAccount } from '../account/account';
+import { useAction, useApiQuery } from '../parts/api';
+import { ActionButton } from '../parts/form';
 import { Origin } from '../parts/origin';
 import { Section } from '../parts/page';
 import { Loaded, Problem } from '../parts/states';
@@ -10,28 +11,24 @@ import { counted } from '../parts/visible';
 const PATH = '/v1/devices/{id}/delegation';
 
 export function OfflineWork({ deviceId: id }: { deviceId: string }): ReactNode {
-  const { client, can } = useAccount();
+  const { can } = useAccount();
   const now = useNow();
-  const terms = useQuery({
-    queryKey: ['device', id, 'delegation'],
-    queryFn: () => client.request('get', PATH, { id }),
-  });
-  const isOn = terms.data?.enabled;
-  const { mutate, isPending, error } = useMutation({
-    mutationFn: () =>
-      isOn
-        ? client.request('delete', PATH, { id })
-        : client.request('put', PATH, { id, body: { approvals: can('approval.resolve') } }),
-  });
-  const toggle = can('manager') && terms.data && (
-    <button disabled={isPending} onClick={() => mutate()}>
-      {isOn ? 'Withdraw' : 'Allow'}
-    </button>
+  const delegation = useApiQuery(['device', id, 'delegation'], (client) =>
+    client.request('get', PATH, { id }),
+  );
+  const isOn = delegation.data?.enabled;
+  const action = useAction((client) =>
+    isOn
+      ? client.request('delete', PATH, { id })
+      : client.request('put', PATH, { id, body: { approvals: can('approval.resolve') } }),
+  );
+  const toggle = can('manager') && delegation.data && (
+    <ActionButton action={action}>{isOn ? 'Withdraw' : 'Allow'}</ActionButton>
   );
   return (
     <Section title="Offline work" actions={toggle}>
-      <Problem error={error} />
-      <Loaded query={terms}>
+      <Problem error={action.error} />
+      <Loaded query={delegation}>
         {({ enabled, ttlSeconds, approvals, issuedBy, expiresAt }) => (
           <>
             <p>

@@ -1,139 +1,113 @@
-import { useMutation, useQuery } from '@tanstack/react-query';
 import { useState, type ReactNode } from 'react';
-import type { Schemas } from 'throughline/client';
+import { GUEST_SCOPES, type Schemas } from 'throughline/client';
 import { useAccount } from '../account/account';
+import { useApiQuery } from '../parts/api';
 import { Copyable } from '../parts/copy';
-import { Confirm, Dialog } from '../parts/dialog';
-import { Choice, Form } from '../parts/form';
-import { Origin, lookOf } from '../parts/origin';
+import { Confirm, DialogButton, FormDialog } from '../parts/dialog';
+import { Choice, toggled } from '../parts/form';
+import { Origin, appearanceOf } from '../parts/origin';
 import { Section } from '../parts/page';
-import { useSave } from '../parts/saving';
-import { Badge, Loaded, Problem } from '../parts/states';
+import { Badge, List } from '../parts/states';
 import { Deadline, Time } from '../parts/time';
 import { visible } from '../parts/visible';
 import type { Device } from './queries';
 import { ScopePicker } from './scopes';
 
-type Pairing = Schemas['Pairing'];
-
-const GUEST_SCOPES = ['session.write', 'run.write', 'run.cancel'];
 const SENDERS = [
   { value: 'me', label: 'Me', hint: 'Your own account on this channel.' },
   { value: 'guest', label: 'A guest', hint: 'Somebody else. What they write counts as untrusted.' },
 ] as const;
 
-const nameOf = ({ sender }: Pairing): string => visible(sender.name ?? sender.id);
-
 export function Pairings({ surface }: { surface: Device }): ReactNode {
-  const { client } = useAccount();
-  const { id } = surface;
-  const pairings = useQuery({
-    queryKey: ['device', id, 'pairings'],
-    queryFn: () => client.list('/v1/devices/{id}/pairings', { id }),
-  });
-  const [dialog, setDialog] = useState<'pair' | Pairing>();
-  const close = (): void => setDialog(undefined);
+  const { id, status } = surface;
+  const pairings = useApiQuery(['device', id, 'pairings'], (client) =>
+    client.list('/v1/devices/{id}/pairings', { id }),
+  );
+  const add = <DialogButton dialog={<Pair surface={surface} />}>Pair somebody</DialogButton>;
   return (
-    <Section
-      title="Pairings"
-      actions={
-        surface.status === 'active' && (
-          <button onClick={() => setDialog('pair')}>Pair somebody</button>
-        )
-      }
-    >
-      <Loaded query={pairings}>
-        {(all) =>
-          all.length === 0 ? (
-            <p className="muted">Nobody is paired, so it serves nobody.</p>
-          ) : (
-            <ul className="rows">
-              {all.map((pairing) => (
-                <li key={pairing.id}>
-                  <div className="grow">
-                    <bdi>{nameOf(pairing)}</bdi> {pairing.guest && <Badge tone="warn">Guest</Badge>}
-                    <small>
-                      <code>{visible(pairing.sender.id)}</code>, since{' '}
-                      <Time at={pairing.pairedAt} />, invited by <Origin id={pairing.issuedBy} />
-                    </small>
-                    <small>{pairing.scopes.join(', ')}</small>
-                  </div>
-                  {pairing.status === 'revoked' ? (
-                    <Badge tone="bad">Revoked</Badge>
-                  ) : (
-                    <button onClick={() => setDialog(pairing)}>Unpair…</button>
-                  )}
-                </li>
-              ))}
-            </ul>
-          )
-        }
-      </Loaded>
-      {dialog === 'pair' ? (
-        <Pair surface={surface} onClose={close} />
-      ) : (
-        dialog && <Unpair pairing={dialog} onClose={close} />
-      )}
+    <Section title="Pairings" actions={status === 'active' && add}>
+      <List
+        query={pairings}
+        className="rows"
+        empty={<p className="muted">Nobody is paired, so it serves nobody.</p>}
+      >
+        {(pairing) => <PairingRow key={pairing.id} of={pairing} />}
+      </List>
     </Section>
   );
 }
 
-function Pair({ surface, onClose }: { surface: Device; onClose: () => void }): ReactNode {
-  const { client, me } = useAccount();
-  const own = me.scopes.filter((scope) => surface.scopes.includes(scope));
-  const [body, setBody] = useState({ guest: false, scopes: own });
-  const { mutate, isPending, error, data } = useSave((once) =>
-    once(body, (keyed) =>
-      client.request('post', '/v1/devices/{id}/pairing-codes', { id: surface.id, body, ...keyed }),
-    ),
+function PairingRow({ of }: { of: Schemas['Pairing'] }): ReactNode {
+  const { id, sender, guest, pairedAt, issuedBy, scopes, status } = of;
+  const name = visible(sender.name ?? sender.id);
+  const unpair = (
+    <Confirm
+      title={`Unpair ${name}?`}
+      verb="Unpair"
+      perform={(client) =>
+        client.request('post', '/v1/pairings/{id}/revoke', { id, repeatable: true })
+      }
+    >
+      <p>The assistant stops answering this account, and its runs are cancelled.</p>
+    </Confirm>
   );
-  const choose = (sender: 'me' | 'guest'): void =>
-    setBody(
-      sender === 'me'
-        ? { guest: false, scopes: own }
-        : { guest: true, scopes: own.filter((scope) => GUEST_SCOPES.includes(scope)) },
-    );
   return (
-    <Dialog title={`Pair on ${lookOf(surface.kind).label}`} onClose={onClose}>
-      {data ? (
-        <>
-          <p>Write this to the assistant, from the account that is to be paired:</p>
-          <Copyable label="message" text={`/pair ${data.code}`} />
-          <small>
-            It works once, and expires <Deadline at={data.expiresAt} />.
-          </small>
-        </>
+    <li>
+      <div className="grow">
+        <bdi>{name}</bdi> {guest && <Badge tone="warn">Guest</Badge>}
+        <small>
+          <code>{visible(sender.id)}</code>, since <Time at={pairedAt} />, invited by{' '}
+          <Origin id={issuedBy} />
+        </small>
+        <small>{scopes.join(', ')}</small>
+      </div>
+      {status === 'revoked' ? (
+        <Badge tone="bad">Revoked</Badge>
       ) : (
-        <Form onSubmit={mutate}>
-          <Choice
-            legend="Who"
-            options={SENDERS}
-            value={body.guest ? 'guest' : 'me'}
-            onChange={choose}
-          />
-          <ScopePicker value={body.scopes} onChange={(scopes) => setBody({ ...body, scopes })} />
-          <Problem error={error} />
-          <div className="actions">
-            <button className="primary" disabled={isPending}>
-              Make a code
-            </button>
-          </div>
-        </Form>
+        <DialogButton dialog={unpair}>Unpair…</DialogButton>
       )}
-    </Dialog>
+    </li>
   );
 }
 
-function Unpair({ pairing, onClose }: { pairing: Pairing; onClose: () => void }): ReactNode {
-  const { client } = useAccount();
-  const action = useMutation({
-    mutationFn: () =>
-      client.request('post', '/v1/pairings/{id}/revoke', { id: pairing.id, repeatable: true }),
-    onSuccess: onClose,
-  });
+function Pair({ surface: { id, kind, scopes: offered } }: { surface: Device }): ReactNode {
+  const { me } = useAccount();
+  const own = me.scopes.filter((scope) => offered.includes(scope));
+  const [guest, setGuest] = useState(false);
+  const [scopes, setScopes] = useState(own);
+  const body = { guest, scopes };
   return (
-    <Confirm title={`Unpair ${nameOf(pairing)}?`} verb="Unpair" action={action} onClose={onClose}>
-      <p>The assistant stops answering this account, and its runs are cancelled.</p>
-    </Confirm>
+    <FormDialog
+      title={`Pair on ${appearanceOf(kind).label}`}
+      verb="Make a code"
+      perform={(client, once) =>
+        once(body, (keyed) =>
+          client.request('post', '/v1/devices/{id}/pairing-codes', { id, body, ...keyed }),
+        )
+      }
+      outcome={({ code, expiresAt }) => (
+        <>
+          <p>Write this to the assistant, from the account that is to be paired:</p>
+          <Copyable label="message" text={`/pair ${code}`} />
+          <small>
+            It works once, and expires <Deadline at={expiresAt} />.
+          </small>
+        </>
+      )}
+    >
+      <Choice
+        legend="Who"
+        options={SENDERS}
+        value={guest ? 'guest' : 'me'}
+        onChange={(sender) => {
+          setGuest(sender === 'guest');
+          setScopes(sender === 'me' ? own : GUEST_SCOPES.filter((scope) => own.includes(scope)));
+        }}
+      />
+      <ScopePicker
+        value={scopes}
+        onToggle={(scope, isIn) => setScopes(toggled(scopes, scope, isIn))}
+      />
+    </FormDialog>
   );
 }

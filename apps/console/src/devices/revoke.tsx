@@ -1,10 +1,10 @@
-import { useMutation, useQuery } from '@tanstack/react-query';
+import { useQueryClient } from '@tanstack/react-query';
 import { useState, type ReactNode } from 'react';
 import type { Schemas } from 'throughline/client';
 import { useAccount } from '../account/account';
-import { ANY } from '../account/keys';
-import { Confirm } from '../parts/dialog';
-import { Check, toggled } from '../parts/form';
+import { ANY, useApiQuery } from '../parts/api';
+import { Confirm, DialogButton } from '../parts/dialog';
+import { Check, toggled, type ButtonProps } from '../parts/form';
 import { Origin } from '../parts/origin';
 import { Loaded } from '../parts/states';
 import { visible } from '../parts/visible';
@@ -21,31 +21,37 @@ const LABELS: Readonly<Record<Item['kind'], string>> = {
 
 interface Props {
   readonly kind: 'key' | 'device';
-  readonly target: { readonly id: string; readonly name: string };
-  readonly onClose: () => void;
+  readonly target: Schemas['Key'] | Schemas['Device'];
 }
 
-export function Revoke({ kind, target: { id, name }, onClose }: Props): ReactNode {
-  const { client, deviceId } = useAccount();
-  const preview = useQuery({
-    queryKey: ['device', ANY, 'issued by', id],
-    queryFn: () => client.request('get', `/v1/${kind}s/{id}/issued`, { id }),
-    gcTime: 0,
-  });
+export function RevokeButton({ kind, target, ...button }: Props & ButtonProps): ReactNode {
+  return (
+    <DialogButton {...button} dialog={<Revoke kind={kind} target={target} />}>
+      {target.status === 'active' ? 'Revoke…' : 'Revoke what it issued…'}
+    </DialogButton>
+  );
+}
+
+function Revoke({ kind, target: { id, name } }: Props): ReactNode {
+  const { deviceId } = useAccount();
+  const queries = useQueryClient();
+  const preview = useApiQuery(
+    ['device', ANY, 'issued by', id],
+    (client) => client.request('get', `/v1/${kind}s/{id}/issued`, { id }),
+    { gcTime: 0 },
+  );
   const [chosen, setChosen] = useState<string[]>([]);
   const keep = chosen.filter((it) => preview.data?.items.some((item) => item.id === it));
-  const action = useMutation({
-    mutationFn: () => (kind === 'key' ? client.revokeKey(id, keep) : client.revokeDevice(id, keep)),
-    onSuccess: onClose,
-  });
-  // The button waits for the list, but a list that fails does not hold up a revocation.
-  const isPending = action.isPending || (preview.isPending && preview.failureCount === 0);
   return (
     <Confirm
       title={`Revoke ${visible(name)}?`}
       verb="Revoke"
-      action={{ ...action, isPending }}
-      onClose={onClose}
+      perform={async (client) => {
+        await (kind === 'key' ? client.revokeKey(id, keep) : client.revokeDevice(id, keep));
+        void queries.invalidateQueries({ queryKey: ['keys'] });
+      }}
+      // The button waits for the list, but a list that fails does not hold up a revocation.
+      disabled={preview.isPending && preview.failureCount === 0}
     >
       <p>
         {id === deviceId
@@ -78,7 +84,7 @@ function Issued({ items, keep, onKeep }: IssuedProps): ReactNode {
         <ul>
           {items.map((item) => (
             <li key={item.id}>
-              <Described item={item} />
+              <IssuedItem item={item} />
             </li>
           ))}
         </ul>
@@ -98,16 +104,16 @@ function Issued({ items, keep, onKeep }: IssuedProps): ReactNode {
           key={item.id}
           checked={!kept.has(item.id)}
           disabled={kept.has(item.issuedBy)}
-          onChange={(goes) => onKeep(toggled(keep, item.id, !goes))}
+          onChange={(isRevoked) => onKeep(toggled(keep, item.id, !isRevoked))}
         >
-          <Described item={item} />
+          <IssuedItem item={item} />
         </Check>
       ))}
     </fieldset>
   );
 }
 
-function Described({ item: { kind, name, issuedBy } }: { item: Item }): ReactNode {
+function IssuedItem({ item: { kind, name, issuedBy } }: { item: Item }): ReactNode {
   return (
     <span>
       {LABELS[kind]} <bdi>{visible(name)}</bdi>, from <Origin id={issuedBy} />

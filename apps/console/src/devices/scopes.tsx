@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
 import { useAccount } from '../account/account';
-import { Check, toggled } from '../parts/form';
+import { Check } from '../parts/form';
 
 const MEANINGS: Partial<Record<string, string>> = {
   'session.read': 'Read conversations and list devices',
@@ -33,15 +33,12 @@ export function Scopes({ of }: { of: readonly string[] }): ReactNode {
 
 interface PickerProps {
   readonly value: readonly string[];
-  readonly onChange: (scopes: string[]) => void;
-  /**
-   * These scopes are offered in addition to this device's own, which are the only ones that it can
-   * grant.
-   */
+  readonly onToggle: (scope: string, isIn: boolean) => void;
+  /** The picker also lists these, though this device can grant only the scopes that it holds. */
   readonly also?: readonly string[];
 }
 
-export function ScopePicker({ value, onChange, also = [] }: PickerProps): ReactNode {
+export function ScopePicker({ value, onToggle, also = [] }: PickerProps): ReactNode {
   const { me } = useAccount();
   return (
     <fieldset className="scopes">
@@ -50,7 +47,7 @@ export function ScopePicker({ value, onChange, also = [] }: PickerProps): ReactN
         <Check
           key={scope}
           checked={value.includes(scope)}
-          onChange={(isIn) => onChange(toggled(value, scope, isIn))}
+          onChange={(isIn) => onToggle(scope, isIn)}
         >
           <code>{scope}</code>
           <small>

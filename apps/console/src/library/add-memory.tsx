@@ -1,20 +1,17 @@
 import { useState, type ReactNode } from 'react';
-import { useAccount } from '../account/account';
-import { Dialog } from '../parts/dialog';
+import { useAction, type Perform } from '../parts/api';
+import { Dialog, useCloseDialog } from '../parts/dialog';
 import { FilePicker } from '../parts/files';
-import { Check, Field, Form } from '../parts/form';
-import { useSave } from '../parts/saving';
-import { Problem } from '../parts/states';
+import { ActionForm, Check, Field } from '../parts/form';
 import { visible } from '../parts/visible';
 
 const ACCEPTED = '.md,.markdown,.txt,.html,.htm,.pdf,.docx,text/*';
 
-export function AddMemory({ onClose }: { onClose: () => void }): ReactNode {
-  const { client } = useAccount();
+export function AddMemory(): ReactNode {
   const [text, setText] = useState('');
-  const [isForeign, setForeign] = useState(false);
-  const { mutate, isPending, error } = useSave(async (once, files: File[] | undefined) => {
-    const trust = isForeign ? 'EXTERNAL_UNTRUSTED' : 'USER';
+  const [isUntrusted, setUntrusted] = useState(false);
+  const perform: Perform<void, File[] | undefined> = async (client, once, files) => {
+    const trust = isUntrusted ? 'EXTERNAL_UNTRUSTED' : 'USER';
     if (!files) await once({ text, trust }, (keyed) => client.addMemory({ text, trust }, keyed));
     // A refused file does not stop the others from being added.
     const refusals: string[] = [];
@@ -27,29 +24,30 @@ export function AddMemory({ onClose }: { onClose: () => void }): ReactNode {
       });
     }
     if (refusals.length > 0) throw new Error(refusals.join(' '));
-  }, onClose);
+  };
+  const action = useAction(perform, { onSuccess: useCloseDialog() });
   return (
-    <Dialog title="Add to memory" onClose={onClose}>
-      <Form onSubmit={() => mutate(undefined)}>
+    <Dialog title="Add to memory">
+      <ActionForm
+        action={action}
+        verb="Add the note"
+        disabled={text.trim() === ''}
+        otherButton={
+          <FilePicker accept={ACCEPTED} disabled={action.isPending} onPick={action.mutate}>
+            Add documents…
+          </FilePicker>
+        }
+      >
         <Field
           label="Note"
           hint="Or add text, HTML, PDF and Word files, which are searched by passage."
         >
           <textarea dir="auto" value={text} onChange={({ target }) => setText(target.value)} />
         </Field>
-        <Check checked={isForeign} onChange={setForeign}>
+        <Check checked={isUntrusted} onChange={setUntrusted}>
           Somebody else wrote it, so it is never recalled unasked
         </Check>
-        <Problem error={error} />
-        <div className="actions">
-          <FilePicker accept={ACCEPTED} disabled={isPending} onPick={mutate}>
-            Add documents…
-          </FilePicker>
-          <button className="primary" disabled={isPending || text.trim() === ''}>
-            Add the note
-          </button>
-        </div>
-      </Form>
+      </ActionForm>
     </Dialog>
   );
 }

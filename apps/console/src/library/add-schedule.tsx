@@ -1,14 +1,12 @@
 import { useState, type ReactNode } from 'react';
 import type { Schemas } from 'throughline/client';
 import { useAccount } from '../account/account';
-import { MODES } from '../conversations/terms';
-import { Dialog } from '../parts/dialog';
-import { Choice, Field, Form } from '../parts/form';
-import { useSave } from '../parts/saving';
-import { Problem } from '../parts/states';
-import { Instant } from '../parts/time';
+import { MODES } from '../conversations/choices';
+import { FormDialog } from '../parts/dialog';
+import { Choice, Field, TextField } from '../parts/form';
+import { TimeField } from '../parts/time';
 
-const RHYTHMS = [
+const FREQUENCIES = [
   { value: 'once', label: 'Once' },
   { value: 'daily', label: 'Daily' },
   { value: 'weekdays', label: 'Weekdays' },
@@ -17,7 +15,7 @@ const RHYTHMS = [
 
 interface Draft {
   readonly prompt: string;
-  readonly rhythm: (typeof RHYTHMS)[number]['value'];
+  readonly frequency: (typeof FREQUENCIES)[number]['value'];
   readonly at?: string;
   readonly time: string;
   readonly cron: string;
@@ -25,90 +23,80 @@ interface Draft {
   readonly mode: Schemas['Schedule']['mode'];
 }
 
-export function AddSchedule({ onClose }: { onClose: () => void }): ReactNode {
-  const { client, can } = useAccount();
+export function AddSchedule(): ReactNode {
+  const { can } = useAccount();
   const [draft, setDraft] = useState<Draft>(() => ({
     prompt: '',
-    rhythm: 'once',
+    frequency: 'once',
     time: '09:00',
     cron: '0 9 * * MON',
     timeZone: Intl.DateTimeFormat().resolvedOptions().timeZone,
     mode: 'ask',
   }));
   const change = (changes: Partial<Draft>): void => setDraft({ ...draft, ...changes });
-  const { mutate, isPending, error } = useSave((once) => {
-    const request = requestFor(draft);
-    return once(request, (keyed) => client.createSchedule(request, keyed));
-  }, onClose);
-  const input = (name: 'time' | 'cron' | 'timeZone'): ReactNode => (
-    <input
-      key={name}
-      required
-      type={name === 'time' ? 'time' : 'text'}
-      value={draft[name]}
-      onChange={({ target }) => change({ [name]: target.value })}
-    />
-  );
-  const isComplete = draft.prompt.trim() !== '' && (draft.rhythm !== 'once' || draft.at);
+  const request = requestFor(draft);
+  const bind = (name: 'time' | 'cron' | 'timeZone') => ({
+    required: true,
+    value: draft[name],
+    onChange: (text: string) => change({ [name]: text }),
+  });
+  const isComplete = draft.prompt.trim() !== '' && (draft.frequency !== 'once' || draft.at);
   return (
-    <Dialog title="New schedule" onClose={onClose}>
-      <Form onSubmit={mutate}>
-        <Field
-          label="Prompt"
-          hint="It runs with this device's scopes, and stops if the device is revoked."
-        >
-          <textarea
-            dir="auto"
-            value={draft.prompt}
-            onChange={({ target }) => change({ prompt: target.value })}
-          />
-        </Field>
-        <Choice
-          legend="When"
-          options={RHYTHMS}
-          value={draft.rhythm}
-          onChange={(rhythm) => change({ rhythm })}
+    <FormDialog
+      title="New schedule"
+      verb="Schedule"
+      perform={(client, once) => once(request, (keyed) => client.createSchedule(request, keyed))}
+      disabled={!isComplete}
+    >
+      <Field
+        label="Prompt"
+        hint="It runs with this device's scopes, and stops if the device is revoked."
+      >
+        <textarea
+          dir="auto"
+          value={draft.prompt}
+          onChange={({ target }) => change({ prompt: target.value })}
         />
-        {draft.rhythm === 'once' ? (
-          <Field label="At">
-            <Instant value={draft.at} onChange={(at) => change({ at })} />
-          </Field>
-        ) : (
-          <div className="pair">
-            {draft.rhythm === 'cron' ? (
-              <Field label="Expression" hint="Minute, hour, day, month, weekday.">
-                {input('cron')}
-              </Field>
-            ) : (
-              <Field label="Time">{input('time')}</Field>
-            )}
-            <Field label="Time zone">{input('timeZone')}</Field>
-          </div>
-        )}
-        {can('approval.resolve') && (
-          <Choice
-            legend="Mode"
-            options={MODES}
-            value={draft.mode}
-            onChange={(mode) => change({ mode })}
-          />
-        )}
-        <Problem error={error} />
-        <div className="actions">
-          <button className="primary" disabled={isPending || !isComplete}>
-            Schedule
-          </button>
+      </Field>
+      <Choice
+        legend="When"
+        options={FREQUENCIES}
+        value={draft.frequency}
+        onChange={(frequency) => change({ frequency })}
+      />
+      {draft.frequency === 'once' ? (
+        <TimeField label="At" value={draft.at} onChange={(at) => change({ at })} />
+      ) : (
+        <div className="pair">
+          {draft.frequency === 'cron' ? (
+            <TextField
+              label="Expression"
+              hint="Minute, hour, day, month, weekday."
+              {...bind('cron')}
+            />
+          ) : (
+            <TextField label="Time" type="time" {...bind('time')} />
+          )}
+          <TextField label="Time zone" {...bind('timeZone')} />
         </div>
-      </Form>
-    </Dialog>
+      )}
+      {can('approval.resolve') && (
+        <Choice
+          legend="Mode"
+          options={MODES}
+          value={draft.mode}
+          onChange={(mode) => change({ mode })}
+        />
+      )}
+    </FormDialog>
   );
 }
 
 function requestFor(draft: Draft): Schemas['NewSchedule'] {
-  const { prompt, mode, rhythm, at, time, timeZone } = draft;
-  if (rhythm === 'once') return { prompt, mode, at };
+  const { prompt, mode, frequency, at, time, timeZone } = draft;
+  if (frequency === 'once') return { prompt, mode, at };
   const [hour = 0, minute = 0] = time.split(':').map(Number);
-  const days = rhythm === 'daily' ? '*' : 'MON-FRI';
-  const cron = rhythm === 'cron' ? draft.cron : `${minute} ${hour} * * ${days}`;
+  const days = frequency === 'daily' ? '*' : 'MON-FRI';
+  const cron = frequency === 'cron' ? draft.cron : `${minute} ${hour} * * ${days}`;
   return { prompt, mode, cron, timeZone };
 }

@@ -1,54 +1,47 @@
-import { useMutation, useQuery, type UseQueryResult } from '@tanstack/react-query';
+import type { UseQueryResult } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
 import type { Schemas } from 'throughline/client';
 import { Link } from 'wouter';
-import { useAccount } from '../account/account';
 import { titleOf, useSession } from '../conversations/queries';
+import { useApiQuery } from '../parts/api';
 import { Confirm } from '../parts/dialog';
 import { Loaded } from '../parts/states';
 import { visible } from '../parts/visible';
 
 type Item = Pick<Schemas['Memory'], 'id' | 'kind' | 'title' | 'text'>;
 
-export function Forget({ item, onClose }: { item: Item; onClose: () => void }): ReactNode {
-  const { client } = useAccount();
+export function Forget({ item }: { item: Item }): ReactNode {
   const quotes = useQuotes(item.id);
-  const action = useMutation({
-    mutationFn: () => client.forgetMemory(item.id),
-    onSuccess: onClose,
-  });
   return (
     <Confirm
       title={`Forget this ${item.kind}?`}
       verb="Forget"
-      // The button stays disabled until the quoting conversations are shown.
-      action={{ ...action, isPending: action.isPending || quotes.isPending }}
-      onClose={onClose}
+      perform={(client) => client.forgetMemory(item.id)}
+      // The user must first see which conversations quote it.
+      disabled={quotes.isPending}
     >
       <Consequences item={item} />
     </Confirm>
   );
 }
 
-/** The arguments of `memory.forget` are only an id, so its approver is also shown what that stands for. */
-export function Forgetting({ of: approval }: { of: Schemas['Approval'] }): ReactNode {
-  const { client, can } = useAccount();
+/** The only argument of `memory.forget` is an id, so we show its approver the memory itself. */
+export function ForgetPreview({ of: approval }: { of: Schemas['Approval'] }): ReactNode {
   const { id } = approval.arguments as { id: string };
-  const { data: memory } = useQuery({
-    queryKey: ['memory', id],
-    queryFn: () => client.request('get', '/v1/memories/{id}', { id }),
-    enabled: can('session.read'),
-  });
+  const { data: memory } = useApiQuery(
+    ['memory', id],
+    (client) => client.request('get', '/v1/memories/{id}', { id }),
+    { needs: ['session.read'] },
+  );
   return memory && <Consequences item={memory} />;
 }
 
 function useQuotes(id: string): UseQueryResult<Schemas['Quotes']> {
-  const { client } = useAccount();
-  return useQuery({
-    queryKey: ['memory quotes', id],
-    queryFn: () => client.request('get', '/v1/memories/{id}/quotes', { id }),
-    gcTime: 0,
-  });
+  return useApiQuery(
+    ['memory quotes', id],
+    (client) => client.request('get', '/v1/memories/{id}/quotes', { id }),
+    { gcTime: 0 },
+  );
 }
 
 function Consequences({ item }: { item: Item }): ReactNode {
@@ -69,7 +62,7 @@ function Consequences({ item }: { item: Item }): ReactNode {
               <ul className="rows">
                 {quotedBy.map((id) => (
                   <li key={id}>
-                    <Quoter id={id} />
+                    <SessionLink id={id} />
                   </li>
                 ))}
               </ul>
@@ -81,7 +74,7 @@ function Consequences({ item }: { item: Item }): ReactNode {
   );
 }
 
-function Quoter({ id }: { id: string }): ReactNode {
+function SessionLink({ id }: { id: string }): ReactNode {
   const { data } = useSession(id);
   return <Link href={`/sessions/${id}`}>{data ? visible(titleOf(data)) : id}</Link>;
 }

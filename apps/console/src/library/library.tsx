@@ -13,7 +13,6 @@ const SECTIONS = [
   { value: 'schedules', label: 'Schedules', needs: 'session.read', Section: Schedules },
 ];
 
-/** Shows memory, files and schedules. */
 export function Library({ id }: { id: string | undefined }): ReactNode {
   const { can, me } = useAccount();
   const [, navigate] = useLocation();
@@ -26,7 +25,7 @@ export function Library({ id }: { id: string | undefined }): ReactNode {
     <Page title="Library">
       <Choice
         legend="Part of the library"
-        isLegendUnseen
+        hidesLegend
         options={open}
         value={id}
         onChange={(value) => navigate(`/library/${value}`)}

@@ -1,25 +1,20 @@
-import { keepPreviousData, useQuery } from '@tanstack/react-query';
+import { keepPreviousData } from '@tanstack/react-query';
 import { Brain, FileText, Plus, Trash2 } from 'lucide-react';
 import { useDeferredValue, useState, type ReactNode } from 'react';
 import type { Schemas } from 'throughline/client';
-import { useAccount } from '../account/account';
-import { ANY } from '../account/keys';
+import { ANY, useApiQuery, usePages } from '../parts/api';
+import { DialogButton } from '../parts/dialog';
 import { Trust } from '../parts/origin';
-import { usePages } from '../parts/pages';
-import { Empty, Loaded, More } from '../parts/states';
+import { Empty, List } from '../parts/states';
 import { visible } from '../parts/visible';
 import { AddMemory } from './add-memory';
 import { Forget } from './forget';
 import { Source } from './source';
 
-type Item = Schemas['Memory'] | Schemas['Passage'];
-
 export function Memory(): ReactNode {
-  const { can } = useAccount();
   const [typed, setTyped] = useState('');
   const query = useDeferredValue(typed.trim());
-  const [dialog, setDialog] = useState<'add' | Item>();
-  const close = (): void => setDialog(undefined);
+
   return (
     <>
       <div className="row">
@@ -31,73 +26,56 @@ export function Memory(): ReactNode {
           value={typed}
           onChange={({ target }) => setTyped(target.value)}
         />
-        {can('knowledge.write') && (
-          <button onClick={() => setDialog('add')}>
-            <Plus /> Add
-          </button>
-        )}
+        <DialogButton needs="knowledge.write" dialog={<AddMemory />}>
+          <Plus /> Add
+        </DialogButton>
       </div>
-      {query ? <Found query={query} onForget={setDialog} /> : <All onForget={setDialog} />}
-      {dialog === 'add' ? (
-        <AddMemory onClose={close} />
-      ) : (
-        dialog && <Forget item={dialog} onClose={close} />
-      )}
+      {query ? <SearchResults query={query} /> : <AllMemories />}
     </>
   );
 }
 
-function All({ onForget }: { onForget: (item: Item) => void }): ReactNode {
-  const { client } = useAccount();
-  const all = usePages(['memory', ANY], (query) =>
+function AllMemories(): ReactNode {
+  const all = usePages(['memory', ANY], (client, query) =>
     client.request('get', '/v1/memories', { query }),
   );
   return (
-    <Loaded query={all}>
-      {(items) =>
-        items.length === 0 ? (
-          <Empty title="Nothing is remembered yet" Icon={Brain}>
-            Ask the assistant to remember something, or add a note or a document.
-          </Empty>
-        ) : (
-          <>
-            {items.map((item) => (
-              <Card key={item.id} item={item} onForget={onForget} />
-            ))}
-            <More query={all}>Show older</More>
-          </>
-        )
+    <List
+      query={all}
+      empty={
+        <Empty title="Nothing is remembered yet" Icon={Brain}>
+          Ask the assistant to remember something, or add a note or a document.
+        </Empty>
       }
-    </Loaded>
+    >
+      {(item) => <Card key={item.id} item={item} />}
+    </List>
   );
 }
 
-function Found({ query, onForget }: { query: string; onForget: (item: Item) => void }): ReactNode {
-  const { client } = useAccount();
-  const found = useQuery({
-    queryKey: ['memory', ANY, query],
-    queryFn: () => client.searchMemories(query, 20),
-    placeholderData: keepPreviousData,
-  });
+function SearchResults({ query }: { query: string }): ReactNode {
+  const found = useApiQuery(
+    ['memory', ANY, query],
+    async (client) => (await client.searchMemories(query, 20)).items,
+    { placeholderData: keepPreviousData },
+  );
   return (
-    <Loaded query={found}>
-      {({ items }) =>
-        items.length === 0 ? (
-          <Empty title="Nothing holds these words">
-            This search finds whole words, not their meaning. Try others.
-          </Empty>
-        ) : (
-          items.map((item, n) => <Card key={`${item.id} ${n}`} item={item} onForget={onForget} />)
-        )
+    <List
+      query={found}
+      empty={
+        <Empty title="Nothing holds these words">
+          This search finds whole words, not their meaning. Try others.
+        </Empty>
       }
-    </Loaded>
+    >
+      {(item, n) => <Card key={`${item.id} ${n}`} item={item} />}
+    </List>
   );
 }
 
-function Card({ item, onForget }: { item: Item; onForget: (item: Item) => void }): ReactNode {
-  const { can } = useAccount();
+function Card({ item }: { item: Schemas['Memory'] | Schemas['Passage'] }): ReactNode {
   const { title, text, trust } = item;
-  const isBeginning = 'length' in item && title !== null;
+  const isDocumentStart = 'length' in item && title !== null;
   return (
     <article className="card stack">
       {title !== null && (
@@ -111,7 +89,7 @@ function Card({ item, onForget }: { item: Item; onForget: (item: Item) => void }
       {item.extractedFrom === 'Windows-1252' && (
         <small>If its letters look wrong, save the file as UTF-8 and add it again.</small>
       )}
-      <p className={isBeginning ? 'clamped' : 'verbatim'} dir="auto">
+      <p className={isDocumentStart ? 'clamped' : 'verbatim'} dir="auto">
         {text}
       </p>
       <div className="row">
@@ -119,16 +97,15 @@ function Card({ item, onForget }: { item: Item; onForget: (item: Item) => void }
           <Source of={item} />
         </div>
         {trust !== 'USER' && trust !== 'INTERNAL_TOOL' && <Trust of={trust} />}
-        {can('knowledge.write') && (
-          <button
-            className="icon"
-            aria-label="Forget"
-            title="Forget"
-            onClick={() => onForget(item)}
-          >
-            <Trash2 />
-          </button>
-        )}
+        <DialogButton
+          needs="knowledge.write"
+          className="icon"
+          aria-label="Forget"
+          title="Forget"
+          dialog={<Forget item={item} />}
+        >
+          <Trash2 />
+        </DialogButton>
       </div>
     </article>
   );

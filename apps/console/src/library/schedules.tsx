@@ -1,20 +1,17 @@
-import { useMutation } from '@tanstack/react-query';
 import { CalendarClock, Plus } from 'lucide-react';
-import { useState, type ReactNode } from 'react';
+import type { ReactNode } from 'react';
 import { describeOccurrence, type Schemas } from 'throughline/client';
 import { Link } from 'wouter';
 import { useAccount } from '../account/account';
-import { ANY } from '../account/keys';
-import { Confirm, Dialog } from '../parts/dialog';
+import { ANY, useAction, usePages } from '../parts/api';
+import { Confirm, Dialog, DialogButton } from '../parts/dialog';
+import { ActionButton } from '../parts/form';
 import { Speaker } from '../parts/origin';
 import { Facts, Section } from '../parts/page';
-import { usePages } from '../parts/pages';
-import { Badge, Empty, Loaded, More, Problem } from '../parts/states';
+import { Badge, Empty, List, Problem } from '../parts/states';
 import { Deadline, Time } from '../parts/time';
 import { visible } from '../parts/visible';
 import { AddSchedule } from './add-schedule';
-
-type Schedule = Schemas['Schedule'];
 
 const STATUSES = {
   active: ['good', 'Active'],
@@ -24,50 +21,48 @@ const STATUSES = {
 } as const;
 
 export function Schedules(): ReactNode {
-  const { client, can } = useAccount();
-  const [isAdding, setAdding] = useState(false);
-  const all = usePages(['schedule', ANY], (query) =>
+  const { can } = useAccount();
+  const all = usePages(['schedule', ANY], (client, query) =>
     client.request('get', '/v1/schedules', { query }),
   );
   return (
     <>
       {can('run.write') && can('session.write') && (
         <div className="actions">
-          <button onClick={() => setAdding(true)}>
+          <DialogButton dialog={<AddSchedule />}>
             <Plus /> New schedule
-          </button>
+          </DialogButton>
         </div>
       )}
-      <Loaded query={all}>
-        {(items) =>
-          items.length === 0 ? (
-            <Empty title="Nothing is planned" Icon={CalendarClock}>
-              A schedule runs a prompt once or repeatedly, and notifies you of the answer.
-            </Empty>
-          ) : (
-            items.map((schedule) => <Card key={schedule.id} schedule={schedule} />)
-          )
+      <List
+        query={all}
+        empty={
+          <Empty title="Nothing is planned" Icon={CalendarClock}>
+            A schedule runs a prompt once or repeatedly, and notifies you of the answer.
+          </Empty>
         }
-      </Loaded>
-      <More query={all}>Show older</More>
-      {isAdding && <AddSchedule onClose={() => setAdding(false)} />}
+      >
+        {(schedule) => <Card key={schedule.id} schedule={schedule} />}
+      </List>
     </>
   );
 }
 
-function Card({ schedule }: { schedule: Schedule }): ReactNode {
-  const { client, can } = useAccount();
+function Card({ schedule }: { schedule: Schemas['Schedule'] }): ReactNode {
   const { id, title, prompt, status, at, cron, timeZone, nextAt, agent, mode } = schedule;
-  const [dialog, setDialog] = useState<'history' | 'delete'>();
-  const close = (): void => setDialog(undefined);
-  const action = status === 'active' ? 'pause' : 'resume';
-  const toggle = useMutation({
-    mutationFn: () => client.request('post', `/v1/schedules/{id}/${action}`, { id }),
-  });
-  const deletion = useMutation({
-    mutationFn: () => client.request('delete', '/v1/schedules/{id}', { id }),
-    onSuccess: close,
-  });
+  const verb = status === 'active' ? 'pause' : 'resume';
+  const toggle = useAction((client) =>
+    client.request('post', `/v1/schedules/{id}/${verb}`, { id }),
+  );
+  const confirmDeletion = (
+    <Confirm
+      title="Delete this schedule?"
+      verb="Delete"
+      perform={(client) => client.request('delete', '/v1/schedules/{id}', { id })}
+    >
+      <p>Its prompt and history are erased. The conversations that it opened stay.</p>
+    </Confirm>
+  );
   const [tone, label] = STATUSES[status];
   return (
     <Section title={visible(title)} actions={<Badge tone={tone}>{label}</Badge>}>
@@ -97,58 +92,44 @@ function Card({ schedule }: { schedule: Schedule }): ReactNode {
       )}
       <Problem error={toggle.error} />
       <div className="actions">
-        <button onClick={() => setDialog('history')}>History</button>
-        {can('run.write') && status !== 'finished' && (
-          <button disabled={toggle.isPending} onClick={() => toggle.mutate()}>
-            {action === 'pause' ? 'Pause' : 'Resume'}
-          </button>
+        <DialogButton dialog={<History id={id} />}>History</DialogButton>
+        {status !== 'finished' && (
+          <ActionButton needs="run.write" action={toggle}>
+            {verb === 'pause' ? 'Pause' : 'Resume'}
+          </ActionButton>
         )}
-        {can('session.write') && (
-          <button className="danger" onClick={() => setDialog('delete')}>
-            Delete…
-          </button>
-        )}
+        <DialogButton needs="session.write" className="danger" dialog={confirmDeletion}>
+          Delete…
+        </DialogButton>
       </div>
-      {dialog === 'history' && <History id={id} onClose={close} />}
-      {dialog === 'delete' && (
-        <Confirm title="Delete this schedule?" verb="Delete" action={deletion} onClose={close}>
-          <p>Its prompt and history are erased. The conversations that it opened stay.</p>
-        </Confirm>
-      )}
     </Section>
   );
 }
 
-function History({ id, onClose }: { id: string; onClose: () => void }): ReactNode {
-  const { client } = useAccount();
+function History({ id }: { id: string }): ReactNode {
   // The key starts with "session", so the list refreshes with every firing and with its run.
-  const all = usePages(['session', ANY, 'of schedule', id], (query) =>
+  const all = usePages(['session', ANY, 'of schedule', id], (client, query) =>
     client.request('get', '/v1/schedules/{id}/occurrences', { id, query }),
   );
   return (
-    <Dialog title="History" onClose={onClose}>
-      <Loaded query={all}>
-        {(items) =>
-          items.length === 0 ? (
-            <p className="muted">Nothing has fallen due yet.</p>
-          ) : (
-            <ul className="rows">
-              {items.map((occurrence) => (
-                <li key={occurrence.id}>
-                  <div className="grow">
-                    <Time at={occurrence.dueAt} />
-                    <small>{describeOccurrence(occurrence)}</small>
-                  </div>
-                  {occurrence.runStatus && (
-                    <Link href={`/sessions/${occurrence.sessionId ?? ''}`}>Open</Link>
-                  )}
-                </li>
-              ))}
-            </ul>
-          )
-        }
-      </Loaded>
-      <More query={all}>Show older</More>
+    <Dialog title="History">
+      <List
+        query={all}
+        className="rows"
+        empty={<p className="muted">Nothing has fallen due yet.</p>}
+      >
+        {(occurrence) => (
+          <li key={occurrence.id}>
+            <div className="grow">
+              <Time at={occurrence.dueAt} />
+              <small>{describeOccurrence(occurrence)}</small>
+            </div>
+            {occurrence.runStatus && (
+              <Link href={`/sessions/${occurrence.sessionId ?? ''}`}>Open</Link>
+            )}
+          </li>
+        )}
+      </List>
     </Dialog>
   );
 }

@@ -4,12 +4,10 @@ import { Link } from 'wouter';
 import { Speaker } from '../parts/origin';
 import { Time } from '../parts/time';
 
+type Stored = Schemas['Memory'] | Schemas['Passage'] | Schemas['Artifact'];
+
 /** Shows where a memory or a file came from. */
-export function Source({
-  of: { origin, sessionId, storedAt },
-}: {
-  of: Pick<Schemas['Memory'], 'origin' | 'sessionId' | 'storedAt'>;
-}): ReactNode {
+export function Source({ of: { origin, sessionId, storedAt } }: { of: Stored }): ReactNode {
   return (
     <small>
       From <Speaker of={origin} />

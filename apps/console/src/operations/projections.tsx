@@ -1,33 +1,32 @@
-import { useMutation, useQuery, useQueryClient } from '@tanstack/react-query';
+import { useQueryClient } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
-import type { Schemas } from 'throughline/client';
-import { useAccount } from '../account/account';
+import type { Client, Schemas } from 'throughline/client';
+import { useAction, useApiQuery } from '../parts/api';
 import { Section } from '../parts/page';
-import { Badge, Loaded, Notice, Problem } from '../parts/states';
+import { Badge, List, Notice, Problem } from '../parts/states';
 import { counted } from '../parts/visible';
 
 type Projection = Schemas['Projection'];
 
 const KEY = ['projections'];
+const readProjections = async (client: Client): Promise<readonly Projection[]> =>
+  (await client.request('get', '/v1/projections')).items;
 const isRebuilding = ({ rebuild }: Projection): boolean =>
   rebuild !== null && rebuild.error === null;
 
 export function Projections(): ReactNode {
-  const { client } = useAccount();
   const queries = useQueryClient();
-  const projections = useQuery({
-    queryKey: KEY,
-    queryFn: async () => (await client.request('get', '/v1/projections')).items,
+  const projections = useApiQuery(KEY, readProjections, {
     staleTime: 0,
     refetchInterval: ({ state }) => (state.data?.some(isRebuilding) ? 300 : 2000),
   });
-  const rebuild = useMutation({
-    mutationFn: (name?: string) =>
-      client.request('post', '/v1/projections/rebuild', { body: { name }, repeatable: true }),
-    async onSuccess({ items }) {
-      await queries.cancelQueries({ queryKey: KEY });
-      queries.setQueryData(KEY, items);
-    },
+  const rebuild = useAction(async (client, _, name?: string) => {
+    const { items } = await client.request('post', '/v1/projections/rebuild', {
+      body: { name },
+      repeatable: true,
+    });
+    await queries.cancelQueries({ queryKey: KEY });
+    queries.setQueryData(KEY, items);
   });
   const isDone = rebuild.isSuccess && projections.data?.every((it) => it.rebuild === null);
   return (
@@ -40,26 +39,22 @@ export function Projections(): ReactNode {
         tables, while the old ones go on serving.
       </small>
       <Problem error={rebuild.error} />
-      <Loaded query={projections}>
-        {(all) => (
-          <ul className="rows projections">
-            {all.map((projection) => (
-              <li key={projection.name}>
-                <Progress of={projection} />
-                <Lag of={projection} />
-                <button
-                  className="quiet"
-                  aria-label={`Rebuild ${projection.name}`}
-                  disabled={isRebuilding(projection)}
-                  onClick={() => rebuild.mutate(projection.name)}
-                >
-                  Rebuild
-                </button>
-              </li>
-            ))}
-          </ul>
+      <List query={projections} className="rows projections">
+        {(projection) => (
+          <li key={projection.name}>
+            <Progress of={projection} />
+            <Lag of={projection} />
+            <button
+              className="quiet"
+              aria-label={`Rebuild ${projection.name}`}
+              disabled={isRebuilding(projection)}
+              onClick={() => rebuild.mutate(projection.name)}
+            >
+              Rebuild
+            </button>
+          </li>
         )}
-      </Loaded>
+      </List>
     </Section>
   );
 }

@@ -1,8 +1,9 @@
-import { useQuery, type UseQueryResult } from '@tanstack/react-query';
+import type { UseQueryResult } from '@tanstack/react-query';
 import { ChartColumn } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
 import type { Schemas } from 'throughline/client';
 import { useAccount } from '../account/account';
+import { useApiQuery } from '../parts/api';
 import { Choice } from '../parts/form';
 import { Section } from '../parts/page';
 import { Empty, Loaded } from '../parts/states';
@@ -14,7 +15,8 @@ type Row = Schemas['Usage'];
 const DAY_MS = 86_400_000;
 const POLL_MS = 10_000;
 const SPANS = [7, 30, 90].map((value) => ({ value, label: `${value} days` }));
-const compact = new Intl.NumberFormat(undefined, { notation: 'compact', maximumFractionDigits: 1 });
+const compact = (count: number): string =>
+  count.toLocaleString(undefined, { notation: 'compact', maximumFractionDigits: 1 });
 const money = (amount: number): string =>
   amount.toLocaleString(
     undefined,
@@ -23,20 +25,11 @@ const money = (amount: number): string =>
       : { minimumFractionDigits: 2, maximumFractionDigits: 2 },
   );
 
+const tokensOf = (row: Row): number => row.inputTokens + row.outputTokens;
 const MEASURES = [
-  {
-    value: 'tokens',
-    label: 'Tokens',
-    of: (row: Row) => row.inputTokens + row.outputTokens,
-    format: (count: number) => compact.format(count),
-  },
+  { value: 'tokens', label: 'Tokens', of: tokensOf, format: compact },
   { value: 'cost', label: 'Cost', of: (row: Row) => row.cost, format: money },
-  {
-    value: 'requests',
-    label: 'Requests',
-    of: (row: Row) => row.requests,
-    format: (count: number) => compact.format(count),
-  },
+  { value: 'requests', label: 'Requests', of: (row: Row) => row.requests, format: compact },
 ] as const;
 
 export function Usage(): ReactNode {
@@ -50,18 +43,22 @@ export function Usage(): ReactNode {
   const [byDay, byModel] = [useUsage('day', days[0]), useUsage('model', days[0])];
   const sum = (rows: readonly Row[], of: (row: Row) => number): number =>
     rows.reduce((total, row) => total + of(row), 0);
+  const bars = days.map((day) => {
+    const rows = byDay.data?.filter((row) => row.day === day) ?? [];
+    return { day, value: sum(rows, measure.of) };
+  });
 
   return (
     <Section title={can('admin', 'auditor') ? 'Usage of this server' : 'Your usage'}>
       <div className="pair">
         <Choice
           legend="Measure"
-          isLegendUnseen
+          hidesLegend
           options={MEASURES}
           value={measure.value}
           onChange={(value) => setMeasure(MEASURES.find((it) => it.value === value) ?? measure)}
         />
-        <Choice legend="Span" isLegendUnseen options={SPANS} value={span} onChange={setSpan} />
+        <Choice legend="Span" hidesLegend options={SPANS} value={span} onChange={setSpan} />
       </div>
       <Loaded query={byDay}>
         {(rows) =>
@@ -74,22 +71,12 @@ export function Usage(): ReactNode {
               <dl className="totals">
                 {MEASURES.map(({ label, of, format }) => (
                   <div key={label}>
-                    <dt>{label}</dt>
+                    <dt className="small">{label}</dt>
                     <dd>{format(sum(rows, of))}</dd>
                   </div>
                 ))}
               </dl>
-              <Chart
-                title={`${measure.label} by day`}
-                format={measure.format}
-                bars={days.map((day) => ({
-                  day,
-                  value: sum(
-                    rows.filter((row) => row.day === day),
-                    measure.of,
-                  ),
-                }))}
-              />
+              <Chart title={`${measure.label} by day`} format={measure.format} bars={bars} />
               <Loaded query={byModel}>{(models) => <Models rows={models} />}</Loaded>
               <small>
                 Days are in UTC. Cost follows the prices in the configuration, and is zero for a
@@ -104,10 +91,7 @@ export function Usage(): ReactNode {
 }
 
 function useUsage(by: string, from: string | undefined): UseQueryResult<Row[]> {
-  const { client } = useAccount();
-  return useQuery({
-    queryKey: ['usage', by, from],
-    queryFn: () => client.listUsage({ by, from }),
+  return useApiQuery(['usage', by, from], (client) => client.listUsage({ by, from }), {
     staleTime: 0,
     refetchInterval: POLL_MS,
   });

@@ -1,10 +1,7 @@
 import { Check, Copy } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
 
-/**
- * Shows text with a copy button. A page without TLS has no clipboard, so there a click selects the
- * text.
- */
+/** Shows text with a copy button. Without TLS there is no clipboard, so a click selects the text. */
 export function Copyable({ text, label }: { text: string; label: string }): ReactNode {
   const [copied, setCopied] = useState('');
   const copy = (): void =>
@@ -13,7 +10,7 @@ export function Copyable({ text, label }: { text: string; label: string }): Reac
       () => undefined,
     );
   return (
-    <div className="copyable">
+    <div className="row copyable">
       <code>{text}</code>
       {isSecureContext && (
         <button

@@ -1,17 +1,44 @@
 import { X } from 'lucide-react';
-import { useId, useLayoutEffect, useRef, type ReactNode } from 'react';
+import {
+  createContext,
+  use,
+  useLayoutEffect,
+  useRef,
+  useState,
+  type PropsWithChildren,
+  type ReactNode,
+} from 'react';
+import { createPortal } from 'react-dom';
+import { useAction, type Perform } from './api';
+import { ActionButton, ActionForm, Button, type ButtonProps } from './form';
 import { Problem } from './states';
 
-interface Props {
-  readonly title: string;
-  readonly onClose: () => void;
-  readonly children: ReactNode;
+const CloseContext = createContext<() => void>(() => undefined);
+
+/** Returns the function that closes the enclosing dialog. Outside a dialog, it does nothing. */
+export function useCloseDialog(): () => void {
+  return use(CloseContext);
 }
 
-/** The dialog is open while it is rendered. The browser traps the focus, and restores it afterwards. */
-export function Dialog({ title, onClose, children }: Props): ReactNode {
+type OpenerProps = ButtonProps & { dialog: ReactNode };
+
+/** Renders `dialog` from the click on the button until the dialog is closed. */
+export function DialogButton({ dialog, ...button }: OpenerProps): ReactNode {
+  const [isOpen, setOpen] = useState(false);
+  return (
+    <CloseContext value={() => setOpen(false)}>
+      <Button {...button} onClick={() => setOpen(true)} />
+      {isOpen && createPortal(dialog, document.body)}
+    </CloseContext>
+  );
+}
+
+type Props = PropsWithChildren<{ title: string }>;
+
+/** The browser traps the focus in the dialog, and restores it afterwards. */
+export function Dialog({ title, children }: Props): ReactNode {
+  const close = useCloseDialog();
   const ref = useRef<HTMLDialogElement>(null);
-  const heading = useId();
   useLayoutEffect(() => {
     const dialog = ref.current;
     dialog?.showModal();
@@ -19,12 +46,10 @@ export function Dialog({ title, onClose, children }: Props): ReactNode {
     return () => dialog?.close();
   }, []);
   return (
-    <dialog ref={ref} aria-labelledby={heading} onClose={onClose}>
+    <dialog ref={ref} aria-label={title} onClose={close}>
       <div className="row">
-        <h2 id={heading} className="grow">
-          {title}
-        </h2>
-        <button className="icon" aria-label="Close" onClick={onClose}>
+        <h2 className="grow">{title}</h2>
+        <button className="icon" aria-label="Close" onClick={close}>
           <X />
         </button>
       </div>
@@ -33,27 +58,50 @@ export function Dialog({ title, onClose, children }: Props): ReactNode {
   );
 }
 
-interface ConfirmProps extends Props {
+interface ActionProps<Result = unknown> extends Props {
   readonly verb: string;
-  readonly action: {
-    readonly mutate: () => void;
-    readonly isPending: boolean;
-    readonly error: Error | null;
-  };
+  readonly perform: Perform<Result>;
+  readonly disabled?: boolean;
 }
 
 /** Asks for confirmation before an action that cannot be undone. */
-export function Confirm({ verb, action, children, ...dialog }: ConfirmProps): ReactNode {
+export function Confirm({ title, verb, perform, disabled, children }: ActionProps): ReactNode {
+  const close = useCloseDialog();
+  const action = useAction(perform, { onSuccess: close });
   return (
-    <Dialog {...dialog}>
+    <Dialog title={title}>
       {children}
       <Problem error={action.error} />
       <div className="actions">
-        <button onClick={dialog.onClose}>Cancel</button>
-        <button className="danger" disabled={action.isPending} onClick={() => action.mutate()}>
+        <button onClick={close}>Cancel</button>
+        <ActionButton className="danger" action={action} disabled={disabled}>
           {verb}
-        </button>
+        </ActionButton>
       </div>
+    </Dialog>
+  );
+}
+
+interface FormProps<Result> extends ActionProps<Result> {
+  /** After a success, this replaces the form. Without it, the dialog closes. */
+  readonly outcome?: (result: Result) => ReactNode;
+}
+
+export function FormDialog<Result>({
+  title,
+  perform,
+  outcome,
+  ...form
+}: FormProps<Result>): ReactNode {
+  const close = useCloseDialog();
+  const action = useAction(perform, { onSuccess: outcome ? undefined : close });
+  return (
+    <Dialog title={title}>
+      {outcome && action.isSuccess ? (
+        outcome(action.data)
+      ) : (
+        <ActionForm action={action} {...form} />
+      )}
     </Dialog>
   );
 }

@@ -1,8 +1,9 @@
-import { useMutation } from '@tanstack/react-query';
 import { Paperclip } from 'lucide-react';
 import { useRef, type ReactNode } from 'react';
 import { safeFileName, sizeOf, type Schemas } from 'throughline/client';
 import { useAccount } from '../account/account';
+import { useAction } from './api';
+import { ActionButton, Button, type ButtonProps } from './form';
 import { Problem, Spinner } from './states';
 import { visible } from './visible';
 
@@ -17,43 +18,37 @@ export function download(name: string, parts: BlobPart[]): void {
 
 /** Shows an artifact's name as a link that downloads it. */
 export function FileLink({ of: { id, name, bytes } }: { of: Schemas['Attachment'] }): ReactNode {
-  const { client, can } = useAccount();
-  const { mutate, isPending, error } = useMutation({
-    async mutationFn() {
-      download(safeFileName(name), [await (await client.downloadArtifact(id)).blob()]);
-    },
+  const { can } = useAccount();
+  const action = useAction(async (client) => {
+    download(safeFileName(name), [await (await client.downloadArtifact(id)).blob()]);
   });
   return (
     <>
-      <button
+      <ActionButton
         className="quiet file"
         title="Download"
-        disabled={isPending || !can('artifact.read')}
-        onClick={() => mutate()}
+        action={action}
+        disabled={!can('artifact.read')}
       >
-        {isPending ? <Spinner /> : <Paperclip />}
+        {action.isPending ? <Spinner /> : <Paperclip />}
         <bdi className="clipped">{visible(name)}</bdi>
         <span className="muted">{sizeOf(bytes)}</span>
-      </button>
-      <Problem error={error} />
+      </ActionButton>
+      <Problem error={action.error} />
     </>
   );
 }
 
-interface PickerProps {
+interface PickerProps extends ButtonProps {
   readonly onPick: (files: File[]) => void;
   readonly accept?: string;
-  readonly label?: string;
-  readonly className?: string;
-  readonly disabled?: boolean;
-  readonly children: ReactNode;
 }
 
-export function FilePicker({ onPick, accept, label, ...button }: PickerProps): ReactNode {
+export function FilePicker({ onPick, accept, ...button }: PickerProps): ReactNode {
   const input = useRef<HTMLInputElement>(null);
   return (
     <>
-      <button type="button" aria-label={label} {...button} onClick={() => input.current?.click()} />
+      <Button {...button} onClick={() => input.current?.click()} />
       <input
         ref={input}
         type="file"

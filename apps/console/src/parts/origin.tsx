@@ -1,4 +1,3 @@
-import { useQuery } from '@tanstack/react-query';
 import {
   CalendarClock,
   Globe,
@@ -16,18 +15,19 @@ import {
 import type { ReactNode } from 'react';
 import type { Schemas } from 'throughline/client';
 import { useAccount } from '../account/account';
+import { useApiQuery } from './api';
 import { Badge } from './states';
 import { visible } from './visible';
 
 type Kind = Schemas['Device']['kind'];
 
-interface Look {
+interface Appearance {
   readonly label: string;
   readonly Icon: LucideIcon;
 }
 
 /** Every other kind of device is a chat channel. */
-export const MACHINE_KINDS: Readonly<Partial<Record<Kind, Look>>> = {
+export const MACHINE_KINDS: Readonly<Partial<Record<Kind, Appearance>>> = {
   mobile: { label: 'Phone', Icon: Smartphone },
   laptop: { label: 'Laptop', Icon: Laptop },
   desktop: { label: 'Desktop', Icon: Monitor },
@@ -36,31 +36,31 @@ export const MACHINE_KINDS: Readonly<Partial<Record<Kind, Look>>> = {
 };
 
 /** A channel needs no entry here. By default it is shown by its name, with a speech bubble. */
-const CHANNEL_LOOKS: Readonly<Partial<Record<Kind, Partial<Look>>>> = {
+const CHANNEL_KINDS: Readonly<Partial<Record<Kind, Partial<Appearance>>>> = {
   telegram: { Icon: Send },
   slack: { Icon: Hash },
   email: { label: 'E-mail', Icon: Mail },
 };
 
-export function lookOf(kind: Kind): Look {
+export function appearanceOf(kind: Kind): Appearance {
   const label = kind.charAt(0).toUpperCase() + kind.slice(1);
-  return MACHINE_KINDS[kind] ?? { label, Icon: MessageCircle, ...CHANNEL_LOOKS[kind] };
+  return MACHINE_KINDS[kind] ?? { label, Icon: MessageCircle, ...CHANNEL_KINDS[kind] };
 }
 
 /** Shows a key, device, pairing or schedule by its name, or by its id if it is another principal's. */
 export function Origin({ id }: { id: string }): ReactNode {
-  const { client, deviceId, can } = useAccount();
-  const { data, isLoading } = useQuery({
-    queryKey: ['origin', id],
-    queryFn: () => client.request('get', '/v1/origins/{id}', { id }),
-    enabled: can('session.read', 'approval.read'),
-  });
+  const { deviceId } = useAccount();
+  const { data, isLoading } = useApiQuery(
+    ['origin', id],
+    (client) => client.request('get', '/v1/origins/{id}', { id }),
+    { needs: ['session.read', 'approval.read'] },
+  );
   if (!data)
     return (
       <span className="origin">{isLoading ? '…' : <code title={id}>{id.slice(0, 8)}</code>}</span>
     );
   const { label, Icon } = data.deviceKind
-    ? lookOf(data.deviceKind)
+    ? appearanceOf(data.deviceKind)
     : { label: 'key', Icon: data.kind === 'schedule' ? CalendarClock : KeyRound };
   return (
     <span className="origin" title={id}>
@@ -89,17 +89,8 @@ export function Speaker({ of: { kind, id, via } }: { of: Schemas['Origin'] }): R
   );
 }
 
-/**
- * Shows where a tool runs. The tool's name supplies that until an approval or a dispatch names the
- * device.
- */
-export function Place({
-  tool,
-  deviceId,
-}: {
-  tool: string;
-  deviceId: string | null | undefined;
-}): ReactNode {
+/** Shows where a tool runs. Until an event names the device, we read the place from the tool's name. */
+export function Place({ tool, deviceId }: { tool: string; deviceId?: string | null }): ReactNode {
   if (deviceId) return <Origin id={deviceId} />;
   const [domain, name = ''] = visible(tool).split('.');
   return domain === 'device' ? name : domain === 'mcp' ? `the MCP server ${name}` : 'the server';

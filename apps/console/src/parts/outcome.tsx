@@ -20,14 +20,7 @@ export function Outcome({ of }: { of: keyof typeof OUTCOMES }): ReactNode {
   return <Badge tone={tone}>{label}</Badge>;
 }
 
-export function Result({
-  of,
-}: {
-  of: Pick<
-    Schemas['Call'],
-    'outcome' | 'code' | 'output' | 'error' | 'trust' | 'artifact' | 'files'
-  >;
-}): ReactNode {
+export function Result({ of }: { of: Schemas['ToolSettledEvent']['data'] }): ReactNode {
   const { outcome, code, output, error, trust, artifact, files } = of;
   return (
     <>
@@ -47,14 +40,12 @@ export function Result({
   );
 }
 
+type Judgement = Pick<Schemas['Judgement'], 'verdict' | 'layer' | 'layers'>;
+
 const VERDICTS = { allow: 'Allowed', ask: 'Asks first', deny: 'Denied' };
 
 /** Shows a verdict, with the reason of the layer that decided it. */
-export function Verdict({
-  of: { verdict, layer, layers },
-}: {
-  of: Pick<Schemas['Judgement'], 'verdict' | 'layer' | 'layers'>;
-}): ReactNode {
+export function Verdict({ of: { verdict, layer, layers } }: { of: Judgement }): ReactNode {
   const reason = layers.find((it) => it.layer === layer)?.reason;
   return (
     <>

@@ -1,5 +1,5 @@
 import { ChevronLeft } from 'lucide-react';
-import { useEffect, useRef, type ReactNode } from 'react';
+import { useEffect, useRef, type PropsWithChildren, type ReactNode } from 'react';
 import { Link } from 'wouter';
 
 interface HeaderProps {
@@ -23,7 +23,7 @@ export function PageHeader({ title, subtitle, back, actions }: HeaderProps): Rea
     if (document.activeElement === document.body) heading.current?.focus();
   }, []);
   return (
-    <header className="page-header">
+    <header className="row page-header">
       {back && (
         <Link href={back} className="button icon back" aria-label="Back">
           <ChevronLeft />
@@ -40,11 +40,9 @@ export function PageHeader({ title, subtitle, back, actions }: HeaderProps): Rea
   );
 }
 
-export function Page({
-  children,
-  isWide,
-  ...header
-}: HeaderProps & { isWide?: boolean; children: ReactNode }): ReactNode {
+type PageProps = PropsWithChildren<HeaderProps & { isWide?: boolean }>;
+
+export function Page({ children, isWide, ...header }: PageProps): ReactNode {
   return (
     <div className="page">
       <PageHeader {...header} />
@@ -55,13 +53,22 @@ export function Page({
   );
 }
 
-interface SectionProps {
-  readonly title: string;
-  readonly actions?: ReactNode;
-  readonly children: ReactNode;
+type Titled = PropsWithChildren<{ title: string }>;
+
+/** Lays out a page that is shown before the user has signed in. */
+export function CenteredPage({ title, children }: Titled): ReactNode {
+  return (
+    <main className="centered-page">
+      <div className="card stack">
+        <img src="icon.svg" alt="" />
+        <h1>{title}</h1>
+        {children}
+      </div>
+    </main>
+  );
 }
 
-export function Section({ title, actions, children }: SectionProps): ReactNode {
+export function Section({ title, actions, children }: Titled & { actions?: ReactNode }): ReactNode {
   return (
     <section className="card stack">
       <div className="row">
@@ -87,5 +94,29 @@ export function Facts({ of }: { of: Readonly<Record<string, ReactNode>> }): Reac
           ),
       )}
     </dl>
+  );
+}
+
+type SplitProps = PropsWithChildren<{ list: ReactNode; isChosen: boolean }>;
+
+/** Shows a list beside its detail. A narrow screen shows only the detail, or the list if none is chosen. */
+export function Split({ list, isChosen, children }: SplitProps): ReactNode {
+  return (
+    <div className={isChosen ? 'split chosen' : 'split'}>
+      <div className="master">{list}</div>
+      <div className="detail">{children}</div>
+    </div>
+  );
+}
+
+type EntryProps = PropsWithChildren<{ href: string; isCurrent?: boolean }>;
+
+export function Entry({ href, isCurrent, children }: EntryProps): ReactNode {
+  return (
+    <li>
+      <Link href={href} className="row entry" aria-current={isCurrent ? 'page' : undefined}>
+        {children}
+      </Link>
+    </li>
   );
 }

@@ -1,26 +1,15 @@
+import type { UseInfiniteQueryResult, UseQueryResult } from '@tanstack/react-query';
 import { LoaderCircle, type LucideIcon } from 'lucide-react';
-import type { ReactNode } from 'react';
+import type { PropsWithChildren, ReactNode } from 'react';
 import { Unreachable, isTransient } from 'throughline/client';
 
-export type Tone = 'plain' | 'good' | 'warn' | 'bad';
+type ToneProps = PropsWithChildren<{ tone?: 'plain' | 'good' | 'warn' | 'bad' }>;
 
-export function Badge({
-  tone = 'plain',
-  children,
-}: {
-  tone?: Tone;
-  children: ReactNode;
-}): ReactNode {
+export function Badge({ tone = 'plain', children }: ToneProps): ReactNode {
   return <span className={`badge ${tone}`}>{children}</span>;
 }
 
-export function Notice({
-  tone = 'plain',
-  children,
-}: {
-  tone?: Tone;
-  children: ReactNode;
-}): ReactNode {
+export function Notice({ tone = 'plain', children }: ToneProps): ReactNode {
   return <div className={`notice ${tone}`}>{children}</div>;
 }
 
@@ -30,21 +19,15 @@ export function Spinner(): ReactNode {
 
 export function Loading(): ReactNode {
   return (
-    <p className="loading" role="status">
+    <p className="row loading" role="status">
       <Spinner /> Loading…
     </p>
   );
 }
 
-export function Empty({
-  title,
-  Icon,
-  children,
-}: {
-  title: string;
-  Icon?: LucideIcon;
-  children?: ReactNode;
-}): ReactNode {
+type EmptyProps = PropsWithChildren<{ title: string; Icon?: LucideIcon }>;
+
+export function Empty({ title, Icon, children }: EmptyProps): ReactNode {
   return (
     <div className="empty">
       {Icon && <Icon />}
@@ -54,13 +37,7 @@ export function Empty({
   );
 }
 
-export function Problem({
-  error,
-  retry,
-}: {
-  error: Error | null | undefined;
-  retry?: () => unknown;
-}): ReactNode {
+export function Problem({ error, retry }: { error: Error | null; retry?: () => void }): ReactNode {
   if (!error) return null;
   return (
     <div className="notice bad row" role="alert">
@@ -68,7 +45,7 @@ export function Problem({
         {error instanceof Unreachable ? 'The server did not answer.' : error.message}
       </span>
       {retry && (
-        <button type="button" onClick={() => retry()}>
+        <button type="button" onClick={retry}>
           Try again
         </button>
       )}
@@ -76,41 +53,46 @@ export function Problem({
   );
 }
 
-interface Reading<Data> {
-  readonly data: Data | undefined;
-  readonly error: Error | null;
-  readonly refetch: () => unknown;
+interface LoadedProps<Data> {
+  readonly query: Pick<UseQueryResult<Data>, 'data' | 'error'> & { refetch: () => unknown };
+  readonly children: (data: Data) => ReactNode;
 }
 
 /** Loaded data stays in view while the server is unreachable, but a refusal removes it. */
-export function Loaded<Data>({
-  query,
-  children,
-}: {
-  query: Reading<Data>;
-  children: (data: Data) => ReactNode;
-}): ReactNode {
+export function Loaded<Data>({ query, children }: LoadedProps<Data>): ReactNode {
   const { data, error, refetch } = query;
   if (data !== undefined && (!error || isTransient(error))) return children(data);
-  return error ? <Problem error={error} retry={refetch} /> : <Loading />;
+  return error ? <Problem error={error} retry={() => void refetch()} /> : <Loading />;
 }
 
-export function More({
-  query,
-  children,
-}: {
-  query: { hasNextPage: boolean; isFetchingNextPage: boolean; fetchNextPage: () => unknown };
-  children: ReactNode;
-}): ReactNode {
+interface ListProps<Item> {
+  readonly query: UseQueryResult<readonly Item[]> | UseInfiniteQueryResult<readonly Item[]>;
+  /** With a class, the items stand in a `ul` of that class. */
+  readonly className?: string;
+  readonly empty?: ReactNode;
+  readonly children: (item: Item, index: number) => ReactNode;
+}
+
+/** Shows each item that a query has loaded, and offers the next page if there is one. */
+export function List<Item>({ query, className, empty, children }: ListProps<Item>): ReactNode {
   return (
-    query.hasNextPage && (
-      <button
-        className="quiet"
-        disabled={query.isFetchingNextPage}
-        onClick={() => query.fetchNextPage()}
-      >
-        {children}
-      </button>
-    )
+    <>
+      <Loaded query={query}>
+        {(items) => {
+          if (items.length === 0) return empty;
+          const shown = items.map(children);
+          return className ? <ul className={className}>{shown}</ul> : shown;
+        }}
+      </Loaded>
+      {'hasNextPage' in query && query.hasNextPage && (
+        <button
+          className="quiet"
+          disabled={query.isFetchingNextPage}
+          onClick={() => void query.fetchNextPage()}
+        >
+          Show older
+        </button>
+      )}
+    </>
   );
 }

@@ -1,4 +1,6 @@
-/** Holds state for `useSyncExternalStore`. However fast it changes, it is drawn once a frame. */
+import { useEffect, useSyncExternalStore } from 'react';
+
+/** Holds state for `useSyncExternalStore`. React sees at most one change a frame. */
 export class Store<State> {
   private readonly listeners = new Set<() => void>();
   private drawn: State;
@@ -15,7 +17,7 @@ export class Store<State> {
     return () => this.listeners.delete(listener);
   };
 
-  protected update(change: Partial<State>): void {
+  update(change: Partial<State>): void {
     this.state = { ...this.state, ...change };
     if (this.isDue) return;
     this.isDue = true;
@@ -25,4 +27,30 @@ export class Store<State> {
       for (const listener of this.listeners) listener();
     });
   }
+}
+
+/** A follower keeps its state current from one of the server's streams. */
+interface Follower<State> extends Pick<Store<State>, 'read' | 'subscribe'> {
+  follow(signal: AbortSignal): Promise<void>;
+  update(change: { error: Error | null }): void;
+}
+
+/** Follows only while the tab is visible, because all tabs share six HTTP/1.1 connections. */
+export function useFollower<State>(follower: Follower<State>): State {
+  const isHidden = useSyncExternalStore(onVisibilityChange, () => document.hidden);
+  useEffect(() => {
+    if (isHidden) return undefined;
+    const controller = new AbortController();
+    follower.update({ error: null });
+    follower.follow(controller.signal).catch((error: unknown) => {
+      if (!controller.signal.aborted) follower.update({ error: error as Error });
+    });
+    return () => controller.abort();
+  }, [follower, isHidden]);
+  return useSyncExternalStore(follower.subscribe, follower.read);
+}
+
+export function onVisibilityChange(listener: () => void): () => void {
+  document.addEventListener('visibilitychange', listener);
+  return () => document.removeEventListener('visibilitychange', listener);
 }

@@ -1,4 +1,5 @@
 import { useEffect, useState, type ReactNode } from 'react';
+import { Field } from './form';
 
 const TICK_MS = 10_000;
 const relative = new Intl.RelativeTimeFormat('en');
@@ -15,7 +16,7 @@ export function useNow(): number {
   return now;
 }
 
-export function exactly(at: string): string {
+export function exactTime(at: string): string {
   return exact.format(new Date(at));
 }
 
@@ -24,7 +25,7 @@ export function Time({ at }: { at: string }): ReactNode {
   const [today] = useState(() => new Date().toDateString());
   const date = new Date(at);
   return (
-    <time dateTime={at} title={exactly(at)}>
+    <time dateTime={at} title={exactTime(at)}>
       {(date.toDateString() === today ? clock : dated).format(date)}
     </time>
   );
@@ -32,18 +33,19 @@ export function Time({ at }: { at: string }): ReactNode {
 
 /** Shows a relative time, such as "5 minutes ago" or "in 2 hours". */
 export function FromNow({ at }: { at: string }): ReactNode {
-  const minutes = (Date.parse(at) - useNow()) / 60_000;
-  const [size, unit] =
-    Math.abs(minutes) < 60
-      ? [1, 'minute' as const]
-      : Math.abs(minutes) < 48 * 60
-        ? [60, 'hour' as const]
-        : [24 * 60, 'day' as const];
   return (
-    <time dateTime={at} title={exactly(at)}>
-      {Math.abs(minutes) < 1 ? 'just now' : relative.format(Math.round(minutes / size), unit)}
+    <time dateTime={at} title={exactTime(at)}>
+      {inWords((Date.parse(at) - useNow()) / 60_000)}
     </time>
   );
+}
+
+function inWords(minutes: number): string {
+  const hours = minutes / 60;
+  if (Math.abs(minutes) < 1) return 'just now';
+  if (Math.abs(hours) < 1) return relative.format(Math.round(minutes), 'minute');
+  if (Math.abs(hours) < 48) return relative.format(Math.round(hours), 'hour');
+  return relative.format(Math.round(hours / 24), 'day');
 }
 
 /** Shows a future moment both as a time of day and relative to now. */
@@ -56,14 +58,14 @@ export function Deadline({ at }: { at: string }): ReactNode {
   );
 }
 
-/** The input shows local time, and reports its value in UTC. */
-export function Instant({
-  value,
-  onChange,
-}: {
-  value: string | undefined;
-  onChange: (at: string | undefined) => void;
-}): ReactNode {
+interface TimeFieldProps {
+  readonly label: string;
+  readonly value: string | undefined;
+  readonly onChange: (at: string | undefined) => void;
+}
+
+/** The field shows local time, and reports its value in UTC. */
+export function TimeField({ label, value, onChange }: TimeFieldProps): ReactNode {
   const local =
     value &&
     new Date(Date.parse(value) - new Date(value).getTimezoneOffset() * 60_000)
@@ -71,14 +73,16 @@ export function Instant({
       .slice(0, 19);
   // The input is uncontrolled, because a half-typed time has no value and would be wiped.
   return (
-    <input
-      type="datetime-local"
-      step={1}
-      max="9999-12-31T00:00"
-      defaultValue={local}
-      onChange={({ target }) =>
-        onChange(target.value ? new Date(target.value).toISOString() : undefined)
-      }
-    />
+    <Field label={label}>
+      <input
+        type="datetime-local"
+        step={1}
+        max="9999-12-31T00:00"
+        defaultValue={local}
+        onChange={({ target }) =>
+          onChange(target.value ? new Date(target.value).toISOString() : undefined)
+        }
+      />
+    </Field>
   );
 }

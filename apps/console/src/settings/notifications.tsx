@@ -1,11 +1,12 @@
-import { useMutation, useQuery } from '@tanstack/react-query';
+import { useMutation } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
-import type { Schemas } from 'throughline/client';
+import type { Client, Schemas } from 'throughline/client';
 import { useAccount } from '../account/account';
-import { Check, toggled } from '../parts/form';
+import { useAction, useApiQuery } from '../parts/api';
+import { ActionButton, Check, toggled } from '../parts/form';
 import { Section } from '../parts/page';
 import { Loaded, Notice, Problem } from '../parts/states';
-import { obstacle, subscription, turnOff, turnOn } from './web-push';
+import { readSettings, turnOff, turnOn, whyUnavailable } from './web-push';
 
 type Kind = Schemas['Push']['mutedKinds'][number];
 
@@ -23,17 +24,7 @@ const KINDS: [Kind, string][] = [
 
 export function Notifications(): ReactNode {
   const { client, deviceId: id } = useAccount();
-  const push = useQuery({
-    queryKey: ['device', id, 'push'],
-    async queryFn() {
-      const { transport, mutedKinds } = await client.request('get', '/v1/devices/{id}/push', {
-        id,
-      });
-      return {
-        mutedKinds,
-        isOn: transport === 'webpush' && !obstacle() && (await subscription()) !== null,
-      };
-    },
+  const push = useApiQuery(['device', id, 'push'], () => readSettings(client, id), {
     staleTime: 0,
   });
   const onSettled = (): Promise<unknown> => push.refetch();
@@ -44,7 +35,7 @@ export function Notifications(): ReactNode {
     onSettled,
   });
   const isOn = push.data?.isOn ?? false;
-  const toggle = push.data && !obstacle() && (
+  const toggle = push.data && !whyUnavailable() && (
     <button
       className={isOn ? undefined : 'primary'}
       disabled={switching.isPending}
@@ -61,7 +52,7 @@ export function Notifications(): ReactNode {
           if (!isOn)
             return (
               <p>
-                {obstacle() ??
+                {whyUnavailable() ??
                   'Hear of approvals and questions while the console is closed. A notification holds none of your text.'}
               </p>
             );
@@ -80,7 +71,7 @@ export function Notifications(): ReactNode {
                   </Check>
                 ))}
               </fieldset>
-              <Test />
+              <TestDelivery />
             </>
           );
         }}
@@ -89,18 +80,15 @@ export function Notifications(): ReactNode {
   );
 }
 
-function Test(): ReactNode {
-  const { client, deviceId: id } = useAccount();
-  const test = useMutation({
-    mutationFn: () => client.request('post', '/v1/devices/{id}/push/test', { id }),
-  });
+function TestDelivery(): ReactNode {
+  const { deviceId: id } = useAccount();
+  const test = useAction((client) => client.request('post', '/v1/devices/{id}/push/test', { id }));
   const wanted = test.data?.notificationId;
-  const { data: delivery } = useQuery({
-    queryKey: ['delivery', wanted],
-    queryFn: async () =>
-      (await client.list('/v1/devices/{id}/deliveries', { id, limit: 20 })).find(
-        ({ notificationId }) => notificationId === wanted,
-      ) ?? null,
+  const read = async (client: Client): Promise<Schemas['Delivery'] | null> => {
+    const newest = await client.list('/v1/devices/{id}/deliveries', { id, limit: 20 });
+    return newest.find(({ notificationId }) => notificationId === wanted) ?? null;
+  };
+  const { data: delivery } = useApiQuery(['delivery', wanted], read, {
     enabled: wanted !== undefined,
     refetchInterval: ({ state }) => (state.data?.status ?? 'retrying') === 'retrying' && 1000,
   });
@@ -117,9 +105,7 @@ function Test(): ReactNode {
         </div>
       )}
       <div className="actions">
-        <button disabled={test.isPending} onClick={() => test.mutate()}>
-          Send a test
-        </button>
+        <ActionButton action={test}>Send a test</ActionButton>
       </div>
     </>
   );

@@ -1,7 +1,7 @@
-import type { Client } from 'throughline/client';
+import type { Client, Schemas } from 'throughline/client';
 
 /** Says why this browser cannot get push notifications, or returns undefined if it can. */
-export function obstacle(): string | undefined {
+export function whyUnavailable(): string | undefined {
   if (!isSecureContext) return 'Notifications need the console to be served over HTTPS.';
   if (!('PushManager' in globalThis))
     return 'This browser has no push. On an iPhone, add the console to the home screen, and open it from there.';
@@ -10,14 +10,24 @@ export function obstacle(): string | undefined {
     : undefined;
 }
 
-export async function subscription(): Promise<PushSubscription | null> {
+/** Push is on only if both the server and this browser have the subscription. */
+export async function readSettings(
+  client: Client,
+  id: string,
+): Promise<Schemas['Push'] & { isOn: boolean }> {
+  const push = await client.request('get', '/v1/devices/{id}/push', { id });
+  const isOn = push.transport === 'webpush' && !whyUnavailable() && (await subscription()) !== null;
+  return { ...push, isOn };
+}
+
+async function subscription(): Promise<PushSubscription | null> {
   return (
     (await (await navigator.serviceWorker.getRegistration())?.pushManager.getSubscription()) ?? null
   );
 }
 
 export async function turnOn(client: Client, id: string): Promise<void> {
-  // Safari asks only within the tap itself, so nothing is awaited before.
+  // Safari asks for permission only during the tap itself, so we await nothing before this.
   if ((await Notification.requestPermission()) !== 'granted')
     throw new Error('The browser did not allow notifications.');
   const { webPushKey } = await client.request('get', '/v1/push');

@@ -62,7 +62,7 @@ const SCREENS = [
     needs: ['admin', 'auditor', 'run.read'],
     Screen: Operations,
   },
-  { path: '/settings', title: 'Settings', Icon: Settings, needs: undefined, Screen: ThisBrowser },
+  { path: '/settings', title: 'Settings', Icon: Settings, Screen: ThisBrowser },
 ];
 
 export function Shell(): ReactNode {
@@ -77,7 +77,7 @@ export function Shell(): ReactNode {
     if (me.shared !== wasShared.current) location.reload();
   }, [me.shared]);
   const main = useRef<HTMLElement>(null);
-  const open = SCREENS.filter(
+  const allowed = SCREENS.filter(
     ({ path, needs }) => (!needs || can(...needs)) && !(me.shared && isPersonal(path)),
   );
   return (
@@ -86,7 +86,7 @@ export function Shell(): ReactNode {
         <button className="skip" onClick={() => main.current?.focus()}>
           Skip to the content
         </button>
-        <Navigation screens={open} />
+        <Navigation screens={allowed} />
         <main ref={main} tabIndex={-1}>
           <div role="status">
             {!isConnected && <p className="banner">The server is out of reach. Reconnecting…</p>}
@@ -95,11 +95,11 @@ export function Shell(): ReactNode {
             {SCREENS.map((screen) => (
               <Route<{ id?: string }> key={screen.path} path={`${screen.path}/:id?`}>
                 {({ id }) =>
-                  open.includes(screen) ? <screen.Screen id={id} /> : <Closed {...screen} />
+                  allowed.includes(screen) ? <screen.Screen id={id} /> : <NoAccess {...screen} />
                 }
               </Route>
             ))}
-            <Redirect to={open[0]?.path ?? '/'} replace />
+            <Redirect to={allowed[0]?.path ?? '/'} replace />
           </Switch>
         </main>
       </div>
@@ -112,7 +112,7 @@ function Navigation({ screens }: { screens: typeof SCREENS }): ReactNode {
   const waiting = (usePendingApprovals().data?.length ?? 0) + useNotices('question').length;
   return (
     <nav className="navigation" aria-label="Screens">
-      <div className="brand">
+      <div className="row brand">
         <img src="icon.svg" alt="" /> Throughline
       </div>
       {screens.map(({ path, title, Icon }) => (
@@ -131,7 +131,7 @@ function Navigation({ screens }: { screens: typeof SCREENS }): ReactNode {
   );
 }
 
-function Closed({ title, needs = [] }: (typeof SCREENS)[number]): ReactNode {
+function NoAccess({ title, needs = [] }: (typeof SCREENS)[number]): ReactNode {
   const { me } = useAccount();
   return (
     <Page title={title}>

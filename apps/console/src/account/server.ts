@@ -1,10 +1,10 @@
 /** The API is served from the same address as the page. */
 export const SERVER_URL = new URL('.', location.href).href;
 
-/**
- * Returns the code in the link that opened this page, and removes it from the address bar and
- * history.
- */
+/** The console retries a request for this long before it shows the error. */
+export const RETRY_MS = 3000;
+
+/** Returns the code in the link that opened this page, and removes it from the history. */
 export function takeInvitation(): string | undefined {
   if (!location.pathname.endsWith('/enroll')) return undefined;
   const code = codeIn(location.hash);
@@ -12,7 +12,7 @@ export function takeInvitation(): string | undefined {
   return code || undefined;
 }
 
-/** People paste the whole link as readily as the code. */
+/** People may paste either the code or the whole link. */
 export function codeIn(text: string): string {
   return text.slice(text.lastIndexOf('#') + 1).trim();
 }
