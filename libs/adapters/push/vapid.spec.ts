@@ -1,7 +1,7 @@
 import { DeploymentKey } from '#libs/settings';
 import { startPushService } from '../../../test/support/web-push';
 import { vapidOf } from './vapid';
-import { VapidTokens } from './web-push';
+import { VapidTokens } from './vapid-tokens';
 
 const ANONYMOUS = 'https://www.rfc-editor.org/rfc/rfc8292';
 
