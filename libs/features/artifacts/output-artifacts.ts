@@ -20,12 +20,11 @@ import { jsonBytes, type Json } from '#libs/platform/json';
 import { Log } from '#libs/platform/logging';
 import type { LargeOutputs } from '#libs/sessions';
 import { Limits } from '#libs/settings';
-import { attachmentOf } from './artifact';
 import { ArtifactEraser } from './artifact-eraser';
-import { Uploads, type Upload } from './uploads';
+import { Uploads, type RunFile } from './uploads';
 
 type Stored = Attachment | { readonly omitted: string };
-type Store = (file: Pick<Upload, 'name' | 'mediaType' | 'content'>) => Promise<Stored>;
+type Store = (file: Omit<RunFile, 'trust'>) => Promise<Stored>;
 
 const TOO_MANY = {
   omitted: `The bytes were left out, because a result holds at most ${MAX_FILES_PER_CALL} files.`,
@@ -47,7 +46,7 @@ export class OutputArtifacts implements LargeOutputs {
   async keep(session: Session, source: Origin, given: Json): Promise<CallResult> {
     const bounded = resultOf({ ok: true, output: given });
     if (bounded.outcome !== 'succeeded') return bounded;
-    const store = this.storeFor(session, source, bounded);
+    const store: Store = (file) => this.store(session, source, { ...file, trust: bounded.trust });
     const { output, files } = await storeBinaries(given, store);
     const result = { ...bounded, output, ...(files.length > 0 && { files }) };
     if (!this.isLarge(output)) return result;
@@ -65,19 +64,13 @@ export class OutputArtifacts implements LargeOutputs {
     return jsonBytes(output) > this.limits.promptOutputBytes;
   }
 
-  private storeFor(session: Session, actor: Origin, { trust }: CallResult): Store {
-    const { id: sessionId, principalId, run } = session;
-    const author = { actor, principalId, correlationId: run?.id ?? null, causationId: null };
-    return (file) =>
-      this.uploads.store(author, { ...file, trust, sessionId }).then(
-        attachmentOf,
-        // The tool has already run, so its result is kept even if the artifact cannot be stored.
-        (error: unknown) => {
-          this.log.error('could not keep an output as an artifact', error, { sessionId });
-          const reason = error instanceof Refusal ? ` ${error.message}` : '';
-          return { omitted: `The bytes could not be stored.${reason}` };
-        },
-      );
+  /** The tool has already run, so its result is kept even if the artifact cannot be stored. */
+  private store(session: Session, source: Origin, file: RunFile): Promise<Stored> {
+    return this.uploads.attach(session, source, file).catch((error: unknown) => {
+      this.log.error('could not keep an output as an artifact', error, { sessionId: session.id });
+      const reason = error instanceof Refusal ? ` ${error.message}` : '';
+      return { omitted: `The bytes could not be stored.${reason}` };
+    });
   }
 }
 

@@ -4,7 +4,6 @@ import type { FileContents, Files } from '#libs/adapters/model';
 import { NotFound, Refusal } from '#libs/contracts';
 import type { Session } from '#libs/engine';
 import type { PromptFiles } from '#libs/sessions';
-import { attachmentOf } from './artifact';
 import { ArtifactReader } from './artifact-reader';
 import { ArtifactContents } from './contents';
 import { Uploads } from './uploads';
@@ -17,19 +16,14 @@ export class ArtifactPromptFiles implements PromptFiles {
     private readonly uploads: Uploads,
   ) {}
 
-  of({ id: sessionId, principalId, agent, run }: Session): Files {
-    const author = {
-      actor: { kind: 'agent', id: agent.name },
-      principalId,
-      correlationId: run?.id ?? null,
-      causationId: null,
-    };
+  of(session: Session): Files {
+    const agent = { kind: 'agent', id: session.agent.name };
     return {
-      read: (id) => this.read(principalId, id),
+      read: (id) => this.read(session.principalId, id),
       keep: (name, text, trust) =>
         this.uploads
-          .store(author, { name, trust, sessionId, content: [Buffer.from(text)] })
-          .then(attachmentOf, (error: unknown) => {
+          .attach(session, agent, { name, trust, content: [Buffer.from(text)] })
+          .catch((error: unknown) => {
             if (error instanceof Refusal) return undefined;
             throw error;
           }),

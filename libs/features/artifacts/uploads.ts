@@ -4,7 +4,16 @@ import { finished } from 'node:stream/promises';
 import { Injectable } from '@nestjs/common';
 import { lookup } from 'mime-types';
 import { Blobs } from '#libs/adapters/blobs';
-import { Conflict, NotFound, TooLarge, Unavailable, type ArtifactView } from '#libs/contracts';
+import {
+  Conflict,
+  NotFound,
+  TooLarge,
+  Unavailable,
+  type ArtifactView,
+  type Attachment,
+  type Origin,
+} from '#libs/contracts';
+import type { Session } from '#libs/engine';
 import { Database, Leases, Streams, type Author } from '#libs/eventing';
 import { derivedId, newId } from '#libs/identity';
 import { Log } from '#libs/platform/logging';
@@ -13,6 +22,7 @@ import { Limits } from '#libs/settings';
 import {
   artifactOf,
   artifacts,
+  attachmentOf,
   deleteArtifact,
   type ArtifactEvent,
   type Metadata,
@@ -30,6 +40,7 @@ export interface Upload extends Pick<Metadata, 'name' | 'trust' | 'sessionId' | 
   readonly idempotencyKey?: string;
 }
 
+export type RunFile = Omit<Upload, 'sessionId'>;
 type Measures = Pick<Metadata, 'bytes' | 'sha256'>;
 
 /**
@@ -74,6 +85,13 @@ export class Uploads {
     }
     if (!(await this.conclude(state.view))) throw new NotFound('session');
     return artifactOf(author.principalId, state);
+  }
+
+  /** Stores a file that arose in the session's active run. */
+  async attach(session: Session, actor: Origin, file: RunFile): Promise<Attachment> {
+    const { id: sessionId, principalId, run } = session;
+    const author = { actor, principalId, correlationId: run?.id ?? null, causationId: null };
+    return attachmentOf(await this.store(author, { ...file, sessionId }));
   }
 
   /** Ends an upload whose node is gone. The tombstone stops that node, should it come back. */

@@ -1,4 +1,3 @@
-export * from './commands/forget-memory';
+export * from './commands/memories';
 export * from './commands/store-document';
-export * from './commands/store-memory';
 export * from './queries';

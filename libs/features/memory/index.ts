@@ -1,7 +1,6 @@
 export * from './handlers';
 export { KeywordRecall } from './keyword-recall';
 export { memories, viewOfMemory } from './memory';
-export { MemoryReader } from './memory-reader';
 export * from './memory.module';
 export * from './passages';
 export * from './ports';

@@ -4,7 +4,7 @@ import { IdentityModule } from '#libs/identity';
 import { SessionsModule } from '#libs/sessions';
 import * as handlers from './handlers';
 import { KeywordRecall } from './keyword-recall';
-import { MemoryReader } from './memory-reader';
+import { MemoryReader } from './queries';
 import { QuoteResolver } from './quote-resolver';
 import { SearchResultEraser } from './search-result-eraser';
 import { MemoryTools } from './tools';

@@ -1,6 +1,8 @@
+import { Injectable } from '@nestjs/common';
 import { Query, QueryBus, QueryHandler, type IQueryHandler } from '@nestjs/cqrs';
-import type { MemoryView, Quotes, SearchResult } from '#libs/contracts';
+import { NotFound, type MemoryView, type Quotes, type SearchResult } from '#libs/contracts';
 import { Streams } from '#libs/eventing';
+import type { MemoryLookup, QuotedMemory } from '#libs/features/ports';
 import { checkedId } from '#libs/identity';
 import { memories, memoryOf } from './memory';
 import { MemoryIndex, type Search } from './ports';
@@ -62,5 +64,22 @@ export class SearchMemoriesHandler implements IQueryHandler<SearchMemories> {
 
   async execute({ principalId, search }: SearchMemories): Promise<SearchResult> {
     return { method: 'keyword', items: await this.index.search(principalId, search) };
+  }
+}
+
+@Injectable()
+export class MemoryReader implements MemoryLookup {
+  constructor(private readonly queries: QueryBus) {}
+
+  async find(principalId: string, memoryId: string): Promise<QuotedMemory | undefined> {
+    try {
+      return {
+        ...(await this.queries.execute(new GetMemory(principalId, memoryId))),
+        ...(await this.queries.execute(new GetQuotes(principalId, memoryId))),
+      };
+    } catch (error) {
+      if (error instanceof NotFound) return undefined;
+      throw error;
+    }
   }
 }

@@ -2,5 +2,4 @@ export type { ScheduleEvent } from './events';
 export * from './handlers';
 export { realignBefore } from './realignment';
 export { progressAfter, schedules, viewOfPlan } from './schedule';
-export { ScheduleReader } from './schedule-reader';
 export * from './schedules.module';

@@ -3,7 +3,7 @@ import { handlersIn } from '#libs/eventing';
 import { IdentityModule } from '#libs/identity';
 import { SessionsModule } from '#libs/sessions';
 import * as handlers from './handlers';
-import { ScheduleReader } from './schedule-reader';
+import { ScheduleReader } from './queries';
 import { ScheduleTools } from './tools';
 
 @Module({

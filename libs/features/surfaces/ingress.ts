@@ -21,6 +21,7 @@ import {
 import type { Content } from './events';
 import { IntentExecutor } from './intent-executor';
 import {
+  RUN_CONTROLS,
   commandIn,
   noticesFor,
   type PairedMessage,
@@ -32,8 +33,6 @@ import type { ReplySender } from './reply-sender';
 import { BROKEN, BUSY, TOO_FAST, say } from './reply-texts';
 import { SenderAdmission } from './sender-admission';
 import type { Surface } from './surface';
-
-const CONTROLS: readonly (string | undefined)[] = ['stop', 'skip', 'approve', 'deny'];
 
 /**
  * The messages of all channels enter here. A message's intent is stored before it is carried out,
@@ -108,7 +107,7 @@ export class Ingress {
   private async limitRate(received: PairedMessage): Promise<Rejection | undefined> {
     const { command, key, to, sentAt = new Date() } = received;
     // Commands that control a run are counted separately, so that a sender over the limit can still stop it.
-    const kind = CONTROLS.includes(command?.name) ? 'control' : 'message';
+    const kind = RUN_CONTROLS.some((name) => name === command?.name) ? 'control' : 'message';
     // A message counts in the minute in which it was sent, because a backlog arrives all at once.
     const minute = Math.floor(sentAt.getTime() / MINUTE_MS);
     const { count } = await this.counters.increment(`chat ${kind}:${to.pairingId}:${minute}`, 60);

@@ -5,18 +5,8 @@ import type { Destination } from './events';
 import { NO_MEDIA, ONLY_COMMAND } from './reply-texts';
 import type { Surface } from './surface';
 
-const COMMANDS = [
-  'pair',
-  'help',
-  'new',
-  'stop',
-  'skip',
-  'status',
-  'approve',
-  'deny',
-  'sessions',
-  'join',
-] as const;
+export const RUN_CONTROLS = ['stop', 'skip', 'approve', 'deny'] as const;
+const COMMANDS = [...RUN_CONTROLS, 'pair', 'help', 'new', 'status', 'sessions', 'join'] as const;
 
 interface ChatCommand {
   readonly name: (typeof COMMANDS)[number];

@@ -1,5 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { CommandBus } from '@nestjs/cqrs';
+import { filter } from 'rxjs';
 import { delayAfter, type Channel, type Inbox } from '#libs/adapters/channels';
 import { Leases, Streams } from '#libs/eventing';
 import { Grants, devices } from '#libs/identity';
@@ -70,12 +71,8 @@ export class SurfaceRunner {
     const sender = new ReplySender(surface, channel, { streams, grants, renderer, log, actor });
 
     const serving = abortScope(held);
-    const watch = grants.watch(credential).subscribe({
-      next: ({ revoked }) => {
-        if (revoked) serving.end();
-      },
-      error: serving.end,
-    });
+    const revocations = grants.watch(credential).pipe(filter(({ revoked }) => revoked));
+    const watch = revocations.subscribe({ next: serving.end, error: serving.end });
     const inbox: Omit<Inbox, 'connected'> = {
       since,
       take: (message) => this.ingress.take(surface, message, sender),

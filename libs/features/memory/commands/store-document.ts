@@ -11,7 +11,7 @@ import {
 import { Grants, authorOf, type Caller } from '#libs/identity';
 import { KeyedMutex } from '#libs/platform/concurrency';
 import { jsonBytes } from '#libs/platform/json';
-import { StoreMemory } from './store-memory';
+import { StoreMemory } from './memories';
 
 interface File {
   readonly name: string;

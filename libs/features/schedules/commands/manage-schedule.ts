@@ -1,6 +1,6 @@
 import { Command, CommandHandler, type ICommandHandler } from '@nestjs/cqrs';
 import { commonScopes, type ScheduleView } from '#libs/contracts';
-import { Streams } from '#libs/eventing';
+import { Eraser, Streams } from '#libs/eventing';
 import {
   Grants,
   assertHasScope,
@@ -11,6 +11,7 @@ import {
   type Caller,
 } from '#libs/identity';
 import { pauseSchedule, resumeSchedule, takeOverSchedule } from '../decisions';
+import type { ScheduleEvent } from '../events';
 import { scheduleOf, schedules } from '../schedule';
 
 /**
@@ -52,5 +53,29 @@ export class SetScheduleStatusHandler implements ICommandHandler<SetScheduleStat
       },
     });
     return scheduleOf(principalId, state).view;
+  }
+}
+
+/** Erases a schedule's prompt and history. The sessions that it opened remain. */
+export class DeleteSchedule extends Command<void> {
+  constructor(
+    readonly caller: Caller,
+    readonly scheduleId: string,
+  ) {
+    super();
+  }
+}
+
+@CommandHandler(DeleteSchedule)
+export class DeleteScheduleHandler implements ICommandHandler<DeleteSchedule> {
+  constructor(private readonly eraser: Eraser) {}
+
+  async execute({ caller, scheduleId }: DeleteSchedule): Promise<void> {
+    const { credential } = caller;
+    const id = checkedId(scheduleId, 'schedule');
+    await this.eraser.erase(schedules, id, authorOf(caller), (schedule): ScheduleEvent[] => {
+      scheduleOf(credential.principalId, schedule);
+      return [{ type: 'schedule.deleted', data: { scheduleId, origin: originOf(credential) } }];
+    });
   }
 }
