@@ -109,9 +109,8 @@ async function listDir(real: string): Promise<Json> {
     .map((entry) => ({ name: entry.name, type: typeOf(entry) }))
     .sort((a, b) => (a.name < b.name ? -1 : 1))
     .slice(0, MAX_ENTRIES);
-  return all.length > entries.length
-    ? { entries, omitted: all.length - entries.length }
-    : { entries };
+  const omitted = all.length - entries.length;
+  return omitted > 0 ? { entries, omitted } : { entries };
 }
 
 function typeOf(entry: Dirent): string {

@@ -25,17 +25,12 @@ export interface Replacing {
   readonly check?: (draft: string, file: string) => Promise<void>;
 }
 
-/**
- * Opens a file by its real path. It follows no symlink that was swapped in, and never blocks on a
- * pipe.
- */
+/** Opens a file by its real path. It follows no symlink that was swapped in, and blocks on no pipe. */
 export function withFile<T>(real: string, use: (file: OpenFile) => Promise<T>): Promise<T> {
   return withFolder(path.dirname(real), async (folder) => {
     const file = path.join(folder.path, path.basename(real));
-    const handle = await open(
-      file,
-      constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK,
-    );
+    const { O_RDONLY, O_NOFOLLOW, O_NONBLOCK } = constants;
+    const handle = await open(file, O_RDONLY | O_NOFOLLOW | O_NONBLOCK);
     try {
       const info = await handle.stat();
       if (!info.isFile()) throw new Error('That is not a file.');
@@ -99,10 +94,8 @@ function sourceOf(handle: FileHandle, bytes: number): Source {
   return {
     bytes,
     async read(start, end) {
-      const { buffer, bytesRead } = await handle.read({
-        buffer: Buffer.alloc(end - start),
-        position: start,
-      });
+      const buffer = Buffer.alloc(end - start);
+      const { bytesRead } = await handle.read({ buffer, position: start });
       return buffer.subarray(0, bytesRead);
     },
   };

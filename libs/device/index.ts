@@ -1,14 +1,13 @@
 export * from './file-tools';
-export * from './fit-output';
 export * from './journal-folder';
 export * from './mcp-config';
 export * from './node-platform';
 export * from './offline/offline-runner';
 export * from './offline/home';
 export * from './offline/offline-sync';
+export { isWaiting } from './offline/local-decisions';
 export * from './offline/local-model';
 export * from './offline/reconciler';
-export * from './offline/trail-folder';
 export { guarded } from './redacting';
 export * from './serve-device';
 export * from './shared-folder';

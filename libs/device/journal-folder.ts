@@ -1,4 +1,4 @@
-import { readdir, stat } from 'node:fs/promises';
+import { stat } from 'node:fs/promises';
 import { CLOCK_MARGIN_MS, type JournalStorage } from '#libs/client';
 import { digestOf } from '#libs/platform/json';
 import { DataFolder } from '#libs/settings';
@@ -31,23 +31,24 @@ export class JournalFolder implements JournalStorage {
     return this.folder.remove(fileOf(key));
   }
 
+  async markOriginal(): Promise<void> {
+    if ((await this.folder.read(ORIGIN_NOTE)) === undefined)
+      await this.folder.create(ORIGIN_NOTE, (await this.origin()).identity);
+  }
+
   /**
    * A device on the server's machine shares its data folder. Restoring that takes back the core's
    * record of a call and this one together, and the call would run again.
    */
   async copiedAt(): Promise<string | undefined> {
-    if ((await this.folder.read(ORIGIN)) === undefined) await this.folder.create(ORIGIN, '');
-    const { ino, birthtimeMs, ctime } = await stat(this.folder.pathOf(ORIGIN));
-    // Linux can give a copy the same inode, and macOS and Windows can keep its time of creation.
-    const identity = `${ino} ${birthtimeMs}`;
-    const noted = await this.folder.read(ORIGIN_NOTE);
-    if (noted === undefined) await this.folder.create(ORIGIN_NOTE, identity);
-    return (noted ?? identity) === identity ? undefined : ctime.toISOString();
+    const { identity, changedAt } = await this.origin();
+    const noted = (await this.folder.read(ORIGIN_NOTE)) ?? identity;
+    return noted === identity ? undefined : changedAt;
   }
 
   /** Yields every entry, and removes the temporary files that a crash has left. */
   async *all(): AsyncIterable<string> {
-    for (const file of await readdir(this.folder.path).catch(() => [])) {
+    for (const file of await this.folder.list()) {
       if (file.endsWith('.tmp')) {
         const draft = await stat(this.folder.pathOf(file)).catch(() => undefined);
         if (draft && Date.now() > draft.mtimeMs + CLOCK_MARGIN_MS) await this.folder.remove(file);
@@ -55,6 +56,15 @@ export class JournalFolder implements JournalStorage {
         yield (await this.folder.read(file)) ?? '';
       }
     }
+  }
+
+  private async origin(): Promise<{ identity: string; changedAt: string }> {
+    const file = this.folder.pathOf(ORIGIN);
+    const { ino, birthtimeMs, ctime } = await stat(file).catch(() =>
+      this.folder.create(ORIGIN, '').then(() => stat(file)),
+    );
+    // Linux can give a copy the same inode, and macOS and Windows can keep its time of creation.
+    return { identity: `${ino} ${birthtimeMs}`, changedAt: ctime.toISOString() };
   }
 }
 

@@ -7,21 +7,15 @@ import {
 } from '#libs/contracts';
 import type { Json } from '#libs/platform/json';
 
-interface Runner<Arguments> {
-  run(args: Arguments, context: CallContext): Promise<Json>;
-}
-
 interface Declaration<Schemas extends ArgumentSchemas> extends Omit<ToolOffer, 'inputSchema'> {
   readonly arguments: Schemas;
-  readonly run: Runner<ArgumentsOf<Schemas>>['run'];
+  readonly run: (args: ArgumentsOf<Schemas>, context: CallContext) => Promise<Json>;
 }
 
-/** Declares a tool of this device, whose arguments are typed from their schemas. */
-export function localTool<const Schemas extends ArgumentSchemas>({
-  arguments: schemas,
-  run,
-  ...offer
-}: Declaration<Schemas>): LocalTool {
-  const runner: Runner<object> = { run };
-  return { offer: { ...offer, inputSchema: inputSchemaOf(schemas) }, ...runner };
+/** Declares a tool of this device. Its arguments are checked against their schemas before it runs. */
+export function localTool<const Schemas extends ArgumentSchemas>(
+  tool: Declaration<Schemas>,
+): LocalTool {
+  const { arguments: schemas, run, ...offer } = tool;
+  return { offer: { ...offer, inputSchema: inputSchemaOf(schemas) }, run: run as LocalTool['run'] };
 }

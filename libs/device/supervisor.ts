@@ -14,10 +14,7 @@ export interface Exit {
   readonly signal: NodeJS.Signals | null;
 }
 
-/**
- * The daemon first sends the job, and later `release` if the command's background processes may
- * stay.
- */
+/** The daemon sends the job, and later `release` if the command's background processes may stay. */
 export type Request = Job | 'release';
 export type Report =
   { readonly pid: number } | { readonly exit: Exit } | { readonly error: string };

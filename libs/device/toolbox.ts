@@ -19,7 +19,7 @@ import { digestOf, jsonBytes } from '#libs/platform/json';
 import type { DataFolder, Redact, ServerConfig } from '#libs/settings';
 import { guarded, redacting } from './redacting';
 
-/** The rest of a hello is for its token and its unsettled calls. */
+/** The tools may take this much of a hello frame. The rest is for the token and unsettled calls. */
 const ROOM_BYTES = MAX_HELLO_BYTES - 128 * 1024;
 
 /** A server that takes longer is offered as it was last seen, and its calls wait for it. */

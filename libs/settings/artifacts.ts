@@ -35,13 +35,8 @@ export function s3Of(
   { s3: given }: z.infer<typeof artifactsSection>,
   { variables }: Environment,
 ): S3Config | undefined {
-  const filled = (setting: 'accessKeyId' | 'secretAccessKey'): string | undefined =>
-    given?.[setting] && fillVariables(`artifacts.s3.${setting}`, given[setting], variables).trim();
-  return (
-    given && {
-      ...given,
-      accessKeyId: filled('accessKeyId'),
-      secretAccessKey: filled('secretAccessKey'),
-    }
-  );
+  if (!given) return undefined;
+  const fill = (setting: 'accessKeyId' | 'secretAccessKey'): string | undefined =>
+    given[setting] && fillVariables(`artifacts.s3.${setting}`, given[setting], variables).trim();
+  return { ...given, accessKeyId: fill('accessKeyId'), secretAccessKey: fill('secretAccessKey') };
 }

@@ -60,9 +60,5 @@ export function readConfig(
 ): Config {
   const text = file === undefined ? '' : readText(file, setting);
   const { limits, policy, ...rest } = parseYaml(configSchemaWith(channels), text, file ?? '');
-  return {
-    ...rest,
-    limits: new Limits(limits),
-    policy: new Policy(policy),
-  };
+  return { ...rest, limits: new Limits(limits), policy: new Policy(policy) };
 }

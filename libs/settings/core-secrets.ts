@@ -1,7 +1,7 @@
 import { unescape } from 'node:querystring';
 import { isJsonObject } from '#libs/platform/json';
 import type { DeploymentKey } from './deployment-key';
-import { credentialsOf, inTurn, redactorOf, type Redact } from './secrets';
+import { credentialsOf, type Redact } from './secrets';
 import type { Settings } from './settings';
 
 /** A shorter credential is often a word such as "postgres" or "lm-studio", which any text may hold. */
@@ -10,9 +10,9 @@ const MIN_LENGTH = 16;
 const SECRET_FIELD = /(token|secret|password|secretAccessKey)$/i;
 const PASSWORD_IN_URL = /\/\/[^:/@]*:([^@]*)@/;
 
-/** Every secret that the core knows. A tool can come across any of them, as in a `.env` file. */
+/** Holds every secret that the core knows. A tool can come across any of them, as in a `.env` file. */
 export class CoreSecrets {
-  /** Takes them, and the token of any key or device, out of a text. */
+  /** Takes these secrets, and the token of any key or device, out of a text. */
   readonly redact: Redact;
 
   constructor(key: DeploymentKey, settings: Settings) {
@@ -23,10 +23,7 @@ export class CoreSecrets {
       ...[databaseUrl, eventStoreUrl].flatMap(passwordsIn),
       ...[...mcpServers.values()].flatMap((server) => Object.values(credentialsOf(server)).flat()),
     ];
-    this.redact = inTurn(
-      key.redact,
-      redactorOf(credentials.filter(({ length }) => length >= MIN_LENGTH)),
-    );
+    this.redact = key.redactorWith(credentials.filter(({ length }) => length >= MIN_LENGTH));
   }
 }
 

@@ -8,12 +8,14 @@ const TAG_BYTES = 16;
 /** All nodes of a deployment share this secret. */
 export class DeploymentKey {
   readonly #secret: string;
-  /** Takes this key, and the token of any key or device, out of a text. */
-  readonly redact: Redact;
 
   constructor(secret: string) {
     this.#secret = secret;
-    this.redact = redactorOf([secret]);
+  }
+
+  /** Makes a function that takes this key and other secrets out of a text, without giving the key away. */
+  redactorWith(others: readonly string[]): Redact {
+    return redactorOf([this.#secret, ...others]);
   }
 
   /** The fingerprint tells keys apart, and is safe to store. */
@@ -26,26 +28,20 @@ export class DeploymentKey {
     return createHmac('sha256', this.#secret).update(`${purpose}\n${text}`).digest('hex');
   }
 
-  /** Only the same purpose decrypts it, so what was stored for one thing serves no other. */
+  /** Decrypting needs the same purpose, so that a text stored for one use serves no other. */
   encrypt(purpose: string, text: string): string {
     const nonce = randomBytes(NONCE_BYTES);
     const cipher = createCipheriv(CIPHER, this.keyFor(purpose), nonce);
-    return Buffer.concat([
-      nonce,
-      cipher.update(text),
-      cipher.final(),
-      cipher.getAuthTag(),
-    ]).toString('base64url');
+    const parts = [nonce, cipher.update(text), cipher.final(), cipher.getAuthTag()];
+    return Buffer.concat(parts).toString('base64url');
   }
 
   decrypt(purpose: string, encrypted: string): string {
     const bytes = Buffer.from(encrypted, 'base64url');
     const cipher = createDecipheriv(CIPHER, this.keyFor(purpose), bytes.subarray(0, NONCE_BYTES));
     cipher.setAuthTag(bytes.subarray(-TAG_BYTES));
-    return Buffer.concat([
-      cipher.update(bytes.subarray(NONCE_BYTES, -TAG_BYTES)),
-      cipher.final(),
-    ]).toString();
+    const body = bytes.subarray(NONCE_BYTES, -TAG_BYTES);
+    return Buffer.concat([cipher.update(body), cipher.final()]).toString();
   }
 
   /** Shows that the sender has the key, without sending it. */

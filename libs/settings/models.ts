@@ -10,6 +10,7 @@ const OWN = 'own';
 
 interface Preset {
   readonly api: Api;
+  /** Another URL for this provider gets the same path, unless it has one of its own. */
   readonly url?: string;
   /** The key in this variable goes to this provider and to no other. */
   readonly keyVariable?: Variable;
@@ -18,15 +19,15 @@ interface Preset {
 /** These providers need no entry in the configuration file. */
 const PRESETS = new Map<string, Preset>(
   Object.entries({
-    openai: { api: 'openai', url: 'https://api.openai.com', keyVariable: 'OPENAI_API_KEY' },
+    openai: { api: 'openai', url: 'https://api.openai.com/v1', keyVariable: 'OPENAI_API_KEY' },
     anthropic: {
       api: 'anthropic',
-      url: 'https://api.anthropic.com',
+      url: 'https://api.anthropic.com/v1',
       keyVariable: 'ANTHROPIC_API_KEY',
     },
     google: {
       api: 'google',
-      url: 'https://generativelanguage.googleapis.com',
+      url: 'https://generativelanguage.googleapis.com/v1beta',
       keyVariable: 'GEMINI_API_KEY',
     },
     openrouter: {
@@ -34,19 +35,10 @@ const PRESETS = new Map<string, Preset>(
       url: 'https://openrouter.ai/api/v1',
       keyVariable: 'OPENROUTER_API_KEY',
     },
-    ollama: { api: 'compatible', url: 'http://127.0.0.1:11434' },
+    ollama: { api: 'compatible', url: 'http://127.0.0.1:11434/v1' },
     compatible: { api: 'compatible' },
   } as const),
 );
-
-/** A URL without a path gets one of these, by the provider's name or else by its API. */
-const USUAL_PATHS = new Map([
-  ['openai', '/v1'],
-  ['anthropic', '/v1'],
-  ['google', '/v1beta'],
-  ['openrouter', '/api/v1'],
-  ['ollama', '/v1'],
-]);
 
 const MODEL_NAME = /^([a-z0-9_-]+)\/(\P{Cc}{1,200})$/u;
 const perMillion = z.number().min(0).max(1_000_000);
@@ -223,8 +215,8 @@ export class Models {
     const apiKey = key?.trim();
     if (apiKey && !/^[\x20-\x7e]+$/.test(apiKey))
       throw new BadSetting(`The key of the provider ${name} holds characters that no key has.`);
-    const usualPath = PRESETS.get(name)?.api === api ? USUAL_PATHS.get(name) : USUAL_PATHS.get(api);
-    const path = pathname === '/' ? (usualPath ?? '') : '';
+    const usualUrl = PRESETS.get(PRESETS.get(name)?.api === api ? name : api)?.url;
+    const path = pathname === '/' && usualUrl ? new URL(usualUrl).pathname : '';
     this.providers.set(name, { api, baseUrl: url.replace(/\/+$/, '') + path, apiKey, keyVariable });
   }
 }

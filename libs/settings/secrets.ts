@@ -20,14 +20,16 @@ export function redactorOf(secrets: readonly string[]): Redact {
     .filter((secret) => secret.length >= MIN_LENGTH)
     .flatMap((secret) => [secret, JSON.stringify(secret).slice(1, -1)])
     .sort((a, b) => b.length - a.length);
+  // Tokens go before all secrets, since a secret that is a part of a token would disguise the rest.
   return (text) =>
-    forms
-      .reduce((rest, form) => rest.replaceAll(form, SECRET_MARKER), text)
-      .replace(OWN_TOKEN, SECRET_MARKER);
+    forms.reduce(
+      (rest, form) => rest.replaceAll(form, SECRET_MARKER),
+      text.replace(OWN_TOKEN, SECRET_MARKER),
+    );
 }
 
 /** Makes a function that also takes a server's credentials out of a text. Servers quote them back. */
-export function redactorFor(server: McpEndpoint): Redact {
+export function redactorFor(server: Partial<McpEndpoint>): Redact {
   const { values, passwords } = credentialsOf(server);
   const redact = redactorOf([...values, ...passwords]);
   return (text) =>
@@ -38,12 +40,10 @@ export function redactorFor(server: McpEndpoint): Redact {
 }
 
 /** Returns the values whose names suggest a credential, and the passwords in URLs. */
-export function credentialsOf({
-  env,
-  headers,
-  url,
-  args,
-}: McpEndpoint): Record<'values' | 'passwords', string[]> {
+export function credentialsOf(
+  server: Partial<McpEndpoint>,
+): Record<'values' | 'passwords', string[]> {
+  const { env = {}, headers = {}, url, args = [] } = server;
   const query = url !== undefined && URL.canParse(url) ? [...new URL(url).searchParams] : [];
   const flags = args.map((arg, n): [string, string] => {
     const [, flag, value] = /^(--?[\w-]+)=(.*)$/s.exec(arg) ?? [];
@@ -71,7 +71,7 @@ export function redacted<T extends Json>(value: T, redact: Redact): T {
   return someText(value, (text) => redact(text) !== text) ? (mapTexts(value, redact) as T) : value;
 }
 
-/** Whether any text of a value, or any of its keys, passes the test. */
+/** Tells whether any text of a value, or any of its keys, passes the test. */
 export function someText(value: Json | undefined, test: (text: string) => boolean): boolean {
   if (typeof value === 'string') return test(value);
   if (Array.isArray(value)) return value.some((item: Json) => someText(item, test));

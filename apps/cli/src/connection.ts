@@ -1,4 +1,4 @@
-import { Client, type Schemas } from '#libs/client';
+import { ApiError, Client, type Schemas } from '#libs/client';
 import {
   BadSetting,
   DataFolder,
@@ -92,6 +92,11 @@ export class Connection {
       `${this.folder.pathOf(LOGIN_FILE)} is damaged. Run "${PROGRAM} logout", and log in again.`,
     );
   }
+}
+
+/** Tells whether the core has refused the token. */
+export function isUnauthorized(error: unknown): error is ApiError & { status: 401 } {
+  return error instanceof ApiError && error.status === 401;
 }
 
 export function connect(): Promise<Client> {

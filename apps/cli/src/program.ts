@@ -1,10 +1,10 @@
 import { readFileSync } from 'node:fs';
-import { Command } from 'commander';
 import { addAgents } from './commands/agents';
 import { addApprovals } from './commands/approvals';
 import { addArtifacts } from './commands/artifacts';
 import { addAudit } from './commands/audit';
 import { addChat } from './commands/chat';
+import { Command } from './commands/command';
 import { addDevice } from './commands/device';
 import { addDevices } from './commands/devices';
 import { addDoctor } from './commands/doctor';

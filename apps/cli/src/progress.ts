@@ -37,8 +37,8 @@ export class PhaseBars {
     this.show(phase, done, share > 0 ? Math.round(done / share) : Number.MAX_SAFE_INTEGER);
   }
 
-  stop(): void {
+  readonly stop = (): void => {
     this.current?.bar.stop();
     this.current = undefined;
-  }
+  };
 }

@@ -1,5 +1,5 @@
-import Table from 'cli-table3';
 import { printable } from '#libs/contracts/vocabulary';
+import { messageOf } from '#libs/platform/logging';
 
 export { printable, shortened } from '#libs/contracts/vocabulary';
 
@@ -15,6 +15,13 @@ export function indented(text: string): string {
   return text.replaceAll('\n', '\n  ');
 }
 
+/** Formats an instant in local time, to the minute. */
+export function when(instant: string | null): string {
+  return instant
+    ? new Date(instant).toLocaleString('sv', { dateStyle: 'short', timeStyle: 'short' })
+    : '';
+}
+
 export function say(text: string): void {
   process.stdout.write(`${printable(text)}\n`);
 }
@@ -24,47 +31,25 @@ export function remark(text: string): void {
   process.stderr.write(`${printable(text)}\n`);
 }
 
-export interface OutputOptions {
-  readonly json?: boolean;
+/** Reports an error or a warning on one line, so that it cannot pass for several. */
+export function complain(problem: unknown): void {
+  remark(oneLine(messageOf(problem)));
 }
 
-/** Prints `value` with --json, and `text` otherwise. Escaping does not change the JSON's value. */
-export function show({ json }: OutputOptions, value: unknown, text: string): void {
-  say(json ? JSON.stringify(value, null, 2) : text);
+export function hasTerminal(): boolean {
+  return process.stdin.isTTY && process.stderr.isTTY;
 }
 
-export function showTable<Item>(
-  options: OutputOptions,
-  items: readonly Item[],
-  whenEmpty: string,
-  columns: Readonly<Record<string, (item: Item) => string>>,
-): void {
-  show(options, items, items.length === 0 ? whenEmpty : tableOf(items, columns));
-}
-
-export function tableOf<Item>(
-  items: readonly Item[],
-  columns: Readonly<Record<string, (item: Item) => string>>,
-): string {
-  const edges = ['top', 'bottom'].flatMap((edge) => [
-    edge,
-    `${edge}-mid`,
-    `${edge}-left`,
-    `${edge}-right`,
-  ]);
-  const lines = [...edges, 'left', 'left-mid', 'mid', 'mid-mid', 'right', 'right-mid'];
-  const table = new Table({
-    head: Object.keys(columns),
-    chars: { ...Object.fromEntries(lines.map((line) => [line, ''])), middle: '  ' },
-    style: { head: [], border: [], 'padding-left': 0, 'padding-right': 0 },
-  });
-  for (const item of items) table.push(Object.values(columns).map((cell) => oneLine(cell(item))));
-  return table.toString().replace(/ +$/gm, '');
-}
-
-/** Formats an instant in local time, to the minute. */
-export function when(instant: string | null): string {
-  return instant
-    ? new Date(instant).toLocaleString('sv', { dateStyle: 'short', timeStyle: 'short' })
-    : '';
+/** Asks a question of yes or no. The end of the input counts as no. */
+export async function confirm(question: string): Promise<boolean> {
+  const { createInterface } = await import('node:readline');
+  const { stdin: input, stderr: output } = process;
+  const terminal = createInterface({ input, output, prompt: `${question} [y/N] ` });
+  terminal.prompt();
+  try {
+    for await (const answer of terminal) return /^y(es)?$/i.test(answer.trim());
+    return false;
+  } finally {
+    terminal.close();
+  }
 }

@@ -44,8 +44,7 @@ export class Journal {
 
   /** Notes the core's time on the first link, since the journal knows nothing of earlier calls. */
   async start(at: string): Promise<void> {
-    // The first look marks the storage, so that a later copy of it can be recognised.
-    await this.storage.copiedAt?.();
+    await this.storage.markOriginal?.();
     if (!(await this.storage.read(STARTED_AT))) await this.storage.write(STARTED_AT, at);
   }
 

@@ -6,6 +6,8 @@ export interface JournalStorage {
   write(key: string, text: string): Promise<void>;
   remove(key: string): Promise<void>;
   all(): AsyncIterable<string>;
-  /** If the storage is a copy, as from a backup, when that was made. It may lack later entries. */
+  /** Marks the storage once, so that a later copy of it can be recognised. */
+  markOriginal?(): Promise<void>;
+  /** Returns when the storage was copied, as from a backup, if it was. It may lack later entries. */
   copiedAt?(): Promise<string | undefined>;
 }

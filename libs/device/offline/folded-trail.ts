@@ -14,10 +14,7 @@ const UPLOAD_LENGTH = 16 * 1024 * 1024;
 /** Folds the entries of a trail that follow a given one. */
 export class FoldedTrail {
   readonly runs = new Map<string, LocalRun>();
-  /**
-   * No run was open after this entry, so an upload can end there. It stops moving once the upload
-   * is large.
-   */
+  /** An upload can end at this entry, as no run was open after it. A large upload grows no further. */
   idleAt: Tip | null = null;
   /** This is the first entry that is not as the device wrote it. */
   damagedAt: number | undefined;

@@ -1,5 +1,4 @@
 import type { KeyObject } from 'node:crypto';
-import { readdir } from 'node:fs/promises';
 import { z } from 'zod';
 import { jsonIn, publicKeyNameOf, privateKeyFrom } from '#libs/contracts/seals';
 import { CLOCK_SKEW_MS, CLOCK_STEP_MS, isSignedDelegation, type Delegation } from '#libs/engine';
@@ -8,6 +7,8 @@ import { DataFolder } from '#libs/settings';
 
 const CLOCK_GRAIN_MS = 30_000;
 const KEY_FILE = 'device.key';
+const PROFILE_FILE = 'device.json';
+const DELEGATION_FILE = 'delegation.json';
 
 /** The device may not work offline, or cannot do this without the core. The message says why. */
 export class OfflineRefusal extends Error {}
@@ -42,8 +43,7 @@ export class DeviceHome {
   }
 
   static async allIn(data: DataFolder): Promise<DeviceHome[]> {
-    const names = await readdir(data.pathOf('edge')).catch(() => []);
-    return names
+    return (await data.list('edge'))
       .filter((name) => /^[0-9a-f]{16}$/.test(name))
       .map((name) => new DeviceHome(new DataFolder(data.pathOf(`edge/${name}`))));
   }
@@ -58,39 +58,39 @@ export class DeviceHome {
     const [flaw, remove] =
       seed === undefined ? ['missing', 'remove'] : ['damaged', 'remove it and'];
     throw new OfflineRefusal(
-      `${folder.pathOf(KEY_FILE)} is ${flaw}. Restore it from a backup. To go on with a new key instead, ${remove} ${folder.pathOf('device.json')}, and attach the device.`,
+      `${folder.pathOf(KEY_FILE)} is ${flaw}. Restore it from a backup. To go on with a new key instead, ${remove} ${folder.pathOf(PROFILE_FILE)}, and attach the device.`,
     );
   }
 
   /** Returns undefined if the device has never held a delegation. */
   async profile(): Promise<Profile | undefined> {
-    return profile.safeParse(jsonIn((await this.folder.read('device.json')) ?? '')).data;
+    return profile.safeParse(jsonIn((await this.folder.read(PROFILE_FILE)) ?? '')).data;
   }
 
   /** The core has just issued the delegation, so the current time is trusted. */
   async hold(delegation: Delegation, given: Pick<Profile, 'url' | 'lending'>): Promise<void> {
     const { deviceId, slug, key: coreKey } = delegation;
-    await this.folder.write('device.json', JSON.stringify({ ...given, deviceId, slug, coreKey }));
-    await this.folder.write('delegation.json', JSON.stringify(delegation));
+    await this.folder.write(PROFILE_FILE, JSON.stringify({ ...given, deviceId, slug, coreKey }));
+    await this.folder.write(DELEGATION_FILE, JSON.stringify(delegation));
     await this.folder.write('clock', new Date().toISOString());
   }
 
   async lend(lending: Lending): Promise<void> {
     const known = await this.profile();
-    if (known) await this.folder.write('device.json', JSON.stringify({ ...known, lending }));
+    if (known) await this.folder.write(PROFILE_FILE, JSON.stringify({ ...known, lending }));
   }
 
-  async holdsAny(): Promise<boolean> {
-    return (await this.folder.read('delegation.json')) !== undefined;
+  async hasDelegation(): Promise<boolean> {
+    return (await this.folder.read(DELEGATION_FILE)) !== undefined;
   }
 
   dropDelegation(): Promise<void> {
-    return this.folder.remove('delegation.json');
+    return this.folder.remove(DELEGATION_FILE);
   }
 
   /** Returns a delegation that is valid now, or throws a refusal that says why there is none. */
   async delegation(now = new Date()): Promise<Delegation> {
-    const [text, known] = await Promise.all([this.folder.read('delegation.json'), this.profile()]);
+    const [text, known] = await Promise.all([this.folder.read(DELEGATION_FILE), this.profile()]);
     if (text === undefined)
       throw new OfflineRefusal(
         'This device holds no delegation. The owner enables one with "devices delegate", and the device gets it while it is attached.',
@@ -118,10 +118,7 @@ export class DeviceHome {
     return delegation;
   }
 
-  /**
-   * Returns the latest time that the device has seen, so that setting the clock back revives no
-   * delegation.
-   */
+  /** Returns the latest time seen before, so that setting the clock back revives no delegation. */
   async noteTime(now: Date): Promise<number> {
     const seen = Date.parse((await this.folder.read('clock')) ?? '') || 0;
     if (now.getTime() > seen + CLOCK_GRAIN_MS) await this.folder.write('clock', now.toISOString());

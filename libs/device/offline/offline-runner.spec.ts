@@ -51,6 +51,15 @@ it('makes reads side by side', async () => {
   await entriesOf(runner);
 });
 
+it("fails a direct run at its agent's step limit, as the core does", async () => {
+  await delegate({ agent: { limits: { steps: 1, toolCalls: 50 } } });
+  const runner = new OfflineRunner(home, async () => [toolOf('look', 'read', async () => 'seen')]);
+  const { calls, ending } = await begin(runner, 'look');
+  expect(calls).toMatchObject([{ outcome: 'succeeded' }]);
+  expect(ending).toMatchObject({ type: 'run.failed', data: { code: 'run.step_limit' } });
+  await entriesOf(runner);
+});
+
 it('asks again for a call that was approved under a delegation that has since narrowed', async () => {
   const save = jest.fn(async () => 'saved');
   const runner = new OfflineRunner(home, async () => [toolOf('save', 'write', save)]);

@@ -7,6 +7,7 @@ import {
   History,
   cancelRun,
   directStep,
+  effortLeft,
   failRun,
   isInFlight,
   localAddressOf,
@@ -54,11 +55,10 @@ export class OfflineRunner {
 
   /** Returns the id of the new run. */
   async begin({ content, engine, mode, trust, via }: RunRequest): Promise<string> {
+    // A missing model is refused now, before the trail holds a run that cannot take a step.
+    if (engine === 'model') this.model();
     const delegation = await this.home.delegation();
-    if (jsonBytes(content) > MAX_CONTENT_BYTES)
-      throw new OfflineRefusal(
-        `Offline, a message or a call holds at most ${MAX_CONTENT_BYTES} bytes.`,
-      );
+    assertFits('a message or a call', content);
     const origin = { kind: 'device', id: delegation.deviceId, via };
     this.trail.forget();
     let runId = '';
@@ -111,10 +111,7 @@ export class OfflineRunner {
     return callId;
   }
 
-  /**
-   * A run that another process has claimed is left alone. Aborting cancels the run, unless it
-   * waits.
-   */
+  /** A run that another process has claimed is left alone. An abort cancels a run unless it waits. */
   advance(runId: string, signal: AbortSignal, onMove?: (run: LocalRun) => void): Promise<LocalRun> {
     return this.mutex.run(runId, async () => {
       await this.trail.decideOn(runId, (run, now) => {
@@ -187,28 +184,29 @@ export class OfflineRunner {
   ): Promise<unknown> {
     const { id: runId, delegation } = run;
     const { limits } = delegation.agent;
-    if (run.engine === 'model' && run.state.steps >= limits.steps)
+    if (effortLeft(run.state, limits).steps <= 0)
       return this.fail(runId, tooManySteps(run.state.steps));
     const append = (event: TrailEvent): Promise<LocalRun> =>
       this.trail.decideOn(runId, () => [event]).then(() => this.find(runId));
     const step =
       run.engine === 'model'
         ? await this.model().step(run, tools, append, signal)
-        : {
-            ...directStep(History.of(run.events), toolsUnder(delegation, tools)),
-            messageId: newMessageId(),
-          };
-
-    if (jsonBytes(step) > MAX_CONTENT_BYTES)
-      throw new OfflineRefusal(`Offline, a step holds at most ${MAX_CONTENT_BYTES} bytes.`);
+        : directStep(History.of(run.events), toolsUnder(delegation, tools));
+    const identified = { messageId: newMessageId(), ...step };
+    assertFits('a step', identified);
     return this.trail.decideOn(runId, ({ session, state }) =>
-      toTrail(recordStep(session, state, step, limits)),
+      toTrail(recordStep(session, state, identified, limits)),
     );
   }
 
   private fail(runId: string, failure: Failure): Promise<unknown> {
     return this.trail.decideOn(runId, ({ state }) => toTrail(failRun(state, failure)));
   }
+}
+
+function assertFits(what: string, value: unknown): void {
+  if (jsonBytes(value) > MAX_CONTENT_BYTES)
+    throw new OfflineRefusal(`Offline, ${what} holds at most ${MAX_CONTENT_BYTES} bytes.`);
 }
 
 function claim(run: LocalRun): TrailEvent[] {

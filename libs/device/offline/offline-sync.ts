@@ -6,10 +6,7 @@ import type { DeviceHome, Lending } from './home';
 import { Reconciler } from './reconciler';
 
 const TICK_MS = 3000;
-/**
- * A call that is queued while the device is attached stays here this long, and delays the upload
- * meanwhile.
- */
+/** A call that is queued while the device is attached stays this long, and delays the upload. */
 const LOCAL_WAIT_MS = 5 * 60_000;
 const RENEW_MS = 10 * 60_000;
 
@@ -19,12 +16,8 @@ export function describeHandOver({ tool, handOver }: LocalCall): string {
     : `The core did not take the waiting call of ${tool}. ${handOver?.refusal ?? ''}`;
 }
 
-export function describeReport({
-  trailId,
-  entries,
-  findings,
-  findingCount,
-}: Schemas['TrailReport']): string {
+export function describeReport(report: Schemas['TrailReport']): string {
+  const { trailId, entries, findings, findingCount } = report;
   const verdict =
     findingCount === 0
       ? 'It found nothing wrong.'
@@ -36,10 +29,7 @@ export function describeErasure({ first, last }: ErasedSpan): string {
   return `Erased the entries ${first} to ${last.seq} of the trail, as the core has.`;
 }
 
-/**
- * While the daemon is attached, this renews the delegation, hands over waiting calls, and uploads
- * and erases trails.
- */
+/** Runs the steps of the `Reconciler` whenever they are due, while the daemon is attached. */
 export class OfflineSync {
   private readonly reconciler: Reconciler;
   private readonly news = new Wakeup();
@@ -63,7 +53,7 @@ export class OfflineSync {
   readonly onLink = (news: 'attached' | 'detached' | 'delegation'): void => {
     if (news === 'delegation') this.isOffered = true;
     else this.attachedAt = news === 'attached' ? new Date() : undefined;
-    if (news === 'attached') this.reconciler.forget();
+    if (news === 'attached') this.reconciler.trail.forget();
     this.reportedFailures.clear();
     this.renewAt = 0;
     this.news.notify();
@@ -82,14 +72,14 @@ export class OfflineSync {
   /** The core still takes the trail of a device that it has revoked. */
   async leave(): Promise<void> {
     if (!(await this.home.profile())) return;
-    this.reconciler.forget();
-    await this.reconciler
-      .stopAfterRevocation()
-      .then(() => this.upload())
-      .then(() => this.erase())
-      .catch((error: unknown) => {
-        this.report(`Could not send the trail: ${messageOf(error)} "edge sync" tries again.`);
-      });
+    this.reconciler.trail.forget();
+    try {
+      await this.reconciler.stopAfterRevocation();
+      await this.upload();
+      await this.erase();
+    } catch (error) {
+      this.report(`Could not send the trail: ${messageOf(error)} "edge sync" tries again.`);
+    }
   }
 
   /** A step that fails holds up no other. */

@@ -23,28 +23,21 @@ export async function perform(
   stopping: AbortSignal,
 ): Promise<CallResult> {
   const { id: callId, arguments: args, dispatch } = call;
-  const { signal, end } = abortScope(stopping);
-  const expiry = setTimeout(end, Date.parse(dispatch?.device?.deadline ?? '') - Date.now());
+  const timeoutMs = Date.parse(dispatch?.device?.deadline ?? '') - Date.now();
+  const { signal, end } = abortScope(stopping, timeoutMs);
   try {
     const abortion = untilAborted(signal).then(() => Promise.reject(new Error('aborted')));
-    const output = await Promise.race([
-      tool.run(args as JsonObject, { callId, signal, progress: () => undefined }),
-      abortion,
-    ]);
+    const running = tool.run(args as JsonObject, { callId, signal, progress: () => undefined });
+    const output = await Promise.race([running, abortion]);
     return resultOf({ ok: true, output: fitOutput(output, TRAIL_ROOM) });
   } catch (error) {
-    if (!signal.aborted)
-      return resultOf({
-        ok: false,
-        error: messageOf(error),
-        uncertain: error instanceof OutcomeUnknown && !dispatch?.repeatable,
-      });
+    const uncertain = error instanceof OutcomeUnknown && !dispatch?.repeatable;
+    if (!signal.aborted) return resultOf({ ok: false, error: messageOf(error), uncertain });
     const why = stopping.aborted
       ? coreResult('cancelled', 'run.ended', 'The run was cancelled.')
       : coreResult('failed', 'tool.timeout', 'The tool did not answer in time.');
     return unanswered(call, why);
   } finally {
-    clearTimeout(expiry);
     end();
   }
 }

@@ -23,12 +23,9 @@ import { TrailFolder } from './trail-folder';
 const PART_BYTES = 2 * MAX_ENTRY_BYTES;
 const PART_ENTRIES = 500;
 
-/**
- * Reconciles a device with its core. Each step can be repeated, after a crash or by two processes
- * at once.
- */
+/** Reconciles a device with its core. Each step can be repeated, even by two processes at once. */
 export class Reconciler {
-  private readonly trail: TrailFolder;
+  readonly trail: TrailFolder;
 
   constructor(
     private readonly home: DeviceHome,
@@ -94,17 +91,12 @@ export class Reconciler {
     );
   }
 
-  /**
-   * Uploads the entries up to the last one after which no run was open. A damaged trail is sent as
-   * it is.
-   */
+  /** Uploads up to the last entry after which no run was open. A damaged trail is sent as it is. */
   async *upload(): AsyncIterable<Schemas['TrailReport']> {
     for (;;) {
       const { after, tip, idleAt, damagedAt } = await this.trail.read();
-      const end = await this.trail.fixUploadEnd(
-        nextSeq(after),
-        damagedAt === undefined ? idleAt : tip,
-      );
+      const wanted = damagedAt === undefined ? idleAt : tip;
+      const end = await this.trail.fixUploadEnd(nextSeq(after), wanted);
       if (!end) return;
       const report = await this.send(nextSeq(after), end);
       await this.trail.markReconciled(end);
@@ -116,19 +108,13 @@ export class Reconciler {
   /** Removes this device's copy of each trail that the core has erased. */
   async erase(): Promise<ErasedSpan[]> {
     try {
-      return await this.trail.erase(
-        (await this.client.request('get', '/v1/edge/erased-trails')).tips,
-      );
+      const { tips } = await this.client.request('get', '/v1/edge/erased-trails');
+      return await this.trail.erase(tips);
     } catch (error) {
       // The core tells nothing to a device that it revoked long ago.
       if (error instanceof ApiError && error.status === 401) return [];
       throw error;
     }
-  }
-
-  /** Drops what has been read, because the files may have been edited since. */
-  forget(): void {
-    this.trail.forget();
   }
 
   /** Expires what is overdue, ends what a dead process has left, and decides on each other open run. */
@@ -137,9 +123,8 @@ export class Reconciler {
   ): Promise<void> {
     const abandon = (run: LocalRun): TrailEvent[] =>
       run.state.suspension || isAttended(run) ? [] : abandonRun(run);
-    for (const { id } of [...(await this.trail.read()).runs.values()].filter(
-      ({ ending }) => !ending,
-    ))
+    const { runs } = await this.trail.read();
+    for (const { id } of [...runs.values()].filter(({ ending }) => !ending))
       for (const step of [expireOverdue, abandon, decision]) await this.trail.decideOn(id, step);
   }
 
@@ -148,18 +133,11 @@ export class Reconciler {
     call: LocalCall,
   ): Promise<{ coreRunId: string | null; refusal: string | null }> {
     const trust = tainted ? 'EXTERNAL_UNTRUSTED' : 'USER';
-    const body = {
-      callId: call.id,
-      tool: call.tool,
-      arguments: call.arguments as JsonObject,
-      trust,
-      via: origin.via,
-    } as const;
+    const { id: callId, tool, arguments: args } = call;
+    const body = { callId, tool, arguments: args as JsonObject, trust, via: origin.via } as const;
     try {
-      return {
-        coreRunId: (await this.client.request('post', '/v1/edge/calls', { body })).runId,
-        refusal: null,
-      };
+      const { runId } = await this.client.request('post', '/v1/edge/calls', { body });
+      return { coreRunId: runId, refusal: null };
     } catch (error) {
       if (!(error instanceof ApiError) || isTransient(error) || error.status === 401) throw error;
       return { coreRunId: null, refusal: error.message };
@@ -185,9 +163,8 @@ export class Reconciler {
         const entries = texts
           .slice(from, from + PART_ENTRIES)
           .filter((text) => (bytes += jsonBytes(text)) <= PART_BYTES);
-        const { received, report } = await this.client.request('post', '/v1/edge/trails', {
-          body: { ...whole, from, entries },
-        });
+        const body = { ...whole, from, entries };
+        const { received, report } = await this.client.request('post', '/v1/edge/trails', { body });
         if (report) return report;
         from = received;
       }

@@ -1,4 +1,3 @@
-import { readdir } from 'node:fs/promises';
 import { z } from 'zod';
 import { jsonIn, publicKeyNameOf } from '#libs/contracts/seals';
 import {
@@ -20,10 +19,10 @@ import { FoldedTrail } from './folded-trail';
 const RECONCILED = 'reconciled.json';
 const tipShape = z.object({ seq: z.int(), hash: z.string() });
 
-/**
- * Each entry is a file, and creating the file is the append. If processes race for a number, one
- * wins.
- */
+type Runs = ReadonlyMap<string, LocalRun>;
+type Events = readonly TrailEvent[];
+
+/** Each entry is a file, and creating it is the append. If processes race for a number, one wins. */
 export class TrailFolder {
   private readonly mutex = new KeyedMutex();
   private folded: FoldedTrail | undefined;
@@ -36,21 +35,12 @@ export class TrailFolder {
     return this.mutex.run('', () => this.readOn());
   }
 
-  async readIntact(): Promise<ReadonlyMap<string, LocalRun>> {
+  async readIntact(): Promise<Runs> {
     return intact(await this.read()).runs;
   }
 
-  /**
-   * Loads, decides and appends, and starts again after a conflict. It returns the events that it
-   * appended.
-   */
-  decide(
-    decision: (
-      runs: ReadonlyMap<string, LocalRun>,
-      now: Date,
-      seq: number,
-    ) => readonly TrailEvent[],
-  ): Promise<readonly TrailEvent[]> {
+  /** Loads, decides and appends, and starts again after a conflict. Returns what it appended. */
+  decide(decision: (runs: Runs, now: Date, seq: number) => Events): Promise<Events> {
     return this.mutex.run('', async () => {
       for (;;) {
         const { runs, tip } = intact(await this.readOn());
@@ -66,10 +56,7 @@ export class TrailFolder {
   }
 
   /** Decides on one run, unless it has ended. */
-  decideOn(
-    runId: string,
-    decision: (run: LocalRun, now: Date) => readonly TrailEvent[],
-  ): Promise<readonly TrailEvent[]> {
+  decideOn(runId: string, decision: (run: LocalRun, now: Date) => Events): Promise<Events> {
     return this.decide((runs, now) => {
       const run = runs.get(runId);
       return run && !run.ending ? decision(run, now) : [];
@@ -93,17 +80,13 @@ export class TrailFolder {
 
   /** Yields each entry as it is stored, intact or not, on one line. */
   async *entries(from = 0, through = Infinity): AsyncIterable<{ seq: number; text: string }> {
-    for (const seq of (await this.numbers()).filter((it) => it >= from && it <= through))
-      yield {
-        seq,
-        text: ((await this.home.folder.read(fileOf(seq))) ?? '').replace(/[\r\n]+/g, ' ') || 'null',
-      };
+    for (const seq of (await this.numbers()).filter((it) => it >= from && it <= through)) {
+      const stored = (await this.home.folder.read(fileOf(seq))) ?? '';
+      yield { seq, text: stored.replace(/[\r\n]+/g, ' ') || 'null' };
+    }
   }
 
-  /**
-   * An export begins with the oldest upload whose first entry still exists, so that it holds whole
-   * runs.
-   */
+  /** An export must hold whole runs, so it begins with the oldest upload whose first entry is kept. */
   async firstKept(): Promise<number | undefined> {
     const uploads = await this.spansIn('uploads');
     const starts = new Set([nextSeq((await this.read()).after), ...uploads.map((it) => it.first)]);
@@ -123,10 +106,7 @@ export class TrailFolder {
     }
   }
 
-  /**
-   * The first process to ask fixes where an upload ends, so that all processes send the same
-   * entries.
-   */
+  /** The first process to ask fixes where an upload ends, so that all send the same entries. */
   async fixUploadEnd(first: number, wanted: Tip | null): Promise<Tip | null> {
     const file = `uploads/${first}.json`;
     if (wanted) await this.home.folder.create(file, JSON.stringify(wanted));
@@ -180,20 +160,16 @@ export class TrailFolder {
   }
 
   private async numbers(): Promise<number[]> {
-    const names = await readdir(this.home.folder.pathOf('trail')).catch(() => []);
-    return names
+    return (await this.home.folder.list('trail'))
       .filter((name) => /^\d{9}\.json$/.test(name))
       .map((name) => parseInt(name, 10))
       .sort((a, b) => a - b);
   }
 
-  /**
-   * Each file in the folder is named for the first entry of an upload, and holds the tip of its
-   * last.
-   */
+  /** Each file in the folder is named for an upload's first entry, and holds the tip of its last. */
   private async spansIn(folder: 'uploads' | 'erased'): Promise<ErasedSpan[]> {
     const spans = [];
-    for (const name of await readdir(this.home.folder.pathOf(folder)).catch(() => [])) {
+    for (const name of await this.home.folder.list(folder)) {
       const last = /^\d+\.json$/.test(name) && (await this.tipIn(`${folder}/${name}`));
       if (last) spans.push({ first: parseInt(name, 10), last });
     }

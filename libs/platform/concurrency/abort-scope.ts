@@ -7,15 +7,17 @@ export interface AbortScope {
 const ENDED: unknown = AbortSignal.abort().reason;
 
 /**
- * Makes a signal that aborts with its parent, or when `end` is called. The caller must call `end`.
- * Unlike `AbortSignal.any`, it then leaves no listener on a long-lived parent.
+ * Makes a signal that aborts with its parent, after the timeout, or when `end` is called. The caller
+ * must call `end`. Unlike `AbortSignal.any`, it then leaves no listener on a long-lived parent.
  */
-export function abortScope(parent?: AbortSignal): AbortScope {
+export function abortScope(parent?: AbortSignal, timeoutMs?: number): AbortScope {
   const controller = new AbortController();
   const end = (): void => {
+    clearTimeout(timer);
     parent?.removeEventListener('abort', end);
     controller.abort(ENDED);
   };
+  const timer = timeoutMs === undefined ? undefined : setTimeout(end, timeoutMs);
   parent?.addEventListener('abort', end);
   if (parent?.aborted) end();
   return { signal: controller.signal, end };

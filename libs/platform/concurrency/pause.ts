@@ -1,3 +1,4 @@
+import { abortScope } from './abort-scope';
 import { Wakeup } from './wakeup';
 
 /** Waits, and ends early without an error when the signal aborts. */
@@ -23,12 +24,8 @@ export function retryAfterMs(header: string | null | undefined): number | undefi
 
 /** Waits for the work for at most `ms`. Returns false if the time ran out, and the work goes on. */
 export function atMost(ms: number, work: Promise<unknown>): Promise<boolean> {
-  const done = new AbortController();
-  return Promise.race([work.then(() => true), pause(ms, done.signal).then(() => false)]).finally(
-    () => {
-      done.abort();
-    },
-  );
+  const { signal, end } = abortScope();
+  return Promise.race([work.then(() => true), pause(ms, signal).then(() => false)]).finally(end);
 }
 
 /** A timer can fire a little early, and must not then wait for the same tick again. */

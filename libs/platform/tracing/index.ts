@@ -30,10 +30,7 @@ interface Pipeline {
   readonly shutdown: () => Promise<void>;
 }
 
-/**
- * Sends OpenTelemetry spans over OTLP. The parent is passed explicitly, as it is often on another
- * node.
- */
+/** Sends spans over OTLP. A span's parent is passed explicitly, as it is often on another node. */
 export class Tracing {
   /** The SDK is loaded only if tracing is on. It reads the usual `OTEL_` variables itself. */
   static async start(isOn: boolean): Promise<Tracing> {

@@ -1,5 +1,5 @@
 import { randomBytes } from 'node:crypto';
-import { link, mkdir, open, readFile, rename, rm, writeFile } from 'node:fs/promises';
+import { link, mkdir, open, readdir, readFile, rename, rm, writeFile } from 'node:fs/promises';
 import path from 'node:path';
 import envPaths from 'env-paths';
 import { codeOf } from '#libs/platform/logging';
@@ -24,6 +24,11 @@ export class DataFolder {
 
   pathOf(name: string): string {
     return path.join(this.path, name);
+  }
+
+  /** Returns no names if the subfolder is missing. */
+  list(subfolder = ''): Promise<string[]> {
+    return readdir(this.pathOf(subfolder)).catch(() => []);
   }
 
   /** Trims the white space that editors add. Returns undefined if the file is missing. */

@@ -18,30 +18,33 @@ export class Environment {
   }
 
   /** The message does not quote the value, since a URL can hold a password. */
-  url(name: Variable, schemes: readonly string[]): string | undefined {
+  url(name: Variable, isValid: (url: string) => boolean, starts: string): string | undefined {
     const value = this.text(name)?.trim();
-    if (value === undefined) return undefined;
-    if (!URL.canParse(value) || !schemes.some((scheme) => value.startsWith(`${scheme}://`))) {
-      const starts = schemes.map((scheme) => `${scheme}://`).join(' or ');
-      throw new BadSetting(`${name} must be a URL that starts with ${starts}.`);
-    }
-    return value;
+    if (value === undefined || isValid(value)) return value;
+    throw new BadSetting(`${name} must be a URL that starts with ${starts}.`);
   }
 
   /** Reads an HTTP address without its trailing slashes, so that a path can be appended. */
   baseUrl(name: Variable): string | undefined {
-    return this.url(name, ['http', 'https'])?.replace(/\/+$/, '');
+    const isHttp = (url: string): boolean => /^https?:\/\//.test(url) && URL.canParse(url);
+    return this.url(name, isHttp, 'http:// or https://')?.replace(/\/+$/, '');
+  }
+
+  /** Reads a comma-separated list. `parse` returns undefined for an entry that it refuses. */
+  list(name: Variable, kind: string, parse: (entry: string) => string | undefined): string[] {
+    return (this.text(name)?.split(',') ?? []).map((entry) => {
+      const value = parse(entry.trim());
+      if (value !== undefined) return value;
+      throw new BadSetting(`${name} must list ${kind}, not ${JSON.stringify(entry.trim())}.`);
+    });
   }
 
   oneOf<Choice extends string>(name: Variable, choices: readonly Choice[]): Choice | undefined {
     const value = this.text(name);
     const choice = choices.find((candidate) => candidate === value);
-    if (value !== undefined && choice === undefined) {
-      throw new BadSetting(
-        `${name} must be one of ${choices.join(', ')}, not ${JSON.stringify(value)}.`,
-      );
-    }
-    return choice;
+    if (choice === value) return choice;
+    const valid = choices.join(', ');
+    throw new BadSetting(`${name} must be one of ${valid}, not ${JSON.stringify(value)}.`);
   }
 
   /**

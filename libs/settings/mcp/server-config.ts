@@ -56,7 +56,7 @@ export const ownerFields = {
 
 type Entry = z.infer<z.ZodObject<typeof entryFields>>;
 
-/** How a server is reached, with every placeholder filled in. */
+/** Says how a server is reached, with every placeholder filled in. */
 export interface McpEndpoint {
   readonly command?: string;
   readonly args: string[];
@@ -72,8 +72,8 @@ export type ServerConfig = McpEndpoint &
   ToolOverrides &
   Pick<Entry, 'includeTools' | 'excludeTools'>;
 
-export interface ServerEnvironment extends PlaceholderSources {
-  /** Where a relative `envFile` or `${file:…}` is looked for. */
+interface ServerEnvironment extends PlaceholderSources {
+  /** A relative `envFile` or `${file:…}` is looked for in this folder. */
   readonly folder: string;
 }
 

@@ -1,65 +1,55 @@
-import type { Schemas } from '#libs/client';
+import type { Client, Schemas } from '#libs/client';
+import { sheetOf, type Output, type SheetRow } from '../output';
 import { shortened } from '../terminal';
-import { sheetOf } from './timeline';
-
-type Explanation = Schemas['Explanation'];
-type Row = readonly [string, string | undefined];
 
 const QUOTED_LENGTH = 2000;
 
 const quoted = (value: unknown): string => shortened(JSON.stringify(value), QUOTED_LENGTH);
-const named = ({ kind, id, name }: Explanation['asked']['by']): string =>
+const named = ({ kind, id, name }: Schemas['Explanation']['asked']['by']): string =>
   `${kind} ${name === null ? '' : `${JSON.stringify(name)} `}${id}`;
-const timed = (at: string | null): string => (at ? ` at ${at}` : '');
+/** Returns the value after its introduction, or nothing if there is no value. */
+const part = (introduction: string, value: string | null | undefined): string =>
+  value ? introduction + value : '';
 
-export function describeCall(call: Explanation): string {
+export async function explain(client: Client, id: string): Promise<Output> {
+  const call = await client.request('get', '/v1/audit/calls/{id}', { id });
   const { asked, erased, result, lateResult: late } = call;
-  const unlessErased = (text: string): string | undefined => (erased ? undefined : text);
+  const unlessErased = (value: unknown): string | undefined => (erased ? undefined : quoted(value));
+  const proposal = `proposed${part(' at ', call.proposedAt)}${part(' by the agent ', asked.agent)}`;
+  const session = `${call.sessionId}${erased ? ', which has been erased' : ''}`;
   const taint = asked.tainted ? ', in a tainted session' : '';
-  return sheetOf([
-    [
-      'Call',
-      `${call.tool ?? '(no tool)'}, proposed${timed(call.proposedAt)}${asked.agent ? ` by the agent ${asked.agent}` : ''}`,
-    ],
-    [
-      'Session',
-      `${call.sessionId}${erased ? ', which has been erased' : ''}, of the principal ${call.principalId ?? ''}`,
-    ],
+  const grants = call.grants.map(({ stream, revision }) => `${stream}@${revision}`);
+  const outcome =
+    result &&
+    `${result.outcome}${result.code ? ` (${result.code})` : ''}${part(' at ', result.at)}${part(', labelled ', result.trust)}`;
+  const text = sheetOf([
+    ['Call', `${call.tool ?? '(no tool)'}, ${proposal}`],
+    ['Session', `${session}, of the principal ${call.principalId ?? ''}`],
     ['Asked by', `${named(asked.by)}, with the trust ${asked.trust}${taint}`],
     ['Delegated by', asked.parentRunId ?? undefined],
-    ['Message', unlessErased(quoted(asked.message))],
-    ['Arguments', unlessErased(quoted(call.arguments))],
+    ['Message', unlessErased(asked.message)],
+    ['Arguments', unlessErased(call.arguments)],
     ['Their digest', call.argumentsDigest],
-    ...call.verdicts.flatMap(({ verdict, layer, layers, policyVersion, at }): Row[] => [
+    ...call.verdicts.flatMap(({ verdict, layer, layers, policyVersion, at }): SheetRow[] => [
       [
         'Gate',
-        `${verdict}${layer ? ` by the ${layer} layer` : ''}${timed(at)}, under the policy ${policyVersion}`,
+        `${verdict}${layer ? ` by the ${layer} layer` : ''}${part(' at ', at)}, under the policy ${policyVersion}`,
       ],
-      ...layers.map((it): Row => [
-        `  ${it.layer}`,
-        `${it.verdict}${it.reason ? `: ${it.reason}` : ''}`,
-      ]),
+      ...layers.map((it): SheetRow => [`  ${it.layer}`, it.verdict + part(': ', it.reason)]),
     ]),
-    ...call.approvals.map(({ status, by, at, reason }): Row => [
+    ...call.approvals.map(({ status, by, at, reason }): SheetRow => [
       'Approval',
-      `${status}${by ? ` by ${named(by)}` : ''}${timed(at)}${reason ? `: ${quoted(reason)}` : ''}`,
+      `${status}${part(' by ', by && named(by))}${part(' at ', at)}${part(': ', reason && quoted(reason))}`,
     ]),
-    [
-      'Grants read',
-      call.grants.map(({ stream, revision }) => `${stream}@${revision}`).join(', ') || undefined,
-    ],
-    ...call.dispatches.map(({ to, at }): Row => [
+    ['Grants read', grants.join(', ') || undefined],
+    ...call.dispatches.map(({ to, at }): SheetRow => [
       'Sent to',
-      `${to ? named(to) : 'the core itself'}${timed(at)}`,
+      `${to ? named(to) : 'the core itself'}${part(' at ', at)}`,
     ]),
-    [
-      'Outcome',
-      result
-        ? `${result.outcome}${result.code ? ` (${result.code})` : ''}${timed(result.at)}${result.trust ? `, labelled ${result.trust}` : ''}`
-        : 'none yet',
-    ],
-    ['Came back', result ? unlessErased(quoted(result.error ?? result.output)) : undefined],
-    ['Late result', late && `${late.outcome}${timed(late.at)}, labelled ${late.trust}`],
+    ['Outcome', outcome ?? 'none yet'],
+    ['Came back', result ? unlessErased(result.error ?? result.output) : undefined],
+    ['Late result', late && `${late.outcome}${part(' at ', late.at)}, labelled ${late.trust}`],
     ['Came back late', late && quoted(late.error ?? late.output)],
   ]);
+  return { json: call, text };
 }

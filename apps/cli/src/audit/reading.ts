@@ -1,13 +1,13 @@
 import { once } from 'node:events';
+import type { Client } from '#libs/client';
 import { connect } from '../connection';
+import { deviceIdInLog } from '../devices';
+import { sheetOf, type JsonOption, type Output, type SheetRow } from '../output';
 import { interruption } from '../signals';
-import { printable, show, type OutputOptions } from '../terminal';
-import { describeCall } from './explanation';
+import { printable } from '../terminal';
 import { instantIn } from './instants';
-import { deviceIdOf } from './slugs';
-import { lineOf, sheetOf } from './timeline';
 
-interface ReplayOptions extends OutputOptions {
+interface ReplayOptions extends JsonOption {
   readonly principal?: string;
   readonly device?: string;
   readonly session?: string;
@@ -17,7 +17,7 @@ interface ReplayOptions extends OutputOptions {
   readonly follow?: boolean;
 }
 
-interface StateOptions extends OutputOptions {
+interface StateOptions {
   readonly device?: string;
   readonly session?: string;
   readonly at?: string;
@@ -30,53 +30,41 @@ export async function replay(streams: string[], options: ReplayOptions): Promise
     streams: streams.join() || undefined,
     principalId: options.principal,
     sessionId: options.session,
-    deviceId: options.device && (await deviceIdOf(client, options.device)),
+    deviceId: options.device && (await deviceIdInLog(client, options.device)),
     type: options.type?.join(),
     since: await instantIn(options.since, 'start'),
     until: await instantIn(options.until, 'end'),
     follow: options.follow,
     signal: options.follow ? interruption().signal : undefined,
   });
+  // The timeline needs the engine, which the other audit commands here do not.
+  const format = options.json ? JSON.stringify : (await import('./timeline.js')).lineOf;
   const { stdout } = process;
   for await (const event of events) {
-    const line = printable(options.json ? JSON.stringify(event) : lineOf(event));
+    const line = `${printable(format(event))}\n`;
     // A reader that has gone away, as after `| head`, ends the replay.
-    if (!stdout.write(`${line}\n`) && !(await once(stdout, 'drain').catch(() => false))) return;
+    if (!stdout.write(line) && !(await once(stdout, 'drain').catch(() => false))) return;
   }
 }
 
-export async function state(options: StateOptions): Promise<void> {
+export async function state(client: Client, options: StateOptions): Promise<Output> {
   const { session, device } = options;
-  const client = await connect();
   const query = { at: await instantIn(options.at, 'end'), revision: options.revision };
-  let past;
-  if (session)
-    past = await client.request('get', '/v1/audit/sessions/{id}', { id: session, query });
-  else if (device)
-    past = await client.request('get', '/v1/audit/devices/{id}', {
-      id: await deviceIdOf(client, device),
-      query,
-    });
-  else throw new Error('Give either --session or --device.');
-
-  const { revision: last, at, ...rest } = past;
-  const rows = Object.entries(rest).map(([field, value]): [string, string] => [
-    field,
-    textOf(value),
+  const id = session ?? (device && (await deviceIdInLog(client, device)));
+  if (!id) throw new Error('Give either --session or --device.');
+  const past = session
+    ? await client.request('get', '/v1/audit/sessions/{id}', { id, query })
+    : await client.request('get', '/v1/audit/devices/{id}', { id, query });
+  const { revision, at, ...fields } = past;
+  const text = sheetOf([
+    ['as of', query.at],
+    ['last event', `revision ${revision}, at ${at}`],
+    ...Object.entries(fields).map(([field, value]): SheetRow => [field, textOf(value)]),
   ]);
-  show(
-    options,
-    past,
-    sheetOf([['as of', query.at], ['last event', `revision ${last}, at ${at}`], ...rows]),
-  );
+  return { json: past, text };
 }
 
 function textOf(value: unknown): string {
   if (Array.isArray(value)) return value.join(', ') || 'none';
   return typeof value === 'string' ? value : value === null ? 'none' : JSON.stringify(value);
-}
-
-export async function explain(id: string, options: OutputOptions): Promise<void> {
-  const call = await (await connect()).request('get', '/v1/audit/calls/{id}', { id });
-  show(options, call, describeCall(call));
 }

@@ -43,11 +43,3 @@ function brief(value: unknown): string {
   const isWord = typeof value === 'string' && /^[\w.:/-]+$/.test(value);
   return shortened(isWord ? value : JSON.stringify(value), VALUE_LENGTH);
 }
-
-/** Formats labels and texts as aligned lines, and leaves out a row whose text is undefined. */
-export function sheetOf(rows: readonly (readonly [string, string | undefined])[]): string {
-  const width = Math.max(...rows.map(([label]) => label.length)) + 2;
-  return rows
-    .flatMap(([label, text]) => (text === undefined ? [] : label.padEnd(width) + oneLine(text)))
-    .join('\n');
-}

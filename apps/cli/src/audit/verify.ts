@@ -8,67 +8,57 @@ import {
   type Stored,
   type TrustAnchors,
 } from '#libs/contracts/seals';
-import { verifyTrailFile, type TrailFileReport } from '#libs/engine';
+import { verifyTrailFile } from '#libs/engine';
 import { readText } from '#libs/settings';
-import { PROGRAM, oneLine, show, type OutputOptions } from '../terminal';
+import type { Output } from '../output';
+import { PROGRAM, oneLine } from '../terminal';
 import { describeContents, describeProblems } from './reports';
 
-interface VerifyOptions extends OutputOptions {
-  readonly key?: string;
-  readonly seal?: string[];
-}
+const UNCHECKED =
+  'is consistent in itself, but origin not checked: anybody could have made it. Give --key.';
 
-export async function verify(path: string, options: VerifyOptions): Promise<void> {
-  const trust = trustIn(options);
-  const trail = await verifyTrailFile(path, trust.key);
+export async function verify(
+  path: string,
+  options: { key?: string; seal?: string[] },
+): Promise<Output> {
+  const key = options.key === undefined ? undefined : keyIn(options.key);
+  const keptSeals = (options.seal ?? []).map(sealIn);
+  const result = key === undefined ? 'origin not checked' : 'verified';
+
+  const trail = await verifyTrailFile(path, key);
   if (trail) {
-    showTrail(options, trail, trust);
-    return;
+    if (keptSeals.length > 0)
+      throw new Error("A device's trail holds no seals, so --seal does not go with it.");
+    if (trail.problemCount > 0) return failure('trail', trail);
+    const verdict = key
+      ? 'Trail verified: its device signed it, under delegations that this key signed.'
+      : `The trail ${UNCHECKED}`;
+    const erased =
+      trail.erased > 0 ? ` The device says that ${trail.erased} more were erased.` : '';
+    const contents = `It has ${trail.entries} entries of the device ${oneLine(trail.deviceId)}, and the gate agrees with every verdict.${erased} Whether the device had been revoked, only the core knows.`;
+    return { json: { result, ...trail }, text: `${verdict}\n${contents}` };
   }
+
   const file = await ExportFile.open(path);
-  const { report } = await verifyFile(file, trust);
   const { selection } = file.header;
-  const [isIntact, isOriginChecked] = [report.problemCount === 0, trust.key !== undefined];
-  const verdict = isOriginChecked
+  const report = { selection, ...(await verifyFile(file, { key, keptSeals })).report };
+  if (report.problemCount > 0) return failure('export', report);
+  const verdict = key
     ? `${selection ? 'Partial export' : 'Export'} verified: all that its seals cover is as this key signed it.`
-    : 'The file is consistent in itself, but origin not checked: anybody could have made it. Give --key.';
-  const text = isIntact
-    ? [verdict, ...describeContents(report, selection)].join('\n')
-    : `The export FAILS its check.\n${describeProblems(report)}`;
-  if (!isIntact) process.exitCode = 1;
-  const result = isIntact ? (isOriginChecked ? 'verified' : 'origin not checked') : 'failed';
-  show(options, { result, selection, ...report }, text);
+    : `The file ${UNCHECKED}`;
+  const text = `${verdict}\n${describeContents(report, selection)}`;
+  return { json: { result, ...report }, text };
 }
 
-function showTrail(
-  options: VerifyOptions,
-  report: TrailFileReport,
-  { key, keptSeals = [] }: TrustAnchors,
-): void {
-  if (keptSeals.length > 0)
-    throw new Error("A device's trail holds no seals, so --seal does not go with it.");
-  const result =
-    report.problemCount > 0 ? 'failed' : key === undefined ? 'origin not checked' : 'verified';
-  const erased =
-    report.erased > 0 ? ` The device says that ${report.erased} more were erased.` : '';
-  const contents = `It has ${report.entries} entries of the device ${oneLine(report.deviceId)}, and the gate agrees with every verdict.${erased} Whether the device had been revoked, only the core knows.`;
-  const texts = {
-    failed: `The trail FAILS its check.\n${describeProblems(report)}`,
-    verified: `Trail verified: its device signed it, under delegations that this key signed.\n${contents}`,
-    'origin not checked': `The trail is consistent in itself, but origin not checked: anybody could have made it. Give --key.\n${contents}`,
-  };
-  if (result === 'failed') process.exitCode = 1;
-  show(options, { result, ...report }, texts[result]);
+function failure(kind: string, report: Parameters<typeof describeProblems>[0]): Output {
+  const text = `The ${kind} FAILS its check.\n${describeProblems(report)}`;
+  return { json: { result: 'failed', ...report }, text, exitCode: 1 };
 }
 
-function trustIn({ key: pem, seal = [] }: VerifyOptions): TrustAnchors {
-  const key =
-    pem === undefined
-      ? undefined
-      : keyInPem(pem.includes('-----BEGIN') ? pem : readText(pem, '--key'));
-  if (pem !== undefined && !key)
-    throw new Error(`--key must be a file with the PEM that "${PROGRAM} audit key" prints.`);
-  return { key, keptSeals: seal.map(sealIn) };
+function keyIn(pem: string): TrustAnchors['key'] {
+  const key = keyInPem(pem.includes('-----BEGIN') ? pem : readText(pem, '--key'));
+  if (key) return key;
+  throw new Error(`--key must be a file with the PEM that "${PROGRAM} audit key" prints.`);
 }
 
 function sealIn(file: string): Stored {

@@ -1,8 +1,10 @@
-import { ApiError, type Client, type Schemas, type SessionItem } from '#libs/client';
+import type { Client, Schemas, SessionItem } from '#libs/client';
 import { MAX_ATTACHMENTS } from '#libs/contracts/vocabulary';
 import { Wakeup } from '#libs/platform/concurrency';
 import { messageOf } from '#libs/platform/logging';
+import { isUnauthorized } from '../connection';
 import { describeForgetting } from '../forgetting';
+import { lines } from '../output';
 import { uploadNamedFile } from '../upload';
 import { Narrator, toolsLine } from './narrator';
 import { Screen } from './screen';
@@ -73,10 +75,8 @@ export class Chat {
   }
 
   private async follow(): Promise<void> {
-    for await (const item of this.client.followSession(this.session.id, {
-      children: true,
-      signal: this.leaving.signal,
-    })) {
+    const options = { children: true, signal: this.leaving.signal };
+    for await (const item of this.client.followSession(this.session.id, options)) {
       const isOwn = 'revision' in item && item.stream.endsWith(this.session.id);
       if (isOwn && item.type === 'run.queued') this.activeRunId = item.data.runId;
       if (isOwn) this.revision = item.revision;
@@ -119,7 +119,7 @@ export class Chat {
       }
       if (!interactive) this.screen.echo(line);
       await this.act(line).catch((error: unknown) => {
-        if (error instanceof ApiError && error.status === 401) throw error;
+        if (isUnauthorized(error)) throw error;
         this.screen.print(messageOf(error));
         if (!interactive) process.exitCode = 1;
       });
@@ -128,40 +128,38 @@ export class Chat {
 
   private async prompt(): Promise<void> {
     const [ask] = this.asks;
+    const call = ask?.type === 'approval.requested' ? ask.data : undefined;
     if (ask !== this.shown) {
-      const details =
-        ask?.type === 'approval.requested' ? await describeForgetting(this.client, ask.data) : [];
+      const details = call && (await describeForgetting(this.client, call));
       // Another device may have answered meanwhile, and a line must only answer what was shown.
       if (ask !== this.asks[0]) return this.prompt();
       this.shown = ask;
       this.screen.discardTyping();
       if (this.screen.interactive) this.lines = this.lines.filter(isControl);
-      if (ask?.type === 'approval.requested') {
-        this.screen.print(
-          `Approval needed: ${ask.data.tool} ${JSON.stringify(ask.data.arguments, null, 2)}`,
-        );
-        for (const line of details) this.screen.print(line);
+      if (call) {
+        const request = `Approval needed: ${call.tool} ${JSON.stringify(call.arguments, null, 2)}`;
+        this.screen.print(lines(request, details));
       }
     }
-    const label = ask?.type === 'approval.requested' ? 'Approve? [y/n] ' : ask ? 'answer> ' : '> ';
-    this.screen.prompt(label);
+    this.screen.prompt(call ? 'Approve? [y/n] ' : ask ? 'answer> ' : '> ');
   }
 
   private async act(line: string): Promise<void> {
     const [ask] = this.asks;
-    if (line.trim() === '/cancel') {
+    const command = line.trim();
+    if (command === '/cancel') {
       if (this.activeRunId) await this.client.cancelRun(this.activeRunId);
       this.asks = [];
-    } else if (line.trim() === '/skip') {
+    } else if (command === '/skip') {
       if (this.wait) await this.client.stopWaiting(this.wait.runId, this.wait.callId);
       else this.screen.print('Nothing is waiting for a device.');
     } else if (ask) {
       await this.answer(ask, line);
-    } else if (line.trim() === '/refresh') {
+    } else if (command === '/refresh') {
       this.screen.print(toolsLine(await this.client.refreshTools(this.session.id)));
-    } else if (/^\/attach(\s|$)/.test(line.trim())) {
-      await this.attach(line.trim().slice('/attach'.length).trim());
-    } else if (line.trim() !== '') {
+    } else if (/^\/attach(\s|$)/.test(command)) {
+      await this.attach(command.slice('/attach'.length).trim());
+    } else if (command !== '') {
       await this.pointOutUnseenDevices();
       this.narrator.typed = line;
       const attachments = this.attachments.length > 0 ? this.attachments : undefined;

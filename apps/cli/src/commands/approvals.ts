@@ -1,60 +1,46 @@
-import type { Command } from 'commander';
 import { DECISIONS } from '#libs/contracts/vocabulary';
-import { connect } from '../connection';
 import { describeForgetting } from '../forgetting';
-import { shortened, show, showTable, when, type OutputOptions } from '../terminal';
-import { jsonOption } from './options';
+import { lines, listing } from '../output';
+import { shortened, when } from '../terminal';
+import type { Command } from './command';
 
 export function addApprovals(program: Command): void {
-  const approvals = program.command('approvals').description('list, approve and deny tool calls');
+  const approvals = program.subcommand('approvals', 'list, approve and deny tool calls');
 
   approvals
-    .command('list', { isDefault: true })
-    .description('list pending approvals, oldest first')
+    .subcommand('list', 'list pending approvals, oldest first', { isDefault: true })
     .option('--all', 'also list resolved approvals')
-    .addOption(jsonOption())
-    .action(async (options: OutputOptions & { all?: boolean }) => {
-      const items = await (await connect()).listApprovals(options.all ? undefined : 'pending');
-      showTable(options, items, 'Nothing is waiting for approval.', {
-        ID: ({ id }) => id,
-        TOOL: ({ tool }) => tool,
+    .requests(async (client, { all }: { all?: boolean }) => {
+      const items = await client.listApprovals(all ? undefined : 'pending');
+      return listing(items, 'Nothing is waiting for approval.', {
+        ID: 'id',
+        TOOL: 'tool',
         ARGUMENTS: (approval) => shortened(JSON.stringify(approval.arguments), 60),
-        STATUS: ({ status }) => status,
+        STATUS: 'status',
         EXPIRES: ({ status, expiresAt }) => (status === 'pending' ? when(expiresAt) : ''),
       });
     });
 
   approvals
-    .command('show <approval>')
-    .description('print exactly what would run')
-    .addOption(jsonOption())
-    .action(async (id: string, options: OutputOptions) => {
-      const client = await connect();
+    .subcommand('show <approval>', 'print exactly what would run')
+    .requests(async (client, id: string) => {
       const approval = await client.getApproval(id);
-      const { tool, status, requestedBy, sessionId } = approval;
-      const asleep = approval.deviceAsleep
-        ? '\nIts device is asleep, so it cannot run before that is back.'
-        : '';
-      const call = [
+      const { tool, status, requestedBy: by, sessionId, deviceAsleep } = approval;
+      const text = lines(
         `${tool} ${JSON.stringify(approval.arguments, null, 2)}`,
-        ...(status === 'pending' ? await describeForgetting(client, approval) : []),
-      ].join('\n');
-      show(
-        options,
-        approval,
-        `${call}\n\n${status}; asked by ${requestedBy.kind} ${requestedBy.id}${requestedBy.via ? ` for ${JSON.stringify(requestedBy.via.name)}` : ''} in session ${sessionId}${asleep}`,
+        status === 'pending' && (await describeForgetting(client, approval)),
+        `\n${status}; asked by ${by.kind} ${by.id}${by.via ? ` for ${JSON.stringify(by.via.name)}` : ''} in session ${sessionId}`,
+        deviceAsleep && 'Its device is asleep, so it cannot run before that is back.',
       );
+      return { json: approval, text };
     });
 
-  for (const decision of DECISIONS) {
+  for (const decision of DECISIONS)
     approvals
-      .command(`${decision} <approval>`)
-      .description(`${decision} a call`)
+      .subcommand(`${decision} <approval>`, `${decision} a call`)
       .option('--reason <text>', 'the reason to record with the decision')
-      .addOption(jsonOption())
-      .action(async (id: string, options: OutputOptions & { reason?: string }) => {
-        const resolved = await (await connect()).resolveApproval(id, decision, options.reason);
-        show(options, resolved, `The call is ${resolved.status}.`);
+      .requests(async (client, id: string, { reason }: { reason?: string }) => {
+        const resolved = await client.resolveApproval(id, decision, reason);
+        return { json: resolved, text: `The call is ${resolved.status}.` };
       });
-  }
 }

@@ -1,85 +1,66 @@
 import { existsSync } from 'node:fs';
 import path from 'node:path';
-import type { Command } from 'commander';
 import { safeFileName, sizeOf } from '#libs/contracts/vocabulary';
-import { connect } from '../connection';
+import { listing } from '../output';
 import { interruption } from '../signals';
-import { PROGRAM, shortened, show, showTable, when, type OutputOptions } from '../terminal';
+import { PROGRAM, shortened, when } from '../terminal';
 import { uploadNamedFile } from '../upload';
-import { count, jsonOption } from './options';
+import type { Command } from './command';
+import { count, type Limit } from './options';
 
-interface UploadOptions extends OutputOptions {
+interface UploadOptions {
   readonly name?: string;
   readonly session?: string;
   readonly trusted?: boolean;
 }
 
 export function addArtifacts(program: Command): void {
-  const artifacts = program
-    .command('artifacts')
-    .description('list, upload, download and delete files');
+  const artifacts = program.subcommand('artifacts', 'list, upload, download and delete files');
 
   artifacts
-    .command('list', { isDefault: true })
-    .description('list artifacts, newest first')
+    .subcommand('list', 'list artifacts, newest first', { isDefault: true })
     .option('--session <id>', 'list only those of this session')
     .option('--limit <n>', 'list at most this many', count)
-    .addOption(jsonOption())
-    .action(async (options: OutputOptions & { session?: string; limit?: number }) => {
-      const { session: sessionId, limit } = options;
-      const items = await (await connect()).list('/v1/artifacts', { query: { sessionId }, limit });
-      showTable(options, items, `No artifacts yet. "${PROGRAM} artifacts upload" adds one.`, {
-        ID: ({ id }) => id,
+    .requests(async (client, { session, limit }: Limit & { session?: string }) => {
+      const items = await client.list('/v1/artifacts', { query: { sessionId: session }, limit });
+      return listing(items, `No artifacts yet. "${PROGRAM} artifacts upload" adds one.`, {
+        ID: 'id',
         NAME: ({ name }) => shortened(name, 48),
         SIZE: ({ bytes }) => sizeOf(bytes),
-        SESSION: ({ sessionId: id }) => id ?? '',
+        SESSION: 'sessionId',
         STORED: ({ storedAt }) => when(storedAt),
       });
     });
 
   artifacts
-    .command('upload <file>')
-    .description('store a file that all your devices can reach')
+    .subcommand('upload <file>', 'store a file that all your devices can reach')
     .option('--name <name>', "the artifact's name (default: the file's)")
     .option('--session <id>', 'delete it together with this session')
     .option('--trusted', 'mark it as your own words, so that it taints no session')
-    .addOption(jsonOption())
-    .action(async (file: string, options: UploadOptions) => {
-      const { name, session: sessionId, trusted } = options;
+    .requests(async (client, file: string, { name, session, trusted }: UploadOptions) => {
       const trust = trusted ? 'USER' : undefined;
-      const artifact = await uploadNamedFile(await connect(), file, { name, sessionId, trust });
-      show(options, artifact, `Stored ${sizeOf(artifact.bytes)} as ${artifact.id}.`);
+      const artifact = await uploadNamedFile(client, file, { name, sessionId: session, trust });
+      return { json: artifact, text: `Stored ${sizeOf(artifact.bytes)} as ${artifact.id}.` };
     });
 
   artifacts
-    .command('download <id> [file]')
-    .description('save an artifact, by default under its own name in this folder')
+    .subcommand('download <id> [file]', 'save an artifact, by default under its own name here')
     .option('--force', 'replace a file that exists')
-    .addOption(jsonOption())
-    .action(
-      async (
-        id: string,
-        given: string | undefined,
-        options: OutputOptions & { force?: boolean },
-      ) => {
-        const client = await connect();
-        const artifact = await client.request('get', '/v1/artifacts/{id}', { id });
-        const file = given ?? safeFileName(artifact.name);
-        if (!options.force && existsSync(file))
-          throw new Error(`${file} exists. Give another name, or --force.`);
-        const { downloadFile, realPathOf } = await import('#libs/device');
-        const real = path.join(await realPathOf(path.resolve(file, '..')), path.basename(file));
-        await downloadFile(client, artifact, real, { signal: interruption().signal });
-        show(options, { ...artifact, file }, `Saved ${sizeOf(artifact.bytes)} as ${file}.`);
-      },
-    );
+    .requests(async (client, id: string, given?: string, options?: { force?: boolean }) => {
+      const artifact = await client.request('get', '/v1/artifacts/{id}', { id });
+      const file = given ?? safeFileName(artifact.name);
+      if (!options?.force && existsSync(file))
+        throw new Error(`${file} exists. Give another name, or --force.`);
+      const { downloadFile, realPathOf } = await import('#libs/device');
+      const real = path.join(await realPathOf(path.resolve(file, '..')), path.basename(file));
+      await downloadFile(client, artifact, real, { signal: interruption().signal });
+      return { json: { ...artifact, file }, text: `Saved ${sizeOf(artifact.bytes)} as ${file}.` };
+    });
 
   artifacts
-    .command('delete <id>')
-    .description('erase an artifact for good')
-    .addOption(jsonOption())
-    .action(async (id: string, options: OutputOptions) => {
-      await (await connect()).request('delete', '/v1/artifacts/{id}', { id });
-      show(options, { id }, `Erased ${id}.`);
+    .subcommand('delete <id>', 'erase an artifact for good')
+    .requests(async (client, id: string) => {
+      await client.request('delete', '/v1/artifacts/{id}', { id });
+      return { json: { id }, text: `Erased ${id}.` };
     });
 }

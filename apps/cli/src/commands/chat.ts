@@ -1,41 +1,18 @@
-import { Option, type Command } from 'commander';
-import { Client, type Schemas } from '#libs/client';
 import { MODES, OFFLINE_CHOICES } from '#libs/contracts/vocabulary';
-import { Chat } from '../chat/chat';
-import { toolsLine } from '../chat/narrator';
-import { connect } from '../connection';
-import { PROGRAM, say } from '../terminal';
+import { lazy, type Command } from './command';
 
 export function addChat(program: Command): void {
-  const forNewSession = (flags: string, description: string): Option =>
-    new Option(flags, description).conflicts('session');
   program
-    .command('chat')
-    .description('talk in a session; approvals and questions are asked as they come')
+    .subcommand('chat', 'talk in a session; approvals and questions are asked as they come')
     .option('--session <id>', 'join this session instead of opening one')
-    .addOption(forNewSession('--agent <name>', 'the agent to talk to'))
-    .addOption(
-      forNewSession('--mode <mode>', 'the mode, which decides what needs approval').choices(MODES),
+    .conflictsWith('agent', 'mode', 'title', 'onDeviceOffline')
+    .option('--agent <name>', 'the agent to talk to')
+    .choice('--mode <mode>', 'the mode, which decides what needs approval', MODES)
+    .option('--title <title>', 'a title for the session')
+    .choice(
+      '--on-device-offline <choice>',
+      'what a call to an offline device does',
+      OFFLINE_CHOICES,
     )
-    .addOption(forNewSession('--title <title>', 'a title for the session'))
-    .addOption(
-      forNewSession(
-        '--on-device-offline <choice>',
-        'what a call to an offline device does',
-      ).choices(OFFLINE_CHOICES),
-    )
-    .action(async ({ session, ...request }: Schemas['NewSession'] & { session?: string }) => {
-      const client = await connect();
-      const id = session ?? (await open(client, request));
-      const [me, joined] = await Promise.all([client.me(), client.getSession(id)]);
-      await new Chat(new Client(client.url, client.token), me, joined).run();
-    });
-}
-
-async function open(client: Client, request: Schemas['NewSession']): Promise<string> {
-  const { id, tools } = await client.openSession(request);
-  say(`Session ${id}. Join it elsewhere with: ${PROGRAM} chat --session ${id}`);
-  say(toolsLine({ tools }));
-  say('Ctrl-C stops a run, Ctrl-D leaves.\n');
-  return id;
+    .action(lazy(() => import('../chat/join.js'), 'chat'));
 }

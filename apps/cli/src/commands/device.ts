@@ -1,31 +1,19 @@
 import { hostname } from 'node:os';
-import { InvalidArgumentError, Option, type Command } from 'commander';
-import { lazy } from './lazy';
+import { InvalidArgumentError, Option } from 'commander';
+import { lazy, type Command } from './command';
 
 export function addDevice(program: Command): void {
+  const name = new Option('--name <name>', 'the name to enrol under, when run with a key');
   program
-    .command('device')
-    .description('attach this machine, and lend its tools to your sessions')
-    .option(
-      '--share <folder>',
-      'offer tools to list, read, write and transfer files in this folder',
-    )
+    .subcommand('device', 'attach this machine, and lend its tools to your sessions')
+    .option('--share <folder>', 'offer tools to list, read, write and transfer its files')
     .option(
       '--mcp-config <file>',
       'start the servers in this mcpServers JSON, and offer their tools',
     )
     .option('--shell', 'offer a tool that runs any command line as you')
-    .option(
-      '--shell-env <name>',
-      'pass this variable on to the shell; may be repeated',
-      addVariableName,
-    )
-    .addOption(
-      new Option('--name <name>', 'the name to enrol under, when run with a key').default(
-        hostname().split('.')[0],
-        "this machine's host name",
-      ),
-    )
+    .option('--shell-env <name>', 'pass this variable on to the shell; may be repeated', variable)
+    .addOption(name.default(hostname().split('.')[0], "this machine's host name"))
     .option(
       '--enroll-again',
       'enrol as a new device, after the old one was revoked; after its first use, only in a terminal',
@@ -33,8 +21,8 @@ export function addDevice(program: Command): void {
     .action(lazy(() => import('../device/attach.js'), 'attach'));
 }
 
-function addVariableName(name: string, names: readonly string[] = []): string[] {
-  if (!/^[A-Za-z_]\w*$/.test(name))
-    throw new InvalidArgumentError('Give the name of one variable, without its value.');
-  return [...names, name];
+/** Returns a list, so that the values of a repeated flag add up. */
+function variable(name: string): string[] {
+  if (/^[A-Za-z_]\w*$/.test(name)) return [name];
+  throw new InvalidArgumentError('Give the name of one variable, without its value.');
 }

@@ -1,8 +1,8 @@
-import type { Command } from 'commander';
 import { Client } from '#libs/client';
 import { digestOf } from '#libs/platform/json';
 import { Connection } from '../connection';
 import { PROGRAM, say } from '../terminal';
+import type { Command } from './command';
 
 /** The file is kept until a login has succeeded, so that the command can be repeated after a lost answer. */
 const REDEMPTION_KEY_FILE = 'redemption.key';
@@ -10,21 +10,18 @@ const RETRY_MS = 3000;
 
 export function addLogin(program: Command): void {
   program
-    .command('login')
-    .description('make this machine a device, with an enrolment link or code')
-    .argument(
-      '<link or code>',
-      'the output of "devices enroll"; a bare code is sent to THROUGHLINE_URL',
-    )
+    .subcommand('login', 'make this machine a device, with an enrolment link or code')
+    .argument('<link or code>', 'the output of "devices enroll"; a code goes to THROUGHLINE_URL')
     .action(login);
 
   program
-    .command('logout')
-    .description("forget this machine's token; the device stays enrolled until it is revoked")
+    .subcommand(
+      'logout',
+      "forget this machine's token; the device stays enrolled until it is revoked",
+    )
     .action(async () => {
-      say(
-        (await new Connection().forgetLogin()) ? 'Logged out.' : 'This machine was not logged in.',
-      );
+      const wasLoggedIn = await new Connection().forgetLogin();
+      say(wasLoggedIn ? 'Logged out.' : 'This machine was not logged in.');
     });
 }
 
@@ -33,10 +30,8 @@ async function login(given: string): Promise<void> {
   const { url = await connection.url(), code } = parseInvitation(given.trim());
   const client = new Client(url, undefined, { retryForMs: RETRY_MS });
   // Each server gets a key of its own, so that none learns what another would accept.
-  const idempotencyKey = digestOf([
-    await connection.folder.secret(REDEMPTION_KEY_FILE),
-    client.url,
-  ]);
+  const secret = await connection.folder.secret(REDEMPTION_KEY_FILE);
+  const idempotencyKey = digestOf([secret, client.url]);
   const { id, slug, token } = await client.redeemEnrollment(code, { idempotencyKey });
   await connection.saveLogin({ url, token });
   await connection.folder.remove(REDEMPTION_KEY_FILE);

@@ -1,20 +1,15 @@
-import { InvalidArgumentError, Option, type Command } from 'commander';
+import { InvalidArgumentError } from 'commander';
 import { ROUTES, type GatewayOptions } from '../mcp/options';
+import type { Command } from './command';
 import { count } from './options';
 
 export function addMcp(program: Command): void {
   program
     .command('mcp')
-    .description(
-      'serve an MCP host on standard input and output, so that it reaches you and your devices',
-    )
+    .description('serve an MCP host over stdio, so that it reaches you and your devices')
     .option('--name <name>', 'the name that is shown as the origin of its requests', name, 'mcp')
     .option('--wait <seconds>', 'how long a tool waits before it answers with a handle', count, 25)
-    .addOption(
-      new Option('--route <route>', 'where device tools are judged and run')
-        .choices(ROUTES)
-        .default('core'),
-    )
+    .choice('--route <route>', 'where device tools are judged and run', ROUTES, 'core')
     .option('--device <slug>', 'the device to use offline, if this machine has enrolled several')
     .option('--permission-prompt', "also offer a tool for Claude Code's --permission-prompt-tool")
     .option(
@@ -28,7 +23,6 @@ export function addMcp(program: Command): void {
 }
 
 function name(text: string): string {
-  if (text.trim() === '' || text.length > 200)
-    throw new InvalidArgumentError('It must have 1 to 200 characters.');
-  return text;
+  if (text.trim() !== '' && text.length <= 200) return text;
+  throw new InvalidArgumentError('It must have 1 to 200 characters.');
 }

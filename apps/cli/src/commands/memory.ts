@@ -1,49 +1,48 @@
 import { readFile } from 'node:fs/promises';
 import path from 'node:path';
-import { createInterface } from 'node:readline';
-import { Option, type Command } from 'commander';
 import type { Client, Schemas } from '#libs/client';
 import { ENCODING_WARNING } from '#libs/contracts/vocabulary';
 import { messageOf } from '#libs/platform/logging';
-import { connect } from '../connection';
 import { WHAT_STAYS, describeQuotes } from '../forgetting';
+import { lines, listing, type JsonOption } from '../output';
 import {
   PROGRAM,
+  confirm,
+  hasTerminal,
   indented,
   oneLine,
   remark,
   shortened,
-  show,
-  showTable,
   when,
-  type OutputOptions,
 } from '../terminal';
-import { count, jsonOption } from './options';
+import type { Command } from './command';
+import { count, type Limit } from './options';
 
-interface AddOptions extends OutputOptions {
+type Extracted = Pick<Schemas['Memory'], 'extractedFrom'>;
+
+interface AddOptions {
   readonly file?: string;
   readonly title?: string;
   readonly untrusted?: boolean;
 }
 
 export function addMemory(program: Command): void {
-  const memory = program
-    .command('memory')
-    .description('list, add, search and forget what the assistant knows');
+  const memory = program.subcommand(
+    'memory',
+    'list, add, search and forget what the assistant knows',
+  );
 
   memory
-    .command('list', { isDefault: true })
-    .description('list notes and documents, newest first')
+    .subcommand('list', 'list notes and documents, newest first', { isDefault: true })
     .option('--limit <n>', 'list at most this many', count)
-    .addOption(jsonOption())
-    .action(async (options: OutputOptions & { limit?: number }) => {
-      const items = await (await connect()).list('/v1/memories', { limit: options.limit });
-      showTable(options, items, `Nothing yet. "${PROGRAM} memory add" notes something.`, {
-        ID: ({ id }) => id,
-        KIND: (item) => item.kind + markOf(item),
+    .requests(async (client, { limit }: Limit) => {
+      const items = await client.list('/v1/memories', { limit });
+      return listing(items, `Nothing yet. "${PROGRAM} memory add" notes something.`, {
+        ID: 'id',
+        KIND: (item) => item.kind + extractionNote(item),
         TEXT: ({ title, text }) => shortened(title ?? text, 56),
         FROM: ({ origin }) => origin.kind,
-        TRUST: ({ trust }) => trust,
+        TRUST: 'trust',
         STORED: ({ storedAt }) => when(storedAt),
       });
     });
@@ -53,84 +52,55 @@ export function addMemory(program: Command): void {
     .description('add a note, or with --file a text, Markdown, HTML, PDF or Word document')
     .option('--file <path>', 'the file to add as a document')
     .option('--title <title>', "a title, which makes it a document (default: the file's name)")
-    .addOption(
-      new Option('--untrusted', "mark it as somebody else's text, which is never recalled unasked"),
-    )
-    .addOption(jsonOption())
-    .action(async (words: string[], options: AddOptions) => {
-      const added = await add(words, options);
-      show(options, added, `Added the ${added.kind} ${added.id}${markOf(added)}.`);
-      warnOfEncoding([added]);
+    .option('--untrusted', "mark it as somebody else's text, which is never recalled unasked")
+    .requests(async (client, words: string[], options: AddOptions) => {
+      const added = await add(client, words, options);
+      const text = `Added the ${added.kind} ${added.id}${extractionNote(added)}.`;
+      return { json: added, text, warning: encodingWarning([added]) };
     });
 
   memory
-    .command('search <words...>')
-    .description('find passages by keyword, the best first')
+    .subcommand('search <words...>', 'find passages by keyword, the best first')
     .option('--limit <n>', 'find at most this many', count)
-    .addOption(jsonOption())
-    .action(async (words: string[], options: OutputOptions & { limit?: number }) => {
-      const found = await (await connect()).searchMemories(words.join(' '), options.limit);
+    .requests(async (client, words: string[], { limit }: Limit) => {
+      const found = await client.searchMemories(words.join(' '), limit);
       const none = 'No memory has any of these words. This is keyword search, so try others.';
-      show(options, found, found.items.map(describePassage).join('\n\n') || none);
-      warnOfEncoding(found.items);
+      const text = found.items.map(describePassage).join('\n\n') || none;
+      return { json: found, text, warning: encodingWarning(found.items) };
     });
 
   memory
-    .command('show <id>')
-    .description('print a note or a whole document')
-    .addOption(jsonOption())
-    .action(async (id: string, options: OutputOptions) => {
-      const found = await (await connect()).request('get', '/v1/memories/{id}', { id });
-      // The mark goes to standard error, so that a pipe gets the text alone.
-      if (found.extractedFrom && !options.json)
+    .subcommand('show <id>', 'print a note or a whole document')
+    .requests(async (client, id: string, { json }: JsonOption) => {
+      const found = await client.request('get', '/v1/memories/{id}', { id });
+      // The note goes to standard error, so that a pipe gets the text alone.
+      if (found.extractedFrom && !json)
         remark(`This text was extracted from ${found.extractedFrom}.`);
-      show(options, found, found.text);
-      warnOfEncoding([found]);
+      return { json: found, text: found.text, warning: encodingWarning([found]) };
     });
 
   memory
-    .command('forget <id>')
-    .description('erase a note or a document for good')
+    .subcommand('forget <id>', 'erase a note or a document for good')
     .option('-y, --yes', 'do not ask first; without a terminal, it never asks')
-    .addOption(jsonOption())
-    .action(async (id: string, options: OutputOptions & { yes?: boolean }) => {
-      const client = await connect();
-      const mayAsk = process.stdin.isTTY && process.stderr.isTTY && !options.yes;
-      if (mayAsk && !(await isConfirmed(client, id))) throw new Error('Nothing was erased.');
+    .requests(async (client, id: string, { yes }: { yes?: boolean }) => {
+      const quotes = hasTerminal() && !yes && (await describeQuotes(client, id));
+      if (quotes) remark(quotes);
+      if (quotes && !(await confirm('Forget it?'))) throw new Error('Nothing was erased.');
       const forgotten = await client.forgetMemory(id);
       const { quotedBy } = forgotten;
-      const lines = [`Erased ${id}.`, ...(quotedBy.length > 0 ? [WHAT_STAYS, ...quotedBy] : [])];
-      show(options, forgotten, lines.join('\n'));
+      const text = lines(`Erased ${id}.`, quotedBy.length > 0 && WHAT_STAYS, ...quotedBy);
+      return { json: forgotten, text };
     });
-}
-
-/** Asks only if some session quotes the memory. */
-async function isConfirmed(client: Client, id: string): Promise<boolean> {
-  const quotes = await describeQuotes(client, id);
-  if (quotes.length === 0) return true;
-  for (const line of quotes) remark(line);
-  const terminal = createInterface({
-    input: process.stdin,
-    output: process.stderr,
-    prompt: 'Forget it? [y/N] ',
-  });
-  terminal.prompt();
-  try {
-    for await (const answer of terminal) return /^y(es)?$/i.test(answer.trim());
-    return false;
-  } finally {
-    terminal.close();
-  }
 }
 
 async function add(
+  client: Client,
   words: string[],
   { file, title, untrusted }: AddOptions,
 ): Promise<Schemas['Memory']> {
   if ((file === undefined) === (words.length === 0))
     throw new Error('Give either the text or --file.');
   const trust = untrusted ? 'EXTERNAL_UNTRUSTED' : undefined;
-  const client = await connect();
   if (file === undefined) return client.addMemory({ text: words.join(' '), title, trust });
   try {
     const name = path.basename(file);
@@ -140,17 +110,17 @@ async function add(
   }
 }
 
-function markOf({ extractedFrom }: Pick<Schemas['Memory'], 'extractedFrom'>): string {
+function extractionNote({ extractedFrom }: Extracted): string {
   return extractedFrom ? `, extracted from ${extractedFrom}` : '';
 }
 
-function warnOfEncoding(items: readonly Pick<Schemas['Memory'], 'extractedFrom'>[]): void {
-  if (items.some(({ extractedFrom }) => extractedFrom === 'Windows-1252')) remark(ENCODING_WARNING);
+function encodingWarning(items: readonly Extracted[]): string | undefined {
+  return items.some((it) => it.extractedFrom === 'Windows-1252') ? ENCODING_WARNING : undefined;
 }
 
 function describePassage(passage: Schemas['Passage']): string {
   const { id, title, heading, line, trust, text } = passage;
   const source =
     title === null ? 'note' : [title, heading, `line ${line}`].filter(Boolean).join(', ');
-  return `${id}  ${oneLine(source)}${markOf(passage)} (${trust})\n  ${indented(text)}`;
+  return `${id}  ${oneLine(source)}${extractionNote(passage)} (${trust})\n  ${indented(text)}`;
 }

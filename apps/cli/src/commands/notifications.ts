@@ -1,143 +1,104 @@
-import type { Command } from 'commander';
 import type { Client, Schemas } from '#libs/client';
 import { NOTICE_KINDS, type NoticeKind } from '#libs/contracts/vocabulary';
 import { pause } from '#libs/platform/concurrency';
-import { connect } from '../connection';
 import { activeDeviceId } from '../devices';
-import { PROGRAM, show, showTable, when, type OutputOptions } from '../terminal';
-import { count, jsonOption, listOf } from './options';
+import { listing, sheetOf, type Output } from '../output';
+import { PROGRAM, when } from '../terminal';
+import type { Command } from './command';
+import { count, listOf, type Limit } from './options';
 
-const TEST_PATIENCE_MS = 20_000;
-
-interface ListOptions extends OutputOptions {
-  readonly limit: number;
-}
+const TEST_TIMEOUT_MS = 20_000;
 
 export function addNotifications(program: Command): void {
   program
-    .command('notifications')
-    .description('list what waits for you or ended without you, newest first')
+    .subcommand('notifications', 'list what waits for you or ended without you, newest first')
     .option('--limit <n>', 'list at most this many', count, 50)
-    .addOption(jsonOption())
-    .action(async (options: ListOptions) => {
-      const items = await (await connect()).list('/v1/notifications', { limit: options.limit });
-      showTable(options, items, 'The inbox is empty.', {
+    .requests(async (client, { limit }: Limit) =>
+      listing(await client.list('/v1/notifications', { limit }), 'The inbox is empty.', {
         AT: ({ at }) => when(at),
-        WHAT: ({ title }) => title,
-        'APPROVAL OR SESSION': ({ approvalId, sessionId }) => approvalId ?? sessionId ?? '',
-      });
-    });
+        WHAT: 'title',
+        'APPROVAL OR SESSION': ({ approvalId, sessionId }) => approvalId ?? sessionId,
+      }),
+    );
 
-  const push = program.command('push').description("set where a device's notifications go");
-  const command = (name: string, description: string): Command =>
-    push
-      .command(name)
-      .description(description)
-      .argument('<device>', 'its id or slug')
-      .addOption(jsonOption());
+  const push = program.subcommand('push', "set where a device's notifications go");
+  const add = (name: string, description: string): Command =>
+    push.subcommand(name, description).argument('<device>', 'its id or slug');
 
-  command('show', "print the device's transport and muted kinds").action(
-    (device: string, options: OutputOptions) =>
-      showPush(device, options, (client, id) =>
-        client.request('get', '/v1/devices/{id}/push', { id }),
-      ),
+  add('show', "print the device's transport and muted kinds").requests(
+    pushSettings((client, id) => client.request('get', '/v1/devices/{id}/push', { id })),
   );
 
-  command('ntfy', 'push to an ntfy topic')
+  add('ntfy', 'push to an ntfy topic')
     .argument('<url>', "the topic's URL")
     .option('--token <token>', "ntfy's access token, if the topic needs one")
-    .action((device: string, url: string, options: OutputOptions & { token?: string }) =>
-      setPush(device, options, { transport: 'ntfy', url, token: options.token }),
-    );
+    .requests(setTransport('ntfy'));
 
-  command('webhook', 'post to a URL, and print the secret that signs each post')
+  add('webhook', 'post to a URL, and print the secret that signs each post')
     .argument('<url>')
-    .action((device: string, url: string, options: OutputOptions) =>
-      setPush(device, options, { transport: 'webhook', url }),
-    );
+    .requests(setTransport('webhook'));
 
-  command('off', "remove the device's transport").action((device: string, options: OutputOptions) =>
-    showPush(device, options, (client, id) =>
-      client.request('delete', '/v1/devices/{id}/push', { id }),
-    ),
+  add('off', "remove the device's transport").requests(
+    pushSettings((client, id) => client.request('delete', '/v1/devices/{id}/push', { id })),
   );
 
-  command('mute', 'set the kinds of notification that the device does not get')
-    .argument(
-      '<kinds>',
-      `a comma-separated list from ${NOTICE_KINDS.join(', ')}, or '' for none`,
-      listOf(NOTICE_KINDS),
-    )
-    .action((device: string, kinds: NoticeKind[], options: OutputOptions) =>
-      showPush(device, options, (client, id) =>
+  const kinds = `a comma-separated list from ${NOTICE_KINDS.join(', ')}, or '' for none`;
+  add('mute', 'set the kinds of notification that the device does not get')
+    .argument('<kinds>', kinds, listOf(NOTICE_KINDS))
+    .requests(
+      pushSettings((client, id, kinds: NoticeKind[]) =>
         client.request('put', '/v1/devices/{id}/mutes', { id, body: { kinds } }),
       ),
     );
 
-  command('test', 'send a test push, and say how it went').action(
-    async (device: string, options: OutputOptions) => {
-      const client = await connect();
-      const delivery = await test(client, await activeDeviceId(client, device));
-      show(
-        options,
-        delivery,
-        delivery.status === 'delivered'
-          ? 'The push service accepted it.'
-          : `The test push failed. ${delivery.detail ?? ''}`,
-      );
-      if (delivery.status !== 'delivered') process.exitCode = 1;
-    },
-  );
+  add('test', 'send a test push, and say how it went').requests(sendTest);
 
-  command('log', 'list the deliveries to the device, newest first')
+  add('log', 'list the deliveries to the device, newest first')
     .option('--limit <n>', 'list at most this many', count, 50)
-    .action(async (device: string, options: ListOptions) => {
-      const client = await connect();
+    .requests(async (client, device: string, { limit }: Limit) => {
       const id = await activeDeviceId(client, device);
-      showTable(
-        options,
-        await client.list('/v1/devices/{id}/deliveries', { id, limit: options.limit }),
-        'Nothing was sent to it yet.',
-        {
-          AT: ({ at }) => when(at),
-          KIND: ({ kind }) => kind,
-          STATUS: ({ status }) => status,
-          ATTEMPTS: ({ attempts }) => String(attempts),
-          DETAIL: ({ detail }) => detail ?? '',
-        },
-      );
+      const deliveries = await client.list('/v1/devices/{id}/deliveries', { id, limit });
+      return listing(deliveries, 'Nothing was sent to it yet.', {
+        AT: ({ at }) => when(at),
+        KIND: 'kind',
+        STATUS: 'status',
+        ATTEMPTS: 'attempts',
+        DETAIL: 'detail',
+      });
     });
 }
 
-function setPush(device: string, options: OutputOptions, body: Schemas['NewPush']): Promise<void> {
-  return showPush(device, options, (client, id) =>
-    client.request('put', '/v1/devices/{id}/push', { id, body }),
+function setTransport(transport: 'ntfy' | 'webhook') {
+  return pushSettings((client, id, url: string, { token }: { token?: string }) =>
+    client.request('put', '/v1/devices/{id}/push', { id, body: { transport, url, token } }),
   );
 }
 
-async function showPush(
-  device: string,
-  options: OutputOptions,
-  ask: (client: Client, id: string) => Promise<Schemas['Push']>,
-): Promise<void> {
-  const client = await connect();
-  const push = await ask(client, await activeDeviceId(client, device));
-  const lines = [
-    `Transport  ${push.transport ?? 'none'}`,
-    `Muted      ${push.mutedKinds.join(', ') || 'nothing'}`,
-    ...(push.secret ? [`Secret     ${push.secret} (shown only now)`] : []),
-  ];
-  show(options, push, lines.join('\n'));
+/** Makes an action that reads or changes a device's push settings, and prints them. */
+function pushSettings<Args extends unknown[]>(
+  request: (client: Client, id: string, ...args: Args) => Promise<Schemas['Push']>,
+) {
+  return async (client: Client, device: string, ...args: Args): Promise<Output> => {
+    const push = await request(client, await activeDeviceId(client, device), ...args);
+    const text = sheetOf([
+      ['Transport', push.transport ?? 'none'],
+      ['Muted', push.mutedKinds.join(', ') || 'nothing'],
+      ['Secret', push.secret && `${push.secret} (shown only now)`],
+    ]);
+    return { json: push, text };
+  };
 }
 
-async function test(client: Client, id: string): Promise<Schemas['Delivery']> {
+async function sendTest(client: Client, device: string): Promise<Output> {
+  const id = await activeDeviceId(client, device);
   const { notificationId } = await client.request('post', '/v1/devices/{id}/push/test', { id });
-  const giveUpAt = Date.now() + TEST_PATIENCE_MS;
+  const giveUpAt = Date.now() + TEST_TIMEOUT_MS;
   while (Date.now() < giveUpAt) {
     await pause(200);
     const deliveries = await client.list('/v1/devices/{id}/deliveries', { id, limit: 50 });
-    const delivery = deliveries.find((it) => it.notificationId === notificationId);
-    if (delivery) return delivery;
+    const json = deliveries.find((it) => it.notificationId === notificationId);
+    if (json?.status === 'delivered') return { json, text: 'The push service accepted it.' };
+    if (json) return { json, text: `The test push failed. ${json.detail ?? ''}`, exitCode: 1 };
   }
   throw new Error(`No worker has tried it yet. "${PROGRAM} push log" will show when one has.`);
 }

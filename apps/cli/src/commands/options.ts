@@ -1,10 +1,30 @@
-import { InvalidArgumentError, Option } from 'commander';
+import { InvalidArgumentError } from 'commander';
 import { SCOPES, isScope, type Scope } from '#libs/contracts/vocabulary';
 import { isJsonObject, parseJson, type JsonObject } from '#libs/platform/json';
 import { messageOf } from '#libs/platform/logging';
 
-export function jsonOption(): Option {
-  return new Option('--json', 'print JSON, for scripts');
+export interface Limit {
+  readonly limit?: number;
+}
+
+export function wholeNumber(text: string): number {
+  if (/^\d+$/.test(text)) return Number(text);
+  throw new InvalidArgumentError('It must be a whole number.');
+}
+
+export function count(text: string): number {
+  if (/^[1-9]\d*$/.test(text)) return Number(text);
+  throw new InvalidArgumentError('It must be a whole number above 0.');
+}
+
+export function wordsIn(text: string): string[] {
+  return text.split(/[\s,]+/).filter(Boolean);
+}
+
+/** Parses a filter. An empty value, as from an unset variable, must not come to mean everything. */
+export function nonEmptyWords(text: string): string[] {
+  if (wordsIn(text).length === 0) throw new InvalidArgumentError('It is empty.');
+  return wordsIn(text);
 }
 
 /** Makes a parser for a comma-separated list of known words. */
@@ -17,38 +37,20 @@ export function listOf<Word extends string>(words: readonly Word[]): (text: stri
     });
 }
 
-export function count(text: string): number {
-  if (!/^[1-9]\d*$/.test(text))
-    throw new InvalidArgumentError('It must be a whole number above 0.');
-  return Number(text);
-}
-
 export function scopeList(text: string): Scope[] {
+  const known = `${SCOPES.join(', ')}, or mcp.<server>.<effect>`;
   return wordsIn(text).map((given) => {
     if (isScope(given)) return given;
-    throw new InvalidArgumentError(
-      `${given} is not one of ${SCOPES.join(', ')}, or mcp.<server>.<effect>.`,
-    );
+    throw new InvalidArgumentError(`${given} is not one of ${known}.`);
   });
 }
 
-export function wordsIn(text: string): string[] {
-  return text.split(/[\s,]+/).filter(Boolean);
-}
-
-/** Parses a filter. An empty value, as from an unset variable, must not come to mean everything. */
-export function moreWords(text: string): string[] {
-  if (wordsIn(text).length === 0) throw new InvalidArgumentError('It is empty.');
-  return wordsIn(text);
-}
-
 export function jsonObject(text: string): JsonObject {
-  let value;
   try {
-    value = parseJson(text);
+    const value = parseJson(text);
+    if (isJsonObject(value)) return value;
   } catch (error) {
     throw new InvalidArgumentError(`It ${messageOf(error)}.`);
   }
-  if (!isJsonObject(value)) throw new InvalidArgumentError('It must be a JSON object.');
-  return value;
+  throw new InvalidArgumentError('It must be a JSON object.');
 }

@@ -1,12 +1,12 @@
-import { createInterface } from 'node:readline/promises';
-import { Option, type Command } from 'commander';
 import { ApiError, type Client, type Schemas } from '#libs/client';
-import { remark, show, showTable, tableOf, type OutputOptions } from '../terminal';
-import { jsonOption, moreWords } from './options';
+import { listing, tableOf, type JsonOption, type Output } from '../output';
+import { confirm, hasTerminal, remark } from '../terminal';
+import type { Command } from './command';
+import { nonEmptyWords } from './options';
 
 type Item = Schemas['IssuedItem'];
 
-export interface RevokeOptions extends OutputOptions {
+export interface RevokeOptions extends JsonOption {
   readonly keep?: string[];
   readonly keepAll?: boolean;
   readonly dryRun?: boolean;
@@ -20,20 +20,19 @@ interface Target {
   readonly name: string;
 }
 
-const COLUMNS: Readonly<Record<string, (item: Item) => string>> = {
-  ID: ({ id }) => id,
-  KIND: ({ kind }) => kind,
-  NAME: ({ name }) => name,
-  'ISSUED BY': ({ issuedBy }) => issuedBy,
-};
+const COLUMNS = { ID: 'id', KIND: 'kind', NAME: 'name', 'ISSUED BY': 'issuedBy' } as const;
 
 export function withRevokeOptions(command: Command): Command {
   return command
-    .option('--keep <ids>', 'spare these comma-separated items, and what they issued', moreWords)
-    .addOption(new Option('--keep-all', 'spare all that it issued').conflicts('keep'))
+    .option(
+      '--keep <ids>',
+      'spare these comma-separated items, and what they issued',
+      nonEmptyWords,
+    )
+    .option('--keep-all', 'spare all that it issued')
+    .conflictsWith('keep')
     .option('--dry-run', 'only list what would be revoked with it')
-    .option('--yes', 'do not ask for confirmation')
-    .addOption(jsonOption());
+    .option('--yes', 'do not ask for confirmation');
 }
 
 /** Shows what goes with a key or a device, asks if a person is there, and revokes it. */
@@ -41,17 +40,14 @@ export async function revoke(
   client: Client,
   target: Target,
   options: RevokeOptions,
-): Promise<void> {
+): Promise<Output> {
   const { kind, id, name } = target;
   const items = await issuedBy(client, target, options);
   const keep = options.keepAll ? items?.map((item) => item.id) : options.keep;
   const going = without(keep ?? [], items ?? []);
-  if (options.dryRun) {
-    showTable(options, going, `Nothing else would go with ${name}.`, COLUMNS);
-    return;
-  }
+  if (options.dryRun) return listing(going, `Nothing else would go with ${name}.`, COLUMNS);
 
-  const mayAsk = process.stdin.isTTY && process.stderr.isTTY && !options.json && !options.yes;
+  const mayAsk = hasTerminal() && !options.json && !options.yes;
   // The token names its credential. Asking the server could be refused while a thief floods it.
   const isOwn = client.token?.split('_')[2] === id;
   // A script that replaces its own token must not lose the new token that it has just issued.
@@ -63,13 +59,11 @@ export async function revoke(
     remark(`${heading}\n\n${tableOf(going, COLUMNS)}\n`);
   }
   const takesMore = !items || going.length > 0;
-  if (mayAsk && takesMore && !(await confirms('Revoke them all? [y/N] ')))
+  if (mayAsk && takesMore && !(await confirm('Revoke them all?')))
     throw new Error('Nothing was revoked.');
   const kept = signsOut ? undefined : (keep ?? []);
-  const revoked = await (kind === 'key'
-    ? client.revokeKey(id, kept)
-    : client.revokeDevice(id, kept));
-  show(options, revoked, `Revoked ${name}.`);
+  const json = await (kind === 'key' ? client.revokeKey(id, kept) : client.revokeDevice(id, kept));
+  return { json, text: `Revoked ${name}.` };
 }
 
 /** The list comes from a read model, and a revocation must not wait for one that is behind. */
@@ -92,13 +86,4 @@ function without(keep: readonly string[], items: readonly Item[]): Item[] {
   const kept = new Set(keep);
   for (const { id, issuedBy } of items) if (kept.has(issuedBy)) kept.add(id);
   return items.filter(({ id }) => !kept.has(id));
-}
-
-async function confirms(question: string): Promise<boolean> {
-  const terminal = createInterface({ input: process.stdin, output: process.stderr });
-  try {
-    return /^y(es)?$/i.test((await terminal.question(question)).trim());
-  } finally {
-    terminal.close();
-  }
 }

@@ -1,15 +1,9 @@
-import { Option, type Command } from 'commander';
-import { lazy } from './lazy';
+import { lazy, type Command } from './command';
 
 export function addServe(program: Command): void {
   program
-    .command('serve')
-    .description('run the server, with an embedded PostgreSQL unless DATABASE_URL is set')
-    .addOption(
-      new Option('--role <role>', 'what this node does')
-        .choices(['gateway', 'worker', 'all'])
-        .default('all'),
-    )
+    .subcommand('serve', 'run the server, with an embedded PostgreSQL unless DATABASE_URL is set')
+    .choice('--role <role>', 'what this node does', ['gateway', 'worker', 'all'], 'all')
     .option('--rebuild-read-models', 'build the read models anew, as after moving to another log')
     .option('--link', 'print a link that signs a browser in, even if the output is not a terminal')
     .option('--no-link', 'print no such link, even on a terminal')

@@ -1,48 +1,35 @@
-import type { Command } from 'commander';
 import type { Schemas } from '#libs/client';
 import { toolsLine } from '../chat/narrator';
-import { connect } from '../connection';
 import { lateResultLine, lateResultsIn } from '../late-results';
-import {
-  PROGRAM,
-  indented,
-  show,
-  showTable,
-  shortened,
-  when,
-  type OutputOptions,
-} from '../terminal';
-import { count, jsonOption } from './options';
+import { listing } from '../output';
+import { PROGRAM, indented, shortened, when } from '../terminal';
+import type { Command } from './command';
+import { count, type Limit } from './options';
 
 export function addSessions(program: Command): void {
-  const sessions = program
-    .command('sessions')
-    .description('list, read, refresh, stop and delete conversations');
+  const sessions = program.subcommand(
+    'sessions',
+    'list, read, refresh, stop and delete conversations',
+  );
 
   sessions
-    .command('list', { isDefault: true })
-    .description('list sessions, newest first')
+    .subcommand('list', 'list sessions, newest first', { isDefault: true })
     .option('--limit <n>', 'list at most this many', count)
-    .addOption(jsonOption())
-    .action(async (options: OutputOptions & { limit?: number }) => {
-      const items = await (await connect()).listSessions(options.limit);
-      showTable(options, items, `No sessions yet. "${PROGRAM} chat" opens one.`, {
-        ID: ({ id }) => id,
+    .requests(async (client, { limit }: Limit) =>
+      listing(await client.listSessions(limit), `No sessions yet. "${PROGRAM} chat" opens one.`, {
+        ID: 'id',
         TITLE: ({ title }) => shortened(title ?? '', 48),
-        AGENT: ({ agent }) => agent,
-        MODE: ({ mode }) => mode,
+        AGENT: 'agent',
+        MODE: 'mode',
         STATE: ({ activeRunId, tainted }) =>
           `${activeRunId ? 'busy' : 'idle'}${tainted ? ', tainted' : ''}`,
         'LAST ACTIVITY': ({ lastActivityAt }) => when(lastActivityAt),
-      });
-    });
+      }),
+    );
 
   sessions
-    .command('show <session>')
-    .description("print a session's messages, and what its devices answered late")
-    .addOption(jsonOption())
-    .action(async (id: string, options: OutputOptions) => {
-      const client = await connect();
+    .subcommand('show <session>', "print a session's messages, and what its devices answered late")
+    .requests(async (client, id: string) => {
       const [session, messages] = await Promise.all([
         client.getSession(id),
         client.listMessages(id),
@@ -51,43 +38,37 @@ export function addSessions(program: Command): void {
       const paragraphs = messages.map(messageText);
       for (const late of lateResults.toReversed()) {
         const place = messages.findLastIndex(({ at }) => at <= late.at) + 1;
-        const text = `late result, ${when(late.at)}\n  ${lateResultLine(late.tool, late)}`;
-        paragraphs.splice(place, 0, text);
+        const paragraph = `late result, ${when(late.at)}\n  ${lateResultLine(late.tool, late)}`;
+        paragraphs.splice(place, 0, paragraph);
       }
-      show(
-        options,
-        { ...session, messages, lateResults },
-        paragraphs.join('\n\n') || 'No messages yet.',
-      );
+      const text = paragraphs.join('\n\n') || 'No messages yet.';
+      return { json: { ...session, messages, lateResults }, text };
     });
 
   sessions
-    .command('refresh <session>')
-    .description('let a session see the tools that are attached now')
-    .addOption(jsonOption())
-    .action(async (id: string, options: OutputOptions) => {
-      const pin = await (await connect()).refreshTools(id);
-      show(options, pin, toolsLine(pin));
+    .subcommand('refresh <session>', 'let a session see the tools that are attached now')
+    .requests(async (client, id: string) => {
+      const pin = await client.refreshTools(id);
+      return { json: pin, text: toolsLine(pin) };
     });
 
   sessions
-    .command('delete <session>')
-    .description("erase a session's content for good; a record of its calls stays")
-    .addOption(jsonOption())
-    .action(async (id: string, options: OutputOptions) => {
-      await (await connect()).deleteSession(id);
-      show(options, { id }, `Erased ${id}.`);
+    .subcommand(
+      'delete <session>',
+      "erase a session's content for good; a record of its calls stays",
+    )
+    .requests(async (client, id: string) => {
+      await client.deleteSession(id);
+      return { json: { id }, text: `Erased ${id}.` };
     });
 
   sessions
-    .command('cancel <session>')
-    .description("cancel a session's active run")
-    .addOption(jsonOption())
-    .action(async (id: string, options: OutputOptions) => {
-      const client = await connect();
+    .subcommand('cancel <session>', "cancel a session's active run")
+    .requests(async (client, id: string) => {
       const { activeRunId: runId } = await client.getSession(id);
-      if (runId) await client.cancelRun(runId);
-      show(options, { runId }, runId ? `Cancelled ${runId}.` : 'The session has no active run.');
+      if (!runId) return { json: { runId }, text: 'The session has no active run.' };
+      await client.cancelRun(runId);
+      return { json: { runId }, text: `Cancelled ${runId}.` };
     });
 }
 

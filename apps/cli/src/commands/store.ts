@@ -1,37 +1,27 @@
-import type { Command } from 'commander';
+import type { Output } from '../output';
 import type { CopyOptions } from '../server/store-copy';
-import { PROGRAM, show, type OutputOptions } from '../terminal';
-import { jsonOption } from './options';
+import { PROGRAM } from '../terminal';
+import type { Command } from './command';
 
 export function addStore(program: Command): void {
+  const usualPrefix = '(default: THROUGHLINE_STREAM_PREFIX)';
   program
-    .command('store')
-    .description('work on the log itself')
+    .subcommand('store', 'work on the log itself')
     .command('copy')
     .description(
       'copy a whole log to another store, with its servers stopped; run it again to resume',
     )
-    .option(
-      '--from <store>',
-      'the source, in the same forms as --to (default: the configured store)',
-    )
+    .option('--from <store>', 'the source, in the same forms as --to (default: the configured one)')
     .requiredOption(
       '--to <store>',
       'the target: embedded, embedded:<data folder>, or a postgres://, esdb:// or kurrentdb:// URL',
     )
-    .option(
-      '--from-prefix <prefix>',
-      "the source's stream prefix (default: THROUGHLINE_STREAM_PREFIX)",
-    )
-    .option(
-      '--to-prefix <prefix>',
-      "the target's stream prefix (default: THROUGHLINE_STREAM_PREFIX)",
-    )
-    .addOption(jsonOption())
-    .action(copy);
+    .option('--from-prefix <prefix>', `the source's stream prefix ${usualPrefix}`)
+    .option('--to-prefix <prefix>', `the target's stream prefix ${usualPrefix}`)
+    .prints(copy);
 }
 
-async function copy(options: CopyOptions & OutputOptions): Promise<void> {
+async function copy(options: CopyOptions): Promise<Output> {
   const { locally } = await import('../server/locally.js');
   const { copyStore } = await import('../server/store-copy.js');
   const report = await locally((context) => copyStore(context, options));
@@ -39,5 +29,5 @@ async function copy(options: CopyOptions & OutputOptions): Promise<void> {
   const text =
     `The target holds all ${report.events} events${resumed}, and its hash chains agree with the source's.\n` +
     `To serve from it, keep the deployment key, and start once with: ${PROGRAM} serve --rebuild-read-models`;
-  show(options, report, text);
+  return { json: report, text };
 }

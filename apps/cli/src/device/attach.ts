@@ -1,5 +1,4 @@
 import {
-  ApiError,
   Client,
   Daemon,
   Journal,
@@ -12,12 +11,11 @@ import { ARTIFACT_SCOPES, DEVICE_TOOL_SCOPES } from '#libs/contracts';
 import { JournalFolder, DeviceHome, OfflineSync, NODE, journalPath } from '#libs/device';
 import { pause, abortScope } from '#libs/platform/concurrency';
 import { messageOf } from '#libs/platform/logging';
-import { Connection, probe } from '../connection';
-import { mayEnrollAgain } from './enroll-again';
-import { lendingOf, toolboxFor, type LendingOptions } from './lending';
-import { isOfDevice, ownToken, principalIn, storedToken } from './own-token';
+import { Connection, isUnauthorized, probe } from '../connection';
 import { interruption } from '../signals';
 import { oneLine, remark, say } from '../terminal';
+import { lendingOf, toolboxFor, type LendingOptions } from './lending';
+import { knownToken, mayEnrollAgain, ownToken } from './own-token';
 
 /** This exit code tells a service manager that a restart is of no use. */
 const STOPPED_FOR_GOOD = 78;
@@ -30,77 +28,68 @@ interface DeviceOptions extends LendingOptions {
 export async function attach(options: DeviceOptions): Promise<void> {
   if (options.shellEnv && !options.shell) throw new Error('--shell-env needs --shell.');
   const connection = new Connection();
+  const { folder } = connection;
   const { signal, interrupted } = interruption();
   const lending = lendingOf(options, connection);
   const asDevice = (): Client => new Client(client.url, token);
-  const { toolbox, shared } = await toolboxFor(lending, connection.folder, report, asDevice);
+  const { toolbox, shared } = await toolboxFor(lending, folder, report, asDevice);
   if (shared) say(`Sharing ${shared}`);
   else if (!options.shell && options.mcpConfig === undefined)
     say('Lending no tools. --share, --mcp-config and --shell add some.');
+
   const client = await connection.client();
-  // The lending is recorded without the core, so that a daemon which starts offline with fewer
-  // tools takes effect.
-  const { token: given = '' } = client;
-  const known = isOfDevice(given)
-    ? given
-    : await storedToken(connection.folder, principalIn(given), options.name);
-  if (known) await DeviceHome.of(connection.folder, known).lend(lending);
-  const offlineSyncFor = (token: string): OfflineSync =>
-    new OfflineSync(
-      DeviceHome.of(connection.folder, token),
-      new Client(client.url, token, { retryForMs: 0 }),
-      lending,
-      report,
-    );
+  const { url, token: given = '' } = client;
+  // The lending is stored before the core answers, so that starting offline with fewer tools counts.
+  const known = await knownToken(folder, given, options.name);
+  if (known) await DeviceHome.of(folder, known).lend(lending);
+  const offlineSyncFor = (token: string): OfflineSync => {
+    const core = new Client(url, token, { retryForMs: 0 });
+    return new OfflineSync(DeviceHome.of(folder, token), core, lending, report);
+  };
   const me = await whoAmI(client, signal).catch(async (error: unknown) => {
-    if (error instanceof ApiError && error.status === 401) await offlineSyncFor(given).leave();
+    if (isUnauthorized(error)) await offlineSyncFor(given).leave();
     throw error;
   });
   if (!me) return;
-  const again =
-    options.enrollAgain && (await mayEnrollAgain(connection.folder, `device ${options.name}`));
-  if (again && known && !me.deviceId) await offlineSyncFor(known).leave();
-  const token = me.deviceId
-    ? given
-    : await ownToken(connection.folder, client, me, {
-        name: options.name,
-        // The device gets only the scopes that lending tools needs, so it can never approve.
-        scopes: [...Object.values(DEVICE_TOOL_SCOPES), ...(shared ? ARTIFACT_SCOPES : [])],
-        again,
-        onEnrolled: (slug) => {
-          say(`Enrolled this machine as ${slug}. Its tools are named device.${slug}.*`);
-        },
-      });
-  const offlineSync = offlineSyncFor(token);
 
+  const again = options.enrollAgain && (await mayEnrollAgain(folder, `device ${options.name}`));
+  if (again && known && !me.deviceId) await offlineSyncFor(known).leave();
+  const token = await ownToken(folder, client, me, {
+    name: options.name,
+    // The device gets only the scopes that lending tools needs, so it can never approve.
+    scopes: [...Object.values(DEVICE_TOOL_SCOPES), ...(shared ? ARTIFACT_SCOPES : [])],
+    again,
+    onEnrolled: (slug) => {
+      say(`Enrolled this machine as ${slug}. Its tools are named device.${slug}.*`);
+    },
+  });
+
+  const offlineSync = offlineSyncFor(token);
   const daemon = new Daemon({
-    url: client.url,
+    url,
     token,
     toolbox,
     platform: NODE,
-    journal: new Journal(new JournalFolder(journalPath(connection.folder, token))),
+    journal: new Journal(new JournalFolder(journalPath(folder, token))),
     report,
     onLink: offlineSync.onLink,
     onAttached: (tools) => {
-      report(`Attached to ${client.url} with ${tools.length} tools.`);
+      report(`Attached to ${url} with ${tools.length} tools.`);
       pointOutMissingScopes(asDevice(), tools).catch(() => undefined);
     },
   });
-  const keeping = abortScope(signal);
-  const kept = offlineSync.run(keeping.signal);
+  const syncScope = abortScope(signal);
+  const syncing = offlineSync.run(syncScope.signal);
   try {
     await Promise.race([toolbox.open(), interrupted]);
-    await daemon.run(signal).finally(keeping.end);
+    await daemon.run(signal).finally(syncScope.end);
   } catch (error) {
-    if (error instanceof Rejected && error.isFinalForToken)
-      await kept.then(() => offlineSync.leave());
-    if (error instanceof Rejected) process.exitCode = STOPPED_FOR_GOOD;
-    const isOurs = !me.deviceId && error instanceof Rejected && error.isFinalForToken;
-    throw isOurs
-      ? new Error(
-          `${error.message} To enrol as a new device, run this in a terminal with --enroll-again.`,
-        )
-      : error;
+    if (!(error instanceof Rejected)) throw error;
+    process.exitCode = STOPPED_FOR_GOOD;
+    if (error.isFinalForToken) await syncing.then(() => offlineSync.leave());
+    if (me.deviceId || !error.isFinalForToken) throw error;
+    const advice = 'To enrol as a new device, run this in a terminal with --enroll-again.';
+    throw new Error(`${error.message} ${advice}`, { cause: error });
   } finally {
     await toolbox.close();
     // A process that a server has left behind may still hold its pipes.
@@ -125,16 +114,13 @@ async function pointOutMissingScopes(device: Client, tools: readonly LocalTool[]
     );
 }
 
-/**
- * A daemon may start before its server, so this waits. It returns undefined if the daemon is
- * stopped meanwhile.
- */
+/** A daemon may start before its server, so this waits until that answers or the signal aborts. */
 async function whoAmI(client: Client, signal: AbortSignal): Promise<Schemas['Me'] | undefined> {
   for (let attempt = 0; !signal.aborted; attempt += 1) {
     try {
       return await probe(client);
     } catch (error) {
-      if (error instanceof ApiError && error.status === 401) process.exitCode = STOPPED_FOR_GOOD;
+      if (isUnauthorized(error)) process.exitCode = STOPPED_FOR_GOOD;
       if (!isTransient(error)) throw error;
       if (attempt === 0) remark(`${messageOf(error)} Waiting for it.`);
       await pause(1000, signal);

@@ -24,10 +24,8 @@ import type { Connection } from '../connection';
 
 export type LendingOptions = Pick<Lending, 'share' | 'mcpConfig' | 'shell' | 'shellEnv'>;
 
-export function lendingOf(
-  { share, mcpConfig, shell, shellEnv }: LendingOptions,
-  { folder, environment }: Connection,
-): Lending {
+export function lendingOf(options: LendingOptions, { folder, environment }: Connection): Lending {
+  const { share, mcpConfig, shell, shellEnv } = options;
   const secrets = [
     folder.path,
     DataFolder.usualPath,
@@ -35,14 +33,8 @@ export function lendingOf(
     environment.text('THROUGHLINE_CONFIG'),
     environment.text('THROUGHLINE_TLS_KEY'),
   ];
-  return {
-    cwd: process.cwd(),
-    share,
-    mcpConfig,
-    shell,
-    ...(shellEnv && { shellEnv }),
-    secrets: secrets.flatMap((it) => (it === undefined ? [] : path.resolve(it))),
-  };
+  const paths = secrets.flatMap((it) => (it === undefined ? [] : path.resolve(it)));
+  return { cwd: process.cwd(), share, mcpConfig, shell, shellEnv, secrets: paths };
 }
 
 /** Relative paths are resolved from the current folder. The tools that transfer files need a core. */
@@ -60,10 +52,8 @@ export async function toolboxFor(
   for (const name of shellEnv.filter((it) => process.env[it] === undefined))
     report(`--shell-env names ${name}, which is not set.`);
   const env = shellVariables(process.env, shellEnv);
-  const redact = inTurn(
-    await deploymentKeyRedactor(data),
-    ...[...servers.values(), { env, headers: {}, args: [] }].map(redactorFor),
-  );
+  const endpoints = [...servers.values(), { env }];
+  const redact = inTurn(await deploymentKeyRedactor(data), ...endpoints.map(redactorFor));
   const folder =
     share === undefined
       ? undefined
@@ -78,10 +68,7 @@ export async function toolboxFor(
   return { toolbox: new Toolbox(own, servers, data, redact, guard, report), shared: folder?.root };
 }
 
-/**
- * A device on the server's machine can read the deployment key. If it cannot, its tools cannot
- * either.
- */
+/** The tools can read the deployment key only if this process can, as on the server's machine. */
 async function deploymentKeyRedactor(data: DataFolder): Promise<Redact> {
   const stored = [data, new DataFolder(DataFolder.usualPath)].map((folder) =>
     folder.read(DEPLOYMENT_KEY_FILE).catch(() => undefined),

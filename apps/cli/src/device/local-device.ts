@@ -12,18 +12,15 @@ import { toolPrefixOf } from '#libs/engine';
 import { digestOf } from '#libs/platform/json';
 import { messageOf } from '#libs/platform/logging';
 import type { Connection } from '../connection';
-import { PROGRAM, oneLine, remark } from '../terminal';
+import { PROGRAM, complain } from '../terminal';
 import { toolboxFor } from './lending';
 import { isOfDevice, ownTokens } from './own-token';
 
-/**
- * A command finds this machine's device without the core, by what its daemon has left in the data
- * folder.
- */
+/** Stands for this machine's device, as its daemon has left it in the data folder. */
 export class LocalDevice {
   readonly runner: OfflineRunner;
   /** The toolbox was made from the lending with this digest. */
-  private lent = '';
+  private lendingDigest = '';
   private toolbox: Promise<Toolbox> | undefined;
 
   /** If the connection has a device's token, only that device is considered. */
@@ -40,7 +37,7 @@ export class LocalDevice {
     for (const home of homes) {
       const profile = await home.profile();
       if (profile && (!slug || slug === profile.slug || slug === profile.deviceId))
-        found.push({ home, profile, isHeld: await home.holdsAny() });
+        found.push({ home, profile, isHeld: await home.hasDelegation() });
     }
     const held = found.filter(({ isHeld }) => isHeld);
     const [first, second] = held.length > 0 ? held : found;
@@ -77,8 +74,8 @@ export class LocalDevice {
   /** This process starts the daemon's tools itself, so it needs no daemon. */
   async tools(): Promise<readonly LocalTool[]> {
     const { lending } = (await this.home.profile()) ?? this.profile;
-    if (digestOf(lending) !== this.lent) {
-      this.lent = digestOf(lending);
+    if (digestOf(lending) !== this.lendingDigest) {
+      this.lendingDigest = digestOf(lending);
       void this.close();
       this.toolbox = undefined;
     }
@@ -95,13 +92,10 @@ export class LocalDevice {
     const token = tokens.find(
       (it) => DeviceHome.of(folder, it).folder.path === this.home.folder.path,
     );
+    const { slug, url } = this.profile;
     if (!token)
-      throw new Error(
-        `The token of ${this.profile.slug} is not on this machine. Give it in THROUGHLINE_TOKEN.`,
-      );
-    return new Client(environment.baseUrl('THROUGHLINE_URL') ?? this.profile.url, token, {
-      retryForMs: 0,
-    });
+      throw new Error(`The token of ${slug} is not on this machine. Give it in THROUGHLINE_TOKEN.`);
+    return new Client(environment.baseUrl('THROUGHLINE_URL') ?? url, token, { retryForMs: 0 });
   }
 
   async close(): Promise<void> {
@@ -110,9 +104,7 @@ export class LocalDevice {
 
   private async open(lending: Lending): Promise<Toolbox> {
     process.chdir(lending.cwd);
-    const { toolbox } = await toolboxFor(lending, this.connection.folder, (news) => {
-      remark(oneLine(news));
-    });
+    const { toolbox } = await toolboxFor(lending, this.connection.folder, complain);
     await toolbox.open();
     return toolbox;
   }

@@ -2,110 +2,86 @@ import { createWriteStream } from 'node:fs';
 import { pipeline } from 'node:stream/promises';
 import { ApiError, isTransient } from '#libs/client';
 import {
-  Reconciler,
   OfflineRefusal,
+  Reconciler,
   describeErasure,
   describeHandOver,
   describeReport,
 } from '#libs/device';
 import { nextSeq, policyOf } from '#libs/engine';
 import { messageOf } from '#libs/platform/logging';
-import { sheetOf } from '../audit/timeline';
-import { probe } from '../connection';
-import { PROGRAM, show, when } from '../terminal';
-import { withLocalDevice, type EdgeOptions } from './local-runs';
+import { isUnauthorized, probe } from '../connection';
+import { lines, sheetOf, type Output } from '../output';
+import { PROGRAM, when } from '../terminal';
+import type { LocalDevice } from './local-device';
 
-export function showStatus(options: EdgeOptions): Promise<void> {
-  return withLocalDevice(options, async ({ home, runner, profile: { slug, deviceId } }) => {
-    let refusal: string | null = null;
-    const delegation = await home.delegation().catch((error: unknown) => {
-      if (!(error instanceof OfflineRefusal)) throw error;
-      refusal = error.message;
-      process.exitCode = 1;
-    });
-    const { tip, after, damagedAt = null } = await runner.trail.read();
-    const unreconciled = nextSeq(tip) - nextSeq(after);
-    const text = sheetOf([
-      ['Device', `${slug} (${deviceId})`],
-      ['Delegation', delegation ? `holds until ${when(delegation.expiresAt)}` : String(refusal)],
-      ['Scopes', delegation ? delegation.scopes.join(', ') || 'none' : undefined],
-      [
-        'Agent',
-        delegation ? `${delegation.agent.name}, version ${delegation.agent.version}` : undefined,
-      ],
-      ['Policy', delegation ? policyOf(delegation).version : undefined],
-      ['Revocation', 'not checked: that needs the core'],
-      [
-        'Trail',
-        `${unreconciled} entries that the core does not have, from entry ${nextSeq(after)} on${damagedAt === null ? '' : `, ALTERED at entry ${damagedAt}`}`,
-      ],
-    ]);
-    show(
-      options,
-      { deviceId, slug, delegation: delegation ?? null, refusal, unreconciled, damagedAt },
-      text,
-    );
+export async function showStatus({ home, runner, profile }: LocalDevice): Promise<Output> {
+  const { slug, deviceId } = profile;
+  let refusal: string | null = null;
+  const held = await home.delegation().catch((error: unknown) => {
+    if (!(error instanceof OfflineRefusal)) throw error;
+    refusal = error.message;
+    return undefined;
   });
+  const { tip, after, damagedAt = null } = await runner.trail.read();
+  const unreconciled = nextSeq(tip) - nextSeq(after);
+  const backlog = `${unreconciled} entries that the core does not have, from entry ${nextSeq(after)} on`;
+  const text = sheetOf([
+    ['Device', `${slug} (${deviceId})`],
+    ['Delegation', held ? `holds until ${when(held.expiresAt)}` : String(refusal)],
+    ['Scopes', held && (held.scopes.join(', ') || 'none')],
+    ['Agent', held && `${held.agent.name}, version ${held.agent.version}`],
+    ['Policy', held && policyOf(held).version],
+    ['Revocation', 'not checked: that needs the core'],
+    ['Trail', damagedAt === null ? backlog : `${backlog}, ALTERED at entry ${damagedAt}`],
+  ]);
+  const json = { deviceId, slug, delegation: held ?? null, refusal, unreconciled, damagedAt };
+  return { json, text, exitCode: held ? 0 : 1 };
 }
 
-export function exportTrail(file: string, options: EdgeOptions): Promise<void> {
-  return withLocalDevice(options, async ({ runner, profile }) => {
-    const { tip } = await runner.trail.read();
-    const first = await runner.trail.firstKept();
-    if (!tip || first === undefined)
-      throw new OfflineRefusal(
-        'This device keeps no trail: nothing has been done offline, or it was erased.',
-      );
-    await pipeline(
-      runner.trail.export(profile.deviceId, first, tip),
-      createWriteStream(file, { mode: 0o600 }),
-    );
-    show(
-      options,
-      { file, last: tip },
-      `Wrote ${file}, entries ${first} to ${tip.seq}. "${PROGRAM} audit verify" checks it.`,
-    );
-  });
+export async function exportTrail({ runner, profile }: LocalDevice, file: string): Promise<Output> {
+  const { tip } = await runner.trail.read();
+  const first = await runner.trail.firstKept();
+  if (!tip || first === undefined)
+    throw new Error('This device keeps no trail: nothing has been done offline, or it was erased.');
+  const entries = runner.trail.export(profile.deviceId, first, tip);
+  await pipeline(entries, createWriteStream(file, { mode: 0o600 }));
+  const text = `Wrote ${file}, entries ${first} to ${tip.seq}. "${PROGRAM} audit verify" checks it.`;
+  return { json: { file, last: tip }, text };
 }
 
-export function sync(options: EdgeOptions): Promise<void> {
-  return withLocalDevice(options, async (device) => {
-    const client = await device.client();
-    const reconciler = new Reconciler(device.home, client);
-    const isRevoked = await probe(client).then(
-      () => false,
-      (error: unknown) => {
-        if (error instanceof ApiError && error.status === 401) return true;
-        throw isTransient(error)
-          ? new OfflineRefusal(
-              `This needs the core, as do renewal and a check for revocation. ${messageOf(error)}`,
-            )
-          : error;
-      },
-    );
-    if (isRevoked) await reconciler.stopAfterRevocation();
-    else await reconciler.renew(device.profile.lending).catch(unlessDetached);
-    const calls = isRevoked ? [] : await reconciler.handOver(new Date());
-    const trails = [];
-    for await (const report of reconciler.upload()) trails.push(report);
-    const erased = await reconciler.erase();
-    if (isRevoked || trails.some(({ findingCount }) => findingCount > 0)) process.exitCode = 1;
-    const lines = [
-      ...(isRevoked ? ['This device has been revoked.'] : []),
-      ...(isRevoked || (await device.home.holdsAny())
-        ? []
-        : ['Its delegation has been withdrawn.']),
-      ...calls.map(describeHandOver),
-      ...trails.map(describeReport),
-      ...erased.map(describeErasure),
-    ];
-    const handedOver = calls.map(({ id, handOver }) => ({ id, ...handOver }));
-    show(
-      options,
-      { revoked: isRevoked, handedOver, trails, erased },
-      lines.join('\n') || 'There is nothing to send.',
-    );
-  });
+export async function sync(device: LocalDevice): Promise<Output> {
+  const client = await device.client();
+  const reconciler = new Reconciler(device.home, client);
+  const revoked = await probe(client).then(() => false, isRevocation);
+  if (revoked) await reconciler.stopAfterRevocation();
+  else await reconciler.renew(device.profile.lending).catch(unlessDetached);
+  const calls = revoked ? [] : await reconciler.handOver(new Date());
+  const trails = [];
+  for await (const report of reconciler.upload()) trails.push(report);
+  const erased = await reconciler.erase();
+  const news = lines(
+    revoked && 'This device has been revoked.',
+    !revoked && !(await device.home.hasDelegation()) && 'Its delegation has been withdrawn.',
+    ...calls.map(describeHandOver),
+    ...trails.map(describeReport),
+    ...erased.map(describeErasure),
+  );
+  const handedOver = calls.map(({ id, handOver }) => ({ id, ...handOver }));
+  return {
+    json: { revoked, handedOver, trails, erased },
+    text: news || 'There is nothing to send.',
+    exitCode: revoked || trails.some(({ findingCount }) => findingCount > 0) ? 1 : 0,
+  };
+}
+
+/** Throws any other error. */
+function isRevocation(error: unknown): true {
+  if (isUnauthorized(error)) return true;
+  if (!isTransient(error)) throw error;
+  throw new Error(
+    `This needs the core, as do renewal and a check for revocation. ${messageOf(error)}`,
+  );
 }
 
 /** A device whose daemon is not attached gets no renewal, but it still learns of a withdrawal. */

@@ -25,9 +25,8 @@ export async function* checkLog(
   if (eventStoreUrl) {
     const warnings: string[] = [];
     try {
-      store = await findEventStoreDb(eventStoreUrl, streamPrefix, {
-        warn: (it) => warnings.push(it),
-      });
+      const log = { warn: (message: string) => warnings.push(message) };
+      store = await findEventStoreDb(eventStoreUrl, streamPrefix, log);
     } catch (error) {
       const { reason, cure } = diagnoseEventStoreDb(error);
       yield failed(`The EventStoreDB of EVENTSTORE_URL cannot be used. ${reason}`, cure);
@@ -46,14 +45,9 @@ export async function* checkLog(
 
   const place = eventStoreUrl ? 'EventStoreDB' : 'PostgreSQL';
   const fault = (store && (await faultOf(store, settings))) ?? (await misfitOf(database, store));
-  yield (
-    fault ??
-    ok(
-      store
-        ? `It is in ${place}, and can be read.`
-        : `There is no log in ${place} yet. The first start will create it.`,
-    )
-  );
+  if (fault) yield fault;
+  else if (store) yield ok(`It is in ${place}, and can be read.`);
+  else yield ok(`There is no log in ${place} yet. The first start will create it.`);
 }
 
 async function faultOf(store: EventStore, settings: Settings): Promise<Finding | undefined> {
@@ -62,12 +56,11 @@ async function faultOf(store: EventStore, settings: Settings): Promise<Finding |
       'It is an unfinished copy.',
       'Run the same "store copy" or "audit import" again.',
     );
-  if (await store.inspector()) {
+  if (await store.inspector())
     return warning(
       'It is an imported copy for inspection, which is served read-only.',
       'To work on a log, name the stores of the deployment itself.',
     );
-  }
   const stream = `${deployments.category}-${DEPLOYMENT_ID}`;
   const { state } = fold(deployments, emptyFold(stream), await collect(store.read(stream)));
   const secret = settings.secret ?? (await settings.dataFolder.read(DEPLOYMENT_KEY_FILE));

@@ -1,10 +1,15 @@
 import type { ServerConfig } from '#libs/settings';
 
 /** Advises on a server that could not be reached. `trouble` is empty if it only stayed silent. */
-export function cureForFailure(setting: string, config: ServerConfig, trouble = ''): string {
-  return config.url === undefined
-    ? cureForProcess(setting, trouble)
-    : cureForAddress(setting, new URL(config.url), config.type, trouble);
+export function cureForFailure(setting: string, { url, type }: ServerConfig, trouble = ''): string {
+  if (url === undefined) return cureForProcess(setting, trouble);
+  const { username, password } = new URL(url);
+  if (username || password)
+    return `Move the credentials from ${setting}.url to an Authorization header in its headers.`;
+  if (trouble.includes('answered 401')) return `Correct the key in ${setting}.headers.`;
+  return type === 'sse' && !trouble.includes('fetch failed')
+    ? `Remove ${setting}.type, so that streamable HTTP is tried too, and check its url.`
+    : `Check that the server is running, the address in ${setting}.url, and the key in its headers.`;
 }
 
 /** Advises on a warning about a server that was reached. */
@@ -16,28 +21,10 @@ export function cureForRemark(setting: string, remark: string): string {
     : 'Update the server, or report this to its makers.';
 }
 
-export function cureForUnusableTool(setting: string): string {
-  return `Update the server, or name the tool in ${setting}.excludeTools.`;
-}
-
 function cureForProcess(setting: string, trouble: string): string {
   if (trouble.includes('its cwd')) return `Create that folder, or correct ${setting}.cwd.`;
   if (trouble.includes('ENOENT'))
     return `Install the program that ${setting}.command names, or give its whole path.`;
   if (trouble.includes('EACCES')) return `Let this user run the program in ${setting}.command.`;
   return `The program was started, but does not serve MCP. Check the args, env and cwd of ${setting}.`;
-}
-
-function cureForAddress(
-  setting: string,
-  { username, password }: URL,
-  type: string | undefined,
-  trouble: string,
-): string {
-  if (username || password)
-    return `Move the credentials from ${setting}.url to an Authorization header in its headers.`;
-  if (trouble.includes('answered 401')) return `Correct the key in ${setting}.headers.`;
-  return type === 'sse' && !trouble.includes('fetch failed')
-    ? `Remove ${setting}.type, so that streamable HTTP is tried too, and check its url.`
-    : `Check that the server is running, the address in ${setting}.url, and the key in its headers.`;
 }

@@ -3,7 +3,7 @@ import { SchemaChecker } from '#libs/engine/schemas';
 import { Wakeup } from '#libs/platform/concurrency';
 import { redactorFor, type ServerConfig } from '#libs/settings';
 import { failed, ok, skipped, warning, type Check, type Finding } from './check';
-import { cureForFailure, cureForRemark, cureForUnusableTool } from './mcp-cures';
+import { cureForFailure, cureForRemark } from './mcp-cures';
 
 export const mcpCheck: Check = {
   name: 'mcp',
@@ -50,11 +50,8 @@ async function checkServer(
     await troubled.wait(0, undefined, signal);
     const [trouble, detail] = [...troubles].at(-1) ?? [];
     const cure = cureForFailure(setting, config, trouble);
-    return [
-      detail
-        ? failed(detail, cure)
-        : failed('It did not answer in time.', `${cure} If it is only slow, raise --timeout.`),
-    ];
+    if (detail) return [failed(detail, cure)];
+    return [failed('It did not answer in time.', `${cure} If it is only slow, raise --timeout.`)];
   } finally {
     await server.stop();
   }
@@ -67,12 +64,13 @@ async function findingsOfTools(
 ): Promise<Finding[]> {
   const { usable, leftOut } = await vetOffers(offers, schemas);
   const detail = `It offers ${usable.length} ${usable.length === 1 ? 'tool' : 'tools'}.`;
+  const cure = `Update the server, or name the tool in ${setting}.excludeTools.`;
   return [
     usable.length > 0
       ? ok(detail)
       : warning(detail, `Check which tools ${setting} selects, or remove the server.`),
     ...leftOut.map(({ tool, problem }) =>
-      warning(`Its tool ${tool} is left out. ${problem}`, cureForUnusableTool(setting)),
+      warning(`Its tool ${tool} is left out. ${problem}`, cure),
     ),
   ];
 }

@@ -5,8 +5,7 @@ import { DEVICE_LINK_PATH } from '#libs/contracts';
 import { codeOf, messageOf } from '#libs/platform/logging';
 import { SERVER_URL_FILE, isLoopback, type Settings } from '#libs/settings';
 import { failed, ok, skipped, warning, type Check, type CheckContext, type Finding } from './check';
-import { listenForServer } from './port-probe';
-import { askWho, type Answer } from './who-answers';
+import { askWho, listenForServer, type Answer } from './who-answers';
 
 const ROUTE_CURE =
   'Make THROUGHLINE_PUBLIC_URL, its DNS name and any proxy lead to THROUGHLINE_HOST and THROUGHLINE_PORT.';
@@ -37,11 +36,10 @@ export const publicAddressCheck: Check = {
 
 async function reach(url: string, context: CheckContext): Promise<Finding> {
   const { settings, facts, signal } = context;
-  const first = await askWho(url, signal);
-  if (isFrom(first, facts.log?.fingerprint)) return readiness(url, signal);
+  let answer = await askWho(url, signal);
+  if (isFrom(answer, facts.log?.fingerprint)) return readiness(url, signal);
 
   // If no server holds the port, a listener that takes its place shows where the address leads.
-  let answer = first;
   try {
     const fingerprint = await listenForServer(context);
     answer = await askWho(url, signal);
@@ -93,11 +91,8 @@ async function readiness(url: string, signal: AbortSignal): Promise<Finding> {
   }
   const link = new WebSocket(`${url.replace(/^http/, 'ws')}${DEVICE_LINK_PATH}`);
   try {
-    await once(
-      link.on('error', () => undefined),
-      'open',
-      { signal },
-    );
+    link.on('error', () => undefined);
+    await once(link, 'open', { signal });
     return ok(`${url} leads to this deployment, which is ready.`);
   } catch (error) {
     return failed(

@@ -1,16 +1,18 @@
+import { randomUUID } from 'node:crypto';
+import { once } from 'node:events';
+import http from 'node:http';
+import https from 'node:https';
 import { codeOf, messageOf } from '#libs/platform/logging';
+import type { CheckContext } from './check';
 
 /** `/health/live` puts the fingerprint of the server's log into this header. */
-export const LOG_HEADER = 'throughline-log';
+const LOG_HEADER = 'throughline-log';
 
 const ANSWER_WITHIN_MS = 10_000;
 
 export type Answer =
   | { readonly status: number; readonly fingerprint: string | undefined }
-  /**
-   * `trouble` completes a sentence that starts with the address. `cure` is unset if nothing
-   * answered.
-   */
+  /** `trouble` follows the address in a sentence. `cure` is unset if nothing answered. */
   | { readonly trouble: string; readonly cure: string | undefined };
 
 /** The patterns match the error's code. */
@@ -47,4 +49,22 @@ export async function askWho(url: string, signal: AbortSignal): Promise<Answer> 
       cure: CURES.find(([code]) => code.test(codeOf(cause) ?? ''))?.[1],
     };
   }
+}
+
+/**
+ * Listens on the server's port until the check ends, and answers like a server that is starting.
+ * Returns the fingerprint that identifies its answers.
+ */
+export async function listenForServer({ settings, teardown }: CheckContext): Promise<string> {
+  const { host, port, tls } = settings;
+  const fingerprint = randomUUID();
+  const answer: http.RequestListener = (_, response) => {
+    response.writeHead(503, { [LOG_HEADER]: fingerprint, connection: 'close' }).end();
+  };
+  const server = tls ? https.createServer(tls, answer) : http.createServer(answer);
+  await once(server.listen(port, host), 'listening');
+  teardown.add(() => {
+    server.close().closeAllConnections();
+  });
+  return fingerprint;
 }

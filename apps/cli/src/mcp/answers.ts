@@ -5,23 +5,23 @@ export const REQUEST_APPROVAL = 'conversation.request_approval';
 export const ASK_USER = 'conversation.ask_user';
 
 const handle = z.string().describe('While the status is pending, give this to wait.');
-const why = z.string().optional();
+const text = z.string().optional();
 
 export const approvalAnswer = z.object({
   status: z.enum(['approved', 'denied', 'pending']),
   handle,
-  reason: why,
-  waitingFor: why,
+  reason: text,
+  waitingFor: text,
 });
 export const questionAnswer = z.object({
   status: z.enum(['answered', 'unanswered', 'pending']),
   handle,
-  answer: why,
-  reason: why,
-  waitingFor: why,
+  answer: text,
+  reason: text,
+  waitingFor: text,
 });
 
-/** It has no output schema, which would demand `structuredContent` even beside an image. */
+/** This answer has no output schema, which would demand `structuredContent` even beside an image. */
 interface CallAnswer {
   readonly status: Outcome | 'pending';
   readonly handle: string;
@@ -39,10 +39,9 @@ export type Answer = z.infer<typeof approvalAnswer | typeof questionAnswer> | Ca
 export interface Progress {
   readonly handle: string;
   readonly route: 'core' | 'local';
-  readonly tool: string;
-  readonly result?: Pick<CallView, 'code' | 'output' | 'error' | 'trust'> & {
-    outcome: Outcome;
-  };
+  /** This is unset until the call has been proposed. */
+  readonly tool?: string;
+  readonly result?: Pick<CallView, 'code' | 'output' | 'error' | 'trust'> & { outcome: Outcome };
   readonly waitingFor?: string;
 }
 
@@ -50,22 +49,14 @@ export interface Progress {
 export function answerOf({ handle, route, tool, result, waitingFor }: Progress): Answer {
   const isOfDevice = tool !== REQUEST_APPROVAL && tool !== ASK_USER;
   if (!result) return { status: 'pending', handle, waitingFor, ...(isOfDevice && { route }) };
-  const { outcome, output, code, error, trust } = result;
-  const reason = error ?? undefined;
-  if (isOfDevice)
-    return {
-      status: outcome,
-      handle,
-      route,
-      output,
-      code: code ?? undefined,
-      error: reason,
-      trust: trust ?? undefined,
-    };
-  if (outcome !== 'succeeded')
-    return tool === ASK_USER
-      ? { status: 'unanswered', handle, reason }
-      : { status: 'denied', handle, reason };
+  const { outcome: status, output } = result;
+  const reason = result.error ?? undefined;
+  if (isOfDevice) {
+    const [code, trust] = [result.code ?? undefined, result.trust ?? undefined];
+    return { status, handle, route, output, code, error: reason, trust };
+  }
+  if (status !== 'succeeded')
+    return { status: tool === ASK_USER ? 'unanswered' : 'denied', handle, reason };
   return tool === ASK_USER
     ? { status: 'answered', handle, answer: (output as { answer: string }).answer }
     : { status: 'approved', handle };

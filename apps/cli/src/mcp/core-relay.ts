@@ -3,23 +3,19 @@ import { hostname } from 'node:os';
 import { ApiError, Client, type Schemas } from '#libs/client';
 import { DEVICE_TOOL_SCOPES, type Proposal, type Via } from '#libs/contracts';
 import { callLine, coreResult } from '#libs/engine';
-import { probe, type Connection } from '../connection';
+import { isUnauthorized, probe, type Connection } from '../connection';
 import { ownToken } from '../device/own-token';
+import { CONVERSING_SCOPES } from '../devices';
 import { remark } from '../terminal';
 import type { Progress } from './answers';
 import type { GatewayOptions } from './options';
 
+/** A host's model wrote whatever the gateway relays. */
+const TRUST = 'EXTERNAL_UNTRUSTED';
 const RETRY_MS = 3000;
 /** This is well within the time that hosts give a tool. */
 const TIMEOUT_MS = 15_000;
-const SCOPES = [
-  'session.read',
-  'session.write',
-  'run.read',
-  'run.write',
-  'run.cancel',
-  ...Object.values(DEVICE_TOOL_SCOPES),
-];
+const SCOPES = [...CONVERSING_SCOPES, ...Object.values(DEVICE_TOOL_SCOPES)];
 const ENDINGS = ['run.completed', 'run.failed', 'run.cancelled'];
 const WAITS = {
   APPROVAL: 'an approval',
@@ -40,10 +36,7 @@ export class CoreRelay {
     this.via = { name: options.name, id: randomBytes(8).toString('hex') };
   }
 
-  /**
-   * The gateway identifies itself on first use, so that it also starts while the core is
-   * unreachable.
-   */
+  /** The gateway signs in on first use, so that it also starts while the core is unreachable. */
   client(): Promise<Client> {
     return (this.identity ??= this.identify().catch((error: unknown) => {
       this.identity = undefined;
@@ -51,54 +44,43 @@ export class CoreRelay {
     }));
   }
 
-  async assertReachable(): Promise<void> {
-    await probe(await this.client());
+  async devices(): Promise<object[]> {
+    const devices = await (await this.client()).listDevices();
+    return devices
+      .filter(({ status }) => status === 'active')
+      .map(({ capabilities, ...device }) => ({
+        ...device,
+        tools: capabilities.map((it) => ({ ...it, name: `device.${device.slug}.${it.name}` })),
+      }));
   }
 
-  /**
-   * Opens a session in mode ask. Nothing has run yet, so after a failure the caller may try another
-   * route.
-   */
-  async openSession(title: string, onDeviceOffline?: 'fail' | 'wait'): Promise<string> {
+  /** Opening a session runs nothing, so after a failure the caller may try another route. */
+  async openSession(subject: string, onDeviceOffline?: 'fail' | 'wait'): Promise<string> {
     const { via } = this;
-    const terms = {
-      agent: 'direct',
-      mode: 'ask',
-      onDeviceOffline,
-      via,
-      title: `${via.name}: ${title}`.slice(0, 200),
-    } as const;
+    const title = `${via.name}: ${subject}`.slice(0, 200);
+    const terms = { agent: 'direct', mode: 'ask', onDeviceOffline, via, title } as const;
     return (await (await this.client()).openSession(terms)).id;
   }
 
   /** Returns the run's id, which serves as the handle. */
   async submit(sessionId: string, call: Proposal): Promise<string> {
-    return (
-      await (
-        await this.client()
-      ).submitMessage(sessionId, callLine(call), { trust: 'EXTERNAL_UNTRUSTED' })
-    ).runId;
+    const client = await this.client();
+    const run = await client.submitMessage(sessionId, callLine(call), { trust: TRUST });
+    return run.runId;
   }
 
   /** Waits until the run has ended, or the signal aborts. */
-  async follow(
-    runId: string,
-    signal: AbortSignal,
-  ): Promise<Omit<Progress, 'tool'> & { tool?: string }> {
+  async follow(runId: string, signal: AbortSignal): Promise<Progress> {
     const client = await this.client();
-    let run = await client.getRun(runId);
+    const run = await client.getRun(runId);
     if (!run.origin.via) throw new Error('This is not the handle of a request of an MCP host.');
     if (progressOf(run).result) return progressOf(run);
-    for await (const { type } of client.followSession(run.sessionId, {
-      after: run.revision,
-      signal,
-    }))
-      if (ENDINGS.includes(type)) break;
-    run = await client.getRun(runId).catch((error: unknown) => {
-      if (signal.aborted) return run;
+    const events = client.followSession(run.sessionId, { after: run.revision, signal });
+    for await (const { type } of events) if (ENDINGS.includes(type)) break;
+    return client.getRun(runId).then(progressOf, (error: unknown) => {
+      if (signal.aborted) return progressOf(run);
       throw error;
     });
-    return progressOf(run);
   }
 
   async download(runId: string, fileId: string): Promise<string> {
@@ -115,19 +97,12 @@ export class CoreRelay {
       devices.find(({ id }) => id === to) ??
       devices.find(({ slug, status }) => slug === to && status === 'active');
     const target = device ? { deviceId: device.id } : { sessionId: to };
-    return client
-      .sendNote({
-        content: text,
-        trust: 'EXTERNAL_UNTRUSTED',
-        via: this.via,
-        causationId,
-        ...target,
-      })
-      .catch((error: unknown) => {
-        throw error instanceof ApiError && error.status === 404
-          ? new Error(`${JSON.stringify(to)} is neither a device nor a session.`)
-          : error;
-      });
+    const note = { content: text, trust: TRUST, via: this.via, causationId, ...target } as const;
+    return client.sendNote(note).catch((error: unknown) => {
+      throw error instanceof ApiError && error.status === 404
+        ? new Error(`${JSON.stringify(to)} is neither a device nor a session.`)
+        : error;
+    });
   }
 
   private async identify(): Promise<Client> {
@@ -137,7 +112,7 @@ export class CoreRelay {
       remark(`Enrolled this machine's MCP hosts as the device ${slug}.`);
     };
     const own = { name: `MCP on ${hostname().split('.')[0] ?? ''}`, scopes: SCOPES, onEnrolled };
-    let token = me.deviceId ? given.token : await ownToken(this.connection.folder, given, me, own);
+    let token = await ownToken(this.connection.folder, given, me, own);
     if (!me.deviceId && this.options.enrollAgain && (await isRevoked(new Client(given.url, token))))
       token = await ownToken(this.connection.folder, given, me, { ...own, again: true });
     return new Client(given.url, token, { retryForMs: RETRY_MS, timeoutMs: TIMEOUT_MS });
@@ -145,29 +120,14 @@ export class CoreRelay {
 }
 
 function isRevoked(client: Client): Promise<boolean> {
-  return client.me().then(
-    () => false,
-    (error: unknown) => error instanceof ApiError && error.status === 401,
-  );
+  return client.me().then(() => false, isUnauthorized);
 }
 
-function progressOf({
-  id: handle,
-  status,
-  suspension,
-  failure,
-  calls: [call],
-}: Schemas['Run']): Omit<Progress, 'tool'> & { tool?: string } {
-  const known = { handle, route: 'core', tool: call?.tool } as const;
+function progressOf({ id, status, suspension, failure, calls: [call] }: Schemas['Run']): Progress {
+  const known = { handle: id, route: 'core', tool: call?.tool } as const;
   if (call?.outcome) return { ...known, result: { ...call, outcome: call.outcome } };
   if (!['COMPLETED', 'FAILED', 'CANCELLED'].includes(status))
     return { ...known, waitingFor: suspension ? WAITS[suspension.kind] : 'the result' };
-  return {
-    ...known,
-    result: coreResult(
-      'cancelled',
-      'run.ended',
-      failure?.detail ?? 'The run ended before the call was made.',
-    ),
-  };
+  const reason = failure?.detail ?? 'The run ended before the call was made.';
+  return { ...known, result: coreResult('cancelled', 'run.ended', reason) };
 }

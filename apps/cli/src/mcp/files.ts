@@ -8,12 +8,6 @@ const BUDGET_MIB = 4;
 /** Returns the base64 of one of the call's files. */
 export type Download = (artifactId: string) => Promise<string>;
 
-interface File {
-  readonly base64: string;
-  /** This is set if scaling changed the part's type. */
-  readonly mimeType?: string;
-}
-
 /** Gives each part the bytes of its artifact, or else says in `omitted` why it has none. */
 export async function withFiles(
   parts: readonly JsonObject[],
@@ -43,11 +37,8 @@ export async function withFiles(
   const filled: JsonObject[] = [];
   for (const part of parts) {
     const holder = holderIn(part);
-    filled.push(
-      holder === part
-        ? await fill(part, 'data')
-        : { ...part, resource: await fill(holder, 'blob') },
-    );
+    if (holder === part) filled.push(await fill(part, 'data'));
+    else filled.push({ ...part, resource: await fill(holder, 'blob') });
   }
   return filled;
 }
@@ -57,7 +48,7 @@ function holderIn(part: JsonObject): JsonObject {
 }
 
 /** An image that cannot be made smaller stays as it is. */
-async function scaled(base64: string): Promise<File> {
+async function scaled(base64: string): Promise<{ base64: string; mimeType?: string }> {
   const bytes = Buffer.from(base64, 'base64');
   const image = await readDocument(sourceOf(bytes));
   return image.kind === 'image' && image.data.length < bytes.length

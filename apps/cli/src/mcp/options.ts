@@ -1,7 +1,4 @@
-/**
- * `fallback` uses this device when the core is unreachable. The user chooses the route, never the
- * model.
- */
+/** `fallback` uses this device when the core is unreachable. The user chooses, never the model. */
 export const ROUTES = ['core', 'fallback', 'local'] as const;
 
 export interface GatewayOptions {

@@ -1,9 +1,9 @@
-import { ApiError, isTransient } from '#libs/client';
+import { isTransient, type ApiError } from '#libs/client';
 import type { Proposal } from '#libs/contracts';
 import { isLocalId } from '#libs/engine';
 import { pause, abortScope } from '#libs/platform/concurrency';
 import { messageOf } from '#libs/platform/logging';
-import type { Connection } from '../connection';
+import { isUnauthorized, probe, type Connection } from '../connection';
 import { answerOf, type Answer, type Progress } from './answers';
 import { CoreRelay } from './core-relay';
 import { LocalRelay } from './local-relay';
@@ -11,6 +11,7 @@ import type { GatewayOptions } from './options';
 
 const RETRY_MS = 1000;
 const PROGRESS_MS = 3000;
+const LONGEST_WAIT_SECONDS = 86_400;
 
 /** A handler gets these from the host's request. */
 export interface Waiting {
@@ -18,10 +19,7 @@ export interface Waiting {
   readonly progress: (text: string) => void;
 }
 
-/**
- * Routes each request, and waits for it. It keeps no state for a handle, since the log or the trail
- * has that.
- */
+/** Routes each request, and waits for it. The state of a handle is only in the log or the trail. */
 export class Requests {
   readonly core: CoreRelay;
   readonly local: LocalRelay;
@@ -43,16 +41,15 @@ export class Requests {
     const { route } = this.options;
     if (route === 'local') return here();
     try {
-      if (route === 'fallback') await this.core.assertReachable();
+      if (route === 'fallback') await probe(await this.core.client());
       return await atCore();
     } catch (error) {
-      if (error instanceof ApiError && error.status === 401) this.refusal = error;
+      if (isUnauthorized(error)) this.refusal = error;
       if (this.refusal || !isTransient(error)) throw this.refusal ?? error;
       if (route === 'fallback') return here();
-      throw new Error(
-        `${messageOf(error)} A gateway that is started with --route fallback uses this machine's own tools then.`,
-        { cause: error },
-      );
+      const advice =
+        "A gateway that is started with --route fallback uses this machine's own tools then.";
+      throw new Error(`${messageOf(error)} ${advice}`, { cause: error });
     }
   }
 
@@ -84,19 +81,18 @@ export class Requests {
 
   /** Returns `pending` once the time in --wait has passed, even if the core was lost meanwhile. */
   async wait(handle: string, { signal: outer, progress }: Waiting, tool?: string): Promise<Answer> {
-    const { signal, end } = abortScope(outer);
+    const { signal, end } = abortScope(
+      outer,
+      Math.min(this.options.wait, LONGEST_WAIT_SECONDS) * 1000,
+    );
     const report = (): void => {
       progress(`Waiting. The handle is ${handle}.`);
     };
-    const [patience, reporting] = [
-      setTimeout(end, Math.min(this.options.wait, 86_400) * 1000),
-      setInterval(report, PROGRESS_MS),
-    ];
+    const reporting = setInterval(report, PROGRESS_MS);
     report();
     try {
       return answerOf(await this.follow(handle, signal, tool));
     } finally {
-      clearTimeout(patience);
       clearInterval(reporting);
       end();
     }
@@ -110,19 +106,15 @@ export class Requests {
   }
 
   async cancel(handle: string): Promise<void> {
-    await (isLocalId(handle)
-      ? this.local.cancel(handle)
-      : (await this.core.client()).cancelRun(handle));
+    if (isLocalId(handle)) await this.local.cancel(handle);
+    else await (await this.core.client()).cancelRun(handle);
   }
 
-  private async placeOf(
-    handle: string,
-    signal: AbortSignal,
-  ): Promise<Progress | { coreRunId: string }> {
+  private async placeOf(handle: string, signal: AbortSignal): ReturnType<LocalRelay['follow']> {
     return isLocalId(handle) ? this.local.follow(handle, signal) : { coreRunId: handle };
   }
 
-  private async follow(handle: string, signal: AbortSignal, tool = ''): Promise<Progress> {
+  private async follow(handle: string, signal: AbortSignal, tool?: string): Promise<Progress> {
     const here = await this.placeOf(handle, signal);
     if (!('coreRunId' in here)) return here;
     if (!here.coreRunId.startsWith('run_')) throw new Error('This is not a handle.');

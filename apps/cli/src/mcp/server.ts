@@ -2,11 +2,10 @@ import { once } from 'node:events';
 import { McpServer } from '@modelcontextprotocol/server';
 import { serveStdio } from '@modelcontextprotocol/server/stdio';
 import { atMost } from '#libs/platform/concurrency';
-import { messageOf } from '#libs/platform/logging';
 import { Connection } from '../connection';
-import { mayEnrollAgain } from '../device/enroll-again';
+import { mayEnrollAgain } from '../device/own-token';
 import { interruption } from '../signals';
-import { oneLine, remark } from '../terminal';
+import { complain } from '../terminal';
 import type { GatewayOptions } from './options';
 import { Requests } from './requests';
 import { addPermissionPrompt, addTools } from './tools';
@@ -18,9 +17,6 @@ export async function serveGateway(options: GatewayOptions, version: string): Pr
   const connection = new Connection();
   const enrollAgain = options.enrollAgain && (await mayEnrollAgain(connection.folder, 'mcp'));
   const requests = new Requests(connection, { ...options, enrollAgain });
-  const complain = (error: unknown): void => {
-    remark(oneLine(messageOf(error)));
-  };
   let isClosing = false;
   const ending = Promise.race([once(process.stdin, 'end'), interruption().interrupted]);
   process.stdin.once('end', () => (isClosing = true));

@@ -1,7 +1,7 @@
 import type { CallToolResult, McpServer, ServerContext } from '@modelcontextprotocol/server';
 import { z } from 'zod';
 import { NoteView, OFFLINE_CHOICES, ToolView } from '#libs/contracts';
-import type { Json } from '#libs/platform/json';
+import type { Json, JsonObject } from '#libs/platform/json';
 import { ASK_USER, REQUEST_APPROVAL, approvalAnswer, questionAnswer, type Answer } from './answers';
 import type { Requests, Waiting } from './requests';
 import { resultOf, resultWithParts } from './results';
@@ -20,24 +20,19 @@ const device = z.object({
 });
 const deviceList = z.object({ route: z.enum(['core', 'local']), devices: z.array(device) });
 
-/**
- * `isClosing` tells a host that has exited, whose requests stay open, from one that cancelled a
- * request.
- */
+/** `isClosing` tells a host that has exited, whose requests stay open, from one that cancelled. */
 export function addTools(server: McpServer, requests: Requests, isClosing: () => boolean): void {
   const { core, local } = requests;
   const typedResultOf = (answer: Answer): Promise<CallToolResult> =>
     resultWithParts(answer, (artifactId) => requests.download(answer.handle, artifactId));
-  const firstAnswer = async (
-    handle: string,
-    tool: string,
-    context: ServerContext,
-  ): Promise<CallToolResult> => {
+  const firstAnswer = async (handle: string, tool: string, context: ServerContext) => {
     const answer = await requests.wait(handle, waitingOf(context), tool);
     // Nobody has the handle, so nobody would hear how it ended.
     if (context.mcpReq.signal.aborted && !isClosing()) await requests.cancel(handle);
     return typedResultOf(answer);
   };
+  const ask = async (title: string, tool: string, args: object, context: ServerContext) =>
+    firstAnswer(await requests.ask(title, { tool, arguments: args as JsonObject }), tool, context);
 
   server.registerTool(
     'list_devices',
@@ -49,24 +44,11 @@ export function addTools(server: McpServer, requests: Requests, isClosing: () =>
       annotations: { readOnlyHint: true },
     },
     async () => {
-      const all = async (): Promise<object> => {
-        const active = (await (await core.client()).listDevices()).filter(
-          ({ status }) => status === 'active',
-        );
-        const devices = active.map(({ id, slug, name, kind, presence, capabilities }) => {
-          const tools = capabilities.map((tool) => ({
-            ...tool,
-            name: `device.${slug}.${tool.name}`,
-          }));
-          return { id, slug, name, kind, presence, tools };
-        });
-        return { route: 'core', devices };
-      };
-      const own = async (): Promise<object> => ({
-        route: 'local',
-        devices: [await local.device()],
-      });
-      return resultOf(deviceList.parse(await requests.byRoute(all, own)));
+      const list = await requests.byRoute<object>(
+        async () => ({ route: 'core', devices: await core.devices() }),
+        async () => ({ route: 'local', devices: [await local.device()] }),
+      );
+      return resultOf(deviceList.parse(list));
     },
   );
 
@@ -101,11 +83,8 @@ export function addTools(server: McpServer, requests: Requests, isClosing: () =>
         throw new Error(
           "Only a device's tool can be called: give device.<slug>.<tool>, as list_devices names it.",
         );
-      const handle = await requests.callDevice(
-        { tool, arguments: args.arguments as Json },
-        args.onDeviceOffline,
-      );
-      return firstAnswer(handle, tool, context);
+      const call = { tool, arguments: args.arguments as Json };
+      return firstAnswer(await requests.callDevice(call, args.onDeviceOffline), tool, context);
     },
   );
 
@@ -120,13 +99,7 @@ export function addTools(server: McpServer, requests: Requests, isClosing: () =>
       }),
       outputSchema: approvalAnswer,
     },
-    async (args, context) => {
-      const handle = await requests.ask(args.action, {
-        tool: REQUEST_APPROVAL,
-        arguments: args as Json,
-      });
-      return firstAnswer(handle, REQUEST_APPROVAL, context);
-    },
+    (args, context) => ask(args.action, REQUEST_APPROVAL, args, context),
   );
 
   server.registerTool(
@@ -136,10 +109,7 @@ export function addTools(server: McpServer, requests: Requests, isClosing: () =>
       inputSchema: z.strictObject({ question: text }),
       outputSchema: questionAnswer,
     },
-    async (args, context) => {
-      const handle = await requests.ask(args.question, { tool: ASK_USER, arguments: args });
-      return firstAnswer(handle, ASK_USER, context);
-    },
+    (args, context) => ask(args.question, ASK_USER, args, context),
   );
 
   server.registerTool(
@@ -171,11 +141,8 @@ export function addTools(server: McpServer, requests: Requests, isClosing: () =>
       outputSchema: NoteView,
     },
     async (args, { mcpReq }) => {
-      const causationId =
-        args.causationId ??
-        `mcp:${core.via.id}:${String(mcpReq.id)
-          .replace(/[^\w.-]/g, '_')
-          .slice(0, 64)}`;
+      const requestId = String(mcpReq.id).replace(/[^\w.-]/g, '_');
+      const causationId = args.causationId ?? `mcp:${core.via.id}:${requestId.slice(0, 64)}`;
       const note = await requests.atCore(() => core.send(args.text, args.to, causationId));
       return resultOf(NoteView.parse(note));
     },
@@ -195,10 +162,8 @@ export function addPermissionPrompt(server: McpServer, requests: Requests): void
       }),
     },
     async ({ tool_name: action, input }, context) => {
-      const handle = await requests.ask(action, {
-        tool: REQUEST_APPROVAL,
-        arguments: { action, details: input as Json },
-      });
+      const call = { tool: REQUEST_APPROVAL, arguments: { action, details: input as Json } };
+      const handle = await requests.ask(action, call);
       const waiting = waitingOf(context);
       let answer: Answer;
       do answer = await requests.wait(handle, waiting, REQUEST_APPROVAL);
@@ -221,10 +186,8 @@ function waitingOf({ mcpReq: { signal, notify, _meta } }: ServerContext): Waitin
     signal,
     progress(message) {
       if (progressToken === undefined) return;
-      notify({
-        method: 'notifications/progress',
-        params: { progressToken, progress: (progress += 1), message },
-      }).catch(() => undefined);
+      const params = { progressToken, progress: (progress += 1), message };
+      notify({ method: 'notifications/progress', params }).catch(() => undefined);
     },
   };
 }

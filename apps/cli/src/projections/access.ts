@@ -1,13 +1,13 @@
 import { Unreachable, framesOf, type Client } from '#libs/client';
 import type { Finding } from '#libs/eventing';
-import { Connection } from './connection';
-import type { Projections } from './server/local-projections';
-import { interruption } from './signals';
+import { Connection } from '../connection';
+import type { Projections } from '../server/local-projections';
+import { interruption } from '../signals';
 
 /** Works through the server. If this machine's own server is not running, opens its stores instead. */
-export async function withProjections(
-  work: (projections: Projections, signal: AbortSignal) => Promise<void>,
-): Promise<void> {
+export async function withProjections<T>(
+  work: (projections: Projections, signal: AbortSignal) => Promise<T>,
+): Promise<T> {
   const connection = new Connection();
   const stopping = interruption();
   const { signal } = stopping;
@@ -15,12 +15,9 @@ export async function withProjections(
     await connection.assertReachable();
   } catch (error) {
     if (!(error instanceof Unreachable) || !(await connection.isToOwnServer())) throw error;
-    const { locally } = await import('./server/locally.js');
-    const { localProjections } = await import('./server/local-projections.js');
-    return locally(
-      async (context) => work(await localProjections(context, error), signal),
-      stopping,
-    );
+    const { locally } = await import('../server/locally.js');
+    const { localProjections } = await import('../server/local-projections.js');
+    return locally(async (it) => work(await localProjections(it, error), signal), stopping);
   }
   return work(remote(await connection.client(30_000), signal), signal);
 }
@@ -33,10 +30,8 @@ function remote(client: Client, signal: AbortSignal): Projections {
       await client.request('post', '/v1/projections/rebuild', { body: { name } });
     },
     async compare(name, tell) {
-      for await (const { event, data } of framesOf(client, '/v1/projections/comparison', {
-        query: { name },
-        signal,
-      })) {
+      const frames = framesOf(client, '/v1/projections/comparison', { query: { name }, signal });
+      for await (const { event, data } of frames) {
         if (event === 'end') return;
         if (event === 'failed') throw new Error((data as { detail: string }).detail);
         tell(data as Finding);
