@@ -1,4 +1,5 @@
 import { LIVE_NODES } from '#libs/eventing';
+import type { RunTask } from '#libs/sessions';
 import { approvalsTable } from './approvals/projection';
 import { pairingsTable } from './pairings/projection';
 import { presenceTable } from './presence/projection';
@@ -8,22 +9,12 @@ import { schedulesTable } from './schedules/projection';
 import { scopesTable } from './scopes/projection';
 
 export type TimerTask =
+  | RunTask
+  | { readonly kind: 'advance schedule' | 'clear upload'; readonly id: string }
   | {
-      readonly kind:
-        | 'expire approval'
-        | 'expire offer'
-        | 'end hand-off'
-        | 'collect child'
-        | 'cancel run'
-        | 'cancel orphan'
-        | 'advance schedule'
-        | 'clear upload';
+      readonly kind: 'detach' | 'estimate request';
       readonly id: string;
-    }
-  | {
-      readonly kind: 'detach' | 'cancel approval' | 'estimate request';
-      readonly id: string;
-      /** This is the id of the lost link, of the revoked device, or of the ledger. */
+      /** This is the id of the lost link, or of the ledger. */
       readonly subjectId: string;
     };
 

@@ -10,7 +10,7 @@ export interface Aggregate<State, E extends DomainEvent> {
   readonly evolve: (state: State | undefined, event: Recorded<E>) => State | undefined;
 }
 
-/** A stream's state as of its `last` event. A stream that does not exist has neither. */
+/** This is a stream's state as of its `last` event. A stream that does not exist has neither. */
 export interface Folded<State> {
   readonly stream: string;
   readonly state: State | undefined;

@@ -9,8 +9,8 @@ import { eventsOf, type EventStore } from './store/event-store';
 import type { Author, Streams } from './streams';
 import type { UnpurgedErasures } from './unpurged-erasures';
 
-/** Whether erasing is allowed, and how the log proves that it took place. */
-export interface ErasureAudit {
+/** Says whether erasing is allowed, and makes the log prove each erasure. */
+interface ErasureAudit {
   readonly allowsErasure: boolean;
   /** Seals everything that was stored before this call. */
   seal(): Promise<void>;
@@ -20,7 +20,7 @@ export interface ErasureAudit {
 
 type Cleanup = (tombstone: ChainedEvent) => Promise<void>;
 
-/** Erases a stream: appends a tombstone, seals it, and truncates before it. Each step can be repeated. */
+/** Erases a stream in repeatable steps: it appends a tombstone, seals it, and truncates. */
 export class Eraser {
   private readonly mutex = new KeyedMutex();
   private readonly cleanups: Cleanup[] = [];

@@ -25,10 +25,7 @@ export class Folds {
     this.saving = new Background(log.failure('could not save a snapshot'));
   }
 
-  /**
-   * Returns what this node saw last. It may be stale, so only use it under an append's revision
-   * check.
-   */
+  /** Returns what this node saw last. It may be stale, so only an append may rely on it. */
   cached<State>(stream: string): Folded<State> | undefined {
     return this.cache.get(stream) as Folded<State> | undefined;
   }

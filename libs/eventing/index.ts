@@ -24,7 +24,6 @@ export * from './projections/projector';
 export * from './projections/read-model';
 export * from './projections/reader';
 export * from './projections/rebuilder';
-export type { ProjectionStatus } from './projections/status';
 export * from './projections/table';
 export * from './rate-counters';
 export * from './read-only';

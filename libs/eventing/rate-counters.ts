@@ -1,6 +1,6 @@
 import type { Sql } from './database/database';
 
-export interface Count {
+interface Count {
   readonly count: number;
   readonly secondsLeft: number;
 }

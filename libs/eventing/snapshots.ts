@@ -1,6 +1,6 @@
 import type { Sql } from './database/database';
 
-export interface Snapshot {
+interface Snapshot {
   readonly revision: number;
   readonly hash: string;
   readonly state: unknown;

@@ -10,7 +10,6 @@ import { RevisionConflict, StoreUnavailable, eventsOf, type EventStore } from '.
 const MAX_CONFLICTS = 12;
 const REPEAT_UNANSWERED_FOR_MS = 3000;
 
-/** Says who writes, and why. */
 export interface Author {
   readonly actor: Actor;
   readonly correlationId: string | null;
@@ -30,19 +29,21 @@ export interface Moment {
 export type Decision<State, E> = (state: State | undefined, moment: Moment) => readonly E[];
 
 /**
- * A decision that needs facts from outside its stream. `gather` runs before every attempt, so the
- * facts are always read after the state to which they are applied.
+ * An informed decision needs facts from outside its stream. `gather` runs before every attempt, so
+ * the facts are always read after the state to which they are applied.
  */
 export interface InformedDecision<State, E, Facts> {
   readonly gather: (state: State | undefined, moment: Moment) => Facts | Promise<Facts>;
   readonly decide: (state: State | undefined, facts: Facts, moment: Moment) => readonly E[];
 }
 
+type AnyDecision<State, E, Facts> = Decision<State, E> | InformedDecision<State, E, Facts>;
+
 export interface Decided<State, E> extends Folded<State> {
   readonly events: readonly E[];
 }
 
-export interface Appended {
+interface Appended {
   readonly events: readonly ChainedEvent[];
   readonly seconds: number;
 }
@@ -75,56 +76,46 @@ export class Streams {
     fromRevision?: number,
     limit?: number,
   ): AsyncIterable<Recorded<E>> {
-    for await (const envelope of eventsOf(
-      this.store.read(streamOf(aggregate, id), fromRevision, limit),
-    )) {
+    const pages = this.store.read(streamOf(aggregate, id), fromRevision, limit);
+    for await (const envelope of eventsOf(pages)) {
       const event = aggregate.events.read(envelope);
       if (event) yield event;
     }
   }
 
-  decide<State, E extends DomainEvent, Facts>(
-    aggregate: Aggregate<State, E>,
-    id: string,
-    author: Author,
-    decision: Decision<State, NoInfer<E>> | InformedDecision<State, NoInfer<E>, Facts>,
-  ): Promise<Decided<State, E>> {
-    return this.loop(aggregate, streamOf(aggregate, id), author, decision, undefined);
-  }
-
-  /** Works like `decide`, but skips the first read, since the stream most likely does not exist yet. */
+  /** Works like `decide`, but skips the first read, since the stream most likely does not exist. */
   begin<State, E extends DomainEvent, Facts>(
     aggregate: Aggregate<State, E>,
     id: string,
     author: Author,
-    decision: Decision<State, NoInfer<E>> | InformedDecision<State, NoInfer<E>, Facts>,
+    decision: AnyDecision<State, NoInfer<E>, Facts>,
   ): Promise<Decided<State, E>> {
-    const stream = streamOf(aggregate, id);
-    return this.loop(aggregate, stream, author, decision, emptyFold(stream));
+    return this.decide(aggregate, id, author, decision, emptyFold(streamOf(aggregate, id)));
   }
 
   /**
    * The first attempt runs on a guess, the cached state, because the append checks it for free.
    * A refusal or an empty decision appends nothing, so it counts only on state just read.
    */
-  private loop<State, E extends DomainEvent, Facts>(
+  decide<State, E extends DomainEvent, Facts>(
     aggregate: Aggregate<State, E>,
-    stream: string,
+    id: string,
     author: Author,
-    decision: Decision<State, E> | InformedDecision<State, E, Facts>,
-    guessIfUncached: Folded<State> | undefined,
+    decision: AnyDecision<State, NoInfer<E>, Facts>,
+    guessIfUncached?: Folded<State>,
   ): Promise<Decided<State, E>> {
+    const stream = streamOf(aggregate, id);
     return this.mutex.run(stream, async () => {
       let guess = this.folds.cached<State>(stream) ?? guessIfUncached;
       for (let conflicts = 0; conflicts < MAX_CONFLICTS; guess = undefined) {
         const before = guess ?? (await this.folds.current(aggregate, stream));
         try {
           const now = new Date();
-          const [{ state }, moment] = [before, { now, revision: nextRevision(before) }];
+          const moment = { now, revision: nextRevision(before) };
           const events =
             typeof decision === 'function'
-              ? decision(state, moment)
-              : decision.decide(state, await decision.gather(state, moment), moment);
+              ? decision(before.state, moment)
+              : decision.decide(before.state, await decision.gather(before.state, moment), moment);
           if (events.length > 0) return await this.commit(aggregate, before, events, author, now);
           if (!guess) return { ...before, events };
         } catch (error) {

@@ -21,5 +21,5 @@ export * from './principals/grant';
 export * from './principals/ids';
 export { KeyOwners } from './principals/keys';
 export * from './principals/principal';
-export * from './principals/sign-in-attempts';
+
 export * from './principals/tokens';

@@ -35,7 +35,7 @@ it('gives another id to another question in the same place, as a restored run ma
   const { run } = opened().given(submit(), claim()).state;
   const ids = ['Keep it?', 'Delete it?'].map((question) => {
     const callId = callIdOf(run.id, 1, { tool: 'conversation.ask_user', arguments: { question } });
-    return askQuestion(run, { callId, question })[0].data.questionId;
+    return askQuestion(run, callId, question)[0].data.questionId;
   });
   expect(ids[0]).not.toBe(ids[1]);
   for (const id of ids) expect(addressOf('question', id).runId).toBe(run.id);

@@ -35,10 +35,7 @@ export function sessionIdOfThread(viewer: Grant, threadId: string): string {
   return derivedId('thread', sharedDeviceOf(viewer) ?? viewer.credential.principalId, threadId);
 }
 
-/**
- * The address derives from the call that starts the child run, so that starting it twice starts it
- * once.
- */
+/** The address derives from the starting call, so a repeat of that call finds the same child. */
 export function childAddressOf(callId: string): RunAddress {
   return firstRunOf(derivedId('child', callId));
 }

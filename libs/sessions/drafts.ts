@@ -6,7 +6,7 @@ import { endingOf } from '#libs/engine';
 import { Database, Leases, LiveFeed, Topics } from '#libs/eventing';
 import { Log, messageOf } from '#libs/platform/logging';
 import { addressOf } from './addresses';
-import { sessionEvents } from './events';
+import { sessionEvents } from './session';
 
 type Delta = Extract<Draft, { type: 'message.delta' }>;
 

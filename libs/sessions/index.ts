@@ -1,28 +1,20 @@
 export * from './addresses';
 export { agentViewOf, agents } from './agents/agent';
-export { OfferedRuns } from './agents/outside/claims';
-export { PromptFiles } from './agents/prompt-files';
-export { Recall } from './agents/recall';
+export { AgentDirectory, type SessionChoices, type Terms } from './agents/directory';
 export { Drafts } from './drafts';
-export * from './events';
 export * from './handlers';
-export { MemoryQuotes } from './memory-quotes';
 export * from './ports';
 export * from './runs';
 export * from './session';
 export * from './sessions.module';
-export * from './terms';
 export * from './time-zone';
 export { BuiltIns } from './tools/built-ins';
 export { CallChecker } from './tools/call-checker';
-export * from './tools/large-outputs';
 export * from './tools/offers';
-export * from './tools/open-calls';
 export { authorIn } from './tools/performer';
-export { DeviceOffers, toolSets, type OfferingDevice } from './tools/tool-sets';
+export { DeviceOffers, ToolSets, toolSets, type OfferingDevice } from './tools/tool-sets';
 export * from './transcripts';
-export { BudgetGuard } from './usage/budget-guard';
+
 export * from './usage/ledger';
-export * from './usage/meter';
-export { missingPriceMessage } from './usage/budget-rules';
+
 export { Watchers } from './watchers';

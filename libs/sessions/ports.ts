@@ -1,43 +1,59 @@
-import type { AgentRef, OfflineChoice, Pin, ToolView } from '#libs/contracts';
-import type { AgentProfile, Attached } from '#libs/engine';
+import type { Files } from '#libs/adapters/model';
+import type { CallResult, Origin, PassageReference } from '#libs/contracts';
+import type { Attached, Run, Session } from '#libs/engine';
+import type { ChainedEvent } from '#libs/eventing';
 import type { Grant } from '#libs/identity';
-
-export abstract class AgentVersions {
-  /** Refuses a name that no agent has. */
-  abstract latest(name: string): Promise<AgentRef>;
-  abstract profileOf(agent: AgentRef): Promise<AgentProfile>;
-}
-
-/** A session's tools depend on its tool set and its agent. */
-export interface Pinned {
-  readonly toolSetId: string;
-  readonly agent: AgentRef;
-}
-
-export interface PinTerms {
-  readonly onDeviceOffline: OfflineChoice;
-  readonly isForProgram?: boolean;
-  readonly isShared?: boolean;
-}
-
-export abstract class ToolPinning {
-  /** Stores the set of tools that the opener may be offered now, and returns its id. */
-  abstract pin(opener: Grant, terms: PinTerms | Promise<PinTerms>): Promise<string>;
-  /** Returns the tools of the set that the agent enables. */
-  abstract describe(pinned: Pinned): Promise<ToolView[]>;
-  /**
-   * Returns the slugs of the sleeping devices that lend tools: all of them, or only those in the
-   * set.
-   */
-  abstract asleep(
-    pinned: Pinned & { readonly principalId: string },
-    among: 'all' | 'pinned',
-  ): Promise<string[]>;
-  /** Returns the tools, and what a refresh by this viewer would add. */
-  abstract compare(pinned: Pinned & Pick<PinTerms, 'isShared'>, viewer: Grant): Promise<Pin>;
-}
+import type { Json } from '#libs/platform/json';
 
 export abstract class Attachments {
   /** Refuses an artifact that the sender may not read. */
   abstract describe(sender: Grant, ids: readonly string[]): Promise<Attached[]>;
+}
+
+/** A session's stream only refers to memories. A reader gets their text while they exist. */
+export abstract class MemoryQuotes {
+  /** This is false for nearly all events, which need no resolving. */
+  abstract mayBeIn(event: ChainedEvent): boolean;
+
+  /** Fills in the text of the memories that still exist, and removes that of forgotten ones. */
+  abstract resolve<Event extends ChainedEvent>(event: Event): Promise<Event>;
+}
+
+export abstract class Recall {
+  /** Returns the untainted memories that match the message, if the run may search for them. */
+  abstract for(
+    session: Session,
+    run: Run,
+    message: string,
+    /** Returns the texts of the passages that the prompt already holds. Those are left out. */
+    knownTexts: () => Promise<ReadonlySet<string>>,
+  ): Promise<PassageReference[]>;
+}
+
+/** Gives a model's step the contents of a session's attachments and of its tools' files. */
+export abstract class PromptFiles {
+  abstract of(session: Session): Files;
+}
+
+/** Makes artifacts of an output's binary parts, and of an output that is too large for a prompt. */
+export abstract class LargeOutputs {
+  abstract needsArtifacts(output: Json): boolean;
+  /** Returns the call's result. If an artifact cannot be made, the rest of the output is kept. */
+  abstract keep(session: Session, source: Origin, output: Json): Promise<CallResult>;
+  /** Erases the artifacts of a result that was not stored. */
+  abstract discard(result: CallResult): Promise<void>;
+}
+
+/** Finds the calls that were dispatched to a device, and that it has yet to answer. */
+export abstract class OpenCalls {
+  /** Returns the calls that have no outcome yet, oldest first. */
+  abstract of(deviceId: string): Promise<string[]>;
+
+  /** Returns the latest calls that ended as `uncertain` before the device asked to start them. */
+  abstract unconfirmedOf(deviceId: string): Promise<string[]>;
+}
+
+export abstract class OfferedRuns {
+  /** Returns the runs whose next step waits for this outside agent, oldest first. */
+  abstract to(agent: string, limit: number): Promise<string[]>;
 }

@@ -5,8 +5,7 @@ import { Streams, type Recorded } from '#libs/eventing';
 import { Background } from '#libs/platform/concurrency';
 import { Log } from '#libs/platform/logging';
 import { Tracing, type OpenSpan } from '#libs/platform/tracing';
-import { addressOf } from './addresses';
-import { endingsIn } from './events';
+import { endingsIn } from './session';
 import { Transcripts } from './transcripts';
 
 /**
@@ -23,7 +22,7 @@ export class RunTraces implements OnModuleDestroy {
     streams.appended.subscribe(({ events }) => {
       for (const { runId } of endingsIn(events)) {
         this.background.run(async () => {
-          traceRun(tracing, (await transcripts.ofRun(addressOf('run', runId)))?.events ?? []);
+          traceRun(tracing, await transcripts.eventsOfRun(runId));
         });
       }
     });
@@ -34,21 +33,17 @@ export class RunTraces implements OnModuleDestroy {
   }
 }
 
-/**
- * A run's span holds its calls, and a call's span holds its approvals and dispatches. Spans are
- * keyed by id.
- */
+type Attributes = Record<string, string>;
+
+/** A run's span holds its calls, and a call's span holds its approvals and dispatches. */
 function traceRun(tracing: Tracing, events: readonly Recorded<SessionEvent>[]): void {
   const spans = new Map<string, OpenSpan | undefined>();
   for (const event of events) {
     const { type, data } = event;
     const at = new Date(event.at);
-    const open = (
-      id: string,
-      name: string,
-      parent: string | undefined,
-      attributes: Record<string, string>,
-    ): void => {
+    /** A span has the attribute `throughline.<name>.id`, unless it is given others. */
+    const open = (id: string, name: string, parent?: string, attributes?: Attributes): void => {
+      attributes ??= { [`throughline.${name}.id`]: id };
       spans.set(id, tracing.span(name, { parent, at, attributes }));
     };
     const within = (id: string): string | undefined => spans.get(id)?.traceparent;
@@ -60,25 +55,19 @@ function traceRun(tracing: Tracing, events: readonly Recorded<SessionEvent>[]): 
     if (ending) {
       close(ending.runId, ending.status, ending.status === 'FAILED');
     } else if (type === 'run.queued') {
-      open(data.runId, 'run', data.traceparent, { 'throughline.run.id': data.runId });
+      open(data.runId, 'run', data.traceparent);
     } else if (type === 'tool.proposed') {
       open(data.callId, 'call', within(data.runId), {
         'throughline.call.id': data.callId,
         'throughline.tool': toolNameIn(data.tool),
       });
     } else if (type === 'approval.requested') {
-      open(data.approvalId, 'approval', within(data.callId), {
-        'throughline.approval.id': data.approvalId,
-      });
+      open(data.approvalId, 'approval', within(data.callId));
     } else if (type === 'approval.resolved') {
       close(data.approvalId, data.status, false);
     } else if (type === 'tool.dispatched') {
-      open(
-        `${data.callId} dispatch`,
-        'dispatch',
-        within(data.callId),
-        data.device ? { 'throughline.device.id': data.device.id } : {},
-      );
+      const device: Attributes = data.device ? { 'throughline.device.id': data.device.id } : {};
+      open(`${data.callId} dispatch`, 'dispatch', within(data.callId), device);
     } else if (type === 'tool.stranded') {
       close(`${data.callId} dispatch`, 'stranded', true);
       spans.delete(`${data.callId} dispatch`);

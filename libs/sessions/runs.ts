@@ -1,7 +1,15 @@
 import { Injectable } from '@nestjs/common';
-import { NotFound, type SessionEvent } from '#libs/contracts';
-import { claimedRun, type Claim, type Run, type Session } from '#libs/engine';
+import { Credential, NotFound, type SessionEvent } from '#libs/contracts';
+import {
+  claimedRun,
+  openCall,
+  type Claim,
+  type IdKind,
+  type Run,
+  type Session,
+} from '#libs/engine';
 import { Leases, Streams, type Author, type Decided, type Moment } from '#libs/eventing';
+import { authorOf } from '#libs/identity';
 import { addressOf, type RunAddress } from './addresses';
 import { sessionOf, sessions } from './session';
 import { Transcripts } from './transcripts';
@@ -11,15 +19,19 @@ interface SessionRun {
   readonly run: Run;
 }
 
+export interface ClaimedRun extends SessionRun {
+  readonly claim: Claim;
+}
+
 type RunContext = Moment & { readonly session: Session };
 
-export type RunDecision = (run: Run, context: RunContext) => readonly SessionEvent[];
-
-/** Like the decide loop's `InformedDecision`, this gathers its facts again before every attempt. */
-export interface InformedRunDecision<Facts> {
-  readonly gather: (run: Run, context: RunContext) => Facts | Promise<Facts>;
-  readonly decide: (run: Run, facts: Facts, context: RunContext) => readonly SessionEvent[];
-}
+/** A decision with `gather` reads its facts again before every attempt, as in the decide loop. */
+export type RunDecision<Facts = never> =
+  | ((run: Run, context: RunContext) => readonly SessionEvent[])
+  | {
+      readonly gather: (run: Run, context: RunContext) => Facts | Promise<Facts>;
+      readonly decide: (run: Run, facts: Facts, context: RunContext) => readonly SessionEvent[];
+    };
 
 /** Finds runs, and decides on them for a caller, for a worker, or for the core itself. */
 @Injectable()
@@ -30,19 +42,20 @@ export class Runs {
     private readonly leases: Leases,
   ) {}
 
-  async active({
-    sessionId,
-    runId,
-  }: Omit<RunAddress, 'revision'>): Promise<SessionRun | undefined> {
-    const { state: session } = await this.streams.load(sessions, sessionId);
-    return session?.run?.id === runId ? { session, run: session.run } : undefined;
+  async active(address: Omit<RunAddress, 'revision'>): Promise<SessionRun | undefined> {
+    return activeIn((await this.streams.load(sessions, address.sessionId)).state, address);
+  }
+
+  /** Throws unless the claim is still in force. */
+  async claimed(claim: Claim): Promise<ClaimedRun> {
+    const { state } = await this.streams.load(sessions, claim.sessionId);
+    return { claim, ...claimedRun(state, claim) };
   }
 
   /** Returns the session in which the call is open, if it was dispatched to this device. */
   async sessionAwaiting(device: { id: string }, callId: string): Promise<Session | undefined> {
     const { session, run } = (await this.active(addressOf('call', callId))) ?? {};
-    const call = run?.calls.find(({ id, outcome }) => id === callId && outcome === null);
-    return call?.dispatch?.device?.id === device.id ? session : undefined;
+    return run && openCall(run, callId)?.dispatch?.device?.id === device.id ? session : undefined;
   }
 
   /** Returns the run itself, or the child or grandchild that it waits for. */
@@ -59,19 +72,20 @@ export class Runs {
     return !parent || this.isOrphaned(parent.run);
   }
 
-  /** Decides for a key or a device. A finished run has left the fold, so it is read from the stream. */
+  /** Decides for a key or a device, on the run that the id belongs to, even if it has finished. */
   async decideFor<Facts>(
-    author: Author & { readonly principalId: string },
-    address: RunAddress,
-    what: string,
-    decision: RunDecision | InformedRunDecision<Facts>,
+    { credential, requestId }: { readonly credential: Credential; readonly requestId?: string },
+    kind: IdKind,
+    id: string,
+    decision: RunDecision<Facts>,
   ): Promise<readonly SessionEvent[]> {
+    const address = addressOf(kind, id);
+    const author = authorOf({ credential, requestId: requestId ?? address.runId });
     const { events } = await this.decide(address.sessionId, author, decision, async (state) => {
-      const session = sessionOf(author.principalId, state, what);
-      const isActive = session.run?.id === address.runId;
-      const run = isActive ? session.run : (await this.transcripts.ofRun(address))?.run;
-      if (!run) throw new NotFound(what);
-      return { session, run };
+      const session = sessionOf(credential.principalId, state, kind);
+      const found = activeIn(session, address) ?? (await this.transcripts.ofRun(address));
+      if (!found) throw new NotFound(kind);
+      return { session, run: found.run };
     });
     return events;
   }
@@ -79,7 +93,7 @@ export class Runs {
   /** Decides for the worker that holds the claim, and returns the run if it is still active. */
   async decideUnder<Facts>(
     claim: Claim,
-    decision: RunDecision | InformedRunDecision<Facts>,
+    decision: RunDecision<Facts>,
     author = this.node(claim),
   ): Promise<Run | null> {
     const { state } = await this.decide(claim.sessionId, author, decision, (session) =>
@@ -91,39 +105,42 @@ export class Runs {
   /** Decides for the core's own housekeeping, which has nothing to do once the run has finished. */
   decideIfActive<Facts>(
     address: RunAddress,
-    decision: RunDecision | InformedRunDecision<Facts>,
+    decision: RunDecision<Facts>,
     author = this.node(address),
   ): Promise<Decided<Session, SessionEvent>> {
     return this.decide(address.sessionId, author, decision, (session) =>
-      session?.run?.id === address.runId ? { session, run: session.run } : undefined,
+      activeIn(session, address),
     );
   }
 
   private decide<Facts>(
     sessionId: string,
     author: Author,
-    decision: RunDecision | InformedRunDecision<Facts>,
+    decision: RunDecision<Facts>,
     find: (session: Session | undefined) => SessionRun | undefined | Promise<SessionRun>,
   ): Promise<Decided<Session, SessionEvent>> {
-    if (typeof decision === 'function') {
-      const informed: InformedRunDecision<null> = {
-        gather: () => null,
-        decide: (run, _, context) => decision(run, context),
-      };
-      return this.decide(sessionId, author, informed, find);
-    }
     return this.streams.decide(sessions, sessionId, author, {
       gather: async (state, moment) => {
         const found = await find(state);
-        if (!found) return undefined;
-        const context = { ...moment, session: found.session };
-        return { run: found.run, context, facts: await decision.gather(found.run, context) };
+        if (!found) return () => [];
+        const { run, session } = found;
+        const context = { ...moment, session };
+        if (typeof decision === 'function') return () => decision(run, context);
+        const facts = await decision.gather(run, context);
+        return () => decision.decide(run, facts, context);
       },
-      decide: (_, found) => (found ? decision.decide(found.run, found.facts, found.context) : []),
+      decide: (_, decideOnFacts) => decideOnFacts(),
     });
   }
 
   private node({ runId }: { readonly runId: string }): Author {
     return { actor: this.leases.actor, correlationId: runId };
   }
+}
+
+function activeIn(
+  session: Session | undefined,
+  { runId }: Pick<Claim, 'runId'>,
+): SessionRun | undefined {
+  return session?.run?.id === runId ? { session, run: session.run } : undefined;
 }

@@ -1,8 +1,13 @@
-import { NotFound, type SessionEvent } from '#libs/contracts';
-import { evolveSession, type Session } from '#libs/engine';
-import type { Aggregate, ChainedEvent } from '#libs/eventing';
-import { sharedDeviceOf, type Grant } from '#libs/identity';
-import { sessionEvents } from './events';
+import { NotFound, SESSION_STREAM, type RunStatus, type SessionEvent } from '#libs/contracts';
+import { endingOf, evolveSession, type Session } from '#libs/engine';
+import { Catalogue, Streams, type Aggregate, type ChainedEvent } from '#libs/eventing';
+import { checkedId, sharedDeviceOf, type Grant } from '#libs/identity';
+
+export const sessionEvents = new Catalogue<SessionEvent>(SESSION_STREAM);
+
+export function endingsIn(stored: readonly ChainedEvent[]): { runId: string; status: RunStatus }[] {
+  return stored.flatMap((event) => endingOf(sessionEvents.read(event)) ?? []);
+}
 
 export const sessions: Aggregate<Session, SessionEvent> = {
   category: 'session',
@@ -20,14 +25,21 @@ export function sessionOf(
   return session;
 }
 
-/** A shared device sees the sessions that were opened on it. Any other credential sees its principal's. */
+export async function loadSession(
+  streams: Streams,
+  principalId: string,
+  id: string,
+): Promise<Session> {
+  return sessionOf(principalId, (await streams.load(sessions, checkedId(id, 'session'))).state);
+}
+
+/** A shared device sees only the sessions that were opened on it. */
 export function isVisibleTo(viewer: Grant, session: Session | undefined): boolean {
   if (session?.principalId !== viewer.credential.principalId) return false;
   const deviceId = sharedDeviceOf(viewer);
   return deviceId === undefined || deviceId === session.sharedDeviceId;
 }
 
-/** Returns the id of the session that owns the stream. */
 export function sessionIdOf({ stream }: { readonly stream: string }): string {
   return stream.slice(`${sessions.category}-`.length);
 }

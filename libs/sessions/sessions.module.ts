@@ -6,7 +6,6 @@ import { OutsideClaims } from './agents/outside/claims';
 import { ModelTurns } from './agents/turns';
 import { Drafts } from './drafts';
 import * as handlers from './handlers';
-import { AgentVersions, ToolPinning } from './ports';
 import { RunTraces } from './run-traces';
 import { Runs } from './runs';
 import { BuiltIns } from './tools/built-ins';
@@ -39,10 +38,9 @@ import { Watchers } from './watchers';
     ToolSets,
     Transcripts,
     Watchers,
-    { provide: AgentVersions, useExisting: AgentDirectory },
-    { provide: ToolPinning, useExisting: ToolSets },
+
     ...handlersIn(handlers),
   ],
-  exports: [AgentVersions, BuiltIns, CallChecker, Drafts, Runs, ToolPinning, Transcripts, Watchers],
+  exports: [AgentDirectory, BuiltIns, CallChecker, Drafts, Runs, ToolSets, Transcripts, Watchers],
 })
 export class SessionsModule {}

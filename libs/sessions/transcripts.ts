@@ -3,9 +3,8 @@ import { isNote, type LateResult, type SessionEvent } from '#libs/contracts';
 import { evolveRun, isFinished, type Run } from '#libs/engine';
 import { EventStore, eventsOf, streamOf, type Recorded } from '#libs/eventing';
 import { addressOf, type RunAddress } from './addresses';
-import { sessionEvents } from './events';
-import { MemoryQuotes } from './memory-quotes';
-import { sessions } from './session';
+import { MemoryQuotes } from './ports';
+import { sessionEvents, sessions } from './session';
 
 export interface RunRecord {
   readonly run: Run;
@@ -34,6 +33,10 @@ export class Transcripts {
     return recordOf(runId, this.read(sessionId, revision));
   }
 
+  async eventsOfRun(runId: string): Promise<RunRecord['events']> {
+    return (await this.ofRun(addressOf('run', runId)))?.events ?? [];
+  }
+
   /** Leaves references to memories unresolved, so that what is stored from it holds no copy. */
   ofRunAsStored({ sessionId, runId, revision }: RunAddress): Promise<RunRecord | undefined> {
     return recordOf(runId, this.readAsStored(sessionId, revision));
@@ -59,10 +62,7 @@ export class Transcripts {
     return results;
   }
 
-  /**
-   * Tells whether the call went to this device and has ended, and the device has said nothing of
-   * it.
-   */
+  /** Tells whether the call went to this device and ended, and the device has never answered. */
   async endedUnanswered(device: { id: string }, callId: string): Promise<boolean> {
     const record = await this.ofRun(addressOf('call', callId));
     const call = record?.run.calls.find(({ id }) => id === callId);

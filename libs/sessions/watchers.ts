@@ -4,16 +4,13 @@ import { Database, LIVE_NODES, Leases } from '#libs/eventing';
 import { Background, KeyedMutex, pause } from '#libs/platform/concurrency';
 import { Log } from '#libs/platform/logging';
 
-/**
- * For this long, the table may be wrong after an outage, or hold the rows of a node that was
- * killed.
- */
+/** An outage or a killed node leaves the table wrong for at most this long. */
 const REPAIR_MS = 30_000;
 
-/** Knows which sessions have an open stream, and which principals and devices follow their changes, on any node. */
+/** Knows, across nodes, which sessions, principals and devices have an open live stream. */
 @Injectable()
 export class Watchers implements OnModuleDestroy {
-  private readonly streams = new Map<string, number>();
+  private readonly counts = new Map<string, number>();
   private readonly writes = new KeyedMutex();
   private readonly background: Background;
 
@@ -30,10 +27,10 @@ export class Watchers implements OnModuleDestroy {
   }
 
   /** Returns the function that ends the watch. */
-  watch(sessionId: string): () => void {
-    this.count(sessionId, 1);
+  watch(id: string): () => void {
+    this.count(id, 1);
     return () => {
-      this.count(sessionId, -1);
+      this.count(id, -1);
     };
   }
 
@@ -49,7 +46,7 @@ export class Watchers implements OnModuleDestroy {
   }
 
   async isWatched(id: string): Promise<boolean> {
-    if (this.streams.has(id)) return true;
+    if (this.counts.has(id)) return true;
     const rows = await this.database.query(
       `select from throughline.watches
         where session_id = $1 and node_id <> $2 and node_id in (${LIVE_NODES})`,
@@ -62,19 +59,17 @@ export class Watchers implements OnModuleDestroy {
     return this.background.stop();
   }
 
-  private count(sessionId: string, change: 1 | -1): void {
-    const before = this.streams.get(sessionId) ?? 0;
-    if (before + change > 0) this.streams.set(sessionId, before + change);
-    else this.streams.delete(sessionId);
-    if (before > 0 === this.streams.has(sessionId) || this.background.signal.aborted) return;
+  private count(id: string, change: 1 | -1): void {
+    const before = this.counts.get(id) ?? 0;
+    if (before + change > 0) this.counts.set(id, before + change);
+    else this.counts.delete(id);
+    if (before > 0 === this.counts.has(id) || this.background.signal.aborted) return;
     const statement =
       change > 0
         ? 'insert into throughline.watches values ($1, $2) on conflict do nothing'
         : 'delete from throughline.watches where session_id = $1 and node_id = $2';
     this.background.run(() =>
-      this.writes.run(sessionId, () =>
-        this.database.query(statement, [sessionId, this.leases.nodeId]),
-      ),
+      this.writes.run(id, () => this.database.query(statement, [id, this.leases.nodeId])),
     );
   }
 
@@ -85,7 +80,7 @@ export class Watchers implements OnModuleDestroy {
           where case when node_id = $2 then session_id <> all ($1) else node_id not in (${LIVE_NODES}) end
        )
        insert into throughline.watches select unnest($1::text[]), $2 on conflict do nothing`,
-      [[...this.streams.keys()], this.leases.nodeId],
+      [[...this.counts.keys()], this.leases.nodeId],
     );
   }
 }

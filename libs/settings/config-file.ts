@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { Policy, policyDefinition } from '#libs/engine';
+import { Policy, matchableRules, policyDefinition } from '#libs/engine';
 import { artifactsSection } from './artifacts';
 import { Limits, budgetSection, limitsSection } from './limits';
 import { mcpServersSection } from './mcp/servers';
@@ -51,6 +51,8 @@ export function configSchemaWith(channels: readonly ChannelSettings[]): z.ZodTyp
 export interface Config extends Omit<Sections, 'limits' | 'policy'> {
   readonly limits: Limits;
   readonly policy: Policy;
+  /** Refuses a rule that can match no tool. Call it once every feature has declared its tools. */
+  readonly checkRules: () => void;
 }
 
 export function readConfig(
@@ -60,5 +62,12 @@ export function readConfig(
 ): Config {
   const text = file === undefined ? '' : readText(file, setting);
   const { limits, policy, ...rest } = parseYaml(configSchemaWith(channels), text, file ?? '');
-  return { ...rest, limits: new Limits(limits), policy: new Policy(policy) };
+  return {
+    ...rest,
+    limits: new Limits(limits),
+    policy: new Policy(policy),
+    checkRules: () => {
+      parseYaml(section(z.object({ policy: section(matchableRules) })), text, file ?? '');
+    },
+  };
 }

@@ -174,6 +174,6 @@ describe('the configuration file', () => {
     ],
     ['- limits\n', /line 1: the file must be a mapping/],
   ])('names the line of the mistake in %j', (content, message) => {
-    expect(() => configured(content)).toThrow(message);
+    expect(() => configured(content).checkRules()).toThrow(message);
   });
 });

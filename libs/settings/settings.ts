@@ -52,6 +52,7 @@ function readSettings(environment: Environment, channels: readonly ChannelSettin
     ),
     limits: config.limits,
     policy: config.policy,
+    checkRules: config.checkRules,
     budget: config.budget,
     models: new Models(environment, config),
     mcpServers,

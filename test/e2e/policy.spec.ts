@@ -167,13 +167,15 @@ it('takes the verdict again when a call resumes, under the policy of that time',
   );
 });
 
-it('stops start-up at a mistake, and names its line', async () => {
-  const line = SAMPLE.split('\n').findIndex((it) => it.includes('verdict: deny')) + 1;
-  const file = scratchFile('config.yaml', SAMPLE.replace('verdict: deny', 'verdict: never'));
-  const refusal = {
-    code: 1,
-    stderr: `throughline: ${file}, line ${line}: policy.rules.verdict must be deny or ask.\n`,
-  };
+it.each([
+  ['{ tools: memory.*, verdict: never }', 'verdict must be deny or ask'],
+  [
+    '{ tools: [schedule.*, memroy.*], verdict: deny }',
+    "tools can match no tool: begin with '*.', or write device.<slug>.<tool>, mcp.<server>.<tool>, artifact.<tool>, conversation.<tool>, delegate.<tool>, memory.<tool>, schedule.<tool>. A slug has no capitals",
+  ],
+])('stops start-up at the rule %s, and names its line', async (rule, mistake) => {
+  const file = scratchFile('config.yaml', `policy:\n  rules:\n    - ${rule}\n`);
+  const refusal = { code: 1, stderr: `throughline: ${file}, line 3: policy.rules.${mistake}.\n` };
   expect(await run(['serve'], { THROUGHLINE_CONFIG: file })).toMatchObject(refusal);
   expect(await run(['policy', 'check', file])).toMatchObject(refusal);
 });

@@ -1,6 +1,6 @@
 import { SCOPES } from '#libs/contracts';
 import {
-  CONVERSATION_TOOLS,
+  builtInTools,
   Policy,
   advanceCalls,
   approvalFor,
@@ -38,7 +38,7 @@ export const offerOf = (tool) => ({
 });
 
 function toolOf(tool) {
-  if (tool === 'ask') return CONVERSATION_TOOLS.get('conversation.ask_user').tool;
+  if (tool === 'ask') return builtInTools().find(({ name }) => name === 'conversation.ask_user');
   return tool === 'unknown'
     ? undefined
     : deviceTool({ id: 'laptop', slug: 'laptop' }, offerOf(tool));

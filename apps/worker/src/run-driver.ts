@@ -8,9 +8,8 @@ import { Wakeup, abortScope } from '#libs/platform/concurrency';
 import { Log } from '#libs/platform/logging';
 import {
   AdvanceCalls,
-  FailRun,
+  GiveUpClaim,
   PerformCall,
-  ReleaseRun,
   TakeStep,
   sessionEvents,
   sessions,
@@ -54,7 +53,7 @@ export class RunDriver {
     try {
       await this.advance(claim, run, wakeup, halt.signal).catch((error: unknown) =>
         halt.signal.aborted
-          ? this.commands.execute(new ReleaseRun(claim))
+          ? this.commands.execute(new GiveUpClaim(claim))
           : this.fail(claim, error),
       );
     } catch (error) {
@@ -104,7 +103,7 @@ export class RunDriver {
     } else {
       this.log.error('a run failed', error, { runId: claim.runId });
     }
-    await this.commands.execute(new FailRun(claim, failure));
+    await this.commands.execute(new GiveUpClaim(claim, failure));
   }
 }
 

@@ -9,17 +9,7 @@ import { AdvanceSchedule } from '#libs/features/schedules';
 import { DetachDevice } from '#libs/identity';
 import { Background, Wakeup, atMost, untilBeat } from '#libs/platform/concurrency';
 import { Log } from '#libs/platform/logging';
-import {
-  CancelApprovalIfRevoked,
-  CancelIfOrphaned,
-  CancelIfRevoked,
-  CollectChild,
-  EndHandOff,
-  EstimateRequest,
-  ExpireApproval,
-  ExpireOffer,
-  sessionEvents,
-} from '#libs/sessions';
+import { EstimateRequest, PerformRunTask, sessionEvents } from '#libs/sessions';
 import { PendingWork, WORK_BATCH, keyOfTask, type TimerTask } from '#projections';
 import { credentialEvents } from './credential-events';
 import { Retries } from './retries';
@@ -116,27 +106,16 @@ function childRunEvents(): (event: SessionEvent) => boolean {
 
 function commandFor(task: TimerTask): Command<void> {
   switch (task.kind) {
-    case 'cancel run':
-      return new CancelIfRevoked(task.id);
-    case 'cancel orphan':
-      return new CancelIfOrphaned(task.id);
-    case 'collect child':
-      return new CollectChild(task.id);
-    case 'expire offer':
-      return new ExpireOffer(task.id);
     case 'detach':
       return new DetachDevice(task.id, task.subjectId, 'node_lost');
     case 'estimate request':
       return new EstimateRequest(task.id, task.subjectId);
-    case 'expire approval':
-      return new ExpireApproval(task.id);
-    case 'cancel approval':
-      return new CancelApprovalIfRevoked(task.id, task.subjectId);
-    case 'end hand-off':
-      return new EndHandOff(task.id);
+
     case 'advance schedule':
       return new AdvanceSchedule(task.id);
     case 'clear upload':
       return new ClearUpload(task.id);
+    default:
+      return new PerformRunTask(task);
   }
 }

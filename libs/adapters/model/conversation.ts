@@ -5,9 +5,8 @@ import type {
   ProviderState,
   SessionEvent,
   Situation,
-  TranscriptEvent,
 } from '#libs/contracts';
-import { History, type NumberedEvent } from '#libs/engine';
+import { History, type TrailEvent } from '#libs/engine';
 import { cut } from './tokens';
 import type { Summary, Transcript, Warning } from './turn';
 
@@ -36,9 +35,6 @@ interface LateResult {
   readonly outcome: Outcome;
 }
 
-type Event =
-  TranscriptEvent | Extract<SessionEvent, { type: 'run.cancelled' | 'tool.answered_late' }>;
-
 export class Conversation {
   readonly warnings: (Warning & { readonly runId: string })[] = [];
   private readonly history = new History();
@@ -51,7 +47,7 @@ export class Conversation {
     const conversation = new Conversation(summary);
     for await (const event of events) {
       conversation.history.add(event);
-      conversation.annotate(event as NumberedEvent & Event);
+      conversation.annotate(event);
     }
     return conversation;
   }
@@ -61,7 +57,7 @@ export class Conversation {
   }
 
   /** Applies an event that adds no entry, but describes an existing one. */
-  annotate({ type, data }: Event): void {
+  annotate({ type, data }: SessionEvent | TrailEvent): void {
     const last = this.entries.at(-1);
     if (!last) return;
     switch (type) {
@@ -96,7 +92,7 @@ export class Conversation {
       case 'message.added':
         if (data.role === 'user' && this.unreported.length > 0)
           last.lateResults = this.unreported.splice(0);
-        if (data.warning)
+        if (data.warning && data.runId !== null)
           this.warnings.push({ runId: data.runId, code: data.warning, text: data.content });
         break;
       default:

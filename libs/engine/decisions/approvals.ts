@@ -4,15 +4,16 @@ import {
   type ApprovalDecision,
   type CallResult,
   type Credential,
-  type Resolution,
   type SessionEvent,
 } from '#libs/contracts';
-import { openCalls, type Approval, type Call, type Run } from '../runs/run';
-import { NOT_APPROVED_IN_TIME, denialFor } from '../transcript/results';
-import { settled, unanswered } from './calls';
+import { openCall, type Approval, type Run } from '../runs/run';
+import { coreResult } from '../transcript/results';
+import { abandonCall, resolved, settled, unanswered } from './calls';
 import { resumeRun } from './suspensions';
 
 export const STATUS_AFTER = { approve: 'approved', deny: 'denied' } as const;
+
+const EXPIRED = coreResult('denied', 'approval.expired', 'Nobody approved the call in time.');
 
 export interface ApprovalAnswer {
   readonly approvalId: string;
@@ -23,10 +24,8 @@ export interface ApprovalAnswer {
 }
 
 /** The first resolution wins; repeating it changes nothing. */
-export function resolveApproval(
-  run: Run,
-  { approvalId, decision, reason, by, now }: ApprovalAnswer,
-): SessionEvent[] {
+export function resolveApproval(run: Run, answer: ApprovalAnswer): SessionEvent[] {
+  const { approvalId, decision, reason, by, now } = answer;
   const approval = approvalOf(run, approvalId);
   const status = STATUS_AFTER[decision];
   if (approval.status === status) return [];
@@ -34,9 +33,11 @@ export function resolveApproval(
     const was = approval.status === 'pending' ? 'expired' : approval.status;
     throw new Conflict('approval_already_resolved', `The approval is already ${was}.`);
   }
+  const error = `The call was denied${reason ? `: ${reason}` : '.'}`;
+  const denial = coreResult('denied', 'approval.denied', error);
   return [
     resolved(run, approval, { status, decision, by, reason }),
-    ...(decision === 'deny' ? refused(run, approval, denialFor(reason)) : []),
+    ...(decision === 'deny' ? refused(run, approval, denial) : []),
     ...resumeRun(run, 'APPROVAL'),
   ];
 }
@@ -48,43 +49,19 @@ export function expireApprovals(run: Run, ids: readonly string[], now: Date): Se
     .filter((approval) => approval.status === 'pending' && hasExpired(approval, now))
     .flatMap((approval) => [
       resolved(run, approval, { status: 'expired', decision: 'deny', by: null, reason: null }),
-      ...refused(run, approval, NOT_APPROVED_IN_TIME),
+      ...refused(run, approval, EXPIRED),
     ]);
   return events.length > 0 ? [...events, ...resumeRun(run, 'APPROVAL')] : [];
 }
 
-/** Returns the open call that waits for this approval, if the approval is still pending. */
-export function callAwaiting(run: Run, approvalId: string): Call | undefined {
-  const approval = run.approvals.find(
-    ({ id, status }) => id === approvalId && status === 'pending',
-  );
-  return openCalls(run).find(({ id }) => id === approval?.callId);
-}
-
 /** Cancels a pending approval whose call can no longer run, and ends that call. */
 export function cancelApproval(run: Run, approvalId: string, why: CallResult): SessionEvent[] {
-  const call = callAwaiting(run, approvalId);
-  if (!call) return [];
-  return [
-    ...withdrawApproval(run, call.id),
-    settled(run, call.id, unanswered(call, why)),
-    ...resumeRun(run, 'APPROVAL'),
-  ];
+  const approval = run.approvals.find(({ id }) => id === approvalId);
+  const call = approval?.status === 'pending' && openCall(run, approval.callId);
+  return call ? [...abandonCall(run, call, why), ...resumeRun(run, 'APPROVAL')] : [];
 }
 
-/** Closes the pending approval of a call that ends for another reason, if it has one. */
-export function withdrawApproval(run: Run, callId: string): SessionEvent[] {
-  return run.approvals
-    .filter((approval) => approval.callId === callId && approval.status === 'pending')
-    .map((approval) =>
-      resolved(run, approval, { status: 'cancelled', decision: null, by: null, reason: null }),
-    );
-}
-
-/**
- * A stranded call can need a new approval although it may already have run, so a denial can leave
- * it uncertain.
- */
+/** A stranded call may have run before it asked again, so a denial can leave it uncertain. */
 function refused(run: Run, { callId }: Approval, denial: CallResult): SessionEvent[] {
   return run.calls
     .filter(({ id }) => id === callId)
@@ -99,12 +76,4 @@ function approvalOf(run: Run, approvalId: string): Approval {
 
 function hasExpired({ expiresAt }: Approval, now: Date): boolean {
   return now >= new Date(expiresAt);
-}
-
-function resolved(
-  run: Run,
-  { id: approvalId, callId }: Approval,
-  resolution: Resolution,
-): SessionEvent {
-  return { type: 'approval.resolved', data: { runId: run.id, approvalId, callId, ...resolution } };
 }

@@ -6,16 +6,15 @@ import {
   type Origin,
   type SessionEvent,
 } from '#libs/contracts';
-import type { AgentProfile } from '../runs/agent-profile';
-import { effortLeft, effortOf, isFinished, requestersOf, type Run } from '../runs/run';
-import { isShared, type Session } from '../runs/session';
+import { effortLeft, effortOf, isFinished, openCall, requestersOf, type Run } from '../runs/run';
+import { isShared, type AgentProfile, type Session } from '../runs/session';
 import { mayQuoteSearch } from '../transcript/direct';
 import { coreResult, success } from '../transcript/results';
 import { trustOfAgentIn } from '../transcript/transcript';
-import { settleCall } from './results';
+import { settleCall } from './calls';
 import { taintBy } from './taint';
 
-export interface ChildRequest {
+interface ChildRequest {
   readonly parent: { readonly session: Session; readonly run: Run; readonly profile: AgentProfile };
   readonly sessionId: string;
   readonly runId: string;
@@ -25,7 +24,7 @@ export interface ChildRequest {
   readonly messageId: string;
 }
 
-/** A child's session and its one run begin in one append, within all the bounds of the parent. */
+/** A child's session and its only run begin in one append, and inherit the parent's limits. */
 export function startChild(revision: number, request: ChildRequest): SessionEvent[] {
   if (revision > 0) return [];
   const { parent, sessionId, runId, agent, profile, task: content, messageId } = request;
@@ -77,7 +76,7 @@ export function collectChild(
 ): SessionEvent[] {
   if (run.suspension?.kind !== 'CHILD_RUN' || (child && !isFinished(child.run))) return [];
   const { callId } = run.suspension;
-  const call = run.calls.find(({ id, outcome }) => id === callId && outcome === null);
+  const call = openCall(run, callId);
   if (!call) return [];
   const charge: SessionEvent[] = child
     ? [{ type: 'run.charged', data: { runId: run.id, callId, ...effortOf(child.run) } }]
@@ -102,7 +101,7 @@ function resultOfChild(events: readonly SessionEvent[]): CallResult {
   return { outcome: 'failed', code: 'delegate.failed', output: null, error, trust };
 }
 
-/** An answer that refers to what the child found is treated like the result of a search. */
+/** An answer that quotes the child's memory search names those memories, as the search did. */
 function quotesIn(answer: string, events: readonly SessionEvent[]): Pick<CallResult, 'memoryIds'> {
   const ids = events.flatMap(({ type, data }) =>
     type === 'tool.settled' ? (data.memoryIds ?? []) : [],

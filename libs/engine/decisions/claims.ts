@@ -1,9 +1,9 @@
-import { Conflict, type SessionEvent } from '#libs/contracts';
+import { Conflict, Failure, type SessionEvent } from '#libs/contracts';
 import { endingOf, type Run } from '../runs/run';
 import type { Session } from '../runs/session';
 import { failRun } from './endings';
 
-/** A run that outlives this many workers is probably what kills them. */
+/** A run whose workers have died this often is probably the cause, so it fails. */
 export const MAX_TAKEOVERS = 8;
 
 /** A claim is a worker's right to write to a run. Every command of the worker carries it. */
@@ -59,30 +59,26 @@ function claimed(run: Run, nodeId: string): SessionEvent[] {
   return [{ type: run.claim ? 'run.claimed' : 'run.started', data }];
 }
 
-/** This is the fence: a worker gets no further once its run was suspended, cancelled or taken over. */
+/** This is the fence: it refuses a worker whose run was suspended, ended or taken over. */
 export function claimedRun(
   session: Session | undefined,
   claim: Claim,
 ): { session: Session; run: Run } {
   const run = session?.run;
-  if (
-    !session ||
-    run?.id !== claim.runId ||
-    run.status !== 'RUNNING' ||
-    run.claim?.epoch !== claim.epoch
-  ) {
-    throw new StaleClaim(claim);
-  }
+  const isHeld =
+    run?.id === claim.runId && run.status === 'RUNNING' && run.claim?.epoch === claim.epoch;
+  if (!session || !isHeld) throw new StaleClaim(claim);
   return { session, run };
 }
 
-/** A claim is ended from outside when its run ends or is taken over. */
+/** Tells whether the event ends the claim's run, or hands it to another worker. */
 export function endsClaim(event: SessionEvent, { runId, epoch }: Claim): boolean {
   if (event.type === 'run.claimed') return event.data.runId === runId && event.data.epoch > epoch;
   return endingOf(event)?.runId === runId;
 }
 
-/** Hands a run back, so that the next worker need not wait for a lease to lapse. */
-export function releaseRun(run: Run, { epoch }: Claim): SessionEvent[] {
+/** Fails the run, or else hands it back, so that the next worker need not wait for a lease. */
+export function giveUpClaim(run: Run, { epoch }: Claim, failure?: Failure): SessionEvent[] {
+  if (failure) return failRun(run, failure);
   return [{ type: 'run.released', data: { runId: run.id, epoch } }];
 }

@@ -1,19 +1,13 @@
 import type { ConfirmFrame, SessionEvent, UnstartedFrame } from '#libs/contracts';
 import type { Call, Run } from '../runs/run';
-import { coreResult } from '../transcript/results';
-import { abandonCall } from './results';
+import { toolError } from '../transcript/results';
+import { abandonCall } from './calls';
 
-const RECORD_LOST = coreResult(
-  'failed',
-  'tool.error',
+const RECORD_LOST = toolError(
   'The device was allowed to start this call earlier, and has lost its record of that.',
 );
 
-export const NEVER_STARTED = coreResult(
-  'failed',
-  'tool.error',
-  'The device never started this call.',
-);
+export const NEVER_STARTED = toolError('The device never started this call.');
 
 /**
  * A journal can be deleted or restored from a snapshot, so the log holds each permission to start.
@@ -33,10 +27,7 @@ export function confirmCall(
     : [{ type: 'tool.confirmed', data: { runId: run.id, callId: call.id, linkEpoch } }];
 }
 
-/**
- * Returns for how many milliseconds the device on this link may run the call. With 0 it must not
- * start.
- */
+/** Returns how many milliseconds the device on this link has for the call. 0 forbids starting. */
 export function timeToRun(call: Call, linkEpoch: number, now: Date): number {
   const { dispatch, confirmedOn } = call;
   if (!dispatch?.device || (!dispatch.repeatable && confirmedOn !== linkEpoch)) return 0;

@@ -1,7 +1,7 @@
 import type { CancelReason, Failure, SessionEvent } from '#libs/contracts';
 import { isFinished, openCalls, type Run } from '../runs/run';
 import { coreResult } from '../transcript/results';
-import { abandonCall } from './results';
+import { abandonCall } from './calls';
 
 export function cancelRun(run: Run, reason: CancelReason): SessionEvent[] {
   if (isFinished(run)) return [];
@@ -26,16 +26,11 @@ export function abandonRestoredRun(run: Run): SessionEvent[] {
 
 export function failRun(run: Run, failure: Failure): SessionEvent[] {
   const parentRunId = run.lineage?.parentRunId;
-  return [
-    ...closeCalls(run, 'The run failed.'),
-    {
-      type: 'run.failed',
-      data: { runId: run.id, ...failure, ...(parentRunId && { parentRunId }) },
-    },
-  ];
+  const data = { runId: run.id, ...failure, ...(parentRunId && { parentRunId }) };
+  return [...closeCalls(run, 'The run failed.'), { type: 'run.failed', data }];
 }
 
-/** A run leaves nothing open behind it: every call gets an outcome, every approval a resolution. */
+/** When a run ends, every open call gets an outcome and every pending approval a resolution. */
 export function closeCalls(run: Run, why: string): SessionEvent[] {
   const ended = coreResult('cancelled', 'run.ended', why);
   return openCalls(run).flatMap((call) => abandonCall(run, call, ended));

@@ -20,10 +20,7 @@ export interface Answer {
   readonly trust: Trust;
 }
 
-export function askQuestion(
-  run: Run,
-  { callId, question }: { callId: string; question: string },
-): SessionEvent[] {
+export function askQuestion(run: Run, callId: string, question: string): SessionEvent[] {
   const questionId = questionIdOf(run.id, run.questions.length + 1, callId);
   return [
     { type: 'question.asked', data: { runId: run.id, questionId, callId, question } },
@@ -32,11 +29,8 @@ export function askQuestion(
 }
 
 /** The first answer wins, and is the result of the call that asked. */
-export function answerQuestion(
-  session: Session,
-  run: Run,
-  { questionId, content, by, trust }: Answer,
-): SessionEvent[] {
+export function answerQuestion(session: Session, run: Run, answer: Answer): SessionEvent[] {
+  const { questionId, content, by, trust } = answer;
   if (!run.questions.some(({ id }) => id === questionId)) throw new NotFound('question');
   const { suspension } = run;
   if (suspension?.kind !== 'USER' || suspension.questionId !== questionId) {

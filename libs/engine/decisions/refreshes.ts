@@ -3,15 +3,12 @@ import { MINUTE_MS, withinMinute } from '#libs/platform/concurrency';
 import type { Session } from '../runs/session';
 import { assertIdle } from './submissions';
 
-export interface RefreshLimit {
+interface RefreshLimit {
   readonly perMinute: number;
   readonly now: Date;
 }
 
-/**
- * Tools are refreshed only between runs, so that a run sees one set of tools from its start to its
- * end.
- */
+/** Tools are refreshed only between runs, so that a run sees the same tools throughout. */
 export function assertMayRefresh(session: Session, { perMinute, now }: RefreshLimit): void {
   assertIdle(session);
   const blocking = withinMinute(session.refreshes, now).at(-perMinute);

@@ -2,7 +2,7 @@ import type { Effort, SessionEvent } from '#libs/contracts';
 import { callIdOf } from '../runs/ids';
 import { effortLeft, type Run } from '../runs/run';
 import type { SessionContext } from '../runs/session';
-import { eventsOfStep, tooManyCalls } from '../transcript/transcript';
+import { eventsOfStep } from '../transcript/transcript';
 import { failRun } from './endings';
 
 /** Stores a step whole, with ids minted here, before any of its calls can run. */
@@ -13,7 +13,10 @@ export function recordStep(
   limits: Effort,
 ): SessionEvent[] {
   const left = effortLeft(run, limits).toolCalls;
-  if (step.proposals.length > left) return failRun(run, tooManyCalls(step.proposals.length, left));
+  if (step.proposals.length > left) {
+    const detail = `The agent proposed ${step.proposals.length} more tool calls, and the run's limit leaves ${left}.`;
+    return failRun(run, { code: 'run.tool_call_limit', detail });
+  }
   return eventsOfStep(step, {
     runId: run.id,
     agent: agent.name,

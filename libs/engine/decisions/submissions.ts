@@ -19,7 +19,7 @@ export interface Attached extends Attachment {
   readonly trust: Trust;
 }
 
-export interface Submission {
+interface Submission {
   readonly messageId: string;
   readonly content: string;
   readonly trust: Trust;

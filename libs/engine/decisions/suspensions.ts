@@ -1,7 +1,7 @@
 import type { SessionEvent, Suspension } from '#libs/contracts';
 import type { Run } from '../runs/run';
 
-/** Gives up the claim. From here the run is only events in the log, until something resumes it. */
+/** Gives up the claim. A suspended run holds no worker until something resumes it. */
 export function suspendRun(run: Run, suspension: Suspension): SessionEvent {
   return { type: 'run.suspended', data: { runId: run.id, ...suspension } };
 }

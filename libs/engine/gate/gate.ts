@@ -12,10 +12,7 @@ import { brokenLimit } from '../policy/argument-limits';
 import { matchesAny } from '../policy/patterns';
 import type { Policy } from '../policy/policy';
 
-/**
- * This is all that the gate knows of a call. It never learns who asks, or which device would run
- * it.
- */
+/** The gate knows only this of a call. It never learns who asks, or which device would run it. */
 export interface GateCall {
   /** The tool has the effect that the policy gives it. */
   readonly tool: {

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { EFFECTS, MODES } from '#libs/contracts';
 import { argumentLimit } from './argument-limits';
 import { oneOrMore } from './one-or-more';
-import { toolPattern } from './patterns';
+import { matchablePattern, toolPattern } from './patterns';
 
 const label = z.string().min(1).max(64);
 const someLabels = z
@@ -103,6 +103,13 @@ export const policyDefinition = sections.superRefine((policy, context) => {
     if (unknown)
       context.addIssue({ code: 'custom', path: [...at, unknown.field], message: unknown.problem });
   }
+});
+
+const patterns = oneOrMore(matchablePattern).optional();
+
+/** This second check of a valid policy needs every feature loaded, which the first does not. */
+export const matchableRules = z.object({
+  rules: z.array(z.object({ tools: patterns, except: patterns })).nullish(),
 });
 
 /** The problem completes a sentence that begins with the field's name. */

@@ -1,40 +1,34 @@
 import { z } from 'zod';
-
-/**
- * The first part of each built-in tool's name. A policy is checked where no feature is loaded, so
- * the domains are listed here. The compiler refuses a built-in tool in any other.
- */
-const DOMAINS = ['artifact', 'conversation', 'delegate', 'memory', 'schedule'] as const;
-export type BuiltInName = `${(typeof DOMAINS)[number]}.${string}`;
-
-const FORMS = [
-  'device.<slug>.<tool>',
-  'mcp.<server>.<tool>',
-  ...DOMAINS.map((it) => `${it}.<tool>`),
-];
+import { builtInTools } from '../tools/built-ins';
 
 /** In a pattern, `*` stands for any run of characters, dots included. */
-export const toolPattern = z
-  .string()
-  .regex(/^[\w.*-]{1,200}$/, {
-    error: 'must be the name of a tool, in which * stands for anything',
-    abort: true,
-  })
-  .refine(
-    canMatch,
-    `can match no tool: begin with '*.', or write ${FORMS.join(', ')}. A slug has no capitals`,
-  );
+export const toolPattern = z.string().regex(/^[\w.*-]{1,200}$/, {
+  error: 'must be the name of a tool, in which * stands for anything',
+  abort: true,
+});
 
-/** A rule that can never apply would fail open. */
-function canMatch(pattern: string): boolean {
+/**
+ * A rule that can never apply would fail open, so this refuses a pattern that no tool could match.
+ * It knows only the built-in tools declared so far, so the caller must have loaded every feature.
+ */
+export const matchablePattern = toolPattern.superRefine((pattern, context) => {
+  const domains = new Set(builtInTools().map(({ name }) => name.replace(/\..*/, '')));
+  if (canMatch(pattern, domains)) return;
+  const forms = ['device.<slug>', 'mcp.<server>', ...domains].map((it) => `${it}.<tool>`);
+  context.addIssue(
+    `can match no tool: begin with '*.', or write ${forms.join(', ')}. A slug has no capitals`,
+  );
+});
+
+function canMatch(pattern: string, builtInDomains: ReadonlySet<string>): boolean {
   const [head = ''] = pattern.split('*');
-  const isOpen = head !== pattern;
+  const hasStar = head !== pattern;
   const [domain = '', source, tool] = head.split('.');
   if (source === undefined)
-    return isOpen && ['device', 'mcp', ...DOMAINS].some((it) => it.startsWith(domain));
-  if (DOMAINS.some((it) => it === domain)) return true;
+    return hasStar && ['device', 'mcp', ...builtInDomains].some((it) => it.startsWith(domain));
+  if (builtInDomains.has(domain)) return true;
   if (domain === 'device' && source !== source.toLowerCase()) return false;
-  return (domain === 'device' || domain === 'mcp') && (isOpen || Boolean(tool));
+  return (domain === 'device' || domain === 'mcp') && (hasStar || Boolean(tool));
 }
 
 /** This avoids a regular expression, whose running time would grow with each further star. */

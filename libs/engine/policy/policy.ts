@@ -3,7 +3,7 @@ import { digestOf } from '#libs/platform/json';
 import { policyDefinition, type Clearance, type PolicyDefinition, type Rule } from './definition';
 import { matchesAny } from './patterns';
 
-/** A policy tells what the deployment's rules say of a tool, and the gate draws the conclusions. */
+/** A policy looks up what the deployment's rules say of a tool. The gate then decides. */
 export class Policy {
   /** Comments and layout in the file do not change the version. */
   readonly version: string;

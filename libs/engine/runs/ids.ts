@@ -51,10 +51,7 @@ export function approvalIdOf(run: Run, n: number, callId: string): string {
   return `${idWithin(run.id, 'approval', n)}_${digestOf(callId).slice(0, 6)}`;
 }
 
-/**
- * The digest keeps a reply that was meant for a question before a restore from answering another
- * one.
- */
+/** The digest keeps a reply that was written before a restore from answering another question. */
 export function questionIdOf(runId: string, n: number, callId: string): string {
   return `${idWithin(runId, 'question', n)}_${digestOf(callId).slice(0, 16)}`;
 }

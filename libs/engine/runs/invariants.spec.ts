@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { EFFECTS, MODES, OFFLINE_CHOICES, Refusal, SCOPES, SENDER_TRUSTS } from '#libs/contracts';
 import { later } from '../../../test/support/given';
 import * as does from '../../../test/support/session-scenario';
-import { claimedRun, releaseRun } from '../decisions/claims';
+import { claimedRun, giveUpClaim } from '../decisions/claims';
 import { failRun } from '../decisions/endings';
 import { resumeRun } from '../decisions/suspensions';
 import { openCalls } from './run';
@@ -74,7 +74,7 @@ function decisionFor(command, { run }, now, log) {
     default:
       if (command.how === 'cancel') return does.cancel;
       return underClaim(() =>
-        command.how === 'fail' ? failRun(run, { code: 'x', detail: '' }) : releaseRun(run, claim),
+        command.how === 'fail' ? failRun(run, { code: 'x', detail: '' }) : giveUpClaim(run, claim),
       );
   }
 }

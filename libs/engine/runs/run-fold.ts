@@ -1,5 +1,5 @@
-import type { SessionEvent } from '#libs/contracts';
-import { statusWhile, type Call, type Run } from './run';
+import type { DataOf, SessionEvent } from '#libs/contracts';
+import { statusWhile, type Approval, type Call, type Run } from './run';
 
 export type StoredEvent = SessionEvent & { readonly revision: number; readonly at: string };
 
@@ -8,7 +8,7 @@ export function evolveRun(run: Run | null, event: StoredEvent): Run | null {
   return run && { ...run, ...changesTo(run, event) };
 }
 
-export function queuedRun(data: Extract<SessionEvent, { type: 'run.queued' }>['data']): Run {
+export function queuedRun(data: DataOf<SessionEvent, 'run.queued'>): Run {
   const { runId: id, submitter, scopes: stamp, lineage = null, scheduleId, timeZone } = data;
   return {
     id,
@@ -53,28 +53,21 @@ function changesTo(run: Run, event: StoredEvent): Partial<Run> {
       return { status: 'QUEUED', suspension: null };
     case 'run.recalled':
       return { hasRecalled: true };
-    case 'run.offered':
+    case 'run.offered': {
+      const { agent, deadline } = event.data;
+      return { status: 'QUEUED', offer: { agent, deadline } };
+    }
+    case 'run.charged': {
+      const { steps, toolCalls } = run.charged;
       return {
-        status: 'QUEUED',
-        offer: { agent: event.data.agent, deadline: event.data.deadline },
+        charged: { steps: steps + event.data.steps, toolCalls: toolCalls + event.data.toolCalls },
       };
-    case 'run.charged':
-      return {
-        charged: {
-          steps: run.charged.steps + event.data.steps,
-          toolCalls: run.charged.toolCalls + event.data.toolCalls,
-        },
-      };
+    }
     case 'run.suspended': {
       const { runId: _, ...suspension } = event.data;
-      const handOffDeadline = suspension.kind === 'HAND_OFF' ? suspension.deadline : undefined;
-      return {
-        status: statusWhile(suspension),
-        suspension,
-        calls: handOffDeadline
-          ? amend(run.calls, suspension.callId, { handOffDeadline })
-          : run.calls,
-      };
+      const handOff = suspension.kind === 'HAND_OFF' && { handOffDeadline: suspension.deadline };
+      const calls = handOff ? amend(run.calls, suspension.callId, handOff) : run.calls;
+      return { status: statusWhile(suspension), suspension, calls };
     }
     case 'run.completed':
       return { status: 'COMPLETED', steps: event.data.steps };
@@ -104,12 +97,8 @@ function changesTo(run: Run, event: StoredEvent): Partial<Run> {
 
     case 'approval.requested': {
       const { approvalId: id, callId, expiresAt } = event.data;
-      return {
-        approvals: [
-          ...run.approvals,
-          { id, callId, status: 'pending', expiresAt, resolvedBy: null },
-        ],
-      };
+      const approval: Approval = { id, callId, status: 'pending', expiresAt, resolvedBy: null };
+      return { approvals: [...run.approvals, approval] };
     }
     case 'approval.resolved': {
       const { approvalId, callId, status, by } = event.data;

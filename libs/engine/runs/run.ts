@@ -14,10 +14,7 @@ import type {
 export interface Call {
   readonly id: string;
   readonly argumentsDigest: string;
-  /**
-   * The call's `tool.proposed` has this revision. It holds the arguments, since the fold keeps no
-   * content.
-   */
+  /** The call's `tool.proposed`, which holds its arguments, has this revision. */
   readonly revision: number;
   readonly proposedAt: string;
   readonly handOffDeadline: string | null;
@@ -25,10 +22,7 @@ export interface Call {
   readonly dispatch: Dispatch | null;
   /** The device was last told that it may start on the link with this epoch. */
   readonly confirmedOn: number | null;
-  /**
-   * A call is stranded `now` if its link stayed lost, and `earlier` once it has been dispatched
-   * again.
-   */
+  /** A call is stranded `now` if its link stayed lost, and `earlier` once it is sent again. */
   readonly stranded: 'never' | 'now' | 'earlier';
   readonly outcome: Outcome | null;
 }
@@ -72,10 +66,6 @@ export interface Run {
   readonly questions: readonly Question[];
 }
 
-export function isFinished({ status }: Run): boolean {
-  return status === 'COMPLETED' || status === 'FAILED' || status === 'CANCELLED';
-}
-
 /** Each of these events ends a run, and leaves it in this status. */
 const ENDINGS = {
   'run.completed': 'COMPLETED',
@@ -83,22 +73,27 @@ const ENDINGS = {
   'run.cancelled': 'CANCELLED',
 } as const;
 
-export function endingOf(
-  event: SessionEvent | undefined,
-): { runId: string; status: RunStatus } | undefined {
-  return event && isEnding(event)
-    ? { runId: event.data.runId, status: ENDINGS[event.type] }
-    : undefined;
+export function isFinished({ status }: Run): boolean {
+  return Object.values<RunStatus>(ENDINGS).includes(status);
 }
 
-function isEnding(
-  event: SessionEvent,
-): event is Extract<SessionEvent, { type: keyof typeof ENDINGS }> {
+export function isEnding<Event extends { type: string }>(
+  event: Event,
+): event is Extract<Event, { type: keyof typeof ENDINGS }> {
   return event.type in ENDINGS;
+}
+
+export function endingOf(event?: SessionEvent): { runId: string; status: RunStatus } | undefined {
+  if (!event || !isEnding(event)) return undefined;
+  return { runId: event.data.runId, status: ENDINGS[event.type] };
 }
 
 export function statusWhile({ kind }: Suspension): RunStatus {
   return kind === 'APPROVAL' || kind === 'CHILD_RUN' ? 'WAITING_FOR_APPROVAL' : 'WAITING_FOR_USER';
+}
+
+export function openCall(run: Run, callId: string): Call | undefined {
+  return openCalls(run).find(({ id }) => id === callId);
 }
 
 export function openCalls(run: Run): Call[] {
@@ -114,10 +109,13 @@ export function isInFlight(call: Call): boolean {
   return call.outcome === null && call.dispatch !== null && call.stranded !== 'now';
 }
 
-/**
- * The requesters are the credentials whose words drive the run: the submitter, and whoever answered
- * a question.
- */
+/** Returns the call if it is in flight to this device. */
+export function callInFlightTo(run: Run, deviceId: string, callId: string): Call | undefined {
+  const call = openCall(run, callId);
+  return call && isInFlight(call) && call.dispatch?.device?.id === deviceId ? call : undefined;
+}
+
+/** The requesters are those whose words drive the run: its submitter, and whoever answered it. */
 export function requestersOf({ submitter, lineage, questions }: Run): Credential[] {
   const answerers = questions.flatMap(({ answeredBy }) => answeredBy ?? []);
   const all = [submitter, ...(lineage?.requesters ?? []), ...answerers];

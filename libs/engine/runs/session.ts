@@ -1,14 +1,21 @@
-import type { Credential, Idempotency, Opening, Origin, Trust } from '#libs/contracts';
+import type {
+  Credential,
+  Effort,
+  Idempotency,
+  Mode,
+  OfflineChoice,
+  Opening,
+  Origin,
+  Permit,
+  Trust,
+} from '#libs/contracts';
 import { withinMinute } from '#libs/platform/concurrency';
 import { isFinished, type Run } from './run';
 import { evolveRun, type StoredEvent } from './run-fold';
 
 const REMEMBERED_SUBMISSIONS = 256;
 
-/**
- * A session's state holds no content and no finished run, so it does not grow with the
- * conversation.
- */
+/** The state holds no content and no finished run, so it does not grow with the conversation. */
 export interface Session extends Pick<
   Opening,
   | 'principalId'
@@ -34,11 +41,11 @@ export interface Session extends Pick<
   /** The latest compaction has this revision. */
   readonly compactedAt?: number;
   readonly run: Run | null;
-  /** Each submission has the id of the run or the note that it made. */
+  /** These are the latest keyed submissions, each with the id of the run or note that it made. */
   readonly submissions: readonly (Idempotency & { readonly madeId: string })[];
 }
 
-/** The decisions on a run need only this much of its session, which an offline device has too. */
+/** Decisions on a run need only these fields, which an offline device can supply too. */
 export type SessionContext = Pick<
   Session,
   'agent' | 'mode' | 'onDeviceOffline' | 'tainted' | 'opener' | 'shared' | 'hasGuest'
@@ -51,15 +58,8 @@ export function evolveSession(
   if (event.type === 'session.opened') {
     const { sessionId: id, title: _title, origin, ...settings } = event.data;
     const pin = { openingToolSetId: settings.toolSetId, refreshes: [] };
-    return {
-      id,
-      ...settings,
-      ...pin,
-      ...(origin.via && { opener: origin }),
-      tainted: false,
-      run: null,
-      submissions: [],
-    };
+    const empty = { tainted: false, run: null, submissions: [] };
+    return { id, ...settings, ...pin, ...(origin.via && { opener: origin }), ...empty };
   }
   if (!session || event.type === 'session.deleted') return undefined;
   if (event.type === 'session.tainted')
@@ -84,7 +84,7 @@ export function evolveSession(
   };
 }
 
-/** The origin names the program that speaks through the credential in this session, if there is one. */
+/** Returns the credential's origin, which names the program if one opened the session with it. */
 export function originIn({ opener }: SessionContext, { kind, id }: Credential): Origin {
   return opener?.id === id ? opener : { kind, id };
 }
@@ -102,4 +102,13 @@ export function isShared({ shared, hasGuest }: SessionContext): boolean {
 /** Whatever the agent stores for later gets this label. */
 export function trustOfWorkIn({ taint }: Session): Trust {
   return taint ?? 'INTERNAL_TOOL';
+}
+
+/** A profile holds the settings of one version of an agent, with the defaults filled in. */
+export interface AgentProfile extends Permit {
+  /** These agents keep their own tools in a child run of this agent. */
+  readonly delegates: readonly string[];
+  readonly mode: Mode | undefined;
+  readonly onDeviceOffline: OfflineChoice | undefined;
+  readonly limits: Effort;
 }

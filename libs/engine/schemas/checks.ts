@@ -41,6 +41,7 @@ export function schemaProblem(schema: JsonObject): string | undefined {
   }
 }
 
+/** A use pairs a call's arguments with its tool's schema. */
 export interface Use {
   readonly schema: JsonObject;
   readonly args: Json;

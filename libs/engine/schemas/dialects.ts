@@ -8,10 +8,7 @@ import { isJsonObject, type Json, type JsonObject } from '#libs/platform/json';
 const NAMED = /^(properties|patternProperties|dependentSchemas|dependencies|definitions|\$defs)$/;
 const DATA = /^(const|enum|default|examples?|dependentRequired)$/;
 
-/**
- * A schema without `$schema` is read as 2020-12, as in MCP. Tuples under `items` exist only in
- * older drafts.
- */
+/** A schema without `$schema` is 2020-12, as in MCP. Only older drafts have tuples in `items`. */
 export function dialectOf(schema: JsonObject): new (options: Options) => Ajv {
   const uri = typeof schema.$schema === 'string' ? schema.$schema : '2020-12';
   if (!/2019-09|2020-12/.test(uri)) return Ajv;
@@ -50,10 +47,7 @@ function isObsolete(keyword: string, value: Json, schema: JsonObject): boolean {
   return typeof value === 'boolean' && /^(required|exclusiveM(in|ax)imum)$/.test(keyword);
 }
 
-/**
- * This also reads the syntax of Python, Go and Java, and escapes that Unicode mode refuses, such as
- * `\_`.
- */
+/** Also reads Python, Go and Java syntax, and escapes such as `\_` that Unicode mode refuses. */
 export function tolerantRegExp(pattern: string, unicode: string): RegExp {
   const [prefix = '', flags = ''] = /^\(\?([ims]+)\)/.exec(pattern) ?? [];
   const anchors: Partial<Record<string, string>> = { '\\A': '^', '\\Z': '$', '\\z': '$' };

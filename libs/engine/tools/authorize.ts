@@ -1,9 +1,9 @@
 import {
   DEVICE_TOOL_SCOPES,
   commonScopes,
-  type Effect,
   type Authorization,
   type CallResult,
+  type Effect,
   type Judgement,
   type Layer,
   type Permit,
@@ -14,10 +14,10 @@ import { judge, modeFor, type GateCall } from '../gate/gate';
 import type { Policy } from '../policy/policy';
 import type { Approval, Run } from '../runs/run';
 import { isShared, type SessionContext } from '../runs/session';
-import { coreResult, refusalIn } from '../transcript/results';
+import { coreResult } from '../transcript/results';
 
-/** A request describes a call in its session and run. `mode` is the session's. */
-export interface CallRequest extends Omit<GateCall, 'heldScopes'> {
+/** A request describes a call in its session and run. Its `mode` is the session's. */
+interface CallRequest extends Omit<GateCall, 'heldScopes'> {
   readonly stamp: readonly Scope[];
   /** This is the latest approval that was requested for the call. */
   readonly approval?: Approval;
@@ -30,7 +30,7 @@ interface HeldScopes {
 }
 
 /** These are the current grants of all who have a say in a call. Each lies within its principal's. */
-export interface Parties {
+interface Parties {
   readonly requesters: readonly HeldScopes[];
   readonly executor?: HeldScopes;
   readonly approver?: HeldScopes;
@@ -76,8 +76,11 @@ export function authorize(
   const mode = modeFor(requested, call.mode);
 
   const judgement = judge({ ...call, heldScopes: scopes, mode }, policy);
-  const result = refusalIn(judgement);
-  if (result) return { judgement, kind: 'refused', result };
+  const denial = judgement.layers.find(({ verdict }) => verdict === 'deny');
+  if (denial) {
+    const result = coreResult('denied', `gate.${denial.layer}`, denial.reason ?? '');
+    return { judgement, kind: 'refused', result };
+  }
   if (approval?.status === 'pending') return { judgement, kind: 'awaits approval', approval };
 
   const given = approval?.status === 'approved' ? approval : undefined;
@@ -96,9 +99,6 @@ export function authorize(
 /** Returns why a call that has already been dispatched must not be sent after all. */
 export function objectionIn(ruling: Exclude<Ruling, { kind: 'authorized' }>): CallResult {
   if (ruling.kind === 'refused') return ruling.result;
-  return coreResult(
-    'denied',
-    'approval.void',
-    'The call needs an approval now, and has none that stands.',
-  );
+  const error = 'The call now needs an approval, and has no valid one.';
+  return coreResult('denied', 'approval.void', error);
 }

@@ -5,12 +5,11 @@ import {
   type SessionEvent,
 } from '#libs/contracts';
 import { DEVICE_OFFLINE } from '../decisions/calls';
-import { coreResult } from '../transcript/results';
+import { coreResult, unavailable } from '../transcript/results';
 import { CONVERSATION_TOOLS } from './conversation-tools';
 import { endMove, instantAfter, type Assessed, type Move, type PipelineContext } from './moves';
 
-export const TOOL_CHANGED = coreResult(
-  'unavailable',
+export const TOOL_CHANGED = unavailable(
   'tool.not_registered',
   'The device no longer offers this tool as the session pinned it.',
 );
@@ -35,10 +34,8 @@ export function dispatchCall(
   const events = CONVERSATION_TOOLS.get(tool.name)?.begin(run, call.id, assessed.arguments);
   if (events) {
     const suspends = events.some(({ type }) => type === 'run.suspended');
-    return {
-      events: [...intent({ device: null }), ...events],
-      stays: suspends ? 'suspended' : undefined,
-    };
+    const stays = suspends ? 'suspended' : undefined;
+    return { events: [...intent({ device: null }), ...events], stays };
   }
   if (!tool.device) {
     const worker = { epoch: run.claim?.epoch ?? 0, deadline };
@@ -46,13 +43,11 @@ export function dispatchCall(
   }
   if (!device?.link) return handOff(context, assessed, tool.device.id);
   if (!device.contracts.includes(tool.device.contract)) return endMove(run, call, TOOL_CHANGED);
-  return {
-    events: intent({ device: { id: device.id, linkEpoch: device.link.epoch, deadline } }),
-    stays: 'in flight',
-  };
+  const target = { id: device.id, linkEpoch: device.link.epoch, deadline };
+  return { events: intent({ device: target }), stays: 'in flight' };
 }
 
-/** Even a session that does not wait gives the grace period to a device whose link the core ended. */
+/** Waits for an offline device. If the core dropped the link, even a `fail` session waits a bit. */
 function handOff(context: PipelineContext, { call, device }: Assessed, deviceId: string): Move {
   const { session, run, limits, now } = context;
   const graceSeconds = device?.droppedByCore ? limits.linkGraceSeconds : 0;
@@ -77,8 +72,6 @@ export function watchCall(context: PipelineContext, { call, device }: Assessed):
   if (device?.link || now.getTime() - lostAt < limits.linkGraceSeconds * 1000)
     return { events: [], stays: 'in flight' };
   if (session.onDeviceOffline === 'fail') return endMove(run, call, DEVICE_OFFLINE);
-  return {
-    events: [{ type: 'tool.stranded', data: { runId: run.id, callId: call.id } }],
-    stays: 'in flight',
-  };
+  const data = { runId: run.id, callId: call.id };
+  return { events: [{ type: 'tool.stranded', data }], stays: 'in flight' };
 }

@@ -1,6 +1,6 @@
 import type { CallResult, SessionEvent, Suspension, Tool } from '#libs/contracts';
 import type { JsonObject } from '#libs/platform/json';
-import { abandonCall } from '../decisions/results';
+import { abandonCall } from '../decisions/calls';
 import type { Call, Run } from '../runs/run';
 import type { SessionContext } from '../runs/session';
 import type { Ruling } from './authorize';
@@ -26,29 +26,20 @@ export interface Assessed {
 
 export type Assessment = Assessed | { readonly call: Call; readonly rejection: CallResult };
 
+type TimeLimit = `${'approvalTtl' | 'callTimeout' | 'handOffTtl' | 'linkGrace'}Seconds`;
+
 export interface PipelineContext {
   readonly session: SessionContext;
   readonly run: Run;
-  readonly limits: Readonly<
-    Record<
-      'approvalTtlSeconds' | 'callTimeoutSeconds' | 'handOffTtlSeconds' | 'linkGraceSeconds',
-      number
-    >
-  >;
+  readonly limits: Readonly<Record<TimeLimit, number>>;
   readonly now: Date;
 }
 
-/**
- * A move is what happens to one call now. With `stays` the call remains open, and holds up those
- * behind it.
- */
+/** A move is what happens to a call now. A call that `stays` is open, and holds up later ones. */
 export interface Move {
   readonly events: readonly SessionEvent[];
-  readonly stays?: 'in line' | 'in flight' | 'suspended' | Suspension;
-  /**
-   * These events are stored only if the run is suspended for this call, which may be moved many
-   * times before.
-   */
+  readonly stays?: 'queued' | 'in flight' | 'suspended' | Suspension;
+  /** These are stored only if the run is suspended for this call, so polling stores nothing. */
   readonly ifSuspended?: readonly SessionEvent[];
 }
 

@@ -6,16 +6,16 @@ import {
   advance,
   answer,
   cancel,
-  phone,
   claim,
   grant,
   offerOf,
   opened,
+  phone,
   resolve,
   step,
   submit,
 } from '../../../test/support/session-scenario';
-import { stopWaiting } from '../decisions/results';
+import { stopWaiting } from '../decisions/calls';
 import { resumeRun } from '../decisions/suspensions';
 
 const proposed = (tools, settings = {}, submission = {}) =>

@@ -1,10 +1,10 @@
 import type { SessionEvent } from '#libs/contracts';
-import { DEVICE_REVOKED } from '../decisions/calls';
+import { DEVICE_REVOKED, abandonCall } from '../decisions/calls';
 import { suspendRun } from '../decisions/suspensions';
 import { approvalIdOf } from '../runs/ids';
 import { isInFlight, type Run } from '../runs/run';
 import { originOfRun } from '../runs/session';
-import { coreResult } from '../transcript/results';
+import { toolError } from '../transcript/results';
 import { dispatchCall, watchCall } from './dispatch';
 import {
   endMove,
@@ -15,14 +15,7 @@ import {
   type PipelineContext,
 } from './moves';
 
-const WORKER_LOST = coreResult('failed', 'tool.error', 'The core stopped while it made this call.');
-
-/** This tells where a call stands among the open calls of its step. */
-interface Line {
-  readonly isNext: boolean;
-  /** The run has requested this many approvals so far. */
-  readonly approvals: number;
-}
+const WORKER_LOST = toolError('The core stopped while it made this call.');
 
 /**
  * Moves each open call of a step as far as it can go now. Approvals are requested together. Calls
@@ -40,19 +33,14 @@ export function advanceCalls(
 
   for (const assessment of assessments) {
     if ('rejection' in assessment) {
-      events.push(...endMove(context.run, assessment.call, assessment.rejection).events);
+      events.push(...abandonCall(context.run, assessment.call, assessment.rejection));
       continue;
     }
-    const approvals =
-      context.run.approvals.length +
-      events.filter(({ type }) => type === 'approval.requested').length;
-    const isNext = ahead.length === 0 || [...ahead, assessment].every(readsOutside);
-    const {
-      events: moved,
-      stays,
-      ifSuspended = [],
-    } = move(context, assessment, { isNext, approvals });
-    events.push(...moved);
+    const requested = events.filter(({ type }) => type === 'approval.requested').length;
+    const isNext = ahead.length === 0 || [...ahead, assessment].every(isExternalRead);
+    const moved = move(context, assessment, isNext, context.run.approvals.length + requested);
+    const { stays, ifSuspended = [] } = moved;
+    events.push(...moved.events);
     if (stays === 'suspended') return events;
     if (stays) ahead.push(assessment);
     if (stays === 'in flight') inFlight = true;
@@ -61,11 +49,16 @@ export function advanceCalls(
   return suspension && !inFlight ? [...events, ...suspension] : events;
 }
 
-function readsOutside({ tool }: Assessed): boolean {
+function isExternalRead({ tool }: Assessed): boolean {
   return Boolean(tool.device ?? tool.server) && tool.effect === 'read';
 }
 
-function move(context: PipelineContext, assessed: Assessed, line: Line): Move {
+/** `isNext` says that no earlier call holds this one up. The run has `approvals` approvals so far. */ function move(
+  context: PipelineContext,
+  assessed: Assessed,
+  isNext: boolean,
+  approvals: number,
+): Move {
   const { run } = context;
   const { call, device, ruling } = assessed;
   if (device?.revoked) return endMove(run, call, DEVICE_REVOKED);
@@ -83,16 +76,16 @@ function move(context: PipelineContext, assessed: Assessed, line: Line): Move {
     case 'refused':
       return recorded(endMove(run, call, ruling.result));
     case 'needs approval':
-      return recorded(requestApproval(context, assessed, ruling, line.approvals + 1));
+      return recorded(requestApproval(context, assessed, ruling, approvals + 1));
     case 'awaits approval':
       return {
         events: [],
         stays: { kind: 'APPROVAL', callId: call.id, approvalId: ruling.approval.id },
       };
     case 'authorized':
-      return line.isNext
+      return isNext
         ? recorded(dispatchCall(context, assessed, ruling.authorization))
-        : { events: [], stays: 'in line' };
+        : { events: [], stays: 'queued' };
   }
 }
 

@@ -1,30 +1,12 @@
 import {
   DEVICE_TOOL_SCOPES,
   contractOf,
-  inputSchemaOf,
   mcpScope,
-  type ArgumentSchemas,
   type Tool,
   type ToolBinding,
   type ToolOffer,
 } from '#libs/contracts';
-import type { BuiltInName } from '../policy/patterns';
 import type { Policy } from '../policy/policy';
-
-/** The author of a built-in tool writes this, besides the function that performs it. */
-export interface ToolDeclaration<Schemas extends ArgumentSchemas> extends Omit<
-  Tool,
-  'inputSchema' | 'idempotent' | 'device' | 'server'
-> {
-  readonly name: BuiltInName;
-  readonly arguments: Schemas;
-  readonly idempotent?: boolean;
-}
-
-export function builtIn(declaration: ToolDeclaration<ArgumentSchemas>): Tool {
-  const { arguments: schemas, idempotent = false, ...rest } = declaration;
-  return { ...rest, inputSchema: inputSchemaOf(schemas), idempotent, device: null };
-}
 
 export function deviceTool({ id, slug }: { id: string; slug: string }, offer: ToolOffer): Tool {
   return {

@@ -5,7 +5,7 @@ import { digestOf } from '#libs/platform/json';
 import { policyDefinition } from '../policy/definition';
 import { Policy } from '../policy/policy';
 
-/** The device's clock may be behind the core's by the skew, and may be set back by the step. */
+/** A device's clock may lag the core's by the skew, and may jump back by the step. */
 export const CLOCK_SKEW_MS = 5 * 60_000;
 export const CLOCK_STEP_MS = 60_000;
 
@@ -19,10 +19,7 @@ export function signDelegation(
   return { ...unsigned, signature: signatureOf(messageOf(unsigned), key) };
 }
 
-/**
- * This checks the signature against the key that the delegation names. The caller must check that
- * the key is the core's.
- */
+/** Checks the signature against the key that it names. The caller must check whose key that is. */
 export function isSignedDelegation(value: unknown): value is Delegation {
   const { data } = DelegationView.safeParse(value);
   return (

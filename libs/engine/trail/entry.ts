@@ -15,10 +15,7 @@ export interface Tip {
   readonly hash: string;
 }
 
-/**
- * An entry holds the events of one decision. `seq` counts from 0 through all that a device ever
- * writes.
- */
+/** An entry holds the events of one decision. `seq` numbers all of a device's entries from 0. */
 export interface Entry extends Tip {
   readonly version: 1;
   readonly at: string;
@@ -70,7 +67,7 @@ export function isEntry(value: unknown): value is Entry {
   return shape.safeParse(value).success;
 }
 
-/** An entry is intact if it is as the key that it names has signed it. */
+/** An entry is intact if it is unchanged since the key that it names signed it. */
 export function isIntact({ hash, signature, ...body }: Entry): boolean {
   return digestOf(body) === hash && isValidSignature(signature, messageOf(hash), body.key);
 }

@@ -12,8 +12,10 @@ import { foldInto, type LocalRun } from './local-run';
 
 const MAX_FINDINGS = 100;
 
+type Findings = Iterable<Finding['kind']>;
+
 /** The examiner learns these facts from outside the trail. */
-export interface ExaminerFacts {
+interface ExaminerFacts {
   readonly deviceId: string;
   /** This is the last entry that was seen before the ones to be examined. */
   readonly tip: Tip | null;
@@ -38,16 +40,15 @@ export class Examiner {
 
   take(value: unknown): void {
     this.entries += 1;
-    const kinds = new Set(isEntry(value) ? this.findingsOf(value) : ['edited' as const]);
-    // The next entry is not blamed for one that cannot be read.
-    this.tip = isEntry(value)
-      ? { seq: value.seq, hash: value.hash }
-      : { seq: nextSeq(this.tip), hash: '' };
+    const entry = isEntry(value) ? value : undefined;
+    const kinds = new Set(entry ? this.findingsOf(entry) : ['edited' as const]);
+    // The empty hash keeps the next entry from being blamed for one that cannot be read.
+    this.tip = { seq: entry?.seq ?? nextSeq(this.tip), hash: entry?.hash ?? '' };
     for (const kind of kinds)
       if (++this.findingCount <= MAX_FINDINGS) this.findings.push({ kind, seq: this.tip.seq });
   }
 
-  private *findingsOf(entry: Entry): Iterable<Finding['kind']> {
+  private *findingsOf(entry: Entry): Findings {
     if (!isIntact(entry)) yield 'edited';
     const broken = breakBetween(this.tip, entry);
     if (broken === 'gap' || (broken && this.tip?.hash !== '')) yield broken;
@@ -63,7 +64,7 @@ export class Examiner {
     }
   }
 
-  private *findingsOfEvent(event: TrailEvent, entry: Entry): Iterable<Finding['kind']> {
+  private *findingsOfEvent(event: TrailEvent, entry: Entry): Findings {
     if (event.type === 'delegation.held' && !this.isGenuine(event.data.delegation)) {
       yield 'delegation';
       return;
@@ -71,17 +72,15 @@ export class Examiner {
     const before = this.runs.get(event.data.runId);
     if (before && (event.type === 'tool.judged' || event.type === 'tool.dispatched')) {
       yield* this.findingsOfWork(before.delegation, Date.parse(entry.at));
-      if (!holdsUp(before, event)) yield event.type === 'tool.judged' ? 'verdict' : 'unauthorized';
+      if (!isJustified(before, event))
+        yield event.type === 'tool.judged' ? 'verdict' : 'unauthorized';
     }
     const run = foldInto(this.runs, event, entry.at);
     if (run?.delegation.publicKey !== entry.key) yield 'delegation';
     if (run?.isOver) this.runs.delete(run.id);
   }
 
-  private *findingsOfWork(
-    { issuedAt, expiresAt }: Delegation,
-    at: number,
-  ): Iterable<Finding['kind']> {
+  private *findingsOfWork({ issuedAt, expiresAt }: Delegation, at: number): Findings {
     const cutOffAt = Date.parse(this.known.cutOffAt ?? '');
     if (at >= Date.parse(expiresAt)) yield 'expired';
     if (at > cutOffAt && Date.parse(issuedAt) <= cutOffAt) yield 'revoked';
@@ -98,7 +97,7 @@ export class Examiner {
   }
 }
 
-function holdsUp(
+function isJustified(
   run: LocalRun,
   event: Extract<TrailEvent, { type: 'tool.judged' | 'tool.dispatched' }>,
 ): boolean {

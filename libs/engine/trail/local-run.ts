@@ -10,7 +10,7 @@ import {
   type Proposal,
 } from '#libs/contracts';
 import type { JsonObject } from '#libs/platform/json';
-import { approvalFor, type Call, type Run } from '../runs/run';
+import { approvalFor, isEnding, type Call, type Run } from '../runs/run';
 import { evolveRun, queuedRun } from '../runs/run-fold';
 import type { SessionContext } from '../runs/session';
 import { asDeviceTool, authorize, circumstancesOf, type Ruling } from '../tools/authorize';
@@ -35,7 +35,7 @@ export interface LocalCall extends Call, Omit<CallContent, 'askedAt'> {
   };
 }
 
-/** A run of an offline device, as its trail records it. Each is a session of its own. */
+/** Folds one run of an offline device from its trail. Each such run is a session of its own. */
 export class LocalRun {
   /** A run's first event has the revision 0. */
   readonly events: (TrailEvent & { revision: number })[] = [];
@@ -71,7 +71,7 @@ export class LocalRun {
     return this.state.calls.flatMap(({ id }) => this.call(id) ?? []);
   }
 
-  /** A run is over when nothing more will be written of it. */
+  /** A run is over when the trail will get no further event of it. */
   get isOver(): boolean {
     return this.ending !== undefined && ![...this.contents.values()].some(isUnsubmitted);
   }
@@ -110,8 +110,7 @@ export class LocalRun {
     if (type === 'delegation.held') this.delegation = data.delegation;
     else if (type === 'run.queued') ({ mode: this.mode, engine: this.engine } = data);
     else if (type === 'message.added' && data.role === 'user') this.origin = data.origin;
-    else if (type === 'run.completed' || type === 'run.failed' || type === 'run.cancelled')
-      this.ending = event;
+    else if (isEnding(event)) this.ending = event;
     else if (type === 'tool.proposed' && !this.contents.has(data.callId))
       this.contents.set(data.callId, { tool: data.tool, arguments: data.arguments });
     else if ('callId' in data) {

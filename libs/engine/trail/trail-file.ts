@@ -23,10 +23,7 @@ const header = z.strictObject({
   version: z.literal(1),
   exportedAt: z.string(),
   deviceId: z.string(),
-  /**
-   * The header names the entry before the file's first, and the file's last. It is signed, so a cut
-   * at either end shows.
-   */
+  /** These are the entry before the file's first, and its last, so a cut at either end shows. */
   after: tip.nullable(),
   last: tip.nullable(),
   /** These spans were erased. The chain goes on from the last entry of each. */
@@ -66,10 +63,7 @@ export function describeFinding({ kind, seq }: Finding): string {
   return `Entry ${seq} ${FINDINGS[kind]}.`;
 }
 
-/**
- * Returns undefined if the file is not a trail. If the core's key is not given, any key may have
- * signed the delegations.
- */
+/** Returns undefined unless the file is a trail. Without `coreKey`, any key is accepted. */
 export async function verifyTrailFile(
   path: string,
   coreKey: string | undefined,
@@ -91,10 +85,8 @@ export async function verifyTrailFile(
     if (!head)
       throw new Unreadable(`The header of ${path} is damaged, or is that of a newer Throughline.`);
     const coreKeys = coreKey === undefined ? undefined : [coreKey];
-    reading = {
-      head,
-      examiner: new Examiner({ deviceId: head.deviceId, tip: head.after, coreKeys }),
-    };
+    const examiner = new Examiner({ deviceId: head.deviceId, tip: head.after, coreKeys });
+    reading = { head, examiner };
   }
   if (!reading) return undefined;
 

@@ -1,7 +1,12 @@
-import { MAX_CALLS_PER_STEP, type CallView, type Proposal, type ToolView } from '#libs/contracts';
+import {
+  MAX_CALLS_PER_STEP,
+  textOf,
+  type CallView,
+  type Proposal,
+  type ToolView,
+} from '#libs/contracts';
 import { MAX_DEPTH, UnacceptableJson, depthOf, parseJson } from '#libs/platform/json';
 import type { History } from './history';
-import { textOf } from './results';
 import type { Step } from './transcript';
 
 const CALL = /^\/call(?:\s+(\S+)\s*(.*))?$/s;

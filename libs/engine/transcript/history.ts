@@ -1,10 +1,7 @@
-import type { CallView, HistoryEntry, Recalled, TranscriptEvent } from '#libs/contracts';
+import type { CallView, HistoryEntry, SessionEvent } from '#libs/contracts';
+import type { TrailEvent } from '../trail/events';
 
-export interface NumberedEvent {
-  readonly type: string;
-  readonly data: object;
-  readonly revision: number;
-}
+export type NumberedEvent = (SessionEvent | TrailEvent) & { readonly revision: number };
 
 /** A history shows a conversation as messages and steps. A step holds its calls with their results. */
 export class History {
@@ -35,8 +32,7 @@ export class History {
     return this.entries.flatMap(({ calls }) => calls);
   }
 
-  add(event: NumberedEvent): void {
-    const { type, data, revision } = event as NumberedEvent & (TranscriptEvent | Recalled);
+  add({ type, data, revision }: NumberedEvent): void {
     if (type === 'message.added' && !data.warning) {
       const { messageId: id, runId, role, content, trust, attachments } = data;
       const message = { role, content, trust, ...(attachments && { attachments }) };
@@ -46,16 +42,8 @@ export class History {
       Object.assign(this.entries.at(-1) ?? {}, { memories: data.memories });
     } else if (type === 'tool.proposed') {
       const { callId: id, runId, tool } = data;
-      if (revision !== this.nextInStep)
-        this.entries.push({
-          id,
-          revision,
-          runId,
-          role: 'assistant',
-          content: '',
-          trust: null,
-          calls: [],
-        });
+      const withoutText = { role: 'assistant' as const, content: '', trust: null, calls: [] };
+      if (revision !== this.nextInStep) this.entries.push({ id, revision, runId, ...withoutText });
       const unsettled = { outcome: null, code: null, output: null, error: null, trust: null };
       const call = { id, tool, arguments: data.arguments, ...unsettled };
       this.entries.at(-1)?.calls.push(call);

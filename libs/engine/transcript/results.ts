@@ -4,13 +4,10 @@ import {
   textOf,
   withoutBinaries,
   type CallResult,
-  type Judgement,
   type Outcome,
   type Trust,
 } from '#libs/contracts';
 import { jsonBytes, type Json } from '#libs/platform/json';
-
-export { textOf };
 
 type Answer =
   | { readonly ok: true; readonly output?: Json }
@@ -25,32 +22,16 @@ export function success(output: Json, trust: Trust = 'INTERNAL_TOOL'): CallResul
   return { outcome: 'succeeded', code: null, output, error: null, trust };
 }
 
-/** Returns undefined unless the gate has denied the call. */
-export function refusalIn({ verdict, layer, layers }: Judgement): CallResult | undefined {
-  const objection = layers.find((it) => it.layer === layer);
-  return objection && verdict === 'deny'
-    ? coreResult('denied', `gate.${objection.layer}`, objection.reason ?? '')
-    : undefined;
+export function toolError(error: string): CallResult {
+  return coreResult('failed', 'tool.error', error);
 }
 
-export function denialFor(reason: string | null): CallResult {
-  return coreResult(
-    'denied',
-    'approval.denied',
-    `The call was denied${reason ? `: ${reason}` : '.'}`,
-  );
+export function unavailable(code: string, error: string): CallResult {
+  return coreResult('unavailable', code, error);
 }
 
-export const NOT_APPROVED_IN_TIME = coreResult(
-  'denied',
-  'approval.expired',
-  'Nobody approved the call in time.',
-);
-
-/** A call is uncertain if it may have arrived, has no answer, and is not safe to repeat. */
-export function uncertainAfter(cause: CallResult): CallResult {
-  const error = `${cause.error ?? ''} The call may or may not have taken effect.`;
-  return { ...cause, outcome: 'uncertain', code: 'tool.outcome_unknown', error };
+export function invalidArguments(problem: string): CallResult {
+  return coreResult('failed', 'tool.invalid_arguments', problem);
 }
 
 /**

@@ -10,11 +10,11 @@ import type {
 } from '#libs/contracts';
 import { digestOf } from '#libs/platform/json';
 
-/** A step is what an agent says in one go. A step without proposals is the run's last. */
+/** A step is one reply of an agent. A step without proposals is the run's last. */
 export interface Step {
   readonly text: string;
   readonly proposals: readonly Proposal[];
-  /** A call that touches nothing can be answered at once. Its result has the index of its proposal. */
+  /** These answer calls that need no tool to run. Each has the index of its proposal. */
   readonly results?: readonly (CallResult | undefined)[];
   readonly providerState?: ProviderState;
   /** With a failure, the text is not a whole answer. The text is kept, and the run fails. */
@@ -46,10 +46,8 @@ export function assistantMessage(
 ): TranscriptEvent {
   const origin: Origin = { kind: 'agent', id: speaker.agent };
   const trust = trustOfAgentIn(speaker);
-  return {
-    type: 'message.added',
-    data: { runId: speaker.runId, role: 'assistant', ...message, trust, origin },
-  };
+  const data = { runId: speaker.runId, role: 'assistant' as const, ...message, trust, origin };
+  return { type: 'message.added', data };
 }
 
 export function eventsOfStep(
@@ -73,31 +71,19 @@ export function eventsOfStep(
     return [message, ...state, { type: 'run.completed', data }];
   }
 
-  const calls = proposals.map((proposal, index): TranscriptEvent => ({
-    type: 'tool.proposed',
-    data: {
-      runId,
-      callId: speaker.callId(index + 1, proposal),
-      step,
-      ...proposal,
-      argumentsDigest: digestOf(proposal.arguments),
-    },
-  }));
-  const settled = proposals.flatMap((proposal, index): TranscriptEvent[] => {
-    const [callId, result] = [speaker.callId(index + 1, proposal), results[index]];
-    return result ? [{ type: 'tool.settled', data: { runId, callId, ...result } }] : [];
-  });
+  const calls: TranscriptEvent[] = [];
+  const settled: TranscriptEvent[] = [];
+  for (const [index, proposal] of proposals.entries()) {
+    const ids = { runId, callId: speaker.callId(index + 1, proposal) };
+    const argumentsDigest = digestOf(proposal.arguments);
+    calls.push({ type: 'tool.proposed', data: { ...ids, step, ...proposal, argumentsDigest } });
+    const result = results[index];
+    if (result) settled.push({ type: 'tool.settled', data: { ...ids, ...result } });
+  }
   return [...(text === '' ? [] : [message]), ...calls, ...state, ...settled];
 }
 
-export function tooManyCalls(proposed: number, left: number): Failure {
-  const detail = `The agent proposed ${proposed} more tool calls, and the run's limit leaves ${left}.`;
-  return { code: 'run.tool_call_limit', detail };
-}
-
 export function tooManySteps(used: number): Failure {
-  return {
-    code: 'run.step_limit',
-    detail: `The run has used its ${used} steps without finishing.`,
-  };
+  const detail = `The run has used its ${used} steps without finishing.`;
+  return { code: 'run.step_limit', detail };
 }

@@ -67,6 +67,10 @@ export class Database implements Sql {
   }
 }
 
+export async function tableExists(sql: Sql, name: string): Promise<boolean> {
+  return (await sql.query('select where to_regclass($1) is not null', [name])).length > 0;
+}
+
 function sqlOn(client: pg.PoolClient): Sql {
   return {
     async query<Row extends object>(text: string, values: readonly unknown[] = []) {

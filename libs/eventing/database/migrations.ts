@@ -1,6 +1,6 @@
 import { readdir } from 'node:fs/promises';
 import path from 'node:path';
-import type { Database, Sql } from './database';
+import { tableExists, type Database, type Sql } from './database';
 
 const OLDEST_POSTGRES = 15;
 
@@ -79,8 +79,7 @@ async function assertSuitableServer(sql: Sql): Promise<void> {
 }
 
 async function appliedMigrations(sql: Sql): Promise<string[]> {
-  const tables = await sql.query(`select where to_regclass('throughline.migrations') is not null`);
-  if (tables.length === 0) return [];
+  if (!(await tableExists(sql, 'throughline.migrations'))) return [];
   const rows = await sql.query<{ name: string }>('select name from throughline.migrations');
   return rows.map(({ name }) => name);
 }

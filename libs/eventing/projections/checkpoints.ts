@@ -1,4 +1,4 @@
-import type { Database, Sql } from '../database/database';
+import { tableExists, type Database, type Sql } from '../database/database';
 import { UnsuitableDatabase } from '../database/migrations';
 import { BEGINNING, type Position } from '../store/envelope';
 import type { EventStore } from '../store/event-store';
@@ -26,10 +26,7 @@ export async function readCheckpoints(sql: Sql): Promise<Map<string, Checkpoint>
 /** A checkpoint with this version marks a table that holds nothing of use. */
 const FORGOTTEN = 0;
 
-/**
- * Gives each read model a table and a checkpoint. One that is missing starts over, and one of an
- * older version is rebuilt beside the old.
- */
+/** Gives each read model a table and a checkpoint. An outdated one is rebuilt beside the old. */
 export async function prepareReadModels(
   database: Database,
   store: EventStore,
@@ -60,8 +57,7 @@ export async function assertReadModelsFit(
   store: EventStore | undefined,
   models: readonly ReadModel[],
 ): Promise<void> {
-  const tables = await sql.query(`select where to_regclass('throughline.checkpoints') is not null`);
-  if (tables.length === 0) return;
+  if (!(await tableExists(sql, 'throughline.checkpoints'))) return;
   const checkpoints = await readCheckpoints(sql);
   const head = (await store?.head()) ?? BEGINNING;
   for (const model of models) {
@@ -80,8 +76,7 @@ export async function forgetReadModels(sql: Sql, store: EventStore): Promise<voi
       'The log is empty, so there is nothing to rebuild from. Check which log the settings name.',
     );
   }
-  // We keep the rows, or a node that still runs on the old log could create them again before we
-  // do.
+  // We keep the rows, or a node that still runs on the old log could recreate them first.
   await sql.query('update throughline.checkpoints set store_id = $1, version = $2, position = $3', [
     store.id,
     FORGOTTEN,
@@ -100,7 +95,7 @@ export async function unusableModels(sql: Sql, models: readonly ReadModel[]): Pr
   return unusable;
 }
 
-export function anotherLog({ storeId }: Checkpoint, ours: string): string | undefined {
+export function logMismatch({ storeId }: Checkpoint, ours: string): string | undefined {
   return storeId === ours
     ? undefined
     : `The read models in this database were built from another log (${storeId}, not ${ours}).`;
@@ -119,7 +114,7 @@ async function unprepared(
     const checkpoint = checkpoints.get(model.name);
     if (checkpoint) assertUsable(checkpoint, model, store.id, head);
     const { version = FORGOTTEN } = checkpoint ?? {};
-    const isMissing = version === FORGOTTEN || !(await model.table.exists(sql));
+    const isMissing = version === FORGOTTEN || !(await tableExists(sql, model.table.qualifiedName));
     const isOutdated =
       version < model.version && rebuilds.get(model.name)?.version !== model.version;
     if (isMissing || isOutdated) found.push({ model, isOutdated: !isMissing });
@@ -134,7 +129,7 @@ function assertUsable(
   head: Position,
 ): void {
   const cure = 'If that is intended, start once with --rebuild-read-models.';
-  const mismatch = anotherLog(checkpoint, storeId);
+  const mismatch = logMismatch(checkpoint, storeId);
   if (mismatch) throw new UnsuitableDatabase(`${mismatch} ${cure}`);
   if (checkpoint.position > head) {
     throw new UnsuitableDatabase(

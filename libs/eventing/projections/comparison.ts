@@ -5,7 +5,6 @@ import type { EventStore } from '../store/event-store';
 import { readCheckpoints } from './checkpoints';
 import type { Identified } from './projection';
 import { upToFault, type ReadModel } from './read-model';
-import { shareOf } from './status';
 
 const BATCH = 200;
 
@@ -54,8 +53,7 @@ export class Comparison {
     return database.withConnection(async (sql) => {
       try {
         for (const { aside } of copies) await aside.table.recreate(sql);
-        // We catch up before the snapshot begins, since it would keep a session that is erased
-        // meanwhile.
+        // We catch up before the snapshot begins, or it would keep a session erased meanwhile.
         await this.catchUp(sql, copies);
         await this.catchUp(sql, copies);
         await sql.query('begin isolation level repeatable read');
@@ -131,4 +129,11 @@ async function* sideBySide(
     if (a?.id === id) a = (await left.next()).value;
     if (b?.id === id) b = (await right.next()).value;
   }
+}
+
+/** Returns the share of a range that has been read, from 0 to 1. Every position is a number. */
+export function shareOf(first: Position, reached: Position, last: Position): number {
+  if (reached === BEGINNING) return 0;
+  if (reached >= last) return 1;
+  return Number(BigInt(reached) - BigInt(first)) / Number(BigInt(last) - BigInt(first));
 }

@@ -1,12 +1,12 @@
-import { Conflict, NotFound } from '#libs/contracts';
-import type { Database } from '../database/database';
-import type { EventStore } from '../store/event-store';
-import { Comparison, type Finding } from './comparison';
+import { Conflict, NotFound, ProjectionView } from '#libs/contracts';
+import type { Database, Sql } from '../database/database';
+import { BEGINNING, type Position } from '../store/envelope';
+import { collect, type EventStore } from '../store/event-store';
+import { readCheckpoints } from './checkpoints';
+import { Comparison, shareOf, type Finding } from './comparison';
 import type { ReadModel } from './read-model';
-import { requestRebuild } from './rebuilds';
-import { statusOf, type ProjectionStatus } from './status';
+import { readRebuilds, requestRebuild } from './rebuilds';
 
-/** Offers the operations that an operator can run on the read models. */
 export class ProjectionControl {
   constructor(
     private readonly store: EventStore,
@@ -14,12 +14,8 @@ export class ProjectionControl {
     private readonly models: readonly ReadModel[],
   ) {}
 
-  status(): Promise<ProjectionStatus[]> {
-    return statusOf(
-      this.store,
-      this.database,
-      this.models.map(({ name }) => name),
-    );
+  status(): Promise<ProjectionView[]> {
+    return statusOf(this.store, this.database, this.models);
   }
 
   /** This only records the request. The node that runs the rebuilder does the work. */
@@ -52,4 +48,34 @@ export class ProjectionControl {
       throw new NotFound(`projection. There are ${this.models.map((it) => it.name).join(', ')}`);
     return models;
   }
+}
+
+/** This waits for nothing, since the status is needed most when the projector is behind. */
+async function statusOf(
+  store: EventStore,
+  sql: Sql,
+  models: readonly ReadModel[],
+): Promise<ProjectionView[]> {
+  const head = await store.head();
+  // We read the rebuilds first, so that one which has just ended shows with its new checkpoint.
+  const rebuilds = await readRebuilds(sql);
+  const checkpoints = await readCheckpoints(sql);
+  const lags = new Map<Position, number>();
+  for (const position of new Set([...checkpoints.values()].map((it) => it.position))) {
+    const [waiting] = position < head ? await collect(store.readAll(position, 1)) : [];
+    if (waiting) lags.set(position, Math.max(0, Date.now() - Date.parse(waiting.at)) / 1000);
+  }
+  return models.map(({ name }) => {
+    const { version = 0, position = BEGINNING, error = null } = checkpoints.get(name) ?? {};
+    const aside = rebuilds.get(name);
+    const rebuild = aside
+      ? {
+          version: aside.version,
+          events: aside.events,
+          error: aside.error,
+          share: shareOf(aside.firstPosition, aside.position, head),
+        }
+      : null;
+    return { name, version, position, lagSeconds: lags.get(position) ?? 0, error, rebuild };
+  });
 }

@@ -42,7 +42,7 @@ export class Group {
     return this.members.map(({ position }) => position).sort()[0] ?? BEGINNING;
   }
 
-  /** A lone member commits a heavy page in parts. In a larger group, such a member is refused as slow. */
+  /** A lone member commits a heavy page in parts. In a shared group it throws `ProjectionSlow`. */
   async take(page: Page, signal: AbortSignal): Promise<void> {
     let parts = [page];
     for (const { model, position } of this.members) {
@@ -71,9 +71,9 @@ export class Group {
       }));
       if (!(await moveCheckpoints(sql, this.storeId, known, end))) throw new CheckpointMoved();
       if (this.isShared) await sql.query(`set local statement_timeout = ${SHARED_STATEMENT_MS}`);
-      for (const progress of behind) await this.project(sql, progress, page);
+      for (const member of behind) await this.project(sql, member, page);
     });
-    for (const progress of behind) progress.position = end;
+    for (const member of behind) member.position = end;
   }
 
   private async project(sql: Sql, { model, position }: Member, page: Page): Promise<void> {

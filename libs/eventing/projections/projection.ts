@@ -1,7 +1,6 @@
 import type { Envelope } from '../store/envelope';
 import type { Table } from './table';
 
-/** Every read model's row has an `id`, its primary key. */
 export interface Identified {
   readonly id: string;
 }

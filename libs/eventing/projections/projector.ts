@@ -17,7 +17,7 @@ import { ProjectionFailed, type ReadModel } from './read-model';
 const WATCH_MS = 2000;
 const AFTER_ERROR_MS = 1000;
 
-/** While many streams move at once, a short rest makes the next page larger, and each event far cheaper. */
+/** While many streams move, a short rest makes the next page larger and each event cheaper. */
 const BUSY_STREAMS = 4;
 const REST_MS = 30;
 
@@ -28,7 +28,7 @@ const REST_MS = 30;
 export class Projector {
   private readonly slow = new Set<ReadModel>();
   private readonly apart = new Set<ReadModel>();
-  private readonly returns = new Wakeup();
+  private readonly rejoins = new Wakeup();
   private readonly catchingUp: Background;
 
   constructor(
@@ -55,7 +55,7 @@ export class Projector {
 
   /** Returns whenever the group must be formed anew. */
   private async follow(signal: AbortSignal): Promise<void> {
-    const seen = this.returns.count;
+    const seen = this.rejoins.count;
     const present = this.models.filter((model) => !this.apart.has(model));
     await prepareReadModels(this.database, this.store, this.models);
     const checkpoints = await readCheckpoints(this.database);
@@ -66,7 +66,7 @@ export class Projector {
       return [{ model, version: checkpoint.version, position: checkpoint.position }];
     });
     const members = working.filter(({ model }) => !this.slow.has(model));
-    for (const progress of working) if (!members.includes(progress)) this.part([progress], signal);
+    for (const member of working) if (!members.includes(member)) this.splitOff([member], signal);
 
     const group = new Group(this.store.id, this.database, members);
     const pass = abortScope(signal);
@@ -79,10 +79,8 @@ export class Projector {
       for await (const page of pages) {
         const end = page.at(-1)?.position ?? BEGINNING;
         if (members.some(({ position }) => position > end)) {
-          this.part(
-            members.filter(({ position }) => position < end),
-            signal,
-          );
+          const behind = members.filter(({ position }) => position < end);
+          this.splitOff(behind, signal);
           return;
         }
         await group.take(page, signal);
@@ -95,8 +93,8 @@ export class Projector {
     }
   }
 
-  /** Lets these members catch up alone, until they have reached the head of the log or have failed. */
-  private part(members: readonly Member[], signal: AbortSignal): void {
+  /** Lets these members catch up alone, until they reach the head of the log or fail. */
+  private splitOff(members: readonly Member[], signal: AbortSignal): void {
     for (const { model } of members) this.apart.add(model);
     this.catchingUp.run(async () => {
       try {
@@ -106,7 +104,7 @@ export class Projector {
         throw error;
       } finally {
         for (const { model } of members) this.apart.delete(model);
-        this.returns.notify();
+        this.rejoins.notify();
       }
     });
   }
@@ -131,19 +129,16 @@ export class Projector {
     }
   }
 
-  /**
-   * A reset or swapped checkpoint must be noticed even if no event comes. So must a read model that
-   * has caught up.
-   */
+  /** Notices a reset checkpoint or a rejoining member, even if no event comes. */
   private async untilReset(
     working: readonly Member[],
     before: ReadonlyMap<string, Checkpoint>,
-    returnsSeen: number,
+    seen: number,
     signal: AbortSignal,
   ): Promise<void> {
     for (;;) {
-      await this.returns.wait(returnsSeen, untilBeat(WATCH_MS), signal);
-      if (signal.aborted || this.returns.count !== returnsSeen) return;
+      await this.rejoins.wait(seen, untilBeat(WATCH_MS), signal);
+      if (signal.aborted || this.rejoins.count !== seen) return;
       const reached = new Map(working.map(({ model, position }) => [model.name, position]));
       const checkpoints = await readCheckpoints(this.database);
       const wasReset = ({ name }: ReadModel): boolean => {

@@ -10,14 +10,11 @@ import type { Table } from './table';
 /** This is measured in the characters that `workOf` counts. */
 export const WORK_PER_BATCH = 32 * 1024;
 
-/** A projection as the runner sees it, with the type of its rows hidden. */
+/** A read model is a projection with the type of its rows hidden. */
 export interface ReadModel {
   readonly name: string;
   readonly version: number;
-  readonly table: Pick<
-    Table<Identified>,
-    'qualifiedName' | 'exists' | 'fits' | 'recreate' | 'rowsAfter'
-  >;
+  readonly table: Pick<Table<Identified>, 'qualifiedName' | 'fits' | 'recreate' | 'rowsAfter'>;
   readonly workOf?: (envelope: Envelope) => number;
   /** Each batch costs one read, a fold in memory and one write, however many events it has. */
   project(sql: Sql, envelopes: readonly Envelope[]): Promise<void>;
@@ -56,7 +53,7 @@ export function readModelOf<Row extends Identified>(
   };
 }
 
-/** Halves a page that fails, so that a projection stops right before the event at fault, and names it. */
+/** Bisects a page that fails, so that a projection stops right before the faulty event. */
 export async function upToFault(page: Page, take: (page: Page) => Promise<void>): Promise<void> {
   try {
     await take(page);
@@ -84,12 +81,9 @@ async function project<Row extends Identified>(
   const { table, erasure, workOf } = projection;
   for (const batch of workOf ? batchesOf(envelopes, WORK_PER_BATCH, workOf) : [envelopes])
     await fold(projection, sql, batch);
-  if (erasure)
-    await table.deleteWhere(
-      sql,
-      erasure.field,
-      envelopes.flatMap((it) => erasure.valueFor(it) ?? []),
-    );
+  if (!erasure) return;
+  const erased = envelopes.flatMap((envelope) => erasure.valueFor(envelope) ?? []);
+  await table.deleteWhere(sql, erasure.field, erased);
 }
 
 async function fold<Row extends Identified>(
@@ -103,11 +97,8 @@ async function fold<Row extends Identified>(
   const stored = new Map<string, Row[]>(changes.map(({ group }) => [group, []]));
   const firsts = new Map(changes.toReversed().map((change) => [change.group, change]));
   const isUnread = (group: string): boolean => groupBy === 'id' && !!firsts.get(group)?.isBlind;
-  const before = await table.rowsWhere(
-    sql,
-    groupBy,
-    [...stored.keys()].filter((it) => !isUnread(it)),
-  );
+  const toRead = [...stored.keys()].filter((group) => !isUnread(group));
+  const before = await table.rowsWhere(sql, groupBy, toRead);
   for (const row of before) stored.get(String(row[groupBy]))?.push(row);
   const groups = new Map<string, readonly Row[]>(stored);
   for (const { group, apply } of changes) groups.set(group, apply(groups.get(group) ?? []));
@@ -115,15 +106,9 @@ async function fold<Row extends Identified>(
   const after = [...groups.values()].flat();
   const unchanged = new Set(before);
   const kept = new Set(after.map(({ id }) => id));
-  await table.upsert(
-    sql,
-    after.filter((row) => !unchanged.has(row)),
-  );
-  await table.deleteWhere(
-    sql,
-    'id',
-    [...before.map(({ id }) => id), ...[...stored.keys()].filter(isUnread)].filter(
-      (id) => !kept.has(id),
-    ),
-  );
+  const known = [...before.map(({ id }) => id), ...[...stored.keys()].filter(isUnread)];
+  const changed = after.filter((row) => !unchanged.has(row));
+  const removed = known.filter((id) => !kept.has(id));
+  await table.upsert(sql, changed);
+  await table.deleteWhere(sql, 'id', removed);
 }

@@ -4,7 +4,7 @@ import type { Database } from '../database/database';
 import { Pager, type Listing, type PageRequest } from '../paging';
 import type { Position } from '../store/envelope';
 import type { EventStore } from '../store/event-store';
-import { CHECKPOINTS_MOVED, anotherLog, readCheckpoints, type Checkpoint } from './checkpoints';
+import { CHECKPOINTS_MOVED, logMismatch, readCheckpoints, type Checkpoint } from './checkpoints';
 import type { ReadModel } from './read-model';
 
 /** This is longer than a lease, so that a query outlasts a failover of the projector. */
@@ -69,10 +69,7 @@ export class Reader {
     return this.database.query<Row>(text, values);
   }
 
-  /**
-   * Reads a page in order of `position`. In the SQL, $1 is the last position or null, and $2 the
-   * limit.
-   */
+  /** Reads a page by `position`. In the SQL, $1 is the last position or null, and $2 the limit. */
   async list<Row extends { position: Position }, Item>(
     tables: readonly [Named, ...Named[]],
     page: PageRequest,
@@ -93,7 +90,7 @@ export class Reader {
     return new Pager(this.store.id, list, request);
   }
 
-  /** Returns a message if the read models have been rebuilt from another log since this node started. */
+  /** Explains it if the read models were rebuilt from another log since this node started. */
   async mismatch(): Promise<string | undefined> {
     return this.mismatchIn(await readCheckpoints(this.database));
   }
@@ -122,13 +119,12 @@ export class Reader {
     const heavy = models.flatMap(({ name, workOf }) => (workOf ? name : []));
     const counts = ({ name, error, isOutdated }: Late): boolean =>
       isOutdated || !(error ?? heavy.includes(name));
-    const late = (await this.lateAmong(models, patienceMs, (all) => !all.some(counts))).find(
-      counts,
-    );
-    if (late) throw refusalFor(late);
+    const late = await this.lateAmong(models, patienceMs, (all) => !all.some(counts));
+    const blocking = late.find(counts);
+    if (blocking) throw refusalFor(blocking);
   }
 
-  /** Returns the tables that are behind the log's present head, once that is settled or time is up. */
+  /** Returns the tables that are behind the log's head, once `isSettled` or time is up. */
   private async lateAmong(
     tables: readonly Named[],
     patienceMs: number,
@@ -154,7 +150,7 @@ export class Reader {
 
   private mismatchIn(checkpoints: Map<string, Checkpoint>): string | undefined {
     return [...checkpoints.values()]
-      .map((checkpoint) => anotherLog(checkpoint, this.store.id))
+      .map((checkpoint) => logMismatch(checkpoint, this.store.id))
       .find(Boolean);
   }
 }

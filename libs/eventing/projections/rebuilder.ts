@@ -77,10 +77,7 @@ export class Rebuilder {
     for (const build of builds) await this.database.transaction((sql) => this.swap(sql, build));
   }
 
-  /**
-   * The new table must be at least as far as the old, or a query that has waited could see older
-   * rows.
-   */
+  /** The new table must be as far as the old, or a query that has waited could see older rows. */
   private async swap(sql: Sql, build: Build): Promise<void> {
     const { live, aside } = build;
     const [checkpoint] = await sql.query<{ position: Position }>(
@@ -137,19 +134,13 @@ function asideNameOf(projection: string): string {
 /** This is a compare-and-set, like the move of a checkpoint. */
 async function advance(sql: Sql, { aside, position }: Build, page: Page): Promise<void> {
   const unseen = page.filter((envelope) => envelope.position > position);
+  const [first, last] = [unseen[0], unseen.at(-1)];
   const moved = await sql.query(
     `update throughline.rebuilds
      set position = $4, events = events + $5, first_position = case when position = '' then $6 else first_position end
      where projection = $1 and version = $2 and position = $3
      returning projection`,
-    [
-      aside.name,
-      aside.version,
-      position,
-      unseen.at(-1)?.position,
-      unseen.length,
-      unseen[0]?.position,
-    ],
+    [aside.name, aside.version, position, last?.position, unseen.length, first?.position],
   );
   if (moved.length === 0) throw new RebuildMoved();
   if (position === BEGINNING) await aside.table.recreate(sql);

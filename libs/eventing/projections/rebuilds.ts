@@ -21,7 +21,7 @@ export async function readRebuilds(sql: Sql): Promise<Map<string, Rebuild>> {
   return new Map(rows.map((row) => [row.projection, row]));
 }
 
-/** A rebuild that is under way goes on. One that has failed, or is for an older version, starts over. */
+/** A rebuild under way goes on. One that failed, or is for an older version, starts over. */
 export async function requestRebuild(sql: Sql, { name, version }: ReadModel): Promise<void> {
   await sql.query(
     `insert into throughline.rebuilds as rebuild (projection, version)

@@ -9,7 +9,7 @@ const CHARACTERS_PER_STATEMENT = 512 * 1024;
  * `json`, the only type that holds NUL and lone surrogates. `jsonb` is for lists to search in.
  * `float8` holds every whole number that JavaScript does.
  */
-export type ColumnType = 'text' | 'integer' | 'float8' | 'boolean' | 'json' | 'jsonb';
+type ColumnType = 'text' | 'integer' | 'float8' | 'boolean' | 'json' | 'jsonb';
 
 interface Column<Row> {
   readonly field: keyof Row & string;
@@ -17,7 +17,7 @@ interface Column<Row> {
   readonly type: ColumnType;
 }
 
-/** A read model's table. Fields are camelCase in code and snake_case in SQL. */
+/** Describes a read model's table. Fields are camelCase in code and snake_case in SQL. */
 export class Table<Row> {
   private readonly columns: readonly Column<Row>[];
   readonly qualifiedName: string;
@@ -42,11 +42,6 @@ export class Table<Row> {
     this.fields = this.columns
       .map((column) => `${name}.${column.name} as "${column.field}"`)
       .join(', ');
-  }
-
-  async exists(sql: Sql): Promise<boolean> {
-    const rows = await sql.query('select where to_regclass($1) is not null', [this.qualifiedName]);
-    return rows.length > 0;
   }
 
   /** Tells whether the existing table, of whichever version, has all of this one's columns. */

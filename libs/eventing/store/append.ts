@@ -7,7 +7,7 @@ export const MAX_APPEND_EVENTS = 1000;
 
 export class AppendTooLarge extends Error {}
 
-/** An append that any store can take, with each event's data already serialized. */
+/** This is an append that any store can take, with each event's data already serialized. */
 export interface Append {
   readonly stream: string;
   readonly expectedRevision: number | null;
@@ -50,18 +50,18 @@ export function prepareAppend(
 
 /** Groups neighbouring events of one stream, without changing the order of the log. */
 export function appendsIn(page: readonly ChainedEvent[]): [ChainedEvent, ...ChainedEvent[]][] {
-  const runs: [ChainedEvent, ...ChainedEvent[]][] = [];
+  const appends: [ChainedEvent, ...ChainedEvent[]][] = [];
   let bytes = 0;
   for (const event of page) {
-    const run = runs.at(-1);
+    const append = appends.at(-1);
     const size = jsonBytes(event.data);
     const fits =
-      run?.[0].stream === event.stream &&
-      run.length < MAX_APPEND_EVENTS &&
+      append?.[0].stream === event.stream &&
+      append.length < MAX_APPEND_EVENTS &&
       bytes + size <= MAX_APPEND_BYTES;
-    if (fits) run.push(event);
-    else runs.push([event]);
+    if (fits) append.push(event);
+    else appends.push([event]);
     bytes = fits ? bytes + size : size;
   }
-  return runs;
+  return appends;
 }

@@ -6,7 +6,7 @@ export interface DomainEvent {
   readonly data: object;
 }
 
-/** A stored event as folds and projectors see it: typed, and in its current version. */
+/** Folds and projectors see a stored event like this: typed, and in its current version. */
 export type Recorded<E extends DomainEvent, Stored extends ChainedEvent = ChainedEvent> = E &
   Omit<Stored, 'type' | 'data'>;
 

@@ -18,8 +18,7 @@ export async function copyLog(
   const head = await source.head();
   if (head === BEGINNING) throw new CopyRefused('The source holds no events.');
 
-  // We mark it at once, or a server started after an early interruption would found a deployment
-  // there.
+  // We mark it first, or a server started after an interruption would found a deployment there.
   if ((await target.head()) === BEGINNING) await target.setPartial(true);
 
   const { count, lateStarts } = await checkChains(source, (done) => {

@@ -7,14 +7,13 @@ export type Position = string;
 /** Sorts before the position of every event. */
 export const BEGINNING: Position = '';
 
-/** Names who wrote an event. */
 export interface Actor {
   readonly kind: string;
   readonly id: string;
 }
 
-/** The fields of an event that its writer supplies. */
-export interface EventDraft {
+/** A draft holds the fields of an event that its writer supplies. */
+interface EventDraft {
   readonly type: string;
   readonly schemaVersion: number;
   readonly at: string;
@@ -25,7 +24,7 @@ export interface EventDraft {
   readonly data: unknown;
 }
 
-/** An event with its place in a stream's hash chain. It is the same in every store. */
+/** A chained event has its place in a stream's hash chain, and is the same in every store. */
 export interface ChainedEvent extends EventDraft {
   readonly id: string;
   readonly stream: string;
@@ -34,7 +33,7 @@ export interface ChainedEvent extends EventDraft {
   readonly hash: string;
 }
 
-/** An event as one store holds it. */
+/** An envelope is an event as one store holds it. */
 export interface Envelope extends ChainedEvent {
   readonly position: Position;
 }

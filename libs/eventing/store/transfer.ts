@@ -5,7 +5,7 @@ import { PAGE_BYTES, PAGE_EVENTS, eventsOf, type EventStore } from './event-stor
 /** A log cannot be copied, or its copy cannot be trusted. */
 export class CopyRefused extends Error {}
 
-export type CopyPhase = 'checking' | 'copying' | 'comparing';
+type CopyPhase = 'checking' | 'copying' | 'comparing';
 
 /** `total` is unknown while the source is being checked. */
 export type CopyProgress = (phase: CopyPhase, done: number, total?: number) => void;
@@ -16,8 +16,8 @@ export interface CopyReport {
   readonly resumedAt: number;
 }
 
-/** A log whose chains have been checked. It is read several times. */
-export interface CheckedLog {
+/** The chains of this log have been checked. It is read several times. */
+interface CheckedLog {
   readonly events: () => AsyncIterable<ChainedEvent>;
   readonly count: number;
   /** These are the hashes of the first events of the streams that do not begin at revision 0. */

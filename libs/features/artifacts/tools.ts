@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { sourceOf } from '#libs/adapters/documents';
 import { Invalid, NotFound, trustOfAll, type ArtifactView, type CallResult } from '#libs/contracts';
-import { isShared, success, trustOfWorkIn, type Session } from '#libs/engine';
+import { declareTool, isShared, success, trustOfWorkIn, type Session } from '#libs/engine';
 import { BuiltIns, Transcripts, authorIn } from '#libs/sessions';
 import { attachmentOf } from './artifact';
 import { ArtifactReader } from './artifact-reader';
@@ -9,6 +9,37 @@ import { ArtifactContents } from './contents';
 import { Uploads } from './uploads';
 
 const PART_BYTES = 16 * 1024;
+
+const READ = declareTool({
+  name: 'artifact.read',
+  description: `Read an artifact, such as an attachment or a large output. Text comes in parts of about ${PART_BYTES} bytes, the text of PDF and Word files is extracted, and an image is shown.`,
+  arguments: {
+    required: { id: { type: 'string' } },
+    optional: {
+      offset: {
+        type: 'integer',
+        minimum: 0,
+        description: 'The nextOffset of the part before.',
+      },
+    },
+  },
+  effect: 'read',
+  requiredScopes: ['artifact.read'],
+  idempotent: true,
+});
+
+const CREATE = declareTool({
+  name: 'artifact.create',
+  description: 'Save text as a file that the user can download on any device.',
+  arguments: {
+    required: {
+      name: { type: 'string', minLength: 1, maxLength: 255 },
+      text: { type: 'string' },
+    },
+  },
+  effect: 'write',
+  requiredScopes: ['artifact.write'],
+});
 
 @Injectable()
 export class ArtifactTools {
@@ -19,45 +50,18 @@ export class ArtifactTools {
     uploads: Uploads,
     builtIns: BuiltIns,
   ) {
-    builtIns.add({
-      name: 'artifact.read',
-      description: `Read an artifact, such as an attachment or a large output. Text comes in parts of about ${PART_BYTES} bytes, the text of PDF and Word files is extracted, and an image is shown.`,
-      arguments: {
-        required: { id: { type: 'string' } },
-        optional: {
-          offset: {
-            type: 'integer',
-            minimum: 0,
-            description: 'The nextOffset of the part before.',
-          },
-        },
-      },
-      effect: 'read',
-      requiredScopes: ['artifact.read'],
-      idempotent: true,
-      perform: ({ session, arguments: { id, offset = 0 } }) => this.read(session, id, offset),
-    });
+    builtIns.add(READ, ({ session, arguments: { id, offset = 0 } }) =>
+      this.read(session, id, offset),
+    );
 
-    builtIns.add({
-      name: 'artifact.create',
-      description: 'Save text as a file that the user can download on any device.',
-      arguments: {
-        required: {
-          name: { type: 'string', minLength: 1, maxLength: 255 },
-          text: { type: 'string' },
-        },
-      },
-      effect: 'write',
-      requiredScopes: ['artifact.write'],
-      async perform(call) {
-        const artifact = await uploads.store(authorIn(call), {
-          name: call.arguments.name,
-          trust: trustOfWorkIn(call.session),
-          sessionId: call.session.id,
-          content: [Buffer.from(call.arguments.text)],
-        });
-        return success(attachmentOf(artifact));
-      },
+    builtIns.add(CREATE, async (call) => {
+      const artifact = await uploads.store(authorIn(call), {
+        name: call.arguments.name,
+        trust: trustOfWorkIn(call.session),
+        sessionId: call.session.id,
+        content: [Buffer.from(call.arguments.text)],
+      });
+      return success(attachmentOf(artifact));
     });
   }
 

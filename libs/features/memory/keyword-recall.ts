@@ -29,7 +29,7 @@ export class KeywordRecall implements Recall {
     knownTexts: () => Promise<ReadonlySet<string>>,
   ): Promise<PassageReference[]> {
     const query = message.slice(0, QUERY_LENGTH);
-    if (!(await this.checker.allows(session, run, SEARCH_TOOL, { query }))) return [];
+    if (!(await this.checker.allows(session, run, SEARCH_TOOL.name, { query }))) return [];
     try {
       const search = { query, limit: PASSAGES_RECALLED, isUnasked: true };
       const found = await this.index.search(session.principalId, search);

@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import type { Session } from '#libs/engine';
 import { Streams, nextRevision } from '#libs/eventing';
-import { AgentVersions, sessions } from '#libs/sessions';
+import { AgentDirectory, sessions } from '#libs/sessions';
 import { Limits } from '#libs/settings';
 import type { Chat } from './chat';
 import type { ChatEvent, RunContent } from './events';
@@ -20,7 +20,7 @@ interface BoundSession {
 export class Bindings {
   constructor(
     private readonly streams: Streams,
-    private readonly agents: AgentVersions,
+    private readonly agents: AgentDirectory,
     private readonly limits: Limits,
   ) {}
 

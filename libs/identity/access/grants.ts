@@ -21,7 +21,7 @@ import {
   holdingOf,
   issuerOfHolder,
   issuerOfPairing,
-  pairingHoldingOf,
+  pairingGrantOf,
   type Holding,
 } from './holding';
 import { Inspection } from './inspection';
@@ -106,7 +106,7 @@ export class Grants {
     const [principal] = folds;
     const issuer = issuerOfPairing(credential, principal, sender);
     const chain = await this.issuers.chainFrom(issuer, principal.state);
-    return pairingHoldingOf(credential, sender, holdingOf(surface, ...folds).grant, chain);
+    return { grant: pairingGrantOf(credential, sender, holdingOf(surface, ...folds).grant, chain) };
   }
 
   private async load(

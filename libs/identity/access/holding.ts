@@ -7,10 +7,10 @@ import type { Grant } from '../principals/grant';
 import type { Principal } from '../principals/principal';
 import type { Chain } from './issuers';
 
-/** Holds what the streams say of a credential. `tokenHash` is undefined if they do not know it. */
+/** A holding is a credential's grant and token hash. An unknown credential has no hash. */
 export interface Holding {
   readonly grant: Grant;
-  readonly tokenHash: string | undefined;
+  readonly tokenHash?: string;
   readonly offline?: Device['offline'];
 }
 
@@ -23,13 +23,9 @@ export function holdingOf(
 ): Holding {
   const readings = readingsOf([principal, device, ...chain.streams]);
   const ceiling = principal.state?.scopes ?? [];
-  const entry = device
-    ? deviceEntry(credential, device.state)
-    : keyEntry(credential, principal.state);
-  const active =
-    entry?.revoked === false && !isRevokedWithIssuer(credential.id, chain.issuers)
-      ? entry
-      : undefined;
+  const entry = entryOf(credential, principal.state, device);
+  const isActive = entry?.revoked === false && !isRevokedWithIssuer(credential.id, chain.issuers);
+  const active = isActive ? entry : undefined;
   return {
     tokenHash: entry?.tokenHash,
     offline: device?.state?.offline,
@@ -67,32 +63,24 @@ export function issuerOfPairing(
   return { kind: isKey ? 'key' : 'device', id: issuedBy };
 }
 
-/** Tells whether two states of a principal give the same grants. Folds keep unchanged parts identical. */
+/** Compares by identity, which works because a fold keeps the unchanged parts of a state. */
 export function grantsAlike(a: Principal | undefined, b: Principal | undefined): boolean {
   return a?.scopes === b?.scopes && a?.keys === b?.keys;
 }
 
 /** A pairing holds no more than its surface, and ends with it or with its issuer. */
-export function pairingHoldingOf(
+export function pairingGrantOf(
   credential: Credential,
   sender: Folded<Sender>,
   surface: Grant,
   chain: Chain,
-): Holding {
+): Grant {
   const pairing = sender.state?.pairings.find(({ id }) => id === credential.id);
   const revoked =
     surface.revoked || pairing?.revoked !== false || isRevokedWithIssuer(pairing.id, chain.issuers);
-  return {
-    tokenHash: undefined,
-    grant: {
-      credential,
-      readings: [...surface.readings, ...readingsOf([sender, ...chain.streams])],
-      revoked,
-      roles: [],
-      manager: false,
-      scopes: revoked ? [] : commonScopes(pairing.scopes, surface.scopes),
-    },
-  };
+  const readings = [...surface.readings, ...readingsOf([sender, ...chain.streams])];
+  const scopes = revoked ? [] : commonScopes(pairing.scopes, surface.scopes);
+  return { credential, readings, revoked, roles: [], manager: false, scopes };
 }
 
 function readingsOf(streams: readonly (Folded<unknown> | null)[]): Reading[] {
@@ -104,14 +92,15 @@ function readingsOf(streams: readonly (Folded<unknown> | null)[]): Reading[] {
 type Entry = Pick<Device, 'tokenHash' | 'revoked' | 'roles' | 'manager' | 'scopes'> &
   Pick<Grant, 'agent' | 'sharedSince'>;
 
-function deviceEntry({ principalId }: Credential, device: Device | undefined): Entry | undefined {
-  return device?.principalId === principalId ? device : undefined;
-}
-
-/** Only an owner's key acts with the principal's scopes. */
-function keyEntry({ id }: Credential, principal: Principal | undefined): Entry | undefined {
+function entryOf(
+  { id, principalId }: Credential,
+  principal: Principal | undefined,
+  device: Folded<Device> | null,
+): Entry | undefined {
+  if (device) return device.state?.principalId === principalId ? device.state : undefined;
   const key = principal?.keys.find((candidate) => candidate.id === id);
   if (!principal || !key) return undefined;
+  // Only an owner's key acts with the principal's scopes.
   const isOwner = key.roles.includes('owner');
   return { ...key, manager: isOwner, scopes: isOwner ? principal.scopes : [] };
 }

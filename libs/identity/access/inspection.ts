@@ -1,7 +1,8 @@
 import { SCOPES, type Credential } from '#libs/contracts';
+import { FOUNDER_ROLES } from '../principals/keys';
 import type { Holding } from './holding';
 
-/** Whether this node serves an imported copy. No token of the original opens that, only its own. */
+/** Tells whether this node serves an imported copy, which only a token of its own opens. */
 export class Inspection {
   constructor(private readonly tokenHash: string | undefined) {}
 
@@ -9,17 +10,11 @@ export class Inspection {
     return this.tokenHash !== undefined;
   }
 
-  /** It may hold everything, since the log itself refuses every change. */
+  /** The inspector holds every right, since the log itself refuses every change. */
   holdingOf(credential: Credential): Holding | undefined {
-    const roles = ['owner', 'admin', 'auditor'] as const;
-    const grant = {
-      credential,
-      revoked: false,
-      roles,
-      manager: true,
-      scopes: SCOPES,
-      readings: [],
-    };
-    return this.isOn ? { tokenHash: this.tokenHash, grant } : undefined;
+    if (!this.isOn) return undefined;
+    const rights = { roles: FOUNDER_ROLES, manager: true, scopes: SCOPES };
+    const grant = { credential, revoked: false, ...rights, readings: [] };
+    return { tokenHash: this.tokenHash, grant };
   }
 }

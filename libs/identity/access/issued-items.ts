@@ -8,15 +8,15 @@ export interface UnrecordedRevocation extends Pick<IssuedItem, 'id' | 'kind'> {
 }
 
 export interface Descendant extends IssuedItem {
-  /** This is false if the item is revoked already, or if an earlier revocation was told to keep it. */
+  /** This is false if the item is already revoked, or an earlier revocation kept it. */
   readonly isAtStake: boolean;
   /** The ids lead from the credential's own child down to this item. */
   readonly path: readonly string[];
 }
 
-/** Looks down the chains of issuers, which the streams only record upwards. No grant rests on it. */
+/** Finds what a credential issued, which its stream does not record. No grant depends on it. */
 export abstract class IssuedItems {
-  /** Lists all that a key or a device has issued within its principal, transitively, oldest first. */
+  /** Lists all that a key or device issued in its principal, directly or not, oldest first. */
   abstract descendantsOf(id: string): Promise<Descendant[]>;
 
   abstract unrecorded(limit: number): Promise<UnrecordedRevocation[]>;

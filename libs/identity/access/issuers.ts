@@ -5,7 +5,7 @@ import { delegationOf, pushTargetOf, type Setting } from '../devices/settings';
 import { isRevokedWithIssuer, type Issuer, type Revocable } from '../principals/cascade';
 import { principals, type Principal } from '../principals/principal';
 
-/** A chain of issuers, nearest first. */
+/** A chain lists a credential's issuers, nearest first. */
 export interface Chain {
   readonly issuers: readonly Revocable[];
   /** These are the streams of the devices among them. The keys are all in the principal's stream. */
@@ -46,15 +46,13 @@ export class Issuers {
     return { issuers, streams };
   }
 
-  /** Returns the device without a push target or delegation whose issuer is revoked, recorded or not. */
+  /** Drops a push target or delegation whose issuer is revoked, even before that is recorded. */
   async withoutRevoked(device: Device): Promise<Device> {
     const isGone = async (setting: Setting | undefined): Promise<boolean> => {
       if (!setting) return false;
       const { state: principal } = await this.streams.load(principals, device.principalId);
-      return isRevokedWithIssuer(
-        setting.id,
-        (await this.chainFrom(setting.issuer, principal)).issuers,
-      );
+      const { issuers } = await this.chainFrom(setting.issuer, principal);
+      return isRevokedWithIssuer(setting.id, issuers);
     };
     const [lostPush, lostDelegation] = await Promise.all([
       isGone(pushTargetOf(device)),

@@ -2,6 +2,7 @@ import {
   Conflict,
   Invalid,
   NOTICE_KINDS,
+  RateLimited,
   SHARED_SCOPES,
   Unauthenticated,
   commonScopes,
@@ -10,18 +11,21 @@ import {
   type Scope,
   type ToolOffer,
 } from '#libs/contracts';
+import { MINUTE_MS, withinMinute } from '#libs/platform/concurrency';
 import { digestOf } from '#libs/platform/json';
 import { revocationOf, type Cascade } from '../principals/cascade';
-import { assertSteady } from './damping';
 import type { Device } from './device';
 import type { DetachReason, DeviceEvent, PushTarget, Registration } from './events';
 import { delegationOf, pushTargetOf } from './settings';
+
+const FREE_LINKS_PER_MINUTE = 10;
+const SPACING_MS = MINUTE_MS / FREE_LINKS_PER_MINUTE;
 
 export function registerDevice(device: Device | undefined, data: Registration): DeviceEvent[] {
   return device ? [] : [{ type: 'device.registered', data }];
 }
 
-export interface NewLink {
+interface NewLink {
   readonly linkId: string;
   readonly nodeId: string;
   readonly tools: readonly ToolOffer[];
@@ -29,10 +33,8 @@ export interface NewLink {
 }
 
 /** A device has one live link: a new one replaces the old. */
-export function attachDevice(
-  device: Device,
-  { linkId, nodeId, tools, now }: NewLink,
-): DeviceEvent[] {
+export function attachDevice(device: Device, link: NewLink): DeviceEvent[] {
+  const { linkId, nodeId, tools, now } = link;
   if (device.revoked) throw new Unauthenticated('This device has been revoked.');
   if (tools.length > 0 && isChannel(device.kind)) {
     throw new Invalid(`A device of kind ${device.kind} is a surface, and offers no tools.`);
@@ -121,4 +123,16 @@ export function revokeSetting(device: Device, settingId: string): DeviceEvent[] 
 
 export function assertActive({ revoked }: Device, action: string): void {
   if (revoked) throw new Conflict('device_revoked', `A revoked device cannot ${action}.`);
+}
+
+/**
+ * Beyond ten links a minute, each must keep its distance from the last. A link that closes while
+ * it waits is never recorded, so a flapping device cannot flood the log, yet one that steadies is
+ * attached within seconds.
+ */
+export function assertSteady(attachments: readonly string[], now: Date): void {
+  const recent = withinMinute(attachments, now);
+  if (recent.length < FREE_LINKS_PER_MINUTE) return;
+  const waitMs = Math.max(...recent.map(Date.parse)) + SPACING_MS - now.getTime();
+  if (waitMs > 0) throw new RateLimited('This device links too often.', Math.ceil(waitMs / 1000));
 }

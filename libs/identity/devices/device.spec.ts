@@ -8,7 +8,7 @@ import {
   setDeviceScopes,
 } from './decisions';
 import { devices } from './device';
-import { slugOf } from './slug';
+import { slugOf } from './registrar';
 
 const tools = [{ name: 'echo', description: '', inputSchema: {}, effect: 'read' }];
 const registered = (kind = 'laptop') =>

@@ -1,19 +1,24 @@
 import { NotFound, contractOf, type NoticeKind } from '#libs/contracts';
-import { Catalogue, type Aggregate, type Recorded } from '#libs/eventing';
+import { Catalogue, Streams, type Aggregate, type Moment, type Recorded } from '#libs/eventing';
 import { withinMinute } from '#libs/platform/concurrency';
 import { digestOf } from '#libs/platform/json';
-import { afterRevocation, issuerOf, type Revocable } from '../principals/cascade';
+import {
+  afterRevocation,
+  issuedBy,
+  issuerOf,
+  type Provenance,
+  type Revocable,
+} from '../principals/cascade';
+import { authorOf, type Caller } from '../principals/grant';
+import { checkedId } from '../principals/ids';
 import { DEVICE_STREAM, type DeviceEvent, type DeviceRequest, type PushTarget } from './events';
 import { NEVER_OFFLINE, cutOff, evolveOffline, type Offline } from './offline';
-import type { Provenance } from './provenance';
 
 export interface Link {
   readonly id: string;
   /** The epoch is the revision of the link's `device.attached`. */
   readonly epoch: number;
 }
-
-export type Push = PushTarget & Provenance;
 
 export interface Device
   extends Pick<DeviceRequest, 'kind' | 'scopes' | 'manager' | 'roles'>, Revocable {
@@ -23,16 +28,15 @@ export interface Device
   /** Other people have used the device too since this time. */
   readonly sharedSince?: string;
   readonly link: Link | null;
-  /** Its links began at these times, within the minute before the last one. */
+  /** The device's latest links began at these times, all within a minute. */
   readonly attachments: readonly string[];
-  /** Its last link ended at this time. */
   readonly detachedAt: string | null;
-  /** If the core ended that link, the device is probably about to return. */
+  /** If the core ended the last link, the device is probably about to return. */
   readonly droppedByCore: boolean;
   /** The digest and the contracts describe the tools that it last registered. */
   readonly toolsDigest: string | null;
   readonly contracts: readonly string[];
-  readonly push: Push | null;
+  readonly push: (PushTarget & Provenance) | null;
   readonly mutedKinds: readonly NoticeKind[];
   readonly offline: Offline;
 }
@@ -44,35 +48,24 @@ export const devices: Aggregate<Device, DeviceEvent> = {
   evolve,
 };
 
+const NEW_DEVICE = {
+  link: null,
+  attachments: [],
+  detachedAt: null,
+  droppedByCore: false,
+  toolsDigest: null,
+  contracts: [],
+  push: null,
+  mutedKinds: [],
+  offline: NEVER_OFFLINE,
+};
+
 function evolve(device: Device | undefined, event: Recorded<DeviceEvent>): Device | undefined {
   if (event.type === 'device.registered') {
     const { deviceId: id, principalId, slug, kind, scopes, manager, roles, tokenHash } = event.data;
-    const unattached = {
-      link: null,
-      attachments: [],
-      detachedAt: null,
-      droppedByCore: false,
-      toolsDigest: null,
-      contracts: [],
-    };
-    return {
-      id,
-      principalId,
-      slug,
-      kind,
-      scopes,
-      manager,
-      roles,
-      tokenHash,
-      ...(event.data.shared && { sharedSince: event.at }),
-      revoked: false,
-      issuer: issuerOf(event.actor),
-      cascades: [],
-      push: null,
-      mutedKinds: [],
-      offline: NEVER_OFFLINE,
-      ...unattached,
-    };
+    const registered = { id, principalId, slug, kind, scopes, manager, roles, tokenHash };
+    const sharing = event.data.shared && { sharedSince: event.at };
+    return { ...NEW_DEVICE, ...registered, ...sharing, ...issuedBy(event.actor) };
   }
   if (!device) return undefined;
   switch (event.type) {
@@ -118,4 +111,21 @@ function evolve(device: Device | undefined, event: Recorded<DeviceEvent>): Devic
 export function deviceOf(principalId: string, device: Device | undefined): Device {
   if (device?.principalId !== principalId) throw new NotFound('device');
   return device;
+}
+
+/** Decides on one of the caller's own devices, and returns its new state. */
+export async function decideOnDevice(
+  streams: Streams,
+  caller: Pick<Caller, 'credential' | 'requestId'>,
+  id: string,
+  decision: (device: Device, moment: Moment) => DeviceEvent[],
+): Promise<Device> {
+  const { principalId } = caller.credential;
+  const { state } = await streams.decide(
+    devices,
+    checkedId(id, 'device'),
+    authorOf(caller),
+    (current, moment) => decision(deviceOf(principalId, current), moment),
+  );
+  return deviceOf(principalId, state);
 }

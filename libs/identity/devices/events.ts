@@ -22,7 +22,6 @@ import {
 } from '#libs/contracts';
 import { revocationEvent } from '../principals/cascade';
 
-/** What a new device is to be, and what it is to hold. */
 export const DeviceRequest = z.object({
   name: z.string(),
   kind: deviceKind,
@@ -71,7 +70,7 @@ const IssuedDelegation = z.object({
 });
 export type IssuedDelegation = Infer<typeof IssuedDelegation>;
 
-/** What the core found in one upload of a device's trail. */
+/** An examination says what the core found in one upload of a device's trail. */
 export const Examination = z.object({
   deviceId: id,
   ...TrailReport.shape,

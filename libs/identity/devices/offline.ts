@@ -1,9 +1,8 @@
 import type { Scope, TrailTip } from '#libs/contracts';
 import type { Recorded } from '#libs/eventing';
 import { digestOf } from '#libs/platform/json';
-import { issuerOf } from '../principals/cascade';
+import { issuerOf, type Provenance } from '../principals/cascade';
 import type { IssuedDelegation, OfflineEvent, OfflineTerms } from './events';
-import type { Provenance } from './provenance';
 
 const REMEMBERED_TRAILS = 16;
 
@@ -13,7 +12,6 @@ const TRAIL_UPLOAD_GRACE_MS = 30 * 24 * 60 * 60 * 1000;
 /** Holds what the core knows of a device's offline work. */
 export interface Offline {
   readonly terms: OfflineTerms | null;
-  /** This says who last set the terms. */
   readonly provenance: Provenance | null;
   readonly issued: IssuedDelegation | null;
   /** At this time the terms were last withdrawn, or the device was revoked while they held. */

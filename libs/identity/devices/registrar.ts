@@ -1,16 +1,17 @@
 import { Injectable } from '@nestjs/common';
 import { Forbidden, Invalid, commonScopes, type IssuedDevice } from '#libs/contracts';
 import { Streams, type Author } from '#libs/eventing';
-import { assertHolds, authorOf, type Caller, type Grant } from '../principals/grant';
+import { assertHolds, type Grant } from '../principals/grant';
 import { claimSlug, existingPrincipal, principals, type SlugClaim } from '../principals/principal';
 import { mintToken } from '../principals/tokens';
 import { assertShareable, registerDevice } from './decisions';
 import { devices } from './device';
 import type { DeviceRequest } from './events';
-import { slugOf } from './slug';
 
 /** No registration takes this long, so a claim of this age that has no device was abandoned. */
 const ABANDONED_AFTER_MS = 10 * 60 * 1000;
+
+type Enroller = Author & { readonly principalId: string };
 
 export function assertMayEnroll(issuer: Grant, request: DeviceRequest): void {
   const { scopes, roles, manager, shared, kind } = request;
@@ -36,20 +37,9 @@ export function assertMayEnroll(issuer: Grant, request: DeviceRequest): void {
 export class Registrar {
   constructor(private readonly streams: Streams) {}
 
-  /** A repeat with the same id and `secret` returns the same token. */
-  async register(
-    issuer: Caller,
-    deviceId: string,
-    request: DeviceRequest,
-    secret?: string,
-  ): Promise<IssuedDevice> {
-    assertMayEnroll(issuer, request);
-    return this.enter(authorOf(issuer), deviceId, request, secret);
-  }
-
-  /** Registers without checking the author's rights, as for a device that the configuration names. */
+  /** This checks no rights. A repeat with the same id and `secret` returns the same token. */
   async enter(
-    author: Author & { principalId: string },
+    author: Enroller,
     deviceId: string,
     request: DeviceRequest,
     secret?: string,
@@ -59,38 +49,19 @@ export class Registrar {
     const slug = await this.claim(author, deviceId, slugOf(request.name, request.kind));
     const { token, tokenHash } = mintToken({ kind: 'device', id: deviceId, principalId }, secret);
     const granted = { scopes: commonScopes(request.scopes), roles: [...new Set(request.roles)] };
-    await this.streams.begin(devices, deviceId, author, (device) =>
-      registerDevice(device, {
-        deviceId,
-        principalId,
-        ...request,
-        ...granted,
-        slug,
-        tokenHash,
-        enrolledBy,
-      }),
-    );
+    const data = { deviceId, principalId, ...request, ...granted, slug, tokenHash, enrolledBy };
+    await this.streams.begin(devices, deviceId, author, (device) => registerDevice(device, data));
     return { id: deviceId, slug, token };
   }
 
-  private async claim(
-    author: Author & { principalId: string },
-    deviceId: string,
-    wanted: string,
-  ): Promise<string> {
-    const { principalId } = author;
-    const { state } = await this.streams.decide(principals, principalId, author, {
-      gather: async (state, { now }) => {
-        const { slugs } = existingPrincipal(state);
-        if (slugs.some((claim) => claim.deviceId === deviceId)) return undefined;
-        const claim = slugs.find(({ slug }) => slug === wanted);
+  private async claim(author: Enroller, deviceId: string, wanted: string): Promise<string> {
+    const { state } = await this.streams.decide(principals, author.principalId, author, {
+      gather: async (principal, { now }) => {
+        const claim = principal?.slugs.find(({ slug }) => slug === wanted);
         return claim && (await this.hasLapsed(claim, now)) ? claim.deviceId : undefined;
       },
-      decide: (state, formerHolder) => {
-        const principal = existingPrincipal(state);
-        if (principal.slugs.some((claim) => claim.deviceId === deviceId)) return [];
-        return claimSlug(principal, { wanted, deviceId, formerHolder });
-      },
+      decide: (principal, formerHolder) =>
+        claimSlug(existingPrincipal(principal), { wanted, deviceId, formerHolder }),
     });
     return state?.slugs.find((claim) => claim.deviceId === deviceId)?.slug ?? wanted;
   }
@@ -100,4 +71,17 @@ export class Registrar {
     const { state: holder } = await this.streams.load(devices, deviceId);
     return holder ? holder.revoked : now.getTime() - Date.parse(at) > ABANDONED_AFTER_MS;
   }
+}
+
+/** Makes the part of a tool's name that stands for its device: `[a-z0-9_-]{1,32}`. */
+export function slugOf(name: string, fallback: string): string {
+  const slug = name
+    .normalize('NFKD')
+    .replace(/[\p{M}'’]/gu, '')
+    .toLowerCase()
+    .replace(/[^a-z0-9_-]+/g, '-')
+    .replace(/^-+/, '')
+    .slice(0, 32)
+    .replace(/-+$/, '');
+  return slug || fallback;
 }

@@ -7,7 +7,6 @@ import {
   id,
   type EventOf,
   type Infer,
-  type Scope,
 } from '#libs/contracts';
 import { Catalogue, type Aggregate, type Recorded } from '#libs/eventing';
 import { ID_PATTERN } from '../principals/ids';
@@ -38,11 +37,8 @@ const SENDER_STREAM = declareStream(
 );
 export type SenderEvent = EventOf<typeof SENDER_STREAM>;
 
-export interface Pairing {
+export interface Pairing extends Pick<NewPairing, 'scopes' | 'guest' | 'issuedBy'> {
   readonly id: string;
-  readonly scopes: readonly Scope[];
-  readonly guest: boolean;
-  readonly issuedBy: string;
   readonly revoked: boolean;
 }
 
@@ -63,13 +59,8 @@ function evolve(sender: Sender | undefined, event: Recorded<SenderEvent>): Sende
   const pairings = sender?.pairings ?? [];
   if (event.type === 'sender.paired') {
     const { pairingId: id, deviceId, home, scopes, guest, issuedBy } = event.data;
-    const { principalId } = event;
-    return {
-      principalId,
-      deviceId,
-      home,
-      pairings: [...pairings, { id, scopes, guest, issuedBy, revoked: false }],
-    };
+    const pairing = { id, scopes, guest, issuedBy, revoked: false };
+    return { principalId: event.principalId, deviceId, home, pairings: [...pairings, pairing] };
   }
   const revoke = (it: Pairing): Pairing =>
     it.id === event.data.pairingId ? { ...it, revoked: true } : it;
@@ -97,13 +88,8 @@ export function pair(sender: Sender | undefined, data: NewPairing): SenderEvent[
   const former = activePairingOf(sender);
   const paired: SenderEvent = { type: 'sender.paired', data };
   if (!former) return [paired];
-  return [
-    {
-      type: 'sender.unpaired',
-      data: { pairingId: former.id, deviceId: data.deviceId, reason: 'replaced' },
-    },
-    paired,
-  ];
+  const replaced = { pairingId: former.id, deviceId: data.deviceId, reason: 'replaced' as const };
+  return [{ type: 'sender.unpaired', data: replaced }, paired];
 }
 
 export function revokePairing(

@@ -1,8 +1,7 @@
-import type { Issuer } from '../principals/cascade';
+import type { Issuer, Provenance } from '../principals/cascade';
 import type { Device } from './device';
-import type { Provenance } from './provenance';
 
-/** A push target or a delegation that another credential gave a device, and that is revoked with it. */
+/** A setting is a push target or delegation, which is revoked with the credential that set it. */
 export interface Setting {
   readonly id: string;
   readonly issuer: Issuer;

@@ -9,11 +9,8 @@ const ALPHABET = '0123456789ABCDEFGHJKMNPQRSTVWXYZ';
 
 /** A code has 60 bits, written as three groups of four characters. */
 function codeOf(bytes: Buffer): string {
-  const group = (at: number): string =>
-    Array.from(bytes.subarray(at, at + 4), (byte) => ALPHABET.charAt(byte % ALPHABET.length)).join(
-      '',
-    );
-  return [0, 4, 8].map(group).join('-');
+  const letters = Array.from(bytes, (byte) => ALPHABET.charAt(byte % ALPHABET.length)).join('');
+  return [0, 4, 8].map((at) => letters.slice(at, at + 4)).join('-');
 }
 
 /** No code is stored, so the repeat of a request derives its code again, with the deployment key. */
@@ -28,7 +25,7 @@ export function codeFor(
   return codeOf(Buffer.from(hash, 'hex'));
 }
 
-/** A request that finds its code issued already must have asked for the same. */
+/** A repeat that finds its code already issued must ask for the same thing. */
 export function assertSameRequest(earlier: unknown, repeated: unknown): void {
   if (digestOf(earlier) !== digestOf(repeated))
     throw new Conflict('idempotency_key_reused', 'This key was used for another code.');

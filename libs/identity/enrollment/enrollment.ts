@@ -9,7 +9,7 @@ import {
   type EventOf,
   type Infer,
 } from '#libs/contracts';
-import { Catalogue, type Aggregate, type Recorded } from '#libs/eventing';
+import { Catalogue, type Aggregate } from '#libs/eventing';
 import { DeviceRequest } from '../devices/events';
 import { assertSameRequest } from './codes';
 
@@ -37,16 +37,11 @@ export const enrollments: Aggregate<Enrollment, EnrollmentEvent> = {
   category: 'enrollment',
   foldVersion: 2,
   events: new Catalogue(ENROLLMENT_STREAM),
-  evolve,
+  evolve: (enrollment, { type, data }) =>
+    type === 'enrollment.issued'
+      ? { ...data, redeemedBy: null }
+      : enrollment && { ...enrollment, redeemedBy: data.deviceId },
 };
-
-function evolve(
-  enrollment: Enrollment | undefined,
-  event: Recorded<EnrollmentEvent>,
-): Enrollment | undefined {
-  if (event.type === 'enrollment.issued') return { ...event.data, redeemedBy: null };
-  return enrollment && { ...enrollment, redeemedBy: event.data.deviceId };
-}
 
 export function issueEnrollment(
   enrollment: Enrollment | undefined,

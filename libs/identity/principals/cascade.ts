@@ -9,10 +9,15 @@ import {
 } from '#libs/contracts';
 import type { Actor } from '#libs/eventing';
 
-/** The key or device that issued something. */
 export interface Issuer {
   readonly kind: 'key' | 'device';
   readonly id: string;
+}
+
+/** Says who set a device's push target or delegation, and at which revision. */
+export interface Provenance {
+  readonly issuer: Issuer | null;
+  readonly epoch: number;
 }
 
 const Cascade = z.object({
@@ -42,7 +47,7 @@ export function revocationEvent<Subject extends Record<string, z.ZodString>>(
   return event(description, z.object({ ...subject, cascade: cascadeField }), alone);
 }
 
-/** A key or a device, as far as its revocation matters to what it issued. */
+/** These facts about a key or a device decide whether what it issued is revoked. */
 export interface Revocable {
   readonly id: string;
   readonly revoked: boolean;
@@ -56,6 +61,11 @@ export function issuerOf(actor: Actor | null): Issuer | null {
   return actor?.kind === 'key' || actor?.kind === 'device'
     ? { kind: actor.kind, id: actor.id }
     : null;
+}
+
+/** Returns the revocation state of a credential that this actor has just issued. */
+export function issuedBy(actor: Actor | null): Omit<Revocable, 'id'> {
+  return { revoked: false, issuer: issuerOf(actor), cascades: [] };
 }
 
 export function sparedBy({ keep, revokerId }: Cascade): readonly string[] {

@@ -20,13 +20,6 @@ export const deployments: Aggregate<Deployment, DeploymentEvent> = {
   evolve: (_, { data }) => data,
 };
 
-export function foundDeployment(
-  deployment: Deployment | undefined,
-  data: Deployment,
-): DeploymentEvent[] {
-  return deployment ? [] : [{ type: 'deployment.founded', data }];
-}
-
 export function assertFoundedWith(key: DeploymentKey, deployment: Deployment | undefined): void {
   if (!deployment || deployment.keyFingerprint === key.fingerprint) return;
   throw new BadSetting(

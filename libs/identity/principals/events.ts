@@ -27,10 +27,7 @@ export const PRINCIPAL_STREAM = declareStream(
     ),
     'principal.budget_set': event(
       "The principal's budget departs from the deployment's in these fields.",
-      {
-        principalId: id,
-        budget: z.object(budgetFields),
-      },
+      { principalId: id, budget: z.object(budgetFields) },
     ),
     'principal.key_issued': event('A key was issued.', { principalId: id, ...NewKey.shape }),
     'principal.key_revoked': revocationEvent('A key was revoked, which is final.', {
@@ -39,11 +36,7 @@ export const PRINCIPAL_STREAM = declareStream(
     }),
     'principal.slug_claimed': event(
       'A device claimed a slug. This replaces the claim of a revoked device.',
-      {
-        principalId: id,
-        slug: z.string(),
-        deviceId: id,
-      },
+      { principalId: id, slug: z.string(), deviceId: id },
     ),
   },
 );

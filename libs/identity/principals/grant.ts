@@ -24,7 +24,7 @@ export interface Grant {
   readonly readings: readonly Reading[];
 }
 
-/** The grant behind one request. */
+/** A caller is the grant behind one request. */
 export interface Caller extends Grant {
   readonly requestId: string;
   /** If the request is traced, this names its span in W3C form. */
@@ -52,7 +52,7 @@ export function authorOf({
   };
 }
 
-/** This serves a request whose needed scopes depend on its content. */
+/** Checks a scope that the route cannot declare, because it depends on the request's content. */
 export function assertHasScope(
   { credential, scopes }: Pick<Grant, 'credential' | 'scopes'>,
   scope: Scope,

@@ -8,14 +8,8 @@ const ID_DIGITS = 24;
 export const ID_PATTERN = `[0-9a-f]{${ID_DIGITS}}`;
 const WHOLE_ID = new RegExp(`^${ID_PATTERN}$`);
 
-let unused = Buffer.alloc(0);
-
 export function newId(): string {
-  // Each call for random bytes has a fixed cost, so we fetch many at once.
-  if (unused.length < ID_DIGITS / 2) unused = randomBytes(256 * ID_DIGITS);
-  const id = unused.toString('hex', 0, ID_DIGITS / 2);
-  unused = unused.subarray(ID_DIGITS / 2);
-  return id;
+  return randomBytes(ID_DIGITS / 2).toString('hex');
 }
 
 /** The same parts always give the same id, which makes creating a thing idempotent. */

@@ -14,10 +14,8 @@ export function mintKey(
   keyId = newId(),
 ): { key: NewKey; token: string } {
   const { token, tokenHash } = mintToken({ kind: 'key', id: keyId, principalId });
-  return {
-    key: { keyId, name, roles: ROLES.filter((role) => roles.includes(role)), tokenHash },
-    token,
-  };
+  const key = { keyId, name, roles: ROLES.filter((role) => roles.includes(role)), tokenHash };
+  return { key, token };
 }
 
 /**

@@ -1,9 +1,10 @@
 import { NotFound, commonScopes, type Role, type Scope } from '#libs/contracts';
-import { Catalogue, type Aggregate, type Recorded } from '#libs/eventing';
+import { Catalogue, Streams, type Aggregate, type Author, type Recorded } from '#libs/eventing';
 import { digestOf } from '#libs/platform/json';
 import type { Budget } from '#libs/settings';
-import { afterRevocation, issuerOf, revocationOf, type Cascade, type Revocable } from './cascade';
+import { afterRevocation, issuedBy, revocationOf, type Cascade, type Revocable } from './cascade';
 import { PRINCIPAL_STREAM, type NewKey, type PrincipalEvent } from './events';
+import { checkedId } from './ids';
 
 export interface Key extends Revocable {
   readonly roles: readonly Role[];
@@ -20,7 +21,7 @@ export interface SlugClaim {
 export interface Principal {
   readonly id: string;
   readonly scopes: readonly Scope[];
-  /** We remember every scope that it ever held, so that one which an admin removed is not given again. */
+  /** These are all the scopes it ever held, so that one an admin removed is not given again. */
   readonly knownScopes: readonly Scope[];
   /** These limits override the deployment's budget. */
   readonly budget: Budget;
@@ -47,25 +48,14 @@ function evolve(
   switch (event.type) {
     case 'principal.scopes_changed': {
       const { scopes } = event.data;
-      return {
-        ...principal,
-        scopes,
-        knownScopes: commonScopes([...principal.knownScopes, ...scopes]),
-      };
+      const knownScopes = commonScopes([...principal.knownScopes, ...scopes]);
+      return { ...principal, scopes, knownScopes };
     }
     case 'principal.budget_set':
       return { ...principal, budget: event.data.budget };
     case 'principal.key_issued': {
       const { keyId: id, roles, agent, tokenHash } = event.data;
-      const key = {
-        id,
-        roles,
-        ...(agent && { agent }),
-        tokenHash,
-        revoked: false,
-        issuer: issuerOf(event.actor),
-        cascades: [],
-      };
+      const key = { id, roles, ...(agent && { agent }), tokenHash, ...issuedBy(event.actor) };
       return { ...principal, keys: [...principal.keys, key] };
     }
     case 'principal.key_revoked':
@@ -88,13 +78,29 @@ export function existingPrincipal(principal: Principal | undefined): Principal {
   return principal;
 }
 
+/** Decides on a principal that must exist, and returns its new state. */
+export async function decideOnPrincipal(
+  streams: Streams,
+  id: string,
+  author: Author,
+  decision: (principal: Principal) => PrincipalEvent[],
+): Promise<Principal> {
+  const { state } = await streams.decide(
+    principals,
+    checkedId(id, 'principal'),
+    author,
+    (current) => decision(existingPrincipal(current)),
+  );
+  return existingPrincipal(state);
+}
+
 /** A principal never exists without a key. */
 export function createPrincipal(
-  principal: Principal | undefined,
-  request: { principalId: string; name: string; scopes: readonly Scope[]; key: NewKey },
+  principalId: string,
+  name: string,
+  scopes: readonly Scope[],
+  key: NewKey,
 ): PrincipalEvent[] {
-  if (principal) return [];
-  const { principalId, name, scopes, key } = request;
   return [
     { type: 'principal.created', data: { principalId, name, scopes: commonScopes(scopes) } },
     { type: 'principal.key_issued', data: { principalId, ...key } },
@@ -148,6 +154,7 @@ export function claimSlug(
   principal: Principal,
   { wanted, deviceId, formerHolder }: { wanted: string; deviceId: string; formerHolder?: string },
 ): PrincipalEvent[] {
+  if (principal.slugs.some((claim) => claim.deviceId === deviceId)) return [];
   const held = new Set(
     principal.slugs.filter((claim) => claim.deviceId !== formerHolder).map(({ slug }) => slug),
   );

@@ -4,17 +4,11 @@ import { ID_PATTERN } from './ids';
 
 const TOKEN = new RegExp(`^tl([kd])_(${ID_PATTERN})_(${ID_PATTERN})_[0-9a-f]{64}$`);
 
-export interface MintedToken {
-  readonly token: string;
-  /** Only this hash is ever stored. */
-  readonly tokenHash: string;
-}
-
-/** A token names its credential, so it leads to its stream without any look-up. */
+/** A token names its credential, so it leads straight to its stream. Only its hash is stored. */
 export function mintToken(
   { kind, id, principalId }: Credential,
   secret = randomBytes(32).toString('hex'),
-): MintedToken {
+): { token: string; tokenHash: string } {
   const prefix = kind === 'key' ? 'tlk' : 'tld';
   const token = `${prefix}_${principalId}_${id}_${secret}`;
   return { token, tokenHash: hash('sha256', token) };

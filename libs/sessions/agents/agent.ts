@@ -45,7 +45,7 @@ export interface AgentVersion {
 export interface Agent {
   /** Version n is at index n - 1. A version never changes, so a session can pin its number. */
   readonly versions: readonly AgentVersion[];
-  /** The model of the last version that was published from the configuration, as opposed to by an admin. */
+  /** This is the model that the configuration, and not an admin, last gave the agent. */
   readonly configuredModel: string | null;
 }
 
@@ -67,7 +67,7 @@ export function publishAgent(
   return [nextVersion(agent, name, definition)];
 }
 
-/** A change of the configured model publishes a new version, which keeps everything else that an admin has set. */
+/** A new configured model makes a new version, which keeps all else that an admin has set. */
 export function configureAgent(
   agent: Agent | undefined,
   { name, model }: { name: string; model: string | undefined },

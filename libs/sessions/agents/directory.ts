@@ -1,22 +1,30 @@
 import { Injectable } from '@nestjs/common';
-import { AGENT_NAME, Invalid, MissingFromLog, type AgentRef } from '#libs/contracts';
-import type { AgentProfile } from '#libs/engine';
+import {
+  AGENT_NAME,
+  Forbidden,
+  Invalid,
+  MissingFromLog,
+  type AgentRef,
+  type Opening,
+} from '#libs/contracts';
+import { Policy, type AgentProfile } from '#libs/engine';
 import { Streams } from '#libs/eventing';
 import { Limits } from '#libs/settings';
-import { AgentVersions } from '../ports';
 import { agents, type AgentVersion } from './agent';
 
+export type Terms = Pick<Opening, 'agent' | 'mode' | 'onDeviceOffline'>;
+export type SessionChoices = Partial<Omit<Terms, 'agent'> & { readonly agent: string }>;
+
 @Injectable()
-export class AgentDirectory extends AgentVersions {
+export class AgentDirectory {
   /** A version never changes, so this cache is never stale. */
   private readonly known = new Map<string, readonly AgentVersion[]>();
 
   constructor(
     private readonly streams: Streams,
     private readonly limits: Limits,
-  ) {
-    super();
-  }
+    private readonly policy: Policy,
+  ) {}
 
   /** Returns the oldest version first, and no versions for an unknown name. */
   async versionsOf(name: string): Promise<readonly AgentVersion[]> {
@@ -46,5 +54,17 @@ export class AgentDirectory extends AgentVersions {
       toolCalls: definition.limits?.toolCallsPerRun ?? this.limits.toolCallsPerRun,
     };
     return { tools, clearance, delegates, mode, onDeviceOffline, limits };
+  }
+
+  /** Returns the terms on which a session would open now. The agent supplies any not chosen. */
+  async termsFor(choices: SessionChoices): Promise<Terms> {
+    const agent = await this.latest(choices.agent ?? 'default');
+    const profile = await this.profileOf(agent);
+    const mode = choices.mode ?? profile.mode ?? 'ask';
+    const onDeviceOffline = choices.onDeviceOffline ?? profile.onDeviceOffline ?? 'wait';
+    const { modes } = this.policy.definition;
+    if (!modes.includes(mode))
+      throw new Forbidden(`The policy forbids the mode ${mode}. Use ${modes.join(' or ')}.`);
+    return { agent, mode, onDeviceOffline };
   }
 }

@@ -1,38 +1,29 @@
 import { randomUUID } from 'node:crypto';
 import { Injectable } from '@nestjs/common';
 import type { DraftWriter, RecordUsage, Transcript, Turn } from '#libs/adapters/model';
-import type { Tokens } from '#libs/contracts';
+import type { SessionEvent, Tokens } from '#libs/contracts';
 import {
   History,
   assistantMessage,
   isShared,
   trustOfAgentIn,
   type Claim,
-  type Run,
   type Session,
 } from '#libs/engine';
 import { newId, originOf } from '#libs/identity';
 import type { Model } from '#libs/settings';
 import { addressOf } from '../addresses';
 import { Drafts } from '../drafts';
-import { ToolPinning } from '../ports';
-import { Runs } from '../runs';
+import { PromptFiles, Recall } from '../ports';
+import { Runs, type ClaimedRun } from '../runs';
 import { timeZoneOf } from '../time-zone';
+import { ToolSets } from '../tools/tool-sets';
 import { Transcripts } from '../transcripts';
 import { BudgetGuard } from '../usage/budget-guard';
 import { costMicrosOf, type Use } from '../usage/ledger';
 import { Meter } from '../usage/meter';
-import { PromptFiles } from './prompt-files';
-import { Recall } from './recall';
 
 const MAX_DEVICES_NAMED = 50;
-
-/** A run, with its session and its worker's claim. */
-export interface ClaimedRun {
-  readonly claim: Claim;
-  readonly session: Session;
-  readonly run: Run;
-}
 
 /** Connects a model's step to the log, the live streams and the ledger. */
 @Injectable()
@@ -40,7 +31,7 @@ export class ModelTurns {
   constructor(
     private readonly runs: Runs,
     private readonly transcripts: Transcripts,
-    private readonly tools: ToolPinning,
+    private readonly tools: ToolSets,
     private readonly drafts: Drafts,
     private readonly recall: Recall,
     private readonly files: PromptFiles,
@@ -59,6 +50,9 @@ export class ModelTurns {
     ]);
     // A summary is written from the one before it, and so may quote the same memories.
     let memoryIds: readonly string[] = [];
+    const store = async (eventFor: (current: Session) => SessionEvent): Promise<void> => {
+      await this.runs.decideUnder(claim, (_, context) => [eventFor(context.session)]);
+    };
     return {
       sessionId: session.id,
       runId: run.id,
@@ -76,26 +70,20 @@ export class ModelTurns {
         return transcript;
       },
       draft: () => this.draft(claim),
-      record: async (event) => {
-        await this.runs.decideUnder(claim, () => [event]);
-      },
-      warn: async ({ code: warning, text: content }) => {
-        await this.runs.decideUnder(claim, (_, { session: { agent, tainted } }) => [
+      record: (event) => store(() => event),
+      warn: ({ code: warning, text: content }) =>
+        store(({ agent, tainted }) =>
           assistantMessage(
             { runId: run.id, agent: agent.name, tainted },
             { messageId: newId(), content, warning },
           ),
-        ]);
-      },
+        ),
       admit: (estimate) => this.admit(claimed, model, estimate, signal),
-      compact: async (summary, keepsFrom) => {
-        await this.runs.decideUnder(claim, (_, current) => [
-          {
-            type: 'session.compacted',
-            data: { summary, trust: trustOfAgentIn(current.session), keepsFrom, memoryIds },
-          },
-        ]);
-      },
+      compact: (summary, keepsFrom) =>
+        store((current) => ({
+          type: 'session.compacted',
+          data: { summary, trust: trustOfAgentIn(current), keepsFrom, memoryIds },
+        })),
     };
   }
 
@@ -105,12 +93,9 @@ export class ModelTurns {
     estimate: Tokens,
     signal: AbortSignal,
   ): Promise<RecordUsage> {
+    const { name, price } = model;
     const priced = (tokens: Tokens): Use =>
-      useOf(claimed, {
-        ...tokens,
-        model: model.name,
-        costMicros: costMicrosOf(tokens, model.price),
-      });
+      useOf(claimed, { ...tokens, model: name, costMicros: costMicrosOf(tokens, price) });
     const requestId = randomUUID();
     const release = await this.budget.reserve(requestId, priced(estimate), model, signal);
     try {
@@ -123,7 +108,7 @@ export class ModelTurns {
     }
   }
 
-  /** Recalled memories are stored after the run's message, so that every later prompt has the same prefix. */
+  /** Memories are stored after the run's message, so that later prompts keep their prefix. */
   private async recallMemories({ claim, session, run }: ClaimedRun): Promise<void> {
     const { revision } = addressOf('run', run.id);
     let message = '';
@@ -171,12 +156,6 @@ export function useOf(
   spent: Tokens & Pick<Use, 'model' | 'costMicros'>,
 ): Use {
   const { principalId, id: sessionId, agent } = session;
-  return {
-    principalId,
-    sessionId,
-    runId: run.id,
-    agent,
-    submitter: originOf(run.submitter),
-    ...spent,
-  };
+  const submitter = originOf(run.submitter);
+  return { principalId, sessionId, runId: run.id, agent, submitter, ...spent };
 }

@@ -1,13 +1,13 @@
 import { Command, CommandHandler, type ICommandHandler } from '@nestjs/cqrs';
 import type { OpenedSession, Opening, Via } from '#libs/contracts';
-import { Policy, openSession } from '#libs/engine';
+import { openSession } from '#libs/engine';
 import { Streams } from '#libs/eventing';
 import { authorOf, derivedId, newId, originOf, sharedDeviceOf, type Caller } from '#libs/identity';
 import { digestOf } from '#libs/platform/json';
 import { sessionIdOfThread } from '../addresses';
-import { AgentVersions, ToolPinning } from '../ports';
+import { AgentDirectory, type SessionChoices } from '../agents/directory';
 import { sessionOf, sessions } from '../session';
-import { termsFor, type SessionChoices } from '../terms';
+import { ToolSets } from '../tools/tool-sets';
 
 export interface SessionRequest extends SessionChoices {
   readonly title?: string;
@@ -15,14 +15,13 @@ export interface SessionRequest extends SessionChoices {
   readonly via?: Via;
 }
 
+type SessionSettings = Omit<Opening, 'sessionId' | 'requestDigest'>;
+
 export class OpenSession extends Command<OpenedSession> {
   constructor(
     readonly caller: Caller,
     readonly request: SessionRequest,
-    /**
-     * A repeat under any of these gets the first session. Only an idempotency key demands the same
-     * request.
-     */
+    /** A repeat with any of these gets the first session. A key also demands the same request. */
     readonly repeat: {
       readonly idempotencyKey?: string;
       readonly threadId?: string;
@@ -37,9 +36,8 @@ export class OpenSession extends Command<OpenedSession> {
 export class OpenSessionHandler implements ICommandHandler<OpenSession> {
   constructor(
     private readonly streams: Streams,
-    private readonly agents: AgentVersions,
-    private readonly tools: ToolPinning,
-    private readonly policy: Policy,
+    private readonly agents: AgentDirectory,
+    private readonly tools: ToolSets,
   ) {}
 
   async execute(command: OpenSession): Promise<OpenedSession> {
@@ -47,7 +45,7 @@ export class OpenSessionHandler implements ICommandHandler<OpenSession> {
     const { credential } = caller;
     const requestDigest = repeat.idempotencyKey === undefined ? null : digestOf(request);
     const id = idFor(command);
-    const opening = { ...(await this.settingsFor(command)), sessionId: id, requestDigest };
+    const opening = { ...(await this.settingsFor(caller, request)), sessionId: id, requestDigest };
     const { state } = await this.streams.begin(
       sessions,
       id,
@@ -55,12 +53,9 @@ export class OpenSessionHandler implements ICommandHandler<OpenSession> {
       (session, { revision }) => openSession(session, opening, revision),
     );
 
-    // These come from the stored session, so that a repeat gets the agent and the tools of the
-    // first answer.
-    const { agent, mode, onDeviceOffline, openingToolSetId } = sessionOf(
-      credential.principalId,
-      state,
-    );
+    // A repeat gets the agent and the tools of the first answer, so we read the stored session.
+    const session = sessionOf(credential.principalId, state);
+    const { agent, mode, onDeviceOffline, openingToolSetId } = session;
     return {
       id,
       title: opening.title,
@@ -72,16 +67,12 @@ export class OpenSessionHandler implements ICommandHandler<OpenSession> {
     };
   }
 
-  private async settingsFor({
-    caller,
-    request,
-  }: OpenSession): Promise<Omit<Opening, 'sessionId' | 'requestDigest'>> {
-    const terms = termsFor(request, this.agents, this.policy);
+  private async settingsFor(caller: Caller, request: SessionRequest): Promise<SessionSettings> {
+    const terms = this.agents.termsFor(request);
     const sharedDeviceId = sharedDeviceOf(caller);
     const isShared = sharedDeviceId !== undefined || request.shared;
     const audience = { isForProgram: request.via !== undefined, isShared };
-    // The terms are not awaited first, so that the agent and the devices are read in one check of
-    // the store.
+    // We do not await the terms first, so one check of the store reads the agent and the devices.
     const toolSetId = await this.tools.pin(
       caller,
       terms.then((it) => ({ ...it, ...audience })),

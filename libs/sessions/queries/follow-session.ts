@@ -16,15 +16,11 @@ import { endingOf } from '#libs/engine';
 import { Following, Streams, nextRevision, type Envelope, type Pacing } from '#libs/eventing';
 import { checkedId } from '#libs/identity';
 import { Drafts } from '../drafts';
-import { sessionEvents } from '../events';
-import { MemoryQuotes } from '../memory-quotes';
-import { sessionOf, sessions } from '../session';
+import { MemoryQuotes } from '../ports';
+import { sessionEvents, sessionOf, sessions } from '../session';
 import { Watchers } from '../watchers';
 
-/**
- * Follows a session's events from a revision on, with no gap or repeat. Drafts join once the events
- * have caught up.
- */
+/** Follows a session's events with no gap or repeat. Drafts join once the history is read. */
 export class FollowSession extends Query<Observable<Envelope | Draft>> {
   constructor(
     readonly principalId: string,

@@ -1,8 +1,7 @@
 import { Query, QueryHandler, type IQueryHandler } from '@nestjs/cqrs';
 import type { MessageView } from '#libs/contracts';
 import { Reader, Streams, type Listing, type PageRequest } from '#libs/eventing';
-import { checkedId } from '#libs/identity';
-import { sessionOf, sessions } from '../session';
+import { loadSession } from '../session';
 import { Transcripts } from '../transcripts';
 
 export class ListMessages extends Query<Listing<MessageView>> {
@@ -24,8 +23,7 @@ export class ListMessagesHandler implements IQueryHandler<ListMessages> {
   ) {}
 
   async execute({ principalId, sessionId, page }: ListMessages): Promise<Listing<MessageView>> {
-    const { state } = await this.streams.load(sessions, checkedId(sessionId, 'session'));
-    const session = sessionOf(principalId, state);
+    const session = await loadSession(this.streams, principalId, sessionId);
     const pager = this.reader.pager(`messages of ${session.id}`, page);
     return pager.take(
       this.messages(session.id, pager.fromRevision),
@@ -38,22 +36,11 @@ export class ListMessagesHandler implements IQueryHandler<ListMessages> {
     sessionId: string,
     from: number,
   ): AsyncIterable<{ revision: number; message: MessageView }> {
-    for await (const event of this.transcripts.read(sessionId, from)) {
-      if (event.type !== 'message.added') continue;
-      const {
-        messageId: id,
-        role,
-        content,
-        trust,
-        origin,
-        runId,
-        attachments,
-        warning,
-      } = event.data;
-      yield {
-        revision: event.revision,
-        message: { id, role, content, trust, origin, attachments, warning, runId, at: event.at },
-      };
+    for await (const { type, data, revision, at } of this.transcripts.read(sessionId, from)) {
+      if (type !== 'message.added') continue;
+      const { messageId: id, role, content, trust, origin, runId, attachments, warning } = data;
+      const message = { id, role, content, trust, origin, attachments, warning, runId, at };
+      yield { revision, message };
     }
   }
 }

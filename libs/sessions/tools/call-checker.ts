@@ -4,10 +4,10 @@ import {
   Policy,
   approvalFor,
   authorize,
-  invalidArguments,
   circumstancesOf,
-  coreResult,
+  invalidArguments,
   requestersOf,
+  unavailable,
   type Assessment,
   type Call,
   type Run,
@@ -17,14 +17,11 @@ import { SchemaChecker } from '#libs/engine/schemas';
 import { Streams } from '#libs/eventing';
 import { Grants, devices } from '#libs/identity';
 import type { JsonObject } from '#libs/platform/json';
-import { AgentVersions } from '../ports';
+import { AgentDirectory } from '../agents/directory';
 import { Transcripts } from '../transcripts';
 import { ToolSets } from './tool-sets';
 
-/**
- * Gathers the facts for the engine's pipeline: it resolves, validates and authorizes calls, and
- * writes nothing.
- */
+/** Resolves, validates and authorizes calls for the engine's pipeline. It writes nothing. */
 @Injectable()
 export class CallChecker {
   constructor(
@@ -32,7 +29,7 @@ export class CallChecker {
     private readonly transcripts: Transcripts,
     private readonly toolSets: ToolSets,
     private readonly grants: Grants,
-    private readonly agents: AgentVersions,
+    private readonly agents: AgentDirectory,
     private readonly schemas: SchemaChecker,
     private readonly policy: Policy,
   ) {}
@@ -51,8 +48,7 @@ export class CallChecker {
       approval: approvalFor(run, call.id),
     }));
 
-    // A call with an approval or a dispatch has passed validation before, and its arguments cannot
-    // change.
+    // A call with an approval or a dispatch was validated before, and its arguments are fixed.
     const uses = resolved.flatMap(({ call, tool, args, approval }) =>
       tool && !call.dispatch && !approval ? { call, schema: tool.inputSchema, args } : [],
     );
@@ -69,15 +65,15 @@ export class CallChecker {
         if (!tool) return { call, rejection: NOT_PINNED };
         if (problem) return { call, rejection: invalidArguments(problem) };
 
-        const host: Credential | null = tool.device && {
+        const lender: Credential | null = tool.device && {
           kind: 'device',
           id: tool.device.id,
           principalId: session.principalId,
         };
         const [requesters, device, executor, approver] = await Promise.all([
           Promise.all(requestersOf(run).map(grantOf)),
-          host ? deviceOf(host) : undefined,
-          host ? grantOf(host) : undefined,
+          lender ? deviceOf(lender) : undefined,
+          lender ? grantOf(lender) : undefined,
           approval?.resolvedBy ? grantOf(approval.resolvedBy) : undefined,
         ]);
         const use = { tool, arguments: args as JsonObject };
@@ -127,8 +123,7 @@ function oncePerId<T>(read: (credential: Credential) => T): (credential: Credent
   };
 }
 
-const NOT_PINNED = coreResult(
-  'unavailable',
+const NOT_PINNED = unavailable(
   'tool.not_registered',
   'This session has no such tool. It sees those that were attached, and within scope, when it opened or last refreshed its tools.',
 );

@@ -10,14 +10,14 @@ import {
   type McpTool,
 } from '#libs/adapters/mcp';
 import type { CallResult, Scope, Tool } from '#libs/contracts';
-import { coreResult, resultOf, serverTool } from '#libs/engine';
+import { resultOf, serverTool, toolError, unavailable } from '#libs/engine';
 import { SchemaChecker } from '#libs/engine/schemas';
 import { Inspection } from '#libs/identity';
 import { SharedChecks, atMost } from '#libs/platform/concurrency';
 import { MAX_DEPTH, depthOf, parseJson, type Json } from '#libs/platform/json';
 import { Log, messageOf } from '#libs/platform/logging';
 import { CoreSecrets, Settings, inTurn, redacted, redactorFor } from '#libs/settings';
-import { LargeOutputs } from './large-outputs';
+import { LargeOutputs } from '../ports';
 import { Unanswered, type Invocation, type Performer } from './performer';
 
 /** A session that opens waits this long for a server's first list, and for a fresh one. */
@@ -65,10 +65,7 @@ export class McpServers implements Performer, OnModuleDestroy {
     await Promise.all([...this.sources.values()].map(({ server }) => server.stop()));
   }
 
-  /**
-   * With `scopes`, only the servers that they cover are asked. An unreachable server has its last
-   * known tools.
-   */
+  /** Asks the servers that `scopes` cover, or all. An unreachable one keeps its last tools. */
   async discover(scopes?: readonly Scope[]): Promise<Tool[]> {
     const wanted = [...this.sources.values()].filter(
       ({ server }) => scopes?.some((scope) => scope.startsWith(`mcp.${server.name}.`)) ?? true,
@@ -86,20 +83,11 @@ export class McpServers implements Performer, OnModuleDestroy {
     return (await Promise.all(lists)).flat();
   }
 
-  async perform({
-    session,
-    tool,
-    arguments: args,
-    signal,
-    progress,
-  }: Invocation): Promise<CallResult> {
+  async perform(invocation: Invocation): Promise<CallResult> {
+    const { session, tool, arguments: args, signal, progress } = invocation;
     const source = tool.server && this.sources.get(tool.server.name);
     if (!source)
-      return coreResult(
-        'unavailable',
-        'tool.not_registered',
-        'The core no longer has this MCP server.',
-      );
+      return unavailable('tool.not_registered', 'The core no longer has this MCP server.');
     const { server, redact } = source;
     try {
       this.guard.check(tool.effect, args);
@@ -112,14 +100,11 @@ export class McpServers implements Performer, OnModuleDestroy {
       const origin = { kind: 'mcp', id: server.name } as const;
       return await this.outputs.keep(session, origin, storable(output, redact));
     } catch (error) {
-      if (error instanceof MarkerRefused) return coreResult('failed', 'tool.error', error.message);
+      if (error instanceof MarkerRefused) return toolError(error.message);
       const why = redact(messageOf(error));
-      if (error instanceof ServerUnreachable)
-        return coreResult('unavailable', 'tool.server_unreachable', why);
-      if (error instanceof ToolChanged)
-        return coreResult('unavailable', 'tool.not_registered', why);
-      // The cause is left out, because it may quote the server and would not be labelled as
-      // untrusted.
+      if (error instanceof ServerUnreachable) return unavailable('tool.server_unreachable', why);
+      if (error instanceof ToolChanged) return unavailable('tool.not_registered', why);
+      // We leave out the cause, which may quote the server without the label for untrusted text.
       if (error instanceof AnswerLost || signal.aborted)
         throw new Unanswered('The MCP server gave no answer.');
       return resultOf({ ok: false, error: why });

@@ -12,12 +12,19 @@ import {
   type ToolSetEvent,
   type ToolView,
 } from '#libs/contracts';
-import { Policy, classified, deviceTool, matchesAny } from '#libs/engine';
+import {
+  Policy,
+  builtInTools,
+  classified,
+  deviceTool,
+  isShared,
+  matchesAny,
+  type Session,
+} from '#libs/engine';
 import { Catalogue, Leases, Streams, type Aggregate } from '#libs/eventing';
 import type { Grant } from '#libs/identity';
 import { digestOf, jsonBytes } from '#libs/platform/json';
-import { AgentVersions, ToolPinning, type PinTerms, type Pinned } from '../ports';
-import { BuiltIns } from './built-ins';
+import { AgentDirectory } from '../agents/directory';
 import { McpServers } from './mcp-servers';
 
 /** A device that has been away for longer is more likely gone than asleep. */
@@ -40,60 +47,55 @@ export interface OfferingDevice {
   readonly lastSeenAt: string | null;
 }
 
-/**
- * Lists a principal's active devices in a stable order. It may return the same array until they
- * change.
- */
+/** Lists a principal's active devices in a stable order, as the same array until they change. */
 export abstract class DeviceOffers {
   abstract of(principalId: string): Promise<readonly OfferingDevice[]>;
 }
 
+interface PinTerms extends Pick<Session, 'onDeviceOffline'> {
+  readonly isForProgram?: boolean;
+  readonly isShared?: boolean;
+}
+
 @Injectable()
-export class ToolSets extends ToolPinning {
+export class ToolSets {
   /** A tool set never changes, so a cached one needs no check of the store. */
   private readonly known = new LRUCache<string, readonly Tool[]>({
     maxSize: 32 * 1024 * 1024,
     sizeCalculation: jsonBytes,
   });
 
-  /**
-   * This caches the last pin for each list of devices, since computing the digest is most of
-   * opening a session.
-   */
+  /** Caches the last pin for each list of devices, since its digest is costly to compute. */
   private readonly latest = new WeakMap<object, { inputs: readonly unknown[]; id: string }>();
 
   constructor(
     private readonly streams: Streams,
-    private readonly builtIns: BuiltIns,
+
     private readonly offers: DeviceOffers,
     private readonly servers: McpServers,
-    private readonly agents: AgentVersions,
+    private readonly agents: AgentDirectory,
     private readonly leases: Leases,
     private readonly policy: Policy,
-  ) {
-    super();
-  }
+  ) {}
 
+  /** Stores the set of tools that the opener may be offered now, and returns its id. */
   async pin(opener: Grant, terms: PinTerms | Promise<PinTerms>): Promise<string> {
     const { principalId } = opener.credential;
-    const [{ onDeviceOffline, isForProgram, isShared }, devices, served] = await Promise.all([
-      terms,
-      this.offers.of(principalId),
-      this.servers.discover(opener.scopes),
-    ]);
+    const [{ onDeviceOffline, isForProgram, isShared: shared }, devices, served] =
+      await Promise.all([terms, this.offers.of(principalId), this.servers.discover(opener.scopes)]);
     const lending = devices.filter(
       (device) => device.isAttached || (onDeviceOffline === 'wait' && isAsleep(device)),
     );
     const lenders = lending.map(({ id }) => id).join();
-    const inputs = [opener.scopes.join(), lenders, isForProgram, isShared, ...served];
+    const inputs = [opener.scopes.join(), lenders, isForProgram, shared, ...served];
     const latest = this.latest.get(devices);
     if (latest && isDeepStrictEqual(latest.inputs, inputs)) return latest.id;
 
-    const builtIn = this.builtIns.tools.filter(({ alwaysAsks }) => !alwaysAsks || isForProgram);
+    const builtIn = builtInTools().filter(({ alwaysAsks }) => !alwaysAsks || isForProgram);
     const tools = [
       ...[...builtIn, ...served].filter(this.within(opener.scopes)),
       ...lending.flatMap((device) => this.lentTo(opener, device)),
-    ].filter(({ personal }) => !(personal && isShared));
+    ].filter(({ personal }) => !(personal && shared));
 
     const id = digestOf({ principalId, tools });
     if (!this.known.has(id)) {
@@ -117,7 +119,8 @@ export class ToolSets extends ToolPinning {
     return tools;
   }
 
-  async describe({ toolSetId, agent }: Pinned): Promise<ToolView[]> {
+  /** Returns the tools of the set that the agent enables. */
+  async describe({ toolSetId, agent }: Pick<Session, 'toolSetId' | 'agent'>): Promise<ToolView[]> {
     const [tools, profile] = await Promise.all([
       this.read(toolSetId),
       this.agents.profileOf(agent),
@@ -134,10 +137,8 @@ export class ToolSets extends ToolPinning {
       }));
   }
 
-  async asleep(
-    { toolSetId, principalId }: Pinned & { readonly principalId: string },
-    among: 'all' | 'pinned',
-  ): Promise<string[]> {
+  /** Returns the slugs of the sleeping devices that lend tools: all, or only those in the set. */
+  async asleep({ toolSetId, principalId }: Session, among: 'all' | 'pinned'): Promise<string[]> {
     const [pinned, devices] = await Promise.all([
       this.read(toolSetId),
       this.offers.of(principalId),
@@ -150,7 +151,8 @@ export class ToolSets extends ToolPinning {
       .flatMap(({ slug, isAttached }) => (isAttached ? [] : slug));
   }
 
-  async compare(session: Pinned & Pick<PinTerms, 'isShared'>, viewer: Grant): Promise<Pin> {
+  /** Returns the session's tools, and what a refresh by this viewer would add. */
+  async compare(session: Session, viewer: Grant): Promise<Pin> {
     const [pinned, profile, devices] = await Promise.all([
       this.read(session.toolSetId),
       this.agents.profileOf(session.agent),
@@ -161,7 +163,7 @@ export class ToolSets extends ToolPinning {
     const attached = devices.filter(({ isAttached }) => isAttached);
     const unseenDevices = attached.flatMap((device) => {
       const unseen = this.lentTo(viewer, device).filter(
-        (tool) => !bindings.has(bindingOf(tool)) && !(tool.personal && session.isShared),
+        (tool) => !bindings.has(bindingOf(tool)) && !(tool.personal && isShared(session)),
       );
       const tools = unseen
         .map(({ name }) => name)

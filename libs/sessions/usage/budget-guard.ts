@@ -6,25 +6,22 @@ import { Leases } from '#libs/eventing';
 import { SharedChecks } from '#libs/platform/concurrency';
 import type { Model } from '#libs/settings';
 import { MICROS, type Use } from './ledger';
-import { Meter, type DailyLimits, type BudgetStatus } from './meter';
+import { Meter, type BudgetStatus, type DailyLimits } from './meter';
 import { Reservations, type Amount, type Reservation } from './reservations';
-import { hasRoomBehind, missingPriceMessage, whyUsedUp } from './budget-rules';
 
 /** This many tokens are reserved for a reply whose length is not limited by a setting. */
 const LONG_REPLY_TOKENS = 32_768;
 
-/** An outside agent's model is not known before its step, which reserves this share of a cost budget. */
+/** An outside agent's model is unknown, so its step reserves this share of a cost budget. */
 const OUTSIDE_COST_SHARE = 0.1;
 
-/** Waiting requests also poll, because no notification reports an expired lease or a raised budget. */
+/** Waiting requests also poll, since nothing announces a lapsed lease or a raised budget. */
 const POLL_MS = 1000;
 
 /** Releases a reservation, once its actual usage has been recorded. */
 type Release = () => Promise<void>;
 
-const NOTHING_TO_RELEASE: Release = () => Promise.resolve();
-
-/** Lets requests run concurrently only if the budget would also have allowed them one after another. */
+/** Lets requests run concurrently only if the budget would allow them one after another. */
 @Injectable()
 export class BudgetGuard {
   private readonly checks = new SharedChecks<{ queue: Map<string, Amount> } & BudgetStatus>();
@@ -48,16 +45,12 @@ export class BudgetGuard {
     signal: AbortSignal,
   ): Promise<Release> {
     const limits = await this.meter.limitsOf(principalId);
-    if (!isLimited(limits)) return NOTHING_TO_RELEASE;
+    if (!isLimited(limits)) return () => Promise.resolve();
     if (limits.dailyCost !== null && !model.price)
       throw new AgentFailure('model.no_price', missingPriceMessage(model.name));
 
-    const reservation = {
-      id,
-      principalId,
-      holder: this.leases.nodeId,
-      ...worstCaseOf(model, inputTokens),
-    };
+    const holder = this.leases.nodeId;
+    const reservation = { id, principalId, holder, ...worstCaseOf(model, inputTokens) };
     const { released } = this.reservations;
     try {
       await this.reservations.add(reservation);
@@ -73,31 +66,26 @@ export class BudgetGuard {
     }
   }
 
-  /** Reserves for an outside agent's step, until the holder's lease ends. It returns false instead of waiting. */
+  /** Reserves for an outside agent's step until the holder's lease ends, and never waits. */
   async tryReserve(principalId: string, holder: string): Promise<boolean> {
     const limits = await this.meter.limitsOf(principalId);
     if (!isLimited(limits)) return true;
     const costMicros = Math.ceil((limits.dailyCost ?? 0) * MICROS * OUTSIDE_COST_SHARE);
-    const reservation = {
-      id: randomUUID(),
-      principalId,
-      holder,
-      tokens: LONG_REPLY_TOKENS,
-      costMicros,
-    };
+    const id = randomUUID();
+    const reservation = { id, principalId, holder, tokens: LONG_REPLY_TOKENS, costMicros };
     let isAdmitted = false;
     try {
       await this.reservations.add(reservation);
       isAdmitted = await this.admits(reservation);
       return isAdmitted;
     } finally {
-      if (!isAdmitted) await this.reservations.release(reservation.id);
+      if (!isAdmitted) await this.reservations.release(id);
     }
   }
 
   private async admits(reservation: Reservation): Promise<boolean> {
     const { id, principalId } = reservation;
-    // A request is recorded before its reservation is released, so in this order one of the two reads counts it.
+    // A request is recorded before its reservation is released, so one of these reads counts it.
     const { queue, budget, open } = await this.checks.run(principalId, async () => ({
       queue: await this.reservations.amountsAhead(principalId),
       ...(await this.meter.statusOf(principalId)),
@@ -135,4 +123,26 @@ function worstCaseOf(
     tokens: inputTokens + outputTokens,
     costMicros: Math.ceil(inputTokens * Math.max(input, cacheWrite) + outputTokens * output),
   };
+}
+
+/** Says why the principal may make no further request today, if that is so. */
+function whyUsedUp(budget: BudgetView): string | undefined {
+  const { dailyTokens, dailyCost, spentTokens, spentCost } = budget;
+  const remedy = 'It is reset at midnight UTC, and an admin can raise it.';
+  if (dailyTokens !== null && spentTokens >= dailyTokens)
+    return `Today's budget is used up: ${spentTokens} of ${dailyTokens} tokens. ${remedy}`;
+  if (dailyCost !== null && spentCost >= dailyCost)
+    return `Today's budget is used up: a cost of ${spentCost} of ${dailyCost}. ${remedy}`;
+  return undefined;
+}
+
+/** Tells whether any budget is left even if the requests ahead use all that they have reserved. */
+function hasRoomBehind(ahead: Amount, budget: BudgetView): boolean {
+  const spentTokens = budget.spentTokens + ahead.tokens;
+  const spentCost = budget.spentCost + ahead.costMicros / MICROS;
+  return !whyUsedUp({ ...budget, spentTokens, spentCost });
+}
+
+export function missingPriceMessage(model: string): string {
+  return `A cost budget cannot count ${model}, which has no price. Give it one under "models" in the configuration (0 if it is free), or budget tokens instead.`;
 }

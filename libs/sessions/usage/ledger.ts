@@ -15,7 +15,7 @@ import type { Price } from '#libs/settings';
 /** Costs are whole millionths of the currency, so that their sums are exact. */
 export const MICROS = 1_000_000;
 
-/** What one request to a model used. */
+/** A use says what one request to a model consumed. */
 const Use = z.object({
   principalId: id,
   sessionId: id,
@@ -62,7 +62,7 @@ export interface Spent {
   readonly tokens: number;
   readonly costMicros: number;
   readonly lastStepIds: readonly string[];
-  /** Holds the estimate of each open request, by its id. The estimate is recorded if the request's node is lost. */
+  /** This maps each open request to the estimate that is recorded if its node is lost. */
   readonly open: Readonly<Record<string, Use & { readonly day: string }>>;
 }
 
@@ -82,11 +82,10 @@ export const ledgers: Aggregate<Spent, UsageEvent> = {
 };
 
 function evolve(spent: Spent = NOTHING_SPENT, { type, data }: UsageEvent): Spent {
-  if (type === 'usage.begun')
-    return {
-      ...spent,
-      open: { ...spent.open, [data.requestId]: { ...data.estimate, day: data.day } },
-    };
+  if (type === 'usage.begun') {
+    const estimate = { ...data.estimate, day: data.day };
+    return { ...spent, open: { ...spent.open, [data.requestId]: estimate } };
+  }
   const { [data.requestId ?? '']: _, ...open } = spent.open;
   if (type === 'usage.waived') return { ...spent, open };
   const { tokens, costMicros, lastStepIds } = spent;

@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import type { BudgetView } from '#libs/contracts';
-import { Leases, Streams, type Actor } from '#libs/eventing';
+import { Leases, Streams, type Actor, type Decision } from '#libs/eventing';
 import { existingPrincipal, principals } from '#libs/identity';
 import { Log } from '#libs/platform/logging';
 import { Settings } from '#libs/settings';
@@ -20,7 +20,7 @@ const RETRY_MS = 1000;
 
 export type DailyLimits = Pick<BudgetView, 'dailyTokens' | 'dailyCost'>;
 
-/** Today's budget, and the requests that it does not count yet. */
+/** This holds today's budget, and the open requests that it does not count yet. */
 export interface BudgetStatus {
   readonly budget: BudgetView;
   readonly open: Spent['open'];
@@ -38,18 +38,10 @@ export class Meter {
 
   /** Records the step of an outside agent, whose usage the core learns only afterwards. */
   async record(use: Use, actor: Actor): Promise<void> {
-    const { principalId, runId } = use;
-    const day = today();
-    const author = { actor, principalId, correlationId: runId, causationId: null };
-    await this.streams.decide(
-      ledgers,
-      ledgerIdOf({ principalId, day }),
-      author,
-      (spent): UsageEvent[] =>
-        spent?.lastStepIds.includes(use.stepId ?? '')
-          ? []
-          : [{ type: 'usage.recorded', data: { ...use, day } }],
-    );
+    const data = { ...use, day: today() };
+    const recordOnce: Decision<Spent, UsageEvent> = (spent) =>
+      spent?.lastStepIds.includes(use.stepId ?? '') ? [] : [{ type: 'usage.recorded', data }];
+    await this.decide(data, use.runId, recordOnce, actor);
   }
 
   /** Stores the estimate before the request is sent, so that no crash can leave it uncounted. */
@@ -67,7 +59,7 @@ export class Meter {
     }
   }
 
-  /** This never throws, and retries in the background, because no other node ends the requests of a live node. */
+  /** Retries in the background instead of throwing, since no other node would end the request. */
   async end(request: RequestRef, runId: string, used: Use | undefined): Promise<void> {
     try {
       await this.decide(request, runId, (spent) => endRequest(spent, request, used));
@@ -104,23 +96,17 @@ export class Meter {
       this.streams.load(ledgers, ledgerIdOf({ principalId, day })),
     ]);
     const { tokens: spentTokens, costMicros, open } = spent;
-    return {
-      budget: { principalId, day, ...limits, spentTokens, spentCost: costMicros / MICROS },
-      open,
-    };
+    const budget = { principalId, day, ...limits, spentTokens, spentCost: costMicros / MICROS };
+    return { budget, open };
   }
 
   private async decide(
-    { principalId, day }: RequestRef,
+    { principalId, day }: Omit<RequestRef, 'requestId'>,
     runId: string,
-    decision: (spent: Spent | undefined) => UsageEvent[],
+    decision: Decision<Spent, UsageEvent>,
+    actor = this.leases.actor,
   ): Promise<void> {
-    const author = {
-      actor: this.leases.actor,
-      principalId,
-      correlationId: runId,
-      causationId: null,
-    };
+    const author = { actor, principalId, correlationId: runId, causationId: null };
     await this.streams.decide(ledgers, ledgerIdOf({ principalId, day }), author, decision);
   }
 }

@@ -14,11 +14,11 @@ export interface Amount {
 export interface Reservation extends Amount {
   readonly id: string;
   readonly principalId: string;
-  /** The node or outside agent that holds it. The reservation expires with the holder's lease. */
+  /** This node or outside agent holds the reservation, which expires with its lease. */
   readonly holder: string;
 }
 
-/** A queue of reservations for each principal, shared by all nodes. */
+/** Keeps a queue of reservations for each principal, which all nodes share. */
 @Injectable()
 export class Reservations {
   readonly released = new Wakeup();
@@ -67,7 +67,7 @@ export class Reservations {
     return new Map(rows.map(({ id, ...ahead }) => [id, ahead]));
   }
 
-  /** This never throws, and retries in the background, because a leftover row would count while its node lives. */
+  /** Retries in the background instead of throwing, since a leftover row would keep counting. */
   async release(id: string): Promise<void> {
     try {
       await this.database.query(

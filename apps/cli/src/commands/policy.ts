@@ -4,6 +4,7 @@ import type { Policy } from '#libs/engine';
 import type { JsonObject } from '#libs/platform/json';
 import { connect } from '../connection';
 import { tableOf } from '../output';
+import { checkRulesOf } from '../policy-rules';
 import type { Command } from './command';
 import { jsonObject } from './options';
 
@@ -73,7 +74,9 @@ async function byFile(name: string, args: JsonObject, options: ExplainOptions): 
 async function policyIn(file: string | undefined, setting = file): Promise<Policy> {
   const { readConfig } = await import('#libs/settings');
   const { CHANNELS } = await import('#libs/adapters/channels');
-  return readConfig(CHANNELS, file, setting).policy;
+  const config = readConfig(CHANNELS, file, setting);
+  await checkRulesOf(config);
+  return config.policy;
 }
 
 function describe({ verdict, layer, layers, effect, mode, policyVersion }: Judgement): string {

@@ -6,6 +6,7 @@ import type { JsonOption, Output } from '../output';
 import { Teardown } from '../server/teardown';
 import { interruption } from '../signals';
 import { oneLine, say } from '../terminal';
+import { checkRulesOf } from '../policy-rules';
 import { failed, skipped, type Check, type CheckContext, type Facts, type Finding } from './check';
 import { CHECKS, settingsCheck } from './checks';
 
@@ -43,6 +44,7 @@ async function runChecks(timeoutMs: number, signal: AbortSignal, report: Report)
   let settings: Settings;
   try {
     settings = new Settings(new Environment(), CHANNELS);
+    await checkRulesOf(settings);
   } catch (error) {
     report(settingsCheck, failed(messageOf(error), settingsCheck.cure));
     for (const check of CHECKS.slice(1))

@@ -1,4 +1,5 @@
-import type { Finding, ProjectionStatus } from '#libs/eventing';
+import type { ProjectionView } from '#libs/contracts';
+import type { Finding } from '#libs/eventing';
 import { pause } from '#libs/platform/concurrency';
 import { listing, type JsonOption, type Output } from '../output';
 import { PhaseBars } from '../progress';
@@ -19,7 +20,7 @@ export async function status(): Promise<Output> {
   });
 }
 
-function describeRebuild({ rebuild }: ProjectionStatus): string {
+function describeRebuild({ rebuild }: ProjectionView): string {
   if (!rebuild) return '';
   if (rebuild.error) return 'failed';
   return `${Math.floor(rebuild.share * 100)}% of version ${rebuild.version}`;

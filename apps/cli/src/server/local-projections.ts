@@ -1,5 +1,6 @@
 import { once } from 'node:events';
 import { existsSync } from 'node:fs';
+import type { ProjectionView } from '#libs/contracts';
 import {
   ProjectionControl,
   Projector,
@@ -7,7 +8,6 @@ import {
   Rebuilder,
   prepareReadModels,
   type Finding,
-  type ProjectionStatus,
 } from '#libs/eventing';
 import { Background } from '#libs/platform/concurrency';
 import { BadSetting } from '#libs/settings';
@@ -18,7 +18,7 @@ import { openStorage } from './storage';
 /** Controls the read models, either through a server or on this machine's own stores. */
 export interface Projections {
   readonly isLocal: boolean;
-  status(): Promise<readonly ProjectionStatus[]>;
+  status(): Promise<readonly ProjectionView[]>;
   rebuild(name: string | undefined): Promise<void>;
   compare(name: string | undefined, tell: (finding: Finding) => void): Promise<void>;
 }

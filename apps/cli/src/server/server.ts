@@ -64,6 +64,7 @@ export async function startServer(
   log: Log,
   teardown: Teardown,
 ): Promise<RunningNode> {
+  settings.checkRules();
   const tracing = await Tracing.start(settings.tracing);
   teardown.add(() => tracing.stop());
   const storage = await openStorage(settings, log, teardown);

@@ -10,14 +10,7 @@ import {
   type UnstartedFrame,
 } from '#libs/contracts';
 import { KeyedMutex } from '#libs/platform/concurrency';
-import {
-  RecheckCall,
-  ConfirmCall,
-  RecordResult,
-  RecordUnstarted,
-  addressOf,
-  type Drafts,
-} from '#libs/sessions';
+import { ConfirmCall, RecheckCall, RecordResult, addressOf, type Drafts } from '#libs/sessions';
 import type { LinkRouter } from './link-router';
 import type { LinkSocket } from './link-socket';
 
@@ -95,11 +88,7 @@ export class CallRelay {
   async answer(frame: ResultFrame | UnstartedFrame): Promise<void> {
     const call = this.calls.get(frame.callId);
     if (call) call.isHeld = false;
-    const record =
-      frame.type === 'result'
-        ? new RecordResult(this.device, frame)
-        : new RecordUnstarted(this.device, frame);
-    await this.commands.execute(record).catch((error: unknown) => {
+    await this.commands.execute(new RecordResult(this.device, frame)).catch((error: unknown) => {
       if (!(error instanceof NotFound)) throw error;
       if (!this.ended.has(frame.callId))
         throw new Invalid('frame.callId: no such call was sent to this device.');

@@ -12,7 +12,7 @@ import {
   type Mode,
   type OfflineChoice,
 } from '#libs/contracts';
-import { clearance, toolPattern } from '#libs/engine';
+import { clearance, matchablePattern } from '#libs/engine';
 import type { Listing } from '#libs/eventing';
 import type { Caller } from '#libs/identity';
 import { GetAgent, PublishAgent, type AgentRequest } from '#libs/sessions';
@@ -41,7 +41,7 @@ class NewAgent {
   @Text({ optional: true, maxLength: 200_000 })
   instructions?: string;
 
-  @Conforms(z.array(toolPattern).max(256), {
+  @Conforms(z.array(matchablePattern).max(256), {
     optional: true,
     description: 'The tools that it enables, with `*` for anything. All by default.',
   })

@@ -1,6 +1,5 @@
 import type { LanguageModelV3FilePart, LanguageModelV3Message } from '@ai-sdk/provider';
-import type { Attachment, Trust } from '#libs/contracts';
-import { textOf } from '#libs/engine';
+import { textOf, type Attachment, type Trust } from '#libs/contracts';
 import type { Entry } from '../conversation';
 import { IMAGE_TOKENS, beginningOf, tokensIn } from '../tokens';
 import type { Toolset } from '../tools/toolset';

@@ -1,5 +1,4 @@
-import type { CallView } from '#libs/contracts';
-import { textOf } from '#libs/engine';
+import { textOf, type CallView } from '#libs/contracts';
 import { isJsonObject } from '#libs/platform/json';
 import { cut, tokensIn } from '../tokens';
 import { SEARCH_TOOLS } from '../tools/toolset';

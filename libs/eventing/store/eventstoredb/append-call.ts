@@ -81,7 +81,7 @@ export class AppendCall {
   };
 }
 
-/** The request has no deadline, which would depend on the clocks. The server's write timeout applies. */
+/** A deadline would depend on the clocks, so only the server's write timeout applies. */
 function requestFor(stream: string, events: EventData[], expected: Expected): BatchAppendReq {
   const options = new BatchAppendReq.Options().setStreamIdentifier(
     new StreamIdentifier().setStreamName(Buffer.from(stream)),
@@ -95,13 +95,8 @@ function requestFor(stream: string, events: EventData[], expected: Expected): Ba
     .setIsFinal(true);
 }
 
-function messageFor({
-  id,
-  type,
-  contentType,
-  data,
-  metadata,
-}: EventData): BatchAppendReq.ProposedMessage {
+function messageFor(event: EventData): BatchAppendReq.ProposedMessage {
+  const { id, type, contentType, data, metadata } = event;
   const message = new BatchAppendReq.ProposedMessage()
     .setId(new UUID().setString(id))
     .setData(data instanceof Uint8Array ? data : Buffer.from(JSON.stringify(data)));

@@ -8,6 +8,7 @@ import {
   StreamDeletedError,
   TimeoutError,
   eventTypeFilter,
+  jsonEvent,
   type EventData,
   type EventStoreDBClient,
   type ReadAllOptions,
@@ -45,15 +46,16 @@ export class Connection {
     });
   }
 
+  /** Appends an event of our own bookkeeping, wherever the stream ends. */
+  async note(stream: string, type: string, data: Record<string, unknown> = {}): Promise<void> {
+    await this.append(stream, [jsonEvent({ type: `throughline.${type}`, data })], 'any');
+  }
+
   /** A stream that does not exist has no events. */
   readStream(stream: string, options: ReadStreamOptions, visit: Visitor): Promise<void> {
+    const request = { ...options, ...ON_LEADER };
     return this.call((client, heard) =>
-      consume(
-        client.readStream(stream, { ...options, ...ON_LEADER }),
-        options.maxCount,
-        heard,
-        visit,
-      ),
+      consume(client.readStream(stream, request), options.maxCount, heard, visit),
     );
   }
 

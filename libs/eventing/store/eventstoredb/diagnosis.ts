@@ -1,20 +1,9 @@
 import { messageOf } from '#libs/platform/logging';
+import { CannotConnect } from '../../database/connection-url';
 import { CredentialsRejected, StoreUnavailable } from '../event-store';
 
-export interface Diagnosis {
-  readonly reason: string;
-  readonly cure: string;
-}
-
 /** Only a change to the URL, or to the server's users, can fix this error. */
-export class Misconfigured extends Error implements Diagnosis {
-  constructor(
-    readonly reason: string,
-    readonly cure: string,
-  ) {
-    super(`${reason} ${cure}`);
-  }
-}
+export class Misconfigured extends CannotConnect {}
 
 /** gRPC reports every failure to connect under one code, so we recognise them by their text. */
 const CURES: readonly [RegExp, string][] = [
@@ -30,7 +19,7 @@ const CURES: readonly [RegExp, string][] = [
 ];
 
 /** Explains why a log could not be opened, and how to fix it. */
-export function diagnoseEventStoreDb(error: unknown): Diagnosis {
+export function diagnoseEventStoreDb(error: unknown): Pick<Misconfigured, 'reason' | 'cure'> {
   if (error instanceof Misconfigured) return error;
   if (error instanceof CredentialsRejected) {
     return {

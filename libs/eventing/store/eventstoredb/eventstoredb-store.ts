@@ -9,7 +9,6 @@ import { follow } from '../follow';
 import { ChunkStore, oversized } from './chunk-store';
 import { Connection } from './connection';
 import { readUrl } from './connection-url';
-import { Misconfigured } from './diagnosis';
 import { LogReader, foreignStream } from './log-reader';
 import { isStored, positionOf, recordOf, type Stored } from './records';
 import { assertRights } from './rights';
@@ -24,6 +23,8 @@ const LONGEST_PAUSE_MS = 3000;
 export interface OpenOptions {
   /** With this option the user needs no right to write, and the log must exist. */
   readonly onlyReads?: boolean;
+  /** With this option a missing log is created. */
+  readonly creates?: boolean;
   /** This is called for each option in the URL that has no effect. */
   readonly warn?: (warning: string) => void;
 }
@@ -38,28 +39,10 @@ export class EventStoreDbStore extends EventStore {
   private listening: Background | undefined;
 
   /** `prefix` goes before the name of every stream, so that several logs can share a server. */
-  static async open(url: string, prefix: string, options: OpenOptions): Promise<EventStoreDbStore> {
-    const store = await this.find(url, prefix, options, async (connection, name) => {
-      if (options.onlyReads) return;
-      await connection.append(
-        name,
-        [jsonEvent({ type: CREATED, data: { id: randomUUID() } })],
-        null,
-      );
-    });
-    if (store) return store;
-    throw new Misconfigured(
-      'It holds no log of Throughline.',
-      'Check the URL and the stream prefix.',
-    );
-  }
-
-  /** Returns undefined if there is no log and `create` makes none. */
-  static async find(
+  static async connect(
     url: string,
     prefix: string,
-    { onlyReads = false, warn }: OpenOptions,
-    create?: (connection: Connection, name: string) => Promise<void>,
+    { onlyReads = false, warn, creates }: OpenOptions,
   ): Promise<EventStoreDbStore | undefined> {
     const target = readUrl(url);
     for (const warning of target.warnings) warn?.(warning);
@@ -68,7 +51,12 @@ export class EventStoreDbStore extends EventStore {
     try {
       await assertRights(connection, prefix, { user: target.credentials?.username, onlyReads });
       const name = `${prefix}throughline-store`;
-      if (create && !(await connection.first(name))) await create(connection, name);
+      if (creates && !(await connection.first(name)))
+        await connection.append(
+          name,
+          [jsonEvent({ type: CREATED, data: { id: randomUUID() } })],
+          null,
+        );
       const created = await connection.first(name);
       if (!created) return undefined;
       if (created.type !== CREATED) throw foreignStream(name);
@@ -104,10 +92,7 @@ export class EventStoreDbStore extends EventStore {
     const chunks = new Map<ChainedEvent, number[]>();
     const large = oversized(append);
     // We write no chunks for an append that must conflict, since they could outlive an erasure.
-    if (
-      large.length > 0 &&
-      ((await this.lastOf(stream))?.metadata.revision ?? null) !== expectedRevision
-    ) {
+    if (large.length > 0 && !(await this.endsAt(stream, expectedRevision))) {
       const [stored] = await collect(this.read(stream, append.last.revision, 1));
       if (stored?.hash === append.last.hash) return;
       throw new RevisionConflict(stream);
@@ -148,24 +133,19 @@ export class EventStoreDbStore extends EventStore {
     const last = await this.lastOf(stream);
     if (!last) return;
     const before = Math.min(beforeRevision, last.metadata.revision);
-    await this.truncations.note({ stream, before });
+    await this.truncations.note(stream, before);
     await hideBefore(this.connection, this.prefix + stream, before - offsetOf(last));
     await this.chunks.truncate(stream, before);
   }
 
   async isPartial(): Promise<boolean> {
-    return (
-      (await this.connection.last(`${this.prefix}throughline-store`))?.type ===
-      'throughline.copy_began'
-    );
+    const mark = await this.connection.last(`${this.prefix}throughline-store`);
+    return mark?.type === 'throughline.copy_began';
   }
 
-  async setPartial(partial: boolean): Promise<void> {
-    const mark = jsonEvent({
-      type: partial ? 'throughline.copy_began' : 'throughline.copy_ended',
-      data: {},
-    });
-    await this.connection.append(`${this.prefix}throughline-store`, [mark], 'any');
+  setPartial(partial: boolean): Promise<void> {
+    const type = partial ? 'copy_began' : 'copy_ended';
+    return this.connection.note(`${this.prefix}throughline-store`, type);
   }
 
   async inspector(): Promise<string | undefined> {
@@ -173,9 +153,9 @@ export class EventStoreDbStore extends EventStore {
     return (mark?.data as { tokenHash: string } | undefined)?.tokenHash;
   }
 
-  async setInspector(tokenHash: string): Promise<void> {
-    const mark = jsonEvent({ type: 'throughline.inspector_set', data: { tokenHash } });
-    await this.connection.append(`${this.prefix}throughline-inspection`, [mark], 'any');
+  setInspector(tokenHash: string): Promise<void> {
+    const stream = `${this.prefix}throughline-inspection`;
+    return this.connection.note(stream, 'inspector_set', { tokenHash });
   }
 
   async close(): Promise<void> {
@@ -201,6 +181,10 @@ export class EventStoreDbStore extends EventStore {
     if (!this.offsets.has(stream)) await this.lastOf(stream);
     const offset = this.offsets.get(stream);
     return offset === undefined ? undefined : revision - offset;
+  }
+
+  private async endsAt(stream: string, revision: number | null): Promise<boolean> {
+    return ((await this.lastOf(stream))?.metadata.revision ?? null) === revision;
   }
 
   private async lastOf(stream: string): Promise<Stored | undefined> {

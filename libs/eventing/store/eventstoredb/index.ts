@@ -1,24 +1,28 @@
 import type { EventStore } from '../event-store';
+import { Misconfigured } from './diagnosis';
 import type { OpenOptions } from './eventstoredb-store';
 
 export { diagnoseEventStoreDb } from './diagnosis';
 
-/** The gRPC client is loaded only here, so that other deployments do not pay for it. */
 export async function openEventStoreDb(
   url: string,
-  streamPrefix = '',
+  prefix = '',
   options: OpenOptions = {},
 ): Promise<EventStore> {
-  const { EventStoreDbStore } = await import('./eventstoredb-store.js');
-  return EventStoreDbStore.open(url, streamPrefix, options);
+  const store = await findEventStoreDb(url, prefix, { ...options, creates: !options.onlyReads });
+  if (store) return store;
+  throw new Misconfigured(
+    'It holds no log of Throughline.',
+    'Check the URL and the stream prefix.',
+  );
 }
 
-/** Works like `openEventStoreDb`, but stores nothing, and returns undefined if there is no log. */
+/** The gRPC client is loaded only here, so that other deployments do not pay for it. */
 export async function findEventStoreDb(
   url: string,
-  streamPrefix: string,
+  prefix: string,
   options: OpenOptions = {},
 ): Promise<EventStore | undefined> {
   const { EventStoreDbStore } = await import('./eventstoredb-store.js');
-  return EventStoreDbStore.find(url, streamPrefix, options);
+  return EventStoreDbStore.connect(url, prefix, options);
 }

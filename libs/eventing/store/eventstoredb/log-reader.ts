@@ -8,7 +8,7 @@ import { envelopeOf, logPositionOf, positionOf, type Stored } from './records';
 import type { Truncations } from './truncations';
 
 /** A cursor says how far a reader of `$all` has looked. It also moves over foreign events. */
-export interface Cursor {
+interface Cursor {
   position: Position;
 }
 

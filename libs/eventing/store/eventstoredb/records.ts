@@ -10,7 +10,7 @@ import type { ChainedEvent, Envelope, Position } from '../envelope';
 /** The largest unsigned 64-bit number has this many digits. */
 const DIGITS = 20;
 
-export type LogPosition = AllStreamRecordedEvent['position'];
+type LogPosition = AllStreamRecordedEvent['position'];
 
 /** The rest of the envelope travels as the event's metadata. */
 interface Metadata extends Omit<ChainedEvent, 'type' | 'data'> {
@@ -22,7 +22,7 @@ interface Metadata extends Omit<ChainedEvent, 'type' | 'data'> {
   readonly chunks?: readonly number[];
 }
 
-/** One of our events as the server holds it. */
+/** This is one of our events as the server holds it. */
 export type Stored = RecordedEvent & { readonly metadata: Metadata };
 
 /**

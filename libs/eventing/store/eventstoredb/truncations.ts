@@ -22,12 +22,8 @@ export class Truncations {
     private readonly name: string,
   ) {}
 
-  async note({ stream, before }: Truncation): Promise<void> {
-    await this.connection.append(
-      this.name,
-      [jsonEvent({ type: 'throughline.truncated', data: { stream, before } })],
-      'any',
-    );
+  note(stream: string, before: number): Promise<void> {
+    return this.connection.note(this.name, 'truncated', { stream, before });
   }
 
   /** Learns of every truncation that was acknowledged before this call. */
@@ -58,11 +54,7 @@ export async function hideBefore(
     const metadata = current?.data as { $tb?: number } | undefined;
     if ((metadata?.$tb ?? 0) >= number) return;
     const raised = jsonEvent({ type: '$metadata', data: { ...metadata, $tb: number } });
-    const stored = await connection.append(
-      `$$${stream}`,
-      [raised],
-      current ? Number(current.revision) : null,
-    );
-    if (stored !== undefined) return;
+    const expected = current ? Number(current.revision) : null;
+    if ((await connection.append(`$$${stream}`, [raised], expected)) !== undefined) return;
   }
 }

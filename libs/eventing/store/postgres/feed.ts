@@ -34,14 +34,15 @@ export class Feed {
 
   deliver(stored: readonly Insertion[], firstPosition: number): void {
     if (stored.length === 0 || this.inboxes.size === 0) return;
-    const events = stored.map((it, n) => envelopeOf(it, positionAt(firstPosition + n)));
+    // The data is parsed from its JSON, so that it is exactly what the table would give back.
+    const events = stored.map(({ event, json }, n): Envelope => {
+      return { ...event, position: positionAt(firstPosition + n), data: JSON.parse(json) };
+    });
     const length = stored.reduce((sum, { json }) => sum + json.length, 0);
     for (const inbox of this.inboxes) {
       // A character takes up to three bytes.
-      if (
-        inbox.events.length + events.length > PAGE_EVENTS ||
-        3 * (inbox.length + length) > PAGE_BYTES
-      ) {
+      const bytes = 3 * (inbox.length + length);
+      if (inbox.events.length + events.length > PAGE_EVENTS || bytes > PAGE_BYTES) {
         this.announce();
         continue;
       }
@@ -64,12 +65,12 @@ export class Feed {
     const readOn = async function* (this: Feed): AsyncIterable<Page> {
       const own = inbox.events.filter((event) => event.position > position);
       Object.assign(inbox, { events: [], length: 0 });
-      const isAll =
+      const isComplete =
         Number(own.at(-1)?.position) === Number(position) + own.length &&
         lastRead.announcements === this.announcements &&
         performance.now() - lastRead.at < POLL_MS;
-      if (!isAll) lastRead = { announcements: this.announcements, at: performance.now() };
-      for await (const page of isAll ? [own] : feedPages(this.sql, position, Infinity)) {
+      if (!isComplete) lastRead = { announcements: this.announcements, at: performance.now() };
+      for await (const page of isComplete ? [own] : feedPages(this.sql, position, Infinity)) {
         position = page.at(-1)?.position ?? position;
         yield page;
       }
@@ -81,27 +82,4 @@ export class Feed {
       this.inboxes.delete(inbox);
     }
   }
-}
-
-/** Builds the envelope exactly as the table would give it back. */
-function envelopeOf({ event, json }: Insertion, position: Position): Envelope {
-  const { id, stream, revision, type, schemaVersion, at, principalId, actor } = event;
-  const { correlationId, causationId, prevHash, hash } = event;
-  const data: unknown = JSON.parse(json);
-  return {
-    id,
-    stream,
-    revision,
-    position,
-    type,
-    schemaVersion,
-    at,
-    principalId,
-    actor,
-    correlationId,
-    causationId,
-    data,
-    prevHash,
-    hash,
-  };
 }

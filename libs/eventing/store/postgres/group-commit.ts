@@ -1,82 +1,52 @@
 import { DatabaseUnavailable, type Sql } from '../../database/database';
 import { MAX_APPEND_BYTES, type Append } from '../append';
 import type { Feed } from './feed';
-import { linger } from './linger';
+import { GroupQueue, type Waiting } from './group-queue';
 import { insertEvents } from './insert';
 
 const MAX_GROUP_APPENDS = 256;
 
-interface Waiting {
-  readonly append: Append;
-  readonly resolve: (stored: boolean) => void;
-  readonly reject: (error: unknown) => void;
-}
+type Member = Waiting<Append, boolean>;
 
 /**
- * Keeps one transaction in flight, and sends the appends that arrived meanwhile together in the
- * next. They share its lock and its flush to disk, but never a failure.
+ * Appends share a transaction's lock and its flush to disk, but never a refusal. The answer is
+ * false if the stream did not end at the expected revision.
  */
-export class GroupCommit {
-  private waiting: Waiting[] = [];
-  private flushing = false;
-
+export class GroupCommit extends GroupQueue<Append, boolean> {
   constructor(
     private readonly sql: Sql,
     private readonly feed: Feed,
-  ) {}
-
-  /** Resolves with false if the stream did not end at the expected revision. */
-  submit(append: Append): Promise<boolean> {
-    return new Promise((resolve, reject) => {
-      this.waiting.push({ append, resolve, reject });
-      if (!this.flushing) void this.flush();
-    });
+  ) {
+    super();
   }
 
-  private async flush(): Promise<void> {
-    this.flushing = true;
-    for (let group: Waiting[] = []; this.waiting.length > 0;) {
-      await linger(group.length);
-      await this.commit((group = this.takeGroup()));
-    }
-    this.flushing = false;
-  }
-
-  /**
-   * A group has one append per stream, since each is checked against the state before the
-   * transaction.
-   */
-  private takeGroup(): Waiting[] {
-    const group = new Map<string, Waiting>();
-    const rest: Waiting[] = [];
+  /** A group has one append per stream, since each is checked against the state before it. */
+  protected takeGroup(): Member[] {
+    const group = new Map<string, Member>();
+    const rest: Member[] = [];
     let bytes = 0;
     for (const waiting of this.waiting) {
-      const { stream } = waiting.append;
+      const { stream } = waiting.request;
       if (group.has(stream) || group.size === MAX_GROUP_APPENDS || bytes >= MAX_APPEND_BYTES) {
         rest.push(waiting);
       } else {
         group.set(stream, waiting);
-        bytes += waiting.append.bytes;
+        bytes += waiting.request.bytes;
       }
     }
     this.waiting = rest;
     return [...group.values()];
   }
 
-  private async commit(group: readonly Waiting[]): Promise<void> {
+  protected async send(group: readonly Member[]): Promise<void> {
     try {
-      const stored = await this.insert(group.map(({ append }) => append));
-      for (const { append, resolve } of group) resolve(stored.has(append.stream));
+      const stored = await this.insert(group.map(({ request }) => request));
+      for (const { request, resolve } of group) resolve(stored.has(request.stream));
     } catch (error) {
-      if (error instanceof DatabaseUnavailable) {
-        // The waiting appends would only run into the same outage, one group after another.
-        for (const { reject } of [...group, ...this.waiting.splice(0)]) reject(error);
-      } else if (group.length === 1) {
-        group[0]?.reject(error);
-      } else {
-        // The database refused one append and rolled back all, so we retry each alone.
-        for (const waiting of group) await this.commit([waiting]);
-      }
+      if (error instanceof DatabaseUnavailable) throw error;
+      if (group.length === 1) group[0]?.reject(error);
+      // The database refused one append and rolled back all, so we retry each alone.
+      else for (const member of group) await this.send([member]);
     }
   }
 
@@ -85,10 +55,8 @@ export class GroupCommit {
       events.map(({ event, json }) => ({ event, json, expectedRevision })),
     );
     const { streams, position } = await insertEvents(this.sql, rows, this.feed.writer);
-    this.feed.deliver(
-      rows.filter(({ event }) => streams.has(event.stream)),
-      position,
-    );
+    const stored = rows.filter(({ event }) => streams.has(event.stream));
+    this.feed.deliver(stored, position);
     return streams;
   }
 }

@@ -1,6 +1,6 @@
 import type { Sql } from '../../database/database';
 import { BEGINNING, type Envelope, type Position } from '../envelope';
-import { linger } from './linger';
+import { GroupQueue, type Waiting } from './group-queue';
 import { positionAt } from './pages';
 
 const MAX_GROUP_READS = 256;
@@ -17,21 +17,13 @@ interface Answer {
   readonly events: readonly Envelope[] | false;
 }
 
-interface Waiting {
-  readonly wanted: readonly [stream: string, revision: number, count: number];
-  readonly resolve: (answer: Answer) => void;
-  readonly reject: (error: unknown) => void;
-}
+type Request = readonly [stream: string, revision: number, count: number];
 
-/**
- * Most reads only check that a stream has not moved. This keeps one statement in flight, and sends
- * those that arrived meanwhile together in the next, so each still begins after it was asked for.
- */
-export class GroupRead {
-  private readonly waiting: Waiting[] = [];
-  private reading = false;
-
-  constructor(private readonly sql: Sql) {}
+/** Most reads only check that a stream has not moved. Each still begins after it was asked for. */
+export class GroupRead extends GroupQueue<Request, Answer> {
+  constructor(private readonly sql: Sql) {
+    super();
+  }
 
   async head(): Promise<Position> {
     return (await this.submit(['', 0, 0])).head;
@@ -49,30 +41,14 @@ export class GroupRead {
     return events && events.length <= SHORT_EVENTS ? events : undefined;
   }
 
-  private submit(wanted: Waiting['wanted']): Promise<Answer> {
-    return new Promise((resolve, reject) => {
-      this.waiting.push({ wanted, resolve, reject });
-      if (!this.reading) void this.flush();
-    });
+  protected takeGroup(): Waiting<Request, Answer>[] {
+    return this.waiting.splice(0, MAX_GROUP_READS);
   }
 
-  private async flush(): Promise<void> {
-    this.reading = true;
-    for (let group: Waiting[] = []; this.waiting.length > 0;) {
-      await linger(group.length);
-      group = this.waiting.splice(0, MAX_GROUP_READS);
-      await this.read(group).catch((error: unknown) => {
-        // The waiting reads would only run into the same outage.
-        for (const { reject } of [...group, ...this.waiting.splice(0)]) reject(error);
-      });
-    }
-    this.reading = false;
-  }
-
-  private async read(group: readonly Waiting[]): Promise<void> {
+  protected async send(group: readonly Waiting<Request, Answer>[]): Promise<void> {
     const [row] = await this.sql.query<{ head: string | null; tails: Answer['events'][] }>(
       READ,
-      [0, 1, 2].map((column) => group.map(({ wanted }) => wanted[column])),
+      [0, 1, 2].map((column) => group.map(({ request }) => request[column])),
     );
     const head = row?.head ? positionAt(row.head) : BEGINNING;
     for (const [n, { resolve }] of group.entries())

@@ -8,7 +8,7 @@ export interface Insertion {
   readonly expectedRevision: number | null;
 }
 
-export interface Inserted {
+interface Inserted {
   /** These streams ended where they were expected to. */
   readonly streams: ReadonlySet<string>;
   /** Their first event has this position. The others follow in the given order, without a gap. */
@@ -25,21 +25,18 @@ export async function insertEvents(
   rows: readonly Insertion[],
   writer = '',
 ): Promise<Inserted> {
+  const column = (field: keyof ChainedEvent): unknown[] => rows.map(({ event }) => event[field]);
   const [stored] = await sql.query<{ streams: string[] | null; position: string | null }>(APPEND, [
     rows.map(({ expectedRevision }) => expectedRevision),
-    rows.map(({ event }) => event.stream),
-    rows.map(({ event }) => event.revision),
-    rows.map(({ event }) => event.id),
-    rows.map(({ event }) => event.type),
-    rows.map(({ event }) => event.schemaVersion),
-    rows.map(({ event }) => event.at),
-    rows.map(({ event }) => event.principalId),
+    ...(['stream', 'revision', 'id', 'type', 'schemaVersion', 'at', 'principalId'] as const).map(
+      column,
+    ),
     rows.map(({ event }) => event.actor && JSON.stringify(event.actor)),
-    rows.map(({ event }) => event.correlationId),
-    rows.map(({ event }) => event.causationId),
+    column('correlationId'),
+    column('causationId'),
     rows.map(({ json }) => json),
-    rows.map(({ event }) => event.prevHash),
-    rows.map(({ event }) => event.hash),
+    column('prevHash'),
+    column('hash'),
     writer,
   ]);
   return { streams: new Set(stored?.streams), position: Number(stored?.position) };

@@ -1,4 +1,4 @@
-import { DatabaseUnavailable, type Database, type Sql } from '../../database/database';
+import { DatabaseUnavailable, tableExists, type Database, type Sql } from '../../database/database';
 import { prepareAppend, type Append } from '../append';
 import type { ChainedEvent, Position } from '../envelope';
 import { EventStore, RevisionConflict, StoreUnavailable, type Page } from '../event-store';
@@ -24,10 +24,7 @@ export class PostgresStore extends EventStore {
 
   /** Works like `open`, but stores nothing, and returns undefined if the database holds no log. */
   static async find(database: Database): Promise<PostgresStore | undefined> {
-    const tables = await database.query(
-      `select where to_regclass('throughline.store') is not null`,
-    );
-    if (tables.length === 0) return undefined;
+    if (!(await tableExists(database, 'throughline.store'))) return undefined;
     const [store] = await database.query<{ id: string }>('select id from throughline.store');
     return store && new PostgresStore(store.id, database);
   }

@@ -20,7 +20,7 @@ import {
   type Device,
   type OfflineTerms,
 } from '#libs/identity';
-import { AgentVersions, GetAgent } from '#libs/sessions';
+import { AgentDirectory, GetAgent } from '#libs/sessions';
 import { Limits } from '#libs/settings';
 import {
   issueDelegation,
@@ -49,7 +49,7 @@ export class SetDelegationHandler implements ICommandHandler<SetDelegation> {
   constructor(
     private readonly streams: Streams,
     private readonly issuers: Issuers,
-    private readonly agents: AgentVersions,
+    private readonly agents: AgentDirectory,
   ) {}
 
   async execute({ caller, deviceId, wanted }: SetDelegation): Promise<DelegationTerms> {
@@ -89,7 +89,7 @@ export class RenewDelegationHandler implements ICommandHandler<RenewDelegation> 
     private readonly streams: Streams,
     private readonly issuers: Issuers,
     private readonly queries: QueryBus,
-    private readonly agents: AgentVersions,
+    private readonly agents: AgentDirectory,
     private readonly keys: SigningKeys,
     private readonly policy: Policy,
     private readonly limits: Limits,

@@ -1,17 +1,9 @@
 import { Command, CommandHandler, type ICommandHandler } from '@nestjs/cqrs';
 import { Forbidden, Invalid } from '#libs/contracts';
-import { Policy, type Run } from '#libs/engine';
+import type { Run } from '#libs/engine';
 import { Leases, Streams } from '#libs/eventing';
 import { Grants, newId } from '#libs/identity';
-import {
-  AgentVersions,
-  Runs,
-  ToolPinning,
-  addressOf,
-  firstRunOf,
-  sessions,
-  termsFor,
-} from '#libs/sessions';
+import { AgentDirectory, Runs, ToolSets, addressOf, firstRunOf, sessions } from '#libs/sessions';
 import { advanceSchedule, startOccurrence, type OccurrenceFacts } from '../decisions';
 import type { Firing, ScheduleEvent } from '../events';
 import { schedules, type Schedule } from '../schedule';
@@ -33,9 +25,8 @@ export class AdvanceScheduleHandler implements ICommandHandler<AdvanceSchedule> 
     private readonly streams: Streams,
     private readonly grants: Grants,
     private readonly runs: Runs,
-    private readonly agents: AgentVersions,
-    private readonly tools: ToolPinning,
-    private readonly policy: Policy,
+    private readonly agents: AgentDirectory,
+    private readonly tools: ToolSets,
     private readonly leases: Leases,
   ) {}
 
@@ -63,7 +54,7 @@ export class AdvanceScheduleHandler implements ICommandHandler<AdvanceSchedule> 
       lastSessionId === null || view.at !== null
         ? undefined
         : this.runs.active(firstRunOf(lastSessionId)),
-      termsFor(view, this.agents, this.policy).catch((error: unknown) => {
+      this.agents.termsFor(view).catch((error: unknown) => {
         if (error instanceof Forbidden || error instanceof Invalid) return undefined;
         throw error;
       }),

@@ -1,10 +1,9 @@
 import { Command, CommandHandler, type ICommandHandler } from '@nestjs/cqrs';
 import { Conflict, Invalid, type ScheduleView, type Trust } from '#libs/contracts';
-import { Policy } from '#libs/engine';
 import { Streams, type Author } from '#libs/eventing';
 import { assertHasScope, derivedId, newId, type Grant } from '#libs/identity';
 import { digestOf } from '#libs/platform/json';
-import { AgentVersions, termsFor, type SessionChoices } from '#libs/sessions';
+import { AgentDirectory, type SessionChoices } from '#libs/sessions';
 import { FIRING_SCOPES } from '../decisions';
 import type { Creation, ScheduleEvent } from '../events';
 import { scheduleOf, schedules } from '../schedule';
@@ -36,8 +35,7 @@ export class CreateSchedule extends Command<ScheduleView> {
 export class CreateScheduleHandler implements ICommandHandler<CreateSchedule> {
   constructor(
     private readonly streams: Streams,
-    private readonly agents: AgentVersions,
-    private readonly policy: Policy,
+    private readonly agents: AgentDirectory,
   ) {}
 
   async execute(command: CreateSchedule): Promise<ScheduleView> {
@@ -68,7 +66,7 @@ export class CreateScheduleHandler implements ICommandHandler<CreateSchedule> {
       throw new Invalid('Give only one of at, inMinutes and cron.');
     const at = inMinutes ? new Date(now.getTime() + inMinutes * 60_000).toISOString() : request.at;
     const timing = checkedTiming({ at, cron, timeZone }, now);
-    const { agent, ...terms } = await termsFor(request, this.agents, this.policy);
+    const { agent, ...terms } = await this.agents.termsFor(request);
     const beginning = Array.from(prompt.trim().slice(0, 2 * TITLE_LENGTH)).slice(0, TITLE_LENGTH);
     return {
       title: request.title?.trim() ? request.title : beginning.join('').replace(/\s+/g, ' '),

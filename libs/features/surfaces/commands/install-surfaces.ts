@@ -3,7 +3,7 @@ import { Invalid } from '#libs/contracts';
 import { Leases, Streams } from '#libs/eventing';
 import { Registrar, devices, principals } from '#libs/identity';
 import { Log } from '#libs/platform/logging';
-import { AgentVersions } from '#libs/sessions';
+import { AgentDirectory } from '#libs/sessions';
 import { BadSetting, Settings } from '#libs/settings';
 import { configuredSurfaces } from '../surface';
 
@@ -17,7 +17,7 @@ export class InstallSurfacesHandler implements ICommandHandler<InstallSurfaces> 
     private readonly registrar: Registrar,
     private readonly leases: Leases,
     private readonly settings: Settings,
-    private readonly agents: AgentVersions,
+    private readonly agents: AgentDirectory,
     private readonly log: Log,
   ) {}
 

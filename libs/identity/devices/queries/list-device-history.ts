@@ -13,7 +13,7 @@ import {
 import { checkedId } from '../../principals/ids';
 import { deviceOf, devices } from '../device';
 
-/** Lists a device's events for its principal, newest first, without their hashes and push targets. */
+/** Lists a device's events, newest first, without their hashes and push targets. */
 export class ListDeviceHistory extends Query<Listing<DeviceChange>> {
   constructor(
     readonly principalId: string,
@@ -31,11 +31,8 @@ export class ListDeviceHistoryHandler implements IQueryHandler<ListDeviceHistory
     private readonly store: EventStore,
   ) {}
 
-  async execute({
-    principalId,
-    deviceId,
-    page,
-  }: ListDeviceHistory): Promise<Listing<DeviceChange>> {
+  async execute(query: ListDeviceHistory): Promise<Listing<DeviceChange>> {
+    const { principalId, deviceId, page } = query;
     const loaded = await this.streams.load(devices, checkedId(deviceId, 'device'));
     deviceOf(principalId, loaded.state);
     const pager = new Pager(this.store.id, `history of ${deviceId}`, page);
@@ -53,6 +50,7 @@ function changeOf(envelope: Envelope): DeviceChange {
     const { deviceId: _deviceId, tip: _tip, ...trail } = event.data;
     return { revision, type, at, by, trail };
   }
-  const { scopes, reason } = (event?.data ?? {}) as Partial<DeviceChange>;
+  const scopes = event && 'scopes' in event.data ? event.data.scopes : undefined;
+  const reason = event && 'reason' in event.data ? event.data.reason : undefined;
   return { revision, type, at, by, scopes, reason };
 }

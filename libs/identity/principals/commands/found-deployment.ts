@@ -1,7 +1,13 @@
 import { Command, CommandHandler, type ICommandHandler } from '@nestjs/cqrs';
 import { Leases, Streams } from '#libs/eventing';
 import { DeploymentKey, Settings } from '#libs/settings';
-import { DEPLOYMENT_ID, assertFoundedWith, deployments, foundDeployment } from '../deployment';
+import {
+  DEPLOYMENT_ID,
+  assertFoundedWith,
+  deployments,
+  type Deployment,
+  type DeploymentEvent,
+} from '../deployment';
 import { newId } from '../ids';
 import { FOUNDER_ROLES, mintKey } from '../keys';
 import { createPrincipal, grantNewScopes, principals } from '../principal';
@@ -23,24 +29,21 @@ export class FoundDeploymentHandler implements ICommandHandler<FoundDeployment> 
 
   async execute(): Promise<string | undefined> {
     const author = { actor: this.leases.actor, correlationId: null };
-    const keyFingerprint = this.deploymentKey.fingerprint;
-    const { state } = await this.streams.decide(deployments, DEPLOYMENT_ID, author, (deployment) =>
-      foundDeployment(deployment, { firstPrincipalId: newId(), keyFingerprint }),
-    );
+    const data = { firstPrincipalId: newId(), keyFingerprint: this.deploymentKey.fingerprint };
+    const found = (stored?: Deployment): DeploymentEvent[] =>
+      stored ? [] : [{ type: 'deployment.founded', data }];
+    const { state = data } = await this.streams.decide(deployments, DEPLOYMENT_ID, author, found);
     assertFoundedWith(this.deploymentKey, state);
 
-    if (!state) throw new Error('A deployment that was just founded has no state.');
-    const principalId = state.firstPrincipalId;
-    const { key, token } = mintKey(principalId, 'owner', FOUNDER_ROLES);
+    const id = state.firstPrincipalId;
+    const { key, token } = mintKey(id, 'owner', FOUNDER_ROLES);
     const { scopes } = this.settings;
     const { events } = await this.streams.decide(
       principals,
-      principalId,
-      { ...author, principalId },
-      (principal) =>
-        principal
-          ? grantNewScopes(principal, scopes)
-          : createPrincipal(principal, { principalId, name: 'owner', scopes, key }),
+      id,
+      { ...author, principalId: id },
+      (stored) =>
+        stored ? grantNewScopes(stored, scopes) : createPrincipal(id, 'owner', scopes, key),
     );
     return events[0]?.type === 'principal.created' ? token : undefined;
   }

@@ -11,7 +11,7 @@ import { SignInAttempts } from '../sign-in-attempts';
 
 const PROOF_LIFE_MS = 5 * 60 * 1000;
 
-export interface RecoveryProof {
+interface RecoveryProof {
   readonly nonce: string;
   readonly at: string;
   readonly proof: string;
@@ -44,11 +44,8 @@ export class RecoverAccessHandler implements ICommandHandler<RecoverAccess> {
       // The key's id derives from the nonce, so a proof that was overheard cannot be used again.
       const keyId = derivedId('recovery', proof.nonce);
       const { key, token } = mintKey(principalId, 'recovered owner', FOUNDER_ROLES, keyId);
-      const author = {
-        actor: { kind: 'recovery', id: keyId },
-        correlationId: requestId,
-        causationId: null,
-      };
+      const actor = { kind: 'recovery', id: keyId };
+      const author = { actor, correlationId: requestId, causationId: null };
       const { events } = await this.streams.decide(principals, principalId, author, (principal) =>
         issueKey(existingPrincipal(principal), key),
       );

@@ -1,12 +1,13 @@
 import { Command, CommandHandler, type ICommandHandler } from '@nestjs/cqrs';
 import { AGENT_NAME, Forbidden, Invalid, type AgentView } from '#libs/contracts';
 import { unknownLabel } from '#libs/engine';
-import { Streams } from '#libs/eventing';
-import { originOf, type Caller } from '#libs/identity';
+import { Leases, Streams } from '#libs/eventing';
+import { authorOf, type Caller } from '#libs/identity';
 import { Settings } from '#libs/settings';
 import {
   agentViewOf,
   agents,
+  configureAgent,
   publishAgent,
   type AgentDefinition,
   type AgentSettings,
@@ -17,7 +18,7 @@ export interface AgentRequest extends AgentSettings {
   readonly model?: string;
 }
 
-/** Publishes the next version, unless the latest one is identical. Open sessions keep their version. */
+/** Publishes the next version, unless the latest is identical. Open sessions keep theirs. */
 export class PublishAgent extends Command<AgentView> {
   constructor(
     readonly caller: Caller,
@@ -47,11 +48,7 @@ export class PublishAgentHandler implements ICommandHandler<PublishAgent> {
     this.assertFitsPolicy(request);
     const definition = this.definitionOf(request);
     // An agent belongs to the deployment, and to no principal.
-    const author = {
-      actor: originOf(caller.credential),
-      correlationId: caller.requestId,
-      causationId: null,
-    };
+    const author = { ...authorOf(caller), principalId: undefined };
     const { state } = await this.streams.decide(agents, name, author, (agent) =>
       publishAgent(agent, { name, definition }),
     );
@@ -84,5 +81,26 @@ export class PublishAgentHandler implements ICommandHandler<PublishAgent> {
     const problem = models.problemWith(name);
     if (problem) throw new Invalid(`model ${problem}`);
     return { ...settings, engine, model: name };
+  }
+}
+
+/** Runs at every start, so that `direct` exists and `default` has the configured model. */
+export class ConfigureAgents extends Command<void> {}
+
+@CommandHandler(ConfigureAgents)
+export class ConfigureAgentsHandler implements ICommandHandler<ConfigureAgents> {
+  constructor(
+    private readonly streams: Streams,
+    private readonly settings: Settings,
+    private readonly leases: Leases,
+  ) {}
+
+  async execute(): Promise<void> {
+    const author = { actor: this.leases.actor, correlationId: null };
+    const models = { direct: undefined, default: this.settings.models.configured };
+    for (const [name, model] of Object.entries(models))
+      await this.streams.decide(agents, name, author, (agent) =>
+        configureAgent(agent, { name, model }),
+      );
   }
 }

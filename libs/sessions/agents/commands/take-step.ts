@@ -3,10 +3,10 @@ import { AgentFailure, modelStep } from '#libs/adapters/model';
 import {
   History,
   cancelRun,
-  claimedRun,
   directStep,
   effortLeft,
   effortOf,
+  instantAfter,
   offerStep,
   recordStep,
   tooManySteps,
@@ -16,15 +16,14 @@ import {
 } from '#libs/engine';
 import { Grants, newId } from '#libs/identity';
 import { Settings } from '#libs/settings';
-import { addressOf } from '../../addresses';
-import { ToolPinning } from '../../ports';
-import { Runs } from '../../runs';
+import { Runs, type ClaimedRun } from '../../runs';
+import { ToolSets } from '../../tools/tool-sets';
 import { Transcripts } from '../../transcripts';
 import { BudgetGuard } from '../../usage/budget-guard';
 import { Watchers } from '../../watchers';
 import type { AgentDefinition } from '../agent';
 import { AgentDirectory } from '../directory';
-import { ModelTurns, type ClaimedRun } from '../turns';
+import { ModelTurns } from '../turns';
 
 /** Has the session's agent take one step. Returns the run afterwards, or null if it has ended. */
 export class TakeStep extends Command<Run | null> {
@@ -45,7 +44,7 @@ export class TakeStepHandler implements ICommandHandler<TakeStep> {
     private readonly grants: Grants,
     private readonly directory: AgentDirectory,
     private readonly transcripts: Transcripts,
-    private readonly tools: ToolPinning,
+    private readonly tools: ToolSets,
     private readonly turns: ModelTurns,
     private readonly budget: BudgetGuard,
     private readonly watchers: Watchers,
@@ -53,7 +52,7 @@ export class TakeStepHandler implements ICommandHandler<TakeStep> {
   ) {}
 
   async execute({ claim, signal }: TakeStep): Promise<Run | null> {
-    const claimed = { claim, ...claimedRun((await this.runs.active(claim))?.session, claim) };
+    const claimed = await this.runs.claimed(claim);
     const { session, run } = claimed;
     if ((await this.grants.of(run.submitter)).revoked)
       return this.runs.decideUnder(claim, (current) => cancelRun(current, 'submitter_revoked'));
@@ -79,19 +78,14 @@ export class TakeStepHandler implements ICommandHandler<TakeStep> {
     await this.budget.assertNotUsedUp(session.principalId);
     const waitMs = this.settings.limits.workerWaitSeconds * 1000;
     return this.runs.decideUnder(claim, (run, { now }) =>
-      offerStep(run, {
-        agent: session.agent.name,
-        deadline: new Date(now.getTime() + waitMs).toISOString(),
-      }),
+      offerStep(run, { agent: session.agent.name, deadline: instantAfter(now, waitMs) }),
     );
   }
 
   private async runDirectAgent({ session, run }: ClaimedRun): Promise<AgentStep> {
-    const [record, tools] = await Promise.all([
-      this.transcripts.ofRun(addressOf('run', run.id)),
-      this.tools.describe(session),
-    ]);
-    return { ...directStep(History.of(record?.events ?? []), tools), messageId: newId() };
+    const events = await this.transcripts.eventsOfRun(run.id);
+    const tools = await this.tools.describe(session);
+    return { ...directStep(History.of(events), tools), messageId: newId() };
   }
 
   private async askModel(

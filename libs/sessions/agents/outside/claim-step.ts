@@ -6,19 +6,20 @@ import { Leases, LiveFeed } from '#libs/eventing';
 import { CredentialRevoked, Grants, type Caller } from '#libs/identity';
 import { Wakeup } from '#libs/platform/concurrency';
 import { addressOf } from '../../addresses';
-import { sessionEvents } from '../../events';
-import { ToolPinning } from '../../ports';
+import { OfferedRuns } from '../../ports';
 import { Runs, type RunDecision } from '../../runs';
+import { sessionEvents } from '../../session';
+import { ToolSets } from '../../tools/tool-sets';
 import { Transcripts } from '../../transcripts';
 import { BudgetGuard } from '../../usage/budget-guard';
 import { agentViewOf } from '../agent';
 import { AgentDirectory } from '../directory';
-import { OfferedRuns, agentServedBy, claimIdOf, workerAuthor } from './claims';
+import { agentServedBy, claimIdOf, workerAuthor } from './claims';
 
 /** Several workers see the same runs, so each must be able to try more than the oldest. */
 const CANDIDATES = 16;
 
-/** How soon a worker retries a run whose budget was reserved by other requests. */
+/** A worker waits this long to retry a run whose budget other requests have reserved. */
 const RETRY_MS = 500;
 
 /** Waits for a run of the caller's agent that needs a step, and claims it. */
@@ -39,7 +40,7 @@ export class ClaimStepHandler implements ICommandHandler<ClaimStep> {
     private readonly offered: OfferedRuns,
     private readonly runs: Runs,
     private readonly transcripts: Transcripts,
-    private readonly tools: ToolPinning,
+    private readonly tools: ToolSets,
     private readonly directory: AgentDirectory,
     private readonly grants: Grants,
     private readonly leases: Leases,
@@ -89,22 +90,17 @@ export class ClaimStepHandler implements ICommandHandler<ClaimStep> {
     const nodeId = Leases.guestId(caller.credential.id);
     await this.leases.extendGuest(nodeId, leaseSeconds);
     const decision = await this.withinBudget(offered.session.principalId, agent, nodeId);
-    if (!decision) {
-      await this.leases.dismissGuest(nodeId);
-      return 'deferred';
-    }
-    const { state: session, events } = await this.runs.decideIfActive(
-      address,
-      decision,
-      workerAuthor(caller, address),
-    );
+    const author = workerAuthor(caller, address);
+    const decided = decision && (await this.runs.decideIfActive(address, decision, author));
+    const session = decided?.state;
     const epoch = session?.run?.claim?.epoch;
-    if (events.length === 0 || !session || epoch === undefined) {
+    if (!decided?.events.length || !session || epoch === undefined) {
       await this.leases.dismissGuest(nodeId);
-      return undefined;
+      return decision ? undefined : 'deferred';
     }
 
-    const { entries, calls } = History.of((await this.transcripts.ofRun(address))?.events ?? []);
+    const { entries, calls } = History.of(await this.transcripts.eventsOfRun(runId));
+    const { content = '', trust, attachments } = entries[0] ?? {};
     return {
       id: claimIdOf({ ...address, epoch }, leaseSeconds),
       runId,
@@ -113,11 +109,7 @@ export class ClaimStepHandler implements ICommandHandler<ClaimStep> {
       leaseSeconds,
       agent: agentViewOf(session.agent, await this.directory.versionOf(session.agent)),
       tools: await this.tools.describe(session),
-      message: {
-        content: entries[0]?.content ?? '',
-        trust: entries[0]?.trust ?? 'EXTERNAL_UNTRUSTED',
-        attachments: entries[0]?.attachments,
-      },
+      message: { content, trust: trust ?? 'EXTERNAL_UNTRUSTED', attachments },
       calls,
     };
   }

@@ -1,19 +1,13 @@
 import { Injectable } from '@nestjs/common';
 import { Forbidden, NotFound } from '#libs/contracts';
-import { StaleClaim, claimedRun, type Claim, type Run } from '#libs/engine';
+import { StaleClaim, type Claim, type Run } from '#libs/engine';
 import { Leases, type Author } from '#libs/eventing';
 import { derivedId, originOf, type Caller, type Grant } from '#libs/identity';
 import { addressOf } from '../../addresses';
-import { Runs, type RunDecision } from '../../runs';
-import type { ClaimedRun } from '../turns';
-
-/** Finds the runs whose next step waits for an agent, oldest first. */
-export abstract class OfferedRuns {
-  abstract to(agent: string, limit: number): Promise<string[]>;
-}
+import { Runs, type ClaimedRun, type RunDecision } from '../../runs';
 
 export interface OutsideClaim extends ClaimedRun {
-  /** The holder of the lease that keeps the claim alive. */
+  /** The claim lasts as long as the lease of this holder. */
   readonly holder: string;
   readonly leaseSeconds: number;
   readonly messageId: string;
@@ -40,7 +34,7 @@ export function workerAuthor({ credential }: Caller, { runId }: Pick<Claim, 'run
   return { actor: originOf(credential), correlationId: runId };
 }
 
-/** The claims of agents outside the core. A claim is valid for one step, and only for its holder. */
+/** Checks and ends the claims of outside agents. A claim serves its holder for one step. */
 @Injectable()
 export class OutsideClaims {
   constructor(
@@ -53,7 +47,7 @@ export class OutsideClaims {
     const [, runId, epoch, leaseSeconds] = CLAIM_ID.exec(claimId) ?? [];
     if (runId === undefined) throw new NotFound('claim');
     const claim = { sessionId: addressOf('run', runId).sessionId, runId, epoch: Number(epoch) };
-    const { session, run } = claimedRun((await this.runs.active(claim))?.session, claim);
+    const { session, run } = await this.runs.claimed(claim);
     const holder = run.claim?.nodeId ?? '';
     if (!Leases.isGuestOf(caller.credential.id, holder)) throw new StaleClaim(claim);
     const messageId = derivedId('message', runId, claim.epoch);

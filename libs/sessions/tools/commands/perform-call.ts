@@ -1,13 +1,14 @@
 import { Command, CommandHandler, type ICommandHandler } from '@nestjs/cqrs';
 import type { CallResult, SessionEvent, Suspension } from '#libs/contracts';
 import {
-  claimedRun,
   coreResult,
   judged,
   objectionIn,
+  openCall,
   settleCall,
   suspendRun,
   unanswered,
+  unavailable,
   type Call,
   type Claim,
 } from '#libs/engine';
@@ -44,7 +45,7 @@ export class PerformCallHandler implements ICommandHandler<PerformCall> {
   ) {}
 
   async execute({ claim, call, signal }: PerformCall): Promise<void> {
-    const { session, run } = claimedRun((await this.runs.active(claim))?.session, claim);
+    const { session, run } = await this.runs.claimed(claim);
     const [assessed] = await this.checker.assess(session, run, [call]);
     if (!assessed || 'rejection' in assessed)
       throw new Error('A dispatched call has lost its tool.');
@@ -54,22 +55,24 @@ export class PerformCallHandler implements ICommandHandler<PerformCall> {
       const result = call.stranded === 'never' ? objection : unanswered(call, objection);
       return this.conclude(claim, call, result, [judged(run, assessed)]);
     }
+    const ids = { runId: run.id, callId: call.id };
     const progress = (text: string): void => {
-      this.drafts.publish({
-        type: 'tool.progress',
-        data: { runId: run.id, callId: call.id, text },
-      });
+      this.drafts.publish({ type: 'tool.progress', data: { ...ids, text } });
     };
     const { scopes } = ruling.authorization;
     const invocation = { ...assessed, session, run, callId: call.id, scopes, progress, signal };
-    await this.conclude(claim, call, await this.inTime(call, invocation));
+    await this.conclude(claim, call, await this.performByDeadline(call, invocation));
   }
 
-  private async inTime(call: Call, invocation: Invocation): Promise<CallResult | Suspension> {
+  private async performByDeadline(
+    call: Call,
+    invocation: Invocation,
+  ): Promise<CallResult | Suspension> {
     const { signal, end } = abortScope(invocation.signal);
     const expiry = setTimeout(end, Date.parse(call.dispatch?.worker?.deadline ?? '') - Date.now());
     try {
-      const conclusion = await this.perform({ ...invocation, signal });
+      const performer = invocation.tool.server ? this.servers : this.builtIns;
+      const conclusion = await performer.perform({ ...invocation, signal });
       // A call that was not made because its worker is stopping is left to the next worker.
       if ('outcome' in conclusion && conclusion.outcome === 'unavailable')
         invocation.signal.throwIfAborted();
@@ -81,16 +84,12 @@ export class PerformCallHandler implements ICommandHandler<PerformCall> {
         call,
         signal.aborted
           ? coreResult('failed', 'tool.timeout', 'The tool did not answer in time.')
-          : coreResult('unavailable', 'tool.server_unreachable', error.message),
+          : unavailable('tool.server_unreachable', error.message),
       );
     } finally {
       clearTimeout(expiry);
       end();
     }
-  }
-
-  private perform(invocation: Invocation): Promise<CallResult | Suspension> {
-    return (invocation.tool.server ? this.servers : this.builtIns).perform(invocation);
   }
 
   private async conclude(
@@ -100,7 +99,7 @@ export class PerformCallHandler implements ICommandHandler<PerformCall> {
     verdict: readonly SessionEvent[] = [],
   ): Promise<void> {
     await this.runs.decideUnder(claim, (run, { session }) => {
-      const call = run.calls.find((it) => it.id === id && it.outcome === null);
+      const call = openCall(run, id);
       if (!call) return [];
       if ('kind' in conclusion) return [suspendRun(run, conclusion)];
       return [...verdict, ...settleCall(session, run, call, conclusion)];

@@ -1,8 +1,10 @@
 import { Command, CommandHandler, type ICommandHandler } from '@nestjs/cqrs';
-import type { CallResult, Credential, ResultFrame } from '#libs/contracts';
+import type { CallResult, Credential, ResultFrame, UnstartedFrame } from '#libs/contracts';
 import {
+  NEVER_STARTED,
   answerLate,
   callSentTo,
+  hasNeverStarted,
   resultOf,
   settleCall,
   type Call,
@@ -10,20 +12,20 @@ import {
   type Session,
 } from '#libs/engine';
 import { Streams } from '#libs/eventing';
-import { authorOf, originOf } from '#libs/identity';
+import { originOf } from '#libs/identity';
 import { KeyedMutex } from '#libs/platform/concurrency';
 import { CoreSecrets, redacted } from '#libs/settings';
 import { addressOf } from '../../addresses';
+import { LargeOutputs } from '../../ports';
 import { Runs } from '../../runs';
 import { sessions } from '../../session';
 import { Transcripts } from '../../transcripts';
-import { LargeOutputs } from '../large-outputs';
 
 /** Only the device that a call was dispatched to can answer it. The first answer is recorded. */
 export class RecordResult extends Command<void> {
   constructor(
     readonly device: Credential,
-    readonly frame: ResultFrame,
+    readonly frame: ResultFrame | UnstartedFrame,
   ) {
     super();
   }
@@ -42,15 +44,29 @@ export class RecordResultHandler implements ICommandHandler<RecordResult> {
     private readonly secrets: CoreSecrets,
   ) {}
 
-  execute(command: RecordResult): Promise<void> {
-    return this.mutex.run(command.frame.callId, async () => {
-      const result = await this.resultOf(command);
+  execute({ device, frame }: RecordResult): Promise<void> {
+    if (frame.type !== 'result') return this.recordUnstarted(device, frame);
+    return this.mutex.run(frame.callId, async () => {
+      const result = await this.resultOf(device, frame);
       // The call may have been answered through another node meanwhile.
-      if (!(await this.settle(command, result))) await this.outputs.discard(result);
+      if (!(await this.settle(device, frame.callId, result))) await this.outputs.discard(result);
     });
   }
 
-  private async resultOf({ device, frame }: RecordResult): Promise<CallResult> {
+  /** Stores a late result if the device's report proves that an ended call never ran. */
+  private async recordUnstarted(device: Credential, frame: UnstartedFrame): Promise<void> {
+    const callIn = (run: Run): Call => callSentTo(run, device.id, frame.callId);
+    await this.runs.decideFor({ credential: device }, 'call', frame.callId, {
+      gather: (run) =>
+        callIn(run).outcome !== null &&
+        hasNeverStarted(callIn(run), frame) &&
+        this.transcripts.endedUnanswered(device, frame.callId),
+      decide: (run, isProven, { session }) =>
+        isProven ? answerLate(session, run, callIn(run), NEVER_STARTED) : [],
+    });
+  }
+
+  private async resultOf(device: Credential, frame: ResultFrame): Promise<CallResult> {
     if (!frame.ok)
       return resultOf({ ...frame, error: redacted(frame.error ?? null, this.secrets.redact) });
     const output = redacted(frame.output ?? null, this.secrets.redact);
@@ -69,14 +85,12 @@ export class RecordResultHandler implements ICommandHandler<RecordResult> {
   }
 
   /** Returns false only if this result is certainly not in the log. */
-  private async settle({ device, frame }: RecordResult, result: CallResult): Promise<boolean> {
-    const address = addressOf('call', frame.callId);
-    const author = authorOf({ credential: device, requestId: address.runId });
+  private async settle(device: Credential, callId: string, result: CallResult): Promise<boolean> {
     let wasFirst = false;
-    const callIn = (run: Run): Call => callSentTo(run, device.id, frame.callId);
-    await this.runs.decideFor(author, address, 'call', {
+    const callIn = (run: Run): Call => callSentTo(run, device.id, callId);
+    await this.runs.decideFor({ credential: device }, 'call', callId, {
       gather: (run) =>
-        callIn(run).outcome !== null && this.transcripts.endedUnanswered(device, frame.callId),
+        callIn(run).outcome !== null && this.transcripts.endedUnanswered(device, callId),
       decide: (run, isLate, { session }) => {
         const events = (isLate ? answerLate : settleCall)(session, run, callIn(run), result);
         wasFirst ||= events.length > 0;

@@ -1,12 +1,19 @@
 import { Query, QueryHandler, type IQueryHandler } from '@nestjs/cqrs';
 import { Invalid, type Judgement, type Mode, type Tool } from '#libs/contracts';
-import { Policy, authorize, classified, deviceTool, isShared, type Session } from '#libs/engine';
+import {
+  Policy,
+  authorize,
+  builtInTools,
+  classified,
+  deviceTool,
+  isShared,
+  type Session,
+} from '#libs/engine';
 import { Streams } from '#libs/eventing';
-import { Grants, checkedId, type Grant } from '#libs/identity';
+import { Grants, type Grant } from '#libs/identity';
 import type { JsonObject } from '#libs/platform/json';
-import { AgentVersions } from '../../ports';
-import { sessionOf, sessions } from '../../session';
-import { BuiltIns } from '../built-ins';
+import { AgentDirectory } from '../../agents/directory';
+import { loadSession } from '../../session';
 import { McpServers } from '../mcp-servers';
 import { DeviceOffers, ToolSets } from '../tool-sets';
 
@@ -35,17 +42,20 @@ export class ExplainCallHandler implements IQueryHandler<ExplainCall> {
   constructor(
     private readonly streams: Streams,
     private readonly toolSets: ToolSets,
-    private readonly builtIns: BuiltIns,
+
     private readonly offers: DeviceOffers,
     private readonly servers: McpServers,
-    private readonly agents: AgentVersions,
+    private readonly agents: AgentDirectory,
     private readonly grants: Grants,
     private readonly policy: Policy,
   ) {}
 
   async execute({ caller, call }: ExplainCall): Promise<Judgement> {
     const { principalId } = caller.credential;
-    const session = await this.session(principalId, call.sessionId);
+    const session =
+      call.sessionId === undefined
+        ? undefined
+        : await loadSession(this.streams, principalId, call.sessionId);
     const tool = await this.tool(principalId, session, call.tool);
     const agent =
       call.agent === undefined && session
@@ -67,12 +77,6 @@ export class ExplainCallHandler implements IQueryHandler<ExplainCall> {
     return authorize(this.policy, request, { requesters: [caller], executor }).judgement;
   }
 
-  private async session(principalId: string, id?: string): Promise<Session | undefined> {
-    if (id === undefined) return undefined;
-    const { state } = await this.streams.load(sessions, checkedId(id, 'session'));
-    return sessionOf(principalId, state);
-  }
-
   /** This also finds a tool that no session would be offered, since people ask why it is not. */
   private async tool(
     principalId: string,
@@ -81,7 +85,7 @@ export class ExplainCallHandler implements IQueryHandler<ExplainCall> {
   ): Promise<Tool> {
     const pinned = session ? await this.toolSets.read(session.toolSetId) : [];
     const known = [
-      ...this.builtIns.tools,
+      ...builtInTools(),
       ...(name.startsWith('mcp.') ? await this.servers.discover() : []),
       ...(await this.offers.of(principalId)).flatMap((device) =>
         device.tools.map((offer) => deviceTool(device, offer)),
