@@ -1,14 +1,12 @@
 import { Injectable } from '@nestjs/common';
 import { Reader } from '#libs/eventing';
-import { PrincipalActivity, type SessionLine } from '#libs/features/surfaces';
+import type { PrincipalActivity, SessionLine } from '#libs/features/surfaces';
 import { approvalsTable } from './approvals/projection';
 import { sessionsTable } from './sessions/projection';
 
 @Injectable()
-export class ActivityQueries extends PrincipalActivity {
-  constructor(private readonly reader: Reader) {
-    super();
-  }
+export class ActivityQueries implements PrincipalActivity {
+  constructor(private readonly reader: Reader) {}
 
   recentSessions(principalId: string, limit: number): Promise<SessionLine[]> {
     return this.reader.query(
@@ -28,12 +26,11 @@ export class ActivityQueries extends PrincipalActivity {
     );
   }
 
-  async pendingApprovals(principalId: string): Promise<string[]> {
-    const rows = await this.reader.query<{ id: string }>(
+  pendingApprovals(principalId: string): Promise<string[]> {
+    return this.reader.ids(
       [approvalsTable],
       `select id from throughline.approvals where principal_id = $1 and status = 'pending'`,
       [principalId],
     );
-    return rows.map(({ id }) => id);
   }
 }

@@ -1,14 +1,6 @@
-export { CallQueries } from './calls/queries';
-export * from './handlers';
-export { IssuedQueries } from './issued/queries';
 export { noticeRaisedBy } from './notices/raised-by';
-export { OutboxQueries, PendingDeliveries, type PendingDelivery } from './outbox/queries';
-export { ActivityQueries } from './activity';
-export { PassageQueries } from './passages/queries';
 export * from './pending-work';
-export { PresenceQueries } from './presence/queries';
 export * from './projections.module';
+export * from './queries';
 export * from './read-models';
-export { ReplyQueries } from './replies/queries';
 export { keyOfTask, type TimerTask } from './timer-tasks';
-export { UnsealedQueries } from './unsealed/queries';

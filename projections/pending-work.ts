@@ -28,12 +28,10 @@ export class PendingWork {
     private readonly leases: Leases,
   ) {}
 
-  /**
-   * Deadlines are compared with this time and not with the clock, since an expiry cannot be undone.
-   */
+  /** Deadlines use this time, which ignores a jump of the clock, since an expiry is final. */
   async steadyNow(): Promise<Date> {
     if (!this.clock) {
-      // By position and not by time, since an earlier jump may have left later times behind.
+      // The order is by position, since an earlier jump of the clock may have stored future times.
       const [last] = await this.database.query<{ at: string }>(
         'select last_activity_at as at from throughline.sessions order by spoken_position desc limit 1',
       );
@@ -42,9 +40,7 @@ export class PendingWork {
     return this.clock.now();
   }
 
-  /**
-   * Finds the runs that are queued or whose worker is gone, and those that this node has dropped.
-   */
+  /** Finds the runs that are queued, whose worker is gone, or that this node has dropped. */
   unattendedRuns(except: readonly string[]): Promise<{ id: string; epoch: number | null }[]> {
     return this.query(
       [runsTable],

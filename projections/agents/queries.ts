@@ -1,29 +1,14 @@
-import { Query, QueryHandler, type IQueryHandler } from '@nestjs/cqrs';
 import type { AgentView } from '#libs/contracts';
-import { Reader, type Listing, type PageRequest } from '#libs/eventing';
+import type { PageRequest } from '#libs/eventing';
+import { ListRows } from '../row-queries';
 import { agentsTable, type AgentRow } from './projection';
 
-export class ListAgents extends Query<Listing<AgentView>> {
-  constructor(readonly page: PageRequest) {
-    super();
-  }
-}
-
-@QueryHandler(ListAgents)
-export class ListAgentsHandler implements IQueryHandler<ListAgents> {
-  constructor(private readonly reader: Reader) {}
-
-  execute({ page }: ListAgents): Promise<Listing<AgentView>> {
-    return this.reader.list(
-      [agentsTable],
-      page,
-      `select position, latest
-       from throughline.agents
-       where $1::text is null or position > $1
-       order by position
-       limit $2`,
-      [],
-      ({ latest }: Omit<AgentRow, 'id'>) => latest,
-    );
+export class ListAgents extends ListRows<AgentView> {
+  constructor(page: PageRequest) {
+    super(page, 'oldest first', {
+      tables: [agentsTable],
+      text: 'select position, latest from throughline.agents',
+      itemOf: ({ latest }: AgentRow) => latest,
+    });
   }
 }

@@ -3,7 +3,7 @@ import { Table, insert, update, type Projection } from '#libs/eventing';
 import { originOf } from '#libs/identity';
 import { sessionDeletedBy, sessionEvents, sessionIdOf } from '#libs/sessions';
 
-export interface ApprovalRow extends Omit<ApprovalView, 'deviceAsleep'> {
+interface ApprovalRow extends Omit<ApprovalView, 'deviceAsleep'> {
   principalId: string | null;
   position: string;
 }

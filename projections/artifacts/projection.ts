@@ -2,7 +2,7 @@ import type { ArtifactView } from '#libs/contracts';
 import { Table, insert, remove, type Projection } from '#libs/eventing';
 import { artifacts, viewOfArtifact } from '#libs/features/artifacts';
 
-export interface ArtifactRow extends ArtifactView {
+interface ArtifactRow extends ArtifactView {
   principalId: string | null;
   position: string;
 }

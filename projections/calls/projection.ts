@@ -2,7 +2,7 @@ import { Table, insert, remove, update, type Change, type Projection } from '#li
 import { sessionDeletedBy, sessionEvents, sessionIdOf } from '#libs/sessions';
 
 /** Only calls that a device has yet to answer have a row. */
-export interface CallRow {
+interface CallRow {
   id: string;
   position: string;
   sessionId: string;

@@ -2,11 +2,8 @@ import type { DeliveryView } from '#libs/contracts';
 import { Table, type Projection } from '#libs/eventing';
 import { deliveryKey, notifications } from '#libs/features/notifications';
 
-/**
- * A row records one delivery to a device. It holds no content, so it outlasts the erasure of a
- * session.
- */
-export interface DeliveryRow extends DeliveryView {
+/** A row records one delivery to a device. It holds no content, so erasure leaves it. */
+interface DeliveryRow extends DeliveryView {
   id: string;
   deviceId: string;
   /** This is the position of the delivery's first event. */

@@ -2,7 +2,7 @@ import type { DeviceView } from '#libs/contracts';
 import { Table, insert, update, type Projection } from '#libs/eventing';
 import { devices } from '#libs/identity';
 
-export interface DeviceRow extends Omit<
+interface DeviceRow extends Omit<
   DeviceView,
   'presence' | 'onlineSince' | 'lastSeenAt' | 'scopes' | 'capabilities'
 > {
@@ -39,21 +39,8 @@ export const devicesProjection: Projection<DeviceRow> = {
     if (event?.type === 'device.shared')
       return update<DeviceRow>(event.data.deviceId, { shared: true, manager: false, roles: [] });
     if (event?.type !== 'device.registered') return undefined;
-    const { deviceId: id, principalId, name, slug, kind, enrolledBy, manager, roles } = event.data;
+    const { deviceId: id, shared = false, ...device } = event.data;
     const { position, at: enrolledAt } = event;
-    return insert<DeviceRow>({
-      id,
-      principalId,
-      position,
-      name,
-      slug,
-      kind,
-      enrolledBy,
-      enrolledAt,
-      status: 'active',
-      manager,
-      shared: event.data.shared ?? false,
-      roles,
-    });
+    return insert<DeviceRow>({ ...device, id, position, enrolledAt, shared, status: 'active' });
   },
 };

@@ -12,12 +12,10 @@ import {
 } from '#libs/identity';
 
 /** A revoked key or device keeps its row, since the chains of issuers pass through it. */
-export interface IssuedRow extends Pick<IssuedItem, 'id' | 'kind'> {
+interface IssuedRow extends Pick<IssuedItem, 'id' | 'kind'> {
   principalId: string;
   position: string;
-  /**
-   * For a push target or a delegation this is its device. For anything else it is the row's own id.
-   */
+  /** A push target or a delegation is held by its device. Anything else holds itself. */
   holderId: string;
   /** A push target or a delegation has no name, and is shown under its device's. */
   name: string | null;
@@ -25,9 +23,9 @@ export interface IssuedRow extends Pick<IssuedItem, 'id' | 'kind'> {
   /** Only a pairing has a surface. */
   surfaceId: string | null;
   active: boolean;
-  /** Lists the ids that its revocations were told to keep. */
+  /** These are the ids that this row's revocations were told to keep. */
   keep: readonly string[];
-  /** Holds one list of spared ids for each of its revocations that cascades. */
+  /** Each cascading revocation of this row adds one list of the ids that it spared. */
   spared: readonly (readonly string[])[];
 }
 

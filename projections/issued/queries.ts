@@ -1,13 +1,11 @@
 import { Injectable } from '@nestjs/common';
 import { Reader } from '#libs/eventing';
-import { IssuedItems, type Descendant, type UnrecordedRevocation } from '#libs/identity';
+import type { IssuedItems, Descendant, UnrecordedRevocation } from '#libs/identity';
 import { issuedTable } from './projection';
 
 @Injectable()
-export class IssuedQueries extends IssuedItems {
-  constructor(private readonly reader: Reader) {
-    super();
-  }
+export class IssuedQueries implements IssuedItems {
+  constructor(private readonly reader: Reader) {}
 
   descendantsOf(id: string): Promise<Descendant[]> {
     return this.reader.query<Descendant>(

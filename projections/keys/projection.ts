@@ -2,7 +2,7 @@ import type { KeyView } from '#libs/contracts';
 import { Table, insert, update, type Projection } from '#libs/eventing';
 import { issuerOf, principals } from '#libs/identity';
 
-export interface KeyRow extends KeyView {
+interface KeyRow extends KeyView {
   position: string;
 }
 
@@ -30,17 +30,9 @@ export const keysProjection: Projection<KeyRow> = {
     if (event?.type === 'principal.key_revoked')
       return update<KeyRow>(event.data.keyId, { status: 'revoked' });
     if (event?.type !== 'principal.key_issued') return undefined;
-    const { keyId: id, principalId, name, roles, agent = null } = event.data;
-    return insert<KeyRow>({
-      id,
-      principalId,
-      position: event.position,
-      name,
-      roles,
-      agent,
-      status: 'active',
-      issuedBy: issuerOf(event.actor)?.id ?? null,
-      createdAt: event.at,
-    });
+    const { keyId: id, agent = null, ...key } = event.data;
+    const { position, at: createdAt } = event;
+    const issuedBy = issuerOf(event.actor)?.id ?? null;
+    return insert<KeyRow>({ ...key, id, position, agent, issuedBy, createdAt, status: 'active' });
   },
 };

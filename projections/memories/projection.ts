@@ -4,7 +4,7 @@ import { memories, viewOfMemory } from '#libs/features/memory';
 
 const BEGINNING_LENGTH = 300;
 
-export interface MemoryRow extends MemoryView {
+interface MemoryRow extends MemoryView {
   principalId: string | null;
   position: string;
 }

@@ -2,7 +2,10 @@ import type { Occurrence } from '#libs/contracts';
 import { Table, insert, type Projection } from '#libs/eventing';
 import { schedules, type ScheduleEvent } from '#libs/features/schedules';
 
-export interface OccurrenceRow extends Omit<Occurrence, 'runId' | 'runStatus'> {
+type Outcome = Omit<Occurrence, 'id' | 'runId' | 'runStatus'>;
+
+interface OccurrenceRow extends Outcome {
+  id: string;
   scheduleId: string;
   position: string;
 }
@@ -42,15 +45,13 @@ export const occurrencesProjection: Projection<OccurrenceRow> = {
   },
 };
 
-function occurrenceIn({
-  type,
-  data,
-}: ScheduleEvent): Omit<OccurrenceRow, 'id' | 'scheduleId' | 'position'> | undefined {
+function occurrenceIn({ type, data }: ScheduleEvent): Outcome | undefined {
   if (!('dueAt' in data)) return undefined;
-  const usual = { dueAt: data.dueAt, count: 1, reason: null, sessionId: null };
-  if (type === 'schedule.fired') return { ...usual, outcome: 'fired', sessionId: data.sessionId };
-  if (type === 'schedule.skipped') return { ...usual, outcome: 'skipped', reason: data.reason };
+  const defaults = { dueAt: data.dueAt, count: 1, reason: null, sessionId: null };
+  if (type === 'schedule.fired')
+    return { ...defaults, outcome: 'fired', sessionId: data.sessionId };
+  if (type === 'schedule.skipped') return { ...defaults, outcome: 'skipped', reason: data.reason };
   return type === 'schedule.missed'
-    ? { ...usual, outcome: 'missed', count: data.count }
+    ? { ...defaults, outcome: 'missed', count: data.count }
     : undefined;
 }

@@ -14,7 +14,7 @@ import { noticeRaisedBy } from '../notices/raised-by';
  * A row with a notice is a pending delivery, and a row without one is a recipient. Each notice is
  * copied for every recipient, so a principal who has none adds nothing to the log.
  */
-export interface OutboxRow extends Recipient {
+interface OutboxRow extends Recipient {
   id: string;
   principalId: string;
   sessionId: string | null;
@@ -41,13 +41,15 @@ export const outboxTable = new Table<OutboxRow>(
 );
 
 /** A chat is told of approvals, and of work that was lost or stopped without anybody asking for that. */
-const TOLD_IN_CHATS = [
+const SENT_TO_CHATS = [
   'approval.requested',
   'tool.answered_late',
   'run.cancelled',
   'schedule.orphaned',
   'schedule.skipped',
 ];
+
+const NO_NOTICE = { sessionId: null, notice: null, dueAt: null };
 
 type Apply = (rows: readonly OutboxRow[]) => readonly OutboxRow[];
 
@@ -72,7 +74,7 @@ function changeForNotice(envelope: Envelope): Apply | undefined {
   if (!notice) return undefined;
   const wants = (row: OutboxRow): boolean =>
     !row.notice &&
-    (!row.pairingId || TOLD_IN_CHATS.includes(envelope.type)) &&
+    (!row.pairingId || SENT_TO_CHATS.includes(envelope.type)) &&
     (notice.forDeviceId ?? row.deviceId) === row.deviceId;
   return (rows) => [...rows, ...rows.filter(wants).map((row) => deliveryOf(notice, row))];
 }
@@ -94,15 +96,7 @@ function changeForRecipient(envelope: Envelope, principalId: string): Apply | un
   const event = devices.events.read(envelope) ?? senders.events.read(envelope);
   const add = (deviceId: string, pairingId: string | null): Apply => {
     const id = pairingId ?? deviceId;
-    const row = {
-      id,
-      principalId,
-      deviceId,
-      pairingId,
-      sessionId: null,
-      notice: null,
-      dueAt: null,
-    };
+    const row = { id, principalId, deviceId, pairingId, ...NO_NOTICE };
     return (rows) => [...rows.filter((it) => it.id !== id), row];
   };
   switch (event?.type) {
@@ -131,6 +125,6 @@ function deliveryOf(notice: Notice, to: Recipient & { principalId: string }): Ou
   };
 }
 
-function without(goes: (row: OutboxRow) => boolean): Apply {
-  return (rows) => rows.filter((row) => !goes(row));
+function without(isRemoved: (row: OutboxRow) => boolean): Apply {
+  return (rows) => rows.filter((row) => !isRemoved(row));
 }

@@ -1,8 +1,10 @@
 import { Injectable } from '@nestjs/common';
 import { Reader } from '#libs/eventing';
-import { PushProgress, type Delivery } from '#libs/features/notifications';
+import type { PushProgress, Delivery } from '#libs/features/notifications';
 import { deliveriesTable } from '../deliveries/projection';
 import { outboxTable } from './projection';
+
+type Progress = Awaited<ReturnType<PushProgress['of']>>;
 
 export interface PendingDelivery extends Delivery {
   readonly id: string;
@@ -33,19 +35,11 @@ export class PendingDeliveries {
 }
 
 @Injectable()
-export class OutboxQueries extends PushProgress {
-  constructor(private readonly reader: Reader) {
-    super();
-  }
+export class OutboxQueries implements PushProgress {
+  constructor(private readonly reader: Reader) {}
 
-  async of(
-    noticeId: string,
-    sessionId: string,
-  ): Promise<{ isDelivered: boolean; isUntried: boolean }> {
-    const [progress = { isDelivered: false, isUntried: false }] = await this.reader.query<{
-      isDelivered: boolean;
-      isUntried: boolean;
-    }>(
+  async of(noticeId: string, sessionId: string): Promise<Progress> {
+    const [progress = { isDelivered: false, isUntried: false }] = await this.reader.query<Progress>(
       [deliveriesTable, outboxTable],
       `select exists (select from throughline.deliveries
                        where notification_id = $1 and status = 'delivered') as "isDelivered",

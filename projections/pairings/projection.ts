@@ -29,18 +29,8 @@ export const pairingsProjection: Projection<PairingRow> = {
     const event = senders.events.read(envelope);
     if (event?.type !== 'sender.paired')
       return event && update<PairingRow>(event.data.pairingId, { status: 'revoked' });
-    const { pairingId: id, deviceId, sender, scopes, guest, issuedBy } = event.data;
+    const { pairingId: id, ...pairing } = event.data;
     const { position, at: pairedAt } = event;
-    return insert<PairingRow>({
-      id,
-      position,
-      deviceId,
-      sender,
-      scopes,
-      guest,
-      status: 'active',
-      issuedBy,
-      pairedAt,
-    });
+    return insert<PairingRow>({ ...pairing, id, position, pairedAt, status: 'active' });
   },
 };

@@ -3,12 +3,10 @@ import { Table, type Projection } from '#libs/eventing';
 import { memories, passagesOf, type Section } from '#libs/features/memory';
 import { termsOf } from '#libs/platform/text';
 
-/**
- * Caps the terms taken from a title and a heading, since every passage beneath them repeats these.
- */
+/** Caps the terms of a title and a heading, since every passage beneath them repeats these. */
 const CONTEXT_TERMS = 32;
 
-export interface PassageRow extends Section {
+interface PassageRow extends Section {
   id: string;
   memoryId: string;
   principalId: string | null;

@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import type { Passage } from '#libs/contracts';
 import { Reader } from '#libs/eventing';
-import { MemoryIndex, type Search } from '#libs/features/memory';
+import type { MemoryIndex, Search } from '#libs/features/memory';
 import { termsToFind } from '#libs/platform/text';
 import { artifactsTable } from '../artifacts/projection';
 import { memoriesTable } from '../memories/projection';
@@ -10,10 +10,8 @@ import { sessionsTable } from '../sessions/projection';
 import { passagesTable } from './projection';
 
 @Injectable()
-export class PassageQueries extends MemoryIndex {
-  constructor(private readonly reader: Reader) {
-    super();
-  }
+export class PassageQueries implements MemoryIndex {
+  constructor(private readonly reader: Reader) {}
 
   /** Any term finds a passage. A rare one weighs more, and so does one that is dense in it. */
   async search(
@@ -60,8 +58,8 @@ export class PassageQueries extends MemoryIndex {
     );
   }
 
-  async sessionsQuoting(memoryId: string): Promise<string[]> {
-    const rows = await this.reader.query<{ id: string }>(
+  sessionsQuoting(memoryId: string): Promise<string[]> {
+    return this.reader.ids(
       // The query also waits for the last two tables, so that a forgotten text has left them.
       [quotesTable, sessionsTable, passagesTable, memoriesTable],
       `with recursive quoting (id) as (
@@ -76,11 +74,10 @@ export class PassageQueries extends MemoryIndex {
        select id from quoting order by id`,
       [memoryId],
     );
-    return rows.map(({ id }) => id);
   }
 
-  async sessionsKeeping(memoryId: string): Promise<string[]> {
-    const rows = await this.reader.query<{ id: string }>(
+  sessionsKeeping(memoryId: string): Promise<string[]> {
+    return this.reader.ids(
       [quotesTable, artifactsTable],
       `select distinct session_id as id
        from throughline.quotes
@@ -88,6 +85,5 @@ export class PassageQueries extends MemoryIndex {
        where memory_id = $1`,
       [memoryId],
     );
-    return rows.map(({ id }) => id);
   }
 }

@@ -2,7 +2,7 @@ import type { ToolOffer } from '#libs/contracts';
 import { Table, insert, update, type Projection } from '#libs/eventing';
 import { devices } from '#libs/identity';
 
-export interface PresenceRow {
+interface PresenceRow {
   id: string;
   online: boolean;
   onlineSince: string | null;
@@ -10,9 +10,7 @@ export interface PresenceRow {
   lastSeenAt: string | null;
   linkId: string | null;
   nodeId: string | null;
-  /**
-   * The tools outlast the link that registered them, for sessions that wait for a sleeping device.
-   */
+  /** The tools outlast their link, since a session may wait for a sleeping device. */
   tools: readonly ToolOffer[];
 }
 
@@ -37,31 +35,23 @@ export const presenceProjection: Projection<PresenceRow> = {
   version: 1,
   changeFor(envelope) {
     const event = devices.events.read(envelope);
-    switch (event?.type) {
+    if (!event) return undefined;
+    const { type, data, at } = event;
+    const id = data.deviceId;
+    switch (type) {
       case 'device.registered':
-        return insert<PresenceRow>({
-          id: event.data.deviceId,
-          ...OFFLINE,
-          lastSeenAt: null,
-          tools: [],
-        });
+        return insert<PresenceRow>({ id, ...OFFLINE, lastSeenAt: null, tools: [] });
       case 'device.attached': {
-        const { deviceId, linkId, nodeId, tools } = event.data;
-        const online = {
-          online: true,
-          onlineSince: event.at,
-          lastSeenAt: event.at,
-          linkId,
-          nodeId,
-        };
-        return update<PresenceRow>(deviceId, (row) => ({ ...online, tools: tools ?? row.tools }));
+        const { linkId, nodeId, tools } = data;
+        const online = { online: true, onlineSince: at, lastSeenAt: at, linkId, nodeId };
+        return update<PresenceRow>(id, (row) => ({ ...online, tools: tools ?? row.tools }));
       }
       case 'device.detached':
-        return update<PresenceRow>(event.data.deviceId, { ...OFFLINE, lastSeenAt: event.at });
+        return update<PresenceRow>(id, { ...OFFLINE, lastSeenAt: at });
       case 'device.revoked':
-        return update<PresenceRow>(event.data.deviceId, (row) => ({
+        return update<PresenceRow>(id, (row) => ({
           ...OFFLINE,
-          lastSeenAt: row.online ? event.at : row.lastSeenAt,
+          lastSeenAt: row.online ? at : row.lastSeenAt,
           tools: [],
         }));
       default:

@@ -4,12 +4,12 @@ import { merge } from 'rxjs';
 import { LiveFeed, Reader } from '#libs/eventing';
 import { devices, principals } from '#libs/identity';
 import { jsonBytes } from '#libs/platform/json';
-import { DeviceOffers, type OfferingDevice } from '#libs/sessions';
+import type { DeviceOffers, OfferingDevice } from '#libs/sessions';
 import { devicesTable } from '../devices/projection';
 import { scopesTable } from '../scopes/projection';
 import { presenceTable } from './projection';
 
-const REMEMBERED_BYTES = 32 * 1024 * 1024;
+const CACHE_BYTES = 32 * 1024 * 1024;
 const ENTRY_BYTES = 1024;
 
 /**
@@ -17,16 +17,15 @@ const ENTRY_BYTES = 1024;
  * change to the principal's devices, so that opening need not wait for the projector.
  */
 @Injectable()
-export class PresenceQueries extends DeviceOffers {
+export class PresenceQueries implements DeviceOffers {
   private readonly answers = new LRUCache<string, Promise<OfferingDevice[]>>({
-    maxSize: REMEMBERED_BYTES,
+    maxSize: CACHE_BYTES,
   });
 
   constructor(
     private readonly reader: Reader,
     private readonly feed: LiveFeed,
   ) {
-    super();
     merge(feed.ofKind(devices.events), feed.ofKind(principals.events)).subscribe(
       ({ principalId }) => this.answers.delete(principalId ?? ''),
     );

@@ -3,7 +3,7 @@ import { Table, insert, type Projection } from '#libs/eventing';
 import { sessionDeletedBy, sessionEvents, sessionIdOf } from '#libs/sessions';
 
 /** A session has a row for each memory that it wrote, or of which it was given a passage. */
-export interface QuoteRow {
+interface QuoteRow {
   id: string;
   memoryId: string;
   sessionId: string;

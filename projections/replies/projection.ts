@@ -1,11 +1,8 @@
 import { Table, insert, remove, type Projection } from '#libs/eventing';
 import { chats } from '#libs/features/surfaces';
 
-/**
- * Only unfinished work has a row: a reply that is not sent in full, or a message that is not
- * handled yet.
- */
-export interface ReplyRow {
+/** A reply has a row until it is sent in full, and a message has one until it is handled. */
+interface ReplyRow {
   id: string;
   deviceId: string;
   chatId: string;
@@ -32,11 +29,7 @@ export const repliesProjection: Projection<ReplyRow> = {
     }
     if (event?.type !== 'chat.reply_queued') return undefined;
     const { replyId: id, deviceId, chatId, content } = event.data;
-    return insert<ReplyRow>({
-      id,
-      deviceId,
-      chatId,
-      runId: content.kind === 'run' ? content.runId : null,
-    });
+    const runId = content.kind === 'run' ? content.runId : null;
+    return insert<ReplyRow>({ id, deviceId, chatId, runId });
   },
 };

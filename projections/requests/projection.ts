@@ -1,10 +1,8 @@
 import { Table, insert, remove, type Projection } from '#libs/eventing';
 import { ledgerIdOf, ledgers } from '#libs/sessions';
 
-/**
- * A request to a model has a row while it is under way. The timers find those of lost nodes here.
- */
-export interface RequestRow {
+/** A model request has a row while it is under way, so that timers find those of lost nodes. */
+interface RequestRow {
   id: string;
   ledgerId: string;
   nodeId: string;

@@ -1,10 +1,10 @@
-import type { RunStatus } from '#libs/contracts';
+import type { RunStatus, Suspension } from '#libs/contracts';
 import { statusWhile } from '#libs/engine';
-import { Table, insert, remove, update, type Projection } from '#libs/eventing';
+import { Table, insert, remove, update, type Change, type Projection } from '#libs/eventing';
 import { sessionDeletedBy, sessionEvents, sessionIdOf } from '#libs/sessions';
 
 /** Only active runs have a row. Workers find their work here. */
-export interface RunRow {
+interface RunRow {
   id: string;
   position: string;
   sessionId: string;
@@ -76,34 +76,17 @@ export const runsProjection: Projection<RunRow> = {
       case 'run.started':
       case 'run.claimed': {
         const { runId, epoch, nodeId } = event.data;
-        return update<RunRow>(runId, { status: 'RUNNING', ...UNATTENDED, epoch, nodeId });
+        return enter(runId, 'RUNNING', { epoch, nodeId });
       }
       case 'run.offered': {
-        const { runId, agent: awaitedAgent, deadline: awaitedUntil } = event.data;
-        return update<RunRow>(runId, {
-          status: 'QUEUED',
-          ...UNATTENDED,
-          awaitedAgent,
-          awaitedUntil,
-        });
+        const { runId, agent, deadline } = event.data;
+        return enter(runId, 'QUEUED', { awaitedAgent: agent, awaitedUntil: deadline });
       }
-      case 'run.suspended': {
-        const { data } = event;
-        const handOff = data.kind === 'HAND_OFF' && {
-          awaitedDeviceId: data.deviceId,
-          awaitedUntil: data.deadline,
-        };
-        const child = data.kind === 'CHILD_RUN' && { awaitedRunId: data.childRunId };
-        return update<RunRow>(data.runId, {
-          status: statusWhile(data),
-          ...UNATTENDED,
-          ...handOff,
-          ...child,
-        });
-      }
+      case 'run.suspended':
+        return enter(event.data.runId, statusWhile(event.data), awaitedIn(event.data));
       case 'run.resumed':
       case 'run.released':
-        return update<RunRow>(event.data.runId, { status: 'QUEUED', ...UNATTENDED });
+        return enter(event.data.runId, 'QUEUED');
       case 'run.completed':
       case 'run.failed':
       case 'run.cancelled':
@@ -113,3 +96,14 @@ export const runsProjection: Projection<RunRow> = {
     }
   },
 };
+
+/** A new status clears the worker and the wait of the one before. */
+function enter(runId: string, status: RunStatus, changes?: Partial<RunRow>): Change<RunRow> {
+  return update<RunRow>(runId, { status, ...UNATTENDED, ...changes });
+}
+
+function awaitedIn(wait: Suspension): Partial<RunRow> {
+  if (wait.kind === 'CHILD_RUN') return { awaitedRunId: wait.childRunId };
+  if (wait.kind !== 'HAND_OFF') return {};
+  return { awaitedDeviceId: wait.deviceId, awaitedUntil: wait.deadline };
+}

@@ -2,10 +2,10 @@ import { Injectable } from '@nestjs/common';
 import { Query, QueryHandler, type IQueryHandler } from '@nestjs/cqrs';
 import type { RunStatus } from '#libs/contracts';
 import { Database, Reader } from '#libs/eventing';
-import { OfferedRuns } from '#libs/sessions';
+import type { OfferedRuns } from '#libs/sessions';
 import { runsTable } from './projection';
 
-export interface StatusCount {
+interface StatusCount {
   readonly status: RunStatus;
   readonly count: number;
 }
@@ -28,17 +28,14 @@ export class CountActiveRunsHandler implements IQueryHandler<CountActiveRuns> {
 }
 
 @Injectable()
-export class RunQueries extends OfferedRuns {
-  constructor(private readonly reader: Reader) {
-    super();
-  }
+export class RunQueries implements OfferedRuns {
+  constructor(private readonly reader: Reader) {}
 
-  async to(agent: string, limit: number): Promise<string[]> {
-    const rows = await this.reader.query<{ id: string }>(
+  to(agent: string, limit: number): Promise<string[]> {
+    return this.reader.ids(
       [runsTable],
       'select id from throughline.runs where awaited_agent = $1 order by position limit $2',
       [agent, limit],
     );
-    return rows.map(({ id }) => id);
   }
 }

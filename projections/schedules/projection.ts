@@ -2,11 +2,11 @@ import type { ScheduleView } from '#libs/contracts';
 import { Table, insert, remove, update, type Change, type Projection } from '#libs/eventing';
 import { progressAfter, realignBefore, schedules, viewOfPlan } from '#libs/features/schedules';
 
-export interface ScheduleRow extends ScheduleView {
+interface ScheduleRow extends ScheduleView {
   principalId: string;
   creatorId: string;
   position: string;
-  /** It has fired, and the run is not yet known to exist. */
+  /** The schedule has fired, and the run is not yet known to exist. */
   isStarting: boolean;
   /** An occurrence that is due waits for this run to end. */
   awaitedRunId: string | null;

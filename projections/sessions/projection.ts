@@ -4,7 +4,7 @@ import { sessionDeletedBy, sessionEvents, sessionIdOf } from '#libs/sessions';
 
 const TITLE_LENGTH = 80;
 
-export interface SessionRow extends SessionView {
+interface SessionRow extends SessionView {
   principalId: string;
   position: string;
   sharedDeviceId: string | null;
@@ -57,21 +57,18 @@ export const sessionsProjection: Projection<SessionRow> = {
         ...changesTo(row, event),
       }));
     }
-    const { sessionId: id, principalId, title, agent, mode, onDeviceOffline } = event.data;
+    const { sessionId: id, agent, ...opening } = event.data;
     return insert<SessionRow>({
+      ...opening,
       id,
-      principalId,
       position: event.position,
       spokenPosition: event.position,
-      title,
       agent: agent.name,
       agentVersion: agent.version,
-      mode,
-      onDeviceOffline,
-      parentRunId: event.data.parentRunId ?? null,
-      shared: event.data.shared ?? false,
-      sharedDeviceId: event.data.sharedDeviceId ?? null,
-      via: event.data.origin.via ?? null,
+      parentRunId: opening.parentRunId ?? null,
+      shared: opening.shared ?? false,
+      sharedDeviceId: opening.sharedDeviceId ?? null,
+      via: opening.origin.via ?? null,
       activeRunId: null,
       tainted: false,
       taint: null,

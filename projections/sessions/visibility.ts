@@ -2,7 +2,7 @@ import { sharedDeviceOf, type Grant } from '#libs/identity';
 import { sessionsTable } from './projection';
 
 /** Applies `isVisibleTo` in SQL, so that the pages of a list stay full. */
-export interface SessionFilter {
+interface SessionFilter {
   /** The query must wait for these tables to catch up. */
   readonly tables: readonly (typeof sessionsTable)[];
   /** The query binds this value to the parameter. */

@@ -2,12 +2,9 @@ import { Table, type Change, type Projection } from '#libs/eventing';
 import { seals } from '#libs/features/audit';
 
 /** A stream has a row while it has events that are not sealed. */
-export interface UnsealedRow {
+interface UnsealedRow {
   id: string;
-  /**
-   * This is the position of the oldest unsealed event, so that a busy stream does not wait for
-   * ever.
-   */
+  /** This is the oldest unsealed event's position, so that a busy stream keeps its turn. */
   position: string;
   principalId: string | null;
   revision: number;

@@ -1,14 +1,12 @@
 import { Injectable } from '@nestjs/common';
 import type { Head } from '#libs/contracts/seals';
 import { Reader } from '#libs/eventing';
-import { UnsealedHeads } from '#libs/features/audit';
+import type { UnsealedHeads } from '#libs/features/audit';
 import { unsealedTable } from './projection';
 
 @Injectable()
-export class UnsealedQueries extends UnsealedHeads {
-  constructor(private readonly reader: Reader) {
-    super();
-  }
+export class UnsealedQueries implements UnsealedHeads {
+  constructor(private readonly reader: Reader) {}
 
   oldest(limit: number): Promise<Head[]> {
     return this.reader.query(

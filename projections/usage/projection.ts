@@ -3,7 +3,7 @@ import { digestOf } from '#libs/platform/json';
 import { ledgers } from '#libs/sessions';
 
 /** A row holds the sums for one principal, day, agent, device and model. */
-export interface UsageRow {
+interface UsageRow {
   id: string;
   principalId: string;
   day: string;

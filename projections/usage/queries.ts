@@ -4,7 +4,7 @@ import { Reader, type Listing, type PageRequest } from '#libs/eventing';
 import { MICROS } from '#libs/sessions';
 import { usageTable } from './projection';
 
-export interface UsageFilter {
+interface UsageFilter {
   /** Null selects every principal. */
   readonly principalId: string | null;
   readonly from: string | null;
@@ -19,10 +19,7 @@ const COLUMNS: Record<UsageDimension, { column: string; field: keyof UsageView }
   model: { column: 'model', field: 'model' },
 };
 
-/**
- * Sums the usage for each combination of the given dimensions. With none, the only item is the
- * total.
- */
+/** Sums the usage for each combination of the dimensions. With none, it lists one total. */
 export class ListUsage extends Query<Listing<UsageView>> {
   constructor(
     readonly by: readonly UsageDimension[],

@@ -1,7 +1,7 @@
 import { Unavailable } from '#libs/contracts';
 import { Wakeup, SharedChecks } from '#libs/platform/concurrency';
 import type { Database } from '../database/database';
-import { Pager, type Listing, type PageRequest } from '../paging';
+import { Pager, type PageRequest } from '../paging';
 import type { Position } from '../store/envelope';
 import type { EventStore } from '../store/event-store';
 import { CHECKPOINTS_MOVED, logMismatch, readCheckpoints, type Checkpoint } from './checkpoints';
@@ -69,21 +69,10 @@ export class Reader {
     return this.database.query<Row>(text, values);
   }
 
-  /** Reads a page by `position`. In the SQL, $1 is the last position or null, and $2 the limit. */
-  async list<Row extends { position: Position }, Item>(
-    tables: readonly [Named, ...Named[]],
-    page: PageRequest,
-    text: string,
-    values: readonly unknown[],
-    itemOf: (row: Row) => Item,
-  ): Promise<Listing<Item>> {
-    const pager = this.pager(tables[0].name, page);
-    const rows = await this.query<Row>(tables, text, [
-      pager.after ?? null,
-      pager.limit + 1,
-      ...values,
-    ]);
-    return pager.take(rows, ({ position }) => position, itemOf);
+  /** Returns the `id` of each row that the query selects. */
+  async ids(tables: readonly Named[], text: string, values: readonly unknown[]): Promise<string[]> {
+    const rows = await this.query<{ id: string }>(tables, text, values);
+    return rows.map(({ id }) => id);
   }
 
   pager(list: string, request: PageRequest): Pager {

@@ -39,8 +39,14 @@ export class Table<Row> {
       name: columnName(field),
       type: types[field],
     }));
-    this.fields = this.columns
-      .map((column) => `${name}.${column.name} as "${column.field}"`)
+    this.fields = this.fieldsOf({ shape: types });
+  }
+
+  /** Returns a select list of those columns that are also fields of the view. */
+  fieldsOf(view: { readonly shape: object }): string {
+    return this.columns
+      .filter(({ field }) => field in view.shape)
+      .map(({ name, field }) => `${this.name}.${name} as "${field}"`)
       .join(', ');
   }
 
