@@ -54,6 +54,11 @@ export default defineConfig(
     },
   },
   {
+    // `@Responds` declares what a route returns, and the compiler holds the method to it.
+    files: ['apps/gateway/**/*.controller.ts'],
+    rules: { '@typescript-eslint/explicit-module-boundary-types': 'off' },
+  },
+  {
     files: ['apps/console/**/*.{ts,tsx}'],
     ignores: tests,
     extends: [hooks.configs.flat.recommended],

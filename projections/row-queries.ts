@@ -30,15 +30,15 @@ export class ListRowsHandler implements IQueryHandler<ListRows<unknown>> {
   async execute({ page, order, statement }: ListRows<unknown>): Promise<Listing<unknown>> {
     const { tables, text, values = [] } = statement;
     const pager = this.reader.pager(tables[0].name, page);
-    const after = `$${values.length + 1}`;
+    const [after, limit] = [`$${values.length + 1}`, `$${values.length + 2}`];
     const [beyond, direction] = order === 'oldest first' ? ['>', 'asc'] : ['<', 'desc'];
     const rows = await this.reader.query<{ position: Position }>(
       tables,
       `select * from (${text}) as listed
        where ${after}::text is null or position ${beyond} ${after}
        order by position ${direction}
-       limit ${pager.limit + 1}`,
-      [...values, pager.after ?? null],
+       limit ${limit}`,
+      [...values, pager.after ?? null, pager.limit + 1],
     );
     return pager.take(
       rows,

@@ -5,11 +5,10 @@ import { SessionsModule } from '#libs/sessions';
 import { Addresses } from './addresses';
 import { AgUiRuns } from './ag-ui/runs';
 import { Gateway, type GatewayOptions } from './gateway';
-import { AccessGuard } from './http/access';
+import { AccessGuard } from './http/access.guard';
 import { DtoPipe } from './http/dto.pipe';
 import { ProblemFilter } from './http/problems';
 import { ScopesPipe } from './http/scopes.pipe';
-import { SharedDeviceGuard } from './http/shared-devices';
 import { DeviceLinks } from './link/device-links';
 import { LinkRouter } from './link/link-router';
 import { LinkServer } from './link/link-server';
@@ -27,7 +26,6 @@ import { Visibility } from './visibility';
   providers: [
     { provide: APP_FILTER, useClass: ProblemFilter },
     { provide: APP_GUARD, useClass: AccessGuard },
-    { provide: APP_GUARD, useClass: SharedDeviceGuard },
     { provide: APP_PIPE, useClass: DtoPipe },
     { provide: APP_PIPE, useClass: ScopesPipe },
     Addresses,

@@ -11,7 +11,9 @@ export function view<Shape extends z.ZodRawShape>(id: string, shape: Shape): z.Z
   return schema;
 }
 
-export function listOf(item: z.ZodType): z.ZodType {
+export function listOf<Item>(
+  item: z.ZodType<Item>,
+): z.ZodType<{ items: Item[]; nextCursor: string | null }> {
   const name = viewNames.get(item)?.id ?? '';
   return view(`${name}List`, { items: z.array(item), nextCursor: z.string().nullable() });
 }

@@ -1,6 +1,7 @@
+import { applyDecorators } from '@nestjs/common';
 import { z } from 'zod';
 import { Invalid, isTimeZone } from '#libs/contracts';
-import { Conforms, Text } from '../http/fields';
+import { Conforms, Described, Optional, Text } from '../http/fields';
 
 const message = z.looseObject({
   id: z.string(),
@@ -16,11 +17,13 @@ export type ResumeEntry = z.infer<typeof resumeEntry>;
 
 const forwarded = z.object({ timeZone: z.string() });
 
-const IGNORED = { optional: true, description: 'Ignored.' };
+const Ignored = (schema: z.ZodType): PropertyDecorator =>
+  applyDecorators(Conforms(schema), Optional('This field is ignored.'));
 
 /** AG-UI defines this body. The log has the history, so only the newest message counts. */
 export class RunAgentInput {
-  @Text({ minLength: 1, maxLength: 1000, description: "Any id of your own, or a session's." })
+  @Described("Any id of your own, or a session's.")
+  @Text({ minLength: 1, maxLength: 1000 })
   threadId!: string;
 
   @Text({ maxLength: 1000 })
@@ -29,19 +32,18 @@ export class RunAgentInput {
   @Conforms(z.array(message))
   messages!: z.infer<typeof message>[];
 
-  @Conforms(z.array(resumeEntry).max(256).nullable(), { optional: true })
+  @Optional()
+  @Conforms(z.array(resumeEntry).max(256).nullable())
   resume?: ResumeEntry[] | null;
 
-  @Conforms(z.string().nullable(), IGNORED) protocolVersion?: string;
-  @Conforms(z.string().nullable(), IGNORED) parentRunId?: string;
-  @Conforms(z.array(z.unknown()).nullable(), IGNORED) tools?: unknown[];
-  @Conforms(z.array(z.unknown()).nullable(), IGNORED) context?: unknown[];
-  @Conforms(z.unknown(), IGNORED) state?: unknown;
+  @Ignored(z.string().nullable()) protocolVersion?: string;
+  @Ignored(z.string().nullable()) parentRunId?: string;
+  @Ignored(z.array(z.unknown()).nullable()) tools?: unknown[];
+  @Ignored(z.array(z.unknown()).nullable()) context?: unknown[];
+  @Ignored(z.unknown()) state?: unknown;
 
-  @Conforms(z.unknown(), {
-    optional: true,
-    description: "Only its `timeZone` counts: the person's IANA zone.",
-  })
+  @Optional("Only its `timeZone` counts: the person's IANA zone.")
+  @Conforms(z.unknown())
   forwardedProps?: unknown;
 
   /** Returns the last message, if it is the user's. */

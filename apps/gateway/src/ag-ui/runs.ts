@@ -121,11 +121,8 @@ export class AgUiRuns {
     );
   }
 
-  private async sessionFor(
-    caller: Caller,
-    threadId: string,
-    settings: SessionRequest,
-  ): Promise<string> {
+  /** Finds the thread's session, or opens one. */
+  async sessionFor(caller: Caller, threadId: string, settings: SessionRequest): Promise<string> {
     const found = await this.queries.execute(new FindThread(caller, threadId));
     if (found !== undefined) return found;
     assertHasScope(caller, 'session.write');

@@ -3,9 +3,6 @@ import { validateSync, type ValidationError, type ValidationOptions } from 'clas
 import { Invalid } from '#libs/contracts';
 import { isJsonObject } from '#libs/platform/json';
 
-/** A route that takes no fields declares this body, so that any field is refused. */
-export class NoFields {}
-
 /**
  * Turns a body or a query into its DTO, and has class-validator check it. The contract promises a
  * 400 for every unknown field of a body, so this pipe looks for those itself: Nest's `ValidationPipe`

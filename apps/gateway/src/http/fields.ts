@@ -25,11 +25,6 @@ import { SCOPES, isScope } from '#libs/contracts';
 import { checkWritten } from '#libs/settings';
 import { explainedBy, quote } from './dto.pipe';
 
-interface FieldOptions {
-  readonly optional?: boolean;
-  readonly description?: string;
-}
-
 interface TextRules {
   readonly minLength?: 1;
   readonly maxLength?: number;
@@ -45,17 +40,24 @@ export interface TextFormat {
 type Rule = PropertyDecorator | false | undefined;
 
 /** The rules run in order, and the first that fails is reported. */
-function field(
-  schema: object,
-  { optional, description }: FieldOptions,
-  rules: Rule[],
-): PropertyDecorator {
+function field(schema: object, rules: Rule[]): PropertyDecorator {
   return applyDecorators(
-    ApiProperty({ required: !optional, ...schema, description }),
-    // `IsOptional` would let null pass too.
-    ValidateIf((_, value) => !optional || value !== undefined),
+    ApiProperty(schema),
     ...rules.filter((rule) => typeof rule === 'function'),
   );
+}
+
+/** Lets the field be left out, but unlike `IsOptional` not be null. It goes above the type. */
+export function Optional(description?: string): PropertyDecorator {
+  const schema: object = { selfRequired: false, description };
+  return applyDecorators(
+    ApiProperty(schema),
+    ValidateIf((_, value) => value !== undefined),
+  );
+}
+
+export function Described(description: string): PropertyDecorator {
+  return ApiProperty({ description });
 }
 
 function must(predicate: string, each = false): ValidationOptions {
@@ -80,18 +82,18 @@ function textSchema({ minLength, maxLength, format }: TextRules): object {
   return { type: 'string', minLength, maxLength, pattern: format?.pattern.source };
 }
 
-export function Text(options: FieldOptions & TextRules = {}): PropertyDecorator {
-  return field(textSchema(options), options, textRules(options));
+export function Text(rules: TextRules = {}): PropertyDecorator {
+  return field(textSchema(rules), textRules(rules));
 }
 
-export function Texts(
-  options: FieldOptions & TextRules & { maxItems?: number },
-): PropertyDecorator {
-  const { maxItems } = options;
-  return field({ type: 'array', items: textSchema(options), maxItems }, options, [
+export function Texts({
+  maxItems,
+  ...rules
+}: TextRules & { maxItems?: number }): PropertyDecorator {
+  return field({ type: 'array', items: textSchema(rules), maxItems }, [
     IsArray(must('be an array')),
     maxItems !== undefined && ArrayMaxSize(maxItems, must(`have at most ${maxItems} items`)),
-    ...textRules(options, true),
+    ...textRules(rules, true),
   ]);
 }
 
@@ -99,24 +101,24 @@ export function Name(): PropertyDecorator {
   return Text({ minLength: 1, maxLength: 200 });
 }
 
-export function Flag(options: FieldOptions = {}): PropertyDecorator {
-  return field({ type: Boolean }, options, [IsBoolean(must('be true or false'))]);
+export function Flag(): PropertyDecorator {
+  return field({ type: Boolean }, [IsBoolean(must('be true or false'))]);
 }
 
-export function AnyObject(options: FieldOptions = {}): PropertyDecorator {
-  return field({ type: Object }, options, [IsObject(must('be an object'))]);
+export function AnyObject(): PropertyDecorator {
+  return field({ type: Object }, [IsObject(must('be an object'))]);
 }
 
-export function Integer(min: number, max: number, options: FieldOptions = {}): PropertyDecorator {
+export function Integer(min: number, max: number): PropertyDecorator {
   const message = must(`be a whole number from ${min} to ${max}`);
   const rules = [IsInt(message), Min(min, message), Max(max, message)];
-  return field({ type: 'integer', minimum: min, maximum: max }, options, rules);
+  return field({ type: 'integer', minimum: min, maximum: max }, rules);
 }
 
-export function Decimal(min: number, max: number, options: FieldOptions = {}): PropertyDecorator {
+export function Decimal(min: number, max: number): PropertyDecorator {
   const message = must(`be a number from ${min} to ${max}`);
   const rules = [IsNumber({}, message), Min(min, message), Max(max, message)];
-  return field({ type: 'number', minimum: min, maximum: max }, options, rules);
+  return field({ type: 'number', minimum: min, maximum: max }, rules);
 }
 
 function notOneOf(choices: string): ValidationOptions {
@@ -134,18 +136,12 @@ function holdsOnly(choices: string, isKnown: (item: unknown) => boolean): Rule {
   );
 }
 
-export function OneOf(choices: readonly string[], options: FieldOptions = {}): PropertyDecorator {
-  return field({ type: String, enum: choices }, options, [
-    IsIn(choices, notOneOf(choices.join(', '))),
-  ]);
+export function OneOf(choices: readonly string[]): PropertyDecorator {
+  return field({ type: String, enum: choices }, [IsIn(choices, notOneOf(choices.join(', ')))]);
 }
 
-export function SomeOf(
-  choices: readonly string[],
-  options: FieldOptions & { minItems?: 1 } = {},
-): PropertyDecorator {
-  const { minItems } = options;
-  return field({ type: String, enum: choices, isArray: true, minItems }, options, [
+export function SomeOf(choices: readonly string[], minItems?: 1): PropertyDecorator {
+  return field({ type: String, enum: choices, isArray: true, minItems }, [
     IsArray(must('be an array')),
     minItems && ArrayNotEmpty(must('not be empty')),
     holdsOnly(choices.join(', '), (item) => isIn(item, choices)),
@@ -154,15 +150,15 @@ export function SomeOf(
 
 const SCOPE_FORMS = `${SCOPES.join(', ')}, or mcp.<server>.<effect>`;
 
-export function OneScope(options: FieldOptions = {}): PropertyDecorator {
-  return field({ type: String }, options, [
+export function OneScope(): PropertyDecorator {
+  return field({ type: String }, [
     ValidateBy({ name: 'isScope', validator: { validate: isScope } }, notOneOf(SCOPE_FORMS)),
   ]);
 }
 
-export function Scopes({ optional, description = '' }: FieldOptions = {}): PropertyDecorator {
-  const options = { optional, description: `Each is one of ${SCOPE_FORMS}. ${description}`.trim() };
-  return field({ type: String, isArray: true }, options, [
+export function Scopes(): PropertyDecorator {
+  const items = { type: 'string', description: `A scope is one of ${SCOPE_FORMS}.` };
+  return field({ type: 'array', items }, [
     IsArray(must('be an array')),
     holdsOnly(SCOPE_FORMS, isScope),
   ]);
@@ -172,9 +168,8 @@ export function Scopes({ optional, description = '' }: FieldOptions = {}): Prope
  * Declares a field that has a structure of its own, or whose schema other code shares.
  * `ValidateNested` would copy the value, and build an error object for each item of a long list.
  */
-export function Conforms(schema: z.ZodType, options: FieldOptions = {}): PropertyDecorator {
-  const { required, ...json } = z.toJSONSchema(schema, { target: 'openapi-3.0', io: 'input' });
-  const members = json.type === 'object' && { required, selfRequired: !options.optional };
+export function Conforms(schema: z.ZodType): PropertyDecorator {
+  const json = z.toJSONSchema(schema, { target: 'openapi-3.0', io: 'input' });
   const explained = explainedBy((name, value) => {
     // Only the first mistake is reported, and wording all those of a long list would take seconds.
     const wrong = Array.isArray(value) ? value.findIndex((item) => !schema.validate([item])) : -1;
@@ -185,7 +180,7 @@ export function Conforms(schema: z.ZodType, options: FieldOptions = {}): Propert
       : '';
   });
   const validator = { validate: (value: unknown) => schema.validate(value) };
-  return field({ ...json, ...members }, options, [
+  return field({ ...json, selfRequired: true }, [
     ValidateBy({ name: 'conforms', validator }, explained),
   ]);
 }

@@ -1,4 +1,4 @@
-import { readFileSync } from 'node:fs';
+import { createRequire } from 'node:module';
 import { HttpCode, applyDecorators, type INestApplication } from '@nestjs/common';
 import {
   ApiOperation,
@@ -12,12 +12,19 @@ import { DEVICE_LINK_PATH, Problem, nameEventViews, viewNames } from '#libs/cont
 
 const SCHEMAS = '#/components/schemas/';
 
+/** A method can be given this decorator only if it returns what the view describes. */
+type Returning<View, Answer = View extends z.ZodType ? z.infer<View> : unknown> = (
+  controller: object,
+  method: string,
+  descriptor: { value?: (...parameters: never[]) => Answer | Promise<Answer> },
+) => void;
+
 /** Declares a route's status, response and summary. Any other response is a problem document. */
-export function Responds(
+export function Responds<View extends z.ZodType | `text/${string}` | '*/*' | null>(
   status: number,
-  view: z.ZodType | `text/${string}` | '*/*' | null,
+  view: View,
   summary: string,
-): MethodDecorator {
+): Returning<View> {
   const content =
     typeof view === 'string'
       ? { [view]: { schema: { type: 'string', ...(view === '*/*' && { format: 'binary' }) } } }
@@ -46,9 +53,7 @@ export function serveOpenApi(app: INestApplication): void {
 }
 
 function documentOf(app: INestApplication): OpenAPIObject {
-  const { version } = JSON.parse(readFileSync(require.resolve('#package'), 'utf8')) as {
-    version: string;
-  };
+  const { version } = createRequire(__filename)('#package') as { version: string };
   const heading = new DocumentBuilder()
     .setTitle('Throughline')
     .setDescription(
@@ -61,22 +66,18 @@ function documentOf(app: INestApplication): OpenAPIObject {
     operationIdFactory: (_, method) => method,
   });
 
-  const bodies = Object.entries(document.components?.schemas ?? {}).map(([name, schema]) => [
-    name,
-    { ...schema, additionalProperties: false },
-  ]);
+  const schemas = document.components?.schemas ?? {};
+  for (const body of Object.values(schemas)) Object.assign(body, { additionalProperties: false });
   nameEventViews();
   // `io: 'input'` leaves the views open to further fields, which later versions may add.
-  const { schemas } = z.toJSONSchema(viewNames, {
+  const views = z.toJSONSchema(viewNames, {
     target: 'openapi-3.0',
     io: 'input',
     uri: (id) => SCHEMAS + id,
   });
-  const views = Object.entries(schemas).map(([name, { $id: _, ...schema }]) => [name, schema]);
-  const all = Object.fromEntries([...bodies, ...views]) as NonNullable<
-    OpenAPIObject['components']
-  >['schemas'];
-  return { ...document, components: { ...document.components, schemas: all } };
+  for (const [name, { $id: _, ...view }] of Object.entries(views.schemas))
+    Object.assign(schemas, { [name]: view });
+  return { ...document, components: { ...document.components, schemas } };
 }
 
 function referenceTo(view: z.ZodType): { $ref: string } {

@@ -3,15 +3,20 @@ import { ApiHeader } from '@nestjs/swagger';
 import type { FastifyRequest } from 'fastify';
 import { DEFAULT_PAGE_ITEMS, Invalid, MAX_PAGE_ITEMS } from '#libs/contracts';
 import type { PageRequest } from '#libs/eventing';
-import { Integer, Text } from './fields';
+import { Integer, Optional, Text } from './fields';
 
 const MAX_KEY_LENGTH = 255;
 
+/** A route that takes no fields declares this body, so that any field is refused. */
+export class NoFields {}
+
 export class PageQuery {
-  @Integer(1, MAX_PAGE_ITEMS, { optional: true, description: `${DEFAULT_PAGE_ITEMS} by default.` })
+  @Optional(`${DEFAULT_PAGE_ITEMS} by default.`)
+  @Integer(1, MAX_PAGE_ITEMS)
   limit?: number;
 
-  @Text({ optional: true, description: 'The `nextCursor` of the page before.' })
+  @Optional('The `nextCursor` of the page before.')
+  @Text()
   cursor?: string;
 
   get page(): PageRequest {

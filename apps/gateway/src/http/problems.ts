@@ -1,7 +1,14 @@
 import { STATUS_CODES } from 'node:http';
 import { Catch, HttpException, type ArgumentsHost, type ExceptionFilter } from '@nestjs/common';
 import type { FastifyReply } from 'fastify';
-import { Conflict, RateLimited, Refusal, type Problem } from '#libs/contracts';
+import {
+  Conflict,
+  RateLimited,
+  Refusal,
+  TooLarge,
+  Unavailable,
+  type Problem,
+} from '#libs/contracts';
 import { AppendTooLarge, CredentialsRejected, StoreUnavailable, isTemporary } from '#libs/eventing';
 import { Log } from '#libs/platform/logging';
 
@@ -19,62 +26,47 @@ const STATUSES: Readonly<Record<string, number>> = {
 
 type Cause = Pick<Problem, 'status' | 'code' | 'detail'>;
 
+const NO_ROUTE = 'There is no such route. They are listed at /docs.';
+const UNEXPECTED = {
+  status: 500,
+  code: 'internal_error',
+  detail: "The server's log has the cause.",
+};
+
+/** Translates the errors of the stores into refusals, and leaves any other error as it is. */
+function translated(error: unknown): unknown {
+  if (error instanceof AppendTooLarge) return new TooLarge(error.message);
+  if (error instanceof CredentialsRejected)
+    return new Unavailable(
+      "The event store rejects this server's login. Its operator must correct EVENTSTORE_URL.",
+    );
+  if (error instanceof Refusal || !isTemporary(error)) return error;
+  const store = error instanceof StoreUnavailable ? 'event store' : 'database';
+  return new Unavailable(`The ${store} is not answering. Try again shortly.`);
+}
+
 /** Returns undefined for an unexpected error, whose text must stay in the log. */
 function causeOf(error: unknown): Cause | undefined {
   if (error instanceof Refusal) {
     const status = error instanceof Conflict ? 409 : (STATUSES[error.code] ?? 400);
     return { status, code: error.code, detail: error.message };
   }
-  if (error instanceof AppendTooLarge)
-    return { status: 413, code: 'payload_too_large', detail: error.message };
-  if (error instanceof CredentialsRejected) {
-    return {
-      status: 503,
-      code: 'unavailable',
-      detail:
-        "The event store rejects this server's login. Its operator must correct EVENTSTORE_URL.",
-    };
-  }
-  if (isTemporary(error)) {
-    return {
-      status: 503,
-      code: 'unavailable',
-      detail: `The ${error instanceof StoreUnavailable ? 'event store' : 'database'} is not answering. Try again shortly.`,
-    };
-  }
   // Nest and Fastify refuse some requests by themselves.
+  if (!(error instanceof Error)) return undefined;
   const status: unknown =
-    error instanceof HttpException
-      ? error.getStatus()
-      : error instanceof Error && Reflect.get(error, 'statusCode');
-  if (!(error instanceof Error) || typeof status !== 'number' || status >= 500) return undefined;
-  if (status === 404)
-    return {
-      status,
-      code: 'not_found',
-      detail: 'There is no such route. They are listed at /docs.',
-    };
-  const code =
-    Object.keys(STATUSES).find((known) => STATUSES[known] === status) ?? 'invalid_request';
-  return { status, code, detail: error.message };
+    error instanceof HttpException ? error.getStatus() : Reflect.get(error, 'statusCode');
+  if (typeof status !== 'number' || status >= 500) return undefined;
+  const code = Object.keys(STATUSES).find((it) => STATUSES[it] === status) ?? 'invalid_request';
+  return { status, code, detail: status === 404 ? NO_ROUTE : error.message };
 }
 
 /** Answers any error as RFC 9457 `application/problem+json`. */
 export function sendProblem(reply: FastifyReply, error: unknown, log: Log): void {
   const requestId = reply.request.id;
-  const expected = causeOf(error);
-  if (!expected) log.error('a request failed', error, { requestId });
-  const cause = expected ?? {
-    status: 500,
-    code: 'internal_error',
-    detail: "The server's log has the cause.",
-  };
-  const problem: Problem = {
-    type: 'about:blank',
-    title: STATUS_CODES[cause.status] ?? '',
-    ...cause,
-    requestId,
-  };
+  const cause = causeOf(translated(error)) ?? UNEXPECTED;
+  if (cause === UNEXPECTED) log.error('a request failed', error, { requestId });
+  const title = STATUS_CODES[cause.status] ?? '';
+  const problem: Problem = { type: 'about:blank', title, ...cause, requestId };
 
   if (cause.status === 401) reply.header('www-authenticate', 'Bearer');
   if (cause.status === 503) reply.header('retry-after', 1);

@@ -25,7 +25,7 @@ export class OperationsController {
   @Get('health/live')
   @Public()
   @Responds(200, Health, 'The process is running')
-  checkLive(@Res({ passthrough: true }) reply: FastifyReply): Health {
+  checkLive(@Res({ passthrough: true }) reply: FastifyReply) {
     // This header lets `doctor` tell whether an address leads to its own deployment.
     reply.header('throughline-log', this.store.fingerprint);
     return { status: 'ok' };
@@ -34,7 +34,7 @@ export class OperationsController {
   @Get('health/ready')
   @Public()
   @Responds(200, Health, 'The stores answer, and the read models keep up with the log')
-  async checkReady(): Promise<Health> {
+  async checkReady() {
     // A store that has frozen takes longer to fail than a probe waits.
     const inTime = await atMost(
       READY_WITHIN_MS + 500,
@@ -48,7 +48,7 @@ export class OperationsController {
   @Needs('token')
   @Header('content-type', Registry.PROMETHEUS_CONTENT_TYPE)
   @Responds(200, 'text/plain', 'Metrics for Prometheus')
-  getMetrics(): Promise<string> {
+  getMetrics() {
     return this.metrics.render();
   }
 }

@@ -13,95 +13,64 @@ import {
   type OfflineChoice,
 } from '#libs/contracts';
 import { clearance, matchablePattern } from '#libs/engine';
-import type { Listing } from '#libs/eventing';
 import type { Caller } from '#libs/identity';
 import { GetAgent, PublishAgent, type AgentRequest } from '#libs/sessions';
 import { ListAgents } from '#projections';
-import { Authenticated, Needs } from '../http/access';
-import { Conforms, Integer, OneOf, Text, Texts } from '../http/fields';
+import { Authenticated, ForSharedDevices, Needs } from '../http/access';
+import { Conforms, Integer, OneOf, Optional, Text, Texts } from '../http/fields';
 import { Responds } from '../http/openapi';
 import { PageQuery } from '../http/parameters';
-import { ForSharedDevices } from '../http/shared-devices';
 
 const limit = z.int().min(1).max(100_000).optional();
 
 class NewAgent {
-  @OneOf(ENGINES, {
-    optional: true,
-    description: '`model` by default. A `worker` is a program of your own.',
-  })
+  @Optional('`model` by default. A `worker` is a program of your own.')
+  @OneOf(ENGINES)
   engine?: AgentRequest['engine'];
 
-  @Text({
-    optional: true,
-    description: '`<provider>/<id>`. By default, what `THROUGHLINE_MODEL` names now.',
-  })
+  @Optional('`<provider>/<id>`. By default, what `THROUGHLINE_MODEL` names now.')
+  @Text()
   model?: string;
 
-  @Text({ optional: true, maxLength: 200_000 })
+  @Optional()
+  @Text({ maxLength: 200_000 })
   instructions?: string;
 
-  @Conforms(z.array(matchablePattern).max(256), {
-    optional: true,
-    description: 'The tools that it enables, with `*` for anything. All by default.',
-  })
+  @Optional('The tools that it enables, with `*` for anything. All by default.')
+  @Conforms(z.array(matchablePattern).max(256))
   tools?: string[];
 
+  @Optional("The policy's by default.")
   @Conforms(
     z.strictObject({
       level: clearance.shape.level,
       compartments: z.array(z.string().min(1).max(64)).optional(),
     }),
-    {
-      optional: true,
-      description: "The policy's by default.",
-    },
   )
-  clearance?: object;
+  clearance?: z.input<typeof clearance>;
 
-  @Texts({
-    format: { pattern: AGENT_NAME, name: "an agent's name" },
-    maxItems: 64,
-    optional: true,
-    description:
-      "These agents keep their own tools in its child runs. Any other is also limited to this agent's tools.",
-  })
+  @Optional(
+    "These agents keep their own tools in its child runs. Any other is also limited to this agent's tools.",
+  )
+  @Texts({ format: { pattern: AGENT_NAME, name: "an agent's name" }, maxItems: 64 })
   delegates?: string[];
 
-  @OneOf(MODES, { optional: true, description: 'Applies to sessions that do not set their own.' })
+  @Optional('Applies to sessions that do not set their own.')
+  @OneOf(MODES)
   mode?: Mode;
 
-  @OneOf(OFFLINE_CHOICES, {
-    optional: true,
-    description: 'Applies to sessions that do not set their own.',
-  })
+  @Optional('Applies to sessions that do not set their own.')
+  @OneOf(OFFLINE_CHOICES)
   onDeviceOffline?: OfflineChoice;
 
-  @Conforms(z.strictObject({ stepsPerRun: limit, toolCallsPerRun: limit }), {
-    optional: true,
-    description: "The deployment's by default.",
-  })
+  @Optional("The deployment's by default.")
+  @Conforms(z.strictObject({ stepsPerRun: limit, toolCallsPerRun: limit }))
   limits?: AgentRequest['limits'];
-
-  get request(): AgentRequest {
-    const { engine, model, instructions, tools, delegates, mode, onDeviceOffline, limits } = this;
-    const cleared = this.clearance && clearance.parse(this.clearance);
-    return {
-      engine,
-      model,
-      instructions,
-      tools,
-      clearance: cleared,
-      delegates,
-      mode,
-      onDeviceOffline,
-      limits,
-    };
-  }
 }
 
 class VersionQuery {
-  @Integer(1, 2 ** 31 - 1, { optional: true, description: 'The latest by default.' })
+  @Optional('The latest by default.')
+  @Integer(1, 2 ** 31 - 1)
   version?: number;
 }
 
@@ -117,14 +86,14 @@ export class AgentsController {
   @Get()
   @Needs('session.read', 'admin')
   @Responds(200, listOf(AgentView), 'List the latest version of each agent')
-  listAgents(@Query() query: PageQuery): Promise<Listing<AgentView>> {
+  listAgents(@Query() query: PageQuery) {
     return this.queries.execute(new ListAgents(query.page));
   }
 
   @Get(':name')
   @Needs('session.read', 'admin')
   @Responds(200, AgentView, 'Get a version of an agent')
-  getAgent(@Param('name') name: string, @Query() { version }: VersionQuery): Promise<AgentView> {
+  getAgent(@Param('name') name: string, @Query() { version }: VersionQuery) {
     return this.queries.execute(new GetAgent(name, version));
   }
 
@@ -134,8 +103,9 @@ export class AgentsController {
   publishAgent(
     @Authenticated() caller: Caller,
     @Param('name') name: string,
-    @Body() body: NewAgent,
-  ): Promise<AgentView> {
-    return this.commands.execute(new PublishAgent(caller, name, body.request));
+    @Body() { clearance: given, ...settings }: NewAgent,
+  ) {
+    const request = { ...settings, clearance: given && clearance.parse(given) };
+    return this.commands.execute(new PublishAgent(caller, name, request));
   }
 }

@@ -10,26 +10,26 @@ import {
   type ApprovalDecision,
   type ApprovalStatus,
 } from '#libs/contracts';
-import type { Listing } from '#libs/eventing';
 import type { Caller } from '#libs/identity';
 import { ResolveApproval } from '#libs/sessions';
 import { GetApproval, ListApprovals } from '#projections';
-import { Authenticated, Needs } from '../http/access';
-import { OneOf, Text } from '../http/fields';
+import { Authenticated, ForSharedDevices, Needs } from '../http/access';
+import { OneOf, Optional, Text } from '../http/fields';
 import { Responds } from '../http/openapi';
 import { PageQuery } from '../http/parameters';
-import { ForSharedDevices } from '../http/shared-devices';
 
 class Decision {
   @OneOf(DECISIONS)
   decision!: ApprovalDecision;
 
-  @Text({ optional: true, maxLength: 4000, description: 'The agent sees the reason for a denial.' })
+  @Optional('The agent sees the reason for a denial.')
+  @Text({ maxLength: 4000 })
   reason?: string;
 }
 
 class ApprovalsQuery extends PageQuery {
-  @OneOf(APPROVAL_STATUSES, { optional: true })
+  @Optional()
+  @OneOf(APPROVAL_STATUSES)
   status?: ApprovalStatus;
 }
 
@@ -45,20 +45,14 @@ export class ApprovalsController {
   @Get()
   @Needs('approval.read')
   @Responds(200, listOf(ApprovalView), 'List approvals, oldest first')
-  listApprovals(
-    @Authenticated() caller: Caller,
-    @Query() query: ApprovalsQuery,
-  ): Promise<Listing<ApprovalView>> {
+  listApprovals(@Authenticated() caller: Caller, @Query() query: ApprovalsQuery) {
     return this.queries.execute(new ListApprovals(caller, query.status ?? null, query.page));
   }
 
   @Get(':id')
   @Needs('approval.read')
   @Responds(200, ApprovalView, 'Get an approval')
-  getApproval(
-    @Authenticated() { credential }: Caller,
-    @Param('id') id: string,
-  ): Promise<ApprovalView> {
+  getApproval(@Authenticated() { credential }: Caller, @Param('id') id: string) {
     return this.queries.execute(new GetApproval(credential.principalId, id));
   }
 
@@ -69,7 +63,7 @@ export class ApprovalsController {
     @Authenticated() caller: Caller,
     @Param('id') id: string,
     @Body() { decision, reason }: Decision,
-  ): Promise<Resolved> {
+  ) {
     return this.commands.execute(new ResolveApproval(caller, id, decision, reason));
   }
 }

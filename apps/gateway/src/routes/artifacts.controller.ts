@@ -3,7 +3,6 @@ import { CommandBus, QueryBus } from '@nestjs/cqrs';
 import { ApiTags } from '@nestjs/swagger';
 import type { FastifyReply, FastifyRequest } from 'fastify';
 import { ArtifactView, SENDER_TRUSTS, listOf, type Trust } from '#libs/contracts';
-import type { Listing } from '#libs/eventing';
 import {
   DeleteArtifact,
   GetArtifact,
@@ -12,43 +11,37 @@ import {
 } from '#libs/features/artifacts';
 import type { Caller } from '#libs/identity';
 import { ListArtifacts } from '#projections';
-import { Authenticated, Needs } from '../http/access';
+import { Authenticated, ForSharedDevices, Needs } from '../http/access';
 import { sendFile } from '../http/download';
-import { NoFields } from '../http/dto.pipe';
-import { OneOf, Text } from '../http/fields';
+import { OneOf, Optional, Text } from '../http/fields';
 import { Responds } from '../http/openapi';
-import { IdempotencyKey, Idempotent, PageQuery } from '../http/parameters';
-import { ForSharedDevices } from '../http/shared-devices';
+import { IdempotencyKey, Idempotent, NoFields, PageQuery } from '../http/parameters';
 import { TakesFile, fileIn } from '../http/upload';
 
 class UploadQuery {
   @Text({ minLength: 1, maxLength: 255 })
   name!: string;
 
-  @Text({ optional: true, description: 'The file is deleted together with this session.' })
+  @Optional('The file is deleted together with this session.')
+  @Text()
   sessionId?: string;
 
-  @Text({
-    optional: true,
-    description: 'Names a call that this device is running, in place of `sessionId`.',
-  })
+  @Optional('Names a call that this device is running, in place of `sessionId`.')
+  @Text()
   callId?: string;
 
-  @OneOf(SENDER_TRUSTS, {
-    optional: true,
-    description: '`EXTERNAL_UNTRUSTED` by default, which taints a session that it is attached to.',
-  })
+  @Optional('`EXTERNAL_UNTRUSTED` by default, which taints a session that it is attached to.')
+  @OneOf(SENDER_TRUSTS)
   trust?: Trust;
 
-  @OneOf(['true', 'false'], {
-    optional: true,
-    description: 'With `true`, it can be downloaded, and no agent or model can read it.',
-  })
+  @Optional('With `true`, it can be downloaded, and no agent or model can read it.')
+  @OneOf(['true', 'false'])
   holdsSecret?: string;
 }
 
 class ArtifactsQuery extends PageQuery {
-  @Text({ optional: true })
+  @Optional()
+  @Text()
   sessionId?: string;
 }
 
@@ -68,36 +61,26 @@ export class ArtifactsController {
   @Responds(201, ArtifactView, 'Upload a file, whose bytes are the body')
   uploadArtifact(
     @Authenticated() caller: Caller,
-    @Query() { name, sessionId, callId, trust, holdsSecret }: UploadQuery,
+    @Query() { holdsSecret, ...query }: UploadQuery,
     @Req() request: FastifyRequest,
-    @IdempotencyKey() idempotencyKey: string | undefined,
-  ): Promise<ArtifactView> {
-    const upload = { name, sessionId, callId, trust, idempotencyKey, ...fileIn(request) };
-    return this.commands.execute(
-      new UploadArtifact(caller, {
-        ...upload,
-        ...(holdsSecret === 'true' && { holdsSecret: true }),
-      }),
-    );
+    @IdempotencyKey() idempotencyKey?: string,
+  ) {
+    const secrecy = holdsSecret === 'true' ? { holdsSecret: true as const } : {};
+    const upload = { ...query, ...secrecy, ...fileIn(request), idempotencyKey };
+    return this.commands.execute(new UploadArtifact(caller, upload));
   }
 
   @Get()
   @Needs('artifact.read')
   @Responds(200, listOf(ArtifactView), 'List artifacts, the newest first')
-  listArtifacts(
-    @Authenticated() caller: Caller,
-    @Query() { sessionId, page }: ArtifactsQuery,
-  ): Promise<Listing<ArtifactView>> {
+  listArtifacts(@Authenticated() caller: Caller, @Query() { sessionId, page }: ArtifactsQuery) {
     return this.queries.execute(new ListArtifacts(caller, sessionId, page));
   }
 
   @Get(':id')
   @Needs('artifact.read')
   @Responds(200, ArtifactView, "Get an artifact's metadata")
-  getArtifact(
-    @Authenticated() { credential }: Caller,
-    @Param('id') id: string,
-  ): Promise<ArtifactView> {
+  getArtifact(@Authenticated() { credential }: Caller, @Param('id') id: string) {
     return this.queries.execute(new GetArtifact(credential.principalId, id));
   }
 
@@ -108,7 +91,7 @@ export class ArtifactsController {
     @Authenticated() { credential }: Caller,
     @Param('id') id: string,
     @Res() reply: FastifyReply,
-  ): Promise<void> {
+  ) {
     const artifact = await this.queries.execute(new GetArtifact(credential.principalId, id));
     await sendFile(reply, artifact, (range) =>
       this.queries.execute(new ReadArtifact(credential, artifact, range)),
@@ -118,11 +101,7 @@ export class ArtifactsController {
   @Delete(':id')
   @Needs('artifact.write')
   @Responds(204, null, 'Erase an artifact')
-  deleteArtifact(
-    @Authenticated() caller: Caller,
-    @Param('id') id: string,
-    @Body() _: NoFields,
-  ): Promise<void> {
+  deleteArtifact(@Authenticated() caller: Caller, @Param('id') id: string, @Body() _: NoFields) {
     return this.commands.execute(new DeleteArtifact(caller, id));
   }
 }

@@ -14,7 +14,6 @@ import {
   listOf,
   type Credential,
 } from '#libs/contracts';
-import type { Listing } from '#libs/eventing';
 import {
   ExplainPastCall,
   GetPastDevice,
@@ -30,8 +29,8 @@ import {
 } from '#libs/features/audit';
 import { Grants, type Caller } from '#libs/identity';
 import { Authenticated, Needs } from '../http/access';
-import { NoFields } from '../http/dto.pipe';
 import { Responds } from '../http/openapi';
+import { NoFields } from '../http/parameters';
 import type { EventStream, Frame } from '../streaming/event-stream';
 import { EventStreams } from '../streaming/event-streams';
 import { AuditQuery, FeedQuery, PastQuery, SelectionQuery, selectionIn } from './audit.dto';
@@ -51,17 +50,14 @@ export class AuditController {
   @Get('streams/:stream')
   @Needs('auditor')
   @Responds(200, Envelopes, 'Replay one stream as it is stored, oldest first')
-  replayStream(
-    @Param('stream') stream: string,
-    @Query() query: AuditQuery,
-  ): Promise<Listing<EnvelopeView>> {
+  replayStream(@Param('stream') stream: string, @Query() query: AuditQuery) {
     return this.queries.execute(new ReplayStream(stream, query.filter, query.page));
   }
 
   @Get('events')
   @Needs('auditor')
   @Responds(200, Envelopes, 'Replay all streams as they are stored, in commit order')
-  replayLog(@Query() query: AuditQuery): Promise<Listing<EnvelopeView>> {
+  replayLog(@Query() query: AuditQuery) {
     return this.queries.execute(new ReplayLog(query.filter, query.page));
   }
 
@@ -78,7 +74,7 @@ export class AuditController {
     @Query() query: FeedQuery,
     @Headers('last-event-id') lastEventId: string | undefined,
     @Res() reply: FastifyReply,
-  ): Promise<void> {
+  ) {
     return this.streams.serve(reply, async (stream) => {
       const following = query.follow === 'true' ? this.streams.whileWanted(reply) : undefined;
       const excerpts = await this.queries.execute(
@@ -96,28 +92,28 @@ export class AuditController {
     Explanation,
     'Explain a call: who asked, the verdicts, who approved, where it ran, what came back',
   )
-  explainPastCall(@Param('id') id: string): Promise<Explanation> {
+  explainPastCall(@Param('id') id: string) {
     return this.queries.execute(new ExplainPastCall(id));
   }
 
   @Get('devices/:id')
   @Needs('auditor')
   @Responds(200, PastDevice, 'Get a device as it was at a revision or an instant')
-  getPastDevice(@Param('id') id: string, @Query() { when }: PastQuery): Promise<PastDevice> {
+  getPastDevice(@Param('id') id: string, @Query() { when }: PastQuery) {
     return this.queries.execute(new GetPastDevice(id, when));
   }
 
   @Get('sessions/:id')
   @Needs('auditor')
   @Responds(200, PastSession, 'Get a session as it was at a revision or an instant')
-  getPastSession(@Param('id') id: string, @Query() { when }: PastQuery): Promise<PastSession> {
+  getPastSession(@Param('id') id: string, @Query() { when }: PastQuery) {
     return this.queries.execute(new GetPastSession(id, when));
   }
 
   @Get('selection')
   @Needs('auditor')
   @Responds(200, SelectionView, 'Have the core sign which streams a partial export is to hold')
-  signSelection(@Query() query: SelectionQuery): Promise<SelectionView> {
+  signSelection(@Query() query: SelectionQuery) {
     const selection = selectionIn(query);
     if (!selection) throw new Invalid('Name at least one of streams and streamsOf.');
     return this.queries.execute(new SignSelection(selection));
@@ -126,14 +122,14 @@ export class AuditController {
   @Get('seals')
   @Needs('auditor', 'admin')
   @Responds(200, SealStatus, 'Get the public key and the last seal')
-  getSealStatus(): Promise<SealStatus> {
+  getSealStatus() {
     return this.queries.execute(new GetSealStatus());
   }
 
   @Post('seals')
   @Needs('auditor', 'admin')
   @Responds(200, SealStatus, 'Have the core seal now, unless all is sealed')
-  async sealLog(@Body() _: NoFields): Promise<SealStatus> {
+  async sealLog(@Body() _: NoFields) {
     await this.commands.execute(new SealLog());
     return this.getSealStatus();
   }
@@ -141,7 +137,7 @@ export class AuditController {
   @Post('seals/rotate')
   @Needs('admin')
   @Responds(200, SealStatus, 'Replace the sealing key with a new one')
-  async rotateSealKey(@Body() _: NoFields): Promise<SealStatus> {
+  async rotateSealKey(@Body() _: NoFields) {
     await this.commands.execute(new RotateSealKey());
     return this.getSealStatus();
   }

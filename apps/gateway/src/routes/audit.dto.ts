@@ -1,8 +1,9 @@
+import { applyDecorators } from '@nestjs/common';
 import { z } from 'zod';
 import { Invalid } from '#libs/contracts';
 import { STREAM_NAME, type Filter, type PointInTime } from '#libs/features/audit';
 import { ID_PATTERN } from '#libs/identity';
-import { Conforms, Integer, OneOf, Text, type TextFormat } from '../http/fields';
+import { Conforms, Integer, OneOf, Optional, Text, type TextFormat } from '../http/fields';
 import { PageQuery } from '../http/parameters';
 
 const one = (pattern: string, name: string): TextFormat => ({
@@ -13,7 +14,7 @@ const some = (pattern: string, name: string): TextFormat =>
   one(`${pattern}(,${pattern})*`, `${name}, with commas between them`);
 
 const FilterField = (format: TextFormat, description: string): PropertyDecorator =>
-  Text({ optional: true, format, description });
+  applyDecorators(Text({ format }), Optional(description));
 
 const id = one(ID_PATTERN, 'an id');
 const instant = z.iso.datetime({
@@ -65,10 +66,12 @@ export class AuditQuery extends PageQuery {
   )
   type?: string;
 
-  @Conforms(instant, { optional: true, description: 'At or after this instant.' })
+  @Optional('At or after this instant.')
+  @Conforms(instant)
   since?: string;
 
-  @Conforms(instant, { optional: true, description: 'At or before this instant.' })
+  @Optional('At or before this instant.')
+  @Conforms(instant)
   until?: string;
 
   @Streams()
@@ -92,19 +95,18 @@ export class AuditQuery extends PageQuery {
 }
 
 export class FeedQuery extends AuditQuery {
-  @OneOf(['true', 'false'], {
-    optional: true,
-    description:
-      'With `true`, the feed stays open for new events. Otherwise its last frame is `end`.',
-  })
+  @Optional('With `true`, the feed stays open for new events. Otherwise its last frame is `end`.')
+  @OneOf(['true', 'false'])
   follow?: string;
 }
 
 export class PastQuery {
-  @Integer(0, 2 ** 31 - 1, { optional: true, description: 'Right after this event of its stream.' })
+  @Optional('Right after this event of its stream.')
+  @Integer(0, 2 ** 31 - 1)
   revision?: number;
 
-  @Conforms(instant, { optional: true, description: 'At this instant. With neither, it is now.' })
+  @Optional('At this instant. With neither, it is now.')
+  @Conforms(instant)
   at?: string;
 
   get when(): PointInTime {

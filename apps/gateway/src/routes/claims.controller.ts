@@ -3,7 +3,6 @@ import { CommandBus, QueryBus } from '@nestjs/cqrs';
 import { ApiBody, ApiTags } from '@nestjs/swagger';
 import type { FastifyReply } from 'fastify';
 import { ClaimOffer, HistoryEntry, RunAccepted, listOf } from '#libs/contracts';
-import type { Listing } from '#libs/eventing';
 import type { Caller } from '#libs/identity';
 import {
   AbandonStep,
@@ -14,9 +13,8 @@ import {
   SubmitStep,
 } from '#libs/sessions';
 import { Authenticated, Needs } from '../http/access';
-import { NoFields } from '../http/dto.pipe';
 import { Responds } from '../http/openapi';
-import { PageQuery } from '../http/parameters';
+import { NoFields, PageQuery } from '../http/parameters';
 import { EventStreams } from '../streaming/event-streams';
 import { ClaimTerms, NewDraft, NewStep, StepFailure, Waiting } from './claims.dto';
 
@@ -37,23 +35,16 @@ export class ClaimsController {
     @Authenticated() caller: Caller,
     @Body() { waitSeconds = 0, leaseSeconds = 15 }: ClaimTerms,
     @Res({ passthrough: true }) reply: FastifyReply,
-  ): Promise<ClaimOffer> {
-    const command = new ClaimStep(
-      caller,
-      { waitSeconds, leaseSeconds },
-      this.streams.whileWanted(reply),
-    );
+  ) {
+    const wanted = this.streams.whileWanted(reply);
+    const command = new ClaimStep(caller, { waitSeconds, leaseSeconds }, wanted);
     return { claim: await this.commands.execute(command) };
   }
 
   @Get(':id/history')
   @Needs('worker')
   @Responds(200, listOf(HistoryEntry), "List the session's messages and steps, oldest first")
-  readHistory(
-    @Authenticated() caller: Caller,
-    @Param('id') id: string,
-    @Query() query: PageQuery,
-  ): Promise<Listing<HistoryEntry>> {
+  readHistory(@Authenticated() caller: Caller, @Param('id') id: string, @Query() query: PageQuery) {
     return this.queries.execute(new ReadHistory(caller, id, query.page));
   }
 
@@ -70,7 +61,7 @@ export class ClaimsController {
     @Param('id') id: string,
     @Body() { waitSeconds = 0 }: Waiting,
     @Res({ passthrough: true }) reply: FastifyReply,
-  ): Promise<RunAccepted> {
+  ) {
     return this.commands.execute(
       new RenewClaim(caller, id, waitSeconds, this.streams.whileWanted(reply)),
     );
@@ -83,18 +74,14 @@ export class ClaimsController {
     @Authenticated() caller: Caller,
     @Param('id') id: string,
     @Body() { offset, text }: NewDraft,
-  ): Promise<RunAccepted> {
+  ) {
     return this.commands.execute(new SendDraft(caller, id, offset, text));
   }
 
   @Post(':id/step')
   @Needs('worker')
   @Responds(200, RunAccepted, 'Propose calls, ask, or finish; this ends the claim')
-  submitStep(
-    @Authenticated() caller: Caller,
-    @Param('id') id: string,
-    @Body() body: NewStep,
-  ): Promise<RunAccepted> {
+  submitStep(@Authenticated() caller: Caller, @Param('id') id: string, @Body() body: NewStep) {
     return this.commands.execute(new SubmitStep(caller, id, body.step));
   }
 
@@ -105,18 +92,14 @@ export class ClaimsController {
     @Authenticated() caller: Caller,
     @Param('id') id: string,
     @Body() { detail }: StepFailure,
-  ): Promise<RunAccepted> {
+  ) {
     return this.commands.execute(new AbandonStep(caller, id, detail));
   }
 
   @Post(':id/release')
   @Needs('worker')
   @Responds(200, RunAccepted, 'Leave the step to another worker')
-  releaseClaim(
-    @Authenticated() caller: Caller,
-    @Param('id') id: string,
-    @Body() _: NoFields,
-  ): Promise<RunAccepted> {
+  releaseClaim(@Authenticated() caller: Caller, @Param('id') id: string, @Body() _: NoFields) {
     return this.commands.execute(new AbandonStep(caller, id));
   }
 }

@@ -2,30 +2,25 @@ import { z } from 'zod';
 import { MAX_BODY_BYTES } from '#libs/contracts';
 import type { JsonObject } from '#libs/platform/json';
 import type { OutsideStep, ReportedUsage } from '#libs/sessions';
-import { Conforms, Decimal, Integer, Text } from '../http/fields';
+import { Conforms, Decimal, Described, Integer, Optional, Text } from '../http/fields';
 
 const tokens = z.int().min(0).max(1_000_000_000);
 
 export class Waiting {
-  @Decimal(0, 25, {
-    optional: true,
-    description: 'How long the answer may be held back. 0 by default.',
-  })
+  @Optional('How long the answer may be held back. 0 by default.')
+  @Decimal(0, 25)
   waitSeconds?: number;
 }
 
 export class ClaimTerms extends Waiting {
-  @Integer(1, 600, {
-    optional: true,
-    description: 'How long the claim lasts unless it is renewed. 15 by default.',
-  })
+  @Optional('How long the claim lasts unless it is renewed. 15 by default.')
+  @Integer(1, 600)
   leaseSeconds?: number;
 }
 
 export class NewDraft {
-  @Integer(0, MAX_BODY_BYTES, {
-    description: "Where `text` begins in the step's text, in UTF-16 units.",
-  })
+  @Described("Where `text` begins in the step's text, in UTF-16 units.")
+  @Integer(0, MAX_BODY_BYTES)
   offset!: number;
 
   @Text()
@@ -33,9 +28,11 @@ export class NewDraft {
 }
 
 export class NewStep {
-  @Text({ optional: true, description: 'The whole text, which replaces the drafts.' })
+  @Optional('The whole text, which replaces the drafts.')
+  @Text()
   text?: string;
 
+  @Optional('With neither these nor `ask`, the step finishes the run.')
   @Conforms(
     z.array(
       z.strictObject({
@@ -43,20 +40,14 @@ export class NewStep {
         arguments: z.record(z.string(), z.unknown()).optional(),
       }),
     ),
-    {
-      optional: true,
-      description: 'With neither these nor `ask`, the step finishes the run.',
-    },
   )
   calls?: { tool: string; arguments?: JsonObject }[];
 
-  @Text({
-    optional: true,
-    minLength: 1,
-    description: 'A question: short for a last call of `conversation.ask_user`.',
-  })
+  @Optional('A question: short for a last call of `conversation.ask_user`.')
+  @Text({ minLength: 1 })
   ask?: string;
 
+  @Optional('For the ledger. Without `cost`, the configured price of `model` counts.')
   @Conforms(
     z
       .strictObject({
@@ -73,10 +64,6 @@ export class NewStep {
         path: ['cachedInputTokens'],
         error: 'must be a part of inputTokens',
       }),
-    {
-      optional: true,
-      description: 'For the ledger. Without `cost`, the configured price of `model` counts.',
-    },
   )
   usage?: ReportedUsage;
 
@@ -87,6 +74,7 @@ export class NewStep {
 }
 
 export class StepFailure {
-  @Text({ minLength: 1, maxLength: 4000, description: 'The user sees it.' })
+  @Described('The user sees it.')
+  @Text({ minLength: 1, maxLength: 4000 })
   detail!: string;
 }

@@ -23,28 +23,35 @@ import {
 } from '#libs/features/delegation';
 import type { Caller } from '#libs/identity';
 import type { JsonObject } from '#libs/platform/json';
-import { Authenticated, Needs } from '../http/access';
-import { NoFields } from '../http/dto.pipe';
-import { AnyObject, Conforms, Flag, Integer, Name, OneOf, Text, Texts } from '../http/fields';
+import { Authenticated, ForSharedDevices, Needs } from '../http/access';
+import {
+  AnyObject,
+  Conforms,
+  Described,
+  Flag,
+  Integer,
+  Name,
+  OneOf,
+  Optional,
+  Text,
+  Texts,
+} from '../http/fields';
 import { Responds } from '../http/openapi';
-import { ForSharedDevices } from '../http/shared-devices';
+import { NoFields } from '../http/parameters';
 
 const MAX_TTL_SECONDS = 30 * 24 * 60 * 60;
 
 class NewDelegationTerms {
-  @Text({ optional: true, maxLength: 64, description: '`default` by default.' })
+  @Optional('`default` by default.')
+  @Text({ maxLength: 64 })
   agent?: string;
 
-  @Integer(1, MAX_TTL_SECONDS, {
-    optional: true,
-    description: '72 hours by default.',
-  })
+  @Optional('72 hours by default.')
+  @Integer(1, MAX_TTL_SECONDS)
   ttlSeconds?: number;
 
-  @Flag({
-    optional: true,
-    description: 'Whether a person at the device may approve. True by default.',
-  })
+  @Optional('Whether a person at the device may approve. True by default.')
+  @Flag()
   approvals?: boolean;
 }
 
@@ -63,10 +70,12 @@ class WaitingCall {
   @AnyObject()
   arguments!: JsonObject;
 
-  @OneOf(SENDER_TRUSTS, { optional: true })
+  @Optional()
+  @OneOf(SENDER_TRUSTS)
   trust?: Trust;
 
-  @Conforms(via, { optional: true })
+  @Optional()
+  @Conforms(via)
   via?: Via;
 }
 
@@ -74,13 +83,16 @@ class TrailPart {
   @Name()
   name!: string;
 
-  @Integer(1, Number.MAX_SAFE_INTEGER, { description: 'How many entries the whole trail has.' })
+  @Described('How many entries the whole trail has.')
+  @Integer(1, Number.MAX_SAFE_INTEGER)
   total!: number;
 
-  @Integer(0, Number.MAX_SAFE_INTEGER, { description: 'How many entries come before these.' })
+  @Described('How many entries come before these.')
+  @Integer(0, Number.MAX_SAFE_INTEGER)
   from!: number;
 
-  @Texts({ maxItems: 1000, description: 'The text of each entry.' })
+  @Described('The text of each entry.')
+  @Texts({ maxItems: 1000 })
   entries!: string[];
 }
 
@@ -96,10 +108,7 @@ export class DelegationsController {
   @Get('devices/:id/delegation')
   @Needs('session.read')
   @Responds(200, DelegationTerms, 'Get the terms on which a device may work offline')
-  getDelegationTerms(
-    @Authenticated() { credential }: Caller,
-    @Param('id') id: string,
-  ): Promise<DelegationTerms> {
+  getDelegationTerms(@Authenticated() { credential }: Caller, @Param('id') id: string) {
     return this.queries.execute(new GetDelegationTerms(credential.principalId, id));
   }
 
@@ -111,7 +120,7 @@ export class DelegationsController {
     @Authenticated() caller: Caller,
     @Param('id') id: string,
     @Body() body: NewDelegationTerms,
-  ): Promise<DelegationTerms> {
+  ) {
     return this.commands.execute(new SetDelegation(caller, id, body));
   }
 
@@ -126,24 +135,21 @@ export class DelegationsController {
     @Authenticated() caller: Caller,
     @Param('id') id: string,
     @Body() _: NoFields,
-  ): Promise<DelegationTerms> {
+  ) {
     return this.commands.execute(new SetDelegation(caller, id, null));
   }
 
   @Post('edge/delegation')
   @Needs('token')
   @Responds(200, DelegationView, 'As an attached device, get its signed delegation')
-  renewDelegation(
-    @Authenticated() caller: Caller,
-    @Body() { publicKey }: DeviceKey,
-  ): Promise<DelegationView> {
+  renewDelegation(@Authenticated() caller: Caller, @Body() { publicKey }: DeviceKey) {
     return this.commands.execute(new RenewDelegation(caller, publicKey));
   }
 
   @Post('edge/calls')
   @Needs('token')
   @Responds(202, RunAccepted, 'As a device, make an ordinary run of a call that waited offline')
-  handOverCall(@Authenticated() caller: Caller, @Body() body: WaitingCall): Promise<RunAccepted> {
+  handOverCall(@Authenticated() caller: Caller, @Body() body: WaitingCall) {
     return this.commands.execute(new HandOverCall(caller, body));
   }
 
@@ -154,25 +160,21 @@ export class DelegationsController {
     TrailReceipt,
     'As a device, even one that was revoked while offline, send a part of its trail',
   )
-  receiveTrail(@Authenticated() caller: Caller, @Body() body: TrailPart): Promise<TrailReceipt> {
+  receiveTrail(@Authenticated() caller: Caller, @Body() body: TrailPart) {
     return this.commands.execute(new ReceiveTrail(caller, body));
   }
 
   @Get('edge/erased-trails')
   @Needs('last word')
   @Responds(200, ErasedTrails, 'As a device, learn which of its trails have been erased')
-  getErasedTrails(@Authenticated() caller: Caller): Promise<ErasedTrails> {
+  getErasedTrails(@Authenticated() caller: Caller) {
     return this.queries.execute(new GetErasedTrails(caller));
   }
 
   @Delete('trails/:id')
   @Needs('manager')
   @Responds(204, null, "Erase a trail's content")
-  eraseTrail(
-    @Authenticated() caller: Caller,
-    @Param('id') id: string,
-    @Body() _: NoFields,
-  ): Promise<void> {
+  eraseTrail(@Authenticated() caller: Caller, @Param('id') id: string, @Body() _: NoFields) {
     return this.commands.execute(new EraseTrail(caller, id));
   }
 }

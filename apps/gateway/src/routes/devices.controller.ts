@@ -10,7 +10,6 @@ import {
   Revoked,
   listOf,
 } from '#libs/contracts';
-import type { Listing } from '#libs/eventing';
 import {
   ListDeviceHistory,
   PreviewRevocation,
@@ -21,11 +20,9 @@ import {
   type Caller,
 } from '#libs/identity';
 import { GetDevice, ListDevices } from '#projections';
-import { Authenticated, UsesReserve, Needs } from '../http/access';
-import { NoFields } from '../http/dto.pipe';
+import { Authenticated, ForSharedDevices, Needs, UsesReserve } from '../http/access';
 import { Responds } from '../http/openapi';
-import { PageQuery } from '../http/parameters';
-import { ForSharedDevices } from '../http/shared-devices';
+import { NoFields, PageQuery } from '../http/parameters';
 import { NewDevice } from './devices.dto';
 import { NewScopes, Revocation } from './identity.dto';
 
@@ -41,7 +38,7 @@ export class DevicesController {
   @Post()
   @Needs('manager')
   @Responds(201, IssuedDevice, 'Register a device')
-  registerDevice(@Authenticated() caller: Caller, @Body() body: NewDevice): Promise<IssuedDevice> {
+  registerDevice(@Authenticated() caller: Caller, @Body() body: NewDevice) {
     return this.commands.execute(new RegisterDevice(caller, body.request));
   }
 
@@ -49,17 +46,14 @@ export class DevicesController {
   @UsesReserve()
   @Needs('session.read')
   @Responds(200, listOf(DeviceView), 'List devices, oldest first')
-  listDevices(
-    @Authenticated() caller: Caller,
-    @Query() query: PageQuery,
-  ): Promise<Listing<DeviceView>> {
+  listDevices(@Authenticated() caller: Caller, @Query() query: PageQuery) {
     return this.queries.execute(new ListDevices(caller, query.page));
   }
 
   @Get(':id')
   @Needs('session.read')
   @Responds(200, DeviceView, 'Get a device')
-  getDevice(@Authenticated() { credential }: Caller, @Param('id') id: string): Promise<DeviceView> {
+  getDevice(@Authenticated() { credential }: Caller, @Param('id') id: string) {
     return this.queries.execute(new GetDevice(credential.principalId, id));
   }
 
@@ -70,7 +64,7 @@ export class DevicesController {
     @Authenticated() { credential }: Caller,
     @Param('id') id: string,
     @Query() query: PageQuery,
-  ): Promise<Listing<DeviceChange>> {
+  ) {
     return this.queries.execute(new ListDeviceHistory(credential.principalId, id, query.page));
   }
 
@@ -81,18 +75,14 @@ export class DevicesController {
     @Authenticated() caller: Caller,
     @Param('id') id: string,
     @Body() { scopes }: NewScopes,
-  ): Promise<Granted> {
+  ) {
     return this.commands.execute(new SetDeviceScopes(caller, id, scopes));
   }
 
   @Post(':id/share')
   @Needs('manager')
   @Responds(204, null, 'Mark a device as shared, for good')
-  shareDevice(
-    @Authenticated() caller: Caller,
-    @Param('id') id: string,
-    @Body() _: NoFields,
-  ): Promise<void> {
+  shareDevice(@Authenticated() caller: Caller, @Param('id') id: string, @Body() _: NoFields) {
     return this.commands.execute(new ShareDevice(caller, id));
   }
 
@@ -100,10 +90,7 @@ export class DevicesController {
   @UsesReserve()
   @Needs('token')
   @Responds(200, RevocationPreview, 'List what revoking a device would take with it')
-  previewDeviceRevocation(
-    @Authenticated() caller: Caller,
-    @Param('id') id: string,
-  ): Promise<RevocationPreview> {
+  previewDeviceRevocation(@Authenticated() caller: Caller, @Param('id') id: string) {
     return this.queries.execute(new PreviewRevocation(caller, { kind: 'device', id }));
   }
 
@@ -119,7 +106,7 @@ export class DevicesController {
     @Authenticated() caller: Caller,
     @Param('id') id: string,
     @Body() { keep }: Revocation,
-  ): Promise<Revoked> {
+  ) {
     return this.commands.execute(new RevokeCredential(caller, { kind: 'device', id }, keep));
   }
 }

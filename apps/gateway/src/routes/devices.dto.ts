@@ -1,7 +1,7 @@
 import { DEVICE_KINDS } from '#libs/adapters/channels';
 import { ROLES, type Role, type Scope } from '#libs/contracts';
 import type { DeviceRequest } from '#libs/identity';
-import { Flag, Name, OneOf, Scopes, SomeOf } from '../http/fields';
+import { Flag, Name, OneOf, Optional, Scopes, SomeOf } from '../http/fields';
 
 export class NewDevice {
   @Name()
@@ -13,20 +13,16 @@ export class NewDevice {
   @Scopes()
   scopes!: Scope[];
 
-  @Flag({
-    optional: true,
-    description: 'Whether it may manage devices. Only an owner can give that.',
-  })
+  @Optional('Whether it may manage devices. Only an owner can give that.')
+  @Flag()
   manager?: boolean;
 
-  @SomeOf(ROLES, { optional: true, description: 'A key may pass on its own `admin` or `auditor`.' })
+  @Optional('A key may pass on its own `admin` or `auditor`.')
+  @SomeOf(ROLES)
   roles?: Role[];
 
-  @Flag({
-    optional: true,
-    description:
-      'Whether other people use it too. It then sees only the conversations opened on it.',
-  })
+  @Optional('Whether other people use it too. It then sees only the conversations opened on it.')
+  @Flag()
   shared?: boolean;
 
   get request(): DeviceRequest {

@@ -6,17 +6,14 @@ import { EnrollmentView, IssuedDevice } from '#libs/contracts';
 import { IssueEnrollment, RedeemEnrollment, type Caller } from '#libs/identity';
 import { Addresses } from '../addresses';
 import { Authenticated, Needs, Public } from '../http/access';
-import { Text } from '../http/fields';
+import { Described, Text } from '../http/fields';
 import { Responds } from '../http/openapi';
 import { IdempotencyKey, Idempotent } from '../http/parameters';
 import { NewDevice } from './devices.dto';
 
 class Redemption {
-  @Text({
-    minLength: 1,
-    maxLength: 200,
-    description: 'Letter case, spaces and dashes do not matter.',
-  })
+  @Described('Letter case, spaces and dashes do not matter.')
+  @Text({ minLength: 1, maxLength: 200 })
   code!: string;
 }
 
@@ -35,8 +32,8 @@ export class EnrollmentsController {
   async issueEnrollment(
     @Authenticated() caller: Caller,
     @Body() body: NewDevice,
-    @IdempotencyKey() key: string | undefined,
-  ): Promise<EnrollmentView> {
+    @IdempotencyKey() key?: string,
+  ) {
     const { code, expiresAt } = await this.commands.execute(
       new IssueEnrollment(caller, body.request, key),
     );
@@ -51,8 +48,8 @@ export class EnrollmentsController {
     @Body() { code }: Redemption,
     @Ip() address: string,
     @Req() request: FastifyRequest,
-    @IdempotencyKey() key: string | undefined,
-  ): Promise<IssuedDevice> {
+    @IdempotencyKey() key?: string,
+  ) {
     return this.commands.execute(new RedeemEnrollment(code, address, request.id, key));
   }
 }

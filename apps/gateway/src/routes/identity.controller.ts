@@ -14,7 +14,6 @@ import {
   ScopesView,
   listOf,
 } from '#libs/contracts';
-import type { Listing } from '#libs/eventing';
 import {
   CreatePrincipal,
   IssueKey,
@@ -26,10 +25,9 @@ import {
   type Caller,
 } from '#libs/identity';
 import { GetOrigin, ListKeys, ListScopes } from '#projections';
-import { Authenticated, UsesReserve, Needs, Public } from '../http/access';
+import { Authenticated, ForSharedDevices, Needs, Public, UsesReserve } from '../http/access';
 import { Responds } from '../http/openapi';
 import { PageQuery } from '../http/parameters';
-import { ForSharedDevices } from '../http/shared-devices';
 import { NewKey, NewPrincipal, NewScopes, Recovery, Revocation, ScopesQuery } from './identity.dto';
 
 @ApiTags('Identity')
@@ -44,7 +42,7 @@ export class IdentityController {
   @ForSharedDevices('no resource')
   @Needs('token')
   @Responds(200, Me, 'Say who the caller is, and what it holds')
-  getMe(@Authenticated() { credential, roles, manager, scopes, sharedSince }: Caller): Me {
+  getMe(@Authenticated() { credential, roles, manager, scopes, sharedSince }: Caller) {
     const self =
       credential.kind === 'device' ? { deviceId: credential.id } : { keyId: credential.id };
     const shared = sharedSince === undefined ? undefined : true;
@@ -59,17 +57,14 @@ export class IdentityController {
     NamedOrigin,
     'Name the key, device or pairing that a message or an approval came from',
   )
-  getOrigin(@Authenticated() caller: Caller, @Param('id') id: string): Promise<NamedOrigin> {
+  getOrigin(@Authenticated() caller: Caller, @Param('id') id: string) {
     return this.queries.execute(new GetOrigin(caller, id));
   }
 
   @Post('principals')
   @Needs('admin')
   @Responds(201, Issued, "Create a principal; answers its id, and its first owner key's token")
-  createPrincipal(
-    @Authenticated() caller: Caller,
-    @Body() { name, scopes }: NewPrincipal,
-  ): Promise<Issued> {
+  createPrincipal(@Authenticated() caller: Caller, @Body() { name, scopes }: NewPrincipal) {
     return this.commands.execute(new CreatePrincipal(caller, name, scopes));
   }
 
@@ -80,21 +75,21 @@ export class IdentityController {
     @Authenticated() caller: Caller,
     @Param('id') id: string,
     @Body() { scopes }: NewScopes,
-  ): Promise<Granted> {
+  ) {
     return this.commands.execute(new SetPrincipalScopes(caller, id, scopes));
   }
 
   @Post('keys')
   @Needs('admin')
   @Responds(201, Issued, 'Issue a key, which only a key can do')
-  issueKey(@Authenticated() caller: Caller, @Body() body: NewKey): Promise<Issued> {
+  issueKey(@Authenticated() caller: Caller, @Body() body: NewKey) {
     return this.commands.execute(new IssueKey(caller, body));
   }
 
   @Get('keys')
   @Needs('admin')
   @Responds(200, listOf(KeyView), 'List the keys of all principals, oldest first')
-  listKeys(@Query() query: PageQuery): Promise<Listing<KeyView>> {
+  listKeys(@Query() query: PageQuery) {
     return this.queries.execute(new ListKeys(query.page));
   }
 
@@ -102,10 +97,7 @@ export class IdentityController {
   @UsesReserve()
   @Needs('admin')
   @Responds(200, RevocationPreview, 'List what revoking a key would take with it')
-  previewKeyRevocation(
-    @Authenticated() caller: Caller,
-    @Param('id') id: string,
-  ): Promise<RevocationPreview> {
+  previewKeyRevocation(@Authenticated() caller: Caller, @Param('id') id: string) {
     return this.queries.execute(new PreviewRevocation(caller, { kind: 'key', id }));
   }
 
@@ -117,18 +109,14 @@ export class IdentityController {
     @Authenticated() caller: Caller,
     @Param('id') id: string,
     @Body() { keep }: Revocation,
-  ): Promise<Revoked> {
+  ) {
     return this.commands.execute(new RevokeCredential(caller, { kind: 'key', id }, keep));
   }
 
   @Post('keys/recover')
   @Public()
   @Responds(201, Issued, 'Get a new owner key by proving that you have the deployment key')
-  recoverAccess(
-    @Body() proof: Recovery,
-    @Ip() address: string,
-    @Req() request: FastifyRequest,
-  ): Promise<Issued> {
+  recoverAccess(@Body() proof: Recovery, @Ip() address: string, @Req() request: FastifyRequest) {
     return this.commands.execute(new RecoverAccess(proof, address, request.id));
   }
 
@@ -139,10 +127,7 @@ export class IdentityController {
     listOf(ScopesView),
     'List what each key and device was granted, and what is effective',
   )
-  listScopes(
-    @Authenticated() caller: Caller,
-    @Query() query: ScopesQuery,
-  ): Promise<Listing<ScopesView>> {
+  listScopes(@Authenticated() caller: Caller, @Query() query: ScopesQuery) {
     const own = caller.credential.principalId;
     const principalId = query.principalId ?? (caller.manager ? own : null);
     if (principalId !== own && !caller.roles.includes('auditor')) throw new NotFound('principal');

@@ -12,7 +12,6 @@ import {
   listOf,
   type Trust,
 } from '#libs/contracts';
-import type { Listing } from '#libs/eventing';
 import {
   ForgetMemory,
   GetMemory,
@@ -24,56 +23,50 @@ import {
 import { authorOf, type Caller } from '#libs/identity';
 import { ListMemories } from '#projections';
 import { Authenticated, Needs } from '../http/access';
-import { NoFields } from '../http/dto.pipe';
-import { Integer, OneOf, Text } from '../http/fields';
+import { Described, Integer, OneOf, Optional, Text } from '../http/fields';
 import { Responds } from '../http/openapi';
-import { IdempotencyKey, Idempotent, PageQuery } from '../http/parameters';
+import { IdempotencyKey, Idempotent, NoFields, PageQuery } from '../http/parameters';
 import { TakesFile, fileIn } from '../http/upload';
 
 const DEFAULT_PASSAGES = 10;
 
-const TRUST = {
-  optional: true,
-  description: '`USER` by default. With a lower label it is never recalled unasked.',
-};
+const ABOUT_TRUST = 'The default is `USER`. A memory with a lower label is never recalled unasked.';
 
 class NewMemory {
-  @Text({ description: `Up to ${MAX_MEMORY_LENGTH} characters, unless it is a document.` })
+  @Described(`Up to ${MAX_MEMORY_LENGTH} characters, unless it is a document.`)
+  @Text()
   text!: string;
 
-  @Text({
-    optional: true,
-    minLength: 1,
-    maxLength: 255,
-    description:
-      'Makes it a document, which is searched by passage. Of HTML, only the text is kept.',
-  })
+  @Optional('Makes it a document, which is searched by passage. Of HTML, only the text is kept.')
+  @Text({ minLength: 1, maxLength: 255 })
   title?: string;
 
-  @OneOf(SENDER_TRUSTS, TRUST)
+  @Optional(ABOUT_TRUST)
+  @OneOf(SENDER_TRUSTS)
   trust?: Trust;
 }
 
 class FileQuery {
-  @Text({ minLength: 1, maxLength: 255, description: 'The name of the file.' })
+  @Described('The name of the file.')
+  @Text({ minLength: 1, maxLength: 255 })
   name!: string;
 
-  @Text({ optional: true, minLength: 1, maxLength: 255, description: 'By default, its name.' })
+  @Optional('By default, its name.')
+  @Text({ minLength: 1, maxLength: 255 })
   title?: string;
 
-  @OneOf(SENDER_TRUSTS, TRUST)
+  @Optional(ABOUT_TRUST)
+  @OneOf(SENDER_TRUSTS)
   trust?: Trust;
 }
 
 class SearchQuery {
-  @Text({
-    minLength: 1,
-    maxLength: 2000,
-    description: 'A passage matches if it has any of these words.',
-  })
+  @Described('A passage matches if it has any of these words.')
+  @Text({ minLength: 1, maxLength: 2000 })
   query!: string;
 
-  @Integer(1, 50, { optional: true, description: `${DEFAULT_PASSAGES} by default.` })
+  @Optional(`${DEFAULT_PASSAGES} by default.`)
+  @Integer(1, 50)
   limit?: number;
 }
 
@@ -92,8 +85,8 @@ export class MemoriesController {
   addMemory(
     @Authenticated() caller: Caller,
     @Body() { text, title, trust = 'USER' }: NewMemory,
-    @IdempotencyKey() key: string | undefined,
-  ): Promise<MemoryView> {
+    @IdempotencyKey() key?: string,
+  ) {
     return this.commands.execute(
       title === undefined
         ? new StoreMemory(authorOf(caller), { title: null, text, trust, sessionId: null }, key)
@@ -114,8 +107,8 @@ export class MemoriesController {
     @Authenticated() caller: Caller,
     @Query() { name, title = name, trust = 'USER' }: FileQuery,
     @Req() request: FastifyRequest,
-    @IdempotencyKey() key: string | undefined,
-  ): Promise<MemoryView> {
+    @IdempotencyKey() key?: string,
+  ) {
     const file = { name, ...fileIn(request) };
     return this.commands.execute(new StoreDocument(caller, { title, file, trust }, key));
   }
@@ -123,10 +116,7 @@ export class MemoriesController {
   @Get()
   @Needs('session.read')
   @Responds(200, listOf(MemoryView), 'List notes and documents, the newest first')
-  listMemories(
-    @Authenticated() { credential }: Caller,
-    @Query() { page }: PageQuery,
-  ): Promise<Listing<MemoryView>> {
+  listMemories(@Authenticated() { credential }: Caller, @Query() { page }: PageQuery) {
     return this.queries.execute(new ListMemories(credential.principalId, page));
   }
 
@@ -136,35 +126,28 @@ export class MemoriesController {
   searchMemories(
     @Authenticated() { credential }: Caller,
     @Query() { query, limit = DEFAULT_PASSAGES }: SearchQuery,
-  ): Promise<SearchResult> {
+  ) {
     return this.queries.execute(new SearchMemories(credential.principalId, { query, limit }));
   }
 
   @Get(':id')
   @Needs('session.read')
   @Responds(200, MemoryView, 'Get a note or a whole document')
-  getMemory(@Authenticated() { credential }: Caller, @Param('id') id: string): Promise<MemoryView> {
+  getMemory(@Authenticated() { credential }: Caller, @Param('id') id: string) {
     return this.queries.execute(new GetMemory(credential.principalId, id));
   }
 
   @Get(':id/quotes')
   @Needs('knowledge.write')
   @Responds(200, Quotes, 'Learn which sessions may quote a memory, before forgetting it')
-  getMemoryQuotes(
-    @Authenticated() { credential }: Caller,
-    @Param('id') id: string,
-  ): Promise<Quotes> {
+  getMemoryQuotes(@Authenticated() { credential }: Caller, @Param('id') id: string) {
     return this.queries.execute(new GetQuotes(credential.principalId, id));
   }
 
   @Delete(':id')
   @Needs('knowledge.write')
   @Responds(200, Forgotten, 'Erase a memory, and learn which sessions may still quote it')
-  forgetMemory(
-    @Authenticated() caller: Caller,
-    @Param('id') id: string,
-    @Body() _: NoFields,
-  ): Promise<Forgotten> {
+  forgetMemory(@Authenticated() caller: Caller, @Param('id') id: string, @Body() _: NoFields) {
     return this.commands.execute(new ForgetMemory(authorOf(caller), id));
   }
 }

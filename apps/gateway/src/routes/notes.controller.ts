@@ -4,32 +4,29 @@ import { ApiTags } from '@nestjs/swagger';
 import { NoteView, via, type Via } from '#libs/contracts';
 import { SendNote } from '#libs/features/notifications';
 import type { Caller } from '#libs/identity';
-import { Authenticated, Needs } from '../http/access';
-import { Conforms, Text } from '../http/fields';
+import { Authenticated, ForSharedDevices, Needs } from '../http/access';
+import { Conforms, Optional, Text } from '../http/fields';
 import { Responds } from '../http/openapi';
 import { IdempotencyKey, Idempotent } from '../http/parameters';
-import { ForSharedDevices } from '../http/shared-devices';
 import { NewMessage } from './sessions.dto';
 
 class NewNote extends NewMessage {
-  @Text({ optional: true, description: 'Makes it a message in this session.' })
+  @Optional('Makes it a message in this session.')
+  @Text()
   sessionId?: string;
 
-  @Text({
-    optional: true,
-    description:
-      'Makes it a notification for this device. With neither id it is one for all. Both need `session.write`.',
-  })
+  @Optional(
+    'Makes it a notification for this device. With neither id it is one for all. Both need `session.write`.',
+  )
+  @Text()
   deviceId?: string;
 
-  @Conforms(via, { optional: true, description: 'The program that sends it.' })
+  @Optional('The program that sends it.')
+  @Conforms(via)
   via?: Via;
 
-  @Text({
-    format: { pattern: /^[\w:.-]{1,128}$/, name: 'an id' },
-    optional: true,
-    description: 'The id of whatever caused the note. By default, the id of this request.',
-  })
+  @Optional('The id of whatever caused the note. By default, the id of this request.')
+  @Text({ format: { pattern: /^[\w:.-]{1,128}$/, name: 'an id' } })
   causationId?: string;
 }
 
@@ -43,11 +40,7 @@ export class NotesController {
   @Needs('run.write')
   @Idempotent()
   @Responds(201, NoteView, 'Leave a note: a message that starts no run, and may come during one')
-  sendNote(
-    @Authenticated() caller: Caller,
-    @Body() body: NewNote,
-    @IdempotencyKey() key: string | undefined,
-  ): Promise<NoteView> {
+  sendNote(@Authenticated() caller: Caller, @Body() body: NewNote, @IdempotencyKey() key?: string) {
     return this.commands.execute(new SendNote(caller, body, key));
   }
 }

@@ -14,7 +14,6 @@ import {
   type NoticeKind,
   type PushTransport,
 } from '#libs/contracts';
-import type { Listing } from '#libs/eventing';
 import {
   GetPush,
   RemovePush,
@@ -25,40 +24,35 @@ import {
 import type { Caller } from '#libs/identity';
 import { ListDeliveries, ListNotifications } from '#projections';
 import { Addresses } from '../addresses';
-import { Authenticated, Needs } from '../http/access';
-import { NoFields } from '../http/dto.pipe';
-import { Conforms, Flag, OneOf, SomeOf, Text } from '../http/fields';
+import { Authenticated, ForSharedDevices, Needs } from '../http/access';
+import { Conforms, Flag, OneOf, Optional, SomeOf, Text } from '../http/fields';
 import { Responds } from '../http/openapi';
-import { PageQuery } from '../http/parameters';
-import { ForSharedDevices } from '../http/shared-devices';
+import { NoFields, PageQuery } from '../http/parameters';
 
 class NewPush {
   @OneOf(PUSH_TRANSPORTS)
   transport!: PushTransport;
 
-  @Text({
-    optional: true,
-    description: "For `ntfy`, the topic's URL. For `webhook`, where to post.",
-  })
+  @Optional("For `ntfy`, the topic's URL. For `webhook`, where to post.")
+  @Text()
   url?: string;
 
-  @Text({
-    optional: true,
-    description:
-      "For `apns` and `fcm`, the device's token. For `ntfy`, an access token, if it needs one.",
-  })
+  @Optional(
+    "For `apns` and `fcm`, the device's token. For `ntfy`, an access token, if it needs one.",
+  )
+  @Text()
   token?: string;
 
-  @Text({ optional: true, description: 'For `webhook`. Without it, one is made and answered.' })
+  @Optional('For `webhook`. Without it, one is made and answered.')
+  @Text()
   secret?: string;
 
-  @Conforms(subscription, {
-    optional: true,
-    description: "For `webpush`: the browser's `PushSubscription`, as JSON.",
-  })
+  @Optional("For `webpush`: the browser's `PushSubscription`, as JSON.")
+  @Conforms(subscription)
   subscription?: object;
 
-  @Flag({ optional: true, description: "For `apns`: whether the token is of Apple's sandbox." })
+  @Optional("For `apns`: whether the token is of Apple's sandbox.")
+  @Flag()
   sandbox?: boolean;
 }
 
@@ -68,7 +62,8 @@ class NewMutes {
 }
 
 class InboxQuery extends PageQuery {
-  @OneOf(NOTICE_KINDS, { optional: true })
+  @Optional()
+  @OneOf(NOTICE_KINDS)
   kind?: NoticeKind;
 }
 
@@ -90,10 +85,7 @@ export class NotificationsController {
     listOf(NotificationView),
     "List the notifications that the caller's scopes allow, newest first",
   )
-  listNotifications(
-    @Authenticated() caller: Caller,
-    @Query() query: InboxQuery,
-  ): Promise<Listing<NotificationView>> {
+  listNotifications(@Authenticated() caller: Caller, @Query() query: InboxQuery) {
     return this.queries.execute(
       new ListNotifications(caller, this.addresses.public, query.page, query.kind),
     );
@@ -102,7 +94,7 @@ export class NotificationsController {
   @Get('push')
   @Needs('token')
   @Responds(200, PushOffer, 'Learn which transports there are, and the key for Web Push')
-  getPushOffer(): PushOffer {
+  getPushOffer() {
     return this.transports.offer;
   }
 
@@ -113,51 +105,35 @@ export class NotificationsController {
     PushView,
     "Get a device's transport and mutes, as an owner, a manager or the device itself",
   )
-  getPush(@Authenticated() caller: Caller, @Param('id') id: string): Promise<PushView> {
+  getPush(@Authenticated() caller: Caller, @Param('id') id: string) {
     return this.queries.execute(new GetPush(caller, id));
   }
 
   @Put('devices/:id/push')
   @Needs('token')
   @Responds(200, PushView, "Set a device's one push transport")
-  setPush(
-    @Authenticated() caller: Caller,
-    @Param('id') id: string,
-    @Body() body: NewPush,
-  ): Promise<PushView> {
+  setPush(@Authenticated() caller: Caller, @Param('id') id: string, @Body() body: NewPush) {
     return this.commands.execute(new SetPush(caller, id, body));
   }
 
   @Delete('devices/:id/push')
   @Needs('token')
   @Responds(200, PushView, "Remove a device's push transport")
-  removePush(
-    @Authenticated() caller: Caller,
-    @Param('id') id: string,
-    @Body() _: NoFields,
-  ): Promise<PushView> {
+  removePush(@Authenticated() caller: Caller, @Param('id') id: string, @Body() _: NoFields) {
     return this.commands.execute(new RemovePush(caller, id));
   }
 
   @Post('devices/:id/push/test')
   @Needs('token')
   @Responds(202, TestPush, "Send a test push; the device's deliveries say how it went")
-  testPush(
-    @Authenticated() caller: Caller,
-    @Param('id') id: string,
-    @Body() _: NoFields,
-  ): Promise<TestPush> {
+  testPush(@Authenticated() caller: Caller, @Param('id') id: string, @Body() _: NoFields) {
     return this.commands.execute(new RequestTestPush(caller, id));
   }
 
   @Put('devices/:id/mutes')
   @Needs('token')
   @Responds(200, PushView, 'Set the kinds that are not sent to a device')
-  setMutes(
-    @Authenticated() caller: Caller,
-    @Param('id') id: string,
-    @Body() { kinds }: NewMutes,
-  ): Promise<PushView> {
+  setMutes(@Authenticated() caller: Caller, @Param('id') id: string, @Body() { kinds }: NewMutes) {
     return this.commands.execute(new SetMutes(caller, id, kinds));
   }
 
@@ -168,7 +144,7 @@ export class NotificationsController {
     @Authenticated() caller: Caller,
     @Param('id') id: string,
     @Query() query: PageQuery,
-  ): Promise<Listing<DeliveryView>> {
+  ) {
     // A caller who may not see the device's transport may not see its deliveries either.
     await this.getPush(caller, id);
     return this.queries.execute(new ListDeliveries(caller, id, query.page));

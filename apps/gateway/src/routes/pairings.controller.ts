@@ -2,21 +2,21 @@ import { Body, Controller, Get, Param, Post, Query } from '@nestjs/common';
 import { CommandBus, QueryBus } from '@nestjs/cqrs';
 import { ApiTags } from '@nestjs/swagger';
 import { PairingCode, PairingView, Revoked, listOf, type Scope } from '#libs/contracts';
-import type { Listing } from '#libs/eventing';
 import { IssuePairingCode, RevokePairing } from '#libs/features/surfaces';
 import type { Caller } from '#libs/identity';
 import { GetDevice, ListPairings } from '#projections';
 import { Authenticated, UsesReserve, Needs } from '../http/access';
-import { NoFields } from '../http/dto.pipe';
-import { Flag, Scopes } from '../http/fields';
+import { Described, Flag, Optional, Scopes } from '../http/fields';
 import { Responds } from '../http/openapi';
-import { IdempotencyKey, Idempotent, PageQuery } from '../http/parameters';
+import { IdempotencyKey, Idempotent, NoFields, PageQuery } from '../http/parameters';
 
 class NewPairing {
-  @Scopes({ description: 'To converse, a sender needs `session.write` and `run.write`.' })
+  @Described('To converse, a sender needs `session.write` and `run.write`.')
+  @Scopes()
   scopes!: Scope[];
 
-  @Flag({ optional: true, description: 'Set this for a sender who is not the principal.' })
+  @Optional('Set this for a sender who is not the principal.')
+  @Flag()
   guest?: boolean;
 }
 
@@ -36,8 +36,8 @@ export class PairingsController {
     @Authenticated() caller: Caller,
     @Param('id') id: string,
     @Body() { scopes, guest = false }: NewPairing,
-    @IdempotencyKey() key: string | undefined,
-  ): Promise<PairingCode> {
+    @IdempotencyKey() key?: string,
+  ) {
     return this.commands.execute(new IssuePairingCode(caller, id, { scopes, guest }, key));
   }
 
@@ -48,7 +48,7 @@ export class PairingsController {
     @Authenticated() { credential }: Caller,
     @Param('id') id: string,
     @Query() query: PageQuery,
-  ): Promise<Listing<PairingView>> {
+  ) {
     const surface = await this.queries.execute(new GetDevice(credential.principalId, id));
     return this.queries.execute(new ListPairings(credential.principalId, surface.id, query.page));
   }
@@ -57,11 +57,7 @@ export class PairingsController {
   @UsesReserve()
   @Needs('manager')
   @Responds(200, Revoked, 'Revoke a pairing, and cancel its runs')
-  revokePairing(
-    @Authenticated() caller: Caller,
-    @Param('id') id: string,
-    @Body() _: NoFields,
-  ): Promise<Revoked> {
+  revokePairing(@Authenticated() caller: Caller, @Param('id') id: string, @Body() _: NoFields) {
     return this.commands.execute(new RevokePairing(caller, id));
   }
 }

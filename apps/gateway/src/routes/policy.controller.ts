@@ -5,28 +5,32 @@ import { Judgement, MODES, type Mode } from '#libs/contracts';
 import type { Caller } from '#libs/identity';
 import type { JsonObject } from '#libs/platform/json';
 import { ExplainCall } from '#libs/sessions';
-import { Authenticated, Needs } from '../http/access';
-import { AnyObject, Flag, OneOf, Text } from '../http/fields';
+import { Authenticated, ForSharedDevices, Needs } from '../http/access';
+import { AnyObject, Flag, OneOf, Optional, Text } from '../http/fields';
 import { Responds } from '../http/openapi';
-import { ForSharedDevices } from '../http/shared-devices';
 
 class SupposedCall {
   @Text({ maxLength: 200 })
   tool!: string;
 
-  @AnyObject({ optional: true })
+  @Optional()
+  @AnyObject()
   arguments?: JsonObject;
 
-  @Text({ optional: true, description: 'Supplies the agent, mode and taint that are left out.' })
+  @Optional('Supplies the agent, mode and taint that are left out.')
+  @Text()
   sessionId?: string;
 
-  @Text({ optional: true, maxLength: 64 })
+  @Optional()
+  @Text({ maxLength: 64 })
   agent?: string;
 
-  @OneOf(MODES, { optional: true })
+  @Optional()
+  @OneOf(MODES)
   mode?: Mode;
 
-  @Flag({ optional: true })
+  @Optional()
+  @Flag()
   tainted?: boolean;
 }
 
@@ -39,7 +43,7 @@ export class PolicyController {
   @Post('explain')
   @Needs('session.read')
   @Responds(200, Judgement, "Get each layer's verdict on a call, without making it")
-  explainCall(@Authenticated() caller: Caller, @Body() call: SupposedCall): Promise<Judgement> {
+  explainCall(@Authenticated() caller: Caller, @Body() call: SupposedCall) {
     return this.queries.execute(new ExplainCall(caller, call));
   }
 }

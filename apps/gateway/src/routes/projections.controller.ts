@@ -3,10 +3,10 @@ import { ApiBody, ApiTags } from '@nestjs/swagger';
 import type { FastifyReply } from 'fastify';
 import { Observable } from 'rxjs';
 import { ProjectionView, listOf } from '#libs/contracts';
-import { ProjectionControl, type Finding, type Listing } from '#libs/eventing';
+import { ProjectionControl, type Finding } from '#libs/eventing';
 import { messageOf } from '#libs/platform/logging';
 import { Needs } from '../http/access';
-import { Text } from '../http/fields';
+import { Optional, Text } from '../http/fields';
 import { Responds } from '../http/openapi';
 import type { Frame } from '../streaming/event-stream';
 import { EventStreams } from '../streaming/event-streams';
@@ -14,7 +14,8 @@ import { EventStreams } from '../streaming/event-streams';
 const Projections = listOf(ProjectionView);
 
 class WhichProjection {
-  @Text({ optional: true, description: 'All by default.' })
+  @Optional('All by default.')
+  @Text()
   name?: string;
 }
 
@@ -33,7 +34,7 @@ export class ProjectionsController {
     Projections,
     'List the read models, each with its version, position, lag and error',
   )
-  async listProjections(): Promise<Listing<ProjectionView>> {
+  async listProjections() {
     return { items: await this.projections.status(), nextCursor: null };
   }
 
@@ -41,7 +42,7 @@ export class ProjectionsController {
   @Needs('admin')
   @ApiBody({ type: WhichProjection, required: false })
   @Responds(202, Projections, 'Begin to rebuild beside the live tables, unless that is under way')
-  async rebuildProjections(@Body() { name }: WhichProjection): Promise<Listing<ProjectionView>> {
+  async rebuildProjections(@Body() { name }: WhichProjection) {
     await this.projections.rebuild(name);
     return this.listProjections();
   }
@@ -53,10 +54,7 @@ export class ProjectionsController {
     'text/event-stream',
     'Rebuild aside and compare: frames `progress`, `difference`, `compared`, and then `end` or `failed`',
   )
-  compareProjections(
-    @Query() { name }: WhichProjection,
-    @Res() reply: FastifyReply,
-  ): Promise<void> {
+  compareProjections(@Query() { name }: WhichProjection, @Res() reply: FastifyReply) {
     return this.streams.serve(reply, async (stream) => {
       const compare = await this.projections.comparison(name);
       return new Observable<Frame>((frames) => {

@@ -6,12 +6,11 @@ import { RunAccepted, RunView, WaitStopped } from '#libs/contracts';
 import { ReadCallFile } from '#libs/features/artifacts';
 import type { Caller } from '#libs/identity';
 import { AnswerQuestion, CancelRun, GetRun, StopWaiting } from '#libs/sessions';
-import { Authenticated, Needs } from '../http/access';
+import { Authenticated, ForSharedDevices, Needs } from '../http/access';
 import { sendFile } from '../http/download';
-import { NoFields } from '../http/dto.pipe';
-import { Text } from '../http/fields';
+import { Optional, Text } from '../http/fields';
 import { Responds } from '../http/openapi';
-import { ForSharedDevices } from '../http/shared-devices';
+import { NoFields } from '../http/parameters';
 
 class Answer {
   @Text()
@@ -22,10 +21,8 @@ class Answer {
 }
 
 class Wait {
-  @Text({
-    optional: true,
-    description: "The `callId` of the run's suspension. With it, a repeat cannot end a later wait.",
-  })
+  @Optional("The `callId` of the run's suspension. With it, a repeat cannot end a later wait.")
+  @Text()
   callId?: string;
 }
 
@@ -41,7 +38,7 @@ export class RunsController {
   @Get(':id')
   @Needs('run.read')
   @Responds(200, RunView, 'Get a run, with its calls')
-  getRun(@Authenticated() { credential }: Caller, @Param('id') id: string): Promise<RunView> {
+  getRun(@Authenticated() { credential }: Caller, @Param('id') id: string) {
     return this.queries.execute(new GetRun(credential.principalId, id));
   }
 
@@ -53,7 +50,7 @@ export class RunsController {
     @Param('id') id: string,
     @Param('fileId') fileId: string,
     @Res() reply: FastifyReply,
-  ): Promise<void> {
+  ) {
     const run = await this.queries.execute(new GetRun(principalId, id));
     const { artifact, read } = await this.queries.execute(
       new ReadCallFile(principalId, run, fileId),
@@ -64,22 +61,14 @@ export class RunsController {
   @Post(':id/cancel')
   @Needs('run.cancel')
   @Responds(202, RunAccepted, 'Cancel a run; one that has finished stays as it is')
-  cancelRun(
-    @Authenticated() caller: Caller,
-    @Param('id') id: string,
-    @Body() _: NoFields,
-  ): Promise<RunAccepted> {
+  cancelRun(@Authenticated() caller: Caller, @Param('id') id: string, @Body() _: NoFields) {
     return this.commands.execute(new CancelRun(caller, id));
   }
 
   @Post(':id/stop-waiting')
   @Needs('run.cancel')
   @Responds(202, WaitStopped, 'Give up the calls that wait for a device, and let the run go on')
-  stopWaiting(
-    @Authenticated() caller: Caller,
-    @Param('id') id: string,
-    @Body() { callId }: Wait,
-  ): Promise<WaitStopped> {
+  stopWaiting(@Authenticated() caller: Caller, @Param('id') id: string, @Body() { callId }: Wait) {
     return this.commands.execute(new StopWaiting(caller, id, callId));
   }
 
@@ -90,7 +79,7 @@ export class RunsController {
     @Authenticated() caller: Caller,
     @Param('id') id: string,
     @Body() { questionId, content }: Answer,
-  ): Promise<RunAccepted> {
+  ) {
     return this.commands.execute(new AnswerQuestion(caller, id, questionId, content));
   }
 }

@@ -2,7 +2,6 @@ import { Body, Controller, Delete, Get, Param, Post, Query } from '@nestjs/commo
 import { CommandBus, QueryBus } from '@nestjs/cqrs';
 import { ApiTags } from '@nestjs/swagger';
 import { Occurrence, SENDER_TRUSTS, ScheduleView, listOf, type Trust } from '#libs/contracts';
-import type { Listing } from '#libs/eventing';
 import {
   CreateSchedule,
   DeleteSchedule,
@@ -12,49 +11,34 @@ import {
 import { authorOf, type Caller } from '#libs/identity';
 import { ListOccurrences, ListSchedules } from '#projections';
 import { Authenticated, Needs } from '../http/access';
-import { NoFields } from '../http/dto.pipe';
-import { OneOf, Text } from '../http/fields';
+import { Described, OneOf, Optional, Text } from '../http/fields';
 import { Responds } from '../http/openapi';
-import { IdempotencyKey, Idempotent, PageQuery } from '../http/parameters';
+import { IdempotencyKey, Idempotent, NoFields, PageQuery } from '../http/parameters';
 import { SessionOptions } from './sessions.dto';
 
 class NewSchedule extends SessionOptions {
-  @Text({ description: 'The message with which each occurrence begins a session.' })
+  @Described('The message with which each occurrence begins a session.')
+  @Text()
   prompt!: string;
 
-  @Text({
-    optional: true,
-    minLength: 1,
-    maxLength: 200,
-    description: 'By default, the beginning of the prompt.',
-  })
+  @Optional('By default, the beginning of the prompt.')
+  @Text({ minLength: 1, maxLength: 200 })
   title?: string;
 
-  @Text({
-    optional: true,
-    maxLength: 64,
-    description: 'To fire once: a date and time in ISO 8601, with an offset or a `timeZone`.',
-  })
+  @Optional('To fire once: a date and time in ISO 8601, with an offset or a `timeZone`.')
+  @Text({ maxLength: 64 })
   at?: string;
 
-  @Text({
-    optional: true,
-    maxLength: 200,
-    description: 'To repeat: minute, hour, day, month and weekday, or seconds before those.',
-  })
+  @Optional('To repeat: minute, hour, day, month and weekday, or seconds before those.')
+  @Text({ maxLength: 200 })
   cron?: string;
 
-  @Text({
-    optional: true,
-    maxLength: 64,
-    description: 'An IANA name. For `cron` it is `UTC` by default.',
-  })
+  @Optional('An IANA name. For `cron` it is `UTC` by default.')
+  @Text({ maxLength: 64 })
   timeZone?: string;
 
-  @OneOf(SENDER_TRUSTS, {
-    optional: true,
-    description: 'The trust label of the prompt. `USER` by default.',
-  })
+  @Optional('The trust label of the prompt. `USER` by default.')
+  @OneOf(SENDER_TRUSTS)
   trust?: Trust;
 }
 
@@ -73,28 +57,22 @@ export class SchedulesController {
   createSchedule(
     @Authenticated() caller: Caller,
     @Body() body: NewSchedule,
-    @IdempotencyKey() key: string | undefined,
-  ): Promise<ScheduleView> {
+    @IdempotencyKey() key?: string,
+  ) {
     return this.commands.execute(new CreateSchedule(authorOf(caller), caller, body, key));
   }
 
   @Get()
   @Needs('session.read')
   @Responds(200, listOf(ScheduleView), 'List schedules, the newest first')
-  listSchedules(
-    @Authenticated() { credential }: Caller,
-    @Query() { page }: PageQuery,
-  ): Promise<Listing<ScheduleView>> {
+  listSchedules(@Authenticated() { credential }: Caller, @Query() { page }: PageQuery) {
     return this.queries.execute(new ListSchedules(credential.principalId, page));
   }
 
   @Get(':id')
   @Needs('session.read')
   @Responds(200, ScheduleView, 'Get a schedule')
-  getSchedule(
-    @Authenticated() { credential }: Caller,
-    @Param('id') id: string,
-  ): Promise<ScheduleView> {
+  getSchedule(@Authenticated() { credential }: Caller, @Param('id') id: string) {
     return this.queries.execute(new GetSchedule(credential.principalId, id));
   }
 
@@ -105,18 +83,14 @@ export class SchedulesController {
     @Authenticated() { credential }: Caller,
     @Param('id') id: string,
     @Query() { page }: PageQuery,
-  ): Promise<Listing<Occurrence>> {
+  ) {
     return this.queries.execute(new ListOccurrences(credential.principalId, id, page));
   }
 
   @Post(':id/pause')
   @Needs('run.write')
   @Responds(200, ScheduleView, 'Pause a schedule; it needs `session.read` too')
-  pauseSchedule(
-    @Authenticated() caller: Caller,
-    @Param('id') id: string,
-    @Body() _: NoFields,
-  ): Promise<ScheduleView> {
+  pauseSchedule(@Authenticated() caller: Caller, @Param('id') id: string, @Body() _: NoFields) {
     return this.commands.execute(new SetScheduleStatus(caller, id, 'paused'));
   }
 
@@ -127,22 +101,14 @@ export class SchedulesController {
     ScheduleView,
     'Resume a schedule, as a caller who holds all of its scopes, or take over one whose creator is gone',
   )
-  resumeSchedule(
-    @Authenticated() caller: Caller,
-    @Param('id') id: string,
-    @Body() _: NoFields,
-  ): Promise<ScheduleView> {
+  resumeSchedule(@Authenticated() caller: Caller, @Param('id') id: string, @Body() _: NoFields) {
     return this.commands.execute(new SetScheduleStatus(caller, id, 'active'));
   }
 
   @Delete(':id')
   @Needs('session.write')
   @Responds(204, null, 'Erase a schedule and its history')
-  deleteSchedule(
-    @Authenticated() caller: Caller,
-    @Param('id') id: string,
-    @Body() _: NoFields,
-  ): Promise<void> {
+  deleteSchedule(@Authenticated() caller: Caller, @Param('id') id: string, @Body() _: NoFields) {
     return this.commands.execute(new DeleteSchedule(caller, id));
   }
 }

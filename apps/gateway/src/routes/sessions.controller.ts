@@ -10,16 +10,13 @@ import {
   SessionView,
   listOf,
 } from '#libs/contracts';
-import type { Listing } from '#libs/eventing';
 import { DeleteSession } from '#libs/features/audit';
 import type { Caller } from '#libs/identity';
 import { GetPin, ListMessages, OpenSession, RefreshTools, SubmitMessage } from '#libs/sessions';
 import { GetSession, ListSessions } from '#projections';
-import { Authenticated, Needs } from '../http/access';
-import { NoFields } from '../http/dto.pipe';
+import { Authenticated, ForSharedDevices, Needs } from '../http/access';
 import { Responds } from '../http/openapi';
-import { IdempotencyKey, Idempotent, PageQuery } from '../http/parameters';
-import { ForSharedDevices } from '../http/shared-devices';
+import { IdempotencyKey, Idempotent, NoFields, PageQuery } from '../http/parameters';
 import { NewMessage, NewSession, SessionsQuery } from './sessions.dto';
 
 @ApiTags('Sessions')
@@ -39,18 +36,15 @@ export class SessionsController {
   openSession(
     @Authenticated() caller: Caller,
     @Body() body: NewSession,
-    @IdempotencyKey() idempotencyKey: string | undefined,
-  ): Promise<OpenedSession> {
+    @IdempotencyKey() idempotencyKey?: string,
+  ) {
     return this.commands.execute(new OpenSession(caller, body, { idempotencyKey }));
   }
 
   @Get()
   @Needs('session.read')
   @Responds(200, listOf(SessionView), 'List sessions, newest first')
-  listSessions(
-    @Authenticated() caller: Caller,
-    @Query() query: SessionsQuery,
-  ): Promise<Listing<SessionView>> {
+  listSessions(@Authenticated() caller: Caller, @Query() query: SessionsQuery) {
     return this.queries.execute(new ListSessions(caller, query.page, query));
   }
 
@@ -61,10 +55,7 @@ export class SessionsController {
     SessionDetail,
     'Get a session, its tools, and the devices that it does not see yet',
   )
-  async getSession(
-    @Authenticated() caller: Caller,
-    @Param('id') id: string,
-  ): Promise<SessionDetail> {
+  async getSession(@Authenticated() caller: Caller, @Param('id') id: string) {
     const [session, pin] = await Promise.all([
       this.queries.execute(new GetSession(caller.credential.principalId, id)),
       this.queries.execute(new GetPin(caller, id)),
@@ -75,22 +66,14 @@ export class SessionsController {
   @Delete(':id')
   @Needs('session.write')
   @Responds(204, null, "Erase a session's content, and that of its child runs, between its runs")
-  deleteSession(
-    @Authenticated() caller: Caller,
-    @Param('id') id: string,
-    @Body() _: NoFields,
-  ): Promise<void> {
+  deleteSession(@Authenticated() caller: Caller, @Param('id') id: string, @Body() _: NoFields) {
     return this.commands.execute(new DeleteSession(caller, id));
   }
 
   @Post(':id/tools/refresh')
   @Needs('session.write')
   @Responds(200, Pin, "Pin a session's tools anew, between its runs")
-  refreshTools(
-    @Authenticated() caller: Caller,
-    @Param('id') id: string,
-    @Body() _: NoFields,
-  ): Promise<Pin> {
+  refreshTools(@Authenticated() caller: Caller, @Param('id') id: string, @Body() _: NoFields) {
     return this.commands.execute(new RefreshTools(caller, id));
   }
 
@@ -102,8 +85,8 @@ export class SessionsController {
     @Authenticated() caller: Caller,
     @Param('id') id: string,
     @Body() body: NewMessage,
-    @IdempotencyKey() key: string | undefined,
-  ): Promise<RunAccepted> {
+    @IdempotencyKey() key?: string,
+  ) {
     return this.commands.execute(new SubmitMessage(caller, id, body, key));
   }
 
@@ -114,7 +97,7 @@ export class SessionsController {
     @Authenticated() { credential }: Caller,
     @Param('id') id: string,
     @Query() query: PageQuery,
-  ): Promise<Listing<MessageView>> {
+  ) {
     return this.queries.execute(new ListMessages(credential.principalId, id, query.page));
   }
 }

@@ -10,50 +10,42 @@ import {
   type Trust,
   type Via,
 } from '#libs/contracts';
-import { Conforms, OneOf, Text, Texts } from '../http/fields';
+import { Conforms, OneOf, Optional, Text, Texts } from '../http/fields';
 import { PageQuery } from '../http/parameters';
 
 export class SessionOptions {
-  @Text({ optional: true, maxLength: 64, description: '`default` by default.' })
+  @Optional('`default` by default.')
+  @Text({ maxLength: 64 })
   agent?: string;
 
-  @OneOf(MODES, { optional: true, description: "The agent's by default, or else `ask`." })
+  @Optional("The agent's by default, or else `ask`.")
+  @OneOf(MODES)
   mode?: Mode;
 
-  @OneOf(OFFLINE_CHOICES, {
-    optional: true,
-    description: "The agent's by default, or else `wait`.",
-  })
+  @Optional("The agent's by default, or else `wait`.")
+  @OneOf(OFFLINE_CHOICES)
   onDeviceOffline?: OfflineChoice;
 }
 
 export class NewSession extends SessionOptions {
-  @Text({
-    optional: true,
-    maxLength: 1000,
-    description: 'By default, the beginning of the first message.',
-  })
+  @Optional('By default, the beginning of the first message.')
+  @Text({ maxLength: 1000 })
   title?: string;
 
-  @Conforms(via, {
-    optional: true,
-    description:
-      "The program that opens it for a request of its own. That keeps it out of the person's list.",
-  })
+  @Optional(
+    "The program that opens it for a request of its own. That keeps it out of the person's list.",
+  )
+  @Conforms(via)
   via?: Via;
 }
 
 export class SessionsQuery extends PageQuery {
-  @OneOf(['person', 'programs'], {
-    optional: true,
-    description: '`programs` lists those that were opened with `via`.',
-  })
+  @Optional('`programs` lists those that were opened with `via`.')
+  @OneOf(['person', 'programs'])
   of?: 'person' | 'programs';
 
-  @OneOf(['opened', 'spoken'], {
-    optional: true,
-    description: '`spoken` orders the sessions by their latest message.',
-  })
+  @Optional('`spoken` orders the sessions by their latest message.')
+  @OneOf(['opened', 'spoken'])
   order?: 'opened' | 'spoken';
 }
 
@@ -61,25 +53,18 @@ export class NewMessage {
   @Text()
   content!: string;
 
-  @OneOf(SENDER_TRUSTS, {
-    optional: true,
-    description: '`USER` by default. A lower label taints the session.',
-  })
+  @Optional('`USER` by default. A lower label taints the session.')
+  @OneOf(SENDER_TRUSTS)
   trust?: Trust;
 
-  @Texts({
-    maxItems: MAX_ATTACHMENTS,
-    optional: true,
-    description: 'Ids of artifacts. Attaching needs the scope `artifact.read`.',
-  })
+  @Optional('Ids of artifacts. Attaching needs the scope `artifact.read`.')
+  @Texts({ maxItems: MAX_ATTACHMENTS })
   attachments?: string[];
 
   @IsTimeZone({ message: '$property must be an IANA time zone, such as Europe/Berlin.' })
-  @Text({
-    maxLength: 64,
-    optional: true,
-    description:
-      "The sender's IANA time zone, for the model and its schedules. By default, the server's.",
-  })
+  @Optional(
+    "The sender's IANA time zone, for the model and its schedules. By default, the server's.",
+  )
+  @Text({ maxLength: 64 })
   timeZone?: string;
 }

@@ -18,10 +18,9 @@ import { Invalid, type Draft } from '#libs/contracts';
 import { LiveFeed, type Envelope } from '#libs/eventing';
 import { Grants, type Caller, type Grant } from '#libs/identity';
 import { Watchers } from '#libs/sessions';
-import { Authenticated, Needs } from '../http/access';
-import { Integer } from '../http/fields';
+import { Authenticated, ForSharedDevices, Needs } from '../http/access';
+import { Integer, Optional } from '../http/fields';
 import { Responds } from '../http/openapi';
-import { ForSharedDevices } from '../http/shared-devices';
 import { changesIn, type Change } from '../streaming/changes';
 import type { Frame } from '../streaming/event-stream';
 import { EventStreams } from '../streaming/event-streams';
@@ -29,13 +28,12 @@ import { SessionFollower } from '../streaming/session-follower';
 import { Visibility } from '../visibility';
 
 class ResumeQuery {
-  @Integer(0, 2 ** 31 - 1, {
-    optional: true,
-    description: 'Start after this revision. `Last-Event-ID` overrides it.',
-  })
+  @Optional('Start after this revision. `Last-Event-ID` overrides it.')
+  @Integer(0, 2 ** 31 - 1)
   after?: number;
 
-  @Integer(0, 2 ** 31 - 1, { optional: true, description: 'End after this revision.' })
+  @Optional('End after this revision.')
+  @Integer(0, 2 ** 31 - 1)
   until?: number;
 }
 
@@ -62,7 +60,7 @@ export class StreamsController {
     @Query() { after = -1, until = Infinity }: ResumeQuery,
     @Headers('last-event-id') lastEventId: string | undefined,
     @Res() reply: FastifyReply,
-  ): Promise<void> {
+  ) {
     if (lastEventId && !/^\d+$/.test(lastEventId))
       throw new Invalid('Last-Event-ID must be the id of a frame: a revision.');
     const from = (lastEventId ? Number(lastEventId) : after) + 1;
@@ -83,7 +81,7 @@ export class StreamsController {
     'text/event-stream',
     'Learn which sessions, approvals and devices change; read the lists again after a reconnect',
   )
-  followChanges(@Authenticated() caller: Caller, @Res() reply: FastifyReply): Promise<void> {
+  followChanges(@Authenticated() caller: Caller, @Res() reply: FastifyReply) {
     const grant = this.grants.watch(caller.credential).pipe(share());
     const { id, principalId } = caller.credential;
     const changes = this.feed.ofPrincipal(principalId).pipe(

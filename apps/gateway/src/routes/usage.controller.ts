@@ -10,13 +10,12 @@ import {
   listOf,
   type UsageDimension,
 } from '#libs/contracts';
-import type { Listing } from '#libs/eventing';
 import { checkedId, type Caller } from '#libs/identity';
 import { GetBudget, SetBudget } from '#libs/sessions';
 import { budgetFields } from '#libs/settings';
 import { ListUsage } from '#projections';
 import { Authenticated, Needs } from '../http/access';
-import { Conforms, Text } from '../http/fields';
+import { Conforms, Optional, Text } from '../http/fields';
 import { Responds } from '../http/openapi';
 import { PageQuery } from '../http/parameters';
 
@@ -28,23 +27,20 @@ const dimensions = {
 };
 
 class UsageQuery extends PageQuery {
-  @Text({
-    format: dimensions,
-    optional: true,
-    description: 'Comma-separated. All by default; with none, one total.',
-  })
+  @Optional('Comma-separated. All by default; with none, one total.')
+  @Text({ format: dimensions })
   by?: string;
 
-  @Conforms(day, { optional: true, description: 'The first day, in UTC.' })
+  @Optional('The first day, in UTC.')
+  @Conforms(day)
   from?: string;
 
-  @Conforms(day, { optional: true, description: 'The last day.' })
+  @Optional('The last day.')
+  @Conforms(day)
   to?: string;
 
-  @Text({
-    optional: true,
-    description: 'Only admins and auditors may name another principal. They get all by default.',
-  })
+  @Optional('Only admins and auditors may name another principal. They get all by default.')
+  @Text()
   principalId?: string;
 
   get dimensions(): UsageDimension[] {
@@ -55,10 +51,12 @@ class UsageQuery extends PageQuery {
 const MEANING = "Null means no limit. If the field is left out, the deployment's limit applies.";
 
 class NewBudget {
-  @Conforms(budgetFields.dailyTokens, { optional: true, description: MEANING })
+  @Optional(MEANING)
+  @Conforms(budgetFields.dailyTokens)
   dailyTokens?: number | null;
 
-  @Conforms(budgetFields.dailyCost, { optional: true, description: MEANING })
+  @Optional(MEANING)
+  @Conforms(budgetFields.dailyCost)
   dailyCost?: number | null;
 }
 
@@ -77,10 +75,7 @@ export class UsageController {
     listOf(UsageView),
     'Sum tokens and cost by day, principal, agent, device and model',
   )
-  listUsage(
-    @Authenticated() caller: Caller,
-    @Query() query: UsageQuery,
-  ): Promise<Listing<UsageView>> {
+  listUsage(@Authenticated() caller: Caller, @Query() query: UsageQuery) {
     const { from = null, to = null } = query;
     const wanted = query.principalId ?? (seesAll(caller) ? null : caller.credential.principalId);
     const principalId = wanted === null ? null : visibleTo(caller, wanted);
@@ -92,7 +87,7 @@ export class UsageController {
   @Get('principals/:id/budget')
   @Needs('run.read', 'admin', 'auditor')
   @Responds(200, BudgetView, "Get a principal's daily budget, and what it has spent today")
-  getBudget(@Authenticated() caller: Caller, @Param('id') id: string): Promise<BudgetView> {
+  getBudget(@Authenticated() caller: Caller, @Param('id') id: string) {
     return this.queries.execute(new GetBudget(visibleTo(caller, id)));
   }
 
@@ -103,7 +98,7 @@ export class UsageController {
     @Authenticated() caller: Caller,
     @Param('id') id: string,
     @Body() { dailyTokens, dailyCost }: NewBudget,
-  ): Promise<BudgetView> {
+  ) {
     return this.commands.execute(new SetBudget(caller, id, { dailyTokens, dailyCost }));
   }
 }
