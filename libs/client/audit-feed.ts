@@ -18,11 +18,7 @@ export async function* readLog(
   { follow = false, signal, ...filter }: LogQuery,
 ): AsyncIterable<Schemas['StoredEvent']> {
   let { cursor } = filter;
-  for (
-    let [failures, isFirst] = [0, true];
-    !signal?.aborted;
-    [failures, isFirst] = [failures + 1, false]
-  ) {
+  for (let attempts = 0, failures = 0; !signal?.aborted; attempts += 1, failures += 1) {
     try {
       const query = { ...filter, cursor, follow: follow ? 'true' : 'false' } as const;
       for await (const { id, data } of framesOf(transport, '/v1/audit/feed', { query, signal })) {
@@ -31,7 +27,7 @@ export async function* readLog(
         yield data as Schemas['StoredEvent'];
       }
     } catch (error) {
-      if (!signal?.aborted && (isFirst || !isTransient(error))) throw error;
+      if (!signal?.aborted && (attempts === 0 || !isTransient(error))) throw error;
     }
     if (!follow && failures >= MAX_FAILURES)
       throw new Error('The server went away before the end of the log.');

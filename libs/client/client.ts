@@ -1,7 +1,6 @@
-import { ownTimeZone } from '#libs/contracts/vocabulary';
+import { ownTimeZone, type Change } from '#libs/contracts/vocabulary';
 import { readLog, type LogQuery } from './audit-feed';
-import { followChanges, type Change } from './changes';
-import type { Reconnecting } from './frames';
+import { reconnecting, type Reconnecting } from './frames';
 import type { Query, Schemas } from './routes';
 import { followSession, type FollowOptions, type SessionItem } from './session-stream';
 import { Transport, randomKey, type FileContent } from './transport';
@@ -77,19 +76,13 @@ export class Client extends Transport {
     });
   }
 
-  issueEnrollment(
-    body: Schemas['NewDevice'],
-    { idempotencyKey = randomKey() }: Keyed = {},
-  ): Promise<Schemas['Enrollment']> {
-    return this.request('post', '/v1/enrollments', { body, idempotencyKey });
+  issueEnrollment(body: Schemas['NewDevice'], options?: Keyed): Promise<Schemas['Enrollment']> {
+    return this.request('post', '/v1/enrollments', { body, ...keyed(options) });
   }
 
   /** Whoever has both the code and the key can get the token, so the key must be a secret. */
-  redeemEnrollment(
-    code: string,
-    { idempotencyKey = randomKey() }: Keyed = {},
-  ): Promise<Schemas['IssuedDevice']> {
-    return this.request('post', '/v1/enrollments/redeem', { body: { code }, idempotencyKey });
+  redeemEnrollment(code: string, options?: Keyed): Promise<Schemas['IssuedDevice']> {
+    return this.request('post', '/v1/enrollments/redeem', { body: { code }, ...keyed(options) });
   }
 
   listAgents(): Promise<Schemas['Agent'][]> {
@@ -126,9 +119,9 @@ export class Client extends Transport {
 
   openSession(
     body: Schemas['NewSession'] = {},
-    { idempotencyKey = randomKey() }: Keyed = {},
+    options?: Keyed,
   ): Promise<Schemas['OpenedSession']> {
-    return this.request('post', '/v1/sessions', { body, idempotencyKey });
+    return this.request('post', '/v1/sessions', { body, ...keyed(options) });
   }
 
   async deleteSession(id: string): Promise<void> {
@@ -150,33 +143,24 @@ export class Client extends Transport {
   submitMessage(
     id: string,
     content: string,
-    {
-      idempotencyKey = randomKey(),
-      trust,
-      attachments,
-      timeZone = ownTimeZone(),
-    }: Keyed & Omit<Schemas['NewMessage'], 'content'> = {},
+    options: Keyed & Omit<Schemas['NewMessage'], 'content'> = {},
   ): Promise<Schemas['RunAccepted']> {
-    return this.request('post', '/v1/sessions/{id}/messages', {
-      id,
-      body: { content, trust, attachments, timeZone },
-      idempotencyKey,
-    });
+    const { trust, attachments, timeZone = ownTimeZone() } = options;
+    const body = { content, trust, attachments, timeZone };
+    return this.request('post', '/v1/sessions/{id}/messages', { id, body, ...keyed(options) });
   }
 
-  sendNote(
-    body: Schemas['NewNote'],
-    { idempotencyKey = randomKey() }: Keyed = {},
-  ): Promise<Schemas['Note']> {
-    return this.request('post', '/v1/notes', { body, idempotencyKey });
+  sendNote(body: Schemas['NewNote'], options?: Keyed): Promise<Schemas['Note']> {
+    return this.request('post', '/v1/notes', { body, ...keyed(options) });
   }
 
   followSession(id: string, options: FollowOptions = {}): AsyncIterable<SessionItem> {
     return followSession(this, id, options);
   }
 
-  followChanges(options: Reconnecting = {}): AsyncIterable<Change> {
-    return followChanges(this, options);
+  /** Changes are lost while no connection is open, so read the lists again whenever one opens. */
+  async *followChanges(options: Reconnecting = {}): AsyncIterable<Change> {
+    for await (const { data } of reconnecting(this, '/v1/changes', options)) yield data as Change;
   }
 
   getRun(id: string): Promise<Schemas['Run']> {
@@ -206,11 +190,8 @@ export class Client extends Transport {
     });
   }
 
-  addMemory(
-    body: Schemas['NewMemory'],
-    { idempotencyKey = randomKey() }: Keyed = {},
-  ): Promise<Schemas['Memory']> {
-    return this.request('post', '/v1/memories', { body, idempotencyKey });
+  addMemory(body: Schemas['NewMemory'], options?: Keyed): Promise<Schemas['Memory']> {
+    return this.request('post', '/v1/memories', { body, ...keyed(options) });
   }
 
   /** Adds the text of a text, HTML, PDF or Word file. It makes one attempt, with no time limit. */
@@ -218,11 +199,8 @@ export class Client extends Transport {
     file: FileContent,
     { idempotencyKey, ...query }: Query<'post', '/v1/memories/files'> & Keyed,
   ): Promise<Schemas['Memory']> {
-    const response = await this.fetch('post', '/v1/memories/files', {
-      query,
-      file,
-      idempotencyKey,
-    });
+    const options = { query, file, idempotencyKey };
+    const response = await this.fetch('post', '/v1/memories/files', options);
     return (await response.json()) as Schemas['Memory'];
   }
 
@@ -240,13 +218,8 @@ export class Client extends Transport {
     { mediaType, signal, idempotencyKey, ...query }: UploadOptions,
   ): Promise<Schemas['Artifact']> {
     const headers = mediaType ? { 'content-type': mediaType } : undefined;
-    const response = await this.fetch('post', '/v1/artifacts', {
-      query,
-      file,
-      headers,
-      signal,
-      idempotencyKey,
-    });
+    const options = { query, file, headers, signal, idempotencyKey };
+    const response = await this.fetch('post', '/v1/artifacts', options);
     return (await response.json()) as Schemas['Artifact'];
   }
 
@@ -255,11 +228,8 @@ export class Client extends Transport {
     return this.fetch('get', '/v1/artifacts/{id}/content', { id, signal });
   }
 
-  createSchedule(
-    body: Schemas['NewSchedule'],
-    { idempotencyKey = randomKey() }: Keyed = {},
-  ): Promise<Schemas['Schedule']> {
-    return this.request('post', '/v1/schedules', { body, idempotencyKey });
+  createSchedule(body: Schemas['NewSchedule'], options?: Keyed): Promise<Schemas['Schedule']> {
+    return this.request('post', '/v1/schedules', { body, ...keyed(options) });
   }
 
   readLog(query: LogQuery = {}): AsyncIterable<Schemas['StoredEvent']> {
@@ -285,4 +255,8 @@ export class Client extends Transport {
       repeatable: true,
     });
   }
+}
+
+function keyed({ idempotencyKey = randomKey() }: Keyed = {}): Keyed {
+  return { idempotencyKey };
 }

@@ -16,12 +16,8 @@ export class ApiError extends Error {
     const detail =
       problem?.detail ?? `The server answered ${response.status} ${response.statusText}.`;
     const retryAfterSeconds = Number(response.headers.get('retry-after')) || 0;
-    return new ApiError(
-      response.status,
-      problem?.code ?? 'unexpected_answer',
-      detail,
-      retryAfterSeconds,
-    );
+    const code = problem?.code ?? 'unexpected_answer';
+    return new ApiError(response.status, code, detail, retryAfterSeconds);
   }
 }
 

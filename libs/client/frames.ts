@@ -7,7 +7,7 @@ import type { RequestOptions, Transport } from './transport';
 /** The server sends a comment every 15 s, so a longer silence means that the link is dead. */
 const SILENCE_MS = 45_000;
 
-export interface Frame {
+interface Frame {
   readonly id: string | undefined;
   readonly event: string | undefined;
   readonly data: unknown;
@@ -52,14 +52,17 @@ export interface Reconnecting {
 }
 
 /** Yields the frames of one connection after another, until it is aborted or refused. */
-export async function* reconnecting(
-  connect: (onOpen: () => void) => AsyncIterable<Frame>,
+export async function* reconnecting<P extends PathFor<'get'>>(
+  transport: Transport,
+  path: P,
   { signal, onConnection }: Reconnecting,
+  nextRequest?: () => RequestOptions<never, Query<'get', P>>,
 ): AsyncIterable<Frame> {
+  const onOpen = (): void => onConnection?.(true);
   const isWanted = (): boolean => !signal?.aborted;
   for (let failures = 0; isWanted(); failures += 1) {
     try {
-      for await (const frame of connect(() => onConnection?.(true))) {
+      for await (const frame of framesOf(transport, path, { ...nextRequest?.(), signal, onOpen })) {
         failures = 0;
         yield frame;
       }

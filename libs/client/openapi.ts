@@ -51,23 +51,6 @@ export interface paths {
         readonly patch?: never;
         readonly trace?: never;
     };
-    readonly "/v1/ag-ui": {
-        readonly parameters: {
-            readonly query?: never;
-            readonly header?: never;
-            readonly path?: never;
-            readonly cookie?: never;
-        };
-        readonly get?: never;
-        readonly put?: never;
-        /** Speak AG-UI; the query has the settings for a new thread's session */
-        readonly post: operations["runAgent"];
-        readonly delete?: never;
-        readonly options?: never;
-        readonly head?: never;
-        readonly patch?: never;
-        readonly trace?: never;
-    };
     readonly "/v1/agents": {
         readonly parameters: {
             readonly query?: never;
@@ -732,6 +715,41 @@ export interface paths {
         readonly put?: never;
         /** Trade a code for a device's token, once */
         readonly post: operations["redeemEnrollment"];
+        readonly delete?: never;
+        readonly options?: never;
+        readonly head?: never;
+        readonly patch?: never;
+        readonly trace?: never;
+    };
+    readonly "/v1/ag-ui": {
+        readonly parameters: {
+            readonly query?: never;
+            readonly header?: never;
+            readonly path?: never;
+            readonly cookie?: never;
+        };
+        readonly get?: never;
+        readonly put?: never;
+        /** Run a thread by AG-UI; the query configures a new thread's session */
+        readonly post: operations["runAgent"];
+        readonly delete?: never;
+        readonly options?: never;
+        readonly head?: never;
+        readonly patch?: never;
+        readonly trace?: never;
+    };
+    readonly "/v1/threads/{id}": {
+        readonly parameters: {
+            readonly query?: never;
+            readonly header?: never;
+            readonly path?: never;
+            readonly cookie?: never;
+        };
+        /** Find the session behind a front end's own id for a conversation */
+        readonly get: operations["findThread"];
+        /** Open a session for a front end's own id, unless it has one */
+        readonly put: operations["openThread"];
+        readonly post?: never;
         readonly delete?: never;
         readonly options?: never;
         readonly head?: never;
@@ -1496,24 +1514,6 @@ export interface paths {
         readonly patch?: never;
         readonly trace?: never;
     };
-    readonly "/v1/threads/{id}": {
-        readonly parameters: {
-            readonly query?: never;
-            readonly header?: never;
-            readonly path?: never;
-            readonly cookie?: never;
-        };
-        /** Find the session behind a front end's own id for a conversation */
-        readonly get: operations["findThread"];
-        /** Open a session for a front end's own id, unless it has one */
-        readonly put: operations["openThread"];
-        readonly post?: never;
-        readonly delete?: never;
-        readonly options?: never;
-        readonly head?: never;
-        readonly patch?: never;
-        readonly trace?: never;
-    };
     readonly "/v1/usage": {
         readonly parameters: {
             readonly query?: never;
@@ -1553,50 +1553,18 @@ export interface paths {
 export type webhooks = Record<string, never>;
 export interface components {
     schemas: {
-        readonly RunAgentInput: {
-            /** @description Any id of your own, or a session's. */
-            readonly threadId: string;
-            readonly runId: string;
-            readonly messages: readonly ({
-                readonly id: string;
-                readonly role: string;
-                readonly content?: unknown;
-            } & {
-                readonly [key: string]: unknown;
-            })[];
-            readonly resume?: readonly ({
-                readonly interruptId: string;
-                /** @enum {string} */
-                readonly status: "resolved" | "cancelled";
-                readonly payload?: unknown;
-            } & {
-                readonly [key: string]: unknown;
-            })[] | null;
-            /** @description Ignored. */
-            readonly protocolVersion?: string | null;
-            /** @description Ignored. */
-            readonly parentRunId?: string | null;
-            /** @description Ignored. */
-            readonly tools?: readonly unknown[] | null;
-            /** @description Ignored. */
-            readonly context?: readonly unknown[] | null;
-            /** @description Ignored. */
-            readonly state?: Record<string, unknown>;
-            /** @description Only its `timeZone` counts: the person's IANA zone. */
-            readonly forwardedProps?: Record<string, unknown>;
-        };
         readonly NewAgent: {
             /**
-             * @description `model` by default. A `worker` is a program of your own.
+             * @description The default is `model`. A `worker` is a program of your own.
              * @enum {string}
              */
             readonly engine?: "direct" | "model" | "worker";
-            /** @description `<provider>/<id>`. By default, what `THROUGHLINE_MODEL` names now. */
+            /** @description Write `<provider>/<id>`. The default is the current `THROUGHLINE_MODEL`. */
             readonly model?: string;
             readonly instructions?: string;
-            /** @description The tools that it enables, with `*` for anything. All by default. */
+            /** @description It enables these tools, or by default all. `*` matches anything. */
             readonly tools?: readonly string[];
-            /** @description The policy's by default. */
+            /** @description The policy gives the default. */
             readonly clearance?: {
                 readonly level?: string;
                 readonly compartments?: readonly string[];
@@ -1604,16 +1572,16 @@ export interface components {
             /** @description These agents keep their own tools in its child runs. Any other is also limited to this agent's tools. */
             readonly delegates?: readonly string[];
             /**
-             * @description Applies to sessions that do not set their own.
+             * @description A session may override this.
              * @enum {string}
              */
             readonly mode?: "ask" | "auto" | "bypass";
             /**
-             * @description Applies to sessions that do not set their own.
+             * @description A session may override this.
              * @enum {string}
              */
             readonly onDeviceOffline?: "fail" | "wait";
-            /** @description The deployment's by default. */
+            /** @description The deployment gives the default. */
             readonly limits?: {
                 readonly stepsPerRun?: number;
                 readonly toolCallsPerRun?: number;
@@ -1627,22 +1595,22 @@ export interface components {
         };
         readonly NoFields: Record<string, unknown>;
         readonly ClaimTerms: {
-            /** @description How long the answer may be held back. 0 by default. */
+            /** @description The answer may be held back this long. The default is 0. */
             readonly waitSeconds?: number;
-            /** @description How long the claim lasts unless it is renewed. 15 by default. */
+            /** @description The claim lasts this long unless it is renewed. The default is 15. */
             readonly leaseSeconds?: number;
         };
         readonly Waiting: {
-            /** @description How long the answer may be held back. 0 by default. */
+            /** @description The answer may be held back this long. The default is 0. */
             readonly waitSeconds?: number;
         };
         readonly NewDraft: {
-            /** @description Where `text` begins in the step's text, in UTF-16 units. */
+            /** @description `text` begins here in the step's text, in UTF-16 units. */
             readonly offset: number;
             readonly text: string;
         };
         readonly NewStep: {
-            /** @description The whole text, which replaces the drafts. */
+            /** @description The whole text replaces the drafts. */
             readonly text?: string;
             /** @description With neither these nor `ask`, the step finishes the run. */
             readonly calls?: readonly {
@@ -1651,9 +1619,9 @@ export interface components {
                     readonly [key: string]: unknown;
                 };
             }[];
-            /** @description A question: short for a last call of `conversation.ask_user`. */
+            /** @description This question stands for a last call of `conversation.ask_user`. */
             readonly ask?: string;
-            /** @description For the ledger. Without `cost`, the configured price of `model` counts. */
+            /** @description The ledger records this. Without `cost`, the configured price of `model` counts. */
             readonly usage?: {
                 readonly model?: string;
                 readonly inputTokens: number;
@@ -1667,11 +1635,11 @@ export interface components {
             readonly detail: string;
         };
         readonly NewDelegationTerms: {
-            /** @description `default` by default. */
+            /** @description The default agent is `default`. */
             readonly agent?: string;
-            /** @description 72 hours by default. */
+            /** @description The default is 72 hours. */
             readonly ttlSeconds?: number;
-            /** @description Whether a person at the device may approve. True by default. */
+            /** @description A person at the device may approve, unless this is false. */
             readonly approvals?: boolean;
         };
         readonly DeviceKey: {
@@ -1691,28 +1659,26 @@ export interface components {
         };
         readonly TrailPart: {
             readonly name: string;
-            /** @description How many entries the whole trail has. */
+            /** @description The whole trail has this many entries. */
             readonly total: number;
-            /** @description How many entries come before these. */
+            /** @description This many entries come before these. */
             readonly from: number;
-            /** @description The text of each entry. */
+            /** @description Each entry is sent as its text. */
             readonly entries: readonly string[];
         };
         readonly NewDevice: {
             readonly name: string;
             /** @enum {string} */
             readonly kind: "mobile" | "laptop" | "desktop" | "web" | "cli" | "telegram" | "slack" | "email";
-            /** @description Each is one of session.read, session.write, run.read, run.write, run.cancel, approval.read, approval.resolve, artifact.read, artifact.write, workspace.read, workspace.write, sandbox.execute, skill.write, demo.write, knowledge.write, or mcp.<server>.<effect>. */
             readonly scopes: readonly string[];
-            /** @description Whether it may manage devices. Only an owner can give that. */
+            /** @description A manager may manage devices. Only an owner can make one. */
             readonly manager?: boolean;
             /** @description A key may pass on its own `admin` or `auditor`. */
             readonly roles?: readonly ("owner" | "admin" | "auditor" | "worker")[];
-            /** @description Whether other people use it too. It then sees only the conversations opened on it. */
+            /** @description Other people use a shared device too, so it sees only the conversations opened on it. */
             readonly shared?: boolean;
         };
         readonly NewScopes: {
-            /** @description Each is one of session.read, session.write, run.read, run.write, run.cancel, approval.read, approval.resolve, artifact.read, artifact.write, workspace.read, workspace.write, sandbox.execute, skill.write, demo.write, knowledge.write, or mcp.<server>.<effect>. */
             readonly scopes: readonly string[];
         };
         readonly Revocation: {
@@ -1723,34 +1689,88 @@ export interface components {
             /** @description Letter case, spaces and dashes do not matter. */
             readonly code: string;
         };
+        readonly RunAgentInput: {
+            /** @description Give any id of your own, or a session's. */
+            readonly threadId: string;
+            readonly runId: string;
+            readonly messages: readonly ({
+                readonly id: string;
+                readonly role: string;
+                readonly content?: unknown;
+            } & {
+                readonly [key: string]: unknown;
+            })[];
+            readonly resume?: readonly ({
+                readonly interruptId: string;
+                /** @enum {string} */
+                readonly status: "resolved" | "cancelled";
+                readonly payload?: unknown;
+            } & {
+                readonly [key: string]: unknown;
+            })[] | null;
+            /** @description This field is ignored. */
+            readonly protocolVersion?: string | null;
+            /** @description This field is ignored. */
+            readonly parentRunId?: string | null;
+            /** @description This field is ignored. */
+            readonly tools?: readonly unknown[] | null;
+            /** @description This field is ignored. */
+            readonly context?: readonly unknown[] | null;
+            /** @description This field is ignored. */
+            readonly state?: Record<string, unknown>;
+            /** @description Only its `timeZone` counts: the person's IANA zone. */
+            readonly forwardedProps?: Record<string, unknown>;
+        };
+        readonly NewSession: {
+            /** @description The default agent is `default`. */
+            readonly agent?: string;
+            /**
+             * @description The default is the agent's, or else `ask`.
+             * @enum {string}
+             */
+            readonly mode?: "ask" | "auto" | "bypass";
+            /**
+             * @description The default is the agent's, or else `wait`.
+             * @enum {string}
+             */
+            readonly onDeviceOffline?: "fail" | "wait";
+            /** @description The default is the beginning of the first message. */
+            readonly title?: string;
+            /** @description A program names itself here if the session serves its own request. That keeps it out of the person's list. */
+            readonly via?: {
+                readonly name: string;
+                /** @description This keeps programs of one name apart. */
+                readonly id: string;
+            };
+        };
         readonly NewPrincipal: {
             readonly name: string;
-            /** @description Each is one of session.read, session.write, run.read, run.write, run.cancel, approval.read, approval.resolve, artifact.read, artifact.write, workspace.read, workspace.write, sandbox.execute, skill.write, demo.write, knowledge.write, or mcp.<server>.<effect>. By default all, but for those of MCP servers. */
+            /** @description The default is all scopes except those of MCP servers. */
             readonly scopes?: readonly string[];
         };
         readonly NewKey: {
             readonly name: string;
             readonly roles: readonly ("owner" | "admin" | "auditor" | "worker")[];
-            /** @description The caller's own by default. */
+            /** @description The default is the caller's own. */
             readonly principalId?: string;
-            /** @description The agent that a `worker` key serves. By default, the one with the key's name. */
+            /** @description A `worker` key serves this agent. The default is the key's name. */
             readonly agent?: string;
         };
         readonly Recovery: {
-            /** @description A random value. Each is accepted once. */
+            /** @description Each random value is accepted once. */
             readonly nonce: string;
-            /** @description The present time, in RFC 3339. */
+            /** @description Give the present time, in RFC 3339. */
             readonly at: string;
-            /** @description Hex HMAC-SHA-256 of `recovery\n<nonce>\n<at>` under the deployment key. */
+            /** @description Give the hex HMAC-SHA-256 of `recovery\n<nonce>\n<at>` under the deployment key. */
             readonly proof: string;
         };
         readonly NewMemory: {
-            /** @description Up to 4000 characters, unless it is a document. */
+            /** @description A note may have 4000 characters, and a document more. */
             readonly text: string;
-            /** @description Makes it a document, which is searched by passage. Of HTML, only the text is kept. */
+            /** @description A title makes it a document, which is searched by passage. Of HTML, only the text is kept. */
             readonly title?: string;
             /**
-             * @description `USER` by default. With a lower label it is never recalled unasked.
+             * @description The default is `USER`. A memory with a lower label is never recalled unasked.
              * @enum {string}
              */
             readonly trust?: "USER" | "GUEST" | "EXTERNAL_UNTRUSTED";
@@ -1758,37 +1778,37 @@ export interface components {
         readonly NewNote: {
             readonly content: string;
             /**
-             * @description `USER` by default. A lower label taints the session.
+             * @description The default is `USER`. A lower label taints the session.
              * @enum {string}
              */
             readonly trust?: "USER" | "GUEST" | "EXTERNAL_UNTRUSTED";
-            /** @description Ids of artifacts. Attaching needs the scope `artifact.read`. */
+            /** @description Attaching artifacts by their ids needs the scope `artifact.read`. */
             readonly attachments?: readonly string[];
-            /** @description The sender's IANA time zone, for the model and its schedules. By default, the server's. */
+            /** @description The model and its schedules use this IANA time zone. The default is the server's. */
             readonly timeZone?: string;
-            /** @description Makes it a message in this session. */
+            /** @description The note becomes a message in this session. */
             readonly sessionId?: string;
-            /** @description Makes it a notification for this device. With neither id it is one for all. Both need `session.write`. */
+            /** @description The note notifies this device, or with neither id all devices. Both need `session.write`. */
             readonly deviceId?: string;
-            /** @description The program that sends it. */
+            /** @description This program sends the note. */
             readonly via?: {
                 readonly name: string;
                 /** @description This keeps programs of one name apart. */
                 readonly id: string;
             };
-            /** @description The id of whatever caused the note. By default, the id of this request. */
+            /** @description This names the cause of the note. The default is the request's id. */
             readonly causationId?: string;
         };
         readonly NewPush: {
             /** @enum {string} */
             readonly transport: "webpush" | "ntfy" | "webhook" | "apns" | "fcm";
-            /** @description For `ntfy`, the topic's URL. For `webhook`, where to post. */
+            /** @description `ntfy` needs the topic's URL, and `webhook` the URL to post to. */
             readonly url?: string;
-            /** @description For `apns` and `fcm`, the device's token. For `ntfy`, an access token, if it needs one. */
+            /** @description `apns` and `fcm` need the device's token. `ntfy` may need an access token. */
             readonly token?: string;
-            /** @description For `webhook`. Without it, one is made and answered. */
+            /** @description A `webhook` without a secret gets a new one in the answer. */
             readonly secret?: string;
-            /** @description For `webpush`: the browser's `PushSubscription`, as JSON. */
+            /** @description `webpush` needs the browser's `PushSubscription`, as JSON. */
             readonly subscription?: {
                 readonly endpoint: string;
                 readonly keys: {
@@ -1796,14 +1816,14 @@ export interface components {
                     readonly auth: string;
                 };
             };
-            /** @description For `apns`: whether the token is of Apple's sandbox. */
+            /** @description Set this if an `apns` token is for Apple's sandbox. */
             readonly sandbox?: boolean;
         };
         readonly NewMutes: {
             readonly kinds: readonly ("approval" | "question" | "hand_off" | "run_failed" | "run_finished" | "note" | "schedule_paused" | "schedule_skipped" | "late_result")[];
         };
         readonly NewPairing: {
-            /** @description Each is one of session.read, session.write, run.read, run.write, run.cancel, approval.read, approval.resolve, artifact.read, artifact.write, workspace.read, workspace.write, sandbox.execute, skill.write, demo.write, knowledge.write, or mcp.<server>.<effect>. To converse, a sender needs `session.write` and `run.write`. */
+            /** @description To converse, a sender needs `session.write` and `run.write`. */
             readonly scopes: readonly string[];
             /** @description Set this for a sender who is not the principal. */
             readonly guest?: boolean;
@@ -1811,7 +1831,7 @@ export interface components {
         readonly SupposedCall: {
             readonly tool: string;
             readonly arguments?: Record<string, unknown>;
-            /** @description Supplies the agent, mode and taint that are left out. */
+            /** @description This session supplies the agent, mode and taint that are left out. */
             readonly sessionId?: string;
             readonly agent?: string;
             /** @enum {string} */
@@ -1819,11 +1839,11 @@ export interface components {
             readonly tainted?: boolean;
         };
         readonly WhichProjection: {
-            /** @description All by default. */
+            /** @description The default is all projections. */
             readonly name?: string;
         };
         readonly Wait: {
-            /** @description The `callId` of the run's suspension. With it, a repeat cannot end a later wait. */
+            /** @description Name the call of the run's suspension, so that a repeat cannot end a later wait. */
             readonly callId?: string;
         };
         readonly Answer: {
@@ -1831,66 +1851,44 @@ export interface components {
             readonly content: string;
         };
         readonly NewSchedule: {
-            /** @description `default` by default. */
+            /** @description The default agent is `default`. */
             readonly agent?: string;
             /**
-             * @description The agent's by default, or else `ask`.
+             * @description The default is the agent's, or else `ask`.
              * @enum {string}
              */
             readonly mode?: "ask" | "auto" | "bypass";
             /**
-             * @description The agent's by default, or else `wait`.
+             * @description The default is the agent's, or else `wait`.
              * @enum {string}
              */
             readonly onDeviceOffline?: "fail" | "wait";
-            /** @description The message with which each occurrence begins a session. */
+            /** @description Each occurrence begins a session with this message. */
             readonly prompt: string;
-            /** @description By default, the beginning of the prompt. */
+            /** @description The default is the beginning of the prompt. */
             readonly title?: string;
-            /** @description To fire once: a date and time in ISO 8601, with an offset or a `timeZone`. */
+            /** @description To fire once, give a date and time in ISO 8601, with an offset or a `timeZone`. */
             readonly at?: string;
-            /** @description To repeat: minute, hour, day, month and weekday, or seconds before those. */
+            /** @description To repeat, give minute, hour, day, month and weekday, or seconds before those. */
             readonly cron?: string;
-            /** @description An IANA name. For `cron` it is `UTC` by default. */
+            /** @description Give an IANA name. For `cron` the default is `UTC`. */
             readonly timeZone?: string;
             /**
-             * @description The trust label of the prompt. `USER` by default.
+             * @description This labels the prompt. The default is `USER`.
              * @enum {string}
              */
             readonly trust?: "USER" | "GUEST" | "EXTERNAL_UNTRUSTED";
-        };
-        readonly NewSession: {
-            /** @description `default` by default. */
-            readonly agent?: string;
-            /**
-             * @description The agent's by default, or else `ask`.
-             * @enum {string}
-             */
-            readonly mode?: "ask" | "auto" | "bypass";
-            /**
-             * @description The agent's by default, or else `wait`.
-             * @enum {string}
-             */
-            readonly onDeviceOffline?: "fail" | "wait";
-            /** @description By default, the beginning of the first message. */
-            readonly title?: string;
-            /** @description The program that opens it for a request of its own. That keeps it out of the person's list. */
-            readonly via?: {
-                readonly name: string;
-                /** @description This keeps programs of one name apart. */
-                readonly id: string;
-            };
         };
         readonly NewMessage: {
             readonly content: string;
             /**
-             * @description `USER` by default. A lower label taints the session.
+             * @description The default is `USER`. A lower label taints the session.
              * @enum {string}
              */
             readonly trust?: "USER" | "GUEST" | "EXTERNAL_UNTRUSTED";
-            /** @description Ids of artifacts. Attaching needs the scope `artifact.read`. */
+            /** @description Attaching artifacts by their ids needs the scope `artifact.read`. */
             readonly attachments?: readonly string[];
-            /** @description The sender's IANA time zone, for the model and its schedules. By default, the server's. */
+            /** @description The model and its schedules use this IANA time zone. The default is the server's. */
             readonly timeZone?: string;
         };
         readonly NewBudget: {
@@ -1964,7 +1962,7 @@ export interface components {
         readonly RevocationPreview: {
             /** @description These would be revoked too. Each is listed after its issuer. */
             readonly items: readonly components["schemas"]["IssuedItem"][];
-            /** @description Whether the caller may spare any of them. */
+            /** @description If true, the caller may spare any of them. */
             readonly mayKeep: boolean;
         };
         readonly Key: {
@@ -1976,7 +1974,7 @@ export interface components {
             readonly agent: string | null;
             /** @enum {string} */
             readonly status: "active" | "revoked";
-            /** @description Null for the first key, and for a recovered one. */
+            /** @description The first key and a recovered one have no issuer. */
             readonly issuedBy: string | null;
             /** Format: date-time */
             readonly createdAt: string;
@@ -2044,7 +2042,7 @@ export interface components {
         };
         readonly WaitStopped: {
             readonly runId: string;
-            /** @description The calls that this request ended. Empty if nothing waited. */
+            /** @description The request ended these calls, if any waited. */
             readonly callIds: readonly string[];
         };
         readonly LateResult: {
@@ -2131,13 +2129,13 @@ export interface components {
             readonly callId: string;
             readonly tool: string;
             readonly deviceId: string | null;
-            /** @description Whether it is pending, and its device is offline now. */
+            /** @description The approval is pending, and its device is offline now. */
             readonly deviceAsleep: boolean;
             readonly arguments: unknown;
             readonly argumentsDigest: string;
             /** @enum {string} */
             readonly status: "pending" | "approved" | "denied" | "expired" | "cancelled" | "void";
-            /** @description Whether its session held untrusted content, which may have led to the call. */
+            /** @description Its session held untrusted content, which may have led to the call. */
             readonly tainted: boolean;
             readonly requestedBy: components["schemas"]["Origin"];
             /** Format: date-time */
@@ -2163,7 +2161,7 @@ export interface components {
             /** @description Only a document has a title. */
             readonly title: string | null;
             /**
-             * @description The format from which its text was extracted, without layout or pictures. Windows-1252 is assumed for a text file that is neither UTF-8 nor UTF-16.
+             * @description The text was extracted from this format, without layout or pictures. Windows-1252 is assumed for a text file that is neither UTF-8 nor UTF-16.
              * @enum {string|null}
              */
             readonly extractedFrom: "PDF" | "Word" | "HTML" | "Windows-1252" | null;
@@ -2186,7 +2184,7 @@ export interface components {
             /** @description Only a document has a title. */
             readonly title: string | null;
             /**
-             * @description The format from which its text was extracted, without layout or pictures. Windows-1252 is assumed for a text file that is neither UTF-8 nor UTF-16.
+             * @description The text was extracted from this format, without layout or pictures. Windows-1252 is assumed for a text file that is neither UTF-8 nor UTF-16.
              * @enum {string|null}
              */
             readonly extractedFrom: "PDF" | "Word" | "HTML" | "Windows-1252" | null;
@@ -2216,12 +2214,12 @@ export interface components {
         };
         readonly Quotes: {
             readonly id: string;
-            /** @description The sessions that wrote it or were given it. What was said in them stays until they are deleted. */
+            /** @description These sessions wrote it or were given it. What was said in them stays until they are deleted. */
             readonly quotedBy: readonly string[];
         };
         readonly Forgotten: {
             readonly id: string;
-            /** @description The sessions that wrote it or were given it. What was said in them stays until they are deleted. */
+            /** @description These sessions wrote it or were given it. What was said in them stays until they are deleted. */
             readonly quotedBy: readonly string[];
         };
         readonly Recollection: {
@@ -2229,7 +2227,7 @@ export interface components {
             readonly id: string;
             readonly title: string | null;
             /**
-             * @description The format from which its text was extracted, without layout or pictures. Windows-1252 is assumed for a text file that is neither UTF-8 nor UTF-16.
+             * @description The text was extracted from this format, without layout or pictures. Windows-1252 is assumed for a text file that is neither UTF-8 nor UTF-16.
              * @enum {string}
              */
             readonly extractedFrom?: "PDF" | "Word" | "HTML" | "Windows-1252";
@@ -2309,7 +2307,7 @@ export interface components {
             /** Format: date-time */
             readonly proposedAt: string;
             readonly asked: {
-                /** @description The key or device that sent the message. */
+                /** @description This key or device sent the message. */
                 readonly by: {
                     readonly kind: string;
                     readonly id: string;
@@ -2360,7 +2358,7 @@ export interface components {
                 readonly revision: number;
             }[];
             readonly dispatches: readonly {
-                /** @description Null for the core. */
+                /** @description This is null for the core. */
                 readonly to: {
                     readonly kind: string;
                     readonly id: string;
@@ -2370,13 +2368,13 @@ export interface components {
                 readonly at: string | null;
             }[];
             readonly result: {
-                /** @enum {string} */
-                readonly outcome: "succeeded" | "failed" | "denied" | "unavailable" | "uncertain" | "cancelled";
                 readonly code: string | null;
                 readonly output: unknown;
                 readonly error: string | null;
                 /** @enum {string|null} */
                 readonly trust: "USER" | "GUEST" | "EXTERNAL_UNTRUSTED" | "INTERNAL_TOOL" | null;
+                /** @enum {string} */
+                readonly outcome: "succeeded" | "failed" | "denied" | "unavailable" | "uncertain" | "cancelled";
                 /** Format: date-time */
                 readonly at: string | null;
             } | null;
@@ -2442,9 +2440,9 @@ export interface components {
             /** @description This agent's tools, clearance, instructions and limits hold offline. */
             readonly agent: string | null;
             readonly ttlSeconds: number | null;
-            /** @description Whether a person at the device may approve its calls offline. */
+            /** @description A person at the device may approve its calls offline. */
             readonly approvals: boolean;
-            /** @description The key or device that enabled it. */
+            /** @description This key or device enabled it. */
             readonly issuedBy?: string;
             /**
              * Format: date-time
@@ -2466,6 +2464,7 @@ export interface components {
                 readonly version: number;
                 readonly instructions?: string;
                 readonly tools: readonly string[];
+                /** @description Null means that the agent has the policy's clearance. */
                 readonly clearance: {
                     readonly level?: string;
                     readonly compartments: readonly string[];
@@ -2547,14 +2546,14 @@ export interface components {
             readonly slug: string;
             /** @enum {string} */
             readonly kind: "mobile" | "laptop" | "desktop" | "web" | "cli" | "telegram" | "slack" | "email";
-            /** @description The key or device that enrolled it. */
+            /** @description This key or device enrolled it. */
             readonly enrolledBy: string;
             /** Format: date-time */
             readonly enrolledAt: string;
             /** @enum {string} */
             readonly status: "active" | "revoked";
             readonly manager: boolean;
-            /** @description Whether it is a device that sees only the conversations opened on it. */
+            /** @description A shared device sees only the conversations opened on it. */
             readonly shared: boolean;
             readonly roles: readonly ("owner" | "admin" | "auditor" | "worker")[];
             /** @enum {string} */
@@ -2565,7 +2564,7 @@ export interface components {
             readonly lastSeenAt: string | null;
             /** @description The device was granted these. `GET /v1/scopes` also lists the effective ones. */
             readonly scopes: readonly string[];
-            /** @description The tools that it last registered. */
+            /** @description The device last registered these tools. */
             readonly capabilities: readonly components["schemas"]["Tool"][];
         };
         readonly DeviceChange: {
@@ -2577,7 +2576,7 @@ export interface components {
             readonly by: components["schemas"]["Origin"] | null;
             /** @description The event set these scopes. */
             readonly scopes?: readonly string[];
-            /** @description Why a link or a push transport ended. */
+            /** @description A link or a push transport ended for this reason. */
             readonly reason?: string;
             /** @description The event reconciled this trail. */
             readonly trail?: components["schemas"]["TrailReport"];
@@ -2610,13 +2609,13 @@ export interface components {
             /** @description The entry has the id of its message, or else of its first call. */
             readonly id: string;
             readonly revision: number;
-            /** @description Null for a note. */
+            /** @description A note has no run. */
             readonly runId: string | null;
             /** @enum {string} */
             readonly role: "user" | "assistant";
             readonly content: string;
             /**
-             * @description Null for a step that has calls and no text.
+             * @description A step without text has no label.
              * @enum {string|null}
              */
             readonly trust: "USER" | "GUEST" | "EXTERNAL_UNTRUSTED" | "INTERNAL_TOOL" | null;
@@ -2640,11 +2639,11 @@ export interface components {
                 readonly trust: "USER" | "GUEST" | "EXTERNAL_UNTRUSTED" | "INTERNAL_TOOL";
                 readonly attachments?: readonly components["schemas"]["Attachment"][];
             };
-            /** @description The run's calls so far, each with its outcome. */
+            /** @description The run has made these calls so far. */
             readonly calls: readonly components["schemas"]["Call"][];
         };
         readonly ClaimOffer: {
-            /** @description Null if no run needed a step in time. */
+            /** @description This is null if no run needed a step in time. */
             readonly claim: components["schemas"]["Claim"] | null;
         };
         readonly Notification: {
@@ -2671,7 +2670,7 @@ export interface components {
             /** @enum {string} */
             readonly status: "retrying" | "delivered" | "dropped";
             readonly attempts: number;
-            /** @description Why the last attempt failed, or why it was dropped. */
+            /** @description This says why it last failed, or was dropped. */
             readonly detail: string | null;
             /** Format: date-time */
             readonly retryAt: string | null;
@@ -2681,7 +2680,7 @@ export interface components {
         readonly Push: {
             /** @enum {string|null} */
             readonly transport: "webpush" | "ntfy" | "webhook" | "apns" | "fcm" | null;
-            /** @description The key or device that set the transport. */
+            /** @description This key or device set the transport. */
             readonly issuedBy?: string;
             readonly mutedKinds: readonly ("approval" | "question" | "hand_off" | "run_failed" | "run_finished" | "note" | "schedule_paused" | "schedule_skipped" | "late_result")[];
             /** @description A webhook is signed with this secret, which is shown only once. */
@@ -2690,7 +2689,7 @@ export interface components {
         readonly PushOffer: {
             /** @description This server is set up for these transports. */
             readonly transports: readonly ("webpush" | "ntfy" | "webhook" | "apns" | "fcm")[];
-            /** @description A browser's `applicationServerKey`, in base64url. */
+            /** @description This is a browser's `applicationServerKey`, in base64url. */
             readonly webPushKey: string;
         };
         readonly TestPush: {
@@ -2713,9 +2712,9 @@ export interface components {
             /** @description The live table has this version. */
             readonly version: number;
             readonly position: string;
-            /** @description The age of the oldest event that it has yet to take. */
+            /** @description Its oldest unprocessed event has this age. */
             readonly lagSeconds: number;
-            /** @description Why it has stopped, with the position of the event. */
+            /** @description This says why it stopped, and at which position. */
             readonly error: string | null;
             readonly rebuild: {
                 readonly version: number;
@@ -2739,7 +2738,7 @@ export interface components {
             /** @description This device is the pairing's surface. */
             readonly deviceId: string;
             readonly sender: {
-                /** @description The channel's id of the user, or a mail address. */
+                /** @description The channel knows the sender by this id or mail address. */
                 readonly id: string;
                 /** @description The sender chose this name. */
                 readonly name: string | null;
@@ -2749,7 +2748,7 @@ export interface components {
             readonly guest: boolean;
             /** @enum {string} */
             readonly status: "active" | "revoked";
-            /** @description The key or device that made its code. */
+            /** @description This key or device made its code. */
             readonly issuedBy: string;
             /** Format: date-time */
             readonly pairedAt: string;
@@ -2772,7 +2771,7 @@ export interface components {
             readonly mode: "ask" | "auto" | "bypass";
             /** @enum {string} */
             readonly onDeviceOffline: "fail" | "wait";
-            /** @description The key, device or pairing in whose name it runs. */
+            /** @description It runs in the name of this key, device or pairing. */
             readonly createdBy: components["schemas"]["Origin"];
             /** @description The schedule's runs can do no more than these scopes allow. */
             readonly scopes: readonly string[];
@@ -2799,14 +2798,14 @@ export interface components {
             /** @description This is above 1 if several were missed in a row, from `dueAt` on. */
             readonly count: number;
             /**
-             * @description Why it was skipped: the run before had not ended, or a scope or the mode was lost.
+             * @description It is skipped if the run before has not ended, or a scope or the mode is lost.
              * @enum {string|null}
              */
             readonly reason: "overlap" | "not_allowed" | null;
             readonly sessionId: string | null;
             readonly runId: string | null;
             /**
-             * @description Null once its session is deleted.
+             * @description This is null once its session is deleted.
              * @enum {string|null}
              */
             readonly runStatus: "QUEUED" | "RUNNING" | "WAITING_FOR_APPROVAL" | "WAITING_FOR_USER" | "COMPLETED" | "FAILED" | "CANCELLED" | null;
@@ -2833,9 +2832,9 @@ export interface components {
             readonly onDeviceOffline: "fail" | "wait";
             /** @description A child run's session names the run that started it. */
             readonly parentRunId: string | null;
-            /** @description Whether it is a chat group's, a thread's or a guest's. */
+            /** @description It belongs to a chat group, a thread or a guest. */
             readonly shared: boolean;
-            /** @description The program that opened it for a request of its own. */
+            /** @description This program opened it for a request of its own. */
             readonly via: {
                 readonly name: string;
                 /** @description This keeps programs of one name apart. */
@@ -2846,7 +2845,7 @@ export interface components {
             readonly taint: {
                 /** @enum {string} */
                 readonly trust: "USER" | "GUEST" | "EXTERNAL_UNTRUSTED" | "INTERNAL_TOOL";
-                /** @description The message or call that brought it in. */
+                /** @description This message or call brought it in. */
                 readonly sourceId: string;
             } | null;
             /** Format: date-time */
@@ -2858,7 +2857,7 @@ export interface components {
         };
         readonly Pin: {
             readonly tools: readonly components["schemas"]["Tool"][];
-            /** @description Attached devices with new or changed tools, which the caller's refresh would pin. */
+            /** @description A refresh would pin the new or changed tools of these attached devices. */
             readonly unseenDevices: readonly {
                 readonly id: string;
                 readonly slug: string;
@@ -2876,9 +2875,9 @@ export interface components {
             readonly onDeviceOffline: "fail" | "wait";
             /** @description A child run's session names the run that started it. */
             readonly parentRunId: string | null;
-            /** @description Whether it is a chat group's, a thread's or a guest's. */
+            /** @description It belongs to a chat group, a thread or a guest. */
             readonly shared: boolean;
-            /** @description The program that opened it for a request of its own. */
+            /** @description This program opened it for a request of its own. */
             readonly via: {
                 readonly name: string;
                 /** @description This keeps programs of one name apart. */
@@ -2889,7 +2888,7 @@ export interface components {
             readonly taint: {
                 /** @enum {string} */
                 readonly trust: "USER" | "GUEST" | "EXTERNAL_UNTRUSTED" | "INTERNAL_TOOL";
-                /** @description The message or call that brought it in. */
+                /** @description This message or call brought it in. */
                 readonly sourceId: string;
             } | null;
             /** Format: date-time */
@@ -2899,7 +2898,7 @@ export interface components {
             /** @description The last event has this revision. Follow the stream after it. */
             readonly revision: number;
             readonly tools: readonly components["schemas"]["Tool"][];
-            /** @description Attached devices with new or changed tools, which the caller's refresh would pin. */
+            /** @description A refresh would pin the new or changed tools of these attached devices. */
             readonly unseenDevices: readonly {
                 readonly id: string;
                 readonly slug: string;
@@ -2920,7 +2919,7 @@ export interface components {
              * @enum {string}
              */
             readonly warning?: "no_tools" | "no_images" | "unreadable" | "too_long" | "not_summarised";
-            /** @description Null for a note. */
+            /** @description A note has no run. */
             readonly runId: string | null;
             /** Format: date-time */
             readonly at: string;
@@ -3633,7 +3632,7 @@ export interface components {
                 readonly sessionId: string | null;
                 readonly text: string;
                 /**
-                 * @description The format from which its text was extracted, without layout or pictures. Windows-1252 is assumed for a text file that is neither UTF-8 nor UTF-16.
+                 * @description The text was extracted from this format, without layout or pictures. Windows-1252 is assumed for a text file that is neither UTF-8 nor UTF-16.
                  * @enum {string}
                  */
                 readonly extractedFrom?: "PDF" | "Word" | "HTML" | "Windows-1252";
@@ -4134,7 +4133,7 @@ export interface components {
                 /** @description This device is the pairing's surface. */
                 readonly deviceId: string;
                 readonly sender: {
-                    /** @description The channel's id of the user, or a mail address. */
+                    /** @description The channel knows the sender by this id or mail address. */
                     readonly id: string;
                     /** @description The sender chose this name. */
                     readonly name: string | null;
@@ -4142,7 +4141,7 @@ export interface components {
                 /** @description A guest never has the scopes for approvals. */
                 readonly scopes: readonly string[];
                 readonly guest: boolean;
-                /** @description The key or device that made its code. */
+                /** @description This key or device made its code. */
                 readonly issuedBy: string;
                 /** @description The sender is reached here in private. The fields are the channel's own. */
                 readonly home: {
@@ -5208,60 +5207,12 @@ export interface operations {
             };
         };
     };
-    readonly runAgent: {
-        readonly parameters: {
-            readonly query: {
-                /** @description `default` by default. */
-                readonly agent?: string;
-                /** @description The agent's by default, or else `ask`. */
-                readonly mode?: "ask" | "auto" | "bypass";
-                /** @description The agent's by default, or else `wait`. */
-                readonly onDeviceOffline?: "fail" | "wait";
-                /** @description By default, the beginning of the first message. */
-                readonly title?: string;
-                /** @description The program that opens it for a request of its own. That keeps it out of the person's list. */
-                readonly via: {
-                    readonly name?: string;
-                    /** @description This keeps programs of one name apart. */
-                    readonly id?: string;
-                };
-            };
-            readonly header?: never;
-            readonly path?: never;
-            readonly cookie?: never;
-        };
-        readonly requestBody: {
-            readonly content: {
-                readonly "application/json": components["schemas"]["RunAgentInput"];
-            };
-        };
-        readonly responses: {
-            /** @description Success */
-            readonly 200: {
-                headers: {
-                    readonly [name: string]: unknown;
-                };
-                content: {
-                    readonly "text/event-stream": string;
-                };
-            };
-            /** @description A problem, with a stable `code` */
-            readonly default: {
-                headers: {
-                    readonly [name: string]: unknown;
-                };
-                content: {
-                    readonly "application/problem+json": components["schemas"]["Problem"];
-                };
-            };
-        };
-    };
     readonly listAgents: {
         readonly parameters: {
             readonly query?: {
-                /** @description 50 by default. */
+                /** @description The default is 50. */
                 readonly limit?: number;
-                /** @description The `nextCursor` of the page before. */
+                /** @description Give the `nextCursor` of the page before. */
                 readonly cursor?: string;
             };
             readonly header?: never;
@@ -5293,7 +5244,7 @@ export interface operations {
     readonly getAgent: {
         readonly parameters: {
             readonly query?: {
-                /** @description The latest by default. */
+                /** @description The default is the latest. */
                 readonly version?: number;
             };
             readonly header?: never;
@@ -5362,9 +5313,9 @@ export interface operations {
     readonly listApprovals: {
         readonly parameters: {
             readonly query?: {
-                /** @description 50 by default. */
+                /** @description The default is 50. */
                 readonly limit?: number;
-                /** @description The `nextCursor` of the page before. */
+                /** @description Give the `nextCursor` of the page before. */
                 readonly cursor?: string;
                 readonly status?: "pending" | "approved" | "denied" | "expired" | "cancelled" | "void";
             };
@@ -5463,9 +5414,9 @@ export interface operations {
     readonly listArtifacts: {
         readonly parameters: {
             readonly query?: {
-                /** @description 50 by default. */
+                /** @description The default is 50. */
                 readonly limit?: number;
-                /** @description The `nextCursor` of the page before. */
+                /** @description Give the `nextCursor` of the page before. */
                 readonly cursor?: string;
                 readonly sessionId?: string;
             };
@@ -5501,9 +5452,9 @@ export interface operations {
                 readonly name: string;
                 /** @description The file is deleted together with this session. */
                 readonly sessionId?: string;
-                /** @description Names a call that this device is running, in place of `sessionId`. */
+                /** @description A device may name its running call in place of `sessionId`. */
                 readonly callId?: string;
-                /** @description `EXTERNAL_UNTRUSTED` by default, which taints a session that it is attached to. */
+                /** @description The default, `EXTERNAL_UNTRUSTED`, taints a session that it is attached to. */
                 readonly trust?: "USER" | "GUEST" | "EXTERNAL_UNTRUSTED";
                 /** @description With `true`, it can be downloaded, and no agent or model can read it. */
                 readonly holdsSecret?: "true" | "false";
@@ -5639,25 +5590,25 @@ export interface operations {
     readonly replayStream: {
         readonly parameters: {
             readonly query?: {
-                /** @description 50 by default. */
+                /** @description The default is 50. */
                 readonly limit?: number;
-                /** @description The `nextCursor` of the page before. */
+                /** @description Give the `nextCursor` of the page before. */
                 readonly cursor?: string;
-                /** @description Events in the streams of this principal. */
+                /** @description Select this principal's streams. */
                 readonly principalId?: string;
-                /** @description Events in this session's stream. */
+                /** @description Select this session's stream. */
                 readonly sessionId?: string;
-                /** @description This device's own events, those that it wrote, and the approvals asked and the calls sent for it. */
+                /** @description Select this device's own events, those that it wrote, and the approvals asked and the calls sent for it. */
                 readonly deviceId?: string;
-                /** @description Comma-separated. A type may end in `*`. */
+                /** @description Separate types by commas. Each may end in `*`. */
                 readonly type?: string;
-                /** @description At or after this instant. */
+                /** @description Select events at or after this instant. */
                 readonly since?: string;
-                /** @description At or before this instant. */
+                /** @description Select events at or before this instant. */
                 readonly until?: string;
-                /** @description Comma-separated. Only these streams, and those of `streamsOf`. */
+                /** @description Select these comma-separated streams, and those of `streamsOf`. */
                 readonly streams?: string;
-                /** @description Comma-separated. Only these principals' streams, and `streams`. */
+                /** @description Select the streams of these comma-separated principals, and `streams`. */
                 readonly streamsOf?: string;
             };
             readonly header?: never;
@@ -5691,25 +5642,25 @@ export interface operations {
     readonly replayLog: {
         readonly parameters: {
             readonly query?: {
-                /** @description 50 by default. */
+                /** @description The default is 50. */
                 readonly limit?: number;
-                /** @description The `nextCursor` of the page before. */
+                /** @description Give the `nextCursor` of the page before. */
                 readonly cursor?: string;
-                /** @description Events in the streams of this principal. */
+                /** @description Select this principal's streams. */
                 readonly principalId?: string;
-                /** @description Events in this session's stream. */
+                /** @description Select this session's stream. */
                 readonly sessionId?: string;
-                /** @description This device's own events, those that it wrote, and the approvals asked and the calls sent for it. */
+                /** @description Select this device's own events, those that it wrote, and the approvals asked and the calls sent for it. */
                 readonly deviceId?: string;
-                /** @description Comma-separated. A type may end in `*`. */
+                /** @description Separate types by commas. Each may end in `*`. */
                 readonly type?: string;
-                /** @description At or after this instant. */
+                /** @description Select events at or after this instant. */
                 readonly since?: string;
-                /** @description At or before this instant. */
+                /** @description Select events at or before this instant. */
                 readonly until?: string;
-                /** @description Comma-separated. Only these streams, and those of `streamsOf`. */
+                /** @description Select these comma-separated streams, and those of `streamsOf`. */
                 readonly streams?: string;
-                /** @description Comma-separated. Only these principals' streams, and `streams`. */
+                /** @description Select the streams of these comma-separated principals, and `streams`. */
                 readonly streamsOf?: string;
             };
             readonly header?: never;
@@ -5741,31 +5692,31 @@ export interface operations {
     readonly readLog: {
         readonly parameters: {
             readonly query?: {
-                /** @description 50 by default. */
+                /** @description The default is 50. */
                 readonly limit?: number;
-                /** @description The `nextCursor` of the page before. */
+                /** @description Give the `nextCursor` of the page before. */
                 readonly cursor?: string;
-                /** @description Events in the streams of this principal. */
+                /** @description Select this principal's streams. */
                 readonly principalId?: string;
-                /** @description Events in this session's stream. */
+                /** @description Select this session's stream. */
                 readonly sessionId?: string;
-                /** @description This device's own events, those that it wrote, and the approvals asked and the calls sent for it. */
+                /** @description Select this device's own events, those that it wrote, and the approvals asked and the calls sent for it. */
                 readonly deviceId?: string;
-                /** @description Comma-separated. A type may end in `*`. */
+                /** @description Separate types by commas. Each may end in `*`. */
                 readonly type?: string;
-                /** @description At or after this instant. */
+                /** @description Select events at or after this instant. */
                 readonly since?: string;
-                /** @description At or before this instant. */
+                /** @description Select events at or before this instant. */
                 readonly until?: string;
-                /** @description Comma-separated. Only these streams, and those of `streamsOf`. */
+                /** @description Select these comma-separated streams, and those of `streamsOf`. */
                 readonly streams?: string;
-                /** @description Comma-separated. Only these principals' streams, and `streams`. */
+                /** @description Select the streams of these comma-separated principals, and `streams`. */
                 readonly streamsOf?: string;
                 /** @description With `true`, the feed stays open for new events. Otherwise its last frame is `end`. */
                 readonly follow?: "true" | "false";
             };
             readonly header?: {
-                /** @description Overrides `cursor`. */
+                /** @description This overrides `cursor`. */
                 readonly "last-event-id"?: string;
             };
             readonly path?: never;
@@ -5827,9 +5778,9 @@ export interface operations {
     readonly getPastDevice: {
         readonly parameters: {
             readonly query?: {
-                /** @description Right after this event of its stream. */
+                /** @description Get the state right after this event of its stream. */
                 readonly revision?: number;
-                /** @description At this instant. With neither, it is now. */
+                /** @description Get the state at this instant. The default is now. */
                 readonly at?: string;
             };
             readonly header?: never;
@@ -5863,9 +5814,9 @@ export interface operations {
     readonly getPastSession: {
         readonly parameters: {
             readonly query?: {
-                /** @description Right after this event of its stream. */
+                /** @description Get the state right after this event of its stream. */
                 readonly revision?: number;
-                /** @description At this instant. With neither, it is now. */
+                /** @description Get the state at this instant. The default is now. */
                 readonly at?: string;
             };
             readonly header?: never;
@@ -5899,9 +5850,9 @@ export interface operations {
     readonly signSelection: {
         readonly parameters: {
             readonly query?: {
-                /** @description Comma-separated. Only these streams, and those of `streamsOf`. */
+                /** @description Select these comma-separated streams, and those of `streamsOf`. */
                 readonly streams?: string;
-                /** @description Comma-separated. Only these principals' streams, and `streams`. */
+                /** @description Select the streams of these comma-separated principals, and `streams`. */
                 readonly streamsOf?: string;
             };
             readonly header?: never;
@@ -6061,9 +6012,9 @@ export interface operations {
     readonly readHistory: {
         readonly parameters: {
             readonly query?: {
-                /** @description 50 by default. */
+                /** @description The default is 50. */
                 readonly limit?: number;
-                /** @description The `nextCursor` of the page before. */
+                /** @description Give the `nextCursor` of the page before. */
                 readonly cursor?: string;
             };
             readonly header?: never;
@@ -6534,9 +6485,9 @@ export interface operations {
     readonly listDevices: {
         readonly parameters: {
             readonly query?: {
-                /** @description 50 by default. */
+                /** @description The default is 50. */
                 readonly limit?: number;
-                /** @description The `nextCursor` of the page before. */
+                /** @description Give the `nextCursor` of the page before. */
                 readonly cursor?: string;
             };
             readonly header?: never;
@@ -6632,9 +6583,9 @@ export interface operations {
     readonly listDeviceHistory: {
         readonly parameters: {
             readonly query?: {
-                /** @description 50 by default. */
+                /** @description The default is 50. */
                 readonly limit?: number;
-                /** @description The `nextCursor` of the page before. */
+                /** @description Give the `nextCursor` of the page before. */
                 readonly cursor?: string;
             };
             readonly header?: never;
@@ -6839,7 +6790,7 @@ export interface operations {
         readonly parameters: {
             readonly query?: never;
             readonly header?: {
-                /** @description A random secret. A repeat with the same code and key gets the same token. */
+                /** @description Use a random secret. A repeat with the same code and key gets the same token. */
                 readonly "Idempotency-Key"?: string;
             };
             readonly path?: never;
@@ -6858,6 +6809,120 @@ export interface operations {
                 };
                 content: {
                     readonly "application/json": components["schemas"]["IssuedDevice"];
+                };
+            };
+            /** @description A problem, with a stable `code` */
+            readonly default: {
+                headers: {
+                    readonly [name: string]: unknown;
+                };
+                content: {
+                    readonly "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    readonly runAgent: {
+        readonly parameters: {
+            readonly query: {
+                /** @description The default agent is `default`. */
+                readonly agent?: string;
+                /** @description The default is the agent's, or else `ask`. */
+                readonly mode?: "ask" | "auto" | "bypass";
+                /** @description The default is the agent's, or else `wait`. */
+                readonly onDeviceOffline?: "fail" | "wait";
+                /** @description The default is the beginning of the first message. */
+                readonly title?: string;
+                /** @description A program names itself here if the session serves its own request. That keeps it out of the person's list. */
+                readonly via: {
+                    readonly name?: string;
+                    /** @description This keeps programs of one name apart. */
+                    readonly id?: string;
+                };
+            };
+            readonly header?: never;
+            readonly path?: never;
+            readonly cookie?: never;
+        };
+        readonly requestBody: {
+            readonly content: {
+                readonly "application/json": components["schemas"]["RunAgentInput"];
+            };
+        };
+        readonly responses: {
+            /** @description Success */
+            readonly 200: {
+                headers: {
+                    readonly [name: string]: unknown;
+                };
+                content: {
+                    readonly "text/event-stream": string;
+                };
+            };
+            /** @description A problem, with a stable `code` */
+            readonly default: {
+                headers: {
+                    readonly [name: string]: unknown;
+                };
+                content: {
+                    readonly "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    readonly findThread: {
+        readonly parameters: {
+            readonly query?: never;
+            readonly header?: never;
+            readonly path: {
+                readonly id: string;
+            };
+            readonly cookie?: never;
+        };
+        readonly requestBody?: never;
+        readonly responses: {
+            /** @description Success */
+            readonly 200: {
+                headers: {
+                    readonly [name: string]: unknown;
+                };
+                content: {
+                    readonly "application/json": components["schemas"]["Thread"];
+                };
+            };
+            /** @description A problem, with a stable `code` */
+            readonly default: {
+                headers: {
+                    readonly [name: string]: unknown;
+                };
+                content: {
+                    readonly "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    readonly openThread: {
+        readonly parameters: {
+            readonly query?: never;
+            readonly header?: never;
+            readonly path: {
+                readonly id: string;
+            };
+            readonly cookie?: never;
+        };
+        readonly requestBody?: {
+            readonly content: {
+                readonly "application/json": components["schemas"]["NewSession"];
+            };
+        };
+        readonly responses: {
+            /** @description Success */
+            readonly 200: {
+                headers: {
+                    readonly [name: string]: unknown;
+                };
+                content: {
+                    readonly "application/json": components["schemas"]["Thread"];
                 };
             };
             /** @description A problem, with a stable `code` */
@@ -7002,9 +7067,9 @@ export interface operations {
     readonly listKeys: {
         readonly parameters: {
             readonly query?: {
-                /** @description 50 by default. */
+                /** @description The default is 50. */
                 readonly limit?: number;
-                /** @description The `nextCursor` of the page before. */
+                /** @description Give the `nextCursor` of the page before. */
                 readonly cursor?: string;
             };
             readonly header?: never;
@@ -7168,9 +7233,9 @@ export interface operations {
     readonly listScopes: {
         readonly parameters: {
             readonly query?: {
-                /** @description 50 by default. */
+                /** @description The default is 50. */
                 readonly limit?: number;
-                /** @description The `nextCursor` of the page before. */
+                /** @description Give the `nextCursor` of the page before. */
                 readonly cursor?: string;
                 /** @description Keep those for which this scope is effective. */
                 readonly scope?: string;
@@ -7206,9 +7271,9 @@ export interface operations {
     readonly listMemories: {
         readonly parameters: {
             readonly query?: {
-                /** @description 50 by default. */
+                /** @description The default is 50. */
                 readonly limit?: number;
-                /** @description The `nextCursor` of the page before. */
+                /** @description Give the `nextCursor` of the page before. */
                 readonly cursor?: string;
             };
             readonly header?: never;
@@ -7276,11 +7341,10 @@ export interface operations {
     readonly addMemoryFile: {
         readonly parameters: {
             readonly query: {
-                /** @description The name of the file. */
                 readonly name: string;
-                /** @description By default, its name. */
+                /** @description The default is the name of the file. */
                 readonly title?: string;
-                /** @description `USER` by default. With a lower label it is never recalled unasked. */
+                /** @description The default is `USER`. A memory with a lower label is never recalled unasked. */
                 readonly trust?: "USER" | "GUEST" | "EXTERNAL_UNTRUSTED";
             };
             readonly header?: {
@@ -7321,7 +7385,7 @@ export interface operations {
             readonly query: {
                 /** @description A passage matches if it has any of these words. */
                 readonly query: string;
-                /** @description 10 by default. */
+                /** @description The default is 10. */
                 readonly limit?: number;
             };
             readonly header?: never;
@@ -7486,9 +7550,9 @@ export interface operations {
     readonly listNotifications: {
         readonly parameters: {
             readonly query?: {
-                /** @description 50 by default. */
+                /** @description The default is 50. */
                 readonly limit?: number;
-                /** @description The `nextCursor` of the page before. */
+                /** @description Give the `nextCursor` of the page before. */
                 readonly cursor?: string;
                 readonly kind?: "approval" | "question" | "hand_off" | "run_failed" | "run_finished" | "note" | "schedule_paused" | "schedule_skipped" | "late_result";
             };
@@ -7721,9 +7785,9 @@ export interface operations {
     readonly listDeliveries: {
         readonly parameters: {
             readonly query?: {
-                /** @description 50 by default. */
+                /** @description The default is 50. */
                 readonly limit?: number;
-                /** @description The `nextCursor` of the page before. */
+                /** @description Give the `nextCursor` of the page before. */
                 readonly cursor?: string;
             };
             readonly header?: never;
@@ -7795,9 +7859,9 @@ export interface operations {
     readonly listPairings: {
         readonly parameters: {
             readonly query?: {
-                /** @description 50 by default. */
+                /** @description The default is 50. */
                 readonly limit?: number;
-                /** @description The `nextCursor` of the page before. */
+                /** @description Give the `nextCursor` of the page before. */
                 readonly cursor?: string;
             };
             readonly header?: never;
@@ -7961,7 +8025,7 @@ export interface operations {
     readonly compareProjections: {
         readonly parameters: {
             readonly query?: {
-                /** @description All by default. */
+                /** @description The default is all projections. */
                 readonly name?: string;
             };
             readonly header?: never;
@@ -8161,9 +8225,9 @@ export interface operations {
     readonly listSchedules: {
         readonly parameters: {
             readonly query?: {
-                /** @description 50 by default. */
+                /** @description The default is 50. */
                 readonly limit?: number;
-                /** @description The `nextCursor` of the page before. */
+                /** @description Give the `nextCursor` of the page before. */
                 readonly cursor?: string;
             };
             readonly header?: never;
@@ -8295,9 +8359,9 @@ export interface operations {
     readonly listOccurrences: {
         readonly parameters: {
             readonly query?: {
-                /** @description 50 by default. */
+                /** @description The default is 50. */
                 readonly limit?: number;
-                /** @description The `nextCursor` of the page before. */
+                /** @description Give the `nextCursor` of the page before. */
                 readonly cursor?: string;
             };
             readonly header?: never;
@@ -8401,9 +8465,9 @@ export interface operations {
     readonly listSessions: {
         readonly parameters: {
             readonly query?: {
-                /** @description 50 by default. */
+                /** @description The default is 50. */
                 readonly limit?: number;
-                /** @description The `nextCursor` of the page before. */
+                /** @description Give the `nextCursor` of the page before. */
                 readonly cursor?: string;
                 /** @description `programs` lists those that were opened with `via`. */
                 readonly of?: "person" | "programs";
@@ -8574,9 +8638,9 @@ export interface operations {
     readonly listMessages: {
         readonly parameters: {
             readonly query?: {
-                /** @description 50 by default. */
+                /** @description The default is 50. */
                 readonly limit?: number;
-                /** @description The `nextCursor` of the page before. */
+                /** @description Give the `nextCursor` of the page before. */
                 readonly cursor?: string;
             };
             readonly header?: never;
@@ -8713,84 +8777,18 @@ export interface operations {
             };
         };
     };
-    readonly findThread: {
-        readonly parameters: {
-            readonly query?: never;
-            readonly header?: never;
-            readonly path: {
-                readonly id: string;
-            };
-            readonly cookie?: never;
-        };
-        readonly requestBody?: never;
-        readonly responses: {
-            /** @description Success */
-            readonly 200: {
-                headers: {
-                    readonly [name: string]: unknown;
-                };
-                content: {
-                    readonly "application/json": components["schemas"]["Thread"];
-                };
-            };
-            /** @description A problem, with a stable `code` */
-            readonly default: {
-                headers: {
-                    readonly [name: string]: unknown;
-                };
-                content: {
-                    readonly "application/problem+json": components["schemas"]["Problem"];
-                };
-            };
-        };
-    };
-    readonly openThread: {
-        readonly parameters: {
-            readonly query?: never;
-            readonly header?: never;
-            readonly path: {
-                readonly id: string;
-            };
-            readonly cookie?: never;
-        };
-        readonly requestBody?: {
-            readonly content: {
-                readonly "application/json": components["schemas"]["NewSession"];
-            };
-        };
-        readonly responses: {
-            /** @description Success */
-            readonly 200: {
-                headers: {
-                    readonly [name: string]: unknown;
-                };
-                content: {
-                    readonly "application/json": components["schemas"]["Thread"];
-                };
-            };
-            /** @description A problem, with a stable `code` */
-            readonly default: {
-                headers: {
-                    readonly [name: string]: unknown;
-                };
-                content: {
-                    readonly "application/problem+json": components["schemas"]["Problem"];
-                };
-            };
-        };
-    };
     readonly listUsage: {
         readonly parameters: {
             readonly query?: {
-                /** @description 50 by default. */
+                /** @description The default is 50. */
                 readonly limit?: number;
-                /** @description The `nextCursor` of the page before. */
+                /** @description Give the `nextCursor` of the page before. */
                 readonly cursor?: string;
-                /** @description Comma-separated. All by default; with none, one total. */
+                /** @description Separate them by commas. The default is all, and none gives one total. */
                 readonly by?: string;
-                /** @description The first day, in UTC. */
+                /** @description The sums begin on this day, in UTC. */
                 readonly from?: string;
-                /** @description The last day. */
+                /** @description The sums end with this day. */
                 readonly to?: string;
                 /** @description Only admins and auditors may name another principal. They get all by default. */
                 readonly principalId?: string;

@@ -9,9 +9,9 @@ export {
   sizeOf,
   type Ask,
   type Beat,
+  type Change,
   type Draft,
 } from '#libs/contracts/vocabulary';
-export type { Change } from './changes';
 export { ChatTransport, type StoredChatMessage } from './chat/chat-transport';
 export { Client } from './client';
 export { Rejected } from './device/daemon';

@@ -16,10 +16,7 @@ export interface Turn extends Omit<Schemas['Claim'], 'id' | 'leaseSeconds'> {
   readonly say: (text: string) => void;
 }
 
-/**
- * A step's text follows what was already said. A step with neither `calls` nor `ask` finishes the
- * run.
- */
+/** A step's text follows what was said. A step with neither `calls` nor `ask` ends the run. */
 export type Step = Schemas['NewStep'] | string | null | undefined;
 
 /** An error that the agent throws fails the run, and the user sees its message. */
@@ -31,7 +28,7 @@ export interface AgentOptions {
   readonly leaseSeconds?: number;
   readonly signal?: AbortSignal;
   /** This is told of outages and lost steps, from all of which the worker recovers by itself. */
-  readonly report?: (news: string) => void;
+  readonly report?: (message: string) => void;
 }
 
 /** Takes the steps of the agent that the client's key serves, until aborted or refused. */

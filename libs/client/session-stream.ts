@@ -1,12 +1,12 @@
 import type { Draft } from '#libs/contracts/vocabulary';
 import { ApiError } from './errors';
-import { framesOf, reconnecting, type Frame, type Reconnecting } from './frames';
+import { reconnecting, type Reconnecting } from './frames';
 import type { Schemas } from './routes';
 import type { Transport } from './transport';
 
 /**
- * A stored event, which has a `revision`, or a draft. Checking `type` narrows `data`. A later
- * server may send types that this union lacks, so ignore those that you do not know.
+ * An item is a stored event, which has a `revision`, or a draft. Checking `type` narrows `data`.
+ * A later server may send types that this union lacks, so ignore those that you do not know.
  */
 export type SessionItem = Schemas['SessionEvent'] | Draft;
 
@@ -31,12 +31,9 @@ export async function* followSession(
     if (!options.children || item.type !== 'run.suspended' || item.data.kind !== 'CHILD_RUN')
       continue;
     const { childSessionId, childRunId } = item.data;
+    const fromStart = { ...options, after: undefined, until: undefined };
     try {
-      for await (const inner of followSession(transport, childSessionId, {
-        ...options,
-        after: undefined,
-        until: undefined,
-      })) {
+      for await (const inner of followSession(transport, childSessionId, fromStart)) {
         yield inner;
         if (endsRun(inner, childRunId)) break;
       }
@@ -57,16 +54,13 @@ async function* resuming(
   sessionId: string,
   options: FollowOptions,
 ): AsyncIterable<SessionItem> {
-  const { until, signal } = options;
+  const { until } = options;
   let { after } = options;
-  const connect = (onOpen: () => void): AsyncIterable<Frame> =>
-    framesOf(transport, '/v1/sessions/{id}/events', {
-      id: sessionId,
-      query: { after, until },
-      signal,
-      onOpen,
-    });
-  for await (const { id, event: type, data } of reconnecting(connect, options)) {
+  const frames = reconnecting(transport, '/v1/sessions/{id}/events', options, () => ({
+    id: sessionId,
+    query: { after, until },
+  }));
+  for await (const { id, event: type, data } of frames) {
     if (id !== undefined) after = Number(id);
     yield (id === undefined ? { type, data } : data) as SessionItem;
     if (until !== undefined && after === until) return;

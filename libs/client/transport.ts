@@ -56,11 +56,8 @@ export class Transport {
     path: P,
     options: RequestOptions<Body<M, P>, Query<M, P>> = {},
   ): Promise<Answer<M, P>> {
-    const {
-      idempotencyKey,
-      repeatable = method !== 'post' || idempotencyKey !== undefined,
-      signal,
-    } = options;
+    const { idempotencyKey, signal } = options;
+    const repeatable = options.repeatable ?? (method !== 'post' || idempotencyKey !== undefined);
     const giveUpAt = Date.now() + (repeatable ? this.retryForMs : 0);
     for (let failures = 0; ; failures += 1) {
       try {
@@ -104,12 +101,8 @@ export class Transport {
     path: string,
     { id = '', query, body, file, headers: own, idempotencyKey, signal }: FetchOptions,
   ): Promise<Response> {
-    const fields = Object.entries((query ?? {}) as Record<string, string | number | undefined>);
-    const search = new URLSearchParams(
-      fields.flatMap(([name, value]): [string, string][] =>
-        value === undefined ? [] : [[name, String(value)]],
-      ),
-    ).toString();
+    const fields = Object.entries(query ?? {}).filter(([, value]) => value !== undefined);
+    const search = new URLSearchParams(fields as [string, string][]).toString();
     const address = `${this.url}${path.replace(/\{\w+\}/, () => encodeURIComponent(id))}${search && `?${search}`}`;
     const headers = {
       ...own,
@@ -136,13 +129,13 @@ export class Transport {
     options: RequestOptions<unknown, unknown>,
   ): Promise<unknown> {
     const { signal, end } = abortScope(options.signal);
-    const impatience = setTimeout(end, this.timeoutMs);
+    const timeout = setTimeout(end, this.timeoutMs);
     try {
       const response = await this.fetch(method, path, { ...options, signal });
       const text = await response.text().catch(this.unreachable);
       return response.status === 204 ? undefined : this.parse(text);
     } finally {
-      clearTimeout(impatience);
+      clearTimeout(timeout);
       end();
     }
   }

@@ -28,7 +28,7 @@ export const toolOffer = z.strictObject({
   needs: listOfAtMost(ARTIFACT_SCOPES.length, z.enum(ARTIFACT_SCOPES)).optional(),
 });
 
-/** A tool as its device describes it. */
+/** A device describes each of its tools in an offer. */
 export type ToolOffer = z.infer<typeof toolOffer>;
 
 const callId = z.string().max(200);

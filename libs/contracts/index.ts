@@ -27,5 +27,5 @@ export * from './views/runs';
 export * from './views/schedules';
 export * from './views/sessions';
 export * from './views/usage';
-export { id, instant, listOf, roles, scopes, trust, view, viewNames } from './views/view';
+export * from './views/view';
 export * from './vocabulary';

@@ -9,7 +9,6 @@ const MEDIA_TYPE = /^[\w.+-]{1,64}\/[\w.+-]{1,127}(?=\s*(;|$))/;
 /** A shorter base64 string could be any word of a text. */
 const MIN_REPEATED_LENGTH = 32;
 
-/** The bytes of an image, of audio or of a resource, with what their part says of them. */
 export interface Binary {
   readonly base64: string;
   readonly type: 'image' | 'audio' | 'resource';

@@ -2,7 +2,6 @@ import type { Json, JsonObject } from '#libs/platform/json';
 
 type SchemasByName = Readonly<Record<string, JsonObject>>;
 
-/** The JSON Schema of each argument of a tool. */
 export interface ArgumentSchemas {
   readonly required: SchemasByName;
   readonly optional?: SchemasByName;
@@ -23,7 +22,7 @@ type ValuesOf<Schemas> = {
     : Json;
 };
 
-/** The type of the arguments that have passed `inputSchemaOf(schemas)`. */
+/** Arguments have this type once they have passed `inputSchemaOf(schemas)`. */
 export type ArgumentsOf<Schemas extends ArgumentSchemas> = ValuesOf<Schemas['required']> &
   Partial<ValuesOf<Schemas['optional']>>;
 

@@ -7,15 +7,10 @@ import { Limits } from '#libs/settings';
 
 const COUNTED_KEYS = 100_000;
 
-/**
- * Once a principal is over its limit, each credential may still make this many requests to find and
- * revoke a flooding device.
- */
+/** Over its principal's limit, a credential keeps this reserve to revoke a flooding device. */
 const RESERVE_PER_MINUTE = 60;
 
-/**
- * A device may hold a few links, since its new one arrives before its old one is known to be gone.
- */
+/** A device may hold a few links, since a new one arrives before the old is known to be gone. */
 const MAX_PER_NAME = 4;
 
 const RETRY_HELD_SECONDS = 5;

@@ -1,12 +1,12 @@
 import { Injectable } from '@nestjs/common';
+import type { Change } from '#libs/contracts';
 import { Streams } from '#libs/eventing';
 import { artifacts } from '#libs/features/artifacts';
 import { isId, sharedDeviceOf, type Grant } from '#libs/identity';
 import { addressOf, isVisibleTo, sessions } from '#libs/sessions';
 
 export interface Resource {
-  readonly kind:
-    'session' | 'run' | 'approval' | 'question' | 'artifact' | 'device' | 'memory' | 'schedule';
+  readonly kind: Change['kind'] | 'run' | 'question';
   readonly id: string;
 }
 

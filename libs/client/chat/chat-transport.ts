@@ -21,8 +21,8 @@ export interface StoredChatMessage {
 }
 
 /**
- * A `transport` for the AI SDK's `useChat`. The chat's `id` is a thread's, or a session's. Each run
- * is one assistant message, whose id is the run's.
+ * This is a `transport` for the AI SDK's `useChat`. The chat's `id` is a thread's, or a session's.
+ * Each run is one assistant message, whose id is the run's.
  */
 export class ChatTransport {
   readonly resumeStreamIsReplay = true;
@@ -49,13 +49,8 @@ export class ChatTransport {
     return [...messages.values()];
   }
 
-  async sendMessages({
-    chatId,
-    trigger,
-    messageId,
-    messages,
-    abortSignal,
-  }: Sending): Promise<ReadableStream<Chunk>> {
+  async sendMessages(sending: Sending): Promise<ReadableStream<Chunk>> {
+    const { chatId, trigger, messageId, messages, abortSignal } = sending;
     const last = messages.find(({ id }) => id === messageId) ?? messages.at(-1);
     if (trigger !== 'submit-message' || !last || (last.role === 'user' && messageId !== undefined))
       throw new Error(
@@ -92,7 +87,7 @@ export class ChatTransport {
 
   private async sessionOf(id: string): Promise<string | undefined> {
     const thread = this.client.request('get', '/v1/threads/{id}', { id });
-    return (await thread.catch(except(404)))?.sessionId;
+    return (await thread.catch(ignoreStatus(404)))?.sessionId;
   }
 
   private async submit(chatId: string, { id, parts }: ChatMessage): Promise<string> {
@@ -115,7 +110,9 @@ export class ChatTransport {
     for (const { state, approval } of parts) {
       if (state !== 'approval-responded' || !approval) continue;
       const decision = approval.approved ? 'approve' : 'deny';
-      await this.client.resolveApproval(approval.id, decision, approval.reason).catch(except(409));
+      await this.client
+        .resolveApproval(approval.id, decision, approval.reason)
+        .catch(ignoreStatus(409));
     }
     let run = await this.client.getRun(runId);
     while (run.suspension?.kind === 'CHILD_RUN')
@@ -124,7 +121,9 @@ export class ChatTransport {
     const output = parts.find(({ toolCallId }) => toolCallId === suspension?.callId)?.output;
     if (suspension?.kind === 'USER' && output !== undefined) {
       const content = typeof output === 'string' ? output : JSON.stringify(output);
-      await this.client.answerQuestion(run.id, suspension.questionId, content).catch(except(409));
+      await this.client
+        .answerQuestion(run.id, suspension.questionId, content)
+        .catch(ignoreStatus(409));
     }
     return runId;
   }
@@ -171,7 +170,7 @@ export class ChatTransport {
   }
 }
 
-function except(status: number): (error: unknown) => undefined {
+function ignoreStatus(status: number): (error: unknown) => undefined {
   return (error) => {
     if (error instanceof ApiError && error.status === status) return undefined;
     throw error;

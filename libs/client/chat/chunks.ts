@@ -1,13 +1,13 @@
 import type { Ask, Beat, ToldCall } from '#libs/contracts/vocabulary';
 
-/** The part of the AI SDK's `UIMessage` that the transport reads. */
+/** The transport reads this much of the AI SDK's `UIMessage`. */
 export interface ChatMessage {
   readonly id: string;
   readonly role: string;
   readonly parts: readonly ChatPart[];
 }
 
-export interface ChatPart {
+interface ChatPart {
   readonly type: string;
   readonly text?: string;
   readonly state?: string;
@@ -21,13 +21,13 @@ export interface ChatPart {
   readonly providerMetadata?: Readonly<Record<string, Readonly<Record<string, unknown>>>>;
 }
 
-type Marks = Record<string, Record<string, string | boolean>>;
+type Metadata = Record<string, Record<string, string | boolean>>;
 
 /** The transport writes these of the AI SDK's `UIMessageChunk`s. */
 export type Chunk =
   | { type: 'start'; messageId?: string }
   | { type: 'finish' | 'abort' | 'start-step' }
-  | { type: 'text-start' | 'text-end'; id: string; providerMetadata?: Marks }
+  | { type: 'text-start' | 'text-end'; id: string; providerMetadata?: Metadata }
   | { type: 'text-delta'; id: string; delta: string }
   | {
       type: 'tool-input-available';
@@ -71,7 +71,7 @@ export class Chunks {
       case 'text retracted': {
         // The SDK has no way to take a part back.
         const { messageId } = beat;
-        const throughline: Marks[string] =
+        const throughline: Metadata[string] =
           beat.is === 'text ends' ? { messageId } : { retracted: true };
         return [{ type: 'text-end', id: messageId, providerMetadata: { throughline } }];
       }

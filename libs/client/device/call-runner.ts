@@ -7,7 +7,7 @@ import { OutcomeUnknown, type LocalTool } from './local-tool';
 import type { Platform } from './platform';
 import { ProgressReporter } from './progress';
 
-/** One arrival of a call, with the tool that its link registered under that name. */
+/** A delivery is one arrival of a call, with the tool that its link registered for it. */
 export interface Delivery {
   readonly call: CallFrame;
   readonly tool: LocalTool | undefined;
@@ -21,43 +21,40 @@ export interface Delivery {
 export class CallRunner {
   /** A repeat that arrives while its call still runs waits here, and then finds the result. */
   private readonly mutex = new KeyedMutex();
-  private readonly inHand = new Map<AbortController, string>();
+  private readonly active = new Map<AbortController, string>();
 
   constructor(
     private readonly journal: Journal,
     private readonly platform: Platform,
-    private readonly report: (news: string) => void,
+    private readonly report: (message: string) => void,
   ) {}
 
   /** Returns undefined for a call that was aborted or not started. The core ends it, or asks again. */
   async answer(delivery: Delivery): Promise<ResultFrame | undefined> {
     const { callId } = delivery.call;
-    const abortion = new AbortController();
-    this.inHand.set(abortion, callId);
+    const controller = new AbortController();
+    this.active.set(controller, callId);
     try {
       const result = await this.mutex.run(callId, () =>
-        this.runOnce(delivery, abortion).catch((error: unknown) => {
+        this.runOnce(delivery, controller).catch((error: unknown) => {
           // Without the journal, nothing says whether an earlier copy of this call has run.
           this.report(`Could not use the journal: ${messageOf(error)}`);
           return uncertainty(callId, 'The device cannot use its journal.');
         }),
       );
-      return abortion.signal.aborted ? undefined : result;
+      return controller.signal.aborted ? undefined : result;
     } finally {
-      this.inHand.delete(abortion);
+      this.active.delete(controller);
     }
   }
 
   /** `why` completes the sentence "The call was aborted because …". */
   abort(why: string, only?: string): void {
-    for (const [abortion, callId] of this.inHand)
-      if ((only ?? callId) === callId) abortion.abort(why);
+    for (const [controller, callId] of this.active)
+      if ((only ?? callId) === callId) controller.abort(why);
   }
 
-  /**
-   * Returns what became of the call, if that is known. The result is kept until the core
-   * acknowledges it.
-   */
+  /** Returns what became of the call, if that is known. A result is kept until acknowledged. */
   cancel(callId: string): Promise<ResultFrame | UnstartedFrame | undefined> {
     this.abort('it was cancelled', callId);
     return this.mutex.run(callId, async () => {
@@ -78,11 +75,11 @@ export class CallRunner {
 
   private async runOnce(
     delivery: Delivery,
-    abortion: AbortController,
+    controller: AbortController,
   ): Promise<ResultFrame | undefined> {
     const { call, linkEpoch } = delivery;
     const { callId } = call;
-    const { signal } = abortion;
+    const { signal } = controller;
     const { entry, hasStarted } = await this.journal.begin(call);
     if (entry.result && !entry.acknowledged) return entry.result;
     if (!mayRunAgain(delivery)) {
@@ -102,7 +99,7 @@ export class CallRunner {
       return undefined;
     }
     const expire = (): void => {
-      abortion.abort('its deadline passed');
+      controller.abort('its deadline passed');
     };
     const expiry = setTimeout(expire, Math.min(remainingMs, 2 * MAX_CALL_TIMEOUT_MS));
     const result = await this.run(delivery, signal);
@@ -117,30 +114,22 @@ export class CallRunner {
   /** Returns null for a call that was aborted, and may simply run again. */
   private async run(delivery: Delivery, signal: AbortSignal): Promise<ResultFrame | null> {
     const { call, tool, progress } = delivery;
+    const { callId } = call;
     const reporter = new ProgressReporter(progress);
     try {
       if (!tool) throw new Error('This device offers no such tool.');
       this.platform.vet?.(call, tool.offer);
-      const output = await tool.run(call.arguments, {
-        callId: call.callId,
-        signal,
-        progress: reporter.note,
-      });
+      const output = await tool.run(call.arguments, { callId, signal, progress: reporter.update });
       this.report(`${call.tool} succeeded`);
-      return {
-        type: 'result',
-        callId: call.callId,
-        ok: true,
-        output: this.platform.fit?.(output) ?? output,
-      };
+      return { type: 'result', callId, ok: true, output: this.platform.fit?.(output) ?? output };
     } catch (error) {
       const why = signal.aborted
         ? `The call was aborted because ${String(signal.reason)}.`
         : messageOf(error);
       this.report(`${call.tool} failed: ${why.slice(0, 500)}`);
-      if (!signal.aborted && !(error instanceof OutcomeUnknown)) return failure(call.callId, why);
-      if (!mayRunAgain(delivery)) return uncertainty(call.callId, why);
-      return signal.aborted ? null : failure(call.callId, why);
+      if (!signal.aborted && !(error instanceof OutcomeUnknown)) return failure(callId, why);
+      if (!mayRunAgain(delivery)) return uncertainty(callId, why);
+      return signal.aborted ? null : failure(callId, why);
     } finally {
       reporter.end();
     }

@@ -35,16 +35,16 @@ export class Rejected extends Error {
   }
 }
 
-export interface DaemonOptions {
+interface DaemonOptions {
   readonly url: string;
   readonly token: string;
   readonly platform: Platform;
   readonly toolbox: { readonly tools: readonly LocalTool[]; readonly changes: Wakeup };
   readonly journal: Journal;
-  readonly report: (news: string) => void;
+  readonly report: (message: string) => void;
   readonly isRefusalFinal?: boolean;
   /** `delegation` means that the core suggests asking for one. */
-  readonly onLink?: (news: 'attached' | 'detached' | 'delegation') => void;
+  readonly onLink?: (change: 'attached' | 'detached' | 'delegation') => void;
   readonly onAttached?: (tools: readonly LocalTool[]) => void;
 }
 
@@ -59,12 +59,12 @@ export class Daemon {
 
   constructor(private readonly options: DaemonOptions) {
     const { journal, platform, report } = options;
-    const complain = (error: unknown): void => {
+    const onError = (error: unknown): void => {
       report(messageOf(error));
     };
     this.calls = new CallRunner(journal, platform, report);
-    this.serving = new Background(complain);
-    this.pruning = new Background(complain);
+    this.serving = new Background(onError);
+    this.pruning = new Background(onError);
   }
 
   /** Reconnects until the signal aborts, or the core rejects the device. */
@@ -85,7 +85,7 @@ export class Daemon {
 
   private async stayAttached(signal: AbortSignal): Promise<void> {
     const { toolbox, report } = this.options;
-    let told = '';
+    let reported = '';
     for (let failures = 0; !signal.aborted; failures += 1) {
       // A hello that was never answered may yet arrive, and replace our own next link.
       const mayHaveStrayHello = this.link?.stage === 'greeted';
@@ -95,13 +95,13 @@ export class Daemon {
       if (rejection.isFinalForToken || (code === CloseCode.replaced && !mayHaveStrayHello))
         throw rejection;
 
-      if (wasAttached) [failures, told] = [0, ''];
+      if (wasAttached) [failures, reported] = [0, ''];
       const isRefused = code === CloseCode.badFrame && !wasAttached;
       if (isRefused && this.options.isRefusalFinal) throw rejection;
-      const news = isRefused
+      const message = isRefused
         ? `Not attached: the core refused the registration. ${reason}`
         : `Not attached (${reason}). Trying again.`;
-      if (code !== 1000 && news !== told) report((told = news));
+      if (code !== 1000 && message !== reported) report((reported = message));
       if (isRefused) await toolbox.changes.wait(seen, RETRY_REFUSED_MS, signal);
       else await pause(backoff(failures, 250, 4000), signal);
     }
@@ -123,9 +123,9 @@ export class Daemon {
     });
     this.link = link;
 
-    const life = abortScope(signal);
-    void toolbox.changes.wait(seen, undefined, life.signal).then(link.leave);
-    const closure = await link.closed.finally(life.end);
+    const scope = abortScope(signal);
+    void toolbox.changes.wait(seen, undefined, scope.signal).then(link.leave);
+    const closure = await link.closed.finally(scope.end);
     const wasAttached = link.stage === 'attached';
     if (wasAttached) {
       this.options.onLink?.('detached');

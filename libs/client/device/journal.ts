@@ -54,7 +54,7 @@ export class Journal {
     return startedAt && latestOf(startedAt, await this.incompleteThrough());
   }
 
-  /** Whether an entry for a call of this age may have been pruned, or lost in a restore. */
+  /** Tells whether an entry for a call of this age may have been pruned, or lost in a restore. */
   async mayLackEntry({ proposedAt }: { readonly proposedAt?: string }): Promise<boolean> {
     return proposedAt !== undefined && proposedAt <= (await this.incompleteThrough());
   }

@@ -23,7 +23,7 @@ export interface DeviceTool {
 export interface DeviceOptions {
   readonly signal?: AbortSignal;
   /** This gets a line of text for each link, call and problem. */
-  readonly report?: (news: string) => void;
+  readonly report?: (message: string) => void;
   readonly onAttached?: () => void;
 }
 
@@ -50,14 +50,8 @@ export async function lend(
 }
 
 function localTool(tool: DeviceTool): LocalTool {
-  const {
-    name,
-    description = '',
-    inputSchema = { type: 'object' },
-    effect,
-    idempotent,
-    timeoutMs,
-  } = tool;
+  const { name, effect, idempotent, timeoutMs } = tool;
+  const { description = '', inputSchema = { type: 'object' } } = tool;
   return {
     offer: { name, description, inputSchema, effect, idempotent, timeoutMs },
     run: async (args, context) =>

@@ -10,7 +10,6 @@ export interface Closure {
   readonly reason: string;
 }
 
-/** The device's end of one link. */
 export class Link {
   private readonly socket: Socket;
   stage: 'connecting' | 'greeted' | 'attached' = 'connecting';
@@ -28,8 +27,8 @@ export class Link {
     onFrame: (frame: CoreFrame) => void,
   ) {
     this.socket = platform.connect(url.replace(/^http/, 'ws') + DEVICE_LINK_PATH);
-    let trouble = 'the connection was lost';
-    this.socket.addEventListener('error', ({ message }) => (trouble = message ?? trouble));
+    let failure = 'the connection was lost';
+    this.socket.addEventListener('error', ({ message }) => (failure = message ?? failure));
     this.socket.addEventListener('open', () => {
       this.send(hello);
       this.stage = 'greeted';
@@ -42,7 +41,7 @@ export class Link {
     this.closed = new Promise((resolve) => {
       this.socket.addEventListener('close', ({ code, reason }) => {
         this.confirmations.close();
-        resolve({ code, reason: reason || trouble });
+        resolve({ code, reason: reason || failure });
       });
     });
   }

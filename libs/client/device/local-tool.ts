@@ -6,11 +6,11 @@ export interface CallContext {
   readonly callId: string;
   /** This aborts on cancellation, at the deadline, on revocation, or if the link stays lost. */
   readonly signal: AbortSignal;
-  /** Each text replaces the one before. Call it as often as there is news. */
+  /** Each text replaces the one before. Call it as often as you like. */
   readonly progress: (text: string) => void;
 }
 
-/** A tool that this machine lends. What it throws becomes the call's error. */
+/** This machine lends the tool. What it throws becomes the call's error. */
 export interface LocalTool {
   readonly offer: ToolOffer;
   /** The arguments have passed the offer's schema. */

@@ -1,10 +1,9 @@
-// How events name who acted, and what that party was allowed to do.
 import { z } from 'zod';
-import { id, view } from '../views/view';
+import { id, list, view } from '../views/view';
 import { CREDENTIAL_KINDS } from '../vocabulary/enumerations';
-import { list, type Infer } from './declaration';
+import type { Infer } from './declaration';
 
-/** A key, a device or a pairing, which acts for a principal. */
+/** A credential acts for a principal. A pairing has no token: its surface vouches for the sender. */
 export const Credential = view('Credential', {
   kind: z.enum([...CREDENTIAL_KINDS, 'pairing']),
   id,
@@ -12,11 +11,10 @@ export const Credential = view('Credential', {
 });
 export type Credential = Infer<typeof Credential>;
 
-/** The revision at which a stream was read. */
 export const Reading = z.object({ stream: z.string(), revision: z.int() });
 export type Reading = Infer<typeof Reading>;
 
-/** What an agent may use. */
+/** A permit says what an agent may use. */
 export const Permit = z.object({
   tools: list(z.string()),
   clearance: z

@@ -1,11 +1,10 @@
-// The events between a call's proposal and its result.
 import { z } from 'zod';
 import { Origin } from '../views/identity';
 import { Judgement } from '../views/runs';
-import { id, instant, scopes } from '../views/view';
+import { flag, id, instant, list, scopes } from '../views/view';
 import { DECISIONS, LAYERS, MODES } from '../vocabulary/enumerations';
 import { Credential, Reading } from './authority';
-import { event, flag, list, type Infer, type Without } from './declaration';
+import { event, type Infer, type Without } from './declaration';
 import { CallResult, Proposal } from './transcript';
 
 const Authorization = z.object({

@@ -1,18 +1,16 @@
 // An event is declared once. Its type, its catalogue, the OpenAPI document, the client's types and
 // the reference page all come from that declaration. Nothing parses a stored event with its schema.
 import { z } from 'zod';
-import type { Json, JsonObject } from '#libs/platform/json';
 
-/** The type of the values that a schema describes. */
 export type Infer<Schema extends z.ZodType> = Readonly<z.infer<Schema>>;
 
-export interface EventVersion<Data extends z.ZodType = z.ZodType> {
+interface EventVersion<Data extends z.ZodType = z.ZodType> {
   readonly description: string;
   readonly data: Data;
 }
 
-/** A version that is no longer written, but is still stored. */
-export interface EarlierVersion extends EventVersion {
+/** An earlier version is no longer written, but is still stored. */
+interface EarlierVersion extends EventVersion {
   /** Turns this version's data into that of the next. */
   readonly upcast: (data: never) => object;
 }
@@ -26,20 +24,18 @@ export interface EventDeclaration<
 
 type EventDeclarations = Readonly<Record<string, EventDeclaration>>;
 
-/** One kind of stream, with its events by type. */
 export interface StreamDeclaration<Events extends EventDeclarations = EventDeclarations> {
-  /** The form of the stream's name, such as `session-<id>`. */
+  /** The name has a form such as `session-<id>`. */
   readonly name: string;
   readonly description: string;
   readonly events: Events;
 }
 
-/** The tagged union of a stream's events, in their current versions. */
+/** This is the tagged union of a stream's events, in their current versions. */
 export type EventOf<Stream extends StreamDeclaration> = {
   [Type in keyof Stream['events']]: { type: Type; data: Infer<Stream['events'][Type]['data']> };
 }[keyof Stream['events']];
 
-/** The data of those events of a union that have this type. */
 export type DataOf<
   Event extends { type: string; data: object },
   Type extends Event['type'],
@@ -94,16 +90,4 @@ export function earlierVersion<Data extends z.ZodType>(
 /** Version n is at index n - 1, and the last is the current one. */
 export function versionsOf(declaration: EventDeclaration): EventVersion[] {
   return [...declaration.earlier, declaration];
-}
-
-export const json = z.unknown() as z.ZodType<Json>;
-export const jsonObject: z.ZodType<JsonObject> = z.record(z.string(), json);
-
-export function list<Item extends z.ZodType>(item: Item): z.ZodReadonly<z.ZodArray<Item>> {
-  return z.array(item).readonly();
-}
-
-/** A field that is either true or absent. */
-export function flag(description: string): z.ZodOptional<z.ZodLiteral<true>> {
-  return z.literal(true).optional().describe(description);
 }

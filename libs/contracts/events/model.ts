@@ -1,17 +1,17 @@
-// What a model's step stores beside the conversation, so that any node can build the same prompt.
+// A model's step stores these events, so that any node can build the same prompt.
 import { z } from 'zod';
 import { Attachment } from '../views/artifacts';
 import { Recollection } from '../views/memories';
-import { id } from '../views/view';
-import { event, jsonObject, list, type Infer } from './declaration';
+import { id, jsonObject, list } from '../views/view';
+import { event, type Infer } from './declaration';
 
-/** Fields that only their provider understands, under the name by which its SDK knows them. */
+/** Only their provider understands these fields. The key is its name in its SDK. */
 const ProviderFields = z.record(z.string(), jsonObject);
 export type ProviderFields = Infer<typeof ProviderFields>;
 
 const fields = ProviderFields.optional();
 
-/** One part of a reply. The text and the calls themselves are in the step's other events. */
+/** A reply's text and calls themselves are in the step's other events. */
 const ReplyPart = z.discriminatedUnion('type', [
   z.object({ type: z.literal('reasoning'), text: z.string(), fields }),
   z.object({ type: z.literal('text'), length: z.int(), fields }),
@@ -39,7 +39,7 @@ const Situation = z.object({
 export type Situation = Infer<typeof Situation>;
 
 const Span = z.tuple([z.int(), z.int()]).readonly();
-/** The offsets of a start and an end, in UTF-16 units. */
+/** A span holds a start and an end offset, in UTF-16 units. */
 export type Span = z.infer<typeof Span>;
 
 /** Names a passage of a memory, and holds none of its text. */

@@ -1,8 +1,7 @@
-// The events that take a run from its submission to its end.
 import { z } from 'zod';
-import { id, instant, scopes } from '../views/view';
+import { id, instant, list, scopes } from '../views/view';
 import { Credential, Permit } from './authority';
-import { event, list, type Infer, type Without } from './declaration';
+import { event, type Infer, type Without } from './declaration';
 import { Effort, Idempotency } from './transcript';
 
 const Lineage = z.object({

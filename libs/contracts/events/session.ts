@@ -1,18 +1,10 @@
 import { z } from 'zod';
 import { Origin } from '../views/identity';
 import { Judgement } from '../views/runs';
-import { id, instant, trust, view } from '../views/view';
+import { flag, id, instant, list, trust, view } from '../views/view';
 import { APPROVAL_STATUSES, MODES, OFFLINE_CHOICES, OUTCOMES } from '../vocabulary/enumerations';
 import { CALL_EVENTS } from './calls';
-import {
-  declareStream,
-  earlierVersion,
-  event,
-  flag,
-  list,
-  type EventOf,
-  type Infer,
-} from './declaration';
+import { declareStream, earlierVersion, event, type EventOf, type Infer } from './declaration';
 import { MODEL_EVENTS, RECALL_EVENTS } from './model';
 import { RUN_EVENTS } from './runs';
 import { Compaction, TRANSCRIPT_EVENTS, type Message, type Note } from './transcript';
@@ -43,13 +35,16 @@ const Opening = z.object({
 });
 export type Opening = Infer<typeof Opening>;
 
-const Taint = z.object({ trust, sourceId: id.describe('This message or call brought it in.') });
+export const Taint = z.object({
+  trust,
+  sourceId: id.describe('This message or call brought it in.'),
+});
 export type Taint = Infer<typeof Taint>;
 
 const Refresh = z.object({ toolSetId: id, origin: Origin });
 export type Refresh = Infer<typeof Refresh>;
 
-/** What stays of a call when its session is erased. No user, agent or tool wrote any of it. */
+/** This record of a call outlasts its session's erasure. No user, agent or tool wrote any of it. */
 const CallRecord = view('CallRecord', {
   callId: id,
   tool: z
@@ -117,13 +112,12 @@ export type SessionEvent =
   | { type: 'message.added'; data: Message & { readonly runId: string } }
   | { type: 'message.added'; data: Note };
 
-/** An event that belongs to one run, and names it. */
 export type RunEvent = Extract<SessionEvent, { data: { runId: string } }>;
 
 export type ModelEvent = Extract<RunEvent, { type: keyof typeof MODEL_EVENTS }>;
 export type Recalled = Extract<RunEvent, { type: 'run.recalled' }>;
 
-/** An event that holds a part of the conversation, in a session's stream or a device's trail. */
+/** These events hold the conversation, in a session's stream or a device's trail. */
 export type TranscriptEvent =
   ModelEvent | Extract<RunEvent, { type: keyof typeof TRANSCRIPT_EVENTS }>;
 

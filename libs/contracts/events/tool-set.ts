@@ -1,17 +1,9 @@
 import { z } from 'zod';
-import { id, scopes } from '../views/view';
+import { flag, id, jsonObject, list, scopes } from '../views/view';
 import { EFFECTS } from '../vocabulary/enumerations';
-import {
-  declareStream,
-  event,
-  flag,
-  jsonObject,
-  list,
-  type EventOf,
-  type Infer,
-} from './declaration';
+import { declareStream, event, type EventOf, type Infer } from './declaration';
 
-/** What ties a pinned tool to the offer that it came from. */
+/** A binding ties a pinned tool to the offer that it came from. */
 const ToolBinding = z.object({
   tool: z.string().describe("This is the source's own name for the tool."),
   contract: z.string(),
@@ -19,7 +11,7 @@ const ToolBinding = z.object({
 });
 export type ToolBinding = Infer<typeof ToolBinding>;
 
-/** A tool as a session pins it. */
+/** A session pins a tool in this form. */
 const Tool = z.object({
   name: z.string(),
   description: z.string(),

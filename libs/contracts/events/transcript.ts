@@ -1,10 +1,10 @@
-// The events that hold a conversation, in a session's stream and in a device's trail alike.
+// These events hold a conversation, in a session's stream and in a device's trail alike.
 import { z } from 'zod';
 import { Attachment } from '../views/artifacts';
 import { Origin } from '../views/identity';
-import { id, trust } from '../views/view';
+import { flag, id, json, list, trust } from '../views/view';
 import { OUTCOMES, WARNING_CODES } from '../vocabulary/enumerations';
-import { event, flag, json, list, type Infer } from './declaration';
+import { event, type Infer } from './declaration';
 
 export const Message = z.object({
   messageId: id,
@@ -23,7 +23,7 @@ export type Message = Infer<typeof Message>;
 export const Idempotency = z.object({ keyDigest: z.string(), requestDigest: z.string() });
 export type Idempotency = Infer<typeof Idempotency>;
 
-/** A message that starts no run, and may arrive during one. */
+/** A note is a message that starts no run, and may arrive during one. */
 export const Note = Message.extend({
   runId: z.null(),
   idempotency: Idempotency.nullable().describe('Only a note has this field.'),

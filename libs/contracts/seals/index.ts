@@ -3,4 +3,3 @@ export * from './lines';
 export * from './seal';
 export * from './selection';
 export * from './verifier';
-export * from './verify-file';

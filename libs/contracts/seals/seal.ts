@@ -1,13 +1,14 @@
 import { createPrivateKey, createPublicKey, sign, verify, type KeyObject } from 'node:crypto';
 import { z } from 'zod';
 import { envelopeHash } from '#libs/platform/json';
-import { list, type Infer } from '../events/declaration';
+import type { Infer } from '../events/declaration';
 import type { EnvelopeView } from '../views/audit';
+import { list } from '../views/view';
 
 export { SEAL_STREAM } from '../vocabulary/export';
 export const SEAL_TYPE = 'seal.signed';
 
-/** An event in any store, or in a file. */
+/** An event has this form in any store, and in a file. */
 export type Stored = Omit<EnvelopeView, 'position'>;
 
 const TOMBSTONES = [
@@ -94,10 +95,10 @@ export function signatureFor(unsigned: Omit<Stored, 'hash'>, key: KeyObject): st
   return signatureOf(messageOf(unsigned), key);
 }
 
-/** Checks the signature against the key that the seal itself names. */
-export function isSigned(event: Stored): boolean {
-  const { key, signature } = event.data as Seal;
-  return isValidSignature(signature, messageOf(event), key);
+/** Returns the event's seal, if it is signed with the key that it names itself. */
+export function signedSealIn(event: Stored): Seal | undefined {
+  const seal = Seal.safeParse(event.data).data;
+  return seal && isValidSignature(seal.signature, messageOf(event), seal.key) ? seal : undefined;
 }
 
 /** The signed message covers the whole envelope, and through `prevHash` every earlier seal. */

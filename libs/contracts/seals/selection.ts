@@ -15,17 +15,10 @@ export function isSelected(
   );
 }
 
-/**
- * Without a signature, anybody could remove a stream from an export and claim that it was never
- * selected.
- */
+/** Without a signature, anybody could remove a stream and claim that it was never selected. */
 export function signSelection({ streams, principals }: Selection, key: KeyObject): SelectionView {
-  return {
-    streams,
-    principals,
-    key: publicKeyNameOf(key),
-    signature: signatureOf(messageOf({ streams, principals }), key),
-  };
+  const signature = signatureOf(messageOf({ streams, principals }), key);
+  return { streams, principals, key: publicKeyNameOf(key), signature };
 }
 
 export function isSelectionSigned({ key, signature, ...selection }: SelectionView): boolean {

@@ -1,25 +1,12 @@
-import { z } from 'zod';
 import { envelopeHash } from '#libs/platform/json';
 import type { SelectionView } from '../views/audit';
 import { Chains } from './chains';
-import { SEAL_STREAM, SEAL_TYPE, isSigned, isTombstone, type Head, type Stored } from './seal';
+import type { ExportFile } from './export-file';
+import { SEAL_STREAM, SEAL_TYPE, isTombstone, signedSealIn, type Head, type Stored } from './seal';
 import { isSelected, isSelectionSigned } from './selection';
 
 const MAX_PROBLEMS = 20;
 const MAX_NAMED = 10;
-
-const sealData = z.object({
-  heads: z.array(
-    z.object({
-      stream: z.string(),
-      revision: z.int(),
-      hash: z.string(),
-      principalId: z.string().nullable(),
-    }),
-  ),
-  key: z.string(),
-  nextKey: z.string(),
-});
 
 /** The auditor knows these facts from a source other than the file. */
 export interface TrustAnchors {
@@ -63,7 +50,7 @@ export class Verifier {
     private readonly trust: TrustAnchors = {},
   ) {}
 
-  readonly object = (problem: string): void => {
+  readonly addProblem = (problem: string): void => {
     if (++this.problemCount <= MAX_PROBLEMS) this.problems.push(problem);
   };
 
@@ -89,13 +76,13 @@ export class Verifier {
       );
     const { key, keptSeals = [] } = this.trust;
     if (key !== undefined && !this.keys.has(key))
-      this.object(
+      this.addProblem(
         this.seals === 0
           ? 'The file holds no seal.'
           : 'No seal in the file was signed with this key.',
       );
     if (this.selection && !(this.keys.has(this.selection.key) && isSelectionSigned(this.selection)))
-      this.object(
+      this.addProblem(
         "The header's selection is not one that the core has signed, so streams may be missing.",
       );
     for (const kept of keptSeals)
@@ -105,19 +92,15 @@ export class Verifier {
           'is the kept seal, and the file ends before it: a rollback, or an older export',
         );
 
-    const { problems, problemCount, events, seals } = this;
-    const counts = {
-      events,
-      seals,
-      streams: this.chains.streams,
-      unsealed: events - this.sealed - seals,
-    };
     return {
-      problems,
-      problemCount,
-      ...counts,
-      unsealedStreams: this.chains.unsealed(MAX_NAMED),
+      problems: this.problems,
+      problemCount: this.problemCount,
+      events: this.events,
+      streams: this.chains.streams,
+      seals: this.seals,
       lastSealAt: this.lastSeal?.at ?? null,
+      unsealed: this.events - this.sealed - this.seals,
+      unsealedStreams: this.chains.unsealed(MAX_NAMED),
       erased: this.lateStarts.size,
     };
   }
@@ -152,13 +135,13 @@ export class Verifier {
 
   private takeSeal(event: Stored): void {
     const { revision, at, type, hash } = event;
-    const seal = type === SEAL_TYPE ? sealData.safeParse(event.data).data : undefined;
+    const seal = type === SEAL_TYPE ? signedSealIn(event) : undefined;
     const { keptSeals = [] } = this.trust;
     this.seals += 1;
     this.chains.seal(SEAL_STREAM, revision);
     if (keptSeals.some((kept) => kept.revision === revision && kept.hash !== hash))
       this.fault(event, 'differs from the kept seal: the log was rolled back or rewritten');
-    if (!seal || !isSigned(event)) {
+    if (!seal) {
       this.fault(event, 'is a seal whose signature does not hold');
       return;
     }
@@ -186,7 +169,7 @@ export class Verifier {
       this.unsealedTombstones.delete(stream);
     } else if (found) {
       const suspects = found.since < revision ? `, or one from revision ${found.since} on,` : '';
-      this.object(
+      this.addProblem(
         `${stream}, revision ${revision}${suspects} has been changed and its chain recomputed: seal ${seal} signed another hash.`,
       );
     } else if ((this.unsealedTombstones.get(stream) ?? 0) <= revision) {
@@ -195,6 +178,20 @@ export class Verifier {
   }
 
   private fault({ stream, revision }: Pick<Stored, 'stream' | 'revision'>, what: string): void {
-    this.object(`${stream}, revision ${revision}, ${what}.`);
+    this.addProblem(`${stream}, revision ${revision}, ${what}.`);
   }
+}
+
+/** Reads a whole file through a verifier. `onEvent` sees each event on the way. */
+export async function verifyFile(
+  file: ExportFile,
+  trust: TrustAnchors,
+  onEvent?: (event: Stored) => void,
+): Promise<{ report: Report; lateStarts: ReadonlySet<string> }> {
+  const verifier = new Verifier(file.header.selection, trust);
+  for await (const event of file.events(verifier.addProblem)) {
+    verifier.take(event);
+    onEvent?.(event);
+  }
+  return { report: verifier.finish(), lateStarts: verifier.lateStarts };
 }

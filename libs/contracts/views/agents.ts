@@ -1,12 +1,13 @@
 import { z } from 'zod';
+import { Message } from '../events/transcript';
 import { ENGINES, MODES, OFFLINE_CHOICES } from '../vocabulary/enumerations';
 import { Attachment } from './artifacts';
 import { ToolView } from './devices';
 import { Recollection } from './memories';
 import { CallView } from './runs';
-import { id, instant, trust, view } from './view';
+import { id, instant, list, trust, view } from './view';
 
-const names = z.array(z.string()).readonly();
+const names = list(z.string());
 
 export const AgentView = view('Agent', {
   name: z.string(),
@@ -29,12 +30,12 @@ export type AgentView = z.infer<typeof AgentView>;
 export const HistoryEntry = view('HistoryEntry', {
   id: id.describe('The entry has the id of its message, or else of its first call.'),
   revision: z.int(),
-  runId: id.nullable().describe('Null for a note.'),
+  runId: id.nullable().describe('A note has no run.'),
   role: z.enum(['user', 'assistant']),
   content: z.string(),
-  trust: trust.nullable().describe('Null for a step that has calls and no text.'),
-  attachments: z.array(Attachment).readonly().optional(),
-  memories: z.array(Recollection).readonly().optional(),
+  trust: trust.nullable().describe('A step without text has no label.'),
+  attachments: list(Attachment).optional(),
+  memories: list(Recollection).optional(),
   calls: z
     .array(CallView)
     .describe('The assistant proposed these calls in this step. Each has its result.'),
@@ -48,15 +49,14 @@ export const ClaimView = view('Claim', {
   principalId: id,
   leaseSeconds: z.int(),
   agent: AgentView,
-  tools: z.array(ToolView).readonly(),
-  message: z
-    .object({ content: z.string(), trust, attachments: z.array(Attachment).readonly().optional() })
-    .describe('This message began the run.'),
-  calls: z.array(CallView).describe("The run's calls so far, each with its outcome."),
+  tools: list(ToolView),
+  message: Message.pick({ content: true, trust: true, attachments: true }).describe(
+    'This message began the run.',
+  ),
+  calls: z.array(CallView).describe('The run has made these calls so far.'),
 });
 export type ClaimView = z.infer<typeof ClaimView>;
 
 export const ClaimOffer = view('ClaimOffer', {
-  claim: ClaimView.nullable().describe('Null if no run needed a step in time.'),
+  claim: ClaimView.nullable().describe('This is null if no run needed a step in time.'),
 });
-export type ClaimOffer = z.infer<typeof ClaimOffer>;

@@ -4,7 +4,7 @@ import { id, instant, trust, view } from './view';
 
 const file = { id, name: z.string(), mediaType: z.string(), bytes: z.int() };
 
-/** An artifact as a message or a result names it. */
+/** A message or a result names an artifact in this form. */
 export const Attachment = view('Attachment', file);
 export type Attachment = z.infer<typeof Attachment>;
 

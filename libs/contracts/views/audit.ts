@@ -1,8 +1,9 @@
 import { z } from 'zod';
+import { Reading } from '../events/authority';
 import { APPROVAL_STATUSES, MODES, OUTCOMES, RUN_STATUSES } from '../vocabulary/enumerations';
 import { Origin } from './identity';
-import { Judgement, LateResult } from './runs';
-import { id, instant, roles, scopes, status, trust, view } from './view';
+import { CallView, Judgement } from './runs';
+import { id, instant, list, roles, scopes, status, trust, view } from './view';
 
 export const EnvelopeView = view('Envelope', {
   id,
@@ -47,7 +48,7 @@ export const Explanation = view('Explanation', {
     .describe('The call was meant for this device, if an approval or a dispatch has named one.'),
   proposedAt: instant,
   asked: z.object({
-    by: party.describe('The key or device that sent the message.'),
+    by: party.describe('This key or device sent the message.'),
     trust,
     message: z.string().nullable(),
     agent: z.string().nullable(),
@@ -70,26 +71,17 @@ export const Explanation = view('Explanation', {
       reason: z.string().nullable(),
     }),
   ),
-  grants: z
-    .array(z.object({ stream: z.string(), revision: z.int() }))
-    .readonly()
-    .describe('The last authorization read the grants at these revisions.'),
+  grants: list(Reading).describe('The last authorization read the grants at these revisions.'),
   dispatches: z.array(
-    z.object({ to: party.nullable().describe('Null for the core.'), at: instant.nullable() }),
-  ),
-  result: z
-    .object({
-      outcome: z.enum(OUTCOMES),
-      code: z.string().nullable(),
-      output: z.unknown(),
-      error: z.string().nullable(),
-      trust: trust.nullable(),
+    z.object({
+      to: party.nullable().describe('This is null for the core.'),
       at: instant.nullable(),
-    })
-    .nullable(),
-  lateResult: LateResult.optional().describe(
-    'The device gave this answer after the call had ended.',
+    }),
   ),
+  result: CallView.pick({ code: true, output: true, error: true, trust: true })
+    .extend({ outcome: z.enum(OUTCOMES), at: instant.nullable() })
+    .nullable(),
+  lateResult: CallView.shape.lateResult,
 });
 export type Explanation = z.infer<typeof Explanation>;
 
@@ -139,8 +131,8 @@ export const PastSession = view('PastSession', {
 export type PastSession = z.infer<typeof PastSession>;
 
 export const SelectionView = view('Selection', {
-  streams: z.array(z.string()).readonly(),
-  principals: z.array(z.string()).readonly(),
+  streams: list(z.string()),
+  principals: list(z.string()),
   key: z.string(),
   signature: z.string(),
 });

@@ -1,6 +1,8 @@
 import { z } from 'zod';
+import { Permit } from '../events/authority';
+import { Effort } from '../events/transcript';
 import { MODES } from '../vocabulary/enumerations';
-import { id, instant, scopes, view } from './view';
+import { id, instant, list, scopes, view } from './view';
 
 export const DelegationTerms = view('DelegationTerms', {
   enabled: z.boolean(),
@@ -9,8 +11,8 @@ export const DelegationTerms = view('DelegationTerms', {
     .nullable()
     .describe("This agent's tools, clearance, instructions and limits hold offline."),
   ttlSeconds: z.int().nullable(),
-  approvals: z.boolean().describe('Whether a person at the device may approve its calls offline.'),
-  issuedBy: id.optional().describe('The key or device that enabled it.'),
+  approvals: z.boolean().describe('A person at the device may approve its calls offline.'),
+  issuedBy: id.optional().describe('This key or device enabled it.'),
   expiresAt: instant
     .nullable()
     .describe('The last delegation that was issued expires then. The device may still hold it.'),
@@ -28,12 +30,9 @@ export const DelegationView = view('Delegation', {
     name: z.string(),
     version: z.int(),
     instructions: z.string().optional(),
-    tools: z.array(z.string()).readonly(),
-    clearance: z
-      .object({ level: z.string().optional(), compartments: z.array(z.string()) })
-      .nullable(),
+    ...Permit.shape,
     mode: z.enum(MODES),
-    limits: z.object({ steps: z.int(), toolCalls: z.int() }),
+    limits: Effort,
   }),
   policy: z.record(z.string(), z.unknown()),
   approvalTtlSeconds: z.int(),
@@ -66,7 +65,7 @@ export type Finding = z.infer<typeof finding>;
 export const TrailReport = view('TrailReport', {
   trailId: id.describe('Its stream is `trail-<id>`.'),
   entries: z.int(),
-  findings: z.array(finding).readonly().describe('At most the first hundred are listed.'),
+  findings: list(finding).describe('At most the first hundred are listed.'),
   findingCount: z.int(),
 });
 export type TrailReport = z.infer<typeof TrailReport>;

@@ -3,7 +3,7 @@ import { EFFECTS } from '../vocabulary/enumerations';
 import { deviceKind } from './device-kind';
 import { TrailReport } from './delegations';
 import { Origin } from './identity';
-import { id, instant, roles, scopes, secret, status, view } from './view';
+import { id, instant, list, roles, scopes, secret, status, view } from './view';
 
 export const ToolView = view('Tool', {
   name: z.string(),
@@ -24,20 +24,17 @@ export const EnrollmentView = view('Enrollment', {
   url: z.string(),
   expiresAt: instant,
 });
-export type EnrollmentView = z.infer<typeof EnrollmentView>;
 
 export const DeviceView = view('Device', {
   id,
   name: z.string(),
   slug: z.string(),
   kind: deviceKind,
-  enrolledBy: id.describe('The key or device that enrolled it.'),
+  enrolledBy: id.describe('This key or device enrolled it.'),
   enrolledAt: instant,
   status,
   manager: z.boolean(),
-  shared: z
-    .boolean()
-    .describe('Whether it is a device that sees only the conversations opened on it.'),
+  shared: z.boolean().describe('A shared device sees only the conversations opened on it.'),
   roles,
   presence: z.enum(['online', 'offline']),
   onlineSince: instant.nullable(),
@@ -45,7 +42,7 @@ export const DeviceView = view('Device', {
   scopes: scopes.describe(
     'The device was granted these. `GET /v1/scopes` also lists the effective ones.',
   ),
-  capabilities: z.array(ToolView).readonly().describe('The tools that it last registered.'),
+  capabilities: list(ToolView).describe('The device last registered these tools.'),
 });
 export type DeviceView = z.infer<typeof DeviceView>;
 
@@ -55,7 +52,7 @@ export const DeviceChange = view('DeviceChange', {
   at: instant,
   by: Origin.nullable(),
   scopes: scopes.optional().describe('The event set these scopes.'),
-  reason: z.string().optional().describe('Why a link or a push transport ended.'),
+  reason: z.string().optional().describe('A link or a push transport ended for this reason.'),
   trail: TrailReport.optional().describe('The event reconciled this trail.'),
 });
 export type DeviceChange = z.infer<typeof DeviceChange>;

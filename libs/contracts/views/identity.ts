@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { CREDENTIAL_KINDS } from '../vocabulary/enumerations';
 import { deviceKind } from './device-kind';
-import { id, instant, roles, scopes, secret, status, view } from './view';
+import { flag, id, instant, list, roles, scopes, secret, status, view } from './view';
 
 export const via = z.strictObject({
   name: z.string().min(1).max(200),
@@ -37,10 +37,7 @@ export const Me = view('Me', {
   keyId: id.optional(),
   roles,
   manager: z.boolean(),
-  shared: z
-    .literal(true)
-    .optional()
-    .describe('The caller is a device that sees only the conversations opened on it.'),
+  shared: flag('The caller is a device that sees only the conversations opened on it.'),
   scopes,
 });
 export type Me = z.infer<typeof Me>;
@@ -63,11 +60,8 @@ export const IssuedItem = view('IssuedItem', {
 export type IssuedItem = z.infer<typeof IssuedItem>;
 
 export const RevocationPreview = view('RevocationPreview', {
-  items: z
-    .array(IssuedItem)
-    .readonly()
-    .describe('These would be revoked too. Each is listed after its issuer.'),
-  mayKeep: z.boolean().describe('Whether the caller may spare any of them.'),
+  items: list(IssuedItem).describe('These would be revoked too. Each is listed after its issuer.'),
+  mayKeep: z.boolean().describe('If true, the caller may spare any of them.'),
 });
 export type RevocationPreview = z.infer<typeof RevocationPreview>;
 
@@ -78,7 +72,7 @@ export const KeyView = view('Key', {
   roles,
   agent: z.string().nullable().describe('A key with the role `worker` serves this agent.'),
   status,
-  issuedBy: id.nullable().describe('Null for the first key, and for a recovered one.'),
+  issuedBy: id.nullable().describe('The first key and a recovered one have no issuer.'),
   createdAt: instant,
 });
 export type KeyView = z.infer<typeof KeyView>;

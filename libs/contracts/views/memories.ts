@@ -1,11 +1,11 @@
 import { z } from 'zod';
 import { Origin } from './identity';
-import { id, instant, trust, view } from './view';
+import { flag, id, instant, trust, view } from './view';
 
 const extractedFrom = z
   .enum(['PDF', 'Word', 'HTML', 'Windows-1252'])
   .describe(
-    'The format from which its text was extracted, without layout or pictures. Windows-1252 is assumed for a text file that is neither UTF-8 nor UTF-16.',
+    'The text was extracted from this format, without layout or pictures. Windows-1252 is assumed for a text file that is neither UTF-8 nor UTF-16.',
   );
 
 const memory = {
@@ -46,7 +46,7 @@ const quotes = {
   quotedBy: z
     .array(id)
     .describe(
-      'The sessions that wrote it or were given it. What was said in them stays until they are deleted.',
+      'These sessions wrote it or were given it. What was said in them stays until they are deleted.',
     ),
 };
 
@@ -56,15 +56,12 @@ export type Quotes = z.infer<typeof Quotes>;
 export const Forgotten = view('Forgotten', quotes);
 export type Forgotten = z.infer<typeof Forgotten>;
 
-/** A passage that an agent was given unasked. */
+/** A recollection is a passage that an agent was given unasked. */
 export const Recollection = view('Recollection', {
   id: id.describe('The passage is from this memory.'),
   title: z.string().nullable(),
   extractedFrom: extractedFrom.optional(),
   text: z.string(),
-  forgotten: z
-    .literal(true)
-    .optional()
-    .describe('The memory has been forgotten, and `text` says only that.'),
+  forgotten: flag('The memory has been forgotten, and `text` says only that.'),
 });
 export type Recollection = z.infer<typeof Recollection>;

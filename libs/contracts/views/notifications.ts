@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { NOTICE_KINDS, PUSH_TRANSPORTS } from '../vocabulary/enumerations';
-import { id, instant, view } from './view';
+import { id, instant, list, view } from './view';
 
 const kind = z.enum([...NOTICE_KINDS, 'test']);
 const transport = z.enum(PUSH_TRANSPORTS);
@@ -26,7 +26,7 @@ export const DeliveryView = view('Delivery', {
   pairingId: id.nullable().describe("On a surface, the notice went to this pairing's chat."),
   status: z.enum(['retrying', 'delivered', 'dropped']),
   attempts: z.int(),
-  detail: z.string().nullable().describe('Why the last attempt failed, or why it was dropped.'),
+  detail: z.string().nullable().describe('This says why it last failed, or was dropped.'),
   retryAt: instant.nullable(),
   at: instant,
 });
@@ -34,8 +34,8 @@ export type DeliveryView = z.infer<typeof DeliveryView>;
 
 export const PushView = view('Push', {
   transport: transport.nullable(),
-  issuedBy: id.optional().describe('The key or device that set the transport.'),
-  mutedKinds: z.array(z.enum(NOTICE_KINDS)).readonly(),
+  issuedBy: id.optional().describe('This key or device set the transport.'),
+  mutedKinds: list(z.enum(NOTICE_KINDS)),
   secret: z
     .string()
     .optional()
@@ -45,7 +45,7 @@ export type PushView = z.infer<typeof PushView>;
 
 export const PushOffer = view('PushOffer', {
   transports: z.array(transport).describe('This server is set up for these transports.'),
-  webPushKey: z.string().describe("A browser's `applicationServerKey`, in base64url."),
+  webPushKey: z.string().describe("This is a browser's `applicationServerKey`, in base64url."),
 });
 export type PushOffer = z.infer<typeof PushOffer>;
 

@@ -12,14 +12,13 @@ export const Problem = view('Problem', {
 export type Problem = z.infer<typeof Problem>;
 
 export const Health = view('Health', { status: z.literal('ok') });
-export type Health = z.infer<typeof Health>;
 
 export const ProjectionView = view('Projection', {
   name: z.string(),
   version: z.int().describe('The live table has this version.'),
   position: z.string(),
-  lagSeconds: z.number().describe('The age of the oldest event that it has yet to take.'),
-  error: z.string().nullable().describe('Why it has stopped, with the position of the event.'),
+  lagSeconds: z.number().describe('Its oldest unprocessed event has this age.'),
+  error: z.string().nullable().describe('This says why it stopped, and at which position.'),
   rebuild: z
     .object({
       version: z.int(),

@@ -13,12 +13,12 @@ export const PairingView = view('Pairing', {
   id,
   deviceId: id.describe("This device is the pairing's surface."),
   sender: z.object({
-    id: z.string().describe("The channel's id of the user, or a mail address."),
+    id: z.string().describe('The channel knows the sender by this id or mail address.'),
     name: z.string().nullable().describe('The sender chose this name.'),
   }),
   ...granted,
   status,
-  issuedBy: id.describe('The key or device that made its code.'),
+  issuedBy: id.describe('This key or device made its code.'),
   pairedAt: instant,
 });
 export type PairingView = z.infer<typeof PairingView>;

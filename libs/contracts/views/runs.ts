@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { CallResult, Failure } from '../events/transcript';
 import {
   APPROVAL_STATUSES,
   DECISIONS,
@@ -9,7 +10,6 @@ import {
   RUN_STATUSES,
   VERDICTS,
 } from '../vocabulary/enumerations';
-import { Attachment } from './artifacts';
 import { Origin } from './identity';
 import { id, instant, scopes, trust, view } from './view';
 
@@ -33,28 +33,14 @@ export type RunAccepted = z.infer<typeof RunAccepted>;
 
 export const WaitStopped = view('WaitStopped', {
   runId: id,
-  callIds: z.array(id).describe('The calls that this request ended. Empty if nothing waited.'),
+  callIds: z.array(id).describe('The request ended these calls, if any waited.'),
 });
 export type WaitStopped = z.infer<typeof WaitStopped>;
 
-const outputFiles = {
-  artifact: Attachment.optional().describe(
-    'This artifact also holds the output, which is too large for a prompt.',
-  ),
-  files: z
-    .array(Attachment)
-    .readonly()
-    .optional()
-    .describe("These artifacts hold the bytes of the output's binary parts, in order."),
-};
+const Result = CallResult.extend({ output: z.unknown() });
 
 export const LateResult = view('LateResult', {
-  outcome: z.enum(OUTCOMES),
-  code: z.string().nullable(),
-  output: z.unknown(),
-  error: z.string().nullable(),
-  trust,
-  ...outputFiles,
+  ...Result.omit({ memoryIds: true }).shape,
   at: instant,
 });
 export type LateResult = z.infer<typeof LateResult>;
@@ -63,13 +49,9 @@ export const CallView = view('Call', {
   id,
   tool: z.string(),
   arguments: z.unknown(),
+  ...Result.shape,
   outcome: z.enum(OUTCOMES).nullable(),
-  code: z.string().nullable(),
-  output: z.unknown(),
-  error: z.string().nullable(),
   trust: trust.nullable(),
-  ...outputFiles,
-  memoryIds: z.array(id).readonly().optional().describe('The call quotes these memories.'),
   lateResult: LateResult.optional().describe(
     'The device gave this answer after the call had ended.',
   ),
@@ -92,7 +74,7 @@ export const RunView = view('Run', {
     .nullable(),
   scopes: scopes.describe('The run is stamped with these scopes, and can never do more.'),
   origin: Origin,
-  failure: z.object({ code: z.string(), detail: z.string() }).nullable(),
+  failure: Failure.nullable(),
   calls: z.array(CallView),
 });
 export type RunView = z.infer<typeof RunView>;
@@ -104,13 +86,13 @@ export const ApprovalView = view('Approval', {
   callId: id,
   tool: z.string(),
   deviceId: id.nullable(),
-  deviceAsleep: z.boolean().describe('Whether it is pending, and its device is offline now.'),
+  deviceAsleep: z.boolean().describe('The approval is pending, and its device is offline now.'),
   arguments: z.unknown(),
   argumentsDigest: z.string(),
   status: z.enum(APPROVAL_STATUSES),
   tainted: z
     .boolean()
-    .describe('Whether its session held untrusted content, which may have led to the call.'),
+    .describe('Its session held untrusted content, which may have led to the call.'),
   requestedBy: Origin,
   requestedAt: instant,
   expiresAt: instant,

@@ -14,7 +14,7 @@ export const ScheduleView = view('Schedule', {
   agent: z.string(),
   mode: z.enum(MODES),
   onDeviceOffline: z.enum(OFFLINE_CHOICES),
-  createdBy: Origin.describe('The key, device or pairing in whose name it runs.'),
+  createdBy: Origin.describe('It runs in the name of this key, device or pairing.'),
   scopes: scopes.describe("The schedule's runs can do no more than these scopes allow."),
   sessionId: id.nullable().describe('An agent created the schedule in this session.'),
   status: z
@@ -34,9 +34,9 @@ export const Occurrence = view('Occurrence', {
   reason: z
     .enum(['overlap', 'not_allowed'])
     .nullable()
-    .describe('Why it was skipped: the run before had not ended, or a scope or the mode was lost.'),
+    .describe('It is skipped if the run before has not ended, or a scope or the mode is lost.'),
   sessionId: id.nullable(),
   runId: id.nullable(),
-  runStatus: z.enum(RUN_STATUSES).nullable().describe('Null once its session is deleted.'),
+  runStatus: z.enum(RUN_STATUSES).nullable().describe('This is null once its session is deleted.'),
 });
 export type Occurrence = z.infer<typeof Occurrence>;

@@ -1,9 +1,10 @@
 import { z } from 'zod';
-import { MODES, OFFLINE_CHOICES, WARNING_CODES } from '../vocabulary/enumerations';
-import { Attachment } from './artifacts';
+import { Taint } from '../events/session';
+import { Message } from '../events/transcript';
+import { MODES, OFFLINE_CHOICES } from '../vocabulary/enumerations';
 import { ToolView } from './devices';
-import { Origin, via } from './identity';
-import { id, instant, trust, view } from './view';
+import { via } from './identity';
+import { id, instant, list, view } from './view';
 
 const sessionSettings = {
   id,
@@ -16,20 +17,18 @@ const sessionSettings = {
 
 export const OpenedSession = view('OpenedSession', {
   ...sessionSettings,
-  tools: z.array(ToolView).readonly(),
+  tools: list(ToolView),
 });
 export type OpenedSession = z.infer<typeof OpenedSession>;
 
 const sessionState = {
   ...sessionSettings,
   parentRunId: id.nullable().describe("A child run's session names the run that started it."),
-  shared: z.boolean().describe("Whether it is a chat group's, a thread's or a guest's."),
-  via: via.nullable().describe('The program that opened it for a request of its own.'),
+  shared: z.boolean().describe('It belongs to a chat group, a thread or a guest.'),
+  via: via.nullable().describe('This program opened it for a request of its own.'),
   activeRunId: id.nullable(),
   tainted: z.boolean(),
-  taint: z
-    .object({ trust, sourceId: id.describe('The message or call that brought it in.') })
-    .nullable(),
+  taint: Taint.nullable(),
   openedAt: instant,
   lastActivityAt: instant,
   revision: z.int().describe('The last event has this revision. Follow the stream after it.'),
@@ -39,10 +38,10 @@ export const SessionView = view('Session', sessionState);
 export type SessionView = z.infer<typeof SessionView>;
 
 const pin = {
-  tools: z.array(ToolView).readonly(),
+  tools: list(ToolView),
   unseenDevices: z
     .array(z.object({ id, slug: z.string(), tools: z.array(z.string()) }))
-    .describe("Attached devices with new or changed tools, which the caller's refresh would pin."),
+    .describe('A refresh would pin the new or changed tools of these attached devices.'),
 };
 
 export const Pin = view('Pin', pin);
@@ -53,16 +52,8 @@ export type SessionDetail = z.infer<typeof SessionDetail>;
 
 export const MessageView = view('Message', {
   id,
-  role: z.enum(['user', 'assistant']),
-  content: z.string(),
-  trust,
-  origin: Origin,
-  attachments: z.array(Attachment).readonly().optional(),
-  warning: z
-    .enum(WARNING_CODES)
-    .optional()
-    .describe('The core wrote this message, to tell the person what the model was not given.'),
-  runId: id.nullable().describe('Null for a note.'),
+  ...Message.omit({ messageId: true }).shape,
+  runId: id.nullable().describe('A note has no run.'),
   at: instant,
 });
 export type MessageView = z.infer<typeof MessageView>;
@@ -80,4 +71,3 @@ export const NoteView = view('Note', {
 export type NoteView = z.infer<typeof NoteView>;
 
 export const ThreadView = view('Thread', { id, sessionId: id });
-export type ThreadView = z.infer<typeof ThreadView>;

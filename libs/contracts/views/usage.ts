@@ -22,9 +22,7 @@ export const UsageView = view('Usage', {
     .describe('This device submitted the run. It is null if a key did.'),
   model: z.string().nullable().optional(),
   requests: z.int(),
-  inputTokens: z.int(),
-  cachedInputTokens: z.int().describe('These are a part of `inputTokens`.'),
-  outputTokens: z.int(),
+  ...Tokens.omit({ cacheWriteTokens: true, estimated: true }).shape,
   cost: z.number().describe('The cost is in the currency of the configured prices.'),
 });
 export type UsageView = z.infer<typeof UsageView>;

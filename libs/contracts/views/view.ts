@@ -1,5 +1,6 @@
 // A view is what a route answers. Its type and the OpenAPI document both come from its schema.
 import { z } from 'zod';
+import type { Json, JsonObject } from '#libs/platform/json';
 import { ROLES, TRUSTS } from '../vocabulary/enumerations';
 import { SCOPES, type Scope } from '../vocabulary/scopes';
 
@@ -24,8 +25,19 @@ const scope = z
 
 export const id = z.string();
 export const instant = z.string().meta({ format: 'date-time' });
-export const scopes = z.array(scope).readonly();
-export const roles = z.array(z.enum(ROLES)).readonly();
+export const scopes = list(scope);
+export const roles = list(z.enum(ROLES));
 export const trust = z.enum(TRUSTS);
 export const status = z.enum(['active', 'revoked']);
 export const secret = z.string().describe('This is shown only once.');
+export const json = z.unknown() as z.ZodType<Json>;
+export const jsonObject: z.ZodType<JsonObject> = z.record(z.string(), json);
+
+export function list<Item extends z.ZodType>(item: Item): z.ZodReadonly<z.ZodArray<Item>> {
+  return z.array(item).readonly();
+}
+
+/** A flag is either true or absent. */
+export function flag(description: string): z.ZodOptional<z.ZodLiteral<true>> {
+  return z.literal(true).optional().describe(description);
+}

@@ -2,8 +2,6 @@ export const ROLES = ['owner', 'admin', 'auditor', 'worker'] as const;
 export type Role = (typeof ROLES)[number];
 
 export const CREDENTIAL_KINDS = ['key', 'device'] as const;
-/** A pairing has no token: its surface vouches for whoever writes. */
-export type CredentialKind = (typeof CREDENTIAL_KINDS)[number] | 'pairing';
 
 /** Any other kind of device is the name of a chat channel. Such a device offers no tools. */
 export const MACHINE_KINDS: readonly string[] = ['mobile', 'laptop', 'desktop', 'web', 'cli'];

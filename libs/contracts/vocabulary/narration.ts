@@ -1,9 +1,9 @@
 import type { RunEvent } from '../events/session';
-import type { Draft } from './drafts';
-import type { Outcome } from './enumerations';
+import type { CallResult } from '../events/transcript';
+import type { Delta, Draft } from './live-items';
 
-/** A stored event of a session, or a draft. A narration ignores the types that it does not know. */
-export interface StreamItem {
+/** An item is a session's stored event, or a draft. A narration ignores the types that it does not know. */
+interface StreamItem {
   readonly type: string;
   readonly data: unknown;
 }
@@ -14,12 +14,7 @@ export interface ToldCall {
   readonly arguments: unknown;
 }
 
-export interface ToldResult {
-  readonly outcome: Outcome;
-  readonly code: string | null;
-  readonly output: unknown;
-  readonly error: string | null;
-}
+export type ToldResult = Pick<CallResult, 'outcome' | 'code' | 'output' | 'error'>;
 
 /** A person must answer an ask before its run goes on. */
 export type Ask = { readonly id: string; readonly runId: string; readonly call: ToldCall } & (
@@ -113,22 +108,14 @@ export class Narration {
     return undefined;
   }
 
-  private grow({
-    messageId,
-    offset,
-    text,
-  }: {
-    messageId: string;
-    offset: number;
-    text: string;
-  }): Beat[] {
+  private grow({ messageId, offset, text }: Omit<Delta, 'runId'>): Beat[] {
     const held = this.draft?.messageId === messageId ? this.draft.text : '';
-    const news = offset <= held.length ? text.slice(held.length - offset) : '';
-    if (news === '' || this.closed.has(messageId)) return [];
+    const added = offset <= held.length ? text.slice(held.length - offset) : '';
+    if (added === '' || this.closed.has(messageId)) return [];
     const opening: Beat[] =
       held === '' ? [...this.retract(), { is: 'text begins', messageId }] : [];
-    this.draft = { messageId, text: held + news };
-    return [...opening, { is: 'text grows', messageId, text: news }];
+    this.draft = { messageId, text: held + added };
+    return [...opening, { is: 'text grows', messageId, text: added }];
   }
 
   private finish({ messageId, content }: { messageId: string; content: string }): Beat[] {

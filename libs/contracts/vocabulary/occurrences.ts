@@ -1,12 +1,7 @@
-interface Occurred {
-  readonly outcome: 'fired' | 'missed' | 'skipped';
-  readonly count: number;
-  readonly reason: 'overlap' | 'not_allowed' | null;
-  readonly runStatus: string | null;
-}
+import type { Occurrence } from '../views/schedules';
 
 /** Tells a person what became of a schedule's occurrence. */
-export function describeOccurrence({ outcome, count, reason, runStatus }: Occurred): string {
+export function describeOccurrence({ outcome, count, reason, runStatus }: Occurrence): string {
   if (outcome === 'missed') return count > 1 ? `missed, with the ${count - 1} after it` : 'missed';
   if (outcome === 'fired')
     return runStatus ? `fired, ${runStatus.toLowerCase().replaceAll('_', ' ')}` : 'fired';

@@ -2,7 +2,7 @@ import {
   ExportFile,
   SEAL_STREAM,
   envelopeIn,
-  isSigned,
+  signedSealIn,
   keyInPem,
   verifyFile,
   type Stored,
@@ -63,7 +63,7 @@ function keyIn(pem: string): TrustAnchors['key'] {
 
 function sealIn(file: string): Stored {
   const seal = envelopeIn(readText(file, '--seal'));
-  if (seal?.stream === SEAL_STREAM && isSigned(seal)) return seal;
+  if (seal?.stream === SEAL_STREAM && signedSealIn(seal)) return seal;
   throw new Error(
     `--seal must be an unchanged file that "${PROGRAM} audit seal --out" wrote, and ${file} is not.`,
   );

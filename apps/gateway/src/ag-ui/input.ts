@@ -22,7 +22,7 @@ const Ignored = (schema: z.ZodType): PropertyDecorator =>
 
 /** AG-UI defines this body. The log has the history, so only the newest message counts. */
 export class RunAgentInput {
-  @Described("Any id of your own, or a session's.")
+  @Described("Give any id of your own, or a session's.")
   @Text({ minLength: 1, maxLength: 1000 })
   threadId!: string;
 
@@ -47,7 +47,7 @@ export class RunAgentInput {
   forwardedProps?: unknown;
 
   /** Returns the last message, if it is the user's. */
-  get said(): { id: string; content: string; timeZone?: string } | undefined {
+  get userMessage(): { id: string; content: string; timeZone?: string } | undefined {
     const last = this.messages.at(-1);
     if (last?.role !== 'user') return undefined;
     const content = textContent.safeParse(last.content).data;

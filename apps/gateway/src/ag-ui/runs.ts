@@ -42,7 +42,7 @@ import { Thread, interruptOf, type AgUiEvent } from './thread';
 
 type Item = Recorded<SessionEvent> | Draft;
 
-/** Holds a thread up to some revision. The client gets it as a snapshot. */
+/** The client gets the thread up to `nextRevision` as a snapshot. */
 interface Past {
   readonly thread: Thread;
   readonly nextRevision: number;
@@ -71,23 +71,23 @@ export class AgUiRuns {
     settings: SessionRequest,
     stream: EventStream,
   ): Promise<Observable<AgUiEvent>> {
-    const { threadId, runId, said } = input;
+    const { threadId, runId, userMessage: message } = input;
     const answers = (input.resume ?? []).map((entry) => commandFor(caller, entry));
     const sessionId = await this.sessionFor(caller, threadId, settings);
     let past = await this.read(sessionId);
-    const isNew = said !== undefined && !past.thread.has(said.id);
+    const isNew = message !== undefined && !past.thread.has(message.id);
     if (isNew && answers.length > 0)
       throw new Invalid(
         'A request cannot both resume a run and bring a new message. Resume first.',
       );
-    for (const command of answers) await this.commands.execute(command).catch(unlessSettled);
+    for (const command of answers) await this.commands.execute(command).catch(ignoreConflict);
     if (isNew) {
       assertHasScope(caller, 'run.write');
       const submission = new SubmitMessage(
         caller,
         sessionId,
-        { content: said.content, timeZone: said.timeZone },
-        `ag-ui ${said.id}`,
+        { content: message.content, timeZone: message.timeZone },
+        `ag-ui ${message.id}`,
       );
       const { revision } = addressOf('run', (await this.commands.execute(submission)).runId);
       past = await this.read(sessionId, revision, revision < past.nextRevision ? undefined : past);
@@ -129,10 +129,7 @@ export class AgUiRuns {
     return (await this.commands.execute(new OpenSession(caller, settings, { threadId }))).id;
   }
 
-  /**
-   * Reading stops before a final suspension, so that `follow` meets it and reports that the run
-   * waits.
-   */
+  /** Reading stops before a final suspension, so that `follow` meets it and reports the wait. */
   private async read(sessionId: string, lastRevision = Infinity, earlier?: Past): Promise<Past> {
     const thread = earlier?.thread ?? new Thread();
     let { nextRevision, ending }: Omit<Past, 'thread'> = earlier ?? {
@@ -192,6 +189,6 @@ export class AgUiRuns {
 }
 
 /** A conflict means that another device answered first. The stream then reports the outcome. */
-function unlessSettled(error: unknown): void {
+function ignoreConflict(error: unknown): void {
   if (!(error instanceof Conflict)) throw error;
 }

@@ -27,16 +27,13 @@ interface Message {
   toolCalls?: { id: string; type: 'function'; function: { name: string; arguments: string } }[];
 }
 
-/**
- * Mirrors a session as an AG-UI client holds it, and produces the events that keep the client in
- * step.
- */
+/** Mirrors a session as an AG-UI client holds it, and makes the events that keep it in step. */
 export class Thread {
-  /** Follows the session's latest run. */
+  /** This follows the session's latest run. */
   narration: Narration | undefined;
   private readonly messages: Message[] = [];
   private bytes = 0;
-  /** The id of the message that began the run that is under way. */
+  /** The message with this id began the run that is under way. */
   private openedBy: string | undefined;
 
   get snapshot(): AgUiEvent {

@@ -4,10 +4,7 @@ import type { FastifyInstance, FastifyReply } from 'fastify';
 
 const ROOT = path.join(path.dirname(require.resolve('#package')), 'dist', 'console');
 
-/**
- * The console may use only its own files and server, and may not turn a string into markup or
- * script.
- */
+/** The console may use only its own files and server, and may not turn text into markup. */
 const POLICY = [
   "default-src 'none'",
   "script-src 'self'",

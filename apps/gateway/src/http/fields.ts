@@ -1,6 +1,6 @@
 // Each decorator declares a DTO field once: its class-validator rules, and its OpenAPI schema.
 import { applyDecorators } from '@nestjs/common';
-import { ApiProperty } from '@nestjs/swagger';
+import { ApiProperty, DECORATORS } from '@nestjs/swagger';
 import {
   ArrayMaxSize,
   ArrayNotEmpty,
@@ -49,11 +49,18 @@ function field(schema: object, rules: Rule[]): PropertyDecorator {
 
 /** Lets the field be left out, but unlike `IsOptional` not be null. It goes above the type. */
 export function Optional(description?: string): PropertyDecorator {
-  const schema: object = { selfRequired: false, description };
-  return applyDecorators(
-    ApiProperty(schema),
-    ValidateIf((_, value) => value !== undefined),
-  );
+  return (dto, name) => {
+    // An object's schema lists its members under `required`, so `selfRequired` speaks for the field.
+    const { required = false } = Reflect.getMetadata(
+      DECORATORS.API_MODEL_PROPERTIES,
+      dto,
+      name,
+    ) as {
+      required?: string[];
+    };
+    ApiProperty({ required, selfRequired: false, description } as object)(dto, name);
+    ValidateIf((_, value) => value !== undefined)(dto, name);
+  };
 }
 
 export function Described(description: string): PropertyDecorator {

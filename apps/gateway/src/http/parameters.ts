@@ -11,11 +11,11 @@ const MAX_KEY_LENGTH = 255;
 export class NoFields {}
 
 export class PageQuery {
-  @Optional(`${DEFAULT_PAGE_ITEMS} by default.`)
+  @Optional(`The default is ${DEFAULT_PAGE_ITEMS}.`)
   @Integer(1, MAX_PAGE_ITEMS)
   limit?: number;
 
-  @Optional('The `nextCursor` of the page before.')
+  @Optional('Give the `nextCursor` of the page before.')
   @Text()
   cursor?: string;
 

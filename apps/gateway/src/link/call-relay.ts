@@ -14,9 +14,8 @@ import { ConfirmCall, RecheckCall, RecordResult, addressOf, type Drafts } from '
 import type { LinkRouter } from './link-router';
 import type { LinkSocket } from './link-socket';
 
-/** Holds what this link knows about an open call. */
-interface Relayed {
-  /** True while the device has the call, from this link or an earlier one, and has not answered. */
+interface OpenCall {
+  /** The device has the call, from this link or an earlier one, and has not answered. */
   isHeld: boolean;
   isSent: boolean;
   readonly settlement: Subscription;
@@ -24,10 +23,10 @@ interface Relayed {
 
 /** Carries calls to the device of one link, and their results back. Each call is sent at most once. */
 export class CallRelay {
-  private readonly calls = new Map<string, Relayed>();
+  private readonly calls = new Map<string, OpenCall>();
   /** The device may answer these, even if the log has lost them to an erasure or a restore. */
   private readonly ended = new Set<string>();
-  private readonly clearing = new KeyedMutex();
+  private readonly mutex = new KeyedMutex();
 
   constructor(
     private readonly device: Credential,
@@ -39,7 +38,7 @@ export class CallRelay {
   ) {}
 
   dispatched(callId: string): Promise<void> {
-    return this.clearing.run(callId, async () => {
+    return this.mutex.run(callId, async () => {
       const call = this.watch(callId);
       if (!call || call.isSent) return;
       const frame = await this.commands.execute(
@@ -100,7 +99,7 @@ export class CallRelay {
     for (const callId of this.calls.keys()) this.forget(callId);
   }
 
-  private watch(callId: string): Relayed | undefined {
+  private watch(callId: string): OpenCall | undefined {
     if (!this.calls.has(callId) && !this.socket.closed.aborted) {
       const settlement = this.router.settlementOf(callId).subscribe(() => {
         this.settled(callId);

@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { CommandBus } from '@nestjs/cqrs';
-import { distinctUntilChanged, map, skip, startWith } from 'rxjs';
+import { distinctUntilChanged, map, skip, startWith, type Observable } from 'rxjs';
 import {
   CloseCode,
   Invalid,
@@ -127,41 +127,24 @@ export class DeviceLinks {
     const subscription = this.router.dispatchedTo(device.id).subscribe((callId) => {
       relay.dispatched(callId).catch(socket.fail);
     });
-    subscription.add(
-      this.grants.watch(device).subscribe({
-        next: ({ revoked }) => {
-          if (revoked) socket.close(CloseCode.revoked, 'This device has been revoked.');
-        },
-        error: socket.fail,
-      }),
+    const watch = <Item>(items: Observable<Item>, next: (item: Item) => void): void => {
+      subscription.add(items.subscribe({ next, error: socket.fail }));
+    };
+    watch(this.grants.watch(device), ({ revoked }) => {
+      if (revoked) socket.close(CloseCode.revoked, 'This device has been revoked.');
+    });
+    watch(this.following.events(streamOf(devices, device.id), epoch + 1), (envelope) => {
+      closeIfEnded(socket, epoch, devices.events.read(envelope));
+    });
+    const changedTerms = this.following.state(devices, device.id).pipe(
+      map(({ state }) => state && offlineDigestOf(state.offline, state.scopes)),
+      startWith(undefined),
+      distinctUntilChanged(),
+      skip(1),
     );
-    subscription.add(
-      this.following
-        .events(streamOf(devices, device.id), epoch + 1)
-        .pipe(map(devices.events.read))
-        .subscribe({
-          next: (event) => {
-            closeIfEnded(socket, epoch, event);
-          },
-          error: socket.fail,
-        }),
-    );
-    subscription.add(
-      this.following
-        .state(devices, device.id)
-        .pipe(
-          map(({ state }) => state && offlineDigestOf(state.offline, state.scopes)),
-          startWith(undefined),
-          distinctUntilChanged(),
-          skip(1),
-        )
-        .subscribe({
-          next: () => {
-            socket.send({ type: 'delegation' });
-          },
-          error: socket.fail,
-        }),
-    );
+    watch(changedTerms, () => {
+      socket.send({ type: 'delegation' });
+    });
     socket.closed.addEventListener('abort', () => {
       subscription.unsubscribe();
       relay.close();
@@ -175,8 +158,7 @@ export class DeviceLinks {
     relay: CallRelay,
     unsettled: readonly string[] = [],
   ): Promise<void> {
-    // These calls are watched before the open calls are read, so that none is settled unseen in
-    // between.
+    // We watch these calls before reading the open ones, so that none is settled unseen.
     for (const callId of unsettled) relay.held(callId);
     const open = new Set(await this.openCalls.of(deviceId));
     for (const callId of unsettled) if (!open.has(callId)) relay.settled(callId);
@@ -184,9 +166,7 @@ export class DeviceLinks {
     for (const callId of await this.openCalls.unconfirmedOf(deviceId)) relay.settled(callId);
   }
 
-  /**
-   * Retries through an outage, because no other node marks the device offline while this one lives.
-   */
+  /** Retries through an outage, since no other node detaches the links of a live one. */
   private async detach(detachment: DetachDevice, stopping: AbortSignal): Promise<void> {
     for (let attempt = 0; ; attempt += 1) {
       try {

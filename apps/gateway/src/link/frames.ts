@@ -4,10 +4,7 @@ import { UnacceptableJson, parseJson } from '#libs/platform/json';
 /** A close frame has room for this many bytes of reason. */
 const REASON_BYTES = 123;
 
-/**
- * A parsed value takes far more memory than its text. A valid output or hello of 1 MiB stays below
- * this count.
- */
+/** A parsed value takes far more memory than its text. A valid frame has fewer than this. */
 const MAX_VALUES = 530_000;
 
 /** The first frame must be a hello, so nobody without a token has a larger one parsed. */
@@ -30,9 +27,7 @@ export function parseFrame(data: Buffer, isBinary: boolean, isFirst: boolean): D
   return parsed.data;
 }
 
-/**
- * Cuts the text between characters, since a reason that is not valid UTF-8 fails the whole close.
- */
+/** Cuts between characters, since a reason that is not valid UTF-8 fails the whole close. */
 export function closeReason(text: string): Buffer {
   const reason = Buffer.alloc(REASON_BYTES);
   return reason.subarray(0, reason.write(text));

@@ -17,10 +17,7 @@ import { closeReason, parseFrame } from './frames';
 const MAX_PENDING_FRAMES = 64;
 const MAX_PENDING_BYTES = 4 * 1024 * 1024;
 
-/**
- * Sends and receives a link's frames, checks that it is alive, and closes it with a code on any
- * failure.
- */
+/** Carries a link's frames, checks that it is alive, and closes it with a code on any failure. */
 export class LinkSocket {
   private readonly closing = new AbortController();
   /** Aborts as soon as either side closes, without waiting for the closing handshake. */

@@ -37,8 +37,8 @@ export class Metrics {
       'Age of the oldest event that a projection has yet to take.',
       ['projection'],
       async (gauge) => {
-        for (const { name, lagSeconds: seconds } of await projections.status())
-          gauge.set({ projection: name }, seconds);
+        for (const { name, lagSeconds } of await projections.status())
+          gauge.set({ projection: name }, lagSeconds);
       },
     );
     this.gauge(

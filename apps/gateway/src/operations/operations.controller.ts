@@ -28,7 +28,7 @@ export class OperationsController {
   checkLive(@Res({ passthrough: true }) reply: FastifyReply) {
     // This header lets `doctor` tell whether an address leads to its own deployment.
     reply.header('throughline-log', this.store.fingerprint);
-    return { status: 'ok' };
+    return { status: 'ok' } as const;
   }
 
   @Get('health/ready')
@@ -41,7 +41,7 @@ export class OperationsController {
       this.reader.assertReady(READ_MODELS, READY_WITHIN_MS),
     );
     if (!inTime) throw new Unavailable('A store is not answering.');
-    return { status: 'ok' };
+    return { status: 'ok' } as const;
   }
 
   @Get('metrics')

@@ -24,11 +24,11 @@ import { PageQuery } from '../http/parameters';
 const limit = z.int().min(1).max(100_000).optional();
 
 class NewAgent {
-  @Optional('`model` by default. A `worker` is a program of your own.')
+  @Optional('The default is `model`. A `worker` is a program of your own.')
   @OneOf(ENGINES)
   engine?: AgentRequest['engine'];
 
-  @Optional('`<provider>/<id>`. By default, what `THROUGHLINE_MODEL` names now.')
+  @Optional('Write `<provider>/<id>`. The default is the current `THROUGHLINE_MODEL`.')
   @Text()
   model?: string;
 
@@ -36,11 +36,11 @@ class NewAgent {
   @Text({ maxLength: 200_000 })
   instructions?: string;
 
-  @Optional('The tools that it enables, with `*` for anything. All by default.')
+  @Optional('It enables these tools, or by default all. `*` matches anything.')
   @Conforms(z.array(matchablePattern).max(256))
   tools?: string[];
 
-  @Optional("The policy's by default.")
+  @Optional('The policy gives the default.')
   @Conforms(
     z.strictObject({
       level: clearance.shape.level,
@@ -55,21 +55,21 @@ class NewAgent {
   @Texts({ format: { pattern: AGENT_NAME, name: "an agent's name" }, maxItems: 64 })
   delegates?: string[];
 
-  @Optional('Applies to sessions that do not set their own.')
+  @Optional('A session may override this.')
   @OneOf(MODES)
   mode?: Mode;
 
-  @Optional('Applies to sessions that do not set their own.')
+  @Optional('A session may override this.')
   @OneOf(OFFLINE_CHOICES)
   onDeviceOffline?: OfflineChoice;
 
-  @Optional("The deployment's by default.")
+  @Optional('The deployment gives the default.')
   @Conforms(z.strictObject({ stepsPerRun: limit, toolCallsPerRun: limit }))
   limits?: AgentRequest['limits'];
 }
 
 class VersionQuery {
-  @Optional('The latest by default.')
+  @Optional('The default is the latest.')
   @Integer(1, 2 ** 31 - 1)
   version?: number;
 }

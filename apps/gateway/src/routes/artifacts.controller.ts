@@ -26,11 +26,11 @@ class UploadQuery {
   @Text()
   sessionId?: string;
 
-  @Optional('Names a call that this device is running, in place of `sessionId`.')
+  @Optional('A device may name its running call in place of `sessionId`.')
   @Text()
   callId?: string;
 
-  @Optional('`EXTERNAL_UNTRUSTED` by default, which taints a session that it is attached to.')
+  @Optional('The default, `EXTERNAL_UNTRUSTED`, taints a session that it is attached to.')
   @OneOf(SENDER_TRUSTS)
   trust?: Trust;
 

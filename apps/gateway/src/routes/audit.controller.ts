@@ -63,7 +63,7 @@ export class AuditController {
 
   @Get('feed')
   @Needs('auditor')
-  @ApiHeader({ name: 'last-event-id', required: false, description: 'Overrides `cursor`.' })
+  @ApiHeader({ name: 'last-event-id', required: false, description: 'This overrides `cursor`.' })
   @Responds(
     200,
     'text/event-stream',

@@ -25,12 +25,12 @@ const instant = z.iso.datetime({
 const Streams = (): PropertyDecorator =>
   FilterField(
     some(STREAM_NAME.source.slice(1, -1), 'names of streams'),
-    'Comma-separated. Only these streams, and those of `streamsOf`.',
+    'Select these comma-separated streams, and those of `streamsOf`.',
   );
 const StreamsOf = (): PropertyDecorator =>
   FilterField(
     some(ID_PATTERN, 'ids'),
-    "Comma-separated. Only these principals' streams, and `streams`.",
+    'Select the streams of these comma-separated principals, and `streams`.',
   );
 
 export class SelectionQuery {
@@ -48,29 +48,29 @@ export function selectionIn({ streams, streamsOf }: SelectionQuery): Filter['sel
 }
 
 export class AuditQuery extends PageQuery {
-  @FilterField(id, 'Events in the streams of this principal.')
+  @FilterField(id, "Select this principal's streams.")
   principalId?: string;
 
-  @FilterField(id, "Events in this session's stream.")
+  @FilterField(id, "Select this session's stream.")
   sessionId?: string;
 
   @FilterField(
     id,
-    "This device's own events, those that it wrote, and the approvals asked and the calls sent for it.",
+    "Select this device's own events, those that it wrote, and the approvals asked and the calls sent for it.",
   )
   deviceId?: string;
 
   @FilterField(
     some('[a-z_.]{1,64}\\*?', 'types such as run.failed or tool.*'),
-    'Comma-separated. A type may end in `*`.',
+    'Separate types by commas. Each may end in `*`.',
   )
   type?: string;
 
-  @Optional('At or after this instant.')
+  @Optional('Select events at or after this instant.')
   @Conforms(instant)
   since?: string;
 
-  @Optional('At or before this instant.')
+  @Optional('Select events at or before this instant.')
   @Conforms(instant)
   until?: string;
 
@@ -101,11 +101,11 @@ export class FeedQuery extends AuditQuery {
 }
 
 export class PastQuery {
-  @Optional('Right after this event of its stream.')
+  @Optional('Get the state right after this event of its stream.')
   @Integer(0, 2 ** 31 - 1)
   revision?: number;
 
-  @Optional('At this instant. With neither, it is now.')
+  @Optional('Get the state at this instant. The default is now.')
   @Conforms(instant)
   at?: string;
 

@@ -7,19 +7,19 @@ import { Conforms, Decimal, Described, Integer, Optional, Text } from '../http/f
 const tokens = z.int().min(0).max(1_000_000_000);
 
 export class Waiting {
-  @Optional('How long the answer may be held back. 0 by default.')
+  @Optional('The answer may be held back this long. The default is 0.')
   @Decimal(0, 25)
   waitSeconds?: number;
 }
 
 export class ClaimTerms extends Waiting {
-  @Optional('How long the claim lasts unless it is renewed. 15 by default.')
+  @Optional('The claim lasts this long unless it is renewed. The default is 15.')
   @Integer(1, 600)
   leaseSeconds?: number;
 }
 
 export class NewDraft {
-  @Described("Where `text` begins in the step's text, in UTF-16 units.")
+  @Described("`text` begins here in the step's text, in UTF-16 units.")
   @Integer(0, MAX_BODY_BYTES)
   offset!: number;
 
@@ -28,7 +28,7 @@ export class NewDraft {
 }
 
 export class NewStep {
-  @Optional('The whole text, which replaces the drafts.')
+  @Optional('The whole text replaces the drafts.')
   @Text()
   text?: string;
 
@@ -43,11 +43,11 @@ export class NewStep {
   )
   calls?: { tool: string; arguments?: JsonObject }[];
 
-  @Optional('A question: short for a last call of `conversation.ask_user`.')
+  @Optional('This question stands for a last call of `conversation.ask_user`.')
   @Text({ minLength: 1 })
   ask?: string;
 
-  @Optional('For the ledger. Without `cost`, the configured price of `model` counts.')
+  @Optional('The ledger records this. Without `cost`, the configured price of `model` counts.')
   @Conforms(
     z
       .strictObject({

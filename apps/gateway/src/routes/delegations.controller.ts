@@ -42,15 +42,15 @@ import { NoFields } from '../http/parameters';
 const MAX_TTL_SECONDS = 30 * 24 * 60 * 60;
 
 class NewDelegationTerms {
-  @Optional('`default` by default.')
+  @Optional('The default agent is `default`.')
   @Text({ maxLength: 64 })
   agent?: string;
 
-  @Optional('72 hours by default.')
+  @Optional('The default is 72 hours.')
   @Integer(1, MAX_TTL_SECONDS)
   ttlSeconds?: number;
 
-  @Optional('Whether a person at the device may approve. True by default.')
+  @Optional('A person at the device may approve, unless this is false.')
   @Flag()
   approvals?: boolean;
 }
@@ -83,15 +83,15 @@ class TrailPart {
   @Name()
   name!: string;
 
-  @Described('How many entries the whole trail has.')
+  @Described('The whole trail has this many entries.')
   @Integer(1, Number.MAX_SAFE_INTEGER)
   total!: number;
 
-  @Described('How many entries come before these.')
+  @Described('This many entries come before these.')
   @Integer(0, Number.MAX_SAFE_INTEGER)
   from!: number;
 
-  @Described('The text of each entry.')
+  @Described('Each entry is sent as its text.')
   @Texts({ maxItems: 1000 })
   entries!: string[];
 }

@@ -13,7 +13,7 @@ export class NewDevice {
   @Scopes()
   scopes!: Scope[];
 
-  @Optional('Whether it may manage devices. Only an owner can give that.')
+  @Optional('A manager may manage devices. Only an owner can make one.')
   @Flag()
   manager?: boolean;
 
@@ -21,7 +21,7 @@ export class NewDevice {
   @SomeOf(ROLES)
   roles?: Role[];
 
-  @Optional('Whether other people use it too. It then sees only the conversations opened on it.')
+  @Optional('Other people use a shared device too, so it sees only the conversations opened on it.')
   @Flag()
   shared?: boolean;
 

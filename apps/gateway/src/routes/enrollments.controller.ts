@@ -42,7 +42,7 @@ export class EnrollmentsController {
 
   @Post('redeem')
   @Public()
-  @Idempotent('A random secret. A repeat with the same code and key gets the same token.')
+  @Idempotent('Use a random secret. A repeat with the same code and key gets the same token.')
   @Responds(201, IssuedDevice, "Trade a code for a device's token, once")
   redeemEnrollment(
     @Body() { code }: Redemption,

@@ -28,7 +28,7 @@ export class FrontEndsController {
   @Responds(
     200,
     'text/event-stream',
-    "Speak AG-UI; the query has the settings for a new thread's session",
+    "Run a thread by AG-UI; the query configures a new thread's session",
   )
   runAgent(
     @Authenticated() caller: Caller,

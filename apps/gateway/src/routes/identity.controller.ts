@@ -45,7 +45,7 @@ export class IdentityController {
   getMe(@Authenticated() { credential, roles, manager, scopes, sharedSince }: Caller) {
     const self =
       credential.kind === 'device' ? { deviceId: credential.id } : { keyId: credential.id };
-    const shared = sharedSince === undefined ? undefined : true;
+    const shared = sharedSince === undefined ? undefined : (true as const);
     return { principalId: credential.principalId, ...self, roles, manager, shared, scopes };
   }
 

@@ -6,7 +6,7 @@ export class NewPrincipal {
   @Name()
   name!: string;
 
-  @Optional('By default all, but for those of MCP servers.')
+  @Optional('The default is all scopes except those of MCP servers.')
   @Scopes()
   scopes?: Scope[];
 }
@@ -23,11 +23,11 @@ export class NewKey {
   @SomeOf(ROLES, 1)
   roles!: Role[];
 
-  @Optional("The caller's own by default.")
+  @Optional("The default is the caller's own.")
   @Text()
   principalId?: string;
 
-  @Optional("The agent that a `worker` key serves. By default, the one with the key's name.")
+  @Optional("A `worker` key serves this agent. The default is the key's name.")
   @Text()
   agent?: string;
 }
@@ -41,15 +41,15 @@ export class Revocation {
 }
 
 export class Recovery {
-  @Described('A random value. Each is accepted once.')
+  @Described('Each random value is accepted once.')
   @Text({ minLength: 1, maxLength: 200 })
   nonce!: string;
 
-  @Described('The present time, in RFC 3339.')
+  @Described('Give the present time, in RFC 3339.')
   @Text({ maxLength: 40 })
   at!: string;
 
-  @Described('Hex HMAC-SHA-256 of `recovery\\n<nonce>\\n<at>` under the deployment key.')
+  @Described('Give the hex HMAC-SHA-256 of `recovery\\n<nonce>\\n<at>` under the deployment key.')
   @Text({ maxLength: 200 })
   proof!: string;
 }

@@ -33,11 +33,13 @@ const DEFAULT_PASSAGES = 10;
 const ABOUT_TRUST = 'The default is `USER`. A memory with a lower label is never recalled unasked.';
 
 class NewMemory {
-  @Described(`Up to ${MAX_MEMORY_LENGTH} characters, unless it is a document.`)
+  @Described(`A note may have ${MAX_MEMORY_LENGTH} characters, and a document more.`)
   @Text()
   text!: string;
 
-  @Optional('Makes it a document, which is searched by passage. Of HTML, only the text is kept.')
+  @Optional(
+    'A title makes it a document, which is searched by passage. Of HTML, only the text is kept.',
+  )
   @Text({ minLength: 1, maxLength: 255 })
   title?: string;
 
@@ -47,11 +49,10 @@ class NewMemory {
 }
 
 class FileQuery {
-  @Described('The name of the file.')
   @Text({ minLength: 1, maxLength: 255 })
   name!: string;
 
-  @Optional('By default, its name.')
+  @Optional('The default is the name of the file.')
   @Text({ minLength: 1, maxLength: 255 })
   title?: string;
 
@@ -65,7 +66,7 @@ class SearchQuery {
   @Text({ minLength: 1, maxLength: 2000 })
   query!: string;
 
-  @Optional(`${DEFAULT_PASSAGES} by default.`)
+  @Optional(`The default is ${DEFAULT_PASSAGES}.`)
   @Integer(1, 50)
   limit?: number;
 }

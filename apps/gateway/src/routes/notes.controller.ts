@@ -11,21 +11,21 @@ import { IdempotencyKey, Idempotent } from '../http/parameters';
 import { NewMessage } from './sessions.dto';
 
 class NewNote extends NewMessage {
-  @Optional('Makes it a message in this session.')
+  @Optional('The note becomes a message in this session.')
   @Text()
   sessionId?: string;
 
   @Optional(
-    'Makes it a notification for this device. With neither id it is one for all. Both need `session.write`.',
+    'The note notifies this device, or with neither id all devices. Both need `session.write`.',
   )
   @Text()
   deviceId?: string;
 
-  @Optional('The program that sends it.')
+  @Optional('This program sends the note.')
   @Conforms(via)
   via?: Via;
 
-  @Optional('The id of whatever caused the note. By default, the id of this request.')
+  @Optional("This names the cause of the note. The default is the request's id.")
   @Text({ format: { pattern: /^[\w:.-]{1,128}$/, name: 'an id' } })
   causationId?: string;
 }

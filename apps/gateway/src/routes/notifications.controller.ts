@@ -33,25 +33,23 @@ class NewPush {
   @OneOf(PUSH_TRANSPORTS)
   transport!: PushTransport;
 
-  @Optional("For `ntfy`, the topic's URL. For `webhook`, where to post.")
+  @Optional("`ntfy` needs the topic's URL, and `webhook` the URL to post to.")
   @Text()
   url?: string;
 
-  @Optional(
-    "For `apns` and `fcm`, the device's token. For `ntfy`, an access token, if it needs one.",
-  )
+  @Optional("`apns` and `fcm` need the device's token. `ntfy` may need an access token.")
   @Text()
   token?: string;
 
-  @Optional('For `webhook`. Without it, one is made and answered.')
+  @Optional('A `webhook` without a secret gets a new one in the answer.')
   @Text()
   secret?: string;
 
-  @Optional("For `webpush`: the browser's `PushSubscription`, as JSON.")
+  @Optional("`webpush` needs the browser's `PushSubscription`, as JSON.")
   @Conforms(subscription)
   subscription?: object;
 
-  @Optional("For `apns`: whether the token is of Apple's sandbox.")
+  @Optional("Set this if an `apns` token is for Apple's sandbox.")
   @Flag()
   sandbox?: boolean;
 }

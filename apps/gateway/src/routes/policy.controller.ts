@@ -17,7 +17,7 @@ class SupposedCall {
   @AnyObject()
   arguments?: JsonObject;
 
-  @Optional('Supplies the agent, mode and taint that are left out.')
+  @Optional('This session supplies the agent, mode and taint that are left out.')
   @Text()
   sessionId?: string;
 

@@ -14,7 +14,7 @@ import { EventStreams } from '../streaming/event-streams';
 const Projections = listOf(ProjectionView);
 
 class WhichProjection {
-  @Optional('All by default.')
+  @Optional('The default is all projections.')
   @Text()
   name?: string;
 }

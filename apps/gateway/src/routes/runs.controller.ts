@@ -21,7 +21,7 @@ class Answer {
 }
 
 class Wait {
-  @Optional("The `callId` of the run's suspension. With it, a repeat cannot end a later wait.")
+  @Optional("Name the call of the run's suspension, so that a repeat cannot end a later wait.")
   @Text()
   callId?: string;
 }

@@ -17,27 +17,27 @@ import { IdempotencyKey, Idempotent, NoFields, PageQuery } from '../http/paramet
 import { SessionOptions } from './sessions.dto';
 
 class NewSchedule extends SessionOptions {
-  @Described('The message with which each occurrence begins a session.')
+  @Described('Each occurrence begins a session with this message.')
   @Text()
   prompt!: string;
 
-  @Optional('By default, the beginning of the prompt.')
+  @Optional('The default is the beginning of the prompt.')
   @Text({ minLength: 1, maxLength: 200 })
   title?: string;
 
-  @Optional('To fire once: a date and time in ISO 8601, with an offset or a `timeZone`.')
+  @Optional('To fire once, give a date and time in ISO 8601, with an offset or a `timeZone`.')
   @Text({ maxLength: 64 })
   at?: string;
 
-  @Optional('To repeat: minute, hour, day, month and weekday, or seconds before those.')
+  @Optional('To repeat, give minute, hour, day, month and weekday, or seconds before those.')
   @Text({ maxLength: 200 })
   cron?: string;
 
-  @Optional('An IANA name. For `cron` it is `UTC` by default.')
+  @Optional('Give an IANA name. For `cron` the default is `UTC`.')
   @Text({ maxLength: 64 })
   timeZone?: string;
 
-  @Optional('The trust label of the prompt. `USER` by default.')
+  @Optional('This labels the prompt. The default is `USER`.')
   @OneOf(SENDER_TRUSTS)
   trust?: Trust;
 }

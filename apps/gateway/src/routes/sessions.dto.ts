@@ -14,26 +14,26 @@ import { Conforms, OneOf, Optional, Text, Texts } from '../http/fields';
 import { PageQuery } from '../http/parameters';
 
 export class SessionOptions {
-  @Optional('`default` by default.')
+  @Optional('The default agent is `default`.')
   @Text({ maxLength: 64 })
   agent?: string;
 
-  @Optional("The agent's by default, or else `ask`.")
+  @Optional("The default is the agent's, or else `ask`.")
   @OneOf(MODES)
   mode?: Mode;
 
-  @Optional("The agent's by default, or else `wait`.")
+  @Optional("The default is the agent's, or else `wait`.")
   @OneOf(OFFLINE_CHOICES)
   onDeviceOffline?: OfflineChoice;
 }
 
 export class NewSession extends SessionOptions {
-  @Optional('By default, the beginning of the first message.')
+  @Optional('The default is the beginning of the first message.')
   @Text({ maxLength: 1000 })
   title?: string;
 
   @Optional(
-    "The program that opens it for a request of its own. That keeps it out of the person's list.",
+    "A program names itself here if the session serves its own request. That keeps it out of the person's list.",
   )
   @Conforms(via)
   via?: Via;
@@ -53,18 +53,16 @@ export class NewMessage {
   @Text()
   content!: string;
 
-  @Optional('`USER` by default. A lower label taints the session.')
+  @Optional('The default is `USER`. A lower label taints the session.')
   @OneOf(SENDER_TRUSTS)
   trust?: Trust;
 
-  @Optional('Ids of artifacts. Attaching needs the scope `artifact.read`.')
+  @Optional('Attaching artifacts by their ids needs the scope `artifact.read`.')
   @Texts({ maxItems: MAX_ATTACHMENTS })
   attachments?: string[];
 
   @IsTimeZone({ message: '$property must be an IANA time zone, such as Europe/Berlin.' })
-  @Optional(
-    "The sender's IANA time zone, for the model and its schedules. By default, the server's.",
-  )
+  @Optional("The model and its schedules use this IANA time zone. The default is the server's.")
   @Text({ maxLength: 64 })
   timeZone?: string;
 }

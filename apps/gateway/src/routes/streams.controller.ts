@@ -2,7 +2,7 @@ import { Controller, Get, Headers, Param, Query, Res } from '@nestjs/common';
 import { ApiHeader, ApiTags } from '@nestjs/swagger';
 import type { FastifyReply } from 'fastify';
 import {
-  Subscription,
+  Observable,
   concatMap,
   filter,
   map,
@@ -11,17 +11,16 @@ import {
   startWith,
   takeUntil,
   takeWhile,
-  using,
   withLatestFrom,
 } from 'rxjs';
-import { Invalid, type Draft } from '#libs/contracts';
+import { Invalid, type Change, type Draft } from '#libs/contracts';
 import { LiveFeed, type Envelope } from '#libs/eventing';
 import { Grants, type Caller, type Grant } from '#libs/identity';
 import { Watchers } from '#libs/sessions';
 import { Authenticated, ForSharedDevices, Needs } from '../http/access';
 import { Integer, Optional } from '../http/fields';
 import { Responds } from '../http/openapi';
-import { changesIn, type Change } from '../streaming/changes';
+import { changesIn } from '../streaming/changes';
 import type { Frame } from '../streaming/event-stream';
 import { EventStreams } from '../streaming/event-streams';
 import { SessionFollower } from '../streaming/session-follower';
@@ -94,15 +93,13 @@ export class StreamsController {
     // This stream announces the session that holds a note, so the note counts as seen.
     const seesNotes = caller.scopes.includes('session.read') && caller.sharedSince === undefined;
     const watched = seesNotes ? [id, principalId] : [];
-    return this.streams.serve(reply, () =>
-      using(
-        () => {
-          const watches = new Subscription();
-          for (const it of watched) watches.add(this.watchers.watch(it));
-          return watches;
-        },
-        () => changes,
-      ),
+    return this.streams.serve(
+      reply,
+      () =>
+        new Observable<Frame>((frames) => {
+          for (const it of watched) frames.add(this.watchers.watch(it));
+          return changes.subscribe(frames);
+        }),
     );
   }
 

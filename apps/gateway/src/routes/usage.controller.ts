@@ -27,15 +27,15 @@ const dimensions = {
 };
 
 class UsageQuery extends PageQuery {
-  @Optional('Comma-separated. All by default; with none, one total.')
+  @Optional('Separate them by commas. The default is all, and none gives one total.')
   @Text({ format: dimensions })
   by?: string;
 
-  @Optional('The first day, in UTC.')
+  @Optional('The sums begin on this day, in UTC.')
   @Conforms(day)
   from?: string;
 
-  @Optional('The last day.')
+  @Optional('The sums end with this day.')
   @Conforms(day)
   to?: string;
 

@@ -1,15 +1,10 @@
-import type { Scope } from '#libs/contracts';
+import type { Change, Scope } from '#libs/contracts';
 import type { Envelope } from '#libs/eventing';
 import { artifacts } from '#libs/features/artifacts';
 import { memories } from '#libs/features/memory';
 import { schedules } from '#libs/features/schedules';
 import { devices, senders, type Grant } from '#libs/identity';
 import { sessionEvents, sessionIdOf } from '#libs/sessions';
-
-export interface Change {
-  readonly kind: 'session' | 'approval' | 'device' | 'memory' | 'artifact' | 'schedule';
-  readonly id: string;
-}
 
 const SCOPE_TO_SEE: Record<Change['kind'], Scope> = {
   session: 'session.read',
@@ -25,24 +20,18 @@ export function changesIn(envelope: Envelope, { credential, scopes }: Grant): Ch
   if (envelope.type === 'principal.scopes_changed' && credential.kind === 'device')
     return [{ kind: 'device', id: credential.id }];
   const changes: Change[] = [];
-  const inSession = sessionEvents.read(envelope);
-  if (inSession) changes.push({ kind: 'session', id: sessionIdOf(inSession) });
-  if (
-    inSession?.type === 'approval.requested' ||
-    inSession?.type === 'approval.resolved' ||
-    inSession?.type === 'approval.voided'
-  ) {
-    changes.push({ kind: 'approval', id: inSession.data.approvalId });
-  }
-  const kept = {
-    memory: memories.events.read(envelope)?.data.memoryId,
-    artifact: artifacts.events.read(envelope)?.data.artifactId,
-    schedule: schedules.events.read(envelope)?.data.scheduleId,
+  const add = (kind: Change['kind'], id: string | null | undefined): void => {
+    if (id) changes.push({ kind, id });
   };
-  for (const [kind, id] of Object.entries(kept))
-    if (id) changes.push({ kind: kind as keyof typeof kept, id });
+  const event = sessionEvents.read(envelope);
+  add('session', event && sessionIdOf(event));
+  if (event?.type.startsWith('approval.') && 'approvalId' in event.data)
+    add('approval', event.data.approvalId);
+  add('memory', memories.events.read(envelope)?.data.memoryId);
+  add('artifact', artifacts.events.read(envelope)?.data.artifactId);
+  add('schedule', schedules.events.read(envelope)?.data.scheduleId);
   const onDevice = devices.events.read(envelope) ?? senders.events.read(envelope);
-  if (onDevice) changes.push({ kind: 'device', id: onDevice.data.deviceId });
+  add('device', onDevice?.data.deviceId);
   // A device hears of its own scopes, even if it has just lost the one to see devices.
   if (onDevice?.type === 'device.scopes_changed' && onDevice.data.deviceId === credential.id)
     return changes;

@@ -13,10 +13,7 @@ export interface Frame {
   readonly data: unknown;
 }
 
-/**
- * Writes one response of server-sent events. A reader that falls behind is dropped, and resumes by
- * id.
- */
+/** Writes one response of server-sent events. A slow reader is dropped, and resumes by id. */
 export class EventStream {
   private readonly drained = new Wakeup();
 

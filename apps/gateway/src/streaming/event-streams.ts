@@ -11,10 +11,7 @@ import { callerOf } from '../http/access';
 import { Quotas } from '../quotas';
 import { EventStream, type Frame } from './event-stream';
 
-/**
- * Tracks this node's event streams and long polls, so that they count towards a quota and end with
- * the node.
- */
+/** Counts event streams and long polls towards a quota, and ends them when the node stops. */
 @Injectable()
 export class EventStreams {
   private readonly open = new Set<EventStream>();
