@@ -1,6 +1,7 @@
 export default {
   roots: ['apps', 'libs', 'projections', 'test'],
   testRegex: '\\.spec\\.ts$',
+  testEnvironment: './test/support/environment.mjs',
   testEnvironmentOptions: {
     customExportConditions: ['throughline-source', 'node'],
     // The EventStoreDB client keeps its message types in a global.

@@ -11,13 +11,8 @@ import type { Log } from '#libs/platform/logging';
 import type { Sql } from './database/database';
 import type { Actor } from './store/envelope';
 
-const LEASE_SECONDS = 5;
-const RENEW_MS = 1500;
-const RETRY_MS = 500;
-/** A lease has this much time left when its renewal falls due. */
-const MARGIN_MS = LEASE_SECONDS * 1000 - RENEW_MS;
 const GUEST = 'guest:';
-
+const LONGEST_NODE_SECONDS = 5;
 const LONGEST_GUEST_SECONDS = 600;
 
 /**
@@ -25,7 +20,7 @@ const LONGEST_GUEST_SECONDS = 600;
  * or a holder that died then would keep its work for as long as the clock was wrong.
  */
 const IN_FORCE = `lease.expires_at between now() and now() + 2 * make_interval(secs =>
-  case when starts_with(lease.holder, '${GUEST}') then ${LONGEST_GUEST_SECONDS} else ${LEASE_SECONDS} end)`;
+  case when starts_with(lease.holder, '${GUEST}') then ${LONGEST_GUEST_SECONDS} else ${LONGEST_NODE_SECONDS} end)`;
 
 /** This subquery selects the ids of the nodes whose lease is in force. */
 export const LIVE_NODES = `
@@ -41,6 +36,11 @@ export const LIVE_NODES = `
 export class Leases {
   readonly nodeId = randomBytes(8).toString('hex');
   readonly actor: Actor = { kind: 'worker', id: this.nodeId };
+  /** Workers look for due work this often. */
+  readonly tickMs: number;
+  private readonly renewMs: number;
+  /** A lease has this much time left when its renewal falls due. */
+  private readonly marginMs: number;
   private readonly heartbeat: Background;
   private readonly kept = new Set<string>();
   private readonly renewals = new SharedChecks<{ name: string }[]>();
@@ -50,7 +50,11 @@ export class Leases {
   constructor(
     private readonly sql: Sql,
     private readonly log: Log,
+    private readonly seconds = LONGEST_NODE_SECONDS,
   ) {
+    this.tickMs = seconds * 200;
+    this.renewMs = seconds * 300;
+    this.marginMs = seconds * 1000 - this.renewMs;
     this.heartbeat = new Background(log.failure('could not renew the lease of this node'));
   }
 
@@ -59,7 +63,7 @@ export class Leases {
     await this.acquire(`node:${this.nodeId}`);
     this.renewedAt = performance.now();
     this.heartbeat.repeat(async (signal) => {
-      await pause(untilBeat(RENEW_MS), signal);
+      await pause(untilBeat(this.renewMs), signal);
       await this.acquire(`node:${this.nodeId}`);
       if (this.hasLapsed) this.backAt = performance.now();
       this.renewedAt = performance.now();
@@ -71,11 +75,11 @@ export class Leases {
    * gives the others the length of a lease to come back, before it takes them for dead.
    */
   get mayJudgeOthers(): boolean {
-    return !this.hasLapsed && performance.now() - this.backAt > LEASE_SECONDS * 1000;
+    return !this.hasLapsed && performance.now() - this.backAt > this.seconds * 1000;
   }
 
   private get hasLapsed(): boolean {
-    return performance.now() - this.renewedAt > MARGIN_MS;
+    return performance.now() - this.renewedAt > this.marginMs;
   }
 
   async leave(): Promise<void> {
@@ -120,7 +124,7 @@ export class Leases {
     work: (held: AbortSignal) => Promise<void>,
   ): Promise<void> {
     while (!(await this.acquire(name))) {
-      await pause(RETRY_MS, signal);
+      await pause(this.tickMs / 2, signal);
       if (signal.aborted) return;
     }
     const holding = abortScope(signal);
@@ -142,7 +146,7 @@ export class Leases {
   private async keep(name: string, signal: AbortSignal): Promise<void> {
     this.kept.add(name);
     try {
-      do await pause(untilBeat(RENEW_MS), signal);
+      do await pause(untilBeat(this.renewMs), signal);
       while (!signal.aborted && (await this.renew(name)));
     } catch (error) {
       this.log.error('could not renew a lease', error, { lease: name });
@@ -162,16 +166,16 @@ export class Leases {
         `update throughline.leases set expires_at = now() + make_interval(secs => $3)
          where holder = $1 and name = any($2)
          returning name`,
-        [this.nodeId, [...this.kept], LEASE_SECONDS],
+        [this.nodeId, [...this.kept], this.seconds],
       ),
     );
-    return (await atMost(MARGIN_MS, renewal)) && (await renewal).some((it) => it.name === name);
+    return (await atMost(this.marginMs, renewal)) && (await renewal).some((it) => it.name === name);
   }
 
   private async acquire(
     name: string,
     holder = this.nodeId,
-    seconds = LEASE_SECONDS,
+    seconds = this.seconds,
   ): Promise<boolean> {
     const rows = await this.sql.query(
       `insert into throughline.leases as lease (name, holder, expires_at)

@@ -17,6 +17,11 @@ export const limitsSection = z.strictObject({
   callTimeoutSeconds: timer(300, 'A call may take this long, unless its tool sets a timeout.'),
   linkGraceSeconds: timer(30, 'A call in flight survives the loss of its link for this time.'),
   linkPingSeconds: timer(15, 'A link is pinged this often, and dropped after one silent interval.'),
+  leaseSeconds: limit(
+    5,
+    "Other nodes take over a silent node's work after this time, and look for due work five times as often.",
+    5,
+  ),
   modelSilenceSeconds: timer(
     300,
     'An attempt fails if the model sends nothing, not even a ping, for this time.',

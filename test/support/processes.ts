@@ -8,8 +8,8 @@ import { until } from './until';
 export const ROOT = path.resolve(__dirname, '../..');
 export const BIN = path.join(ROOT, 'dist/apps/cli/src/main.js');
 
-/** Most commands under test end before V8's optimiser and its small first heap have paid off. */
-const SHORT_LIVED = ['--no-opt', '--liftoff-only', '--min-semi-space-size=16'];
+/** Most commands under test end before V8's optimiser has paid off. */
+const SHORT_LIVED = ['--no-opt', '--liftoff-only'];
 
 /** With none of the developer's own settings. */
 export function commandLine(args, env, script = BIN) {
@@ -17,14 +17,16 @@ export function commandLine(args, env, script = BIN) {
     PATH: process.env.PATH,
     HOME: process.env.TEST_SCRATCH,
     THROUGHLINE_DATA_DIR: scratchFolder(),
-    TEST_COMPILE_CACHE: path.join(process.env.TEST_SCRATCH, 'compiled'),
   };
-  const preload = script === BIN ? ['--require', path.join(__dirname, 'compile-cache.cjs')] : [];
   return {
     command: process.execPath,
-    args: [...SHORT_LIVED, ...preload, script, ...args],
+    args: [...(script === BIN ? SHORT_LIVED : []), '--min-semi-space-size=16', script, ...args],
     env: { ...base, ...env },
   };
+}
+
+export function launch({ command, args, env }, cwd = undefined) {
+  return spawn(command, args, { cwd, env });
 }
 
 /** `script` gives it a terminal, and copies both of its outputs to standard output. */
@@ -42,11 +44,10 @@ export class Throughline {
   constructor(
     args,
     env = {},
-    { cwd = undefined, script = BIN, hasTerminal = false, atEnd = cleanUp.add } = {},
+    { cwd = undefined, script = BIN, hasTerminal = false, child = undefined, atEnd = cleanUp.add } = {},
   ) {
     const plain = commandLine(args, env, script);
-    const line = hasTerminal ? inTerminal(plain) : plain;
-    this.child = spawn(line.command, line.args, { cwd, env: line.env });
+    this.child = child ?? launch(hasTerminal ? inTerminal(plain) : plain, cwd);
     this.child.stdout.setEncoding('utf8').on('data', (text) => (this.stdout += text));
     this.child.stderr.setEncoding('utf8').on('data', (text) => (this.stderr += text));
     this.child.stdin.on('error', () => undefined);
@@ -109,6 +110,5 @@ export function isRunning(pid) {
 
 /** Runs the command line on a pseudo-terminal, for what it does only when a person is there. */
 export function spawnOnTerminal(words, settings) {
-  const { command, args, env } = inTerminal(commandLine(words, settings));
-  return spawn(command, args, { env });
+  return launch(inTerminal(commandLine(words, settings)));
 }

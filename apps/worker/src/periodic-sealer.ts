@@ -9,8 +9,6 @@ import { Limits } from '#libs/settings';
 import { PendingWork } from '#projections';
 import { Retries } from './retries';
 
-const TICK_MS = 1000;
-
 /**
  * Seals the log at intervals, and finishes interrupted erasures, on the node that holds the lease.
  */
@@ -61,7 +59,7 @@ export class PeriodicSealer {
         if (!(error instanceof Unavailable)) throw error;
         this.log.error('sealing was interrupted', error);
       });
-      await pause(untilBeat(TICK_MS), signal);
+      await pause(untilBeat(this.leases.tickMs), signal);
     }
   }
 

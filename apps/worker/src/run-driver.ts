@@ -3,7 +3,7 @@ import { CommandBus } from '@nestjs/cqrs';
 import { AgentFailure } from '#libs/adapters/model';
 import type { Failure, SessionEvent } from '#libs/contracts';
 import { StaleClaim, endsClaim, isInFlight, openCalls, type Claim, type Run } from '#libs/engine';
-import { LiveFeed, isTemporary, streamOf } from '#libs/eventing';
+import { Leases, LiveFeed, isTemporary, streamOf } from '#libs/eventing';
 import { Wakeup, abortScope } from '#libs/platform/concurrency';
 import { Log } from '#libs/platform/logging';
 import {
@@ -16,8 +16,8 @@ import {
   type Claimed,
 } from '#libs/sessions';
 
-/** A call in flight is checked this often for a device that has stayed away too long. */
-const WATCH_MS = 5000;
+/** A call in flight is checked after this many ticks for a device that has stayed away too long. */
+const WATCH_TICKS = 5;
 
 const WAKING_EVENTS: readonly SessionEvent['type'][] = [
   'tool.settled',
@@ -31,6 +31,7 @@ export class RunDriver {
   constructor(
     private readonly commands: CommandBus,
     private readonly feed: LiveFeed,
+    private readonly leases: Leases,
     private readonly log: Log,
   ) {}
 
@@ -86,7 +87,7 @@ export class RunDriver {
         own.map((call) => this.commands.execute(new PerformCall(claim, call, signal))),
       );
       if (own.length === 0 && open.length > 0)
-        await wakeup.wait(seen, msUntilNextCheck(run), signal);
+        await wakeup.wait(seen, msUntilNextCheck(run, WATCH_TICKS * this.leases.tickMs), signal);
     }
   }
 
@@ -107,12 +108,12 @@ export class RunDriver {
   }
 }
 
-function msUntilNextCheck(run: Run): number {
+function msUntilNextCheck(run: Run, longestMs: number): number {
   const deadlines = run.calls
     .filter(isInFlight)
     .flatMap(({ dispatch }) => dispatch?.device?.deadline ?? []);
   return Math.min(
-    WATCH_MS,
+    longestMs,
     ...deadlines.map((deadline) => Math.max(1, Date.parse(deadline) - Date.now())),
   );
 }

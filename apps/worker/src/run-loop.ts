@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { CommandBus } from '@nestjs/cqrs';
 import type { Subscription } from 'rxjs';
-import { LiveFeed } from '#libs/eventing';
+import { Leases, LiveFeed } from '#libs/eventing';
 import { Background, KeyedMutex, atMost, pause, untilBeat } from '#libs/platform/concurrency';
 import { Log } from '#libs/platform/logging';
 import { ClaimRun, sessionEvents } from '#libs/sessions';
@@ -9,7 +9,6 @@ import { PendingWork } from '#projections';
 import { Retries } from './retries';
 import { RunDriver } from './run-driver';
 
-const SWEEP_MS = 1000;
 const MAX_RUNS = 1024;
 const DRAIN_MS = 5000;
 
@@ -31,6 +30,7 @@ export class RunLoop {
     private readonly commands: CommandBus,
     private readonly driver: RunDriver,
     private readonly feed: LiveFeed,
+    private readonly leases: Leases,
     log: Log,
   ) {
     this.sweeping = new Background(log.failure('could not look for runs'));
@@ -47,7 +47,7 @@ export class RunLoop {
       for (const { id, epoch } of await this.pendingWork.unattendedRuns(except)) {
         this.attempt(id, epoch ?? undefined);
       }
-      await pause(untilBeat(SWEEP_MS), signal);
+      await pause(untilBeat(this.leases.tickMs), signal);
     });
   }
 

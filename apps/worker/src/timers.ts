@@ -14,8 +14,6 @@ import { PendingWork, WORK_BATCH, keyOfTask, type TimerTask } from '#projections
 import { credentialEvents } from './credential-events';
 import { Retries } from './retries';
 
-const TICK_MS = 1000;
-
 /** These make a task due at once, so they do not wait for the next tick. */
 const URGENT = ['device.attached', 'device.revoked', 'principal.key_revoked', 'sender.unpaired'];
 
@@ -62,9 +60,9 @@ export class Timers {
         // A slow task must not delay the next tick. A schedule may wait for an MCP server, and an
         // upload for its store.
         const work = Promise.all(tasks.map((task) => this.begin(task)));
-        if (!(await atMost(TICK_MS, work))) continue;
+        if (!(await atMost(this.leases.tickMs, work))) continue;
         const moreIsDue = tasks.length >= WORK_BATCH && (await work).some(Boolean);
-        if (!moreIsDue) await due.wait(seen, untilBeat(TICK_MS), signal);
+        if (!moreIsDue) await due.wait(seen, untilBeat(this.leases.tickMs), signal);
       }
     } finally {
       subscription.unsubscribe();

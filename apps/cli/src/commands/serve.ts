@@ -1,4 +1,5 @@
-import { lazy, type Command } from './command';
+import type { NodeOptions } from '../server/server';
+import type { Command } from './command';
 
 export function addServe(program: Command): void {
   program
@@ -7,5 +8,9 @@ export function addServe(program: Command): void {
     .option('--rebuild-read-models', 'build the read models anew, as after moving to another log')
     .option('--link', 'print a link that signs a browser in, even if the output is not a terminal')
     .option('--no-link', 'print no such link, even on a terminal')
-    .action(lazy(() => import('../server/serve.js'), 'serve'));
+    .action(async (options: NodeOptions) => {
+      const { serve } = await import('../server/serve.js');
+      // A connection to a store that has frozen would keep the process alive.
+      await serve(options).finally(() => setTimeout(() => process.exit(), 1000).unref());
+    });
 }

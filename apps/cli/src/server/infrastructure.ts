@@ -66,7 +66,7 @@ export async function startInfrastructure(
     await unusableModels(database, READ_MODELS),
   );
 
-  const leases = new Leases(database, log);
+  const leases = new Leases(database, log, settings.limits.leaseSeconds);
   await leases.join();
   teardown.add(() => leases.leave());
   // The lock on the data folder proves that no other node uses an embedded database.

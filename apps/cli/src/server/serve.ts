@@ -34,8 +34,6 @@ export async function serve(options: NodeOptions): Promise<void> {
     if (reason instanceof Error) throw reason;
   } finally {
     await teardown.run();
-    // A connection to a store that has frozen would keep the process alive.
-    setTimeout(() => process.exit(), 1000).unref();
   }
 }
 
