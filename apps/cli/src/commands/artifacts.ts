@@ -44,7 +44,7 @@ export function addArtifacts(program: Command): void {
     });
 
   artifacts
-    .subcommand('download <id> [file]', 'save an artifact, by default under its own name here')
+    .command('download <id> [file]').description('save an artifact, by default under its own name in this folder')
     .option('--force', 'replace a file that exists')
     .requests(async (client, id: string, given?: string, options?: { force?: boolean }) => {
       const artifact = await client.request('get', '/v1/artifacts/{id}', { id });

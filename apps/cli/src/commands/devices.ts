@@ -86,7 +86,7 @@ function withDeviceOptions(command: Command): Command {
       scopeList,
     )
     .option('--manager', 'let it manage devices')
-    .option('--shared', 'let it see only its own conversations, and by default only converse');
+    .option('--shared', 'let it see only its own conversations (its default scopes are those to converse)');
 }
 
 async function requestFor(
