@@ -1,6 +1,6 @@
 import { readDocument, readTextPart, type Source } from '#libs/adapters/documents';
 import { MarkerRefused } from '#libs/adapters/mcp';
-import { SECRET_MARKER, redactorOf, type Redact } from '#libs/settings';
+import { SECRET_MARKER, redactorOf, type Redact } from '#libs/settings/secrets';
 import { withFile } from './files';
 
 const PART_BYTES = 4 * 1024 * 1024;

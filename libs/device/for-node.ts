@@ -1,37 +1,3 @@
 // This is the entry point of `throughline/client` in Node.
-export {
-  ApiError,
-  ChatTransport,
-  Client,
-  LogExport,
-  MAX_ATTACHMENTS,
-  Narration,
-  OutcomeUnknown,
-  Rejected,
-  Unreachable,
-  describeOccurrence,
-  isTransient,
-  safeFileName,
-  serveAgent,
-  sizeOf,
-} from '#libs/client';
-export type {
-  Agent,
-  AgentOptions,
-  Ask,
-  Beat,
-  CallContext,
-  Change,
-  ClientOptions,
-  DeviceOptions,
-  DeviceTool,
-  Draft,
-  FileContent,
-  FollowOptions,
-  Schemas,
-  SessionItem,
-  Step,
-  StoredChatMessage,
-  Turn,
-} from '#libs/client';
+export * from '#libs/client/portable';
 export { serveDevice } from './serve-device';

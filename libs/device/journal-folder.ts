@@ -1,7 +1,7 @@
 import { stat } from 'node:fs/promises';
 import { CLOCK_MARGIN_MS, type JournalStorage } from '#libs/client';
 import { digestOf } from '#libs/platform/json';
-import { DataFolder } from '#libs/settings';
+import { DataFolder } from '#libs/settings/environment';
 
 /** These are an empty file and a note of its identity, which a copy of the file does not have. */
 const ORIGIN = 'origin';

@@ -11,18 +11,17 @@ import {
 } from 'jsonc-parser';
 import { z } from 'zod';
 import { MAX_DEPTH } from '#libs/platform/json';
+import { BadSetting, probablyMeant } from '#libs/settings/environment';
 import {
   BadEntry,
-  BadSetting,
   COMMAND_OR_URL,
   checkWritten,
   entryFields,
   ownerFields,
-  probablyMeant,
   readText,
   serverConfigOf,
   type ServerConfig,
-} from '#libs/settings';
+} from '#libs/settings/mcp';
 
 /** Other hosts share this file, so we ignore unknown fields and keep ours under `throughline`. */
 const entry = z

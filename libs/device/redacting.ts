@@ -4,7 +4,7 @@ import { binariesIn, withReferences } from '#libs/contracts';
 import type { Json } from '#libs/platform/json';
 import { messageOf } from '#libs/platform/logging';
 import { decodeText } from '#libs/platform/text';
-import { redacted, type Redact } from '#libs/settings';
+import { redacted, type Redact } from '#libs/settings/secrets';
 
 const HOLDS_SECRET = { omitted: 'The bytes were left out, because they hold a secret.' };
 

@@ -1,5 +1,5 @@
 import { lend, type Client, type DeviceOptions, type DeviceTool } from '#libs/client';
-import { DataFolder, Environment } from '#libs/settings';
+import { DataFolder, Environment } from '#libs/settings/environment';
 import { JournalFolder, journalPath } from './journal-folder';
 import { NODE } from './node-platform';
 

@@ -17,6 +17,15 @@ it.each(['--help', 'devices list', 'chat'])('loads only the client for "%s"', as
   expect(await heavyPackagesOf(command)).toEqual([]);
 });
 
+it.each(['device', 'edge status'])(
+  'loads neither the server nor YAML for "%s"',
+  async (command) => {
+    const loaded = await heavyPackagesOf(command);
+    expect(loaded).toContain('ws');
+    expect(loaded.filter((name) => /nestjs|pg|yaml|modelcontextprotocol/.test(name))).toEqual([]);
+  },
+);
+
 it('loads the parser of the configuration file, but not the server, to check a policy', async () => {
   const loaded = await heavyPackagesOf(`policy check ${scratchFile('config.yaml', '')}`);
   expect(loaded).toContain('yaml');

@@ -1,7 +1,7 @@
 import { LRUCache } from 'lru-cache';
 import type { Effect } from '#libs/contracts';
 import { digestOf, type JsonObject } from '#libs/platform/json';
-import { SECRET_MARKER, someText, type Redact } from '#libs/settings';
+import { SECRET_MARKER, someText, type Redact } from '#libs/settings/secrets';
 
 const REMEMBERED_CONTEXTS = 10_000;
 const CONTEXT_LENGTH = 40;

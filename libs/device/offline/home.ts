@@ -3,7 +3,7 @@ import { z } from 'zod';
 import { jsonIn, publicKeyNameOf, privateKeyFrom } from '#libs/contracts/seals';
 import { CLOCK_SKEW_MS, CLOCK_STEP_MS, isSignedDelegation, type Delegation } from '#libs/engine';
 import { digestOf } from '#libs/platform/json';
-import { DataFolder } from '#libs/settings';
+import { DataFolder } from '#libs/settings/environment';
 
 const CLOCK_GRAIN_MS = 30_000;
 const KEY_FILE = 'device.key';

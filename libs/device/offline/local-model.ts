@@ -13,7 +13,8 @@ import {
   type Step,
   type TrailEvent,
 } from '#libs/engine';
-import { isLoopback, type Limits, type Model, type Models } from '#libs/settings';
+import type { Limits, Model, Models } from '#libs/settings';
+import { isLoopback } from '#libs/settings/environment';
 import { OfflineRefusal } from './home';
 
 export function newMessageId(): string {

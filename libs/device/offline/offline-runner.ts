@@ -48,7 +48,7 @@ export class OfflineRunner {
   constructor(
     private readonly home: DeviceHome,
     private readonly tools: () => Promise<readonly LocalTool[]>,
-    private readonly model: () => LocalModel = noModel,
+    private readonly model: () => Promise<LocalModel> = noModel,
   ) {
     this.trail = new TrailFolder(home);
   }
@@ -56,7 +56,7 @@ export class OfflineRunner {
   /** Returns the id of the new run. */
   async begin({ content, engine, mode, trust, via }: RunRequest): Promise<string> {
     // A missing model is refused now, before the trail holds a run that cannot take a step.
-    if (engine === 'model') this.model();
+    if (engine === 'model') await this.model();
     const delegation = await this.home.delegation();
     assertFits('a message or a call', content);
     const origin = { kind: 'device', id: delegation.deviceId, via };
@@ -190,7 +190,7 @@ export class OfflineRunner {
       this.trail.decideOn(runId, () => [event]).then(() => this.find(runId));
     const step =
       run.engine === 'model'
-        ? await this.model().step(run, tools, append, signal)
+        ? await (await this.model()).step(run, tools, append, signal)
         : directStep(History.of(run.events), toolsUnder(delegation, tools));
     const identified = { messageId: newMessageId(), ...step };
     assertFits('a step', identified);

@@ -54,7 +54,11 @@ export function addAgents(program: Command): void {
     .option('--instructions <text>', 'its system instructions')
     .option('--instructions-file <file>', 'read its instructions from this file')
     .conflictsWith('instructions')
-    .option('--tools <patterns>', 'the tools that it may use, comma-separated; * matches anything', wordsIn)
+    .option(
+      '--tools <patterns>',
+      'the tools that it may use, comma-separated; * matches anything',
+      wordsIn,
+    )
     .option('--level <level>', 'its clearance level')
     .option('--compartments <names>', 'its clearance compartments', wordsIn)
     .option(

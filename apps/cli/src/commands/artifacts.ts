@@ -44,7 +44,8 @@ export function addArtifacts(program: Command): void {
     });
 
   artifacts
-    .command('download <id> [file]').description('save an artifact, by default under its own name in this folder')
+    .command('download <id> [file]')
+    .description('save an artifact, by default under its own name in this folder')
     .option('--force', 'replace a file that exists')
     .requests(async (client, id: string, given?: string, options?: { force?: boolean }) => {
       const artifact = await client.request('get', '/v1/artifacts/{id}', { id });

@@ -6,7 +6,10 @@ export function addDevice(program: Command): void {
   const name = new Option('--name <name>', 'the name to enrol under, when run with a key');
   program
     .subcommand('device', 'attach this machine, and lend its tools to your sessions')
-    .option('--share <folder>', 'offer tools to list, read, write and transfer files in this folder')
+    .option(
+      '--share <folder>',
+      'offer tools to list, read, write and transfer files in this folder',
+    )
     .option(
       '--mcp-config <file>',
       'start the servers in this mcpServers JSON, and offer their tools',

@@ -86,7 +86,10 @@ function withDeviceOptions(command: Command): Command {
       scopeList,
     )
     .option('--manager', 'let it manage devices')
-    .option('--shared', 'let it see only its own conversations (its default scopes are those to converse)');
+    .option(
+      '--shared',
+      'let it see only its own conversations (its default scopes are those to converse)',
+    );
 }
 
 async function requestFor(

@@ -39,7 +39,10 @@ export function addKeys(program: Command): void {
       `its roles, comma-separated, from ${ROLES.join(', ')}`,
       listOf(ROLES),
     )
-    .option('--agent <name>', "the agent that a worker's key serves (default: the one with the key's name)")
+    .option(
+      '--agent <name>',
+      "the agent that a worker's key serves (default: the one with the key's name)",
+    )
     .option('--principal <id>', 'create it for this principal instead of your own')
     .requests(async (client, name: string, { roles, principal, agent }: NewKeyOptions) => {
       const key = await client.issueKey({ name, roles, principalId: principal, agent });

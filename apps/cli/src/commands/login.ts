@@ -11,7 +11,10 @@ const RETRY_MS = 3000;
 export function addLogin(program: Command): void {
   program
     .subcommand('login', 'make this machine a device, with an enrolment link or code')
-    .argument('<link or code>', 'the output of "devices enroll"; a bare code is sent to THROUGHLINE_URL')
+    .argument(
+      '<link or code>',
+      'the output of "devices enroll"; a bare code is sent to THROUGHLINE_URL',
+    )
     .action(login);
 
   program

@@ -6,7 +6,9 @@ import { count } from './options';
 export function addMcp(program: Command): void {
   program
     .command('mcp')
-    .description('serve an MCP host on standard input and output, so that it reaches you and your devices')
+    .description(
+      'serve an MCP host on standard input and output, so that it reaches you and your devices',
+    )
     .option('--name <name>', 'the name that is shown as the origin of its requests', name, 'mcp')
     .option('--wait <seconds>', 'how long a tool waits before it answers with a handle', count, 25)
     .choice('--route <route>', 'where device tools are judged and run', ROUTES, 'core')

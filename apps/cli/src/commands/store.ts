@@ -11,7 +11,10 @@ export function addStore(program: Command): void {
     .description(
       'copy a whole log to another store, with its servers stopped; run it again to resume',
     )
-    .option('--from <store>', 'the source, in the same forms as --to (default: the configured store)')
+    .option(
+      '--from <store>',
+      'the source, in the same forms as --to (default: the configured store)',
+    )
     .requiredOption(
       '--to <store>',
       'the target: embedded, embedded:<data folder>, or a postgres://, esdb:// or kurrentdb:// URL',

@@ -12,14 +12,8 @@ import {
   transferTools,
   type Lending,
 } from '#libs/device';
-import {
-  DEPLOYMENT_KEY_FILE,
-  DataFolder,
-  inTurn,
-  redactorFor,
-  redactorOf,
-  type Redact,
-} from '#libs/settings';
+import { DEPLOYMENT_KEY_FILE, DataFolder } from '#libs/settings/environment';
+import { inTurn, redactorFor, redactorOf, type Redact } from '#libs/settings/secrets';
 import type { Connection } from '../connection';
 
 export type LendingOptions = Pick<Lending, 'share' | 'mcpConfig' | 'shell' | 'shellEnv'>;

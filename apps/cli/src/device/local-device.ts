@@ -27,7 +27,7 @@ export class LocalDevice {
   static async find(
     connection: Connection,
     slug: string | undefined,
-    model?: () => LocalModel,
+    model?: () => Promise<LocalModel>,
   ): Promise<LocalDevice> {
     const token = await connection.token().catch(() => '');
     const homes = isOfDevice(token)
@@ -56,7 +56,7 @@ export class LocalDevice {
     private readonly connection: Connection,
     readonly home: DeviceHome,
     readonly profile: Profile,
-    model?: () => LocalModel,
+    model?: () => Promise<LocalModel>,
   ) {
     this.runner = new OfflineRunner(home, () => this.tools(), model);
   }

@@ -1,10 +1,8 @@
-import { CHANNELS } from '#libs/adapters/channels';
 import type { Mode } from '#libs/contracts';
 import { LocalModel, describeHandOver, type RunRequest } from '#libs/device';
 import { History, callLine, type LocalCall, type LocalRun } from '#libs/engine';
 import { pause } from '#libs/platform/concurrency';
 import type { JsonObject } from '#libs/platform/json';
-import { Models, readConfig } from '#libs/settings';
 import { Connection } from '../connection';
 import type { JsonOption, Output } from '../output';
 import { interruption } from '../signals';
@@ -29,11 +27,13 @@ export function findDevice({
   const write = (text: string): void => {
     if (!json) process.stdout.write(printable(text));
   };
-  const readModel = (): LocalModel => {
+  const readModel = async (): Promise<LocalModel> => {
+    const { Models, readConfig } = await import('#libs/settings');
+    const { CHANNELS } = await import('#libs/adapters/channels');
     const config = readConfig(CHANNELS, connection.environment.text('THROUGHLINE_CONFIG'));
     return new LocalModel(new Models(connection.environment, config), config.limits, write);
   };
-  let model: LocalModel | undefined;
+  let model: Promise<LocalModel> | undefined;
   return LocalDevice.find(connection, device, () => (model ??= readModel()));
 }
 

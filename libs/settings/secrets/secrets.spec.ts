@@ -1,5 +1,5 @@
 import { mintToken, newId } from '#libs/identity';
-import { redacted, redactedPart, redactorFor, redactorOf } from './secrets';
+import { redacted, redactedPart, redactorFor, redactorOf } from '.';
 
 it.each(['key', 'device'])('takes out the token of any %s, even with its end cut off', (kind) => {
   const { token } = mintToken({ kind, id: newId(), principalId: newId() });

@@ -1,5 +1,5 @@
 import { isJsonObject, type Json } from '#libs/platform/json';
-import type { McpEndpoint } from './mcp/server-config';
+import type { McpEndpoint } from '../mcp/server-config';
 
 const SECRET_NAME = /key|token|secret|pass|credential|auth|cookie/i;
 
