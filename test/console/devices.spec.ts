@@ -99,14 +99,14 @@ itInBrowser(
     expect(await new Throughline(command.split(' ').slice(2), {}, { cwd }).ended()).toMatchObject({
       code: 0,
     });
-    await desktop.sees('All is sealed');
+    await desktop.sees('Everything is sealed');
     await desktop.inspect('seals');
     await desktop.page.keyboard.press('Escape');
 
     await desktop.follow('Devices');
     await desktop.follow('laptop');
     await desktop.press('Allow');
-    await desktop.sees(/for 72 hours[^]*Its last delegation holds until[^]*Got a delegation/);
+    await desktop.sees(/for 72 hours[^]*Its last delegation is valid until[^]*Received a delegation/);
     await desktop.inspect('offline-work');
 
     await onEach(both, (it) => it.follow('Operations'));
@@ -300,7 +300,7 @@ itInBrowser(
     await phone.follow('Settings');
     await phone.press('Turn on');
     await phone.press('Send a test');
-    await phone.sees('The push service has taken it');
+    await phone.sees('The push service accepted the test');
     await phone.page.getByLabel('A run has failed').click();
     await until(async () =>
       (await owner.read(`/v1/devices/${phone.id}/push`)).mutedKinds.includes('run_failed'),
@@ -375,7 +375,7 @@ itInBrowser('gives up a wait for a sleeping device, and marks a device as shared
   await desktop.inspect('share-device');
   await dialog(desktop).getByRole('button', { name: 'Mark as shared' }).click();
   await desktop.sees('Several people');
-  await phone.sees('One that you begin appears here');
+  await phone.sees('Your conversations appear here');
   await phone.follow('Library');
   await until(() => phone.page.url().endsWith('/library/files'));
 });

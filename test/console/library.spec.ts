@@ -51,7 +51,7 @@ itInBrowser('keeps memory, files and schedules the same on both', async () => {
     .last()
     .evaluate(({ href }) => href);
   await phone.press('Forget');
-  await phone.sees('Nothing holds these words');
+  await phone.sees('No memory contains these words');
 
   await phone.page.goto(link);
   await phone.sees(/This memory has been forgotten/);

@@ -11,7 +11,7 @@ const asIs: Rules = { createScriptURL: (url) => url };
 const policy =
   typeof trustedTypes === 'undefined' ? asIs : trustedTypes.createPolicy('workers', asIs);
 
-export interface LinkWorker {
+interface LinkWorker {
   readonly connect: () => void;
   readonly leave: () => void;
 }

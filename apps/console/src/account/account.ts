@@ -1,7 +1,7 @@
 import { createContext, use } from 'react';
 import type { Client, Schemas } from 'throughline/client';
 
-export interface Account {
+interface Account {
   readonly client: Client;
   readonly me: Schemas['Me'];
   readonly deviceId: string;

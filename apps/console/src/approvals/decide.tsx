@@ -27,17 +27,17 @@ export function Decide({ id }: { id: string }): ReactNode {
   const disabled = isPending || isSuccess;
   const approval = useApproval(id).data;
   if (!can('approval.resolve'))
-    return <small>This device cannot decide. Use one that holds approval.resolve.</small>;
+    return <small>This device cannot decide. Use one with the scope approval.resolve.</small>;
   return (
     <>
       {approval?.deviceAsleep && (
-        <Notice tone="warn">Its device is asleep, so it cannot run before that is back.</Notice>
+        <Notice tone="warn">Its device is asleep, so the call will wait for it.</Notice>
       )}
       {approval?.tool === 'memory.forget' && <ForgetPreview of={approval} />}
       <details>
         <summary>Give a reason</summary>
         <TextField
-          label={<span className="unseen">Reason</span>}
+          label={<span className="visually-hidden">Reason</span>}
           value={reason}
           onChange={setReason}
         />
@@ -67,7 +67,7 @@ export const STATUSES = {
 export type Resolution = Pick<Schemas['Approval'], 'status' | 'resolvedBy' | 'reason'>;
 
 export function Decision({ of: { status, resolvedBy, reason } }: { of: Resolution }): ReactNode {
-  if (status === 'void') return 'Void: whoever approved it has lost the right to.';
+  if (status === 'void') return 'Void: its approver may no longer approve.';
   return (
     <>
       {STATUSES[status][1]}

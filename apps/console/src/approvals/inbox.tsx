@@ -44,7 +44,7 @@ function Inbox({ pending }: { pending: readonly Approval[] }): ReactNode {
   if (shown.length === 0)
     return (
       <Empty title="Nothing is waiting for approval" Icon={ShieldCheck}>
-        When the agent wants to do something that needs your word, it appears here.
+        Calls that need your approval appear here.
       </Empty>
     );
   return shown.map((approval) => <Request key={approval.id} id={approval.id} known={approval} />);
@@ -78,7 +78,7 @@ function Card({ approval }: { approval: Approval }): ReactNode {
         of={{
           Where:
             tool === 'conversation.request_approval' ? (
-              'The program that asks will do it itself'
+              'In the program that is asking'
             ) : (
               <Place tool={tool} deviceId={deviceId} />
             ),

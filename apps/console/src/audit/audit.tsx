@@ -38,7 +38,9 @@ export function Audit(): ReactNode {
           <>
             <Loading />
             {total > MAX_EVENTS && (
-              <small>{counted(total, 'event')} so far. A later start takes less time.</small>
+              <small>
+                {counted(total, 'event')} read so far. A later “From” time loads faster.
+              </small>
             )}
           </>
         )
@@ -67,7 +69,7 @@ function Explorer({ events, total, onLane }: ExplorerProps): ReactNode {
   if (!chosen)
     return (
       <Empty title="No events" Icon={ScrollText}>
-        Nothing in the log passes these filters.
+        No event matches these filters.
       </Empty>
     );
 

@@ -24,15 +24,15 @@ export function Seals(): ReactNode {
   const unsealed = status.data?.unsealedStreams;
   const badge =
     unsealed === 0 ? (
-      <Badge tone="good">All is sealed</Badge>
+      <Badge tone="good">Everything is sealed</Badge>
     ) : (
       unsealed && <Badge>{counted(unsealed, 'stream')} to seal</Badge>
     );
   const dialog = (
     <Dialog title="Seals and export">
       <p>
-        The core signs the heads of the streams at intervals. An export that ends in such a seal can
-        be checked without the server.
+        The core regularly signs the newest event of each stream. An export that ends with such a
+        seal can be checked without the server.
       </p>
       <Loaded query={status}>
         {({ last, publicKey }) => (

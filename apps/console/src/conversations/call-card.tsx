@@ -61,8 +61,8 @@ export function CallCard({ call, suspension }: Props): ReactNode {
       {isAsking && <Decide key={approval.approvalId} id={approval.approvalId} />}
       {result && lateResult && (
         <Notice tone="warn">
-          The device answered after the call had ended as {result.outcome}. A model is told with
-          your next message.
+          The device answered after the call had ended as {result.outcome}. The model will be told
+          with your next message.
         </Notice>
       )}
       {result && <Result of={lateResult ?? result} />}

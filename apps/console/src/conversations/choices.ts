@@ -1,5 +1,3 @@
-// A new conversation is opened with these two choices.
-
 export const MODES = [
   { value: 'ask', label: 'Ask', hint: 'Anything but reading waits for your approval.' },
   {
@@ -10,7 +8,7 @@ export const MODES = [
   {
     value: 'bypass',
     label: 'Bypass',
-    hint: 'Nothing waits, unless the policy or untrusted content demands it.',
+    hint: 'Calls need no approval, unless the policy or untrusted text requires it.',
   },
 ] as const;
 

@@ -94,7 +94,7 @@ export function Conversation({ session }: { session: Schemas['SessionDetail'] })
           <Problem error={error} />
         </div>
       </div>
-      <p className="unseen" role="status">
+      <p className="visually-hidden" role="status">
         {last && statusOf(last)}
       </p>
       <div className="column footer">
@@ -136,9 +136,9 @@ function statusOf({ ending, suspension }: Turn): string {
 }
 
 function whyReadOnly({ via, parentRunId }: Schemas['Session']): string {
-  if (via) return `${visible(via.name)} opened this for a request of its own.`;
+  if (via) return `${visible(via.name)} opened this conversation to make a request.`;
   if (parentRunId) return 'Another agent delegated this work.';
-  return 'This device can read here, and not write.';
+  return 'This device can read this conversation, but cannot write in it.';
 }
 
 function Stop({ runId }: { runId: string }): ReactNode {

@@ -36,7 +36,7 @@ function SessionList({ current }: { current: string | undefined }): ReactNode {
         className="entries"
         empty={
           <Empty title="No conversations yet" Icon={MessagesSquare}>
-            One that you begin appears here, and on all your own devices.
+            Your conversations appear here, on all your devices.
           </Empty>
         }
       >

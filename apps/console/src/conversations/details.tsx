@@ -45,7 +45,7 @@ export function Details({ session }: { session: Schemas['SessionDetail'] }): Rea
             ?.hint,
           Untrusted:
             session.taint &&
-            `It holds ${session.taint.trust === 'GUEST' ? "a guest's words" : 'text from a tool or from outside'}, so commands ask and the network is closed, unless the policy says otherwise.`,
+            `It holds ${session.taint.trust === 'GUEST' ? "a guest's words" : 'text from a tool or from outside'}, so commands need approval and network access is denied, unless the policy says otherwise.`,
           Shared: session.shared && 'Others read it, in a group or as guests.',
         }}
       />

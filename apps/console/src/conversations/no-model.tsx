@@ -11,12 +11,12 @@ export function NoModel({ agent, children }: { agent: string; children?: ReactNo
     <Section title={isConfigured ? 'This conversation has no model' : 'No model is configured'}>
       {isConfigured ? (
         <p>
-          To talk to one, begin a new conversation{agent !== 'default' && ' with the default agent'}
-          .
+          To talk to a model, begin a new conversation
+          {agent !== 'default' && ' with the default agent'}.
         </p>
       ) : (
         <>
-          <p>To talk to one, start the server with a model and its provider's key:</p>
+          <p>To use a model, start the server with its name and its provider's key:</p>
           <Copyable
             label="command"
             text="THROUGHLINE_MODEL=anthropic/<id> ANTHROPIC_API_KEY=<key> npm start"

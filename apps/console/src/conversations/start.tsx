@@ -22,7 +22,7 @@ export function Start(): ReactNode {
         <Loaded query={agents}>{(all) => <NewConversation agents={all} />}</Loaded>
       ) : (
         <Empty title="This device can only read">
-          To converse, it needs session.write and run.write.
+          To start a conversation, it needs the scopes session.write and run.write.
         </Empty>
       )}
     </Page>
@@ -84,7 +84,9 @@ function NewConversation({ agents }: { agents: readonly Schemas['Agent'][] }): R
             onChange={(mode) => setChosen({ ...chosen, mode })}
           />
         ) : (
-          <small>This device cannot approve, so anything but reading waits for one that can.</small>
+          <small>
+            This device cannot approve, so any call but a read waits for another device.
+          </small>
         )}
         <Choice
           legend="If a device is offline"

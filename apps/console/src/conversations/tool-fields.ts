@@ -55,7 +55,7 @@ function parse({ name, type }: ToolField, text: string): unknown {
     return JSON.parse(text);
   } catch {
     throw new Error(
-      `${name ?? 'Arguments'}: this is not JSON. Text needs "quotes", a list [brackets].`,
+      `${name ?? 'Arguments'}: this is not JSON. Put text in "quotes", and a list in [brackets].`,
     );
   }
 }

@@ -13,7 +13,7 @@ interface Props {
   readonly send: (message: Outgoing) => Promise<void>;
 }
 
-/** Writes the `/call` line that the agent without a model takes. */
+/** Writes the `/call` line that an agent without a model understands. */
 export function ToolForm({ tools, send }: Props): ReactNode {
   const [name, setName] = useState<string>();
   const [isJson, setJson] = useState(false);
@@ -24,7 +24,8 @@ export function ToolForm({ tools, send }: Props): ReactNode {
       {!deviceTool && (
         <>
           <small>
-            No device lends a tool to this conversation. To share a folder, run this on its machine:
+            This conversation has no tools from a device. To share a folder, run this on its
+            machine:
           </small>
           <Copyable label="command" text="npx throughline device --share <folder>" />
         </>

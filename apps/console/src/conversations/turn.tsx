@@ -99,7 +99,7 @@ function MessageView({ of, memories, isPlain }: MessageProps): ReactNode {
     return (
       content.trim() && (
         <div className="reply">
-          <span className="unseen">The agent:</span>
+          <span className="visually-hidden">The agent:</span>
           {isPlain ? <pre>{content}</pre> : <Markdown text={content} />}
           {trust === 'EXTERNAL_UNTRUSTED' && <Trust of={trust} />}
         </div>
@@ -120,7 +120,7 @@ function MessageView({ of, memories, isPlain }: MessageProps): ReactNode {
       </div>
       {memories && (
         <details className="recalled">
-          <summary>Recalled for this: {memories.length}</summary>
+          <summary>Memories recalled: {memories.length}</summary>
           {memories.map(({ title, text }, n) => (
             <small key={n} className="clamped" dir="auto">
               {title && <strong>{visible(title)}: </strong>}

@@ -12,17 +12,17 @@ import { ScopePicker } from './scopes';
 const OWN_KINDS = ['mobile', 'laptop', 'desktop', 'web'] as const;
 
 const PRESETS = [
-  { value: 'personal', label: 'Personal', hint: 'Converses, approves and uses your tools.' },
+  { value: 'personal', label: 'Personal', hint: 'It can chat, approve calls and use your tools.' },
   {
     value: 'shared',
     label: 'Shared',
-    hint: "Sees only the conversations opened on it, and none of your memory, files or schedules. It cannot approve, or use your devices' tools.",
+    hint: "It sees only the conversations opened on it, and none of your memory, files or schedules. It cannot approve, or use your devices' tools.",
     scopes: SHARED_SCOPES,
   },
   {
     value: 'approve',
     label: 'Approve only',
-    hint: 'Sees approvals and decides them, and nothing else.',
+    hint: 'It can only see and decide approvals.',
     scopes: ['approval.read', 'approval.resolve'],
   },
 ];
@@ -80,7 +80,7 @@ export function AddDevice(): ReactNode {
         />
       </details>
       <small>
-        It will not manage devices, audit or operate. For a browser that does, run{' '}
+        It cannot manage devices, audit or operate the server. For a browser that can, run{' '}
         <code>npx throughline open</code> on the server's machine.
       </small>
     </FormDialog>

@@ -94,7 +94,7 @@ function EditScopes({ device }: { device: Device }): ReactNode {
     >
       {device.id === deviceId && (
         <Notice tone="warn">
-          This is the device that you are using. It cannot give itself back a scope that it drops.
+          This is the device that you are using. It cannot restore a scope that it gives up.
         </Notice>
       )}
       <ScopePicker
@@ -116,7 +116,7 @@ function Share({ device }: { device: Device }): ReactNode {
       <p>
         It will see only the conversations that are opened on it from now on, and none of your
         memory, files or schedules. It will no longer approve, use your devices' tools or manage
-        devices. To make it personal again, you must enrol it anew.
+        devices. To make it personal again, you must enrol it again.
       </p>
     </FormDialog>
   );

@@ -15,8 +15,8 @@ const CHANGES: Partial<Record<string, string>> = {
   'device.mutes_changed': 'Notification choices changed',
   'device.delegation_enabled': 'Offline work allowed',
   'device.delegation_withdrawn': 'Offline work withdrawn',
-  'device.delegation_issued': 'Got a delegation',
-  'device.trail_reconciled': 'Brought the trail of its offline work',
+  'device.delegation_issued': 'Received a delegation',
+  'device.trail_reconciled': 'Uploaded the trail of its offline work',
   'device.trail_erased': 'A trail was erased',
   'device.shared': 'Marked as shared',
   'device.revoked': 'Revoked',
@@ -27,7 +27,7 @@ const REASONS: Partial<Record<string, string>> = {
   node_unavailable: 'The server stopped, or could not serve its link.',
   node_lost: 'The server that held its link went away.',
   revoked: 'The key or device that set it was revoked.',
-  dead: 'Its push service no longer knows it.',
+  dead: 'The push service has dropped its subscription.',
 };
 
 export function History({ deviceId: id }: { deviceId: string }): ReactNode {
@@ -49,14 +49,14 @@ export function History({ deviceId: id }: { deviceId: string }): ReactNode {
               )}
               <small>
                 {type === 'device.scopes_changed'
-                  ? scopes?.join(', ') || 'None left.'
+                  ? scopes?.join(', ') || 'It has no scopes left.'
                   : reason && REASONS[reason]}
               </small>
               {trail && (
                 <Badge tone={trail.findingCount > 0 ? 'bad' : 'good'}>
                   {trail.findingCount > 0
                     ? `Flagged: ${[...new Set(trail.findings.map(({ kind }) => kind))].join(', ')}`
-                    : 'Nothing wrong'}
+                    : 'No findings'}
                 </Badge>
               )}
             </div>

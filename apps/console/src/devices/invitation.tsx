@@ -77,7 +77,7 @@ function OutOfReach(): ReactNode {
       <div className="stack">
         <strong>A phone cannot reach this server yet, so a QR code would not work.</strong>
         <p>
-          Its address leads to this machine alone. Start it in one of these ways, and make a new
+          Its address works only on this machine. Restart it in one of these ways, and make a new
           code:
         </p>
         <ul>

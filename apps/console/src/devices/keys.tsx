@@ -36,7 +36,7 @@ export function Keys(): ReactNode {
         )}
       </List>
       <small>
-        Only a key issues keys: run <code>npx throughline keys create</code>.
+        Only a key can issue another key. Run <code>npx throughline keys create</code>.
       </small>
     </Page>
   );

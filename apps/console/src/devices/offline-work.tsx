@@ -33,8 +33,8 @@ export function OfflineWork({ deviceId: id }: { deviceId: string }): ReactNode {
           <>
             <p>
               {enabled
-                ? `It may use its own tools for ${counted((ttlSeconds ?? 0) / 3600, 'hour')} without the server${approvals ? ', and whoever is at it may approve them' : ''}.`
-                : 'If you allow it, it can use its own tools for 72 hours without the server, and whoever is at it can approve them.'}
+                ? `It may use its own tools for ${counted((ttlSeconds ?? 0) / 3600, 'hour')} without the server${approvals ? ', and its user may approve their calls' : ''}.`
+                : 'If you allow it, it can use its own tools for 72 hours without the server, and its user can approve their calls.'}
               {issuedBy && (
                 <>
                   {' '}
@@ -47,7 +47,7 @@ export function OfflineWork({ deviceId: id }: { deviceId: string }): ReactNode {
               {expiresAt && Date.parse(expiresAt) > now && (
                 <>
                   {' '}
-                  Its last delegation holds until <Time at={expiresAt} />.
+                  Its last delegation is valid until <Time at={expiresAt} />.
                 </>
               )}
             </small>

@@ -29,7 +29,7 @@ export function Pairings({ surface }: { surface: Device }): ReactNode {
       <List
         query={pairings}
         className="rows"
-        empty={<p className="muted">Nobody is paired, so it serves nobody.</p>}
+        empty={<p className="muted">The assistant answers nobody here until you pair them.</p>}
       >
         {(pairing) => <PairingRow key={pairing.id} of={pairing} />}
       </List>
@@ -87,7 +87,7 @@ function Pair({ surface: { id, kind, scopes: offered } }: { surface: Device }): 
       }
       outcome={({ code, expiresAt }) => (
         <>
-          <p>Write this to the assistant, from the account that is to be paired:</p>
+          <p>Send this to the assistant from the account that you want to pair:</p>
           <Copyable label="message" text={`/pair ${code}`} />
           <small>
             It works once, and expires <Deadline at={expiresAt} />.

@@ -57,7 +57,7 @@ function Revoke({ kind, target: { id, name } }: Props): ReactNode {
         {id === deviceId
           ? 'This is the device that you are using. It is signed out'
           : 'It is cut off'}{' '}
-        at once and for good, and its runs are cancelled. All that it issued goes with it.
+        at once and for good, and its runs are cancelled. What it issued is revoked too.
       </p>
       <Loaded query={preview}>
         {({ items, mayKeep }) => (
@@ -71,7 +71,7 @@ function Revoke({ kind, target: { id, name } }: Props): ReactNode {
 interface IssuedProps {
   readonly items: readonly Item[];
   readonly keep: string[];
-  /** This is absent if this browser may not keep any item. */
+  /** This is absent if the browser may not keep any item. */
   readonly onKeep?: (keep: string[]) => void;
 }
 
@@ -80,7 +80,7 @@ function Issued({ items, keep, onKeep }: IssuedProps): ReactNode {
   if (!onKeep) {
     return (
       <>
-        <p>This browser stays, but only an owner's key can keep any of these:</p>
+        <p>This browser stays signed in. Only an owner's key can keep any of these:</p>
         <ul>
           {items.map((item) => (
             <li key={item.id}>

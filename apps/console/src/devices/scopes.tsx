@@ -42,7 +42,7 @@ export function ScopePicker({ value, onToggle, also = [] }: PickerProps): ReactN
   const { me } = useAccount();
   return (
     <fieldset className="scopes">
-      <legend className="unseen">Scopes</legend>
+      <legend className="visually-hidden">Scopes</legend>
       {[...new Set([...me.scopes, ...also])].map((scope) => (
         <Check
           key={scope}
@@ -53,7 +53,7 @@ export function ScopePicker({ value, onToggle, also = [] }: PickerProps): ReactN
           <small>
             {me.scopes.includes(scope)
               ? MEANINGS[scope]
-              : 'This device does not hold it, and can only take it away'}
+              : 'This device lacks it, so it can only remove it'}
           </small>
         </Check>
       ))}

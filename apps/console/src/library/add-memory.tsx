@@ -45,7 +45,7 @@ export function AddMemory(): ReactNode {
           <textarea dir="auto" value={text} onChange={({ target }) => setText(target.value)} />
         </Field>
         <Check checked={isUntrusted} onChange={setUntrusted}>
-          Somebody else wrote it, so it is never recalled unasked
+          Somebody else wrote it, so never recall it automatically
         </Check>
       </ActionForm>
     </Dialog>

@@ -34,8 +34,7 @@ export function Files(): ReactNode {
         className="rows"
         empty={
           <Empty title="No files yet" Icon={FolderOpen}>
-            What you upload or attach, and what the assistant makes, is here, and on all your own
-            devices.
+            Your uploads and the assistant's files appear here, on all your devices.
           </Empty>
         }
       >
@@ -58,7 +57,7 @@ export function Files(): ReactNode {
 
 function Delete({ of: { id, name } }: { of: Schemas['Artifact'] }): ReactNode {
   const label = `Delete ${visible(name)}`;
-  const confirm = (
+  const confirmation = (
     <Confirm
       title={`${label}?`}
       verb="Delete"
@@ -73,7 +72,7 @@ function Delete({ of: { id, name } }: { of: Schemas['Artifact'] }): ReactNode {
       className="icon"
       aria-label={label}
       title="Delete"
-      dialog={confirm}
+      dialog={confirmation}
     >
       <Trash2 />
     </DialogButton>

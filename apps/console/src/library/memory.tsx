@@ -63,8 +63,8 @@ function SearchResults({ query }: { query: string }): ReactNode {
     <List
       query={found}
       empty={
-        <Empty title="Nothing holds these words">
-          This search finds whole words, not their meaning. Try others.
+        <Empty title="No memory contains these words">
+          The search matches whole words only. Try other words.
         </Empty>
       }
     >

@@ -37,7 +37,7 @@ export function Schedules(): ReactNode {
       <List
         query={all}
         empty={
-          <Empty title="Nothing is planned" Icon={CalendarClock}>
+          <Empty title="No schedules yet" Icon={CalendarClock}>
             A schedule runs a prompt once or repeatedly, and notifies you of the answer.
           </Empty>
         }
@@ -50,9 +50,9 @@ export function Schedules(): ReactNode {
 
 function Card({ schedule }: { schedule: Schemas['Schedule'] }): ReactNode {
   const { id, title, prompt, status, at, cron, timeZone, nextAt, agent, mode } = schedule;
-  const verb = status === 'active' ? 'pause' : 'resume';
+  const transition = status === 'active' ? 'pause' : 'resume';
   const toggle = useAction((client) =>
-    client.request('post', `/v1/schedules/{id}/${verb}`, { id }),
+    client.request('post', `/v1/schedules/{id}/${transition}`, { id }),
   );
   const confirmDeletion = (
     <Confirm
@@ -95,7 +95,7 @@ function Card({ schedule }: { schedule: Schemas['Schedule'] }): ReactNode {
         <DialogButton dialog={<History id={id} />}>History</DialogButton>
         {status !== 'finished' && (
           <ActionButton needs="run.write" action={toggle}>
-            {verb === 'pause' ? 'Pause' : 'Resume'}
+            {transition === 'pause' ? 'Pause' : 'Resume'}
           </ActionButton>
         )}
         <DialogButton needs="session.write" className="danger" dialog={confirmDeletion}>
@@ -113,11 +113,7 @@ function History({ id }: { id: string }): ReactNode {
   );
   return (
     <Dialog title="History">
-      <List
-        query={all}
-        className="rows"
-        empty={<p className="muted">Nothing has fallen due yet.</p>}
-      >
+      <List query={all} className="rows" empty={<p className="muted">It has not been due yet.</p>}>
         {(occurrence) => (
           <li key={occurrence.id}>
             <div className="grow">

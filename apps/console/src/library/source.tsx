@@ -6,7 +6,6 @@ import { Time } from '../parts/time';
 
 type Stored = Schemas['Memory'] | Schemas['Passage'] | Schemas['Artifact'];
 
-/** Shows where a memory or a file came from. */
 export function Source({ of: { origin, sessionId, storedAt } }: { of: Stored }): ReactNode {
   return (
     <small>

@@ -36,7 +36,7 @@ export function Projections(): ReactNode {
     >
       <small role="status">
         {isDone && `Rebuilt ${rebuild.variables ?? 'all'}. `}A rebuild reads the log into new
-        tables, while the old ones go on serving.
+        tables, while the old ones keep answering queries.
       </small>
       <Problem error={rebuild.error} />
       <List query={projections} className="rows projections">

@@ -71,7 +71,6 @@ export type Perform<Result = unknown, Input = void> = (
   input: Input,
 ) => Promise<Result>;
 
-/** A button or a form needs this much of an action. */
 export interface Action {
   readonly mutate: (input: undefined) => void;
   readonly isPending: boolean;

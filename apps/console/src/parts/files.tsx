@@ -7,7 +7,7 @@ import { ActionButton, Button, type ButtonProps } from './form';
 import { Problem, Spinner } from './states';
 import { visible } from './visible';
 
-/** Saves the file under a media type that no browser renders. */
+/** The media type is one that no browser renders, so the file is only ever saved. */
 export function download(name: string, parts: BlobPart[]): void {
   const link = document.createElement('a');
   link.href = URL.createObjectURL(new Blob(parts, { type: 'application/octet-stream' }));
@@ -16,7 +16,6 @@ export function download(name: string, parts: BlobPart[]): void {
   setTimeout(() => URL.revokeObjectURL(link.href), 60_000);
 }
 
-/** Shows an artifact's name as a link that downloads it. */
 export function FileLink({ of: { id, name, bytes } }: { of: Schemas['Attachment'] }): ReactNode {
   const { can } = useAccount();
   const action = useAction(async (client) => {

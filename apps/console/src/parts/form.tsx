@@ -28,7 +28,6 @@ interface ActionFormProps extends PropsWithChildren {
   readonly otherButton?: ReactNode;
 }
 
-/** Ends the form with its action's error and a submit button. */
 export function ActionForm({
   action,
   verb,
@@ -128,13 +127,12 @@ interface ChoiceProps<Value> extends Controlled<Value> {
   readonly hidesLegend?: boolean;
 }
 
-/** Shows a few choices side by side, with a hint about the chosen one. */
 export function Choice<Value extends string | number>(props: ChoiceProps<Value>): ReactNode {
   const { legend, options, value, onChange, hidesLegend } = props;
   const hint = options.find((option) => option.value === value)?.hint;
   return (
     <fieldset className="field">
-      <legend className={hidesLegend ? 'unseen' : undefined}>{legend}</legend>
+      <legend className={hidesLegend ? 'visually-hidden' : undefined}>{legend}</legend>
       <div className="choice">
         {options.map((option) => (
           <label key={option.value}>

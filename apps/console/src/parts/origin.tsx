@@ -47,7 +47,7 @@ export function appearanceOf(kind: Kind): Appearance {
   return MACHINE_KINDS[kind] ?? { label, Icon: MessageCircle, ...CHANNEL_KINDS[kind] };
 }
 
-/** Shows a key, device, pairing or schedule by its name, or by its id if it is another principal's. */
+/** Shows a key, device, pairing or schedule by name, or by id if it is another principal's. */
 export function Origin({ id }: { id: string }): ReactNode {
   const { deviceId } = useAccount();
   const { data, isLoading } = useApiQuery(
@@ -89,7 +89,7 @@ export function Speaker({ of: { kind, id, via } }: { of: Schemas['Origin'] }): R
   );
 }
 
-/** Shows where a tool runs. Until an event names the device, we read the place from the tool's name. */
+/** Until an event names a tool's device, we read where it runs from the tool's name. */
 export function Place({ tool, deviceId }: { tool: string; deviceId?: string | null }): ReactNode {
   if (deviceId) return <Origin id={deviceId} />;
   const [domain, name = ''] = visible(tool).split('.');

@@ -25,7 +25,7 @@ export function Result({ of }: { of: Schemas['ToolSettledEvent']['data'] }): Rea
   return (
     <>
       {outcome === 'uncertain' && (
-        <Notice tone="warn">It may have taken effect. Check before you ask for it again.</Notice>
+        <Notice tone="warn">It may have taken effect. Check before you repeat it.</Notice>
       )}
       <div className="row small muted">
         Result {code && <code>{code}</code>}
@@ -44,7 +44,6 @@ type Judgement = Pick<Schemas['Judgement'], 'verdict' | 'layer' | 'layers'>;
 
 const VERDICTS = { allow: 'Allowed', ask: 'Asks first', deny: 'Denied' };
 
-/** Shows a verdict, with the reason of the layer that decided it. */
 export function Verdict({ of: { verdict, layer, layers } }: { of: Judgement }): ReactNode {
   const reason = layers.find((it) => it.layer === layer)?.reason;
   return (

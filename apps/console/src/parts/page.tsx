@@ -5,7 +5,7 @@ import { Link } from 'wouter';
 interface HeaderProps {
   readonly title: string;
   readonly subtitle?: ReactNode;
-  /** The back link leads to this path. */
+
   readonly back?: string;
   readonly actions?: ReactNode;
 }
@@ -99,7 +99,7 @@ export function Facts({ of }: { of: Readonly<Record<string, ReactNode>> }): Reac
 
 type SplitProps = PropsWithChildren<{ list: ReactNode; isChosen: boolean }>;
 
-/** Shows a list beside its detail. A narrow screen shows only the detail, or the list if none is chosen. */
+/** A narrow screen shows only the chosen detail, or the list if none is chosen. */
 export function Split({ list, isChosen, children }: SplitProps): ReactNode {
   return (
     <div className={isChosen ? 'split chosen' : 'split'}>

@@ -53,14 +53,14 @@ export function Notifications(): ReactNode {
             return (
               <p>
                 {whyUnavailable() ??
-                  'Hear of approvals and questions while the console is closed. A notification holds none of your text.'}
+                  'Get notified of approvals and questions while the console is closed. A notification contains none of your text.'}
               </p>
             );
           const muted = muting.isPending ? muting.variables : mutedKinds;
           return (
             <>
               <fieldset>
-                <legend className="unseen">Notify me when</legend>
+                <legend className="visually-hidden">Notify me when</legend>
                 {KINDS.map(([kind, label]) => (
                   <Check
                     key={kind}
@@ -98,7 +98,7 @@ function TestDelivery(): ReactNode {
       {delivery && (
         <div role="status">
           {delivery.status === 'delivered' ? (
-            <Notice tone="good">The push service has taken it.</Notice>
+            <Notice tone="good">The push service accepted the test.</Notice>
           ) : (
             <Notice tone="warn">Not delivered: {delivery.detail}</Notice>
           )}

@@ -14,7 +14,7 @@ export function ThisBrowser(): ReactNode {
     await client.revokeDevice(deviceId);
     dropToken(client.token ?? '', 'left');
   };
-  const confirm = (
+  const confirmation = (
     <Confirm title="Sign out?" verb="Sign out" perform={signOut}>
       <p>
         This browser is revoked as a device, and runs that it began are cancelled. The devices and
@@ -28,7 +28,7 @@ export function ThisBrowser(): ReactNode {
       <Install />
       <Section
         title="This browser"
-        actions={<DialogButton dialog={confirm}>Sign out…</DialogButton>}
+        actions={<DialogButton dialog={confirmation}>Sign out…</DialogButton>}
       >
         <Facts
           of={{

@@ -4,7 +4,7 @@ import type { Client, Schemas } from 'throughline/client';
 export function whyUnavailable(): string | undefined {
   if (!isSecureContext) return 'Notifications need the console to be served over HTTPS.';
   if (!('PushManager' in globalThis))
-    return 'This browser has no push. On an iPhone, add the console to the home screen, and open it from there.';
+    return 'This browser does not support push. On an iPhone, add the console to the home screen, and open it from there.';
   return Notification.permission === 'denied'
     ? "Notifications are blocked for this site. Allow them in the browser's settings."
     : undefined;

@@ -24,7 +24,7 @@ import { Page } from '../parts/page';
 import { Empty } from '../parts/states';
 import { ThisBrowser } from '../settings/this-browser';
 
-/** A screen opens for a device that holds any of its `needs`. */
+/** A device may open a screen if it holds any of its `needs`. */
 const SCREENS = [
   {
     path: '/sessions',
@@ -122,7 +122,7 @@ function Navigation({ screens }: { screens: typeof SCREENS }): ReactNode {
           {path === '/approvals' && waiting > 0 && (
             <span className="count">
               {waiting}
-              <span className="unseen"> waiting</span>
+              <span className="visually-hidden"> waiting</span>
             </span>
           )}
         </Link>
@@ -135,7 +135,7 @@ function NoAccess({ title, needs = [] }: (typeof SCREENS)[number]): ReactNode {
   const { me } = useAccount();
   return (
     <Page title={title}>
-      <Empty title="Not open to this device">
+      <Empty title="This device has no access">
         {me.shared ? 'It is a shared device.' : `It needs ${needs.join(' or ')}.`}
       </Empty>
     </Page>
