@@ -8,8 +8,8 @@ import {
 import { useEffect, useMemo, useState, type ReactNode } from 'react';
 import { Client } from 'throughline/client';
 import { forgetUnsent } from '../conversations/sending';
-import { hasStatus } from '../parts/api';
 import { CenteredPage } from '../parts/page';
+import { hasStatus } from '../parts/queries';
 import { Loading, Problem } from '../parts/states';
 import { Shell } from '../shell/shell';
 import { AccountContext, accountOf } from './account';

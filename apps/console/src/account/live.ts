@@ -2,23 +2,14 @@ import { useQueryClient, type Query, type QueryClient } from '@tanstack/react-qu
 import { useEffect, useState } from 'react';
 import type { Change } from 'throughline/client';
 import type { LinkUpdate } from '../../workers/messages';
-import { ANY } from '../parts/api';
+import { ANY, CHANGE_KINDS } from '../parts/queries';
 import { onVisibilityChange } from '../parts/store';
 import { joinLinkWorker } from '../workers';
 import { useAccount } from './account';
 import { dropToken } from './token';
 
 const BATCH_MS = 60;
-const LIVE_KINDS: readonly unknown[] = [
-  'me',
-  'agents',
-  'session',
-  'approval',
-  'device',
-  'memory',
-  'artifact',
-  'schedule',
-];
+const LIVE_KINDS: readonly unknown[] = ['me', 'agents', ...Object.values(CHANGE_KINDS)];
 
 /**
  * Keeps the browser attached and its queries fresh, and returns whether it is connected. A query is

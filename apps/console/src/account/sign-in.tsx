@@ -1,9 +1,9 @@
 import { useMutation, useQuery } from '@tanstack/react-query';
 import { useEffect, useState, type ReactNode } from 'react';
 import { Client } from 'throughline/client';
-import { hasStatus } from '../parts/api';
 import { Form, TextField } from '../parts/form';
 import { CenteredPage } from '../parts/page';
+import { hasStatus } from '../parts/queries';
 import { Loading, Notice, Problem } from '../parts/states';
 import { RETRY_MS, SERVER_URL, codeIn } from './server';
 import { dropToken, redemptionKey, storeToken, useWasRevoked } from './token';

@@ -1,5 +1,5 @@
 import { useSyncExternalStore } from 'react';
-import { randomKey } from '../parts/api';
+import { randomKey } from '../parts/actions';
 
 const TOKEN = 'throughline.token';
 const TOKEN_DROPPED = 'throughline.farewell';

@@ -4,7 +4,7 @@ import { useState, type ReactNode } from 'react';
 import type { Schemas } from 'throughline/client';
 import { useAccount } from '../account/account';
 import { ForgetPreview } from '../library/forget';
-import { useAction } from '../parts/api';
+import { useAction } from '../parts/actions';
 import { TextField } from '../parts/form';
 import { Origin } from '../parts/origin';
 import { Notice, Problem } from '../parts/states';

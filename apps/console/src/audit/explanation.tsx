@@ -1,9 +1,9 @@
 import type { PropsWithChildren, ReactNode } from 'react';
 import type { Schemas } from 'throughline/client';
 import { STATUSES } from '../approvals/decide';
-import { useApiQuery } from '../parts/api';
 import { Trust } from '../parts/origin';
 import { Outcome, Verdict } from '../parts/outcome';
+import { useGet } from '../parts/queries';
 import { Loaded } from '../parts/states';
 import { exactTime } from '../parts/time';
 import { Value } from '../parts/value';
@@ -16,11 +16,7 @@ const nameOf = ({ name, kind, id }: Party): ReactNode => (
 );
 
 export function Explanation({ callId: id }: { callId: string }): ReactNode {
-  const explanation = useApiQuery(
-    ['explanation', id],
-    (client, { signal }) => client.request('get', '/v1/audit/calls/{id}', { id, signal }),
-    { staleTime: 0 },
-  );
+  const explanation = useGet('/v1/audit/calls/{id}', { id, staleTime: 0 });
   return <Loaded query={explanation}>{(it) => <Steps of={it} />}</Loaded>;
 }
 

@@ -1,5 +1,4 @@
-import type { Client } from 'throughline/client';
-import { useApiQuery } from '../parts/api';
+import { useList } from '../parts/queries';
 import { visible } from '../parts/visible';
 import type { StoredEvent } from './log';
 
@@ -40,14 +39,13 @@ function nameIn({ type, data }: StoredEvent): string | null {
 
 /** Reads the name from the lane's first events, because an auditor also sees others' lanes. */
 export function useLaneName({ kind, id }: Lane): string {
-  const read = async (client: Client): Promise<string | null> => {
-    const events = await client.list('/v1/audit/streams/{stream}', {
-      id: `${kind}-${id}`,
-      query: { type: 'device.registered,session.opened,message.added,session.deleted' },
-      limit: kind === 'device' ? 1 : 2,
-    });
-    return events.map(nameIn).find(Boolean)?.slice(0, 80) ?? null;
-  };
-  const { data } = useApiQuery(['lane', id], read, { enabled: kind !== 'core', staleTime: 0 });
-  return kind === 'core' ? 'The core' : visible(data ?? `${kind} ${id.slice(0, 8)}`);
+  const { data } = useList('/v1/audit/streams/{stream}', {
+    id: `${kind}-${id}`,
+    query: { type: 'device.registered,session.opened,message.added,session.deleted' },
+    limit: kind === 'device' ? 1 : 2,
+    enabled: kind !== 'core',
+    staleTime: 0,
+  });
+  const name = data?.map(nameIn).find(Boolean)?.slice(0, 80);
+  return kind === 'core' ? 'The core' : visible(name ?? `${kind} ${id.slice(0, 8)}`);
 }

@@ -3,9 +3,9 @@ import { isTransient, type Schemas } from 'throughline/client';
 import { rolesOf } from '../account/account';
 import { Presence } from '../devices/presence';
 import { Scopes } from '../devices/scopes';
-import { useApiQuery } from '../parts/api';
 import { Select } from '../parts/form';
 import { Facts, Section } from '../parts/page';
+import { useGet } from '../parts/queries';
 import { Loaded } from '../parts/states';
 import { TimeField } from '../parts/time';
 import { laneOf, useLaneName, type Lane } from './lanes';
@@ -45,11 +45,7 @@ type Moment = { revision: number } | { at: string };
 
 function State({ lane: { kind, id }, moment }: { lane: Lane; moment: Moment }): ReactNode {
   const path = kind === 'device' ? '/v1/audit/devices/{id}' : '/v1/audit/sessions/{id}';
-  const past = useApiQuery(
-    ['past', id, moment],
-    (client, { signal }) => client.request('get', path, { id, query: moment, signal }),
-    { staleTime: 0 },
-  );
+  const past = useGet(path, { id, query: moment, staleTime: 0 });
   if (past.error && !isTransient(past.error)) return <p className="muted">{past.error.message}</p>;
   return (
     <Loaded query={past}>

@@ -1,12 +1,13 @@
 import { Download } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { LogExport, type Client } from 'throughline/client';
-import { useAction, useApiQuery } from '../parts/api';
+import { useAction } from '../parts/actions';
 import { Copyable } from '../parts/copy';
 import { Dialog, DialogButton } from '../parts/dialog';
 import { download } from '../parts/files';
 import { ActionButton } from '../parts/form';
 import { Facts } from '../parts/page';
+import { useGet } from '../parts/queries';
 import { Badge, Loaded, Notice, Problem, Spinner } from '../parts/states';
 import { exactTime } from '../parts/time';
 import { counted } from '../parts/visible';
@@ -15,10 +16,7 @@ const POLL_MS = 5000;
 const KEY_FILE = 'throughline-key.pem';
 
 export function Seals(): ReactNode {
-  const status = useApiQuery(['seals'], (client) => client.request('get', '/v1/audit/seals'), {
-    staleTime: 0,
-    refetchInterval: POLL_MS,
-  });
+  const status = useGet('/v1/audit/seals', { staleTime: 0, refetchInterval: POLL_MS });
   const sealing = useAction(seal, { onSuccess: () => status.refetch() });
   const saving = useAction(exportLog, { onSuccess: () => status.refetch() });
   const unsealed = status.data?.unsealedStreams;

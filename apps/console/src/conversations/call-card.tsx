@@ -3,7 +3,7 @@ import type { ReactNode } from 'react';
 import { Link } from 'wouter';
 import { Decide, Decision } from '../approvals/decide';
 import { Explanation } from '../audit/explanation';
-import { useAction } from '../parts/api';
+import { useAction } from '../parts/actions';
 import { Dialog, DialogButton } from '../parts/dialog';
 import { ActionButton } from '../parts/form';
 import { Origin, Place } from '../parts/origin';

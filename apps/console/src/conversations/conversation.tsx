@@ -2,10 +2,11 @@ import { Ellipsis, Square, Wrench } from 'lucide-react';
 import { useEffect, useRef, type ReactNode } from 'react';
 import type { Schemas } from 'throughline/client';
 import { useAccount } from '../account/account';
-import { useAction, useApiQuery } from '../parts/api';
+import { useAction } from '../parts/actions';
 import { Dialog, DialogButton } from '../parts/dialog';
 import { ActionButton } from '../parts/form';
 import { PageHeader, Section } from '../parts/page';
+import { useGet } from '../parts/queries';
 import { Badge, Empty, Loading, Problem } from '../parts/states';
 import { visible } from '../parts/visible';
 import { MODES } from './choices';
@@ -23,9 +24,10 @@ import { TurnView } from './turn';
 export function Conversation({ session }: { session: Schemas['SessionDetail'] }): ReactNode {
   const { client, can } = useAccount();
   const [{ turns, draft, hasEarlier, error }, readEarlier] = useTranscript(session);
-  const agent = useApiQuery(['agent', session.agent, session.agentVersion], () =>
-    client.getAgent(session.agent, session.agentVersion),
-  );
+  const agent = useGet('/v1/agents/{name}', {
+    id: session.agent,
+    query: { version: session.agentVersion },
+  });
   const scroller = useRef<HTMLDivElement>(null);
 
   const isReady = turns !== undefined && !agent.isLoading;

@@ -2,7 +2,7 @@ import { useQueryClient } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
 import type { Schemas } from 'throughline/client';
 import { useAccount } from '../account/account';
-import { useAction, type Action } from '../parts/api';
+import { useAction, type Action } from '../parts/actions';
 import { ActionButton } from '../parts/form';
 import { Problem } from '../parts/states';
 

@@ -1,25 +1,17 @@
 import type { UseInfiniteQueryResult, UseQueryResult } from '@tanstack/react-query';
 import type { Schemas } from 'throughline/client';
-import { useAccount } from '../account/account';
-import { ANY, useApiQuery, usePages } from '../parts/api';
+import { useGet, useList, usePages } from '../parts/queries';
 
 export function useSessions(): UseInfiniteQueryResult<Schemas['Session'][]> {
-  return usePages(
-    ['session', ANY],
-    (client, query) =>
-      client.request('get', '/v1/sessions', { query: { ...query, order: 'spoken' } }),
-    useAccount().can('session.read'),
-  );
+  return usePages('/v1/sessions', { query: { order: 'spoken' }, needs: ['session.read'] });
 }
 
 export function useSession(id: string): UseQueryResult<Schemas['SessionDetail']> {
-  return useApiQuery(['session', id], (client) => client.getSession(id), {
-    needs: ['session.read'],
-  });
+  return useGet('/v1/sessions/{id}', { id, needs: ['session.read'] });
 }
 
 export function useAgents(): UseQueryResult<Schemas['Agent'][]> {
-  return useApiQuery(['agents'], (client) => client.listAgents(), { staleTime: 0 });
+  return useList('/v1/agents', { staleTime: 0 });
 }
 
 export function titleOf({ title }: { title: string | null }): string {

@@ -1,6 +1,6 @@
 import { useState } from 'react';
 import type { Client } from 'throughline/client';
-import { randomKey } from '../parts/api';
+import { randomKey } from '../parts/actions';
 
 export interface Outgoing {
   readonly text: string;

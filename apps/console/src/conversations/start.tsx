@@ -3,7 +3,7 @@ import { useState, type ReactNode } from 'react';
 import type { Schemas } from 'throughline/client';
 import { useLocation } from 'wouter';
 import { useAccount } from '../account/account';
-import { useAction } from '../parts/api';
+import { useAction } from '../parts/actions';
 import { ActionButton, Choice, Select } from '../parts/form';
 import { Page } from '../parts/page';
 import { Empty, Loaded, Problem } from '../parts/states';

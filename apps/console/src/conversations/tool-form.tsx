@@ -1,6 +1,6 @@
 import { useState, type ReactNode } from 'react';
 import type { Schemas } from 'throughline/client';
-import { useAction, type Perform } from '../parts/api';
+import { useAction, type Perform } from '../parts/actions';
 import { Copyable } from '../parts/copy';
 import { useCloseDialog } from '../parts/dialog';
 import { ActionForm, Check, Field, Select } from '../parts/form';

@@ -1,7 +1,7 @@
 import type { ReactNode } from 'react';
-import { usePages } from '../parts/api';
 import { Origin } from '../parts/origin';
 import { Section } from '../parts/page';
+import { usePages } from '../parts/queries';
 import { Badge, List } from '../parts/states';
 import { Time } from '../parts/time';
 
@@ -31,9 +31,7 @@ const REASONS: Partial<Record<string, string>> = {
 };
 
 export function History({ deviceId: id }: { deviceId: string }): ReactNode {
-  const history = usePages(['device', id, 'history'], (client, { cursor }) =>
-    client.request('get', '/v1/devices/{id}/history', { id, query: { cursor, limit: 10 } }),
-  );
+  const history = usePages('/v1/devices/{id}/history', { id, query: { limit: 10 } });
   return (
     <Section title="History">
       <List query={history} className="rows">

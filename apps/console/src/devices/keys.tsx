@@ -1,8 +1,8 @@
 import type { ReactNode } from 'react';
 import { useAccount } from '../account/account';
-import { useApiQuery } from '../parts/api';
 import { Origin } from '../parts/origin';
 import { Page } from '../parts/page';
+import { useList } from '../parts/queries';
 import { Badge, List } from '../parts/states';
 import { Time } from '../parts/time';
 import { visible } from '../parts/visible';
@@ -13,7 +13,7 @@ const POLL_MS = 3000;
 
 export function Keys(): ReactNode {
   const { me } = useAccount();
-  const keys = useApiQuery(['keys'], (client) => client.listKeys(), { refetchInterval: POLL_MS });
+  const keys = useList('/v1/keys', { refetchInterval: POLL_MS });
   return (
     <Page title="Keys" back="/devices">
       <List query={keys} className="rows">

@@ -1,9 +1,10 @@
 import type { ReactNode } from 'react';
 import { useAccount } from '../account/account';
-import { useAction, useApiQuery } from '../parts/api';
+import { useAction } from '../parts/actions';
 import { ActionButton } from '../parts/form';
 import { Origin } from '../parts/origin';
 import { Section } from '../parts/page';
+import { useGet } from '../parts/queries';
 import { Loaded, Problem } from '../parts/states';
 import { Time, useNow } from '../parts/time';
 import { counted } from '../parts/visible';
@@ -13,9 +14,7 @@ const PATH = '/v1/devices/{id}/delegation';
 export function OfflineWork({ deviceId: id }: { deviceId: string }): ReactNode {
   const { can } = useAccount();
   const now = useNow();
-  const delegation = useApiQuery(['device', id, 'delegation'], (client) =>
-    client.request('get', PATH, { id }),
-  );
+  const delegation = useGet(PATH, { id });
   const isOn = delegation.data?.enabled;
   const action = useAction((client) =>
     isOn

@@ -1,12 +1,12 @@
 import { useState, type ReactNode } from 'react';
 import { GUEST_SCOPES, type Schemas } from 'throughline/client';
 import { useAccount } from '../account/account';
-import { useApiQuery } from '../parts/api';
 import { Copyable } from '../parts/copy';
 import { Confirm, DialogButton, FormDialog } from '../parts/dialog';
 import { Choice, toggled } from '../parts/form';
 import { Origin, appearanceOf } from '../parts/origin';
 import { Section } from '../parts/page';
+import { useList } from '../parts/queries';
 import { Badge, List } from '../parts/states';
 import { Deadline, Time } from '../parts/time';
 import { visible } from '../parts/visible';
@@ -20,9 +20,7 @@ const SENDERS = [
 
 export function Pairings({ surface }: { surface: Device }): ReactNode {
   const { id, status } = surface;
-  const pairings = useApiQuery(['device', id, 'pairings'], (client) =>
-    client.list('/v1/devices/{id}/pairings', { id }),
-  );
+  const pairings = useList('/v1/devices/{id}/pairings', { id });
   const add = <DialogButton dialog={<Pair surface={surface} />}>Pair somebody</DialogButton>;
   return (
     <Section title="Pairings" actions={status === 'active' && add}>

@@ -1,14 +1,12 @@
 import type { UseQueryResult } from '@tanstack/react-query';
 import type { Schemas } from 'throughline/client';
-import { ANY, useApiQuery } from '../parts/api';
 import { MACHINE_KINDS } from '../parts/origin';
+import { useList } from '../parts/queries';
 
 export type Device = Schemas['Device'];
 
 export function useDevices(): UseQueryResult<Device[]> {
-  return useApiQuery(['device', ANY], (client) => client.listDevices(), {
-    needs: ['session.read'],
-  });
+  return useList('/v1/devices', { needs: ['session.read'] });
 }
 
 export function isSurface({ kind }: Device): boolean {

@@ -2,10 +2,10 @@ import { useQueryClient } from '@tanstack/react-query';
 import { useState, type ReactNode } from 'react';
 import type { Schemas } from 'throughline/client';
 import { useAccount } from '../account/account';
-import { ANY, useApiQuery } from '../parts/api';
 import { Confirm, DialogButton } from '../parts/dialog';
 import { Check, toggled, type ButtonProps } from '../parts/form';
 import { Origin } from '../parts/origin';
+import { useGet } from '../parts/queries';
 import { Loaded } from '../parts/states';
 import { visible } from '../parts/visible';
 
@@ -35,11 +35,7 @@ export function RevokeButton({ kind, target, ...button }: Props & ButtonProps): 
 function Revoke({ kind, target: { id, name } }: Props): ReactNode {
   const { deviceId } = useAccount();
   const queries = useQueryClient();
-  const preview = useApiQuery(
-    ['device', ANY, 'issued by', id],
-    (client) => client.request('get', `/v1/${kind}s/{id}/issued`, { id }),
-    { gcTime: 0 },
-  );
+  const preview = useGet(`/v1/${kind}s/{id}/issued`, { id, refreshedBy: 'device', gcTime: 0 });
   const [chosen, setChosen] = useState<string[]>([]);
   const keep = chosen.filter((it) => preview.data?.items.some((item) => item.id === it));
   return (

@@ -1,5 +1,5 @@
 import { useState, type ReactNode } from 'react';
-import { useAction, type Perform } from '../parts/api';
+import { useAction, type Perform } from '../parts/actions';
 import { Dialog, useCloseDialog } from '../parts/dialog';
 import { FilePicker } from '../parts/files';
 import { ActionForm, Check, Field } from '../parts/form';

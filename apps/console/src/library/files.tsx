@@ -1,18 +1,17 @@
 import { FolderOpen, Trash2, Upload } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { Schemas } from 'throughline/client';
-import { ANY, useAction, usePages } from '../parts/api';
+import { useAction } from '../parts/actions';
 import { Confirm, DialogButton } from '../parts/dialog';
 import { FileLink, FilePicker } from '../parts/files';
 import { Section } from '../parts/page';
+import { usePages } from '../parts/queries';
 import { Empty, List, Problem, Spinner } from '../parts/states';
 import { visible } from '../parts/visible';
 import { Source } from './source';
 
 export function Files(): ReactNode {
-  const all = usePages(['artifact', ANY], (client, query) =>
-    client.request('get', '/v1/artifacts', { query }),
-  );
+  const all = usePages('/v1/artifacts');
   const upload = useAction(async (client, once, files: File[]) => {
     for (const file of files) {
       const { name, size } = file;

@@ -3,8 +3,8 @@ import type { ReactNode } from 'react';
 import type { Schemas } from 'throughline/client';
 import { Link } from 'wouter';
 import { titleOf, useSession } from '../conversations/queries';
-import { useApiQuery } from '../parts/api';
 import { Confirm } from '../parts/dialog';
+import { useGet } from '../parts/queries';
 import { Loaded } from '../parts/states';
 import { visible } from '../parts/visible';
 
@@ -28,20 +28,12 @@ export function Forget({ item }: { item: Item }): ReactNode {
 /** The only argument of `memory.forget` is an id, so we show its approver the memory itself. */
 export function ForgetPreview({ of: approval }: { of: Schemas['Approval'] }): ReactNode {
   const { id } = approval.arguments as { id: string };
-  const { data: memory } = useApiQuery(
-    ['memory', id],
-    (client) => client.request('get', '/v1/memories/{id}', { id }),
-    { needs: ['session.read'] },
-  );
+  const { data: memory } = useGet('/v1/memories/{id}', { id, needs: ['session.read'] });
   return memory && <Consequences item={memory} />;
 }
 
 function useQuotes(id: string): UseQueryResult<Schemas['Quotes']> {
-  return useApiQuery(
-    ['memory quotes', id],
-    (client) => client.request('get', '/v1/memories/{id}/quotes', { id }),
-    { gcTime: 0 },
-  );
+  return useGet('/v1/memories/{id}/quotes', { id, gcTime: 0 });
 }
 
 function Consequences({ item }: { item: Item }): ReactNode {

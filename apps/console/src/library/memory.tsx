@@ -2,9 +2,9 @@ import { keepPreviousData } from '@tanstack/react-query';
 import { Brain, FileText, Plus, Trash2 } from 'lucide-react';
 import { useDeferredValue, useState, type ReactNode } from 'react';
 import type { Schemas } from 'throughline/client';
-import { ANY, useApiQuery, usePages } from '../parts/api';
 import { DialogButton } from '../parts/dialog';
 import { Trust } from '../parts/origin';
+import { useList, usePages } from '../parts/queries';
 import { Empty, List } from '../parts/states';
 import { visible } from '../parts/visible';
 import { AddMemory } from './add-memory';
@@ -36,9 +36,7 @@ export function Memory(): ReactNode {
 }
 
 function AllMemories(): ReactNode {
-  const all = usePages(['memory', ANY], (client, query) =>
-    client.request('get', '/v1/memories', { query }),
-  );
+  const all = usePages('/v1/memories');
   return (
     <List
       query={all}
@@ -54,11 +52,11 @@ function AllMemories(): ReactNode {
 }
 
 function SearchResults({ query }: { query: string }): ReactNode {
-  const found = useApiQuery(
-    ['memory', ANY, query],
-    async (client) => (await client.searchMemories(query, 20)).items,
-    { placeholderData: keepPreviousData },
-  );
+  const found = useList('/v1/memories/search', {
+    query: { query },
+    limit: 20,
+    placeholderData: keepPreviousData,
+  });
   return (
     <List
       query={found}

@@ -3,11 +3,12 @@ import type { ReactNode } from 'react';
 import { describeOccurrence, type Schemas } from 'throughline/client';
 import { Link } from 'wouter';
 import { useAccount } from '../account/account';
-import { ANY, useAction, usePages } from '../parts/api';
+import { useAction } from '../parts/actions';
 import { Confirm, Dialog, DialogButton } from '../parts/dialog';
 import { ActionButton } from '../parts/form';
 import { Speaker } from '../parts/origin';
 import { Facts, Section } from '../parts/page';
+import { usePages } from '../parts/queries';
 import { Badge, Empty, List, Problem } from '../parts/states';
 import { Deadline, Time } from '../parts/time';
 import { visible } from '../parts/visible';
@@ -22,9 +23,7 @@ const STATUSES = {
 
 export function Schedules(): ReactNode {
   const { can } = useAccount();
-  const all = usePages(['schedule', ANY], (client, query) =>
-    client.request('get', '/v1/schedules', { query }),
-  );
+  const all = usePages('/v1/schedules');
   return (
     <>
       {can('run.write') && can('session.write') && (
@@ -107,10 +106,8 @@ function Card({ schedule }: { schedule: Schemas['Schedule'] }): ReactNode {
 }
 
 function History({ id }: { id: string }): ReactNode {
-  // The key starts with "session", so the list refreshes with every firing and with its run.
-  const all = usePages(['session', ANY, 'of schedule', id], (client, query) =>
-    client.request('get', '/v1/schedules/{id}/occurrences', { id, query }),
-  );
+  // Each firing and its run change a session.
+  const all = usePages('/v1/schedules/{id}/occurrences', { id, refreshedBy: 'session' });
   return (
     <Dialog title="History">
       <List query={all} className="rows" empty={<p className="muted">It has not been due yet.</p>}>

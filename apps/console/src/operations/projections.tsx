@@ -1,7 +1,7 @@
-import { useQueryClient } from '@tanstack/react-query';
+import { useMutation, useQuery, useQueryClient } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
-import type { Client, Schemas } from 'throughline/client';
-import { useAction, useApiQuery } from '../parts/api';
+import type { Schemas } from 'throughline/client';
+import { useAccount } from '../account/account';
 import { Section } from '../parts/page';
 import { Badge, List, Notice, Problem } from '../parts/states';
 import { counted } from '../parts/visible';
@@ -9,24 +9,28 @@ import { counted } from '../parts/visible';
 type Projection = Schemas['Projection'];
 
 const KEY = ['projections'];
-const readProjections = async (client: Client): Promise<readonly Projection[]> =>
-  (await client.request('get', '/v1/projections')).items;
+
 const isRebuilding = ({ rebuild }: Projection): boolean =>
   rebuild !== null && rebuild.error === null;
 
 export function Projections(): ReactNode {
+  const { client } = useAccount();
   const queries = useQueryClient();
-  const projections = useApiQuery(KEY, readProjections, {
+  const projections = useQuery({
+    queryKey: KEY,
+    queryFn: async () => (await client.request('get', '/v1/projections')).items,
     staleTime: 0,
     refetchInterval: ({ state }) => (state.data?.some(isRebuilding) ? 300 : 2000),
   });
-  const rebuild = useAction(async (client, _, name?: string) => {
-    const { items } = await client.request('post', '/v1/projections/rebuild', {
-      body: { name },
-      repeatable: true,
-    });
-    await queries.cancelQueries({ queryKey: KEY });
-    queries.setQueryData(KEY, items);
+  const rebuild = useMutation({
+    async mutationFn(name?: string) {
+      const { items } = await client.request('post', '/v1/projections/rebuild', {
+        body: { name },
+        repeatable: true,
+      });
+      await queries.cancelQueries({ queryKey: KEY });
+      queries.setQueryData(KEY, items);
+    },
   });
   const isDone = rebuild.isSuccess && projections.data?.every((it) => it.rebuild === null);
   return (

@@ -1,11 +1,10 @@
-import type { UseQueryResult } from '@tanstack/react-query';
 import { ChartColumn } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
 import type { Schemas } from 'throughline/client';
 import { useAccount } from '../account/account';
-import { useApiQuery } from '../parts/api';
 import { Choice } from '../parts/form';
 import { Section } from '../parts/page';
+import { useList } from '../parts/queries';
 import { Empty, Loaded } from '../parts/states';
 import { useNow } from '../parts/time';
 import { Chart } from './chart';
@@ -40,7 +39,9 @@ export function Usage(): ReactNode {
   const days = Array.from({ length: span }, (_, index) =>
     new Date(now - (span - 1 - index) * DAY_MS).toISOString().slice(0, 10),
   );
-  const [byDay, byModel] = [useUsage('day', days[0]), useUsage('model', days[0])];
+  const polled = { staleTime: 0, refetchInterval: POLL_MS };
+  const byDay = useList('/v1/usage', { query: { by: 'day', from: days[0] }, ...polled });
+  const byModel = useList('/v1/usage', { query: { by: 'model', from: days[0] }, ...polled });
   const sum = (rows: readonly Row[], of: (row: Row) => number): number =>
     rows.reduce((total, row) => total + of(row), 0);
   const bars = days.map((day) => {
@@ -88,13 +89,6 @@ export function Usage(): ReactNode {
       </Loaded>
     </Section>
   );
-}
-
-function useUsage(by: string, from: string | undefined): UseQueryResult<Row[]> {
-  return useApiQuery(['usage', by, from], (client) => client.listUsage({ by, from }), {
-    staleTime: 0,
-    refetchInterval: POLL_MS,
-  });
 }
 
 function Models({ rows }: { rows: readonly Row[] }): ReactNode {

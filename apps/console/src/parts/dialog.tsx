@@ -9,7 +9,7 @@ import {
   type ReactNode,
 } from 'react';
 import { createPortal } from 'react-dom';
-import { useAction, type Perform } from './api';
+import { useAction, type Perform } from './actions';
 import { ActionButton, ActionForm, Button, type ButtonProps } from './form';
 import { Problem } from './states';
 

@@ -2,7 +2,7 @@ import { Paperclip } from 'lucide-react';
 import { useRef, type ReactNode } from 'react';
 import { safeFileName, sizeOf, type Schemas } from 'throughline/client';
 import { useAccount } from '../account/account';
-import { useAction } from './api';
+import { useAction } from './actions';
 import { ActionButton, Button, type ButtonProps } from './form';
 import { Problem, Spinner } from './states';
 import { visible } from './visible';

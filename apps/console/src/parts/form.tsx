@@ -1,6 +1,6 @@
 import type { ComponentProps, PropsWithChildren, ReactNode } from 'react';
 import { useAccount } from '../account/account';
-import type { Action } from './api';
+import type { Action } from './actions';
 import { Problem } from './states';
 
 type FormProps = PropsWithChildren<{ onSubmit: () => void }>;

@@ -15,7 +15,7 @@ import {
 import type { ReactNode } from 'react';
 import type { Schemas } from 'throughline/client';
 import { useAccount } from '../account/account';
-import { useApiQuery } from './api';
+import { useGet } from './queries';
 import { Badge } from './states';
 import { visible } from './visible';
 
@@ -50,11 +50,8 @@ export function appearanceOf(kind: Kind): Appearance {
 /** Shows a key, device, pairing or schedule by name, or by id if it is another principal's. */
 export function Origin({ id }: { id: string }): ReactNode {
   const { deviceId } = useAccount();
-  const { data, isLoading } = useApiQuery(
-    ['origin', id],
-    (client) => client.request('get', '/v1/origins/{id}', { id }),
-    { needs: ['session.read', 'approval.read'] },
-  );
+  const needs = ['session.read', 'approval.read'];
+  const { data, isLoading } = useGet('/v1/origins/{id}', { id, needs });
   if (!data)
     return (
       <span className="origin">{isLoading ? '…' : <code title={id}>{id.slice(0, 8)}</code>}</span>

@@ -29,7 +29,7 @@ export function Result({ of }: { of: Schemas['ToolSettledEvent']['data'] }): Rea
       )}
       <div className="row small muted">
         Result {code && <code>{code}</code>}
-        {trust && trust !== 'INTERNAL_TOOL' && <Trust of={trust} />}
+        {trust !== 'INTERNAL_TOOL' && <Trust of={trust} />}
       </div>
       <Value of={error ?? output} />
       {files?.map((file) => (

@@ -1,8 +1,8 @@
-import { useMutation } from '@tanstack/react-query';
+import { useMutation, useQuery } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
-import type { Client, Schemas } from 'throughline/client';
+import type { Schemas } from 'throughline/client';
 import { useAccount } from '../account/account';
-import { useAction, useApiQuery } from '../parts/api';
+import { useAction } from '../parts/actions';
 import { ActionButton, Check, toggled } from '../parts/form';
 import { Section } from '../parts/page';
 import { Loaded, Notice, Problem } from '../parts/states';
@@ -24,7 +24,9 @@ const KINDS: [Kind, string][] = [
 
 export function Notifications(): ReactNode {
   const { client, deviceId: id } = useAccount();
-  const push = useApiQuery(['device', id, 'push'], () => readSettings(client, id), {
+  const push = useQuery({
+    queryKey: ['device', id, 'push'],
+    queryFn: () => readSettings(client, id),
     staleTime: 0,
   });
   const onSettled = (): Promise<unknown> => push.refetch();
@@ -81,14 +83,15 @@ export function Notifications(): ReactNode {
 }
 
 function TestDelivery(): ReactNode {
-  const { deviceId: id } = useAccount();
-  const test = useAction((client) => client.request('post', '/v1/devices/{id}/push/test', { id }));
+  const { client, deviceId: id } = useAccount();
+  const test = useAction(() => client.request('post', '/v1/devices/{id}/push/test', { id }));
   const wanted = test.data?.notificationId;
-  const read = async (client: Client): Promise<Schemas['Delivery'] | null> => {
-    const newest = await client.list('/v1/devices/{id}/deliveries', { id, limit: 20 });
-    return newest.find(({ notificationId }) => notificationId === wanted) ?? null;
-  };
-  const { data: delivery } = useApiQuery(['delivery', wanted], read, {
+  const { data: delivery } = useQuery({
+    queryKey: ['delivery', wanted],
+    async queryFn() {
+      const newest = await client.list('/v1/devices/{id}/deliveries', { id, limit: 20 });
+      return newest.find(({ notificationId }) => notificationId === wanted) ?? null;
+    },
     enabled: wanted !== undefined,
     refetchInterval: ({ state }) => (state.data?.status ?? 'retrying') === 'retrying' && 1000,
   });

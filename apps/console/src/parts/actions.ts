@@ -1,63 +1,11 @@
 import {
-  useInfiniteQuery,
   useMutation,
-  useQuery,
-  type QueryFunctionContext,
-  type QueryKey,
-  type UseInfiniteQueryResult,
   type UseMutationOptions,
   type UseMutationResult,
-  type UseQueryOptions,
-  type UseQueryResult,
 } from '@tanstack/react-query';
 import { useState } from 'react';
 import { ApiError, type Client } from 'throughline/client';
 import { useAccount } from '../account/account';
-
-/** In a query's key, this matches any id. It is null, so no id from an address can equal it. */
-export const ANY = null;
-
-interface Options<Data> extends Omit<UseQueryOptions<Data>, 'queryKey'> {
-  /** The query runs only on a device that holds one of these scopes. */
-  readonly needs?: readonly string[];
-}
-
-/** Reads from the API as the signed-in device. `useLive` explains how the key keeps it fresh. */
-export function useApiQuery<Data>(
-  queryKey: QueryKey,
-  read: (client: Client, context: QueryFunctionContext) => Promise<Data>,
-  { needs, ...options }: Options<Data> = {},
-): UseQueryResult<Data> {
-  const { client, can } = useAccount();
-  const enabled = !needs || can(...needs);
-  return useQuery({ queryKey, queryFn: (context) => read(client, context), enabled, ...options });
-}
-
-/** Reads a list from the API, one page at a time as the user asks for more. */
-export function usePages<Item>(
-  queryKey: QueryKey,
-  read: (client: Client, query: { cursor?: string }) => Promise<Page<Item>>,
-  enabled = true,
-): UseInfiniteQueryResult<Item[]> {
-  const { client } = useAccount();
-  return useInfiniteQuery({
-    queryKey,
-    queryFn: ({ pageParam: cursor }) => read(client, { cursor }),
-    initialPageParam: undefined as string | undefined,
-    getNextPageParam: ({ nextCursor }) => nextCursor,
-    select: ({ pages }) => pages.flatMap(({ items }) => items),
-    enabled,
-  });
-}
-
-interface Page<Item> {
-  readonly items: readonly Item[];
-  readonly nextCursor: string | null;
-}
-
-export function hasStatus(error: unknown, status: number): boolean {
-  return error instanceof ApiError && error.status === status;
-}
 
 /** Sends a request under the idempotency key that belongs to `request`, which describes it. */
 type Once = <T>(
