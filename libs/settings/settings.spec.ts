@@ -1,8 +1,10 @@
+import { z } from 'zod';
 import { CHANNELS } from '#libs/adapters/channels';
 import { examplesIn } from '../../test/support/manual';
 import { scratchFile } from '../../test/support/scratch';
 import { BadSetting, Environment } from './environment';
 import { Settings } from './settings';
+import { secret, surfaceFields } from './surfaces';
 
 const settingsOf = (variables) => new Settings(new Environment(variables), CHANNELS);
 const configured = (content) =>
@@ -93,6 +95,19 @@ describe('the configuration file', () => {
     });
     expect(surfaces[kind]).toHaveProperty(secret, 'secret');
     expect(() => configured(sample)).toThrow(/^surfaces\.\S+ uses \w+, which is not set/);
+  });
+
+  it('takes the settings of any channel that it is given, and of no other', () => {
+    const matrix = {
+      kind: 'matrix',
+      settings: z.strictObject({ ...surfaceFields, token: secret }),
+    };
+    const file = scratchFile('config.yaml', 'surfaces: {matrix: {token: "${MATRIX_TOKEN}"}}');
+    const environment = new Environment({ THROUGHLINE_CONFIG: file, MATRIX_TOKEN: 'abc' });
+    expect(new Settings(environment, [...CHANNELS, matrix]).surfaces).toEqual({
+      matrix: { agent: 'default', token: 'abc' },
+    });
+    expect(() => new Settings(environment, CHANNELS)).toThrow(/surfaces.matrix is not a known/);
   });
 
   it('spells private hosts as a URL does, and refuses what no transport could use', () => {

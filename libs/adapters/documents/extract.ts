@@ -3,8 +3,9 @@ import pLimit from 'p-limit';
 import { codeOf } from '#libs/platform/logging';
 import { unreadable, type Contents, type Text, type Unreadable } from './contents';
 import type { FileJob, HtmlJob, Job } from './extractor/jobs';
-import { MAX_EXTRACTORS, MIB, type Caps } from './limits';
+import { MIB, type Caps } from './limits';
 
+const MAX_EXTRACTORS = 2;
 const limitConcurrency = pLimit(MAX_EXTRACTORS);
 
 /** A job is loaded only when it starts, so that waiting jobs hold no file in memory. */

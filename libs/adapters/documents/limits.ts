@@ -8,14 +8,9 @@ export const MAX_DOCUMENT_BYTES = 100 * MIB;
 
 export const MAX_EXTRACTED_BYTES = 16 * MIB;
 
-export const MAX_IMAGE_EDGE = 1568;
-export const MAX_IMAGE_BYTES = 1_000_000;
-
 export interface Caps {
   readonly seconds: number;
   readonly memoryBytes: number;
 }
 
 export const CAPS: Caps = { seconds: 60, memoryBytes: 768 * MIB };
-
-export const MAX_EXTRACTORS = 2;

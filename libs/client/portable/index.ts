@@ -19,7 +19,7 @@ export type { DeviceOptions, DeviceTool } from '../device/lend';
 export { OutcomeUnknown, type CallContext } from '../device/local-tool';
 export { ApiError, Unreachable, isTransient } from '../errors';
 export { LogExport } from '../log-export';
-export type { Schemas } from '../routes';
+export type { Answer, ItemOf, PathFor, Query, Schemas } from '../routes';
 export { serveAgent, type Agent, type AgentOptions, type Step, type Turn } from '../serve-agent';
 export type { FollowOptions, SessionItem } from '../session-stream';
 export type { ClientOptions, FileContent } from '../transport';

@@ -1,9 +1,34 @@
+import { Module } from '@nestjs/common';
+import { handlersIn } from '#libs/eventing';
+import { IdentityModule } from '#libs/identity';
+import { SessionsModule } from '#libs/sessions';
+import { ArtifactEraser } from './artifact-eraser';
+import { ArtifactReader } from './artifact-reader';
+import { ArtifactContents } from './contents';
+import * as handlers from './handlers';
+import { OutputArtifacts } from './output-artifacts';
+import { ArtifactPromptFiles } from './prompt-files';
+import { ArtifactTools } from './tools';
+import { Uploads } from './uploads';
+
 export { artifacts, viewOfArtifact } from './artifact';
-export { ArtifactEraser } from './artifact-eraser';
-export { ArtifactReader } from './artifact-reader';
-export * from './artifacts.module';
 export * from './handlers';
-export { OutputArtifacts } from './output-artifacts';
 export * from './ports';
-export { ArtifactPromptFiles } from './prompt-files';
 export { MAX_UPLOAD_SECONDS } from './uploads';
+export { ArtifactEraser, ArtifactPromptFiles, ArtifactReader, OutputArtifacts };
+
+@Module({
+  imports: [IdentityModule, SessionsModule],
+  providers: [
+    ArtifactContents,
+    ArtifactEraser,
+    ArtifactPromptFiles,
+    ArtifactReader,
+    ArtifactTools,
+    OutputArtifacts,
+    Uploads,
+    ...handlersIn(handlers),
+  ],
+  exports: [ArtifactEraser, ArtifactPromptFiles, ArtifactReader, OutputArtifacts],
+})
+export class ArtifactsModule {}

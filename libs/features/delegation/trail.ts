@@ -9,7 +9,7 @@ import {
   json,
   type EventOf,
 } from '#libs/contracts';
-import { Catalogue, type Aggregate, type Recorded } from '#libs/eventing';
+import { Catalogue, type Aggregate } from '#libs/eventing';
 import { Examination } from '#libs/identity';
 import { jsonBytes, type Json } from '#libs/platform/json';
 
@@ -46,26 +46,20 @@ export const trails: Aggregate<Trail, TrailStreamEvent> = {
   category: 'trail',
   foldVersion: 1,
   events: new Catalogue(TRAIL_STREAM),
-  evolve,
+  evolve(before, { type, data, principalId }) {
+    const empty = {
+      principalId,
+      deviceId: data.deviceId,
+      received: 0,
+      bytes: 0,
+      examination: null,
+    };
+    const trail = before ?? { ...empty, isDeleted: false };
+    if (type === 'trail.deleted') return { ...empty, isDeleted: true };
+    if (type === 'trail.examined') return { ...trail, examination: data };
+    return { ...trail, received: trail.received + 1, bytes: trail.bytes + jsonBytes(data.entry) };
+  },
 };
-
-function evolve(
-  before: Trail | undefined,
-  { type, data, principalId }: Recorded<TrailStreamEvent>,
-): Trail {
-  const empty = {
-    principalId,
-    deviceId: data.deviceId,
-    received: 0,
-    bytes: 0,
-    examination: null,
-    isDeleted: false,
-  };
-  const trail = before ?? empty;
-  if (type === 'trail.deleted') return { ...empty, isDeleted: true };
-  if (type === 'trail.examined') return { ...trail, examination: data };
-  return { ...trail, received: trail.received + 1, bytes: trail.bytes + jsonBytes(data.entry) };
-}
 
 /** Stores the entries that the trail lacks, provided that they directly follow those that it has. */
 export function receiveEntries(

@@ -9,6 +9,7 @@ import type {
 } from '#libs/contracts';
 import { History, mayQuoteSearch, withSearchResult } from '#libs/engine';
 import { Streams, streamOf, type ChainedEvent } from '#libs/eventing';
+import { isJsonObject } from '#libs/platform/json';
 import {
   addressOf,
   childAddressOf,
@@ -158,8 +159,7 @@ function foundBy({ memoryIds, output }: Result): readonly (FoundReference | Copy
 
 /** The answer of a child run can be the `direct` agent's report of a search. */
 function mayQuoteAsAnswer({ output }: Result): boolean {
-  const answer = (output as { answer?: unknown } | null)?.answer;
-  return typeof answer === 'string' && mayQuoteSearch(answer);
+  return isJsonObject(output) && typeof output.answer === 'string' && mayQuoteSearch(output.answer);
 }
 
 function memoriesGivenBy({ type, data }: SessionEvent): string[] {

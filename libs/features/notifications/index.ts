@@ -1,5 +1,16 @@
+import { Module } from '@nestjs/common';
+import { handlersIn } from '#libs/eventing';
+import { IdentityModule } from '#libs/identity';
+import { SessionsModule } from '#libs/sessions';
+import * as handlers from './handlers';
+
 export * from './handlers';
 export * from './delivery';
 export * from './notice';
-export * from './notifications.module';
 export * from './ports';
+
+@Module({
+  imports: [IdentityModule, SessionsModule],
+  providers: handlersIn(handlers),
+})
+export class NotificationsModule {}

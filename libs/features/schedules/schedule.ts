@@ -77,9 +77,8 @@ function evolve(
 function skippedAfter(before: readonly SkipReason[], event: ScheduleEvent): readonly SkipReason[] {
   if (event.type === 'schedule.skipped' && event.data.notifies)
     return [...before, event.data.reason];
-  return ['schedule.fired', 'schedule.resumed', 'schedule.taken_over'].includes(event.type)
-    ? []
-    : before;
+  const resets = ['schedule.fired', 'schedule.resumed', 'schedule.taken_over'];
+  return resets.includes(event.type) ? [] : before;
 }
 
 export function viewOfPlan({ data, at }: { data: Creation; at: string }): ScheduleView {

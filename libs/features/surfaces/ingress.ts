@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import type { Drop, Inbound } from '#libs/adapters/channels';
 import { Refusal } from '#libs/contracts';
-import { RateCounters, Streams, isTemporary, type Author } from '#libs/eventing';
+import { RateCounters, Streams, isTemporary } from '#libs/eventing';
 import { authorOf, derivedId } from '#libs/identity';
 import { KeyedMutex, MINUTE_MS } from '#libs/platform/concurrency';
 import { Log } from '#libs/platform/logging';
@@ -22,6 +22,7 @@ import type { Content } from './events';
 import { IntentExecutor } from './intent-executor';
 import {
   RUN_CONTROLS,
+  callerOf,
   commandIn,
   noticesFor,
   type PairedMessage,
@@ -114,7 +115,7 @@ export class Ingress {
     const excess = count - this.limits.chatMessagesPerMinute;
     if (excess <= 0) return undefined;
     // The message is recorded as handled, or a search for missed messages would carry it out later.
-    await this.streams.decide(chats, to.chatId, authorIn(received), (chat = NEW_CHAT) =>
+    await this.streams.decide(chats, to.chatId, authorOf(callerOf(received)), (chat = NEW_CHAT) =>
       finishMessage(chat, key, [], to),
     );
     const notice = excess === 1 ? TOO_FAST : undefined;
@@ -131,7 +132,7 @@ export class Ingress {
       rejection = { reason };
       return [say(apology)];
     };
-    const author = authorIn(received);
+    const author = authorOf(callerOf(received));
     const noticeReplies = noticesFor(received).map(say);
     const { state } = await this.streams.decide(chats, to.chatId, author, {
       gather: (chat = NEW_CHAT, { now }) =>
@@ -167,8 +168,4 @@ export class Ingress {
     this.log.error("could not handle a chat's message", error);
     return { reason: 'Handling it failed, with the error above.', apology: BROKEN };
   }
-}
-
-function authorIn({ grant, key }: PairedMessage): Author {
-  return authorOf({ credential: grant.credential, requestId: key });
 }

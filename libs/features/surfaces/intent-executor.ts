@@ -2,7 +2,7 @@ import { Injectable } from '@nestjs/common';
 import { CommandBus } from '@nestjs/cqrs';
 import { Conflict, type Trust } from '#libs/contracts';
 import { Streams } from '#libs/eventing';
-import { assertHasScope, type Caller } from '#libs/identity';
+import { assertHasScope } from '#libs/identity';
 import {
   AnswerQuestion,
   CancelRun,
@@ -15,7 +15,7 @@ import {
   sessions,
 } from '#libs/sessions';
 import type { Content, Intent } from './events';
-import { decisionIn, type PairedMessage } from './message';
+import { callerOf, decisionIn, type PairedMessage } from './message';
 import { say } from './reply-texts';
 
 /** Carries out a message's intent with the commands that the REST API uses. Each of them is idempotent. */
@@ -28,12 +28,12 @@ export class IntentExecutor {
   ) {}
 
   async perform(received: PairedMessage, intent: Intent): Promise<Content[]> {
-    const caller = { ...received.grant, requestId: received.key };
+    const caller = callerOf(received);
     switch (intent.kind) {
       case 'submit':
-        return [await this.submit(received, caller, intent.sessionId)];
+        return [await this.submit(received, intent.sessionId)];
       case 'answer':
-        await this.answer(received, caller, intent);
+        await this.answer(received, intent.runId, intent.questionId);
         return [intent.follow];
       case 'stop':
         assertHasScope(caller, 'run.cancel');
@@ -53,11 +53,8 @@ export class IntentExecutor {
     }
   }
 
-  private async submit(
-    received: PairedMessage,
-    caller: Caller,
-    sessionId: string,
-  ): Promise<Content> {
+  private async submit(received: PairedMessage, sessionId: string): Promise<Content> {
+    const caller = callerOf(received);
     assertHasScope(caller, 'run.write');
     if (!(await this.streams.load(sessions, sessionId)).state) {
       assertHasScope(caller, 'session.write');
@@ -71,11 +68,8 @@ export class IntentExecutor {
     return { kind: 'run', runId, fromRevision: 0 };
   }
 
-  private async answer(
-    received: PairedMessage,
-    caller: Caller,
-    { runId, questionId }: Extract<Intent, { kind: 'answer' }>,
-  ): Promise<void> {
+  private async answer(received: PairedMessage, runId: string, questionId: string): Promise<void> {
+    const caller = callerOf(received);
     assertHasScope(caller, 'run.write');
     try {
       await this.commands.execute(

@@ -1,6 +1,6 @@
 import type { Inbound } from '#libs/adapters/channels';
 import { shortened } from '#libs/contracts';
-import type { Grant } from '#libs/identity';
+import type { Caller, Grant } from '#libs/identity';
 import type { Destination } from './events';
 import { NO_MEDIA, ONLY_COMMAND } from './reply-texts';
 import type { Surface } from './surface';
@@ -34,6 +34,10 @@ export interface Rejection {
   /** The reason is written to the server's log. */
   readonly reason: string;
   readonly notice?: string;
+}
+
+export function callerOf({ grant, key }: PairedMessage): Caller {
+  return { ...grant, requestId: key };
 }
 
 /** Text that is not a known command goes to the agent, even if it begins with a slash. */

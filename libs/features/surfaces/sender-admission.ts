@@ -44,7 +44,7 @@ export class SenderAdmission {
     const reason = 'Its sender is not paired.';
     if (received.isRecovered || (await this.count(`stranger:${received.senderId}`)) > 1)
       return { reason };
-    return { reason, notice: await this.withinNoticeLimit(received, NOT_PAIRED) };
+    return this.reject(received, reason, NOT_PAIRED);
   }
 
   /** Returns undefined if the code has paired the sender. */
@@ -56,22 +56,19 @@ export class SenderAdmission {
       return undefined;
     } catch (error) {
       if (!(error instanceof BadCode)) throw error;
-      const notice = await this.countWrongCode(received, error.message);
-      return { reason: 'Its pairing code is wrong, used or expired.', notice };
+      return this.rejectWrongCode(received, error.message);
     }
   }
 
-  private async countWrongCode(
-    received: ReceivedMessage,
-    notice: string,
-  ): Promise<string | undefined> {
+  private async rejectWrongCode(received: ReceivedMessage, notice: string): Promise<Rejection> {
     const { senderId, key } = received;
+    const reason = 'Its pairing code is wrong, used or expired.';
     const isRepeat = (await this.count(`wrong code:${senderId} ${key}`)) > 1;
-    if (isRepeat) return undefined;
+    if (isRepeat) return { reason };
     if ((await this.count(`wrong codes:${senderId}`)) < WRONG_TRIES)
-      return this.withinNoticeLimit(received, notice);
+      return this.reject(received, reason, notice);
     await this.count(`locked out:${senderId}`);
-    return this.withinNoticeLimit(received, `${notice} ${LOCKED_OUT}`);
+    return this.reject(received, reason, `${notice} ${LOCKED_OUT}`);
   }
 
   private async redeem(received: ReceivedMessage, typed: string): Promise<void> {
@@ -95,12 +92,14 @@ export class SenderAdmission {
     await this.streams.decide(senders, senderId, author, (current) => pair(current, pairing));
   }
 
-  private async withinNoticeLimit(
-    { surface, isRecovered }: ReceivedMessage,
+  private async reject(
+    received: ReceivedMessage,
+    reason: string,
     notice: string,
-  ): Promise<string | undefined> {
-    if (isRecovered) return undefined;
-    return (await this.count(`notices:${surface.id}`)) <= NOTICES_PER_HOUR ? notice : undefined;
+  ): Promise<Rejection> {
+    if (received.isRecovered) return { reason };
+    const count = await this.count(`notices:${received.surface.id}`);
+    return count <= NOTICES_PER_HOUR ? { reason, notice } : { reason };
   }
 
   private async count(key: string): Promise<number> {

@@ -20,8 +20,7 @@ import {
   GetPastSession,
   GetSealStatus,
   ReadLog,
-  ReplayLog,
-  ReplayStream,
+  Replay,
   RotateSealKey,
   SealLog,
   SignSelection,
@@ -51,14 +50,14 @@ export class AuditController {
   @Needs('auditor')
   @Responds(200, Envelopes, 'Replay one stream as it is stored, oldest first')
   replayStream(@Param('stream') stream: string, @Query() query: AuditQuery) {
-    return this.queries.execute(new ReplayStream(stream, query.filter, query.page));
+    return this.queries.execute(new Replay(query.filter, query.page, stream));
   }
 
   @Get('events')
   @Needs('auditor')
   @Responds(200, Envelopes, 'Replay all streams as they are stored, in commit order')
   replayLog(@Query() query: AuditQuery) {
-    return this.queries.execute(new ReplayLog(query.filter, query.page));
+    return this.queries.execute(new Replay(query.filter, query.page));
   }
 
   @Get('feed')

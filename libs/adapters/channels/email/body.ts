@@ -7,13 +7,17 @@ const MAX_HTML_DEPTH = 100;
 /** The converter puts this in place of HTML that is nested too deeply. */
 const OMISSION = '\0omitted\0';
 
-export type Body = { readonly text: string } | { readonly refusal: string };
+interface Body {
+  readonly text: string;
+  /** This tells the sender why the mail was not read. The text is then empty. */
+  readonly refusal?: string;
+}
 
-/** Returns the whole text of a mail with plain line breaks, or else a refusal for its sender. */
+/** Returns the whole text of a mail, with plain line breaks. */
 export function bodyOf({ text = '', html = '' }: Email): Body {
   if (text.trim() !== '') return { text: text.replaceAll('\r\n', '\n').trim() };
   if (html.length > MAX_HTML_LENGTH)
-    return refusal(`is over my limit of ${MAX_HTML_LENGTH.toLocaleString('en')} characters`);
+    return refused(`is over my limit of ${MAX_HTML_LENGTH.toLocaleString('en')} characters`);
   try {
     const plain = convert(html, {
       wordwrap: false,
@@ -24,13 +28,14 @@ export function bodyOf({ text = '', html = '' }: Email): Body {
       ],
     });
     return plain.toLowerCase().includes(OMISSION)
-      ? refusal(`is nested deeper than my limit of ${MAX_HTML_DEPTH} levels`)
+      ? refused(`is nested deeper than my limit of ${MAX_HTML_DEPTH} levels`)
       : { text: plain.trim() };
   } catch {
-    return refusal('cannot be read');
+    return refused('cannot be read');
   }
 }
 
-function refusal(fault: string): Body {
-  return { refusal: `I have not taken that mail, since its HTML ${fault}. Send it as plain text.` };
+function refused(fault: string): Body {
+  const refusal = `I have not taken that mail, since its HTML ${fault}. Send it as plain text.`;
+  return { text: '', refusal };
 }

@@ -10,7 +10,7 @@ import {
   hasTimestamp,
   isQuoted,
   unquoted,
-} from './lines';
+} from './quotes';
 
 /** Mail programs put a link's target after its text, as in "bob@x<mailto:bob@x>". */
 const LINK_TARGET = /[<[](mailto|https?|tel):[^\s<>[\]]*[>\]]/g;

@@ -1,16 +1,15 @@
-// These rules are generous, because earlier mail that they miss passes for the sender's own words.
+// Mail programs set off earlier mail by its shape, so most of these rules work in any language.
+// They are generous, because earlier mail that they miss passes for the sender's own words.
 
-import {
-  DATE,
-  FIELD,
-  MAX_HEADER_LINES,
-  SEPARATOR,
-  WRAPPED_LENGTH,
-  endsInColon,
-  hasTimestamp,
-  isQuoted,
-  unquoted,
-} from './lines';
+/** This matches a copied header, such as "From: Ann". Its value may be empty. */
+export const FIELD = /^\*?\p{L}[\p{L}\p{M} .-]{0,25}\s?(:\*?(\s|$)|：)/u;
+export const SEPARATOR = /^(_{10,}|-{2,}[^-]{1,60}-{2,})$/;
+export const DATE = /20\d\d|\d[-/.]\d\d?[-/.]\d/;
+const TIME = /\d[:.h]\d\d/;
+
+export const MAX_HEADER_LINES = 12;
+/** A header line of this length may have been wrapped, so that it goes on in the next line. */
+export const WRAPPED_LENGTH = 60;
 
 const BANNER =
   /^(-+ ?(forwarded message|original message|ursprüngliche nachricht|message d'origine|mensaje original) ?-|begin forwarded message:$)/i;
@@ -82,4 +81,20 @@ function opensAttribution(lines: readonly string[], n: number): boolean {
 
 function isDecoration(line: string): boolean {
   return line.length <= MAX_FOOTER_LENGTH && (SEPARATOR.test(line) || FOOTER.test(line));
+}
+
+export function isQuoted(line = ''): boolean {
+  return line.startsWith('>');
+}
+
+export function unquoted(line = ''): string {
+  return line.replace(/^[>\s]+/, '').trimEnd();
+}
+
+export function hasTimestamp(line: string): boolean {
+  return TIME.test(line) && DATE.test(line);
+}
+
+export function endsInColon(text: string): boolean {
+  return /[:：]$/.test(text.trimEnd());
 }

@@ -40,8 +40,7 @@ export function inboundOf(
   const root = references[0] ?? parentId ?? id;
   // Where a provider has replaced the id that we gave the parent, ours stands before it.
   const answered = [...new Set([parentId ?? [], references.slice(-2)].flat())];
-  const body = bodyOf(mail);
-  const whole = 'text' in body ? body.text : '';
+  const { text: whole, refusal } = bodyOf(mail);
   const isSearched = isSearchable(whole);
   const namesUs = mentionOf(receiver.address, recipientOf(mail, receiver.address)?.name);
   const withoutOurs = (text: string): string =>
@@ -58,8 +57,8 @@ export function inboundOf(
     key: `${from} ${id ?? fallbackKey}`,
     sender: { id: from, name: mail.from?.name === '' ? null : (mail.from?.name ?? null) },
     place: { kind: 'direct', topic: root ?? fallbackKey },
-    text: root === id && 'text' in body ? withSubject(subject, text) : text,
-    notice: 'refusal' in body ? body.refusal : undefined,
+    text: root === id && !refusal ? withSubject(subject, text) : text,
+    notice: refusal,
     typedText: isSearched ? typedTextOf(text) : text,
     // Earlier mail that is still there may hold anybody's words, even in a reply to our own.
     isForwarded:
@@ -98,9 +97,8 @@ function isOwnWords(earlier: Inbound | Drop, from: string): boolean {
 
 /** A mail that holds nothing but the copy sends the earlier mail again, so it stays whole. */
 function withoutCopyOf(earlier: Email, text: string): string {
-  const body = bodyOf(earlier);
   const namesAuthor = mentionOf(earlier.from?.address ?? '', earlier.from?.name);
-  const rest = 'text' in body ? withoutCopy(text, originalOf(body.text), namesAuthor) : text;
+  const rest = withoutCopy(text, originalOf(bodyOf(earlier).text), namesAuthor);
   return rest === '' ? text : rest;
 }
 

@@ -29,7 +29,14 @@ export class ResponseUrls {
   async respond(asker: Address, message: { readonly text: string }): Promise<boolean> {
     const command = this.latest.get(keyOf(asker));
     if (!command || (command.uses += 1) > MAX_USES) return false;
-    const isAccepted = await post(command.url, { ...message, response_type: 'ephemeral' });
+    const response = await fetch(command.url, {
+      method: 'POST',
+      headers: { 'content-type': 'application/json' },
+      body: JSON.stringify({ ...message, response_type: 'ephemeral' }),
+      signal: AbortSignal.timeout(SEND_TIMEOUT_MS),
+    }).catch(() => undefined);
+    await response?.body?.cancel().catch(() => undefined);
+    const isAccepted = response?.ok ?? false;
     // The rest of an answer follows the part that went elsewhere.
     if (!isAccepted) command.uses = MAX_USES;
     return isAccepted;
@@ -38,19 +45,4 @@ export class ResponseUrls {
 
 function keyOf({ channel, thread, user }: Address): string {
   return [channel, thread, user].join(' ');
-}
-
-async function post(url: string, message: object): Promise<boolean> {
-  try {
-    const response = await fetch(url, {
-      method: 'POST',
-      headers: { 'content-type': 'application/json' },
-      body: JSON.stringify(message),
-      signal: AbortSignal.timeout(SEND_TIMEOUT_MS),
-    });
-    await response.body?.cancel();
-    return response.ok;
-  } catch {
-    return false;
-  }
 }

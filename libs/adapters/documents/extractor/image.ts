@@ -1,6 +1,8 @@
 import sharp from 'sharp';
 import { unreadable, type Contents } from '../contents';
-import { MAX_IMAGE_BYTES, MAX_IMAGE_EDGE } from '../limits';
+
+const MAX_IMAGE_EDGE = 1568;
+const MAX_IMAGE_BYTES = 1_000_000;
 
 /** The largest cameras in phones have 200 megapixels. */
 const MAX_MEGAPIXELS = 250;

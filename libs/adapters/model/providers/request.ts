@@ -9,8 +9,7 @@ import { RetryableFailure, failureOf } from './failures';
 import { watchedFetch } from './http';
 import { Reply } from './reply';
 import { SDKS } from './sdks';
-import { assertReadWhole } from './truncation';
-import { tokensOf } from './usage';
+import { assertReadWhole, tokensOf } from './usage';
 
 interface Request {
   readonly prompt: LanguageModelV3Message[];

@@ -15,49 +15,32 @@ import { onlyStreamOf, passes, type Filter } from '../filter';
 
 export const STREAM_NAME = /^[a-z]+-[\w-]{1,128}$/;
 
-const asStored = (envelope: Envelope): Envelope => envelope;
-
-/** Lists one stream's events as they are stored, oldest first. */
-export class ReplayStream extends Query<Listing<Envelope>> {
+/** Lists events as they are stored, in commit order: those of one stream, or else of all streams. */
+export class Replay extends Query<Listing<Envelope>> {
   constructor(
-    readonly stream: string,
     readonly filter: Filter,
     readonly page: PageRequest,
+    readonly stream?: string,
   ) {
     super();
   }
 }
 
-@QueryHandler(ReplayStream)
-export class ReplayStreamHandler implements IQueryHandler<ReplayStream> {
+@QueryHandler(Replay)
+export class ReplayHandler implements IQueryHandler<Replay> {
   constructor(private readonly store: EventStore) {}
 
-  async execute({ stream, filter, page }: ReplayStream): Promise<Listing<Envelope>> {
+  async execute({ filter, page, stream }: Replay): Promise<Listing<Envelope>> {
+    const asStored = (envelope: Envelope): Envelope => envelope;
+    if (stream === undefined) {
+      const pager = new Pager(this.store.id, 'log', page);
+      const events = passing(filter, pagesFor(this.store, filter, pager.after ?? BEGINNING));
+      return pager.take(events, ({ position }) => position, asStored);
+    }
     await assertExists(this.store, stream);
     const pager = new Pager(this.store.id, stream, page);
     const events = passing(filter, this.store.read(stream, pager.fromRevision));
     return pager.take(events, ({ revision }) => revision, asStored);
-  }
-}
-
-/** Lists the events of all streams as they are stored, in commit order. */
-export class ReplayLog extends Query<Listing<Envelope>> {
-  constructor(
-    readonly filter: Filter,
-    readonly page: PageRequest,
-  ) {
-    super();
-  }
-}
-
-@QueryHandler(ReplayLog)
-export class ReplayLogHandler implements IQueryHandler<ReplayLog> {
-  constructor(private readonly store: EventStore) {}
-
-  execute({ filter, page }: ReplayLog): Promise<Listing<Envelope>> {
-    const pager = new Pager(this.store.id, 'log', page);
-    const events = passing(filter, pagesFor(this.store, filter, pager.after ?? BEGINNING));
-    return pager.take(events, ({ position }) => position, asStored);
   }
 }
 
