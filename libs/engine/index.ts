@@ -5,12 +5,10 @@ export * from './decisions/claims';
 export * from './decisions/confirmations';
 export * from './decisions/endings';
 export * from './decisions/questions';
-export * from './decisions/refreshes';
 export * from './decisions/steps';
 export * from './decisions/submissions';
 export * from './decisions/suspensions';
 export * from './decisions/taint';
-
 export * from './policy/definition';
 export * from './policy/patterns';
 export * from './policy/policy';

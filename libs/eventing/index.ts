@@ -26,7 +26,6 @@ export * from './projections/reader';
 export * from './projections/rebuilder';
 export * from './projections/table';
 export * from './rate-counters';
-export * from './read-only';
 export * from './snapshots';
 export * from './store/append';
 export * from './store/catalogue';

@@ -45,7 +45,6 @@ export class LiveFeed {
     return this.background.stop();
   }
 
-  /** Returns the position of the last event that the feed has delivered. */
   get position(): Position {
     return this.delivered;
   }

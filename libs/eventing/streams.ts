@@ -32,7 +32,7 @@ export type Decision<State, E> = (state: State | undefined, moment: Moment) => r
  * An informed decision needs facts from outside its stream. `gather` runs before every attempt, so
  * the facts are always read after the state to which they are applied.
  */
-export interface InformedDecision<State, E, Facts> {
+interface InformedDecision<State, E, Facts> {
   readonly gather: (state: State | undefined, moment: Moment) => Facts | Promise<Facts>;
   readonly decide: (state: State | undefined, facts: Facts, moment: Moment) => readonly E[];
 }

@@ -1,5 +1,11 @@
-import { NotFound, SESSION_STREAM, type RunStatus, type SessionEvent } from '#libs/contracts';
-import { endingOf, evolveSession, type Session } from '#libs/engine';
+import {
+  NotFound,
+  SESSION_STREAM,
+  ownTimeZone,
+  type RunStatus,
+  type SessionEvent,
+} from '#libs/contracts';
+import { endingOf, evolveSession, type Run, type Session } from '#libs/engine';
 import { Catalogue, Streams, type Aggregate, type ChainedEvent } from '#libs/eventing';
 import { checkedId, sharedDeviceOf, type Grant } from '#libs/identity';
 
@@ -47,4 +53,9 @@ export function sessionIdOf({ stream }: { readonly stream: string }): string {
 /** Returns the session's id if the event is its tombstone. */
 export function sessionDeletedBy(event: ChainedEvent): string | undefined {
   return event.type === 'session.deleted' ? sessionIdOf(event) : undefined;
+}
+
+/** Returns the person's time zone, or this node's if their client has named none. */
+export function timeZoneOf({ timeZone }: Run): string {
+  return timeZone ?? ownTimeZone() ?? 'UTC';
 }

@@ -1,10 +1,10 @@
 import { Injectable } from '@nestjs/common';
 import { isNote, type LateResult, type SessionEvent } from '#libs/contracts';
 import { evolveRun, isFinished, type Run } from '#libs/engine';
-import { EventStore, eventsOf, streamOf, type Recorded } from '#libs/eventing';
+import { Streams, type Recorded } from '#libs/eventing';
 import { addressOf, type RunAddress } from './addresses';
 import { MemoryQuotes } from './ports';
-import { sessionEvents, sessions } from './session';
+import { sessions } from './session';
 
 export interface RunRecord {
   readonly run: Run;
@@ -15,7 +15,7 @@ export interface RunRecord {
 @Injectable()
 export class Transcripts {
   constructor(
-    private readonly store: EventStore,
+    private readonly streams: Streams,
     private readonly quotes: MemoryQuotes,
   ) {}
 
@@ -24,7 +24,7 @@ export class Transcripts {
     fromRevision = 0,
     limit?: number,
   ): AsyncIterable<Recorded<SessionEvent>> {
-    for await (const event of this.readAsStored(sessionId, fromRevision, limit))
+    for await (const event of this.streams.read(sessions, sessionId, fromRevision, limit))
       yield this.quotes.mayBeIn(event) ? await this.quotes.resolve(event) : event;
   }
 
@@ -39,7 +39,7 @@ export class Transcripts {
 
   /** Leaves references to memories unresolved, so that what is stored from it holds no copy. */
   ofRunAsStored({ sessionId, runId, revision }: RunAddress): Promise<RunRecord | undefined> {
-    return recordOf(runId, this.readAsStored(sessionId, revision));
+    return recordOf(runId, this.streams.read(sessions, sessionId, revision));
   }
 
   /**
@@ -69,18 +69,6 @@ export class Transcripts {
     if (!record || call?.dispatch?.device?.id !== device.id) return false;
     const late = await this.lateResults(record);
     return late.has(callId) && !late.get(callId);
-  }
-
-  private async *readAsStored(
-    sessionId: string,
-    fromRevision: number,
-    limit?: number,
-  ): AsyncIterable<Recorded<SessionEvent>> {
-    const pages = this.store.read(streamOf(sessions, sessionId), fromRevision, limit);
-    for await (const envelope of eventsOf(pages)) {
-      const event = sessionEvents.read(envelope);
-      if (event) yield event;
-    }
   }
 }
 

@@ -26,7 +26,6 @@ export class Watchers implements OnModuleDestroy {
     });
   }
 
-  /** Returns the function that ends the watch. */
   watch(id: string): () => void {
     this.count(id, 1);
     return () => {

@@ -1,4 +1,3 @@
-import { refreshTools } from './refreshes';
 import { NOW, later } from '../../../test/support/given';
 import {
   advance,
@@ -11,6 +10,7 @@ import {
 } from '../../../test/support/session-scenario';
 import { range } from '../../../test/support/until';
 import { MAX_TAKEOVERS, claimedRun } from './claims';
+import { refreshTools } from './submissions';
 
 const proposing = (tool, settings = {}) =>
   opened(settings).given(submit(), claim(), step(tool), advance([tool]));

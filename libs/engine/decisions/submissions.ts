@@ -1,15 +1,18 @@
 import {
   Conflict,
+  RateLimited,
   trustOfAll,
   type Attachment,
   type Credential,
   type Idempotency,
   type Note,
   type Opening,
+  type Refresh,
   type Scope,
   type SessionEvent,
   type Trust,
 } from '#libs/contracts';
+import { MINUTE_MS, withinMinute } from '#libs/platform/concurrency';
 import { digestOf } from '#libs/platform/json';
 import { runIdAt } from '../runs/ids';
 import { originIn, type Session } from '../runs/session';
@@ -116,4 +119,25 @@ function keyReused(): Conflict {
     'idempotency_key_reused',
     'This Idempotency-Key was already used with another body.',
   );
+}
+
+interface RefreshLimit {
+  readonly perMinute: number;
+  readonly now: Date;
+}
+
+/** Tools are refreshed only between runs, so that a run sees the same tools throughout. */
+export function assertMayRefresh(session: Session, { perMinute, now }: RefreshLimit): void {
+  assertIdle(session);
+  const blocking = withinMinute(session.refreshes, now).at(-perMinute);
+  if (blocking === undefined) return;
+  throw new RateLimited(
+    `A session's tools can be refreshed ${perMinute} times a minute.`,
+    Math.ceil((Date.parse(blocking) + MINUTE_MS - now.getTime()) / 1000),
+  );
+}
+
+export function refreshTools(session: Session, data: Refresh, limit: RefreshLimit): SessionEvent[] {
+  assertMayRefresh(session, limit);
+  return [{ type: 'session.tools_refreshed', data }];
 }

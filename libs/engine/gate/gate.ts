@@ -6,28 +6,19 @@ import {
   type Mode,
   type Permit,
   type Scope,
+  type Tool,
 } from '#libs/contracts';
 import type { JsonObject } from '#libs/platform/json';
 import { brokenLimit } from '../policy/argument-limits';
 import { matchesAny } from '../policy/patterns';
 import type { Policy } from '../policy/policy';
 
+type Trait = 'alwaysAsks' | 'lasting' | 'unattended' | 'personal';
+
 /** The gate knows only this of a call. It never learns who asks, or which device would run it. */
 export interface GateCall {
   /** The tool has the effect that the policy gives it. */
-  readonly tool: {
-    readonly name: string;
-    readonly effect: Effect;
-    readonly requiredScopes: readonly Scope[];
-    /** The tool's whole purpose is to be approved, so it asks in every mode. */
-    readonly alwaysAsks?: true;
-    /** The tool changes what later sessions know. */
-    readonly lasting?: true;
-    /** The tool sets up runs that nobody will watch, so it asks in every mode. */
-    readonly unattended?: true;
-    /** The tool reaches data that is the principal's alone. */
-    readonly personal?: true;
-  };
+  readonly tool: Pick<Tool, 'name' | 'effect' | 'requiredScopes' | Trait>;
   readonly arguments: JsonObject;
   readonly heldScopes: readonly Scope[];
   readonly agent: Permit;

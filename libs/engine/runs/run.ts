@@ -49,7 +49,6 @@ export interface Run {
   readonly lineage: Lineage | null;
   readonly scheduleId?: string;
   readonly timeZone?: string;
-  /** The agent has been given memories in this run. */
   readonly hasRecalled?: true;
   /** An offer is open while the next step waits for an agent outside the core. */
   readonly offer: { readonly agent: string; readonly deadline: string } | null;
@@ -100,7 +99,6 @@ export function openCalls(run: Run): Call[] {
   return run.calls.filter(({ outcome }) => outcome === null);
 }
 
-/** Returns the latest approval that was requested for the call. */
 export function approvalFor(run: Run, callId: string): Approval | undefined {
   return run.approvals.findLast((approval) => approval.callId === callId);
 }
@@ -109,7 +107,6 @@ export function isInFlight(call: Call): boolean {
   return call.outcome === null && call.dispatch !== null && call.stranded !== 'now';
 }
 
-/** Returns the call if it is in flight to this device. */
 export function callInFlightTo(run: Run, deviceId: string, callId: string): Call | undefined {
   const call = openCall(run, callId);
   return call && isInFlight(call) && call.dispatch?.device?.id === deviceId ? call : undefined;

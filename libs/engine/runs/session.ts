@@ -34,7 +34,6 @@ export interface Session extends Pick<
   readonly tainted: boolean;
   /** This is the label of the content that tainted the session. */
   readonly taint?: Trust;
-  /** A guest has written in the session. */
   readonly hasGuest?: true;
   /** This program opened the session for a request of its own. */
   readonly opener?: Origin;
@@ -89,7 +88,6 @@ export function originIn({ opener }: SessionContext, { kind, id }: Credential): 
   return opener?.id === id ? opener : { kind, id };
 }
 
-/** Returns who asked for the run. */
 export function originOfRun(session: SessionContext, { scheduleId, submitter }: Run): Origin {
   return scheduleId ? { kind: 'schedule', id: scheduleId } : originIn(session, submitter);
 }

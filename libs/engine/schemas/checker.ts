@@ -1,31 +1,28 @@
 import path from 'node:path';
 import { Piscina } from 'piscina';
 import type { JsonObject } from '#libs/platform/json';
-import type * as checks from './checks';
+import type { ArgumentsCheck } from './checks';
 
-type Checks = Pick<typeof checks, 'schemaProblem' | 'argumentsProblems'>;
+type Problem = string | undefined;
 
 /** Runs the checks in threads of their own, so that no device's schema can hold up a server. */
 export class SchemaChecker {
   /** The first check starts the threads, since a node may never need them. */
   private threads: Piscina | undefined;
 
-  schemaProblem(schema: JsonObject): Promise<string | undefined> {
+  schemaProblem(schema: JsonObject): Promise<Problem> {
     return this.run('schemaProblem', schema);
   }
 
-  async argumentsProblems(uses: readonly checks.Use[]): Promise<(string | undefined)[]> {
-    return uses.length === 0 ? [] : this.run('argumentsProblems', uses);
+  async argumentsProblems(checks: readonly ArgumentsCheck[]): Promise<Problem[]> {
+    return checks.length === 0 ? [] : this.run('argumentsProblems', checks);
   }
 
   async close(): Promise<void> {
     await this.threads?.destroy();
   }
 
-  private run<Name extends keyof Checks>(
-    name: Name,
-    input: Parameters<Checks[Name]>[0],
-  ): Promise<ReturnType<Checks[Name]>> {
+  private run<Result>(name: string, input: unknown): Promise<Result> {
     this.threads ??= new Piscina({
       filename: path.join(__dirname, 'checks.js'),
       name,
@@ -34,6 +31,6 @@ export class SchemaChecker {
       idleTimeout: 60_000,
       recordTiming: false,
     });
-    return this.threads.run(input, { name }) as Promise<ReturnType<Checks[Name]>>;
+    return this.threads.run(input, { name }) as Promise<Result>;
   }
 }

@@ -41,21 +41,20 @@ export function schemaProblem(schema: JsonObject): string | undefined {
   }
 }
 
-/** A use pairs a call's arguments with its tool's schema. */
-export interface Use {
+export interface ArgumentsCheck {
   readonly schema: JsonObject;
   readonly args: Json;
 }
 
 /**
- * Returns, for each use, a sentence that says why its arguments do not fit, or undefined if they
- * do. The uses share one timeout, so that many calls cannot take longer than one.
+ * Says why each check's arguments do not fit, or gives undefined where they do. The checks share
+ * one timeout, so that many calls cannot take longer than one.
  */
-export function argumentsProblems(uses: readonly Use[]): (string | undefined)[] {
-  const checks = uses.map(({ schema, args }) => ({ validate: validatorOf(schema), args }));
+export function argumentsProblems(checks: readonly ArgumentsCheck[]): (string | undefined)[] {
+  const compiled = checks.map(({ schema, args }) => ({ validate: validatorOf(schema), args }));
   const problems: (string | undefined)[] = [];
   context.work = () => {
-    for (const { validate, args } of checks) {
+    for (const { validate, args } of compiled) {
       if (!isJsonObject(args)) problems.push('The arguments must be a JSON object.');
       else
         problems.push(validate(args) ? undefined : (validate.errors ?? []).map(describe).join(' '));
@@ -66,7 +65,7 @@ export function argumentsProblems(uses: readonly Use[]): (string | undefined)[] 
     return problems;
   } catch {
     const unchecked = "Checking this step's arguments against their schemas did not end.";
-    return uses.map((_, n) => (n < problems.length ? problems[n] : unchecked));
+    return checks.map((_, n) => (n < problems.length ? problems[n] : unchecked));
   } finally {
     context.work = undefined;
   }

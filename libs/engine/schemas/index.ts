@@ -1,2 +1,2 @@
 export * from './checker';
-export { argumentsProblem, schemaProblem, type Use } from './checks';
+export { argumentsProblem, schemaProblem } from './checks';

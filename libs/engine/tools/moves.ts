@@ -5,7 +5,7 @@ import type { Call, Run } from '../runs/run';
 import type { SessionContext } from '../runs/session';
 import type { Ruling } from './authorize';
 
-/** The pipeline needs to know this much of the device that lends a tool. */
+/** A lender is the device that lends a tool. */
 interface Lender {
   readonly id: string;
   readonly revoked: boolean;

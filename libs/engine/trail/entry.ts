@@ -1,5 +1,6 @@
 import type { KeyObject } from 'node:crypto';
 import { z } from 'zod';
+import { TrailTip } from '#libs/contracts';
 import { isValidSignature, publicKeyNameOf, signatureOf } from '#libs/contracts/seals';
 import { MAX_DEPTH, digestOf } from '#libs/platform/json';
 import type { TrailEvent } from './events';
@@ -10,10 +11,7 @@ export const MAX_ENTRY_BYTES = 448 * 1024;
 /** An entry adds four levels to the deepest arguments. */
 export const MAX_ENTRY_DEPTH = MAX_DEPTH + 4;
 
-export interface Tip {
-  readonly seq: number;
-  readonly hash: string;
-}
+export type Tip = Readonly<TrailTip>;
 
 /** An entry holds the events of one decision. `seq` numbers all of a device's entries from 0. */
 export interface Entry extends Tip {

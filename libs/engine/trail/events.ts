@@ -59,7 +59,7 @@ export type TrailEvent =
   | CommonEvent
   | { [Type in keyof Data]: { type: Type; data: { runId: string } & Data[Type] } }[keyof Data];
 
-/** Writes what the engine has decided in the trail's format. */
+/** Converts the engine's events to the trail's format. */
 export function toTrail(events: readonly SessionEvent[]): TrailEvent[] {
   return events.flatMap((event): TrailEvent | [] => {
     if (isCommon(event)) return event;

@@ -14,7 +14,6 @@ const MAX_FINDINGS = 100;
 
 type Findings = Iterable<Finding['kind']>;
 
-/** The examiner learns these facts from outside the trail. */
 interface ExaminerFacts {
   readonly deviceId: string;
   /** This is the last entry that was seen before the ones to be examined. */

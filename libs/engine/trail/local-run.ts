@@ -37,7 +37,6 @@ export interface LocalCall extends Call, Omit<CallContent, 'askedAt'> {
 
 /** Folds one run of an offline device from its trail. Each such run is a session of its own. */
 export class LocalRun {
-  /** A run's first event has the revision 0. */
   readonly events: (TrailEvent & { revision: number })[] = [];
   /** The engine decides on this state, as it does in the core. */
   state: Run;

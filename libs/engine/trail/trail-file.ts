@@ -1,6 +1,6 @@
 import type { KeyObject } from 'node:crypto';
 import { z } from 'zod';
-import { FINDINGS, type Finding } from '#libs/contracts';
+import { FINDINGS, TrailTip, type Finding } from '#libs/contracts';
 import {
   Unreadable,
   excessOfLine,
@@ -16,16 +16,15 @@ import { Examiner } from './examiner';
 
 const FORMAT = 'throughline-trail';
 
-const tip = z.object({ seq: z.int(), hash: z.string() });
-const span = z.object({ first: z.int(), last: tip });
+const span = z.object({ first: z.int(), last: TrailTip });
 const header = z.strictObject({
   format: z.literal(FORMAT),
   version: z.literal(1),
   exportedAt: z.string(),
   deviceId: z.string(),
   /** These are the entry before the file's first, and its last, so a cut at either end shows. */
-  after: tip.nullable(),
-  last: tip.nullable(),
+  after: TrailTip.nullable(),
+  last: TrailTip.nullable(),
   /** These spans were erased. The chain goes on from the last entry of each. */
   erased: z.array(span).optional(),
   key: z.string(),
@@ -36,7 +35,7 @@ type Header = z.infer<typeof header>;
 /** A span covers the entries of one upload. */
 export type ErasedSpan = z.infer<typeof span>;
 
-export interface TrailFileReport {
+interface TrailFileReport {
   readonly deviceId: string;
   readonly entries: number;
   /** The device says that it has erased this many further entries. */

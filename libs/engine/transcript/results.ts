@@ -13,7 +13,6 @@ type Answer =
   | { readonly ok: true; readonly output?: Json }
   | { readonly ok: false; readonly error?: Json; readonly uncertain?: boolean };
 
-/** Builds a result that the core itself gives a call. */
 export function coreResult(outcome: Outcome, code: string, error: string): CallResult {
   return { outcome, code, output: null, error, trust: 'INTERNAL_TOOL' };
 }

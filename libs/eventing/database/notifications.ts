@@ -5,10 +5,6 @@ import type { Connector } from './connector';
 
 const PROBE_MS = 5000;
 
-interface Sender {
-  query(text: string, values: readonly unknown[]): Promise<unknown>;
-}
-
 /**
  * Runs `LISTEN` and `NOTIFY` over one connection, which reconnects by itself. Whatever is sent
  * while the connection is down is lost, so a listener must also poll.
@@ -20,7 +16,7 @@ export class Notifications {
 
   constructor(
     private readonly connector: Connector,
-    private readonly sender: Sender,
+    private readonly sql: { query(text: string, values: unknown[]): Promise<unknown> },
     log: Log,
   ) {
     this.background = new Background(log.failure('lost the connection for notifications'));
@@ -38,7 +34,7 @@ export class Notifications {
 
   /** A payload holds at most 7,999 bytes. */
   async notify(channel: string, payloads: readonly string[]): Promise<void> {
-    await this.sender.query('select pg_notify($1, unnest($2::text[]))', [channel, payloads]);
+    await this.sql.query('select pg_notify($1, unnest($2::text[]))', [channel, payloads]);
   }
 
   close(): Promise<void> {

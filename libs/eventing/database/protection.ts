@@ -1,7 +1,7 @@
 import type { Database } from './database';
 
 /** A `local` connection crosses no network. An `unverified` one has TLS but checks no certificate. */
-export type Protection = 'local' | 'none' | 'unverified' | 'verified';
+type Protection = 'local' | 'none' | 'unverified' | 'verified';
 
 const LOCAL = /^(\/|(localhost|127(\.\d+){3}|\[::1\]):)/;
 

@@ -16,7 +16,6 @@ const ATTEMPTS = new Map([
   ['verify-full', ['verify-full']],
 ]);
 
-/** Gives the options for the next connection. */
 export type Tls = () => ConnectionOptions;
 
 /** Lists the ways to secure a TCP connection, in the order to try. Undefined means no TLS. */

@@ -1,11 +1,11 @@
 import { Conflict, NotFound, ProjectionView } from '#libs/contracts';
-import type { Database, Sql } from '../database/database';
+import type { Database } from '../database/database';
 import { BEGINNING, type Position } from '../store/envelope';
 import { collect, type EventStore } from '../store/event-store';
 import { readCheckpoints } from './checkpoints';
 import { Comparison, shareOf, type Finding } from './comparison';
 import type { ReadModel } from './read-model';
-import { readRebuilds, requestRebuild } from './rebuilds';
+import { readRebuilds, requestRebuild, type Rebuild } from './rebuilds';
 
 export class ProjectionControl {
   constructor(
@@ -14,8 +14,22 @@ export class ProjectionControl {
     private readonly models: readonly ReadModel[],
   ) {}
 
-  status(): Promise<ProjectionView[]> {
-    return statusOf(this.store, this.database, this.models);
+  /** This waits for nothing, since the status is needed most when the projector is behind. */
+  async status(): Promise<ProjectionView[]> {
+    const head = await this.store.head();
+    // We read the rebuilds first, so that one which has just ended shows with its new checkpoint.
+    const rebuilds = await readRebuilds(this.database);
+    const checkpoints = await readCheckpoints(this.database);
+    const lags = new Map<Position, number>();
+    for (const position of new Set([...checkpoints.values()].map((it) => it.position))) {
+      const [waiting] = position < head ? await collect(this.store.readAll(position, 1)) : [];
+      if (waiting) lags.set(position, Math.max(0, Date.now() - Date.parse(waiting.at)) / 1000);
+    }
+    return this.models.map(({ name }) => {
+      const { version = 0, position = BEGINNING, error = null } = checkpoints.get(name) ?? {};
+      const rebuild = progressOf(rebuilds.get(name), head);
+      return { name, version, position, lagSeconds: lags.get(position) ?? 0, error, rebuild };
+    });
   }
 
   /** This only records the request. The node that runs the rebuilder does the work. */
@@ -50,32 +64,8 @@ export class ProjectionControl {
   }
 }
 
-/** This waits for nothing, since the status is needed most when the projector is behind. */
-async function statusOf(
-  store: EventStore,
-  sql: Sql,
-  models: readonly ReadModel[],
-): Promise<ProjectionView[]> {
-  const head = await store.head();
-  // We read the rebuilds first, so that one which has just ended shows with its new checkpoint.
-  const rebuilds = await readRebuilds(sql);
-  const checkpoints = await readCheckpoints(sql);
-  const lags = new Map<Position, number>();
-  for (const position of new Set([...checkpoints.values()].map((it) => it.position))) {
-    const [waiting] = position < head ? await collect(store.readAll(position, 1)) : [];
-    if (waiting) lags.set(position, Math.max(0, Date.now() - Date.parse(waiting.at)) / 1000);
-  }
-  return models.map(({ name }) => {
-    const { version = 0, position = BEGINNING, error = null } = checkpoints.get(name) ?? {};
-    const aside = rebuilds.get(name);
-    const rebuild = aside
-      ? {
-          version: aside.version,
-          events: aside.events,
-          error: aside.error,
-          share: shareOf(aside.firstPosition, aside.position, head),
-        }
-      : null;
-    return { name, version, position, lagSeconds: lags.get(position) ?? 0, error, rebuild };
-  });
+function progressOf(rebuild: Rebuild | undefined, head: Position): ProjectionView['rebuild'] {
+  if (!rebuild) return null;
+  const { version, events, error, firstPosition, position } = rebuild;
+  return { version, events, error, share: shareOf(firstPosition, position, head) };
 }

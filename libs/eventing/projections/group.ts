@@ -37,7 +37,6 @@ export class Group {
     readonly members: readonly Member[],
   ) {}
 
-  /** Returns the position of the member that is furthest behind. */
   get position(): Position {
     return this.members.map(({ position }) => position).sort()[0] ?? BEGINNING;
   }

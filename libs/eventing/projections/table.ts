@@ -105,7 +105,6 @@ export class Table<Row> {
     }
   }
 
-  /** Reads the first rows whose ids come after the given one. */
   rowsAfter(sql: Sql, id: string, limit: number): Promise<Row[]> {
     return sql.query<Row & object>(
       `select ${this.fields} from ${this.qualifiedName} where id > $1 order by id limit $2`,

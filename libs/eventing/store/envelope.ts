@@ -12,7 +12,6 @@ export interface Actor {
   readonly id: string;
 }
 
-/** A draft holds the fields of an event that its writer supplies. */
 interface EventDraft {
   readonly type: string;
   readonly schemaVersion: number;

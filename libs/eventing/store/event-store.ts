@@ -1,3 +1,4 @@
+import { Forbidden } from '#libs/contracts';
 import { digestOf } from '#libs/platform/json';
 import { appendsIn } from './append';
 import type { ChainedEvent, Envelope, Position } from './envelope';
@@ -84,4 +85,17 @@ export async function collect(pages: AsyncIterable<Page>): Promise<Envelope[]> {
   const events: Envelope[] = [];
   for await (const page of pages) events.push(...page);
   return events;
+}
+
+export function readOnly(store: EventStore): EventStore {
+  const refuse = (): Promise<never> =>
+    Promise.reject(new Forbidden('This log is an imported copy for inspection, and is read-only.'));
+  const writes: readonly PropertyKey[] = [
+    'append',
+    'appendPage',
+    'truncate',
+  ] satisfies (keyof EventStore)[];
+  return new Proxy(store, {
+    get: (_, name): unknown => (writes.includes(name) ? refuse : Reflect.get(store, name)),
+  });
 }

@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { Forbidden, NotFound } from '#libs/contracts';
 import { Streams } from '#libs/eventing';
-import { deviceOf, devices } from '../devices/device';
+import { loadDevice } from '../devices/device';
 import { issuerOf, type Issuer } from '../principals/cascade';
 import type { Grant } from '../principals/grant';
 import { checkedId } from '../principals/ids';
@@ -9,7 +9,7 @@ import { KeyOwners } from '../principals/keys';
 import { principals } from '../principals/principal';
 import { Issuers } from './issuers';
 
-/** Says how a caller is related to the credential that it wants to revoke. */
+/** A revoker is a caller, in its relation to the credential that it wants to revoke. */
 export interface Revoker {
   /** This principal owns the credential to be revoked. */
   readonly principalId: string;
@@ -49,7 +49,6 @@ export class Revokers {
     }
     if (!manager && credential.id !== id)
       throw new Forbidden('A device is revoked by an owner, by a managing device, or by itself.');
-    const { state } = await this.streams.load(devices, checkedId(id, kind));
-    return deviceOf(credential.principalId, state).principalId;
+    return (await loadDevice(this.streams, credential.principalId, id)).principalId;
   }
 }

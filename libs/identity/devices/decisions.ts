@@ -130,7 +130,7 @@ export function assertActive({ revoked }: Device, action: string): void {
  * it waits is never recorded, so a flapping device cannot flood the log, yet one that steadies is
  * attached within seconds.
  */
-export function assertSteady(attachments: readonly string[], now: Date): void {
+function assertSteady(attachments: readonly string[], now: Date): void {
   const recent = withinMinute(attachments, now);
   if (recent.length < FREE_LINKS_PER_MINUTE) return;
   const waitMs = Math.max(...recent.map(Date.parse)) + SPACING_MS - now.getTime();

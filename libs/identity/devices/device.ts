@@ -25,7 +25,6 @@ export interface Device
   readonly principalId: string;
   readonly slug: string;
   readonly tokenHash: string;
-  /** Other people have used the device too since this time. */
   readonly sharedSince?: string;
   readonly link: Link | null;
   /** The device's latest links began at these times, all within a minute. */
@@ -128,4 +127,13 @@ export async function decideOnDevice(
     (current, moment) => decision(deviceOf(principalId, current), moment),
   );
   return deviceOf(principalId, state);
+}
+
+/** Refuses an id that names none of the principal's devices. */
+export async function loadDevice(
+  streams: Streams,
+  principalId: string,
+  id: string,
+): Promise<Device> {
+  return deviceOf(principalId, (await streams.load(devices, checkedId(id, 'device'))).state);
 }

@@ -9,7 +9,6 @@ const REMEMBERED_TRAILS = 16;
 /** A revoked device may upload its trail for this long after its last delegation has expired. */
 const TRAIL_UPLOAD_GRACE_MS = 30 * 24 * 60 * 60 * 1000;
 
-/** Holds what the core knows of a device's offline work. */
 export interface Offline {
   readonly terms: OfflineTerms | null;
   readonly provenance: Provenance | null;

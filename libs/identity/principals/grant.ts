@@ -24,7 +24,6 @@ export interface Grant {
   readonly readings: readonly Reading[];
 }
 
-/** A caller is the grant behind one request. */
 export interface Caller extends Grant {
   readonly requestId: string;
   /** If the request is traced, this names its span in W3C form. */

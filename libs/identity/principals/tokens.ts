@@ -14,7 +14,6 @@ export function mintToken(
   return { token, tokenHash: hash('sha256', token) };
 }
 
-/** Returns the credential that the token claims to belong to. */
 export function credentialNamedBy(token: string): Credential | undefined {
   const [, letter, principalId, id] = TOKEN.exec(token) ?? [];
   if (!principalId || !id) return undefined;

@@ -16,7 +16,7 @@ import { addressOf } from '../addresses';
 import { Drafts } from '../drafts';
 import { PromptFiles, Recall } from '../ports';
 import { Runs, type ClaimedRun } from '../runs';
-import { timeZoneOf } from '../time-zone';
+import { timeZoneOf } from '../session';
 import { ToolSets } from '../tools/tool-sets';
 import { Transcripts } from '../transcripts';
 import { BudgetGuard } from '../usage/budget-guard';

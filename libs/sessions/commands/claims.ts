@@ -7,7 +7,6 @@ import { Runs, type ClaimedRun } from '../runs';
 
 export type Claimed = Omit<ClaimedRun, 'session'>;
 
-/** Returns undefined if the run cannot be claimed. */
 export class ClaimRun extends Command<Claimed | undefined> {
   constructor(
     readonly runId: string,

@@ -49,19 +49,17 @@ export class CallChecker {
     }));
 
     // A call with an approval or a dispatch was validated before, and its arguments are fixed.
-    const uses = resolved.flatMap(({ call, tool, args, approval }) =>
-      tool && !call.dispatch && !approval ? { call, schema: tool.inputSchema, args } : [],
+    const checks = resolved.flatMap(({ call, tool, args, approval }) =>
+      tool && !call.dispatch && !approval ? { id: call.id, schema: tool.inputSchema, args } : [],
     );
-    const found = await this.schemas.argumentsProblems(
-      uses.map(({ schema, args }) => ({ schema, args })),
-    );
-    const problems = new Map(uses.map(({ call }, n) => [call, found[n]]));
+    const found = await this.schemas.argumentsProblems(checks);
+    const problems = new Map(checks.map(({ id }, n) => [id, found[n]]));
 
     const grantOf = oncePerId((credential: Credential) => this.grants.of(credential));
     const deviceOf = oncePerId(({ id }: Credential) => this.streams.load(devices, id));
     return Promise.all(
       resolved.map(async ({ call, args, tool, approval }): Promise<Assessment> => {
-        const problem = problems.get(call);
+        const problem = problems.get(call.id);
         if (!tool) return { call, rejection: NOT_PINNED };
         if (problem) return { call, rejection: invalidArguments(problem) };
 

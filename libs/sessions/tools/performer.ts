@@ -11,7 +11,7 @@ export interface Invocation<Arguments = JsonObject> {
   readonly tool: Tool;
   /** The arguments have passed the tool's schema. */
   readonly arguments: Arguments;
-  /** These scopes are left of the run's stamp. */
+  /** These scopes of the run's stamp are still held by all who take part. */
   readonly scopes: readonly Scope[];
   /** The signal aborts at the call's deadline, and when the worker loses the run. */
   readonly signal: AbortSignal;

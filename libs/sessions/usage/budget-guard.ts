@@ -125,7 +125,6 @@ function worstCaseOf(
   };
 }
 
-/** Says why the principal may make no further request today, if that is so. */
 function whyUsedUp(budget: BudgetView): string | undefined {
   const { dailyTokens, dailyCost, spentTokens, spentCost } = budget;
   const remedy = 'It is reset at midnight UTC, and an admin can raise it.';

@@ -69,7 +69,6 @@ export class Meter {
     }
   }
 
-  /** Records the estimate of a request whose node is lost. */
   async estimate(ledgerId: string, requestId: string): Promise<void> {
     const estimate = (await this.streams.load(ledgers, ledgerId)).state?.open[requestId];
     if (!estimate) return;

@@ -17,7 +17,7 @@ import { InstallSurfaces, SurfaceRunner } from '#libs/features/surfaces';
 import { FoundDeployment, Inspection } from '#libs/identity';
 import type { Log } from '#libs/platform/logging';
 import { Tracing } from '#libs/platform/tracing';
-import { AdoptPolicy, ConfigureAgents } from '#libs/sessions';
+import { RecordConfiguration } from '#libs/sessions';
 import { DEFAULT_PORT, OWNER_TOKEN_FILE, SERVER_URL_FILE, type Settings } from '#libs/settings';
 import { CoreModule } from './core.module';
 import { issueFirstLink } from './first-link';
@@ -128,7 +128,6 @@ export async function startServer(
 async function recordSettings(commands: CommandBus, { dataFolder }: Settings): Promise<void> {
   const ownerToken = await commands.execute(new FoundDeployment());
   if (ownerToken) await dataFolder.replace(OWNER_TOKEN_FILE, ownerToken);
-  await commands.execute(new AdoptPolicy());
-  await commands.execute(new ConfigureAgents());
+  await commands.execute(new RecordConfiguration());
   await commands.execute(new InstallSurfaces());
 }

@@ -18,7 +18,6 @@ const CURES: readonly [RegExp, string][] = [
   [/ECONNREFUSED|resolution failed/i, 'Check that the server is running, and its host and port.'],
 ];
 
-/** Explains why a log could not be opened, and how to fix it. */
 export function diagnoseEventStoreDb(error: unknown): Pick<Misconfigured, 'reason' | 'cure'> {
   if (error instanceof Misconfigured) return error;
   if (error instanceof CredentialsRejected) {

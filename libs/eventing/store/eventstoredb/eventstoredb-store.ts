@@ -23,8 +23,7 @@ const LONGEST_PAUSE_MS = 3000;
 export interface OpenOptions {
   /** With this option the user needs no right to write, and the log must exist. */
   readonly onlyReads?: boolean;
-  /** With this option a missing log is created. */
-  readonly creates?: boolean;
+  readonly createsLog?: boolean;
   /** This is called for each option in the URL that has no effect. */
   readonly warn?: (warning: string) => void;
 }
@@ -42,7 +41,7 @@ export class EventStoreDbStore extends EventStore {
   static async connect(
     url: string,
     prefix: string,
-    { onlyReads = false, warn, creates }: OpenOptions,
+    { onlyReads = false, warn, createsLog }: OpenOptions,
   ): Promise<EventStoreDbStore | undefined> {
     const target = readUrl(url);
     for (const warning of target.warnings) warn?.(warning);
@@ -51,7 +50,7 @@ export class EventStoreDbStore extends EventStore {
     try {
       await assertRights(connection, prefix, { user: target.credentials?.username, onlyReads });
       const name = `${prefix}throughline-store`;
-      if (creates && !(await connection.first(name)))
+      if (createsLog && !(await connection.first(name)))
         await connection.append(
           name,
           [jsonEvent({ type: CREATED, data: { id: randomUUID() } })],

@@ -9,7 +9,7 @@ export async function openEventStoreDb(
   prefix = '',
   options: OpenOptions = {},
 ): Promise<EventStore> {
-  const store = await findEventStoreDb(url, prefix, { ...options, creates: !options.onlyReads });
+  const store = await findEventStoreDb(url, prefix, { ...options, createsLog: !options.onlyReads });
   if (store) return store;
   throw new Misconfigured(
     'It holds no log of Throughline.',

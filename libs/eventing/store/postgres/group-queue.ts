@@ -15,7 +15,6 @@ export abstract class GroupQueue<Request, Answer> {
   protected waiting: Waiting<Request, Answer>[] = [];
   private isFlushing = false;
 
-  /** Removes the next group from the waiting requests. */
   protected abstract takeGroup(): Waiting<Request, Answer>[];
 
   /** An error fails the waiting requests too, since they would run into the same outage. */

@@ -54,7 +54,6 @@ export class OutsideClaims {
     return { claim, session, run, holder, leaseSeconds: Number(leaseSeconds), messageId };
   }
 
-  /** Stores the decision that ends a claim. */
   async conclude(
     caller: Caller,
     { claim, holder }: OutsideClaim,

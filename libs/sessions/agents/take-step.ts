@@ -16,14 +16,14 @@ import {
 } from '#libs/engine';
 import { Grants, newId } from '#libs/identity';
 import { Settings } from '#libs/settings';
-import { Runs, type ClaimedRun } from '../../runs';
-import { ToolSets } from '../../tools/tool-sets';
-import { Transcripts } from '../../transcripts';
-import { BudgetGuard } from '../../usage/budget-guard';
-import { Watchers } from '../../watchers';
-import type { AgentDefinition } from '../agent';
-import { AgentDirectory } from '../directory';
-import { ModelTurns } from '../turns';
+import { Runs, type ClaimedRun } from '../runs';
+import { ToolSets } from '../tools/tool-sets';
+import { Transcripts } from '../transcripts';
+import { BudgetGuard } from '../usage/budget-guard';
+import { Watchers } from '../watchers';
+import type { AgentDefinition } from './agent';
+import { AgentDirectory } from './directory';
+import { ModelTurns } from './turns';
 
 /** Has the session's agent take one step. Returns the run afterwards, or null if it has ended. */
 export class TakeStep extends Command<Run | null> {

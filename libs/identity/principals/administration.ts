@@ -9,16 +9,16 @@ import {
   type Scope,
 } from '#libs/contracts';
 import { Streams } from '#libs/eventing';
-import { authorOf, type Caller } from '../grant';
-import { newId } from '../ids';
-import { assertMayIssue, mintKey } from '../keys';
+import { authorOf, type Caller } from './grant';
+import { newId } from './ids';
+import { assertMayIssue, mintKey } from './keys';
 import {
   createPrincipal,
   decideOnPrincipal,
   issueKey,
   principals,
   setPrincipalScopes,
-} from '../principal';
+} from './principal';
 
 export class CreatePrincipal extends Command<Issued> {
   constructor(

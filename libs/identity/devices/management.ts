@@ -1,12 +1,12 @@
 import { Command, CommandHandler, type ICommandHandler } from '@nestjs/cqrs';
 import { commonScopes, type Granted, type IssuedDevice, type Scope } from '#libs/contracts';
 import { Streams } from '#libs/eventing';
-import { assertHolds, authorOf, type Caller } from '../../principals/grant';
-import { newId } from '../../principals/ids';
-import { setDeviceScopes, shareDevice } from '../decisions';
-import { decideOnDevice } from '../device';
-import type { DeviceRequest } from '../events';
-import { Registrar, assertMayEnroll } from '../registrar';
+import { assertHolds, authorOf, type Caller } from '../principals/grant';
+import { newId } from '../principals/ids';
+import { setDeviceScopes, shareDevice } from './decisions';
+import { decideOnDevice } from './device';
+import type { DeviceRequest } from './events';
+import { Registrar, assertMayEnroll } from './registrar';
 
 export class RegisterDevice extends Command<IssuedDevice> {
   constructor(

@@ -1,8 +1,8 @@
 import { Command, CommandHandler, type ICommandHandler } from '@nestjs/cqrs';
 import { advanceCalls, cancelRun, openCalls, type Claim, type Run } from '#libs/engine';
 import { Limits } from '#libs/settings';
-import { Runs } from '../../runs';
-import { CallChecker } from '../call-checker';
+import { Runs } from '../runs';
+import { CallChecker } from './call-checker';
 
 /** Moves the run's open calls, and returns the run if it is still active. */
 export class AdvanceCalls extends Command<Run | null> {

@@ -3,11 +3,11 @@ import { Command, CommandHandler, type ICommandHandler } from '@nestjs/cqrs';
 import { Unauthenticated, type Issued } from '#libs/contracts';
 import { Streams } from '#libs/eventing';
 import { DeploymentKey } from '#libs/settings';
-import { DEPLOYMENT_ID, deployments } from '../deployment';
-import { derivedId } from '../ids';
-import { FOUNDER_ROLES, mintKey } from '../keys';
-import { existingPrincipal, issueKey, principals } from '../principal';
-import { SignInAttempts } from '../sign-in-attempts';
+import { DEPLOYMENT_ID, deployments } from './deployment';
+import { derivedId } from './ids';
+import { FOUNDER_ROLES, mintKey } from './keys';
+import { existingPrincipal, issueKey, principals } from './principal';
+import { SignInAttempts } from './sign-in-attempts';
 
 const PROOF_LIFE_MS = 5 * 60 * 1000;
 

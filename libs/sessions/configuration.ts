@@ -1,8 +1,10 @@
 import { Command, CommandHandler, type ICommandHandler } from '@nestjs/cqrs';
 import { z } from 'zod';
 import { declareStream, event, jsonObject, type EventOf } from '#libs/contracts';
-import { Policy, type PolicyDefinition } from '#libs/engine';
+import type { PolicyDefinition } from '#libs/engine';
 import { Catalogue, Leases, Streams, type Aggregate } from '#libs/eventing';
+import { Settings } from '#libs/settings';
+import { agents, configureAgent } from './agents/agent';
 
 const POLICY_STREAM = declareStream(
   'policy-<version>',
@@ -16,31 +18,37 @@ const POLICY_STREAM = declareStream(
     }),
   },
 );
-export type PolicyEvent = EventOf<typeof POLICY_STREAM>;
+type PolicyEvent = EventOf<typeof POLICY_STREAM>;
 
-export const policies: Aggregate<PolicyDefinition, PolicyEvent> = {
+const policies: Aggregate<PolicyDefinition, PolicyEvent> = {
   category: 'policy',
   foldVersion: 1,
   events: new Catalogue(POLICY_STREAM),
   evolve: (_, { data }) => data.definition,
 };
 
-/** Runs at every start, so that the log holds each policy before any verdict is taken under it. */
-export class AdoptPolicy extends Command<void> {}
+/**
+ * This runs at every start. It stores the policy before any verdict cites it, and makes sure that
+ * the agent `direct` exists and that `default` has the configured model.
+ */
+export class RecordConfiguration extends Command<void> {}
 
-@CommandHandler(AdoptPolicy)
-export class AdoptPolicyHandler implements ICommandHandler<AdoptPolicy> {
+@CommandHandler(RecordConfiguration)
+export class RecordConfigurationHandler implements ICommandHandler<RecordConfiguration> {
   constructor(
     private readonly streams: Streams,
-    private readonly policy: Policy,
+    private readonly settings: Settings,
     private readonly leases: Leases,
   ) {}
 
   async execute(): Promise<void> {
-    const { version, definition } = this.policy;
+    const { version, definition } = this.settings.policy;
     const author = { actor: this.leases.actor, correlationId: null };
     await this.streams.decide(policies, version, author, (stored): PolicyEvent[] =>
       stored ? [] : [{ type: 'policy.adopted', data: { version, definition } }],
     );
+    const models = { direct: undefined, default: this.settings.models.configured };
+    for (const [name, model] of Object.entries(models))
+      await this.streams.decide(agents, name, author, (it) => configureAgent(it, { name, model }));
   }
 }

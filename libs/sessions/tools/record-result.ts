@@ -15,11 +15,11 @@ import { Streams } from '#libs/eventing';
 import { originOf } from '#libs/identity';
 import { KeyedMutex } from '#libs/platform/concurrency';
 import { CoreSecrets, redacted } from '#libs/settings';
-import { addressOf } from '../../addresses';
-import { LargeOutputs } from '../../ports';
-import { Runs } from '../../runs';
-import { sessions } from '../../session';
-import { Transcripts } from '../../transcripts';
+import { addressOf } from '../addresses';
+import { LargeOutputs } from '../ports';
+import { Runs } from '../runs';
+import { sessions } from '../session';
+import { Transcripts } from '../transcripts';
 
 /** Only the device that a call was dispatched to can answer it. The first answer is recorded. */
 export class RecordResult extends Command<void> {
@@ -71,14 +71,17 @@ export class RecordResultHandler implements ICommandHandler<RecordResult> {
       return resultOf({ ...frame, error: redacted(frame.error ?? null, this.secrets.redact) });
     const output = redacted(frame.output ?? null, this.secrets.redact);
     const session =
-      this.outputs.needsArtifacts(output) && (await this.sessionLacking(device, frame.callId));
+      this.outputs.needsArtifacts(output) && (await this.sessionIfUnanswered(device, frame.callId));
     return session
       ? this.outputs.keep(session, originOf(device), output)
       : resultOf({ ok: true, output });
   }
 
-  /** Returns the call's session, if that has no answer to the call yet. */
-  private async sessionLacking(device: Credential, callId: string): Promise<Session | undefined> {
+  /** Returns the call's session, unless the call already has its device's answer. */
+  private async sessionIfUnanswered(
+    device: Credential,
+    callId: string,
+  ): Promise<Session | undefined> {
     const awaiting = await this.runs.sessionAwaiting(device, callId);
     if (awaiting || !(await this.transcripts.endedUnanswered(device, callId))) return awaiting;
     return (await this.streams.load(sessions, addressOf('call', callId).sessionId)).state;

@@ -13,12 +13,12 @@ import {
   type Claim,
 } from '#libs/engine';
 import { abortScope } from '#libs/platform/concurrency';
-import { Drafts } from '../../drafts';
-import { Runs } from '../../runs';
-import { BuiltIns } from '../built-ins';
-import { CallChecker } from '../call-checker';
-import { McpServers } from '../mcp-servers';
-import { Unanswered, type Invocation } from '../performer';
+import { Drafts } from '../drafts';
+import { Runs } from '../runs';
+import { BuiltIns } from './built-ins';
+import { CallChecker } from './call-checker';
+import { McpServers } from './mcp-servers';
+import { Unanswered, type Invocation } from './performer';
 
 /**
  * Makes a call that was dispatched to the worker with this claim, after reading every grant again.

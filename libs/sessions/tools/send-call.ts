@@ -12,9 +12,9 @@ import {
   type Assessed,
 } from '#libs/engine';
 import { authorOf } from '#libs/identity';
-import { addressOf } from '../../addresses';
-import { Runs, type RunDecision } from '../../runs';
-import { CallChecker } from '../call-checker';
+import { addressOf } from '../addresses';
+import { Runs, type RunDecision } from '../runs';
+import { CallChecker } from './call-checker';
 
 /**
  * A link asks this before it sends a dispatched call, at most once per link. It reads every grant

@@ -1,9 +1,9 @@
 import { Command, CommandHandler, type ICommandHandler } from '@nestjs/cqrs';
 import type { Credential, ToolOffer } from '#libs/contracts';
 import { Leases, Streams } from '#libs/eventing';
-import { attachDevice, detachDevice } from '../decisions';
-import { decideOnDevice, devices } from '../device';
-import type { DetachReason } from '../events';
+import { attachDevice, detachDevice } from './decisions';
+import { decideOnDevice, devices } from './device';
+import type { DetachReason } from './events';
 
 /** Returns the new link's epoch. */
 export class AttachDevice extends Command<number> {

@@ -12,10 +12,10 @@ import {
 import { Streams } from '#libs/eventing';
 import { Grants, type Grant } from '#libs/identity';
 import type { JsonObject } from '#libs/platform/json';
-import { AgentDirectory } from '../../agents/directory';
-import { loadSession } from '../../session';
-import { McpServers } from '../mcp-servers';
-import { DeviceOffers, ToolSets } from '../tool-sets';
+import { AgentDirectory } from '../agents/directory';
+import { loadSession } from '../session';
+import { McpServers } from './mcp-servers';
+import { DeviceOffers, ToolSets } from './tool-sets';
 
 /** Whatever is left out is taken from the session, or else from the defaults of a new one. */
 export interface SupposedCall {

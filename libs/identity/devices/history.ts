@@ -10,8 +10,8 @@ import {
   type Listing,
   type PageRequest,
 } from '#libs/eventing';
-import { checkedId } from '../../principals/ids';
-import { deviceOf, devices } from '../device';
+import { checkedId } from '../principals/ids';
+import { deviceOf, devices } from './device';
 
 /** Lists a device's events, newest first, without their hashes and push targets. */
 export class ListDeviceHistory extends Query<Listing<DeviceChange>> {

@@ -1,17 +1,24 @@
-import { Command, CommandHandler, type ICommandHandler } from '@nestjs/cqrs';
-import { AGENT_NAME, Forbidden, Invalid, type AgentView } from '#libs/contracts';
+import {
+  Command,
+  CommandHandler,
+  Query,
+  QueryHandler,
+  type ICommandHandler,
+  type IQueryHandler,
+} from '@nestjs/cqrs';
+import { AGENT_NAME, Forbidden, Invalid, NotFound, type AgentView } from '#libs/contracts';
 import { unknownLabel } from '#libs/engine';
-import { Leases, Streams } from '#libs/eventing';
+import { Streams } from '#libs/eventing';
 import { authorOf, type Caller } from '#libs/identity';
 import { Settings } from '#libs/settings';
 import {
   agentViewOf,
   agents,
-  configureAgent,
   publishAgent,
   type AgentDefinition,
   type AgentSettings,
-} from '../agent';
+} from './agent';
+import { AgentDirectory } from './directory';
 
 export interface AgentRequest extends AgentSettings {
   readonly engine?: AgentDefinition['engine'];
@@ -84,23 +91,25 @@ export class PublishAgentHandler implements ICommandHandler<PublishAgent> {
   }
 }
 
-/** Runs at every start, so that `direct` exists and `default` has the configured model. */
-export class ConfigureAgents extends Command<void> {}
-
-@CommandHandler(ConfigureAgents)
-export class ConfigureAgentsHandler implements ICommandHandler<ConfigureAgents> {
+/** Without a version, this returns the latest. */
+export class GetAgent extends Query<AgentView> {
   constructor(
-    private readonly streams: Streams,
-    private readonly settings: Settings,
-    private readonly leases: Leases,
-  ) {}
+    readonly name: string,
+    readonly version?: number,
+  ) {
+    super();
+  }
+}
 
-  async execute(): Promise<void> {
-    const author = { actor: this.leases.actor, correlationId: null };
-    const models = { direct: undefined, default: this.settings.models.configured };
-    for (const [name, model] of Object.entries(models))
-      await this.streams.decide(agents, name, author, (agent) =>
-        configureAgent(agent, { name, model }),
-      );
+@QueryHandler(GetAgent)
+export class GetAgentHandler implements IQueryHandler<GetAgent> {
+  constructor(private readonly directory: AgentDirectory) {}
+
+  async execute({ name, version: wanted }: GetAgent): Promise<AgentView> {
+    const versions = await this.directory.versionsOf(name);
+    const version = wanted ?? versions.length;
+    const found = versions[version - 1];
+    if (!found) throw new NotFound(versions.length > 0 ? 'version of this agent' : 'agent');
+    return agentViewOf({ name, version }, found);
   }
 }
