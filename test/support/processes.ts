@@ -44,7 +44,13 @@ export class Throughline {
   constructor(
     args,
     env = {},
-    { cwd = undefined, script = BIN, hasTerminal = false, child = undefined, atEnd = cleanUp.add } = {},
+    {
+      cwd = undefined,
+      script = BIN,
+      hasTerminal = false,
+      child = undefined,
+      atEnd = cleanUp.add,
+    } = {},
   ) {
     const plain = commandLine(args, env, script);
     this.child = child ?? launch(hasTerminal ? inTerminal(plain) : plain, cwd);

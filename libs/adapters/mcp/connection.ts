@@ -47,7 +47,7 @@ export interface CallContext {
 
 /** One connection to an MCP server. A local server's process lives as long as its connection. */
 export class Connection {
-  private client = this.newClient();
+  private client: Client;
   private transport: Transport | undefined;
   private readonly ending = new AbortController();
   readonly closed: AbortSignal = this.ending.signal;
@@ -56,7 +56,9 @@ export class Connection {
   constructor(
     private readonly endpoint: McpEndpoint,
     private readonly onToolsChanged: () => void,
-  ) {}
+  ) {
+    this.client = this.newClient();
+  }
 
   async open(signal: AbortSignal, probeMs = PROBE_MS): Promise<void> {
     const first = firstHandshake(this.endpoint, probeMs);

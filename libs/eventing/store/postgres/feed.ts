@@ -34,10 +34,7 @@ export class Feed {
 
   deliver(stored: readonly Insertion[], firstPosition: number): void {
     if (stored.length === 0 || this.inboxes.size === 0) return;
-    // The data is parsed from its JSON, so that it is exactly what the table would give back.
-    const events = stored.map(({ event, json }, n): Envelope => {
-      return { ...event, position: positionAt(firstPosition + n), data: JSON.parse(json) };
-    });
+    const events = stored.map((it, n) => envelopeOf(it, positionAt(firstPosition + n)));
     const length = stored.reduce((sum, { json }) => sum + json.length, 0);
     for (const inbox of this.inboxes) {
       // A character takes up to three bytes.
@@ -82,4 +79,27 @@ export class Feed {
       this.inboxes.delete(inbox);
     }
   }
+}
+
+/** Builds the envelope exactly as the table would give it back, down to the order of its keys. */
+function envelopeOf({ event, json }: Insertion, position: Position): Envelope {
+  const { id, stream, revision, type, schemaVersion, at, principalId, actor } = event;
+  const { correlationId, causationId, prevHash, hash } = event;
+  const data: unknown = JSON.parse(json);
+  return {
+    id,
+    stream,
+    revision,
+    position,
+    type,
+    schemaVersion,
+    at,
+    principalId,
+    actor,
+    correlationId,
+    causationId,
+    data,
+    prevHash,
+    hash,
+  };
 }
