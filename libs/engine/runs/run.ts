@@ -65,7 +65,6 @@ export interface Run {
   readonly questions: readonly Question[];
 }
 
-/** Each of these events ends a run, and leaves it in this status. */
 const ENDINGS = {
   'run.completed': 'COMPLETED',
   'run.failed': 'FAILED',
@@ -79,7 +78,7 @@ export function isFinished({ status }: Run): boolean {
 export function isEnding<Event extends { type: string }>(
   event: Event,
 ): event is Extract<Event, { type: keyof typeof ENDINGS }> {
-  return event.type in ENDINGS;
+  return Object.hasOwn(ENDINGS, event.type);
 }
 
 export function endingOf(event?: SessionEvent): { runId: string; status: RunStatus } | undefined {
@@ -112,7 +111,7 @@ export function callInFlightTo(run: Run, deviceId: string, callId: string): Call
   return call && isInFlight(call) && call.dispatch?.device?.id === deviceId ? call : undefined;
 }
 
-/** The requesters are those whose words drive the run: its submitter, and whoever answered it. */
+/** The requesters are the run's submitter, and whoever answered one of its questions. */
 export function requestersOf({ submitter, lineage, questions }: Run): Credential[] {
   const answerers = questions.flatMap(({ answeredBy }) => answeredBy ?? []);
   const all = [submitter, ...(lineage?.requesters ?? []), ...answerers];

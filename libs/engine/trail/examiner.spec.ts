@@ -122,6 +122,11 @@ it.each([
     },
     ['unauthorized'],
   ],
+  [
+    'a denied call after an event that is named like a member of every object',
+    { status: 'denied', edit: (events) => events.toSpliced(5, 0, ['constructor', {}]) },
+    ['unauthorized'],
+  ],
   ['a call that ran twice', { times: 2 }, ['unauthorized']],
   ["another device's tool", { tool: 'device.phone.save' }, ['unauthorized']],
   [
