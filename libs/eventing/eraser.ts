@@ -9,7 +9,6 @@ import { eventsOf, type EventStore } from './store/event-store';
 import type { Author, Streams } from './streams';
 import type { UnpurgedErasures } from './unpurged-erasures';
 
-/** Says whether erasing is allowed, and makes the log prove each erasure. */
 interface ErasureAudit {
   readonly allowsErasure: boolean;
   /** Seals everything that was stored before this call. */

@@ -30,7 +30,7 @@ export class Folds {
     return this.cache.get(stream) as Folded<State> | undefined;
   }
 
-  /** Returns the state after a check of the store that begins after this call. */
+  /** Returns a state that includes every append acknowledged before this call. */
   current<State, E extends DomainEvent>(
     aggregate: Aggregate<State, E>,
     stream: string,

@@ -87,7 +87,7 @@ export class Leases {
     await this.sql.query('delete from throughline.leases where holder = $1', [this.nodeId]);
   }
 
-  /** A node that knows it is alone calls this, and need not wait for its predecessor's leases. */
+  /** A node that knows it is alone need not wait for its predecessor's leases to lapse. */
   async forgetOthers(): Promise<void> {
     await this.sql.query(
       'delete from throughline.leases where holder <> $1 and not starts_with(holder, $2)',

@@ -19,7 +19,6 @@ export interface Author {
   readonly causationId?: string | null;
 }
 
-/** Says when a decision is taken, and which revision its first event will have. */
 export interface Moment {
   readonly now: Date;
   readonly revision: number;
@@ -94,8 +93,9 @@ export class Streams {
   }
 
   /**
-   * The first attempt runs on a guess, the cached state, because the append checks it for free.
-   * A refusal or an empty decision appends nothing, so it counts only on state just read.
+   * The first attempt uses the cached state, which may be stale, because the append checks the
+   * revision anyway. A refusal or an empty decision appends nothing, so it is retried on fresh
+   * state.
    */
   decide<State, E extends DomainEvent, Facts>(
     aggregate: Aggregate<State, E>,

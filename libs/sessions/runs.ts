@@ -46,7 +46,6 @@ export class Runs {
     return activeIn((await this.streams.load(sessions, address.sessionId)).state, address);
   }
 
-  /** Throws unless the claim is still in force. */
   async claimed(claim: Claim): Promise<ClaimedRun> {
     const { state } = await this.streams.load(sessions, claim.sessionId);
     return { claim, ...claimedRun(state, claim) };

@@ -50,7 +50,6 @@ export function sessionIdOf({ stream }: { readonly stream: string }): string {
   return stream.slice(`${sessions.category}-`.length);
 }
 
-/** Returns the session's id if the event is its tombstone. */
 export function sessionDeletedBy(event: ChainedEvent): string | undefined {
   return event.type === 'session.deleted' ? sessionIdOf(event) : undefined;
 }

@@ -38,7 +38,6 @@ import { Watchers } from './watchers';
     ToolSets,
     Transcripts,
     Watchers,
-
     ...handlersIn(handlers),
   ],
   exports: [AgentDirectory, BuiltIns, CallChecker, Drafts, Runs, ToolSets, Transcripts, Watchers],

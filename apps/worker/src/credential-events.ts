@@ -2,7 +2,6 @@ import { filter, merge, type Observable } from 'rxjs';
 import type { LiveFeed } from '#libs/eventing';
 import { devices, principals, senders } from '#libs/identity';
 
-/** Picks the live events of these types from the streams that hold devices, keys and pairings. */
 export function credentialEvents(feed: LiveFeed, types: readonly string[]): Observable<unknown> {
   return merge(
     feed.ofKind(devices.events),

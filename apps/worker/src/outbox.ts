@@ -38,7 +38,6 @@ export class Outbox {
     this.attempts = new Background(log.failure('a delivery was interrupted'));
   }
 
-  /** The links in the notices begin with `baseUrl`. */
   start(baseUrl: string): void {
     this.background.repeat((signal) =>
       this.leases.whileHolding('outbox', signal, (held) => this.work(baseUrl, held)),

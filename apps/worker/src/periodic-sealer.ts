@@ -38,7 +38,7 @@ export class PeriodicSealer {
     return this.background.stop();
   }
 
-  /** Each job has a loop of its own, since either may wait for a projection that the other does not need. */
+  /** Each job has its own loop, so that one which waits for a projection never blocks the other. */
   private async work(held: AbortSignal): Promise<void> {
     const { signal, end } = abortScope(held);
     const loops = [
@@ -50,8 +50,8 @@ export class PeriodicSealer {
   }
 
   /**
-   * A projection that lags does so for every node, so this one keeps the lease. Any other failure
-   * releases it to a node that may do better.
+   * A lagging projection affects every node, so this node keeps the lease. Any other failure
+   * releases the lease, since another node may succeed.
    */
   private async repeat(job: () => Promise<void>, signal: AbortSignal): Promise<void> {
     while (!signal.aborted) {

@@ -16,7 +16,7 @@ import {
   type Claimed,
 } from '#libs/sessions';
 
-/** A call in flight is checked after this many ticks for a device that has stayed away too long. */
+/** After this many ticks, the driver checks whether a call's device has been away too long. */
 const WATCH_TICKS = 5;
 
 const WAKING_EVENTS: readonly SessionEvent['type'][] = [
@@ -25,7 +25,7 @@ const WAKING_EVENTS: readonly SessionEvent['type'][] = [
   'approval.resolved',
 ];
 
-/** Takes a claimed run forward until it ends or must wait. All that it knows, it reads from the log. */
+/** Advances a claimed run until it ends or must wait. It keeps no state outside the log. */
 @Injectable()
 export class RunDriver {
   constructor(

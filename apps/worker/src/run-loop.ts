@@ -63,7 +63,7 @@ export class RunLoop {
     if (this.attempts.size >= MAX_RUNS) return;
     this.driving.run(() =>
       this.attempts.run(runId, async () => {
-        // It may have waited behind a driver that has just handed the run back.
+        // This attempt may have waited behind a driver that has just released the run.
         if (this.driving.signal.aborted) return;
         const claimed = await this.retries.attempt(runId, () =>
           this.commands.execute(new ClaimRun(runId, lapsedEpoch)),

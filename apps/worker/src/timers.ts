@@ -14,7 +14,7 @@ import { PendingWork, WORK_BATCH, keyOfTask, type TimerTask } from '#projections
 import { credentialEvents } from './credential-events';
 import { Retries } from './retries';
 
-/** These make a task due at once, so they do not wait for the next tick. */
+/** These events make a task due at once, without waiting for the next tick. */
 const URGENT = ['device.attached', 'device.revoked', 'principal.key_revoked', 'sender.unpaired'];
 
 /**
@@ -108,7 +108,6 @@ function commandFor(task: TimerTask): Command<void> {
       return new DetachDevice(task.id, task.subjectId, 'node_lost');
     case 'estimate request':
       return new EstimateRequest(task.id, task.subjectId);
-
     case 'advance schedule':
       return new AdvanceSchedule(task.id);
     case 'clear upload':

@@ -46,7 +46,6 @@ export function settleCall(
   ];
 }
 
-/** Records a device's answer to a call that has already ended. */
 export function answerLate(
   session: SessionContext,
   run: Run,
@@ -59,7 +58,6 @@ export function answerLate(
   ];
 }
 
-/** Ends an open call without waiting any longer for its answer. */
 export function abandonCall(run: Run, call: Call, why: CallResult): SessionEvent[] {
   return [...withdrawApproval(run, call.id), settled(run, call.id, unanswered(call, why))];
 }
@@ -77,7 +75,6 @@ export function stopWaiting(run: Run, callIds: readonly string[]): SessionEvent[
   ];
 }
 
-/** Cancels the pending approval of a call that ends for another reason, if it has one. */
 function withdrawApproval(run: Run, callId: string): SessionEvent[] {
   return run.approvals
     .filter((approval) => approval.callId === callId && approval.status === 'pending')

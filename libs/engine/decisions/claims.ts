@@ -71,7 +71,6 @@ export function claimedRun(
   return { session, run };
 }
 
-/** Tells whether the event ends the claim's run, or hands it to another worker. */
 export function endsClaim(event: SessionEvent, { runId, epoch }: Claim): boolean {
   if (event.type === 'run.claimed') return event.data.runId === runId && event.data.epoch > epoch;
   return endingOf(event)?.runId === runId;

@@ -5,7 +5,7 @@ import type { SessionContext } from '../runs/session';
 import { eventsOfStep } from '../transcript/transcript';
 import { failRun } from './endings';
 
-/** Stores a step whole, with ids minted here, before any of its calls can run. */
+/** Stores a whole step in one append, before any of its calls can run. */
 export function recordStep(
   { agent, tainted }: SessionContext,
   run: Run,

@@ -6,7 +6,6 @@ export function suspendRun(run: Run, suspension: Suspension): SessionEvent {
   return { type: 'run.suspended', data: { runId: run.id, ...suspension } };
 }
 
-/** Queues the run again, if this is the kind of thing that it waits for. */
 export function resumeRun(run: Run, after: Suspension['kind']): SessionEvent[] {
   return run.suspension?.kind === after
     ? [{ type: 'run.resumed', data: { runId: run.id, after } }]

@@ -138,7 +138,7 @@ function mode(call: GateCall): Objection | undefined {
   return ask(`In mode ${call.mode}, the effect ${effect} needs approval.`);
 }
 
-/** Untrusted content may be steering the agent, so nothing leaves unseen, whatever the mode. */
+/** Untrusted content may be steering the agent, so in every mode no data leaves unapproved. */
 function posture({ tainted, shared, tool }: GateCall, policy: Policy): Objection | undefined {
   if (shared && tool.personal)
     return deny('Guests take part in this session, and this tool is not for them. Open a new one.');

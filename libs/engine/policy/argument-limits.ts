@@ -62,7 +62,7 @@ function isAllowed({ paths = [], hosts = [] }: ArgumentLimit, value: Json): bool
   );
 }
 
-/** Every item of a list on the path counts. A value that should be an object counts as null. */
+/** Every item of a list on the path counts. A path that leads through a scalar yields null. */
 function valuesAt(value: Json, keys: readonly string[]): Json[] {
   if (Array.isArray(value)) return value.flatMap((item: Json) => valuesAt(item, keys));
   const [key, ...rest] = keys;

@@ -90,7 +90,6 @@ const sections = z.strictObject({
   rules: z.preprocess((given) => given ?? [], z.array(rule)),
 });
 
-/** This is the `policy` section of the configuration file, with its defaults filled in. */
 export type PolicyDefinition = z.infer<typeof sections>;
 
 export const policyDefinition = sections.superRefine((policy, context) => {
@@ -107,7 +106,7 @@ export const policyDefinition = sections.superRefine((policy, context) => {
 
 const patterns = oneOrMore(matchablePattern).optional();
 
-/** This second check of a valid policy needs every feature loaded, which the first does not. */
+/** Checks that each rule can match a tool. Only this check needs the features to be loaded. */
 export const matchableRules = z.object({
   rules: z.array(z.object({ tools: patterns, except: patterns })).nullish(),
 });

@@ -102,7 +102,7 @@ function changesTo(run: Run, event: StoredEvent): Partial<Run> {
     }
     case 'approval.resolved': {
       const { approvalId, callId, status, by } = event.data;
-      // The engine resolves an approval once, but a trail is folded whatever its device wrote.
+      // The first resolution wins, because a forged trail may resolve an approval twice.
       return {
         approvals: run.approvals.map((it) =>
           it.id === approvalId && it.callId === callId && it.status === 'pending'

@@ -37,7 +37,6 @@ export interface Session extends Pick<
   readonly hasGuest?: true;
   /** This program opened the session for a request of its own. */
   readonly opener?: Origin;
-  /** The latest compaction has this revision. */
   readonly compactedAt?: number;
   readonly run: Run | null;
   /** These are the latest keyed submissions, each with the id of the run or note that it made. */

@@ -7,7 +7,7 @@ type Problem = string | undefined;
 
 /** Runs the checks in threads of their own, so that no device's schema can hold up a server. */
 export class SchemaChecker {
-  /** The first check starts the threads, since a node may never need them. */
+  /** The threads start lazily, since a node may never need them. */
   private threads: Piscina | undefined;
 
   schemaProblem(schema: JsonObject): Promise<Problem> {

@@ -29,7 +29,6 @@ const metaValidators = new Map<unknown, Ajv>();
 const context = createContext({ work: undefined });
 const perform = new Script('work()');
 
-/** Returns why the schema cannot be used, or undefined if it can. */
 export function schemaProblem(schema: JsonObject): string | undefined {
   if (jsonBytes(schema) > MAX_SCHEMA_BYTES) return `is larger than ${MAX_SCHEMA_BYTES} bytes`;
   if (depthOf(schema) > MAX_SCHEMA_DEPTH) return `is nested deeper than ${MAX_SCHEMA_DEPTH} levels`;

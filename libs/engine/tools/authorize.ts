@@ -19,17 +19,15 @@ import { coreResult } from '../transcript/results';
 /** A request describes a call in its session and run. Its `mode` is the session's. */
 interface CallRequest extends Omit<GateCall, 'heldScopes'> {
   readonly stamp: readonly Scope[];
-  /** This is the latest approval that was requested for the call. */
   readonly approval?: Approval;
 }
 
-/** A credential holds these scopes, which were read at these revisions. */
 interface HeldScopes {
   readonly scopes: readonly Scope[];
   readonly readings: readonly Reading[];
 }
 
-/** These are the current grants of all who have a say in a call. Each lies within its principal's. */
+/** These are the current grants of everybody whose scopes limit a call. */
 interface Parties {
   readonly requesters: readonly HeldScopes[];
   readonly executor?: HeldScopes;

@@ -47,7 +47,10 @@ export function dispatchCall(
   return { events: intent({ device: target }), stays: 'in flight' };
 }
 
-/** Waits for an offline device. If the core dropped the link, even a `fail` session waits a bit. */
+/**
+ * Waits for an offline device. If the core dropped the link, even a session that is set to `fail`
+ * waits for the grace period.
+ */
 function handOff(context: PipelineContext, { call, device }: Assessed, deviceId: string): Move {
   const { session, run, limits, now } = context;
   const graceSeconds = device?.droppedByCore ? limits.linkGraceSeconds : 0;

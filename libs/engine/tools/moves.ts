@@ -5,7 +5,6 @@ import type { Call, Run } from '../runs/run';
 import type { SessionContext } from '../runs/session';
 import type { Ruling } from './authorize';
 
-/** A lender is the device that lends a tool. */
 interface Lender {
   readonly id: string;
   readonly revoked: boolean;

@@ -53,7 +53,8 @@ function isExternalRead({ tool }: Assessed): boolean {
   return Boolean(tool.device ?? tool.server) && tool.effect === 'read';
 }
 
-/** `isNext` says that no earlier call holds this one up. The run has `approvals` approvals so far. */ function move(
+/** `isNext` is true if no earlier call blocks this one. `approvals` counts the run's so far. */
+function move(
   context: PipelineContext,
   assessed: Assessed,
   isNext: boolean,
@@ -89,7 +90,6 @@ function isExternalRead({ tool }: Assessed): boolean {
   }
 }
 
-/** Every verdict that is acted on is stored with what it led to. */
 export function judged(run: Run, { call, ruling }: Assessed): SessionEvent {
   return { type: 'tool.judged', data: { runId: run.id, callId: call.id, ...ruling.judgement } };
 }

@@ -19,7 +19,10 @@ export function signDelegation(
   return { ...unsigned, signature: signatureOf(messageOf(unsigned), key) };
 }
 
-/** Checks the signature against the key that it names. The caller must check whose key that is. */
+/**
+ * Checks the signature against the key that the delegation names. The caller must check that this
+ * key is the core's.
+ */
 export function isSignedDelegation(value: unknown): value is Delegation {
   const { data } = DelegationView.safeParse(value);
   return (

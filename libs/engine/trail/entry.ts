@@ -65,7 +65,6 @@ export function isEntry(value: unknown): value is Entry {
   return shape.safeParse(value).success;
 }
 
-/** An entry is intact if it is unchanged since the key that it names signed it. */
 export function isIntact({ hash, signature, ...body }: Entry): boolean {
   return digestOf(body) === hash && isValidSignature(signature, messageOf(hash), body.key);
 }

@@ -59,7 +59,6 @@ export type TrailEvent =
   | CommonEvent
   | { [Type in keyof Data]: { type: Type; data: { runId: string } & Data[Type] } }[keyof Data];
 
-/** Converts the engine's events to the trail's format. */
 export function toTrail(events: readonly SessionEvent[]): TrailEvent[] {
   return events.flatMap((event): TrailEvent | [] => {
     if (isCommon(event)) return event;

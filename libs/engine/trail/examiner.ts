@@ -57,7 +57,7 @@ export class Examiner {
       try {
         yield* this.findingsOfEvent(event, entry);
       } catch {
-        // Our own code never writes an event of such a form.
+        // A malformed event can only come from an edit.
         yield 'edited';
       }
     }

@@ -22,7 +22,10 @@ const header = z.strictObject({
   version: z.literal(1),
   exportedAt: z.string(),
   deviceId: z.string(),
-  /** These are the entry before the file's first, and its last, so a cut at either end shows. */
+  /**
+   * The signed header names the entry before the file's first, and the file's last, so that a cut
+   * at either end shows.
+   */
   after: TrailTip.nullable(),
   last: TrailTip.nullable(),
   /** These spans were erased. The chain goes on from the last entry of each. */

@@ -83,7 +83,7 @@ export function withSearchResult(reply: string, stored: CallView, output: unknow
     .join('\n');
 }
 
-/** What a search found is stored by reference, so that the reply holds no copy of a memory. */
+/** Search results are stored by reference, so that the reply holds no copy of a memory. */
 function storedOutcome(call: CallView): string {
   return QUOTING_TOOLS.includes(call.tool) && call.memoryIds?.length
     ? `${call.tool} succeeded: [the result of ${call.id}]`

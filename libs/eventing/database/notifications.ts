@@ -22,7 +22,6 @@ export class Notifications {
     this.background = new Background(log.failure('lost the connection for notifications'));
   }
 
-  /** Returns the function that stops listening. */
   listen(channel: string, listener: (payload: string) => void): () => void {
     const isFirst = this.listeners.size === 0;
     const listeners = this.listeners.get(channel) ?? new Set();

@@ -11,7 +11,6 @@ const CONNECT_SECONDS = 5;
 /** The builds of libpq look for the server's socket in these folders. */
 const SOCKET_FOLDERS = ['/var/run/postgresql', '/tmp'];
 
-/** pg takes these parameters under the same name. */
 const PASSED_ON = [
   'application_name',
   'options',

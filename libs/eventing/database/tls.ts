@@ -53,7 +53,7 @@ export function tlsAttempts(
   });
 }
 
-/** Certificates are renewed while the server runs. If a file is unreadable, the last options serve. */
+/** Certificates may be renewed while we run. If a file is unreadable, we keep the last options. */
 function rereading(read: () => ConnectionOptions): Tls {
   let last = read();
   return () => {
@@ -85,7 +85,6 @@ function optionsFor({ sslcrl, ...chosen }: Parameters, given: Parameters): Conne
   }
 }
 
-/** Finds a file that libpq uses by default, if it exists. */
 function usualFile(name: string, { HOME, APPDATA }: NodeJS.ProcessEnv): string | undefined {
   const [home, folder] =
     process.platform === 'win32' ? [APPDATA, 'postgresql'] : [HOME, '.postgresql'];

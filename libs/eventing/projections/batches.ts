@@ -1,4 +1,4 @@
-/** Cuts a list into batches whose weights add up to at most the limit. A heavier item stands alone. */
+/** Cuts a list into batches of limited weight. An item that is too heavy gets its own batch. */
 export function batchesOf<Item>(
   items: readonly Item[],
   limit: number,

@@ -65,7 +65,7 @@ export class Comparison {
     });
   }
 
-  /** Takes each copy exactly as far as its live table is. */
+  /** Advances each copy exactly to the position of its live table. */
   private async catchUp(sql: Sql, copies: readonly Copy[]): Promise<void> {
     const checkpoints = await readCheckpoints(sql);
     const goalOf = ({ live }: Copy): Position => checkpoints.get(live.name)?.position ?? BEGINNING;

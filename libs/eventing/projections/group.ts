@@ -19,7 +19,6 @@ export interface Member {
 
 export class CheckpointMoved extends Error {}
 
-/** The read model would hold up the rest of its group. */
 export class ProjectionSlow extends Error {
   constructor(readonly model: ReadModel) {
     super(`The ${model.name} projection is slow.`);
@@ -27,8 +26,8 @@ export class ProjectionSlow extends Error {
 }
 
 /**
- * A group of read models takes the log together. Each step is one transaction, which holds the rows
- * and their checkpoints, so no event is applied twice or lost.
+ * A group of read models projects the log together. One transaction holds the rows and their
+ * checkpoints, so no event is applied twice or lost.
  */
 export class Group {
   constructor(

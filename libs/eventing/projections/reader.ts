@@ -22,7 +22,7 @@ interface Late extends Named {
   readonly isOutdated: boolean;
 }
 
-/** Queries read models, and gives each `query` every write acknowledged before it began. */
+/** Queries read models. Each `query` sees every write that was acknowledged before it began. */
 export class Reader {
   private readonly moved = new Wakeup();
   private readonly heads = new SharedChecks<Position>();
@@ -69,7 +69,6 @@ export class Reader {
     return this.database.query<Row>(text, values);
   }
 
-  /** Returns the `id` of each row that the query selects. */
   async ids(tables: readonly Named[], text: string, values: readonly unknown[]): Promise<string[]> {
     const rows = await this.query<{ id: string }>(tables, text, values);
     return rows.map(({ id }) => id);
@@ -79,7 +78,7 @@ export class Reader {
     return new Pager(this.store.id, list, request);
   }
 
-  /** Explains it if the read models were rebuilt from another log since this node started. */
+  /** Returns a message if the read models have since been rebuilt from another log. */
   async mismatch(): Promise<string | undefined> {
     return this.mismatchIn(await readCheckpoints(this.database));
   }

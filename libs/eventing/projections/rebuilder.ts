@@ -77,7 +77,7 @@ export class Rebuilder {
     for (const build of builds) await this.database.transaction((sql) => this.swap(sql, build));
   }
 
-  /** The new table must be as far as the old, or a query that has waited could see older rows. */
+  /** The new table must not lag the old one, or a query could miss a write that it waited for. */
   private async swap(sql: Sql, build: Build): Promise<void> {
     const { live, aside } = build;
     const [checkpoint] = await sql.query<{ position: Position }>(

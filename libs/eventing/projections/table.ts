@@ -65,7 +65,6 @@ export class Table<Row> {
     return missing.length === 0;
   }
 
-  /** Returns a table of the same shape under another name. */
   at(name: string, schema?: string): Table<Row> {
     return new Table(name, this.types, this.indexes, this.generated, schema);
   }

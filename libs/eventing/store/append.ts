@@ -7,7 +7,6 @@ export const MAX_APPEND_EVENTS = 1000;
 
 export class AppendTooLarge extends Error {}
 
-/** This is an append that any store can take, with each event's data already serialized. */
 export interface Append {
   readonly stream: string;
   readonly expectedRevision: number | null;

@@ -32,7 +32,6 @@ export interface ChainedEvent extends EventDraft {
   readonly hash: string;
 }
 
-/** An envelope is an event as one store holds it. */
 export interface Envelope extends ChainedEvent {
   readonly position: Position;
 }

@@ -2,7 +2,6 @@ import { jsonBytes } from '#libs/platform/json';
 import { BEGINNING, hashOf, type ChainedEvent } from './envelope';
 import { PAGE_BYTES, PAGE_EVENTS, eventsOf, type EventStore } from './event-store';
 
-/** A log cannot be copied, or its copy cannot be trusted. */
 export class CopyRefused extends Error {}
 
 type CopyPhase = 'checking' | 'copying' | 'comparing';
@@ -16,7 +15,6 @@ export interface CopyReport {
   readonly resumedAt: number;
 }
 
-/** The chains of this log have been checked. It is read several times. */
 interface CheckedLog {
   readonly events: () => AsyncIterable<ChainedEvent>;
   readonly count: number;

@@ -63,7 +63,10 @@ export function issuerOfPairing(
   return { kind: isKey ? 'key' : 'device', id: issuedBy };
 }
 
-/** Compares by identity, which works because a fold keeps the unchanged parts of a state. */
+/**
+ * Tells whether two states of a principal give the same grants. Comparing by identity works because
+ * a fold keeps the unchanged parts of a state.
+ */
 export function grantsAlike(a: Principal | undefined, b: Principal | undefined): boolean {
   return a?.scopes === b?.scopes && a?.keys === b?.keys;
 }

@@ -12,7 +12,7 @@ export interface Chain {
   readonly streams: readonly Folded<Device>[];
 }
 
-/** Returns the same issuers, as newer states of their streams have them. */
+/** Returns the same chain, updated from newer states of its streams. */
 export function chainIn(
   issuers: readonly Revocable[],
   principal: Principal | undefined,

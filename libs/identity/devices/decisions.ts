@@ -111,7 +111,6 @@ export function revokeDevice(device: Device, cascade: Cascade | null): DeviceEve
     : [];
 }
 
-/** Ends the push target or the delegation with this id, if the device still has it. */
 export function revokeSetting(device: Device, settingId: string): DeviceEvent[] {
   const deviceId = device.id;
   if (pushTargetOf(device)?.id === settingId)

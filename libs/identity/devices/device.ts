@@ -112,7 +112,6 @@ export function deviceOf(principalId: string, device: Device | undefined): Devic
   return device;
 }
 
-/** Decides on one of the caller's own devices, and returns its new state. */
 export async function decideOnDevice(
   streams: Streams,
   caller: Pick<Caller, 'credential' | 'requestId'>,

@@ -70,7 +70,6 @@ const IssuedDelegation = z.object({
 });
 export type IssuedDelegation = Infer<typeof IssuedDelegation>;
 
-/** An examination says what the core found in one upload of a device's trail. */
 export const Examination = z.object({
   deviceId: id,
   ...TrailReport.shape,

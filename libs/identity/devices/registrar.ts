@@ -32,7 +32,7 @@ export function assertMayEnroll(issuer: Grant, request: DeviceRequest): void {
   assertHolds(issuer, { scopes, roles });
 }
 
-/** Makes a device in two steps: its slug on the principal's stream, then its own stream. */
+/** Registers a device in two appends: it claims a slug, and then begins the device's stream. */
 @Injectable()
 export class Registrar {
   constructor(private readonly streams: Streams) {}

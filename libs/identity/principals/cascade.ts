@@ -34,7 +34,6 @@ const cascadeField = Cascade.nullable().describe(
   'The revocation also takes all that the credential issued. This is null for signing out.',
 );
 
-/** Declares the revocation of the key or device that the fields of `subject` name. */
 export function revocationEvent<Subject extends Record<string, z.ZodString>>(
   description: string,
   subject: Subject,
@@ -63,7 +62,6 @@ export function issuerOf(actor: Actor | null): Issuer | null {
     : null;
 }
 
-/** Returns the revocation state of a credential that this actor has just issued. */
 export function issuedBy(actor: Actor | null): Omit<Revocable, 'id'> {
   return { revoked: false, issuer: issuerOf(actor), cascades: [] };
 }

@@ -4,7 +4,6 @@ import { assertHolds, type Grant } from './grant';
 import { newId } from './ids';
 import { mintToken } from './tokens';
 
-/** A deployment's first key has these roles, and so does a recovered one. */
 export const FOUNDER_ROLES: readonly Role[] = ['owner', 'admin', 'auditor'];
 
 export function mintKey(

@@ -21,7 +21,7 @@ export interface SlugClaim {
 export interface Principal {
   readonly id: string;
   readonly scopes: readonly Scope[];
-  /** These are all the scopes it ever held, so that one an admin removed is not given again. */
+  /** We remember every scope ever held, so that one which an admin removed is not granted again. */
   readonly knownScopes: readonly Scope[];
   /** These limits override the deployment's budget. */
   readonly budget: Budget;
@@ -78,7 +78,6 @@ export function existingPrincipal(principal: Principal | undefined): Principal {
   return principal;
 }
 
-/** Decides on a principal that must exist, and returns its new state. */
 export async function decideOnPrincipal(
   streams: Streams,
   id: string,

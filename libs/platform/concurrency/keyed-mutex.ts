@@ -2,7 +2,6 @@
 export class KeyedMutex {
   private readonly tails = new Map<string, Promise<void>>();
 
-  /** Counts the keys that have a task running. */
   get size(): number {
     return this.tails.size;
   }

@@ -6,7 +6,6 @@ export function pause(ms: number, signal?: AbortSignal): Promise<void> {
   return new Wakeup().wait(0, ms, signal);
 }
 
-/** Ends at once if the signal has aborted already. */
 export function untilAborted(signal: AbortSignal): Promise<void> {
   return new Wakeup().wait(0, undefined, signal);
 }

@@ -7,7 +7,7 @@ export class UnacceptableJson extends Error {}
 
 const utf8 = new TextDecoder('utf-8', { fatal: true });
 
-export interface JsonLimits {
+interface JsonLimits {
   readonly maxDepth?: number;
   /** The name of an object's member counts as a value too. */
   readonly maxValues?: number;

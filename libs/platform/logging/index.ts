@@ -26,7 +26,6 @@ export class Log {
     this.write('error', message, { ...fields, error: messageOf(error), stack });
   }
 
-  /** Makes a callback that logs the error that it is given. */
   failure(message: string): (error: unknown) => void {
     return (error) => {
       this.error(message, error);

@@ -19,7 +19,6 @@ export async function* decodeChunks(chunks: AsyncIterable<Uint8Array>): AsyncIte
 /** Returns the encoding that the byte order mark names, or null if the bytes start with none. */
 export const markedEncodingOf = getBOMEncoding;
 
-/** Tells whether `decodeText` has to assume Windows-1252. */
 export function isWindows1252(bytes: Uint8Array): boolean {
   return !isUtf8(bytes) && !markedEncodingOf(bytes);
 }

@@ -10,7 +10,7 @@ import {
   type Tracer,
 } from '@opentelemetry/api';
 
-export interface SpanStart {
+interface SpanStart {
   /** The parent is a W3C `traceparent`. Without one, the span begins a trace. */
   readonly parent: string | undefined;
   readonly at?: Date;
@@ -78,7 +78,6 @@ export class Tracing {
     };
   }
 
-  /** Sends the spans that are still waiting. */
   async stop(): Promise<void> {
     await this.pipeline?.shutdown();
   }

@@ -56,7 +56,7 @@ export class AgentDirectory {
     return { tools, clearance, delegates, mode, onDeviceOffline, limits };
   }
 
-  /** Returns the terms on which a session would open now. The agent supplies any not chosen. */
+  /** Returns the terms on which a session would open now. The agent supplies the defaults. */
   async termsFor(choices: SessionChoices): Promise<Terms> {
     const agent = await this.latest(choices.agent ?? 'default');
     const profile = await this.profileOf(agent);

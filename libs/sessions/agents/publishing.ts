@@ -91,7 +91,6 @@ export class PublishAgentHandler implements ICommandHandler<PublishAgent> {
   }
 }
 
-/** Without a version, this returns the latest. */
 export class GetAgent extends Query<AgentView> {
   constructor(
     readonly name: string,

@@ -21,7 +21,7 @@ export class OpenSession extends Command<OpenedSession> {
   constructor(
     readonly caller: Caller,
     readonly request: SessionRequest,
-    /** A repeat with any of these gets the first session. A key also demands the same request. */
+    /** A repeat with any of these gets the first session. With a key, the requests must match. */
     readonly repeat: {
       readonly idempotencyKey?: string;
       readonly threadId?: string;

@@ -42,7 +42,6 @@ export class ExplainCallHandler implements IQueryHandler<ExplainCall> {
   constructor(
     private readonly streams: Streams,
     private readonly toolSets: ToolSets,
-
     private readonly offers: DeviceOffers,
     private readonly servers: McpServers,
     private readonly agents: AgentDirectory,

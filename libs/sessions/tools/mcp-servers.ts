@@ -30,7 +30,7 @@ interface Source {
   readonly redact: (text: string) => string;
 }
 
-/** This holds the configured MCP servers. Each node has its own connections, and its own processes. */
+/** Each node has its own connections to the configured MCP servers, and its own processes. */
 @Injectable()
 export class McpServers implements Performer, OnModuleDestroy {
   private readonly sources = new Map<string, Source>();

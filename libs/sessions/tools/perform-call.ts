@@ -68,8 +68,8 @@ export class PerformCallHandler implements ICommandHandler<PerformCall> {
     call: Call,
     invocation: Invocation,
   ): Promise<CallResult | Suspension> {
-    const { signal, end } = abortScope(invocation.signal);
-    const expiry = setTimeout(end, Date.parse(call.dispatch?.worker?.deadline ?? '') - Date.now());
+    const timeoutMs = Date.parse(call.dispatch?.worker?.deadline ?? '') - Date.now();
+    const { signal, end } = abortScope(invocation.signal, timeoutMs);
     try {
       const performer = invocation.tool.server ? this.servers : this.builtIns;
       const conclusion = await performer.perform({ ...invocation, signal });
@@ -87,7 +87,6 @@ export class PerformCallHandler implements ICommandHandler<PerformCall> {
           : unavailable('tool.server_unreachable', error.message),
       );
     } finally {
-      clearTimeout(expiry);
       end();
     }
   }

@@ -70,7 +70,6 @@ export class ToolSets {
 
   constructor(
     private readonly streams: Streams,
-
     private readonly offers: DeviceOffers,
     private readonly servers: McpServers,
     private readonly agents: AgentDirectory,

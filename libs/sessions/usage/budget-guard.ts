@@ -18,7 +18,7 @@ const OUTSIDE_COST_SHARE = 0.1;
 /** Waiting requests also poll, since nothing announces a lapsed lease or a raised budget. */
 const POLL_MS = 1000;
 
-/** Releases a reservation, once its actual usage has been recorded. */
+/** Call this once the actual usage has been recorded. */
 type Release = () => Promise<void>;
 
 /** Lets requests run concurrently only if the budget would allow them one after another. */
@@ -85,7 +85,8 @@ export class BudgetGuard {
 
   private async admits(reservation: Reservation): Promise<boolean> {
     const { id, principalId } = reservation;
-    // A request is recorded before its reservation is released, so one of these reads counts it.
+    // Usage is recorded before its reservation is released. We read the reservations first, so that
+    // one of the two reads counts it.
     const { queue, budget, open } = await this.checks.run(principalId, async () => ({
       queue: await this.reservations.amountsAhead(principalId),
       ...(await this.meter.statusOf(principalId)),

@@ -15,7 +15,6 @@ import type { Price } from '#libs/settings';
 /** Costs are whole millionths of the currency, so that their sums are exact. */
 export const MICROS = 1_000_000;
 
-/** A use is what one request to a model consumed. */
 const Use = z.object({
   principalId: id,
   sessionId: id,

@@ -20,7 +20,6 @@ const RETRY_MS = 1000;
 
 export type DailyLimits = Pick<BudgetView, 'dailyTokens' | 'dailyCost'>;
 
-/** This holds today's budget, and the open requests that it does not count yet. */
 export interface BudgetStatus {
   readonly budget: BudgetView;
   readonly open: Spent['open'];

@@ -17,7 +17,6 @@ const REFUSALS = ['MaximumAppendSizeExceeded', 'StreamDeleted'];
 
 export class AppendRefused extends Error {}
 
-/** The user lacks the right to write to the stream. */
 export class AppendDenied extends AppendRefused {}
 
 /**

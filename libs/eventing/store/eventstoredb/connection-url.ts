@@ -26,7 +26,6 @@ export interface ConnectionUrl {
   /** The client quotes its URL in warnings and errors, so this one holds no secret. */
   readonly forClient: string;
   readonly credentials: { readonly username: string; readonly password: string } | undefined;
-  /** Each option that was left out gets a warning. */
   readonly warnings: readonly string[];
 }
 

@@ -24,7 +24,6 @@ export interface OpenOptions {
   /** With this option the user needs no right to write, and the log must exist. */
   readonly onlyReads?: boolean;
   readonly createsLog?: boolean;
-  /** This is called for each option in the URL that has no effect. */
   readonly warn?: (warning: string) => void;
 }
 

@@ -92,7 +92,6 @@ export class LogReader {
     return head;
   }
 
-  /** Skips what is known to hold nothing of ours. */
   private startFor(position: Position): Position {
     const earliest = position >= this.known.head ? this.known.position : this.floor;
     return position > earliest ? position : earliest;

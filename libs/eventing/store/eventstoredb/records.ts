@@ -22,7 +22,6 @@ interface Metadata extends Omit<ChainedEvent, 'type' | 'data'> {
   readonly chunks?: readonly number[];
 }
 
-/** This is one of our events as the server holds it. */
 export type Stored = RecordedEvent & { readonly metadata: Metadata };
 
 /**

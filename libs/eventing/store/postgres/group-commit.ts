@@ -44,9 +44,12 @@ export class GroupCommit extends GroupQueue<Append, boolean> {
       for (const { request, resolve } of group) resolve(stored.has(request.stream));
     } catch (error) {
       if (error instanceof DatabaseUnavailable) throw error;
-      if (group.length === 1) group[0]?.reject(error);
-      // The database refused one append and rolled back all, so we retry each alone.
-      else for (const member of group) await this.send([member]);
+      if (group.length === 1) {
+        group[0]?.reject(error);
+      } else {
+        // The database refused one append and rolled back all, so we retry each alone.
+        for (const member of group) await this.send([member]);
+      }
     }
   }
 

@@ -1,6 +1,6 @@
 import { setImmediate, setTimeout } from 'node:timers/promises';
 
-/** After a group of this size we wait a little, since a statement costs far more than a member. */
+/** After a group this large we wait for more requests, because each statement has a fixed cost. */
 const BUSY_GROUP = 3;
 const LINGER_MS = 1;
 

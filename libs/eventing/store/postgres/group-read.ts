@@ -19,7 +19,10 @@ interface Answer {
 
 type Request = readonly [stream: string, revision: number, count: number];
 
-/** Most reads only check that a stream has not moved. Each still begins after it was asked for. */
+/**
+ * Batches short reads, most of which only check that a stream has not moved. A read never joins a
+ * statement that is already in flight, so it sees every earlier append.
+ */
 export class GroupRead extends GroupQueue<Request, Answer> {
   constructor(private readonly sql: Sql) {
     super();

@@ -28,9 +28,13 @@ export async function insertEvents(
   const column = (field: keyof ChainedEvent): unknown[] => rows.map(({ event }) => event[field]);
   const [stored] = await sql.query<{ streams: string[] | null; position: string | null }>(APPEND, [
     rows.map(({ expectedRevision }) => expectedRevision),
-    ...(['stream', 'revision', 'id', 'type', 'schemaVersion', 'at', 'principalId'] as const).map(
-      column,
-    ),
+    column('stream'),
+    column('revision'),
+    column('id'),
+    column('type'),
+    column('schemaVersion'),
+    column('at'),
+    column('principalId'),
     rows.map(({ event }) => event.actor && JSON.stringify(event.actor)),
     column('correlationId'),
     column('causationId'),

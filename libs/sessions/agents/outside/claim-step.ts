@@ -90,13 +90,16 @@ export class ClaimStepHandler implements ICommandHandler<ClaimStep> {
     const nodeId = Leases.guestId(caller.credential.id);
     await this.leases.extendGuest(nodeId, leaseSeconds);
     const decision = await this.withinBudget(offered.session.principalId, agent, nodeId);
-    const author = workerAuthor(caller, address);
-    const decided = decision && (await this.runs.decideIfActive(address, decision, author));
-    const session = decided?.state;
-    const epoch = session?.run?.claim?.epoch;
-    if (!decided?.events.length || !session || epoch === undefined) {
+    if (!decision) {
       await this.leases.dismissGuest(nodeId);
-      return decision ? undefined : 'deferred';
+      return 'deferred';
+    }
+    const author = workerAuthor(caller, address);
+    const { state: session, events } = await this.runs.decideIfActive(address, decision, author);
+    const epoch = session?.run?.claim?.epoch;
+    if (events.length === 0 || !session || epoch === undefined) {
+      await this.leases.dismissGuest(nodeId);
+      return undefined;
     }
 
     const { entries, calls } = History.of(await this.transcripts.eventsOfRun(runId));
