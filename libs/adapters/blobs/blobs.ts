@@ -13,7 +13,6 @@ export abstract class Blobs {
   /** When this returns, the bytes are durable. After a failure, the caller must remove what may have been written. */
   abstract put(id: string, source: AsyncIterable<Uint8Array>): Promise<void>;
 
-  /** Returns undefined if there is no such blob. */
   abstract read(id: string, range?: ByteRange): Promise<Readable | undefined>;
 
   /** Removing a blob that does not exist succeeds. */

@@ -19,7 +19,6 @@ const SILENCE_MS = 60_000;
 /** The SDK's failures are thrown, and logged where they are caught. */
 const ignore = (): void => undefined;
 
-/** Stores each blob as an object in a bucket of any store that is compatible with S3. */
 export class S3Blobs implements Blobs {
   private readonly client: S3Client;
 

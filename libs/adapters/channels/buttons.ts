@@ -10,7 +10,6 @@ export function buttonsFor(approvalId: string): { label: string; command: string
   }));
 }
 
-/** Returns undefined for a text that none of our buttons carries. */
 export function approvalIn(command: string | undefined): string | undefined {
   return /^\/(?:approve|deny) (\w+)$/.exec(command ?? '')?.[1];
 }

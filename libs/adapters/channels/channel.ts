@@ -40,7 +40,7 @@ export interface Inbound extends Routing {
   readonly typedText?: string;
   /** This tells a paired sender what the channel could not read. */
   readonly notice?: string;
-  /** Whether something came with it that is not text. */
+  /** Whether the message has a picture, a recording or a file. */
   readonly hasMedia?: boolean;
   /** Whether it holds somebody else's words, for which the sender does not vouch. */
   readonly isForwarded?: boolean;
@@ -59,8 +59,8 @@ export interface Part {
 export interface Drop {
   /** We write the reason ourselves, so it quotes nothing from the message. */
   readonly reason: string;
+  /** The message claims this sender, which may be forged. */
   readonly sender?: string;
-  /** A mail has this UID in its folder. */
   readonly uid?: number;
   readonly folder?: string;
 }
@@ -71,7 +71,7 @@ export interface DirectChat {
   /** The addresses to which the chat's replies went, with the latest last. */
   readonly addresses: readonly Address[];
   hasHandled(key: string): boolean;
-  /** Whether the log accounts for a reply that the service took at that time. */
+  /** Whether the log records a reply that was sent at about that time. */
   knowsReplyAt(time: Date): boolean;
   /** Waits while the chat's run is working, and then takes the message unless the signal aborts. */
   takeMissed(message: Inbound, signal: AbortSignal): Promise<void>;
@@ -121,7 +121,6 @@ export class Throttled extends Error {
   }
 }
 
-/** Returns how long to wait after a failure: as long as the service asks, or else longer each time. */
 export function delayAfter(error: unknown, attempt: number, firstMs: number): number {
   return error instanceof Throttled
     ? error.retryAfterSeconds * 1000

@@ -5,7 +5,7 @@ export interface Text<Format = 'PDF' | 'Word'> {
   readonly extractedFrom?: Format;
   /** This is set if the file was read as Windows-1252. The warning names the fix, for a person or a model. */
   readonly warning?: string;
-  /** This is set if this is only the start of a plain text file, which `readTextPart` reads to its end. */
+  /** The text is only the start of a plain text file. `readTextPart` reads the rest. */
   readonly isCut?: true;
 }
 

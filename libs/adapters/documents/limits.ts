@@ -3,7 +3,6 @@ export const MIB = 1024 * 1024;
 /** Only this much of a text file is read at once. That is more than a model's context holds. */
 export const HEAD_BYTES = 4 * MIB;
 
-/** No larger PDF, Word file or image is read. */
 export const MAX_DOCUMENT_BYTES = 100 * MIB;
 
 export const MAX_EXTRACTED_BYTES = 16 * MIB;

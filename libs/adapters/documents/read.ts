@@ -25,11 +25,8 @@ export async function readDocument(source: Source, caps = CAPS): Promise<Content
     return unreadable('The file is in Rich Text Format (.rtf). Save it as .docx or as text.');
   if (isPlainText(head)) {
     const { text, warning, nextOffset } = head;
-    const marks = {
-      ...(warning && { warning }),
-      ...(nextOffset !== null && { isCut: true as const }),
-    };
-    return { kind: 'text', text, ...marks };
+    const isCut = nextOffset !== null;
+    return { kind: 'text', text, ...(warning && { warning }), ...(isCut && { isCut }) };
   }
   const isWhole = source.bytes <= MAX_DOCUMENT_BYTES;
   return extract(caps, async () => ({

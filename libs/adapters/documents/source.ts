@@ -28,7 +28,7 @@ const SLACK = 3;
 export interface TextPart {
   readonly text: string;
   readonly isUtf8: boolean;
-  /** This is set if this part was read as Windows-1252. */
+  /** A part that was read as Windows-1252 has a warning. */
   readonly warning?: string;
   /** This is null at the end of the file. */
   readonly nextOffset: number | null;

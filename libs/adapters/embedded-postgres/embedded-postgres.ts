@@ -42,7 +42,6 @@ export class EmbeddedPostgres {
     return existsSync(dataIn(dataFolder));
   }
 
-  /** Returns the URL of the server that another process runs on this folder, if there is one. */
   static async urlIfRunning(dataFolder: DataFolder): Promise<string | undefined> {
     const data = dataIn(dataFolder);
     const postmaster = (await isRunning(data)) && (await lastPostmaster(data));

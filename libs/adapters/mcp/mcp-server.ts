@@ -20,7 +20,6 @@ export interface McpListener {
   readonly onTrouble: (trouble: string, stderrTail: string) => void;
 }
 
-/** Keeps one MCP server running or connected, and calls its tools. */
 export class McpServer {
   private connection: Connection | undefined;
   private callsInFlight = 0;

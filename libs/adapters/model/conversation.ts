@@ -24,7 +24,7 @@ export interface Entry extends HistoryEntry {
   ending?: 'run.cancelled' | 'run.failed';
   /** This is set if the model refused the entry's run. It would refuse every later prompt that held the entry. */
   isRefused?: true;
-  /** What devices have reported, since the message before this one, of calls that had already ended. */
+  /** Since the previous message, devices have reported these results of calls that had ended. */
   lateResults?: readonly LateResult[];
 }
 

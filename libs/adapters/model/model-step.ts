@@ -73,7 +73,6 @@ function failureOf({ ending, reason = '' }: Reply, { name }: Model): Failure {
   return { code: 'model.refused', detail };
 }
 
-/** Returns undefined if the provider needs no state sent back. */
 function stateOf(reply: Reply, model: Model, replaysFrom: number): ProviderState | undefined {
   const { parts, fields } = reply.state;
   const isNeeded = fields ?? parts.some((part) => part.fields ?? part.type === 'reasoning');

@@ -28,7 +28,7 @@ const NO_TOOLS: Warning = {
   text: 'This model takes no tools. It can chat, but it cannot act on your devices, files or schedules.',
 };
 
-/** What one attempt at a step may send. A refusal narrows it for the next. */
+/** This limits what one attempt at a step may send. Each refusal tightens it. */
 export interface Allowance extends Capabilities {
   readonly maxHistoryTokens: number;
   /** This is true once the provider has refused the earlier steps in its own format. */

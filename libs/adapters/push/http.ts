@@ -12,7 +12,6 @@ interface Post {
   readonly url: string;
   readonly headers: OutgoingHttpHeaders;
   readonly body: string | Buffer;
-  /** With one of these statuses, the service says that the target is gone. */
   readonly gone: readonly number[];
 }
 

@@ -4,12 +4,10 @@ import type { NotificationView } from '#libs/contracts';
 
 /** The port for push services. A notification holds only ids, a fixed title and a link, so nothing else can leak. */
 export interface Transport<Name extends keyof Targets> {
-  /** Resolves once the service has accepted the notification. */
   send(target: Targets[Name], notification: NotificationView, signal: AbortSignal): Promise<void>;
   close?(): Promise<void>;
 }
 
-/** A push service keeps a push this long for a device that is away. */
 export const PUSH_LIFE_SECONDS = 24 * 60 * 60;
 
 /** The message is stored in the log, so it names no URL and quotes no response. */

@@ -31,10 +31,8 @@ export class ArtifactEraser implements ArtifactErasure {
   }
 
   async assertMayEraseAllOf({ scopes }: Grant, sessionId: string): Promise<void> {
-    if (
-      !scopes.includes('artifact.write') &&
-      (await this.sessionArtifacts.idsOf(sessionId)).length > 0
-    )
+    if (scopes.includes('artifact.write')) return;
+    if ((await this.sessionArtifacts.idsOf(sessionId)).length > 0)
       throw new Forbidden('This session has files, so deleting it needs the scope artifact.write.');
   }
 

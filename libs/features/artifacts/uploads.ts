@@ -87,7 +87,6 @@ export class Uploads {
     return artifactOf(author.principalId, state);
   }
 
-  /** Stores a file that arose in the session's active run. */
   async attach(session: Session, actor: Origin, file: RunFile): Promise<Attachment> {
     const { id: sessionId, principalId, run } = session;
     const author = { actor, principalId, correlationId: run?.id ?? null, causationId: null };

@@ -41,13 +41,11 @@ export function sealKeyOf(
   return privateKeyFrom(key.keyedHash('seal', `${firstPrincipalId}\n${rotations}`));
 }
 
-/** The end of the seal stream, and the keys that follow from it. */
 interface Sealed {
   readonly last: Tip | null;
   readonly rotations: number;
-  /** The key that signs now. */
   readonly key: KeyObject;
-  /** The public key that the last seal names. In an imported copy, it is not that of `key`. */
+  /** The last seal names this public key. It belongs to `key`, except in an imported copy. */
   readonly nextKey: string;
   readonly keyAfter: (rotations: number) => KeyObject;
 }

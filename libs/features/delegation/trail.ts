@@ -47,15 +47,10 @@ export const trails: Aggregate<Trail, TrailStreamEvent> = {
   foldVersion: 1,
   events: new Catalogue(TRAIL_STREAM),
   evolve(before, { type, data, principalId }) {
-    const empty = {
-      principalId,
-      deviceId: data.deviceId,
-      received: 0,
-      bytes: 0,
-      examination: null,
-    };
-    const trail = before ?? { ...empty, isDeleted: false };
+    const { deviceId } = data;
+    const empty = { principalId, deviceId, received: 0, bytes: 0, examination: null };
     if (type === 'trail.deleted') return { ...empty, isDeleted: true };
+    const trail = before ?? { ...empty, isDeleted: false };
     if (type === 'trail.examined') return { ...trail, examination: data };
     return { ...trail, received: trail.received + 1, bytes: trail.bytes + jsonBytes(data.entry) };
   },

@@ -11,6 +11,7 @@ import { SEARCH_TOOL } from './tools';
 const PASSAGES_RECALLED = 5;
 const QUERY_LENGTH = 2000;
 
+/** A passage that scores below this share of the best score is left out. */
 const RELEVANT_SHARE = 0.4;
 
 @Injectable()

@@ -11,7 +11,6 @@ export interface Section {
   readonly text: string;
 }
 
-/** Cuts a text or Markdown document at its headings, and between paragraphs where it can. */
 export function passagesOf(document: string): Section[] {
   const text = document.replace(/\r\n?/g, '\n');
   const passages = sectionsOf(text).flatMap(cut);

@@ -4,8 +4,8 @@ export interface Search {
   readonly query: string;
   readonly limit: number;
   /**
-   * This is set for an automatic recall, which skips tainted memories and stop words such as "the". It also
-   * reads an index that may be behind, so the caller must check that each memory still exists.
+   * An automatic recall sets this, to skip tainted memories and stop words such as "the". The index
+   * may then lag, so the caller must check that each memory still exists.
    */
   readonly isUnasked?: boolean;
 }

@@ -69,14 +69,15 @@ export class SearchMemoriesHandler implements IQueryHandler<SearchMemories> {
 
 @Injectable()
 export class MemoryReader implements MemoryLookup {
-  constructor(private readonly queries: QueryBus) {}
+  constructor(
+    private readonly queries: QueryBus,
+    private readonly index: MemoryIndex,
+  ) {}
 
   async find(principalId: string, memoryId: string): Promise<QuotedMemory | undefined> {
     try {
-      return {
-        ...(await this.queries.execute(new GetMemory(principalId, memoryId))),
-        ...(await this.queries.execute(new GetQuotes(principalId, memoryId))),
-      };
+      const memory = await this.queries.execute(new GetMemory(principalId, memoryId));
+      return { ...memory, quotedBy: await this.index.sessionsQuoting(memory.id) };
     } catch (error) {
       if (error instanceof NotFound) return undefined;
       throw error;

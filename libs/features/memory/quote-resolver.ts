@@ -152,7 +152,7 @@ export class QuoteResolver implements MemoryQuotes {
 
 type Result = Pick<CallResult, 'memoryIds'> & { readonly output: unknown };
 
-/** Only the memory tools name `memoryIds`, so no other tool's output is taken for a search's. */
+/** Only the memory tools set `memoryIds`, so no other tool's output can pass for a search result. */
 function foundBy({ memoryIds, output }: Result): readonly (FoundReference | Copy)[] {
   return (memoryIds && (output as { items?: (FoundReference | Copy)[] }).items) ?? [];
 }

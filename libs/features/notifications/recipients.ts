@@ -12,7 +12,6 @@ import {
   type Grant,
 } from '#libs/identity';
 
-/** Loads a device whose notifications the caller may manage, and refuses any other. */
 export function loadManaged(streams: Streams, caller: Grant, deviceId: string): Promise<Device> {
   return loadDevice(streams, caller.credential.principalId, managedId(caller, deviceId));
 }

@@ -3,7 +3,6 @@ import type { KeyObject } from 'node:crypto';
 import type { Credential, MemoryView, NotificationView, ScheduleView } from '#libs/contracts';
 import type { Grant } from '#libs/identity';
 
-/** The artifacts feature provides this. */
 export abstract class ArtifactErasure {
   /** Erases an artifact in the core's own name. `causationId` is the event that requires it. */
   abstract erase(artifactId: string, causationId: string | null): Promise<void>;
@@ -11,7 +10,6 @@ export abstract class ArtifactErasure {
   abstract assertMayEraseAllOf(caller: Grant, sessionId: string): Promise<void>;
 }
 
-/** The surfaces feature provides this. */
 export abstract class ChatNotices {
   /** Queues the notice in a paired sender's private chat, which keeps it until it is sent. */
   abstract show(pairing: Credential, notice: ChatNotice): Promise<void>;
@@ -21,7 +19,6 @@ export type ChatNotice = Pick<NotificationView, 'id' | 'kind' | 'runId' | 'appro
   readonly scheduleId?: string;
 };
 
-/** The memory feature provides this. */
 export abstract class MemoryLookup {
   /** Returns undefined unless the principal has a memory with that id, which may be any text. */
   abstract find(principalId: string, memoryId: string): Promise<QuotedMemory | undefined>;
@@ -31,13 +28,11 @@ export interface QuotedMemory extends Pick<MemoryView, 'kind' | 'title' | 'text'
   readonly quotedBy: readonly string[];
 }
 
-/** The schedules feature provides this. */
 export abstract class ScheduleLookup {
   /** Returns undefined for a schedule that has been deleted. */
   abstract find(scheduleId: string): Promise<Pick<ScheduleView, 'title' | 'orphaned'> | undefined>;
 }
 
-/** The keys with which the core signs. The audit feature provides them. */
 export abstract class SigningKeys {
   abstract currentKey(): Promise<KeyObject>;
   /** Returns the public half of the current key, and of every key before it. */

@@ -13,7 +13,6 @@ import { realignedAt } from './realignment';
 import type { Schedule } from './schedule';
 import { occurrencesAfter, type Timing } from './timing';
 
-/** A firing opens a session and sends it a message, and so it needs these scopes. */
 export const FIRING_SCOPES: readonly Scope[] = ['session.write', 'run.write'];
 
 /** This bounds the work of one decision after a long downtime. */

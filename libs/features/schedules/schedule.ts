@@ -21,7 +21,7 @@ export interface Schedule {
   readonly isDeferred: boolean;
   /** The reasons for skipping that the user has been told of since the last firing or resumption. */
   readonly skippedFor: readonly SkipReason[];
-  /** When `nextAt` was computed, by the clock of that time. */
+  /** The clock showed this time when `nextAt` was computed. */
   readonly plannedAt: string;
   /** The highest reading of the clock so far, and the `nextAt` that was computed then. */
   readonly furthest: { readonly plannedAt: string; readonly nextAt: string };

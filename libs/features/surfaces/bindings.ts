@@ -11,7 +11,7 @@ import type { PairedMessage } from './message';
 interface BoundSession {
   readonly id: string;
   readonly session: Session | undefined;
-  /** This reply would report the session's active run from now on. */
+  /** A chat queues this reply to follow the session's active run. */
   readonly follow: RunContent | undefined;
   readonly revision: number;
 }

@@ -19,7 +19,6 @@ export const REMEMBERED_MESSAGES = 256;
 const REMEMBERED_PENDING = 32;
 
 export interface Reply extends NewReply {
-  /** This counts the parts of each text that have been sent. */
   readonly sent: Readonly<Record<string, number>>;
 }
 
@@ -84,14 +83,14 @@ function changesTo(chat: Chat, { type, data, at }: Recorded<ChatEvent>): Partial
   }
 }
 
-/** What a message leads to: a change of session, and then either an action or an answer at once. */
+/** A message may change the chat's session, and then has either an intent or immediate replies. */
 export interface Plan {
   readonly events?: readonly ChatEvent[];
   readonly intent?: Intent;
   readonly replies?: readonly Content[];
 }
 
-/** A direct chat is its user's, a group has one for each participant, and a thread is shared. */
+/** Each sender has their own chat, in private and in a group. Only a thread's chat is shared. */
 export function chatIdOf(deviceId: string, senderId: string, place: Place): string {
   if (place.kind === 'direct') return derivedId('chat', senderId, place.kind, place.topic ?? null);
   return derivedId('chat', place.kind === 'thread' ? deviceId : senderId, place.kind, place.id);

@@ -12,7 +12,6 @@ import { PairedSenders } from './ports';
 /** How far a service's time for a reply may lie from the time at which we recorded it. */
 const CLOCK_TOLERANCE_MS = 30_000;
 
-/** Lists the direct chats that a channel should search for missed messages, and takes the messages that it finds. */
 @Injectable()
 export class DirectChats {
   constructor(
@@ -28,7 +27,9 @@ export class DirectChats {
       const senderId = senderIdOf(pairingId);
       const chatId = chatIdOf(deviceId, senderId, { kind: 'direct' });
       const readAt = Date.now();
-      const [handled, addresses, sentAt] = [new Set<string>(), [] as Address[], [] as number[]];
+      const handled = new Set<string>();
+      const addresses: Address[] = [];
+      const sentAt: number[] = [];
       // The folded chat keeps only its latest messages, so we read the whole stream.
       for await (const { type, data, at } of this.streams.read(chats, chatId)) {
         if (type === 'chat.handled') handled.add(data.messageKey);

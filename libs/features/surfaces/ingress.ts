@@ -119,7 +119,7 @@ export class Ingress {
       finishMessage(chat, key, [], to),
     );
     const notice = excess === 1 ? TOO_FAST : undefined;
-    return { reason: 'Its sender is past limits.chatMessagesPerMinute.', notice };
+    return { reason: 'Its sender has exceeded limits.chatMessagesPerMinute.', notice };
   }
 
   /** A failure here is reported to the sender in a stored reply, so the rejection has no notice. */

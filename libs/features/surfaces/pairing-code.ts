@@ -36,7 +36,6 @@ type Offer = DataOf<PairingCodeEvent, 'pairing_code.issued'>;
 export type Terms = Pick<Offer, 'scopes' | 'guest'>;
 
 interface PairingCode extends Offer {
-  /** The key of the message that redeemed the code. */
   readonly spentBy: string | null;
 }
 
@@ -55,6 +54,7 @@ export function codeIdOf(deviceId: string, code: string, key: DeploymentKey): st
   return key.keyedHash(`pairing ${deviceId}`, plainCode(code));
 }
 
+/** A guest never gets a scope for approvals. */
 export function termsFor({ scopes, guest }: Terms): Terms {
   return {
     guest,

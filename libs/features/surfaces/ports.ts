@@ -5,7 +5,6 @@ export abstract class OpenReplies {
 
 export interface PairedSender {
   readonly pairingId: string;
-  /** The sender's id in the channel's own terms. */
   readonly channelId: string;
   readonly pairedAt: string;
 }

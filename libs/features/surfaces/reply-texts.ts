@@ -56,16 +56,15 @@ export function describeApproval(
 ): string {
   const json = printable(JSON.stringify(args, null, 2));
   const rest = json.length - MAX_ARGUMENTS_LENGTH;
-  const cut =
-    rest > 0
-      ? `\n\n${rest} more characters are NOT shown. Read them on another device before you approve.`
-      : '';
+  const cut = `${rest} more characters are NOT shown. Read them on another device before you approve.`;
   const asleep = deviceAsleep ? 'Its device is asleep, so it cannot run before that is back. ' : '';
   const code = shortCodeOf(approvalId);
   const how = mayDecide
     ? `Write /approve ${code} or /deny ${code}.`
-    : 'Decide it on a device that may.';
-  return `Approval needed${isForGuest ? ' for a guest' : ''}: ${tool}\n${shortened(json, MAX_ARGUMENTS_LENGTH)}${cut}\n\n${effect ? `${effect}\n\n` : ''}${asleep}${how}`;
+    : 'Decide it on a device that may approve calls.';
+  const title = `Approval needed${isForGuest ? ' for a guest' : ''}: ${tool}`;
+  const call = `${title}\n${shortened(json, MAX_ARGUMENTS_LENGTH)}`;
+  return [call, rest > 0 && cut, effect, asleep + how].filter(Boolean).join('\n\n');
 }
 
 export function describeRun(run: Run | null): string {

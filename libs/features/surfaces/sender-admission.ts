@@ -22,7 +22,6 @@ export class SenderAdmission {
     private readonly key: DeploymentKey,
   ) {}
 
-  /** Returns undefined unless the sender has a pairing that is still in force. */
   async withPairing(received: ReceivedMessage): Promise<PairedMessage | undefined> {
     const { surface, senderId, chatId, place, replyTo: address } = received;
     const pairing = activePairingOf((await this.streams.load(senders, senderId)).state);

@@ -13,7 +13,6 @@ interface Body {
   readonly refusal?: string;
 }
 
-/** Returns the whole text of a mail, with plain line breaks. */
 export function bodyOf({ text = '', html = '' }: Email): Body {
   if (text.trim() !== '') return { text: text.replaceAll('\r\n', '\n').trim() };
   if (html.length > MAX_HTML_LENGTH)

@@ -19,7 +19,7 @@ const BARE_QUOTE_MARK = /^>[>\s]*$/;
 /** Each candidate costs a hash of the original's length, so a mail gets only this many. */
 const MAX_CANDIDATES = 100;
 
-/** An earlier mail, as far as we must know it to recognise a copy. Both members refer to its normalized text. */
+/** This recognises a copy of an earlier mail. Both members refer to its normalized text. */
 export interface Original {
   readonly length: number;
   matches(text: string): boolean;

@@ -17,7 +17,7 @@ const UNIDENTIFIED =
 
 const UNPARSABLE: Drop = { reason: 'It cannot be parsed.' };
 
-const CUT = `I read only the first ${READ_BYTES / 2 ** 20} MiB of a mail, and that one is longer. Any text beyond that, as below a large picture, has not reached me.`;
+const CUT = `I read only the first ${READ_BYTES / 2 ** 20} MiB of a mail, and that one is longer. I have not seen any text after that, such as text below a large picture.`;
 
 export class Email implements Channel {
   private readonly servers: MailServers;
@@ -26,7 +26,7 @@ export class Email implements Channel {
   private mailbox: Mailbox | undefined;
   /** Subjects are cached by Message-ID. A subject is content, so the address in the log does not hold it. */
   private readonly subjects = new LRUCache<string, string>({ max: 1000 });
-  /** Mails from before the surface stay unread, so they are remembered and not logged again. */
+  /** Mails older than the surface stay unread. We remember them, to log each only once. */
   private readonly older = new Set<string>();
 
   constructor(
@@ -79,7 +79,7 @@ export class Email implements Channel {
     // A search compares days, in the server's time zone.
     const since = new Date(inbox.since.getTime() - DAY_MS);
     inbox.connected();
-    // These may have been answered while we were away. A chat's record shows which we have handled.
+    // A person may have answered these while we were away. The chat's stream shows which we have handled.
     let answered = await mailbox.answeredByHand(since);
     while (!signal.aborted) {
       const seen = changes.count;
@@ -103,7 +103,7 @@ export class Email implements Channel {
     };
     const stored = await mailbox.fetch(uid);
     if (!stored) {
-      drop({ reason: 'The IMAP server did not hand it over. It stays unread.' });
+      drop({ reason: 'The IMAP server did not return it. It stays unread.' });
       return;
     }
     if (stored.arrivedAt < inbox.since.getTime() - 60_000) {

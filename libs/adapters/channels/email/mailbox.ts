@@ -41,7 +41,7 @@ export class Mailbox {
     ];
   }
 
-  /** The methods below work on the folder that this holds open. */
+  /** Keeps a folder open during `work`. The methods below act on the open folder. */
   async within<T>({ path }: Pick<Folder, 'path'>, work: () => Promise<T>): Promise<T> {
     const lock = await this.imap.getMailboxLock(path);
     try {

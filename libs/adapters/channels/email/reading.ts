@@ -38,7 +38,7 @@ export function inboundOf(
   const parentId = parentIdOf(mail);
   const references = idsIn(mail.references);
   const root = references[0] ?? parentId ?? id;
-  // Where a provider has replaced the id that we gave the parent, ours stands before it.
+  // If a provider has replaced our Message-ID, ours is the second to last reference.
   const answered = [...new Set([parentId ?? [], references.slice(-2)].flat())];
   const { text: whole, refusal } = bodyOf(mail);
   const isSearched = isSearchable(whole);

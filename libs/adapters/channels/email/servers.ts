@@ -21,7 +21,6 @@ interface SmtpError {
   readonly command?: string;
 }
 
-/** Connects and signs in to the mailbox's two servers, and says what to change if they refuse. */
 export class MailServers {
   private readonly microsoft: MicrosoftSignIn | undefined;
 
@@ -32,6 +31,7 @@ export class MailServers {
     this.microsoft = config.oauth && new MicrosoftSignIn(config.oauth, config.imap.user, context);
   }
 
+  /** This may first wait for a person to sign in. */
   async withMailbox(work: (imap: ImapFlow) => Promise<void>, signal: AbortSignal): Promise<void> {
     const { microsoft } = this;
     if (microsoft && !(await microsoft.accessToken()))
@@ -94,7 +94,7 @@ export class MailServers {
       const { authenticationFailed, mailboxMissing } = error as Partial<Record<string, boolean>>;
       if (authenticationFailed) throw this.refusedLogin('imap');
       throw mailboxMissing
-        ? new Error('The IMAP server has no such surfaces.email.imap.mailbox.')
+        ? new Error('The IMAP server lacks the folder named in surfaces.email.imap.mailbox.')
         : error;
     } finally {
       signal.removeEventListener('abort', close);

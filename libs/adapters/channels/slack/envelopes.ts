@@ -71,7 +71,7 @@ function pressIn(body: unknown): Inbound | undefined {
   };
 }
 
-/** Slack keeps a leading slash for itself, so the app has one command, and ours follow it. */
+/** Slack intercepts a leading slash, so the app has one slash command that takes ours as its text. */
 function commandIn(body: unknown): SlackInbound | undefined {
   const command = commandEnvelope.safeParse(body).data;
   if (!command) return undefined;
@@ -109,6 +109,7 @@ export function isDirect(channel: string): boolean {
   return channel.startsWith('D');
 }
 
+/** Slack rewrites links and escapes three characters, which this undoes. */
 function asTyped(text: string): string {
   return text
     .replace(

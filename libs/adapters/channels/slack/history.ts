@@ -5,7 +5,6 @@ import { messageOf, type Log, type LogFields } from '#libs/platform/logging';
 import { Throttled, delayAfter, type DirectChat, type Inbound, type Inbox } from '../channel';
 import { isDirect, keyOf, messageIn, timeOf } from './envelopes';
 
-/** Slack puts at most this many messages on a page. */
 const PAGE_SIZE = 999;
 const TEMPORARY = /^(internal_error|fatal_error|service_unavailable|request_timeout|ratelimited)$/;
 const MISSING_SCOPE =
@@ -130,7 +129,6 @@ export class SlackHistory {
   }
 }
 
-/** Turns the SDK's error for a rate limit into ours, and leaves any other as it is. */
 export function throttledOr(error: unknown): unknown {
   return error instanceof WebAPIRateLimitedError ? new Throttled(error.retryAfter) : error;
 }

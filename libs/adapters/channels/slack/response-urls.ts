@@ -37,7 +37,7 @@ export class ResponseUrls {
     }).catch(() => undefined);
     await response?.body?.cancel().catch(() => undefined);
     const isAccepted = response?.ok ?? false;
-    // The rest of an answer follows the part that went elsewhere.
+    // After a failure, the remaining parts also go the other way, so that the answer stays together.
     if (!isAccepted) command.uses = MAX_USES;
     return isAccepted;
   }

@@ -67,7 +67,7 @@ export class Telegram implements Channel {
       await this.sending.sendMessage(Number(chat), text.toWellFormed(), {
         message_thread_id: thread ? Number(thread) : undefined,
         entities: codeSpansFor(text),
-        // Telegram would fetch the address, and with it whatever the agent has put there.
+        // To preview a link, Telegram would fetch it, and so leak whatever the agent has put in the URL.
         link_preview_options: { is_disabled: true },
         reply_markup: buttons ? { inline_keyboard: [buttons] } : undefined,
       });

@@ -21,7 +21,6 @@ const REFUSALS: readonly (readonly [extensions: RegExp, what: string, advice: st
 
 const USE_ANOTHER = 'Use text, PDF, Word (.docx) or an image.';
 
-/** Finds the reader for a file that is not plain text, or refuses the file by its format's name. */
 export async function formatOf(bytes: Buffer): Promise<Reader | Unreadable> {
   const type = await fileTypeFromBuffer(bytes);
   if (!type) {

@@ -12,7 +12,6 @@ const MAX_ATTACHED_TOKENS = 30_000;
 const LONGEST_SKIP = 3;
 
 export interface RenderOptions {
-  /** One entry may have about this many tokens. */
   readonly maxTokens: number;
   readonly toolset: Toolset;
   /** The contents of files, by their artifact's id. A file that is missing here is only named in the prompt. */
@@ -42,18 +41,15 @@ export interface RenderedEntry {
 
 export type ImagePart = LanguageModelV3FilePart & { data: Uint8Array };
 
-/** A beginning of a text, in the form in which `artifact.read` gives one. */
 interface Excerpt {
   readonly text: string;
   readonly nextOffset?: number;
 }
 
-/** Shares the tokens of one entry among its texts and images. */
 export class TokenBudget {
   /** The most tokens that each text may have. Short texts stay whole, and the others share the rest equally. */
   readonly share: number;
   readonly attachmentShare: number;
-  /** Whether the model has the tool that reads the rest of a text. */
   readonly canReadRest: boolean;
   private readonly shown: ReadonlySet<string>;
 

@@ -24,7 +24,7 @@ const USUAL_CONTEXT_TOKENS: Record<Api, number> = {
 /** Longer prompts cost more by the token, so a larger context is used only if it is configured. */
 const LARGEST_DISCOVERED_TOKENS = 200_000;
 
-/** A person restarts a local server with other settings, and expects that to take effect. */
+/** Facts about a local server expire soon, because it may be restarted with other settings. */
 const LOCAL_FACTS_MS = 60_000;
 const HOSTED_FACTS_MS = 60 * 60_000;
 const CORRECTION_MS = 10 * 60_000;

@@ -124,8 +124,7 @@ function jsonOrText(text: string): unknown {
 
 function retryAfterMsOf(error: APICallError | undefined): number | undefined {
   const { 'retry-after-ms': exact, 'retry-after': header } = error?.responseHeaders ?? {};
+  // Gemini names the delay in the body.
   const inBody = /"retryDelay":\s*"([\d.]+)s"/.exec(error?.responseBody ?? '')?.[1];
-  return Number.isFinite(Number(exact))
-    ? Number(exact)
-    : (retryAfterMs(header) ?? retryAfterMs(inBody));
+  return [Number(exact), retryAfterMs(header), retryAfterMs(inBody)].find(Number.isFinite);
 }

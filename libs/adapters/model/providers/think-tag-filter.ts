@@ -6,7 +6,6 @@ export class ThinkTagFilter {
   private state: 'undecided' | 'thinking' | 'pausing' | 'speaking' = 'undecided';
   private held = '';
 
-  /** Takes the next piece of the reply, and returns the part of it that may be shown. */
   filter(piece: string): string {
     this.held += piece;
     if (this.state === 'undecided') {

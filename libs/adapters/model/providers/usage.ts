@@ -18,6 +18,7 @@ const LEAST_CREDIBLE_TOKENS = 256;
 /** A prompt that is cut within one message ends this close to the size of the context. */
 const FULL_CONTEXT_MARGIN_TOKENS = 8;
 
+/** This holds each session's last prompt that a local server read whole. */
 const lastRead = new LRUCache<string, { length: number; digest: string; tokens: number }>({
   max: 10_000,
 });

@@ -65,6 +65,7 @@ export class UploadArtifactHandler implements ICommandHandler<UploadArtifact> {
   }
 }
 
+/** Removes the row and the bytes that an abandoned upload has left behind. */
 export class ClearUpload extends Command<void> {
   constructor(readonly id: string) {
     super();

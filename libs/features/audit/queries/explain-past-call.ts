@@ -7,7 +7,6 @@ import { callHistoriesIn, historyOf, type CallHistory } from '../call-history';
 
 type Party = Explanation['asked']['by'];
 
-/** Reports who asked for a call, what each layer decided, who approved, where it ran and what it returned. */
 export class ExplainPastCall extends Query<Explanation> {
   constructor(readonly callId: string) {
     super();

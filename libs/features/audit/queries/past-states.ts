@@ -158,8 +158,10 @@ async function foldUntil<State, E extends DomainEvent>(
       throw new Invalid(`The ${category} did not exist then. It began at ${envelope.at}.`);
     }
     const event = aggregate.events.read(envelope);
-    if (event) state = aggregate.evolve(state, event);
-    if (event) onEvent(event);
+    if (event) {
+      state = aggregate.evolve(state, event);
+      onEvent(event);
+    }
     last = envelope;
   }
   if (!last) throw new NotFound(category);

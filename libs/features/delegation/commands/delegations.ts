@@ -33,7 +33,6 @@ import { ownDeviceId } from '../own-device';
 
 const USUAL_TTL_SECONDS = 72 * 60 * 60;
 
-/** Enables a delegation for a device, or withdraws it if `wanted` is null. */
 export class SetDelegation extends Command<DelegationTerms> {
   constructor(
     readonly caller: Caller,

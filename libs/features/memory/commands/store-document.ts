@@ -15,7 +15,6 @@ import { StoreMemory } from './memories';
 
 interface File {
   readonly name: string;
-  /** The sender has announced this size. */
   readonly bytes?: number;
   readonly content: AsyncIterable<Uint8Array>;
 }
