@@ -19,13 +19,15 @@ export function redactorOf(secrets: readonly string[]): Redact {
   const forms = secrets
     .filter((secret) => secret.length >= MIN_LENGTH)
     .flatMap((secret) => [secret, JSON.stringify(secret).slice(1, -1)])
+    .map(withoutTokens)
     .sort((a, b) => b.length - a.length);
-  // Tokens go before all secrets, since a secret that is a part of a token would disguise the rest.
   return (text) =>
-    forms.reduce(
-      (rest, form) => rest.replaceAll(form, SECRET_MARKER),
-      text.replace(OWN_TOKEN, SECRET_MARKER),
-    );
+    forms.reduce((rest, form) => rest.replaceAll(form, SECRET_MARKER), withoutTokens(text));
+}
+
+/** Tokens go first, since removing a secret that is a part of a token would disguise the rest. */
+function withoutTokens(text: string): string {
+  return text.replace(OWN_TOKEN, SECRET_MARKER);
 }
 
 /** Makes a function that also takes a server's credentials out of a text. Servers quote them back. */

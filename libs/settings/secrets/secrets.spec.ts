@@ -6,6 +6,13 @@ it.each(['key', 'device'])('takes out the token of any %s, even with its end cut
   expect(redactorOf([])(`a ${token}, ${token.slice(0, -3)}`)).toBe('a [secret], [secret]');
 });
 
+it('takes out all of a secret that holds a token, and all of a token that holds a secret', () => {
+  const { token } = mintToken({ kind: 'key', id: newId(), principalId: newId() });
+  const login = `${token}:pass-phrase`;
+  expect(redactorOf([login])(`a ${login} b`)).toBe('a [secret] b');
+  expect(redactorOf([token.slice(4, 20)])(`a ${token} b`)).toBe('a [secret] b');
+});
+
 it('takes credentials out of keys, values and quoted JSON, and leaves the rest', () => {
   const env = { DB_PASSWORD: 'pa"ss\\word99', DB: 'postgres://u:hunter2@h/d', ROOT: '/srv/notes' };
   const redact = redactorFor({
