@@ -49,7 +49,9 @@ export class LocalRelay {
       if (coreRunId) return { coreRunId };
       if (refusal)
         return { ...known, result: coreResult('cancelled', 'call.handed_over', refusal) };
-      if (ending?.type === 'run.failed' && call?.result?.outcome !== 'uncertain')
+      // A run can fail after its call has ended, and the host must then hear the call's outcome.
+      const wasCutShort = !call?.result || call.result.outcome === 'cancelled';
+      if (ending?.type === 'run.failed' && wasCutShort)
         return { ...known, result: coreResult('failed', ending.data.code, ending.data.detail) };
       if (ending && !call?.handOver) return { ...known, result: call?.result ?? CANCELLED };
       if (!ending) this.advance(handle);
