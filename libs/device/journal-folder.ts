@@ -3,7 +3,7 @@ import { CLOCK_MARGIN_MS, type JournalStorage } from '#libs/client';
 import { digestOf } from '#libs/platform/json';
 import { DataFolder } from '#libs/settings/environment';
 
-/** These are an empty file and a note of its identity, which a copy of the file does not have. */
+/** The note holds the empty file's inode and creation time, which a copy of the file does not keep. */
 const ORIGIN = 'origin';
 const ORIGIN_NOTE = 'origin-identity';
 

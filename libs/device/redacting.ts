@@ -25,8 +25,7 @@ export function redacting(tool: LocalTool, redact: Redact): LocalTool {
         const output = await tool.run(args, { ...context, progress });
         return redacted(withoutSecretFiles(output, redact), redact);
       } catch (error) {
-        // We wrote this message, and the guard must not mistake its marker for one that a file
-        // holds.
+        // This is our own message, whose marker must not be taken for a redacted secret.
         if (error instanceof MarkerRefused) throw error;
         const Kind = error instanceof OutcomeUnknown ? OutcomeUnknown : Error;
         throw new Kind(redact(messageOf(error)));

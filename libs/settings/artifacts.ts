@@ -30,7 +30,6 @@ export const artifactsSection = z.strictObject({ s3: s3.optional() });
 
 export type S3Config = z.infer<typeof s3>;
 
-/** Fills in the variables in the credentials. Returns undefined if the bytes go to the data folder. */
 export function s3Of(
   { s3: given }: z.infer<typeof artifactsSection>,
   { variables }: Environment,

@@ -5,7 +5,7 @@ import { httpUrl } from './urls';
 const APIS = ['openai', 'anthropic', 'google', 'compatible'] as const;
 export type Api = (typeof APIS)[number];
 
-/** This takes the provider's place in the name of a model that only outside agents use. */
+/** A model that only outside agents use has this in place of a provider in its name. */
 const OWN = 'own';
 
 interface Preset {
@@ -119,7 +119,6 @@ export function checkProviders({ providers, models }: Sections, context: z.Refin
     });
 }
 
-/** Knows the providers that this node can reach, and the configured facts about their models. */
 export class Models {
   /** The `default` agent uses this model. */
   readonly configured: string | undefined;

@@ -65,7 +65,6 @@ export interface PushConfig extends Written {
   readonly fcm?: FcmConfig;
 }
 
-/** Reads the key files that the section names. */
 export function pushOf({ apns, fcm, ...rest }: Written): PushConfig {
   return {
     ...rest,

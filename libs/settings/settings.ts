@@ -22,7 +22,6 @@ export class Settings {
 }
 /* eslint-enable */
 
-/** Reads and checks the variables and the configuration file. */
 function readSettings(environment: Environment, channels: readonly ChannelSettings[]) {
   const ignoredVariables = environment.checkNames();
   const config = readConfig(channels, environment.text('THROUGHLINE_CONFIG'));

@@ -31,7 +31,7 @@ export const surfaceFields = {
 export type SurfaceConfig = z.infer<z.ZodObject<typeof surfaceFields>>;
 export type SurfacesConfig = Partial<Record<string, SurfaceConfig>>;
 
-/** The channels stand on a higher level, so whoever reads the configuration passes them in. */
+/** This library may not import the channels, so whoever reads the configuration passes them in. */
 export interface ChannelSettings<Config extends SurfaceConfig = SurfaceConfig> {
   /** The kind is the channel's key under `surfaces`, and the kind of its device. */
   readonly kind: string;
@@ -44,10 +44,8 @@ export function surfacesSection(channels: readonly ChannelSettings[]): z.ZodType
   );
 }
 
-/** A setting holds a credential if its name ends in one of these words. */
 const CREDENTIAL = /(token|secret|user|password|clientId)$/i;
 
-/** Fills in the variables in the credentials of every channel. */
 export function surfacesOf(config: SurfacesConfig, { variables }: Environment): SurfacesConfig {
   const filled = (setting: string, value: unknown): unknown => {
     if (isJsonObject(value))

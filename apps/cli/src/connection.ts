@@ -94,7 +94,6 @@ export class Connection {
   }
 }
 
-/** Tells whether the core has refused the token. */
 export function isUnauthorized(error: unknown): error is ApiError & { status: 401 } {
   return error instanceof ApiError && error.status === 401;
 }

@@ -14,7 +14,10 @@ export const CONVERSING_SCOPES = [
 /** These scopes let a device converse, approve, and lend or use a folder, but not run commands. */
 export const EVERYDAY_SCOPES = [
   ...CONVERSING_SCOPES,
-  ...['approval.read', 'approval.resolve', 'workspace.read', 'workspace.write'],
+  'approval.read',
+  'approval.resolve',
+  'workspace.read',
+  'workspace.write',
 ];
 
 /** Returns those of the wanted scopes that the caller holds, since nobody can grant more. */
@@ -36,7 +39,7 @@ export async function activeDeviceId(
   return device.id;
 }
 
-/** An auditor may read nothing but the log. The caller's own principal is searched first. */
+/** Looks in the log, which is all that an auditor may read. The caller's own devices come first. */
 export async function deviceIdInLog(client: Client, idOrSlug: string): Promise<string> {
   if (DEVICE_ID.test(idOrSlug)) return idOrSlug;
   const { principalId } = await client.me();

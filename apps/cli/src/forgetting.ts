@@ -5,7 +5,6 @@ import { PROGRAM, oneLine, shortened } from './terminal';
 
 export const WHAT_STAYS = `These sessions wrote it or were given it. What was said in them stays until "${PROGRAM} sessions delete" erases them:`;
 
-/** Lists the sessions that quote a memory, if any does. */
 export async function describeQuotes(client: Client, id: string): Promise<string | undefined> {
   const { quotedBy } = await client.request('get', '/v1/memories/{id}/quotes', { id });
   if (quotedBy.length === 0) return undefined;

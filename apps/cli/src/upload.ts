@@ -4,7 +4,6 @@ import type { Client, Schemas } from '#libs/client';
 import type * as Device from '#libs/device';
 import { messageOf } from '#libs/platform/logging';
 
-/** Uploads a file that the user named, and follows it if it is a symlink. */
 export async function uploadNamedFile(
   client: Client,
   file: string,

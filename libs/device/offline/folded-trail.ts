@@ -11,7 +11,6 @@ import {
 
 const UPLOAD_LENGTH = 16 * 1024 * 1024;
 
-/** Folds the entries of a trail that follow a given one. */
 export class FoldedTrail {
   readonly runs = new Map<string, LocalRun>();
   /** An upload can end at this entry, as no run was open after it. A large upload grows no further. */

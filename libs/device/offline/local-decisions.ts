@@ -1,4 +1,4 @@
-// An offline device decides with the engine. It adds its own tools, dead processes and hand-overs.
+// These decisions add what only a device has: local tools, dead processes and hand-overs.
 import { contractOf, type ToolOffer } from '#libs/contracts';
 import {
   abandonCall,
@@ -86,7 +86,6 @@ export function isWaiting({ approval }: LocalCall, now: Date): boolean {
   return approval?.status === 'pending' && now < new Date(approval.expiresAt);
 }
 
-/** Ends a run whose process has died. */
 export function abandonRun({ id: runId, state }: LocalRun): TrailEvent[] {
   return [
     ...toTrail(closeCalls(state, 'The process that ran it has ended.')),

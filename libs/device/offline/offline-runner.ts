@@ -152,7 +152,7 @@ export class OfflineRunner {
         { type: 'delegation.held', data: { runId: run.id, delegation } },
       ]);
     if (openCalls(run.state).length === 0) return this.takeStep(run, tools, signal);
-    // A move settles every call that it dispatches, so a process that died or failed left these.
+    // A move settles each call that it dispatches, so one still in flight was interrupted.
     if (run.state.calls.some(isInFlight)) return this.trail.decideOn(run.id, endInterruptedCalls);
 
     const offers = tools.map(({ offer }) => offer);

@@ -6,7 +6,7 @@ import type { DeviceHome, Lending } from './home';
 import { Reconciler } from './reconciler';
 
 const TICK_MS = 3000;
-/** A call that is queued while the device is attached stays this long, and delays the upload. */
+/** While the device is attached, a call waits this long for local approval before its hand-over. */
 const LOCAL_WAIT_MS = 5 * 60_000;
 const RENEW_MS = 10 * 60_000;
 
@@ -36,7 +36,7 @@ export class OfflineSync {
   private attachedAt: Date | undefined;
   private renewAt = 0;
   private isOffered = false;
-  /** The count of `news` was this when the core was last asked what it has erased. */
+  /** This was the count of `news` when the core was last asked what it has erased. */
   private erasedAt: number | undefined;
   private expiresAt: string | undefined;
   private readonly reportedFailures = new Set<string>();

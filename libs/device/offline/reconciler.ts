@@ -50,7 +50,6 @@ export class Reconciler {
     }
   }
 
-  /** Hands over the calls that began to wait before the given time, and returns them. */
   async handOver(before: Date): Promise<LocalCall[]> {
     if ((await this.trail.read()).damagedAt !== undefined) return [];
     await this.decideOnOpenRuns((run, now) => {
@@ -73,7 +72,6 @@ export class Reconciler {
     return passed;
   }
 
-  /** A revoked device drops its delegation, and ends the runs that still wait. */
   async stopAfterRevocation(): Promise<void> {
     await this.home.dropDelegation();
     if ((await this.trail.read()).damagedAt !== undefined) return;
@@ -117,7 +115,6 @@ export class Reconciler {
     }
   }
 
-  /** Expires what is overdue, ends what a dead process has left, and decides on each other open run. */
   private async decideOnOpenRuns(
     decision: (run: LocalRun, now: Date) => TrailEvent[],
   ): Promise<void> {

@@ -55,7 +55,6 @@ export class TrailFolder {
     });
   }
 
-  /** Decides on one run, unless it has ended. */
   decideOn(runId: string, decision: (run: LocalRun, now: Date) => Events): Promise<Events> {
     return this.decide((runs, now) => {
       const run = runs.get(runId);
@@ -113,7 +112,6 @@ export class TrailFolder {
     return (await this.tipIn(file)) ?? wanted;
   }
 
-  /** Records that the core has every entry up to this one. */
   markReconciled(tip: Tip): Promise<void> {
     return this.home.folder.write(RECONCILED, JSON.stringify(tip));
   }

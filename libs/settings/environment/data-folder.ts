@@ -13,7 +13,6 @@ export const SERVER_URL_FILE = 'server.url';
 
 /** Holds what is private to this machine. Its files are written atomically, with mode 0600. */
 export class DataFolder {
-  /** This path applies unless `THROUGHLINE_DATA_DIR` is set. */
   static readonly usualPath = envPaths('throughline', { suffix: '' }).data;
 
   static of(environment: Environment): DataFolder {

@@ -10,7 +10,6 @@ export class Environment {
     return value === '' ? undefined : value;
   }
 
-  /** Reads a variable that the configuration file names, and refuses one that is unset. */
   required(name: string, namedBy: string): string {
     const value = this.variables[name];
     if (!value) throw new BadSetting(`${namedBy} uses ${name}, which is not set.`);

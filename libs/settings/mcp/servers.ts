@@ -28,7 +28,6 @@ export const mcpServersSection = z.record(
     .refine(...COMMAND_OR_URL),
 );
 
-/** Returns the core's own MCP servers, with their placeholders filled in. */
 export function mcpServersOf(
   written: z.infer<typeof mcpServersSection>,
   environment: Environment,

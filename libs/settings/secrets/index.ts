@@ -15,7 +15,7 @@ export type Redact = (text: string) => string;
 
 /** Makes a function that takes these secrets, and every token of ours, out of a text. */
 export function redactorOf(secrets: readonly string[]): Redact {
-  // Many tools answer with JSON inside a text. A secret may hold a shorter one, and so goes first.
+  // Tools often answer with JSON, so escaped forms count too. A longer secret may hold a shorter one.
   const forms = secrets
     .filter((secret) => secret.length >= MIN_LENGTH)
     .flatMap((secret) => [secret, JSON.stringify(secret).slice(1, -1)])

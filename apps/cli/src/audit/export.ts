@@ -20,7 +20,7 @@ type Filters = Partial<Record<'session' | 'device' | 'principal', string[]>>;
 
 export async function exportTo(client: Client, file: string, filters: Filters): Promise<Output> {
   const selection = await selectionOf(client, filters);
-  // A file without any seal could be checked against no key.
+  // An export needs at least one seal, or no key could verify it.
   if (!(await client.request('get', '/v1/audit/seals')).last)
     await client.request('post', '/v1/audit/seals');
   const report = await exportLog(client, file, selection);

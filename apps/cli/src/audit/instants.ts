@@ -17,7 +17,7 @@ export async function instantIn(
   // The parser is large, and most audit commands are given no time.
   const { en } = await import('chrono-node');
   const isExact = RFC_3339.test(written);
-  // The library checks the calendar, but takes .5 for five milliseconds.
+  // The parser refuses impossible dates, but misreads .5 as five milliseconds.
   const checked = isExact ? written.replace(/\.\d+/, '') : written;
   const [found] = en.casual.parse(checked);
   // 3/4 is March to some and April to others.

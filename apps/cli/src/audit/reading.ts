@@ -37,7 +37,7 @@ export async function replay(streams: string[], options: ReplayOptions): Promise
     follow: options.follow,
     signal: options.follow ? interruption().signal : undefined,
   });
-  // The timeline needs the engine, which the other audit commands here do not.
+  // The timeline loads the engine, so it is imported only when needed.
   const format = options.json ? JSON.stringify : (await import('./timeline.js')).lineOf;
   const { stdout } = process;
   for await (const event of events) {

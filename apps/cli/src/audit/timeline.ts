@@ -23,7 +23,6 @@ export function lineOf(event: Schemas['StoredEvent']): string {
   ).trimEnd();
 }
 
-/** Summarises a trail's entry by its time and what happened in it. */
 function summaryOf(entry: unknown): object | undefined {
   if (!isEntry(entry)) return undefined;
   const facts = entry.events

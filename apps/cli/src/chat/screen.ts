@@ -17,7 +17,6 @@ export class Screen {
     if (this.interactive) this.input.on('line', () => (this.prompting = false));
   }
 
-  /** Continues the current line. */
   write(text: string): void {
     if (text === '') return;
     this.hidePrompt();
@@ -25,7 +24,6 @@ export class Screen {
     this.midLine = !text.endsWith('\n');
   }
 
-  /** Prints the text on lines of its own. */
   print(text: string): void {
     this.endLine();
     this.write(`${text}\n`);

@@ -14,7 +14,6 @@ export class Command extends BaseCommand {
     return this.command(usage, options).description(description);
   }
 
-  /** Adds an option whose value must be one of `choices`. */
   choice(flags: string, description: string, choices: readonly string[], usual?: string): this {
     return this.addOption(new Option(flags, description).choices(choices).default(usual));
   }

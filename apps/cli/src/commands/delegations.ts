@@ -12,7 +12,6 @@ interface Terms {
   readonly off?: boolean;
 }
 
-/** Adds the subcommands of `devices` that deal with offline work. */
 export function addDelegations(devices: Command): void {
   devices
     .subcommand('delegate', 'let a device use its own tools while it cannot reach the core')

@@ -42,9 +42,9 @@ export function addNotifications(program: Command): void {
     pushSettings((client, id) => client.request('delete', '/v1/devices/{id}/push', { id })),
   );
 
-  const kinds = `a comma-separated list from ${NOTICE_KINDS.join(', ')}, or '' for none`;
+  const kindsHelp = `a comma-separated list from ${NOTICE_KINDS.join(', ')}, or '' for none`;
   add('mute', 'set the kinds of notification that the device does not get')
-    .argument('<kinds>', kinds, listOf(NOTICE_KINDS))
+    .argument('<kinds>', kindsHelp, listOf(NOTICE_KINDS))
     .requests(
       pushSettings((client, id, kinds: NoticeKind[]) =>
         client.request('put', '/v1/devices/{id}/mutes', { id, body: { kinds } }),
@@ -96,9 +96,10 @@ async function sendTest(client: Client, device: string): Promise<Output> {
   while (Date.now() < giveUpAt) {
     await pause(200);
     const deliveries = await client.list('/v1/devices/{id}/deliveries', { id, limit: 50 });
-    const json = deliveries.find((it) => it.notificationId === notificationId);
-    if (json?.status === 'delivered') return { json, text: 'The push service accepted it.' };
-    if (json) return { json, text: `The test push failed. ${json.detail ?? ''}`, exitCode: 1 };
+    const sent = deliveries.find((it) => it.notificationId === notificationId);
+    if (!sent) continue;
+    if (sent.status === 'delivered') return { json: sent, text: 'The push service accepted it.' };
+    return { json: sent, text: `The test push failed. ${sent.detail ?? ''}`, exitCode: 1 };
   }
   throw new Error(`No worker has tried it yet. "${PROGRAM} push log" will show when one has.`);
 }

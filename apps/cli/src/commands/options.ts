@@ -27,7 +27,6 @@ export function nonEmptyWords(text: string): string[] {
   return wordsIn(text);
 }
 
-/** Makes a parser for a comma-separated list of known words. */
 export function listOf<Word extends string>(words: readonly Word[]): (text: string) => Word[] {
   return (text) =>
     wordsIn(text).map((given) => {

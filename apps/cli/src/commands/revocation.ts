@@ -35,7 +35,6 @@ export function withRevokeOptions(command: Command): Command {
     .option('--yes', 'do not ask for confirmation');
 }
 
-/** Shows what goes with a key or a device, asks if a person is there, and revokes it. */
 export async function revoke(
   client: Client,
   target: Target,
@@ -48,7 +47,7 @@ export async function revoke(
   if (options.dryRun) return listing(going, `Nothing else would go with ${name}.`, COLUMNS);
 
   const mayAsk = hasTerminal() && !options.json && !options.yes;
-  // The token names its credential. Asking the server could be refused while a thief floods it.
+  // The id is read from the token, because a thief may have used up its rate limit.
   const isOwn = client.token?.split('_')[2] === id;
   // A script that replaces its own token must not lose the new token that it has just issued.
   const signsOut = isOwn && !mayAsk && !options.yes && !keep;

@@ -39,7 +39,7 @@ export async function attach(options: DeviceOptions): Promise<void> {
 
   const client = await connection.client();
   const { url, token: given = '' } = client;
-  // The lending is stored before the core answers, so that starting offline with fewer tools counts.
+  // This is stored first, so that a restart with fewer tools takes effect even offline.
   const known = await knownToken(folder, given, options.name);
   if (known) await DeviceHome.of(folder, known).lend(lending);
   const offlineSyncFor = (token: string): OfflineSync => {
@@ -92,7 +92,7 @@ export async function attach(options: DeviceOptions): Promise<void> {
     throw new Error(`${error.message} ${advice}`, { cause: error });
   } finally {
     await toolbox.close();
-    // A process that a server has left behind may still hold its pipes.
+    // A process that an MCP server has left behind may still hold its pipes.
     setTimeout(() => process.exit(), 1000).unref();
   }
 }
@@ -101,7 +101,7 @@ function report(news: string): void {
   say(oneLine(news));
 }
 
-/** The core takes any tool from any device, and then silently offers it to no session. */
+/** The core accepts a tool for which the device has no scope, but offers it to no session. */
 async function pointOutMissingScopes(device: Client, tools: readonly LocalTool[]): Promise<void> {
   const { scopes } = await device.me();
   const needed = new Set(

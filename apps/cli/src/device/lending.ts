@@ -62,7 +62,7 @@ export async function toolboxFor(
   return { toolbox: new Toolbox(own, servers, data, redact, guard, report), shared: folder?.root };
 }
 
-/** The tools can read the deployment key only if this process can, as on the server's machine. */
+/** On the server's machine, a tool can read the deployment key and must not pass it on. */
 async function deploymentKeyRedactor(data: DataFolder): Promise<Redact> {
   const stored = [data, new DataFolder(DataFolder.usualPath)].map((folder) =>
     folder.read(DEPLOYMENT_KEY_FILE).catch(() => undefined),

@@ -19,7 +19,6 @@ import { isOfDevice, ownTokens } from './own-token';
 /** Stands for this machine's device, as its daemon has left it in the data folder. */
 export class LocalDevice {
   readonly runner: OfflineRunner;
-  /** The toolbox was made from the lending with this digest. */
   private lendingDigest = '';
   private toolbox: Promise<Toolbox> | undefined;
 

@@ -71,7 +71,7 @@ export async function runAgent(
   return {
     json: { runId, ending, entries: History.of(run.events).entries },
     text: describeEnding(run),
-    exitCode: ending ? Number(ending.type !== 'run.completed') : STILL_WAITING,
+    exitCode: ending ? (ending.type === 'run.completed' ? 0 : 1) : STILL_WAITING,
   };
 }
 
@@ -83,7 +83,7 @@ export function outputOfCall(run: LocalRun, call: LocalCall | undefined): Output
   return {
     json: { id, tool, arguments: call.arguments, judgement, approval, outcome: null, ...result },
     text: describeCall(call) + (hasFailedWithRun ? ` ${ending.data.detail}` : ''),
-    exitCode: result ? Number(result.outcome !== 'succeeded') : STILL_WAITING,
+    exitCode: result ? (result.outcome === 'succeeded' ? 0 : 1) : STILL_WAITING,
   };
 }
 

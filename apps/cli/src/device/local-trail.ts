@@ -75,7 +75,7 @@ export async function sync(device: LocalDevice): Promise<Output> {
   };
 }
 
-/** Throws any other error. */
+/** Returns true if the core refused the token, and throws any other failure of the probe. */
 function isRevocation(error: unknown): true {
   if (isUnauthorized(error)) return true;
   if (!isTransient(error)) throw error;

@@ -42,7 +42,6 @@ const storesCheck: Check = {
   },
 };
 
-/** The checks run in this order. */
 export const CHECKS: readonly Check[] = [
   settingsCheck,
   dataFolderCheck,

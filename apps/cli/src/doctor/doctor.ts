@@ -3,10 +3,10 @@ import { atMost, abortScope, untilAborted } from '#libs/platform/concurrency';
 import { messageOf } from '#libs/platform/logging';
 import { Environment, Settings, redactorFor, type Redact } from '#libs/settings';
 import type { JsonOption, Output } from '../output';
+import { checkRulesOf } from '../policy-rules';
 import { Teardown } from '../server/teardown';
 import { interruption } from '../signals';
 import { oneLine, say } from '../terminal';
-import { checkRulesOf } from '../policy-rules';
 import { failed, skipped, type Check, type CheckContext, type Facts, type Finding } from './check';
 import { CHECKS, settingsCheck } from './checks';
 

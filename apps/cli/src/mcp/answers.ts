@@ -35,7 +35,6 @@ interface CallAnswer {
 
 export type Answer = z.infer<typeof approvalAnswer | typeof questionAnswer> | CallAnswer;
 
-/** Describes how far a request has come. */
 export interface Progress {
   readonly handle: string;
   readonly route: 'core' | 'local';

@@ -10,7 +10,7 @@ import { remark } from '../terminal';
 import type { Progress } from './answers';
 import type { GatewayOptions } from './options';
 
-/** A host's model wrote whatever the gateway relays. */
+/** Whatever the gateway relays is untrusted, because a host's model wrote it. */
 const TRUST = 'EXTERNAL_UNTRUSTED';
 const RETRY_MS = 3000;
 /** This is well within the time that hosts give a tool. */
@@ -69,7 +69,6 @@ export class CoreRelay {
     return run.runId;
   }
 
-  /** Waits until the run has ended, or the signal aborts. */
   async follow(runId: string, signal: AbortSignal): Promise<Progress> {
     const client = await this.client();
     const run = await client.getRun(runId);

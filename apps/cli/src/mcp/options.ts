@@ -1,4 +1,4 @@
-/** `fallback` uses this device when the core is unreachable. The user chooses, never the model. */
+/** With `fallback`, this device runs the calls while the core is unreachable. */
 export const ROUTES = ['core', 'fallback', 'local'] as const;
 
 export interface GatewayOptions {

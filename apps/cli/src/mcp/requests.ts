@@ -13,7 +13,6 @@ const RETRY_MS = 1000;
 const PROGRESS_MS = 3000;
 const LONGEST_WAIT_SECONDS = 86_400;
 
-/** A handler gets these from the host's request. */
 export interface Waiting {
   readonly signal: AbortSignal;
   readonly progress: (text: string) => void;
@@ -81,10 +80,8 @@ export class Requests {
 
   /** Returns `pending` once the time in --wait has passed, even if the core was lost meanwhile. */
   async wait(handle: string, { signal: outer, progress }: Waiting, tool?: string): Promise<Answer> {
-    const { signal, end } = abortScope(
-      outer,
-      Math.min(this.options.wait, LONGEST_WAIT_SECONDS) * 1000,
-    );
+    const waitMs = Math.min(this.options.wait, LONGEST_WAIT_SECONDS) * 1000;
+    const { signal, end } = abortScope(outer, waitMs);
     const report = (): void => {
       progress(`Waiting. The handle is ${handle}.`);
     };

@@ -20,14 +20,14 @@ const device = z.object({
 });
 const deviceList = z.object({ route: z.enum(['core', 'local']), devices: z.array(device) });
 
-/** `isClosing` tells a host that has exited, whose requests stay open, from one that cancelled. */
+/** A host that cancels a request ends its run. One that exits, as `isClosing` says, does not. */
 export function addTools(server: McpServer, requests: Requests, isClosing: () => boolean): void {
   const { core, local } = requests;
   const typedResultOf = (answer: Answer): Promise<CallToolResult> =>
     resultWithParts(answer, (artifactId) => requests.download(answer.handle, artifactId));
   const firstAnswer = async (handle: string, tool: string, context: ServerContext) => {
     const answer = await requests.wait(handle, waitingOf(context), tool);
-    // Nobody has the handle, so nobody would hear how it ended.
+    // The host cancelled before it got the handle, so nobody could follow the run.
     if (context.mcpReq.signal.aborted && !isClosing()) await requests.cancel(handle);
     return typedResultOf(answer);
   };

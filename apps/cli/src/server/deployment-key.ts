@@ -1,7 +1,7 @@
 import { assertFoundedWith, type Deployment } from '#libs/identity';
 import { BadSetting, DEPLOYMENT_KEY_FILE, DeploymentKey, type Settings } from '#libs/settings';
 
-/** Makes a key only for a log that has not been founded, since no new key would fit another. */
+/** Only a new log gets a new key. An existing log works only with the key that it began with. */
 export async function deploymentKeyFor(
   deployment: Deployment | undefined,
   { secret: given, dataFolder }: Settings,

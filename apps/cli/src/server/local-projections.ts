@@ -23,14 +23,14 @@ export interface Projections {
   compare(name: string | undefined, tell: (finding: Finding) => void): Promise<void>;
 }
 
-/** With no server, this process does a server's work on the read models. Checkpoints keep that safe beside any node. */
+/** Checkpoints let this process work on the read models safely, even beside a running node. */
 export async function localProjections(
   { settings, log, teardown, signal }: LocalContext,
   unreachable: Error,
 ): Promise<Projections> {
   if (!settings.databaseUrl && !existsSync(settings.dataFolder.pathOf('postgres')))
     throw new BadSetting(
-      `${unreachable.message} Nor is there a database in ${settings.dataFolder.path}.`,
+      `${unreachable.message} There is also no database in ${settings.dataFolder.path}.`,
     );
   const { store, database } = await openStorage(settings, log, teardown);
   await prepareReadModels(database, store, READ_MODELS);

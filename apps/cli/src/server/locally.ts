@@ -19,12 +19,8 @@ export async function locally<T>(
   const log = new Log('error');
   const teardown = new Teardown(log.failure('could not close a store'));
   try {
-    return await work({
-      settings: new Settings(new Environment(), CHANNELS),
-      log,
-      teardown,
-      signal,
-    });
+    const settings = new Settings(new Environment(), CHANNELS);
+    return await work({ settings, log, teardown, signal });
   } finally {
     await teardown.run();
   }

@@ -31,7 +31,6 @@ export interface ImportReport extends Report {
 /** Collects what an import must know about a file before it writes anything. */
 class ExportSummary {
   deployment: Deployment | undefined;
-  /** Holds the first principal that the file names. */
   principalId: string | null = null;
   readonly activeRuns = new Set<string>();
   firstSealKey: unknown;
@@ -113,7 +112,7 @@ async function assertRestorable(
     throw new Error('The file was not sealed with this deployment key.');
 }
 
-/** The copy's token must not take the place of a deployment's. */
+/** The copy's token must not overwrite the token of a live deployment. */
 async function assertNoOtherToken(
   { settings: { dataFolder } }: LocalContext,
   store: EventStore,

@@ -64,7 +64,7 @@ async function purge(
   signal: AbortSignal,
 ): Promise<void> {
   await new UnpurgedErasures(database).clearAfter(async () => {
-    // A read model that is behind may still have erased rows. All else is purged before that is reported.
+    // A lagging read model may hold erased rows. That fails the purge, but only after all else is done.
     const caughtUp = new Reader(store, database).caughtUp(READ_MODELS, CATCH_UP_MS);
     await Promise.allSettled([Promise.race([caughtUp, untilAborted(signal)])]);
     signal.throwIfAborted();

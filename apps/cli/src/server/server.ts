@@ -44,7 +44,6 @@ interface Job {
 export interface NodeOptions {
   readonly role: 'gateway' | 'worker' | 'all';
   readonly rebuildReadModels?: boolean;
-  /** If true, the node makes a link that signs a browser in. */
   readonly link?: boolean;
 }
 
@@ -124,7 +123,6 @@ export async function startServer(
   return { url: listens ? addresses.public : undefined, link, isInspection, abandoned };
 }
 
-/** Records what this node's settings add to the log. */
 async function recordSettings(commands: CommandBus, { dataFolder }: Settings): Promise<void> {
   const ownerToken = await commands.execute(new FoundDeployment());
   if (ownerToken) await dataFolder.replace(OWNER_TOKEN_FILE, ownerToken);

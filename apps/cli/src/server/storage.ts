@@ -33,7 +33,6 @@ export class StoreOpener {
     return this.database(postgres.url, 'the data folder', {});
   }
 
-  /** Connects to the database, and migrates it. */
   async database(url: string, setting: string, variables = process.env): Promise<Database> {
     try {
       const database = new Database(url, this.log, variables);
@@ -52,7 +51,6 @@ export class StoreOpener {
     }
   }
 
-  /** Opens the log that the settings name, in EventStoreDB or else in the database. */
   store({ eventStoreUrl, streamPrefix }: Settings, database: Database): Promise<EventStore> {
     return eventStoreUrl
       ? this.eventStoreDb(eventStoreUrl, streamPrefix, 'EVENTSTORE_URL')
@@ -86,7 +84,6 @@ export class StoreOpener {
   }
 }
 
-/** Opens the database and the log that the settings name. */
 export async function openStorage(
   settings: Settings,
   log: Log,
