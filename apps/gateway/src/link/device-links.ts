@@ -133,8 +133,10 @@ export class DeviceLinks {
     watch(this.grants.watch(device), ({ revoked }) => {
       if (revoked) socket.close(CloseCode.revoked, 'This device has been revoked.');
     });
-    watch(this.following.events(streamOf(devices, device.id), epoch + 1), (envelope) => {
-      closeIfEnded(socket, epoch, devices.events.read(envelope));
+    // `read` throws on an event of a later release. In `next`, that would end the whole process.
+    const laterEvents = this.following.events(streamOf(devices, device.id), epoch + 1);
+    watch(laterEvents.pipe(map(devices.events.read)), (event) => {
+      closeIfEnded(socket, epoch, event);
     });
     const changedTerms = this.following.state(devices, device.id).pipe(
       map(({ state }) => state && offlineDigestOf(state.offline, state.scopes)),
@@ -166,7 +168,7 @@ export class DeviceLinks {
     for (const callId of await this.openCalls.unconfirmedOf(deviceId)) relay.settled(callId);
   }
 
-  /** Retries through an outage, since no other node detaches the links of a live one. */
+  /** Retries through an outage, since no other node detaches a device while its node is alive. */
   private async detach(detachment: DetachDevice, stopping: AbortSignal): Promise<void> {
     for (let attempt = 0; ; attempt += 1) {
       try {
