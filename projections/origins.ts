@@ -7,7 +7,7 @@ import { GetRow } from './row-queries';
 import { schedulesTable } from './schedules/projection';
 
 interface Row extends Pick<NamedOrigin, 'kind' | 'deviceKind'> {
-  /** The SQL leaves a sender whole, since PostgreSQL cannot look into JSON that holds a NUL. */
+  /** The query selects a whole sender, since PostgreSQL cannot look into JSON that holds a NUL. */
   readonly label: string | PairingRow['sender'];
 }
 

@@ -28,7 +28,7 @@ export class PendingWork {
     private readonly leases: Leases,
   ) {}
 
-  /** Deadlines use this time, which ignores a jump of the clock, since an expiry is final. */
+  /** An expiry cannot be undone, so deadlines use this time, which ignores clock jumps. */
   async steadyNow(): Promise<Date> {
     if (!this.clock) {
       // The order is by position, since an earlier jump of the clock may have stored future times.

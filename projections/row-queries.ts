@@ -4,7 +4,7 @@ import { NotFound } from '#libs/contracts';
 import { Reader, type Listing, type PageRequest, type Position } from '#libs/eventing';
 
 interface Statement<Item> {
-  /** The query waits for these tables to catch up. The first one names a list's cursors. */
+  /** The query waits for these tables to catch up. A cursor holds the first one's name. */
   readonly tables: readonly [{ name: string }, ...{ name: string }[]];
   readonly text: string;
   readonly values?: readonly unknown[];

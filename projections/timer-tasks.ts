@@ -26,7 +26,7 @@ export interface TaskQuery {
   readonly kind: TimerTask['kind'];
   /** The query is left out while one of these is behind, so it should name as few as it can. */
   readonly tables: readonly { readonly name: string }[];
-  /** Selects `id` and `subjectId`. It may use the values that `PendingWork.tasks` numbers. */
+  /** Selects `id` and `subjectId`. It may use the parameters of `PendingWork.tasks`. */
   readonly text: string;
 }
 

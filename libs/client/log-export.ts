@@ -5,7 +5,7 @@ import type { Transport } from './transport';
 
 const CHUNK_LENGTH = 64 * 1024;
 
-/** Builds the text of an export. The header counts the events, so it is known last but written first. */
+/** Builds the text of an export. The header counts the events, so read the body first. */
 export class LogExport {
   private readonly exportedAt = new Date().toISOString();
   private last: { stream: string; revision: number } | null = null;

@@ -12,7 +12,7 @@ import { ARTIFACT_SCOPES } from './vocabulary/scopes';
 const json = z.custom<Json>();
 const jsonObject = z.custom<JsonObject>(isJsonObject, 'expected an object');
 
-/** The length is checked first, since each bad item of a long list would cost an issue of its own. */
+/** The length is checked first, since each bad item of a long list would allocate a Zod issue. */
 function listOfAtMost<Item>(max: number, item: z.ZodType<Item>): z.ZodType<Item[]> {
   return z.array(z.unknown()).max(max).pipe(z.array(item));
 }
@@ -28,12 +28,10 @@ export const toolOffer = z.strictObject({
   needs: listOfAtMost(ARTIFACT_SCOPES.length, z.enum(ARTIFACT_SCOPES)).optional(),
 });
 
-/** A device describes each of its tools in an offer. */
 export type ToolOffer = z.infer<typeof toolOffer>;
 
 const callId = z.string().max(200);
 
-/** A hello cannot hold more call ids than this. */
 const MAX_UNSETTLED = 25_000;
 
 /** On the links with these epochs, the device had the call and certainly did not start it. */

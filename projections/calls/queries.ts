@@ -3,7 +3,7 @@ import { Reader } from '#libs/eventing';
 import type { OpenCalls } from '#libs/sessions';
 import { callsTable } from './projection';
 
-/** A device that cannot tell what became of a call is asked again on each link, so this is bounded. */
+/** A device is asked about each unconfirmed call on every link, so we cap their number. */
 const MAX_UNCONFIRMED = 100;
 
 @Injectable()

@@ -20,7 +20,6 @@ interface IssuedRow extends Pick<IssuedItem, 'id' | 'kind'> {
   /** A push target or a delegation has no name, and is shown under its device's. */
   name: string | null;
   issuerId: string | null;
-  /** Only a pairing has a surface. */
   surfaceId: string | null;
   active: boolean;
   /** These are the ids that this row's revocations were told to keep. */

@@ -13,7 +13,7 @@ import { passagesTable } from './projection';
 export class PassageQueries implements MemoryIndex {
   constructor(private readonly reader: Reader) {}
 
-  /** Any term finds a passage. A rare one weighs more, and so does one that is dense in it. */
+  /** A passage matches any of the terms. Rare terms and repeated matches rank it higher. */
   async search(
     principalId: string,
     { query, limit, isUnasked = false }: Search,

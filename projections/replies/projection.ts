@@ -6,7 +6,6 @@ interface ReplyRow {
   id: string;
   deviceId: string;
   chatId: string;
-  /** This is the run that the reply follows. */
   runId: string | null;
 }
 

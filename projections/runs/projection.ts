@@ -97,7 +97,7 @@ export const runsProjection: Projection<RunRow> = {
   },
 };
 
-/** A new status clears the worker and the wait of the one before. */
+/** A change of status also clears the run's worker, and whatever it waited for. */
 function enter(runId: string, status: RunStatus, changes?: Partial<RunRow>): Change<RunRow> {
   return update<RunRow>(runId, { status, ...UNATTENDED, ...changes });
 }

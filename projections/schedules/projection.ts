@@ -12,7 +12,7 @@ interface ScheduleRow extends ScheduleView {
   awaitedRunId: string | null;
   /** The timers look at the schedule again at this time. */
   tendAt: string | null;
-  /** A clock that reads less than this has been set back since `nextAt` was worked out. */
+  /** If the clock shows an earlier time, it was set back after `nextAt` was computed. */
   realignBefore: string | null;
 }
 

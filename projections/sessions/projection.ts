@@ -98,7 +98,6 @@ function changesTo(
   }
 }
 
-/** A session without a title takes the beginning of its first message. */
 function titleFrom(content: string): string {
   return new RegExp(`^.{0,${TITLE_LENGTH}}`, 'u').exec(content.trimStart())?.[0] ?? '';
 }

@@ -3,7 +3,6 @@ import { sessionsTable } from './projection';
 
 /** Applies `isVisibleTo` in SQL, so that the pages of a list stay full. */
 interface SessionFilter {
-  /** The query must wait for these tables to catch up. */
   readonly tables: readonly (typeof sessionsTable)[];
   /** The query binds this value to the parameter. */
   readonly value: string | null;

@@ -5,7 +5,6 @@ import { Injectable } from '@nestjs/common';
 import { HttpAdapterHost } from '@nestjs/core';
 import { Settings } from '#libs/settings';
 
-/** Tells where the gateway can be reached, once it listens. */
 @Injectable()
 export class Addresses {
   constructor(

@@ -7,7 +7,7 @@ import { Limits } from '#libs/settings';
 
 const COUNTED_KEYS = 100_000;
 
-/** Over its principal's limit, a credential keeps this reserve to revoke a flooding device. */
+/** A credential may exceed its principal's limit by this much, to revoke a flooding device. */
 const RESERVE_PER_MINUTE = 60;
 
 /** A device may hold a few links, since a new one arrives before the old is known to be gone. */
@@ -59,7 +59,7 @@ class ConnectionCounter {
   }
 }
 
-/** Keeps one principal from taking a node from the others. It counts in memory, so a refusal writes nothing. */
+/** Stops one principal from overloading a node. It counts in memory, so a refusal writes nothing. */
 @Injectable()
 export class Quotas {
   readonly streams: ConnectionCounter;

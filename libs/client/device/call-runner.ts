@@ -92,7 +92,7 @@ export class CallRunner {
         );
     }
 
-    // This comes after the journal, so that nothing is awaited between the answer and the start.
+    // We ask after writing the journal, so that the call starts right upon the confirmation.
     const remainingMs = await timeLeft(delivery, entry, signal);
     if (signal.aborted || !(remainingMs > 0)) {
       if (!hasStarted) await this.journal.markUnstarted(callId, linkEpoch);
@@ -136,7 +136,7 @@ export class CallRunner {
   }
 }
 
-/** The deadline is by the core's clock, so it counts only where the core cannot be asked. */
+/** The deadline is by the core's clock, so we use it only if the core cannot confirm calls. */
 async function timeLeft(
   { call, confirm }: Delivery,
   { unstartedOn }: JournalEntry,

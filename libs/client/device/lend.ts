@@ -27,7 +27,6 @@ export interface DeviceOptions {
   readonly onAttached?: () => void;
 }
 
-/** Implements `serveDevice` for any platform. */
 export async function lend(
   { url, token = '' }: Transport,
   tools: readonly DeviceTool[],

@@ -10,7 +10,7 @@ export interface CallContext {
   readonly progress: (text: string) => void;
 }
 
-/** This machine lends the tool. What it throws becomes the call's error. */
+/** Whatever a local tool throws becomes the call's error. */
 export interface LocalTool {
   readonly offer: ToolOffer;
   /** The arguments have passed the offer's schema. */

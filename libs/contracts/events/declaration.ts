@@ -31,7 +31,6 @@ export interface StreamDeclaration<Events extends EventDeclarations = EventDecla
   readonly events: Events;
 }
 
-/** This is the tagged union of a stream's events, in their current versions. */
 export type EventOf<Stream extends StreamDeclaration> = {
   [Type in keyof Stream['events']]: { type: Type; data: Infer<Stream['events'][Type]['data']> };
 }[keyof Stream['events']];

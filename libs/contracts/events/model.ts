@@ -5,7 +5,7 @@ import { Recollection } from '../views/memories';
 import { id, jsonObject, list } from '../views/view';
 import { event, type Infer } from './declaration';
 
-/** Only their provider understands these fields. The key is its name in its SDK. */
+/** These fields are opaque to us. They are keyed by the SDK's name for the provider. */
 const ProviderFields = z.record(z.string(), jsonObject);
 export type ProviderFields = Infer<typeof ProviderFields>;
 

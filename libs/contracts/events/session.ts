@@ -73,7 +73,6 @@ const Tombstone = z.object({
   callCount: z.int(),
   calls: list(CallRecord).describe('These are the records of the first 2,000 calls.'),
 });
-export type Tombstone = Infer<typeof Tombstone>;
 
 export const SESSION_STREAM = declareStream(
   'session-<id>',
@@ -115,9 +114,7 @@ export type SessionEvent =
 export type RunEvent = Extract<SessionEvent, { data: { runId: string } }>;
 
 export type ModelEvent = Extract<RunEvent, { type: keyof typeof MODEL_EVENTS }>;
-export type Recalled = Extract<RunEvent, { type: 'run.recalled' }>;
 
-/** These events hold the conversation, in a session's stream or a device's trail. */
 export type TranscriptEvent =
   ModelEvent | Extract<RunEvent, { type: keyof typeof TRANSCRIPT_EVENTS }>;
 

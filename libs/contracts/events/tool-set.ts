@@ -11,7 +11,6 @@ const ToolBinding = z.object({
 });
 export type ToolBinding = Infer<typeof ToolBinding>;
 
-/** A session pins a tool in this form. */
 const Tool = z.object({
   name: z.string(),
   description: z.string(),

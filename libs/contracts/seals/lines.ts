@@ -6,7 +6,7 @@ import { MAX_DEPTH, excessIn, parseJson, type Json } from '#libs/platform/json';
 import { codeOf, messageOf } from '#libs/platform/logging';
 import { decodeChunks } from '#libs/platform/text';
 
-/** An append holds at most 16 MiB, and escapes can make six characters of a byte. */
+/** An append holds at most 16 MiB, and an escaped byte can take six characters. */
 const MAX_LINE_LENGTH = 100 * 1024 * 1024;
 
 /** The file is not an export, or cannot be read beyond some point. */
@@ -26,7 +26,7 @@ export function excessOfLine(text: string): string | undefined {
 export function jsonIn(text: string, maxDepth = MAX_LINE_DEPTH): Json | undefined {
   try {
     const value = parseJson(text, { maxDepth, maxValues: MAX_LINE_VALUES });
-    // Of two members with one name, a person sees the first, and the parser keeps the last.
+    // If a key occurs twice, a person sees the first value, but the parser keeps the last.
     const plain = JSON.stringify(value);
     return plain === text || membersIn(plain) === membersIn(text) ? value : undefined;
   } catch {

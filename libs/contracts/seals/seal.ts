@@ -19,7 +19,7 @@ const TOMBSTONES = [
   'schedule.deleted',
 ];
 
-/** Only such an event excuses the missing start of its stream. */
+/** A stream may lack its first events only if it has a tombstone. */
 export function isTombstone({ type, stream }: Pick<Stored, 'type' | 'stream'>): boolean {
   return TOMBSTONES.includes(type) && type.split('.')[0] === stream.split('-')[0];
 }
@@ -56,7 +56,6 @@ export function privateKeyFrom(hexSeed: string): KeyObject {
   });
 }
 
-/** Returns the public key in the form in which a seal names it. */
 export function publicKeyNameOf(key: KeyObject): string {
   return key.export({ format: 'jwk' }).x ?? '';
 }

@@ -182,7 +182,6 @@ export class Verifier {
   }
 }
 
-/** Reads a whole file through a verifier. `onEvent` sees each event on the way. */
 export async function verifyFile(
   file: ExportFile,
   trust: TrustAnchors,

@@ -4,7 +4,6 @@ import { id, instant, trust, view } from './view';
 
 const file = { id, name: z.string(), mediaType: z.string(), bytes: z.int() };
 
-/** A message or a result names an artifact in this form. */
 export const Attachment = view('Attachment', file);
 export type Attachment = z.infer<typeof Attachment>;
 

@@ -68,7 +68,6 @@ export const TrailReport = view('TrailReport', {
   findings: list(finding).describe('At most the first hundred are listed.'),
   findingCount: z.int(),
 });
-export type TrailReport = z.infer<typeof TrailReport>;
 
 /** Names an entry of a device's trail. */
 export const TrailTip = z.object({ seq: z.int(), hash: z.string() });

@@ -3,7 +3,7 @@ import { MACHINE_KINDS } from '../vocabulary/enumerations';
 
 const kinds = [...MACHINE_KINDS];
 
-/** The channels stand on a higher level, and call this when they load. It returns all kinds. */
+/** Contracts may not import the channels, so those register here. This returns all kinds. */
 export function declareChannelKinds(channelKinds: readonly string[]): readonly string[] {
   kinds.push(...channelKinds);
   return kinds;

@@ -40,7 +40,6 @@ export const Me = view('Me', {
   shared: flag('The caller is a device that sees only the conversations opened on it.'),
   scopes,
 });
-export type Me = z.infer<typeof Me>;
 
 export const Issued = view('Issued', { id, token: secret });
 export type Issued = z.infer<typeof Issued>;

@@ -48,7 +48,6 @@ export const Pin = view('Pin', pin);
 export type Pin = z.infer<typeof Pin>;
 
 export const SessionDetail = view('SessionDetail', { ...sessionState, ...pin });
-export type SessionDetail = z.infer<typeof SessionDetail>;
 
 export const MessageView = view('Message', {
   id,

@@ -37,7 +37,6 @@ export function list<Item extends z.ZodType>(item: Item): z.ZodReadonly<z.ZodArr
   return z.array(item).readonly();
 }
 
-/** A flag is either true or absent. */
 export function flag(description: string): z.ZodOptional<z.ZodLiteral<true>> {
   return z.literal(true).optional().describe(description);
 }

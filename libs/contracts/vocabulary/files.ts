@@ -1,6 +1,6 @@
 const MAX_NAME_LENGTH = 120;
 
-/** Returns a name that cannot escape its folder on any system, and that does not hide its ending. */
+/** Returns a name that cannot escape its folder on any system, or hide its extension. */
 export function safeFileName(name: string): string {
   const plain = (name.split(/[/\\]/).findLast(Boolean) ?? '')
     .replace(/[\p{Cc}\p{Cs}\p{Bidi_Control}\u2028\u2029<>:"|?*]/gu, '_')

@@ -16,7 +16,7 @@ export interface ToldCall {
 
 export type ToldResult = Pick<CallResult, 'outcome' | 'code' | 'output' | 'error'>;
 
-/** A person must answer an ask before its run goes on. */
+/** An ask is an approval or a question, which a person must answer before the run goes on. */
 export type Ask = { readonly id: string; readonly runId: string; readonly call: ToldCall } & (
   | { readonly kind: 'approval'; readonly expiresAt: string }
   | { readonly kind: 'question'; readonly question: string }
@@ -38,7 +38,6 @@ interface Wait {
   readonly questionId?: string;
 }
 
-/** Returns the id of the approval or question that a run waits for, if any. */
 export function askIdOf(suspension: Wait | null | undefined): string | undefined {
   return suspension?.approvalId ?? suspension?.questionId;
 }

@@ -1,6 +1,5 @@
 import type { Occurrence } from '../views/schedules';
 
-/** Tells a person what became of a schedule's occurrence. */
 export function describeOccurrence({ outcome, count, reason, runStatus }: Occurrence): string {
   if (outcome === 'missed') return count > 1 ? `missed, with the ${count - 1} after it` : 'missed';
   if (outcome === 'fired')

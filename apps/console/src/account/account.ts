@@ -5,7 +5,6 @@ interface Account {
   readonly client: Client;
   readonly me: Schemas['Me'];
   readonly deviceId: string;
-  /** Tells whether this device holds any of these scopes or roles. */
   readonly can: (...anyOf: string[]) => boolean;
 }
 

@@ -12,7 +12,6 @@ import { useUnsent, type Outgoing } from './sending';
 const hasKeyboard = matchMedia('(pointer: fine)').matches;
 
 interface Props {
-  /** Unsent text is stored under this key. */
   readonly storageKey: string;
   readonly label: string;
   readonly send: (message: Required<Outgoing>) => Promise<unknown>;

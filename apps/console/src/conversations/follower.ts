@@ -15,7 +15,6 @@ interface Transcript {
   readonly error: Error | null;
 }
 
-/** Returns the transcript, and a function that loads earlier turns into it. */
 export function useTranscript({ id, revision }: Schemas['Session']): [Transcript, () => void] {
   const { client } = useAccount();
   const [follower] = useState(() => new SessionFollower(client, id, revision));

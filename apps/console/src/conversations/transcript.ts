@@ -31,7 +31,6 @@ export interface Turn {
   readonly ending?: { type: 'run.completed' | 'run.cancelled' } | Schemas['RunFailedEvent'];
 }
 
-/** Returns the run's id if this is its first event. */
 export function runBegunBy({ type, data }: SessionItem): string | undefined {
   return type === 'message.added' && data.role === 'user' ? (data.runId ?? undefined) : undefined;
 }

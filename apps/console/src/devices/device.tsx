@@ -116,7 +116,7 @@ function Share({ device }: { device: Device }): ReactNode {
       <p>
         It will see only the conversations that are opened on it from now on, and none of your
         memory, files or schedules. It will no longer approve, use your devices' tools or manage
-        devices. To make it personal again, you must enrol it again.
+        devices. To undo this, you must enrol it again.
       </p>
     </FormDialog>
   );

@@ -14,7 +14,6 @@ import { Source } from './source';
 export function Memory(): ReactNode {
   const [typed, setTyped] = useState('');
   const query = useDeferredValue(typed.trim());
-
   return (
     <>
       <div className="row">

@@ -22,7 +22,6 @@ export function useCloseDialog(): () => void {
 
 type OpenerProps = ButtonProps & { dialog: ReactNode };
 
-/** Renders `dialog` from the click on the button until the dialog is closed. */
 export function DialogButton({ dialog, ...button }: OpenerProps): ReactNode {
   const [isOpen, setOpen] = useState(false);
   return (
@@ -64,7 +63,6 @@ interface ActionProps<Result = unknown> extends Props {
   readonly disabled?: boolean;
 }
 
-/** Asks for confirmation before an action that cannot be undone. */
 export function Confirm({ title, verb, perform, disabled, children }: ActionProps): ReactNode {
   const close = useCloseDialog();
   const action = useAction(perform, { onSuccess: close });

@@ -2,7 +2,6 @@ import { Component, type PropsWithChildren, type ReactNode } from 'react';
 import { CenteredPage } from './page';
 import { Problem } from './states';
 
-/** Replaces the whole console with the error if rendering throws. */
 export class ErrorBoundary extends Component<PropsWithChildren, { error?: Error }> {
   override state: { error?: Error } = {};
 

@@ -5,7 +5,6 @@ import { Link } from 'wouter';
 interface HeaderProps {
   readonly title: string;
   readonly subtitle?: ReactNode;
-
   readonly back?: string;
   readonly actions?: ReactNode;
 }
@@ -55,7 +54,6 @@ export function Page({ children, isWide, ...header }: PageProps): ReactNode {
 
 type Titled = PropsWithChildren<{ title: string }>;
 
-/** Lays out a page that is shown before the user has signed in. */
 export function CenteredPage({ title, children }: Titled): ReactNode {
   return (
     <main className="centered-page">

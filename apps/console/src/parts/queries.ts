@@ -35,7 +35,7 @@ interface Read<P extends Path> {
   readonly query?: Query<'get', P>;
   /** The read happens only on a device that holds one of these scopes. */
   readonly needs?: readonly string[];
-  /** Any change of this kind refreshes the result, in place of a change to what the path names. */
+  /** Any change of this kind refreshes the result. By default the path decides the kind. */
   readonly refreshedBy?: Change['kind'];
 }
 
@@ -64,7 +64,6 @@ export function useGet<P extends Path>(
   });
 }
 
-/** Reads a list to its end, or up to `limit` items. */
 export function useList<P extends Path>(
   path: P,
   options: Options<P, ItemOf<P>[]> & { limit?: number } = {},

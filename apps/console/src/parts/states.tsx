@@ -67,13 +67,12 @@ export function Loaded<Data>({ query, children }: LoadedProps<Data>): ReactNode 
 
 interface ListProps<Item> {
   readonly query: UseQueryResult<readonly Item[]> | UseInfiniteQueryResult<readonly Item[]>;
-  /** With a class, the items stand in a `ul` of that class. */
+  /** If this is set, the items are wrapped in a `ul` of this class. */
   readonly className?: string;
   readonly empty?: ReactNode;
   readonly children: (item: Item, index: number) => ReactNode;
 }
 
-/** Shows each item that a query has loaded, and offers the next page if there is one. */
 export function List<Item>({ query, className, empty, children }: ListProps<Item>): ReactNode {
   return (
     <>

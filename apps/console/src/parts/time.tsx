@@ -31,7 +31,6 @@ export function Time({ at }: { at: string }): ReactNode {
   );
 }
 
-/** Shows a relative time, such as "5 minutes ago" or "in 2 hours". */
 export function FromNow({ at }: { at: string }): ReactNode {
   return (
     <time dateTime={at} title={exactTime(at)}>
@@ -48,7 +47,6 @@ function inWords(minutes: number): string {
   return relative.format(Math.round(hours / 24), 'day');
 }
 
-/** Shows a future moment both as a time of day and relative to now. */
 export function Deadline({ at }: { at: string }): ReactNode {
   const isNear = Date.parse(at) - useNow() < 60_000;
   return (

@@ -1,6 +1,5 @@
 import type { Client, Schemas } from 'throughline/client';
 
-/** Says why this browser cannot get push notifications, or returns undefined if it can. */
 export function whyUnavailable(): string | undefined {
   if (!isSecureContext) return 'Notifications need the console to be served over HTTPS.';
   if (!('PushManager' in globalThis))

@@ -46,7 +46,6 @@ export class RunAgentInput {
   @Conforms(z.unknown())
   forwardedProps?: unknown;
 
-  /** Returns the last message, if it is the user's. */
   get userMessage(): { id: string; content: string; timeZone?: string } | undefined {
     const last = this.messages.at(-1);
     if (last?.role !== 'user') return undefined;

@@ -121,7 +121,6 @@ export class AgUiRuns {
     );
   }
 
-  /** Finds the thread's session, or opens one. */
   async sessionFor(caller: Caller, threadId: string, settings: SessionRequest): Promise<string> {
     const found = await this.queries.execute(new FindThread(caller, threadId));
     if (found !== undefined) return found;
@@ -129,7 +128,7 @@ export class AgUiRuns {
     return (await this.commands.execute(new OpenSession(caller, settings, { threadId }))).id;
   }
 
-  /** Reading stops before a final suspension, so that `follow` meets it and reports the wait. */
+  /** If the last event is a suspension, this leaves it for `follow`, which reports the wait. */
   private async read(sessionId: string, lastRevision = Infinity, earlier?: Past): Promise<Past> {
     const thread = earlier?.thread ?? new Thread();
     let { nextRevision, ending }: Omit<Past, 'thread'> = earlier ?? {
@@ -150,7 +149,7 @@ export class AgUiRuns {
     return { thread, ending, nextRevision: suspendedAt ?? nextRevision };
   }
 
-  /** While a run waits for a child, that child's events take their place in its stream. */
+  /** While a run waits for a child, its stream carries the child's events. */
   private follow(
     caller: Caller,
     sessionId: string,

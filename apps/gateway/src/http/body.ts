@@ -48,7 +48,7 @@ async function readBytes(payload: Readable): Promise<Buffer> {
   return Buffer.concat(chunks);
 }
 
-/** A reader that stops early leaves the connection open, for the answer that says why. */
+/** If the caller stops reading, the connection stays open, so that the error can be sent. */
 export async function* chunksOf(payload: Readable): AsyncIterable<Buffer> {
   try {
     yield* payload.iterator({ destroyOnReturn: false }) as AsyncIterable<Buffer>;

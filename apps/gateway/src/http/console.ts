@@ -21,7 +21,7 @@ const POLICY = [
   'trusted-types workers',
 ].join('; ');
 
-/** Serves the built console at `/`, and at `/enroll`, where the links that sign in lead. */
+/** Serves the built console at `/`, and at `/enroll`, where sign-in links lead. */
 export function serveConsole(fastify: FastifyInstance): void {
   void fastify.register(async (scope) => {
     await scope.register(fastifyStatic, {

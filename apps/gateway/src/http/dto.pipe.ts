@@ -45,7 +45,7 @@ function numberIn(text: unknown): number {
 type Explain = (name: string, value: unknown) => string;
 
 /**
- * Words the error of a rule that repeats the input. A `message` must not hold input, because
+ * Builds an error message that quotes the input. A `message` must not hold input, because
  * class-validator would expand `$value` and `$property` in it.
  */
 export function explainedBy(explain: Explain): ValidationOptions {

@@ -47,17 +47,12 @@ function field(schema: object, rules: Rule[]): PropertyDecorator {
   );
 }
 
-/** Lets the field be left out, but unlike `IsOptional` not be null. It goes above the type. */
+/** Unlike `IsOptional`, this refuses null. Write it above the decorator of the field's type. */
 export function Optional(description?: string): PropertyDecorator {
   return (dto, name) => {
     // An object's schema lists its members under `required`, so `selfRequired` speaks for the field.
-    const { required = false } = Reflect.getMetadata(
-      DECORATORS.API_MODEL_PROPERTIES,
-      dto,
-      name,
-    ) as {
-      required?: string[];
-    };
+    const schema: unknown = Reflect.getMetadata(DECORATORS.API_MODEL_PROPERTIES, dto, name);
+    const { required = false } = schema as { required?: string[] };
     ApiProperty({ required, selfRequired: false, description } as object)(dto, name);
     ValidateIf((_, value) => value !== undefined)(dto, name);
   };

@@ -41,7 +41,6 @@ export function Responds<View extends z.ZodType | `text/${string}` | '*/*' | nul
   );
 }
 
-/** Serves the document at `/openapi.json`, and a page to browse it at `/docs`. */
 export function serveOpenApi(app: INestApplication): void {
   SwaggerModule.setup('docs', app, () => documentOf(app), {
     jsonDocumentUrl: 'openapi.json',

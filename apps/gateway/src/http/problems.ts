@@ -33,7 +33,6 @@ const UNEXPECTED = {
   detail: "The server's log has the cause.",
 };
 
-/** Translates the errors of the stores into refusals, and leaves any other error as it is. */
 function translated(error: unknown): unknown {
   if (error instanceof AppendTooLarge) return new TooLarge(error.message);
   if (error instanceof CredentialsRejected)

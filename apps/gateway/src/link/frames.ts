@@ -4,10 +4,10 @@ import { UnacceptableJson, parseJson } from '#libs/platform/json';
 /** A close frame has room for this many bytes of reason. */
 const REASON_BYTES = 123;
 
-/** A parsed value takes far more memory than its text. A valid frame has fewer than this. */
+/** Parsed values take far more memory than their text. A valid 1 MiB output has fewer than this. */
 const MAX_VALUES = 530_000;
 
-/** The first frame must be a hello, so nobody without a token has a larger one parsed. */
+/** The first frame has a hello's size limit, since its sender is not authenticated yet. */
 export function parseFrame(data: Buffer, isBinary: boolean, isFirst: boolean): DeviceFrame {
   if (isBinary) throw new Invalid('A frame must be text, not binary.');
   if (isFirst && data.length > MAX_HELLO_BYTES)

@@ -3,7 +3,7 @@ import type { Observable } from 'rxjs';
 import { LiveFeed, Topics } from '#libs/eventing';
 import { sessionEvents } from '#libs/sessions';
 
-/** Picks out of the feed what the links of this node wait for. This is how a worker reaches a device. */
+/** Routes the feed's events to this node's links. This is how a worker reaches a device. */
 @Injectable()
 export class LinkRouter {
   private readonly dispatches = new Topics<string>();
@@ -17,7 +17,6 @@ export class LinkRouter {
     });
   }
 
-  /** Emits the id of each call that is dispatched to the device. */
   dispatchedTo(deviceId: string): Observable<string> {
     return this.dispatches.of(deviceId);
   }

@@ -18,7 +18,6 @@ const OPTIONS = {
   closeTimeout: 2000,
 };
 
-/** Accepts the WebSockets of devices on the gateway's port. */
 @Injectable()
 export class LinkServer {
   private readonly server = new WebSocketServer(OPTIONS);

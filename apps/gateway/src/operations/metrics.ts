@@ -7,7 +7,6 @@ import { CountActiveRuns } from '#projections';
 import { LinkServer } from '../link/link-server';
 import { EventStreams } from '../streaming/event-streams';
 
-/** Reports the figures of this node and of the deployment, in Prometheus's format. */
 @Injectable()
 export class Metrics {
   private readonly registry = new Registry();

@@ -35,7 +35,7 @@ export class OperationsController {
   @Public()
   @Responds(200, Health, 'The stores answer, and the read models keep up with the log')
   async checkReady() {
-    // A store that has frozen takes longer to fail than a probe waits.
+    // A frozen store would time out later than the probe does.
     const inTime = await atMost(
       READY_WITHIN_MS + 500,
       this.reader.assertReady(READ_MODELS, READY_WITHIN_MS),

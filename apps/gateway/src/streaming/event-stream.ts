@@ -4,7 +4,7 @@ import { Wakeup } from '#libs/platform/concurrency';
 
 const HEARTBEAT_MS = 15_000;
 
-/** A reader that takes none of its history for this long is dropped. */
+/** A client that stops reading stored events for this long is dropped. */
 const STALL_MS = 15_000;
 
 export interface Frame {
@@ -69,7 +69,6 @@ export class EventStream {
     });
   }
 
-  /** Waits until the reader has taken what was written. */
   readonly ready = async (): Promise<void> => {
     if (!this.response.writableNeedDrain) return;
     const seen = this.drained.count;

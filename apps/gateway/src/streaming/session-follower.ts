@@ -39,7 +39,7 @@ export class SessionFollower {
   }
 }
 
-/** A device that has become shared since it was let in must ask again. */
+/** A device that has become shared must reconnect, so that its access is checked again. */
 function stillReads(admitted: Grant, { scopes, sharedSince }: Grant): boolean {
   return scopes.includes('session.read') && sharedSince === admitted.sharedSince;
 }
