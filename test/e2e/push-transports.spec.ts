@@ -2,7 +2,7 @@ import { generateKeyPairSync } from 'node:crypto';
 import { createSecureServer } from 'node:http2';
 import { json } from 'node:stream/consumers';
 import { verify } from 'jsonwebtoken';
-import { newCertificate } from '../support/certificate';
+import { trustedCertificate } from '../support/certificate';
 import { freePort, listen } from '../support/ports';
 import { isExpected, serve } from '../support/programs';
 import { Receiver } from '../support/receiver';
@@ -19,7 +19,7 @@ const DEAD = 'dead'.repeat(16);
 let root, google;
 const apple = [];
 beforeAll(async () => {
-  const { cert, key, certFile } = await newCertificate();
+  const { cert, key } = trustedCertificate();
   const apns = createSecureServer({ key, cert }, async (request, response) => {
     apple.push({ headers: request.headers, body: await json(request) });
     if (request.url.endsWith(DEAD)) response.writeHead(410).end('{"reason":"Unregistered"}');
@@ -55,10 +55,7 @@ beforeAll(async () => {
     },
   };
   root = (
-    await Server.start({
-      config: { push },
-      env: { NODE_EXTRA_CA_CERTS: certFile },
-    })
+    await Server.start({ config: { push } })
   ).root;
 });
 

@@ -1,11 +1,11 @@
 import { TestEnvironment } from 'jest-environment-node';
 
 /** Jest loads each test file into a new sandbox. This module outlives them, once for each worker. */
-const spareProcesses = [];
+const spareHosts = { nodes: [], others: [] };
 
 export default class Environment extends TestEnvironment {
   constructor(...args) {
     super(...args);
-    this.global.spareProcesses = spareProcesses;
+    this.global.spareHosts = spareHosts;
   }
 }

@@ -5,6 +5,7 @@ import { EmbeddedPostgres } from '#libs/adapters/embedded-postgres';
 import { Database, migrate } from '#libs/eventing';
 import { Log } from '#libs/platform/logging';
 import { DataFolder } from '#libs/settings';
+import { newCertificate } from './certificate';
 import { findEventStoreDb } from './eventstoredb-server';
 import { administer, databaseUrl } from './postgres';
 import { announceMissing } from './programs';
@@ -26,6 +27,7 @@ export default async function setUp() {
     TEST_TEMPLATE: template,
     TEST_SCRATCH: scratch,
   });
+  process.env.TEST_CERTIFICATE = JSON.stringify(await newCertificate());
   globalThis.tearDown = async () => {
     await container?.stop();
     if (embedded) await embedded.stop();
@@ -33,6 +35,12 @@ export default async function setUp() {
     await rm(scratch, { recursive: true, force: true });
   };
 
+  if (embedded) {
+    // No test kills this server, so it need not wait for the disk.
+    for (const setting of ['fsync', 'full_page_writes', 'autovacuum'])
+      await administer(`alter system set ${setting} = off`);
+    await administer('select pg_reload_conf()');
+  }
   await administer(`create database ${template} encoding 'UTF8' template template0`);
   const database = new Database(databaseUrl(template), new Log('silent'));
   await migrate(database);

@@ -1,7 +1,9 @@
 import { spawn } from 'node:child_process';
 import { existsSync, readFileSync } from 'node:fs';
 import path from 'node:path';
+import { trustedCertificate } from './certificate';
 import { cleanUp } from './cleanup';
+import { HostedCommand } from './hosted-command';
 import { scratchFolder } from './scratch';
 import { until } from './until';
 
@@ -16,6 +18,7 @@ export function commandLine(args, env, script = BIN) {
   const base = {
     PATH: process.env.PATH,
     HOME: process.env.TEST_SCRATCH,
+    NODE_EXTRA_CA_CERTS: trustedCertificate().certFile,
     THROUGHLINE_DATA_DIR: scratchFolder(),
   };
   return {
@@ -25,7 +28,7 @@ export function commandLine(args, env, script = BIN) {
   };
 }
 
-export function launch({ command, args, env }, cwd = undefined) {
+function launch({ command, args, env }, cwd = undefined) {
   return spawn(command, args, { cwd, env });
 }
 
@@ -35,28 +38,29 @@ function inTerminal({ command, args, env }) {
   return { command: 'script', args: ['-qec', `exec ${line}`, '/dev/null'], env };
 }
 
+/** A command gets a new process only if it reads its input, or sets what Node reads at its start. */
+function start(args, env, { cwd, script = BIN, hasTerminal, hasInput }) {
+  const line = commandLine(args, env, script);
+  const readsInput = hasInput || ['chat', 'mcp'].includes(args[0]);
+  const configuresNode = Object.keys(env).some((name) => name.startsWith('NODE_'));
+  if (script === BIN && !hasTerminal && !readsInput && !configuresNode)
+    return new HostedCommand(args, line.env, cwd);
+  const child = launch(hasTerminal ? inTerminal(line) : line, cwd);
+  for (const output of [child.stdout, child.stderr]) output.setEncoding('utf8');
+  child.stdin.on('error', () => undefined);
+  return child;
+}
+
 /** The built `throughline` command as a real process. */
 export class Throughline {
   stdout = '';
   stderr = '';
   code = undefined;
 
-  constructor(
-    args,
-    env = {},
-    {
-      cwd = undefined,
-      script = BIN,
-      hasTerminal = false,
-      child = undefined,
-      atEnd = cleanUp.add,
-    } = {},
-  ) {
-    const plain = commandLine(args, env, script);
-    this.child = child ?? launch(hasTerminal ? inTerminal(plain) : plain, cwd);
-    this.child.stdout.setEncoding('utf8').on('data', (text) => (this.stdout += text));
-    this.child.stderr.setEncoding('utf8').on('data', (text) => (this.stderr += text));
-    this.child.stdin.on('error', () => undefined);
+  constructor(args, env = {}, { atEnd = cleanUp.add, ...options } = {}) {
+    this.child = start(args, env, options);
+    this.child.stdout.on('data', (text) => (this.stdout += text));
+    this.child.stderr.on('data', (text) => (this.stderr += text));
     this.child.on('close', (code, signal) => (this.code = code ?? signal));
     atEnd(() => this.stop());
   }
@@ -98,9 +102,9 @@ export class Throughline {
 }
 
 /** Runs a command to its end. */
-export function run(args, env = {}, input = '') {
-  const command = new Throughline(args, env);
-  command.child.stdin.end(input);
+export function run(args, env = {}, input = undefined) {
+  const command = new Throughline(args, env, { hasInput: input !== undefined });
+  command.child.stdin?.end(input);
   return command.ended();
 }
 

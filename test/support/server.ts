@@ -3,7 +3,6 @@ import path from 'node:path';
 import { stringify } from 'yaml';
 import { Api } from './api';
 import { cleanUp } from './cleanup';
-import { HostedNode } from './hosted-node';
 import { freePort } from './ports';
 import { createDatabase, sql } from './postgres';
 import { Throughline } from './processes';
@@ -55,10 +54,7 @@ export class Server {
   async boot(...flags) {
     const link = this.hasLink ? ['--link'] : [];
     const { role, env, atEnd } = this;
-    this.process =
-      flags.length === 0 && HostedNode.suits(env)
-        ? new HostedNode({ role, link: this.hasLink }, env, atEnd)
-        : new Throughline(['serve', ...link, '--role', role, ...flags], env, { atEnd });
+    this.process = new Throughline(['serve', ...link, '--role', role, ...flags], env, { atEnd });
     await this.process.prints(/is running/);
     if (!this.env.THROUGHLINE_TLS_CERT) await this.ready();
   }

@@ -22,6 +22,11 @@ export function interruption(): { signal: AbortSignal; interrupted: Promise<unkn
   return { signal: controller.signal, interrupted: once(controller.signal, 'abort') };
 }
 
+/** Exits after a while, in case something that hangs keeps the process alive. */
+export function exitWithin(ms: number): NodeJS.Timeout {
+  return setTimeout(() => process.exit(), ms).unref();
+}
+
 /** npm, or the shell that it puts in between, can be killed without passing anything on. */
 function whenOrphaned(react: () => void): void {
   const parent = process.ppid;

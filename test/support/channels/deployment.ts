@@ -14,7 +14,7 @@ export class Deployment {
     ]);
     deployment.model = await FakeModel.start();
     deployment.server = await Server.start({
-      env: { ...deployment.model.env, ...services.email?.env },
+      env: deployment.model.env,
       config: { surfaces: Object.fromEntries(surfaces), limits },
     });
     const root = (deployment.root = deployment.server.root);

@@ -3,7 +3,7 @@ import { ImapFlow } from 'imapflow';
 import { createTransport } from 'nodemailer';
 import PostalMime from 'postal-mime';
 import { SMTPServer } from 'smtp-server';
-import { newCertificate } from '../certificate';
+import { trustedCertificate } from '../certificate';
 import { cleanUp } from '../cleanup';
 import { Relay, listen } from '../ports';
 import { until } from '../until';
@@ -29,8 +29,7 @@ export class MailService extends Service {
       service.accessToken = LOGIN.password;
       service.microsoft = await startSignInService(service.accessToken);
     }
-    const { cert, key, ...files } = await newCertificate();
-    service.env = { NODE_EXTRA_CA_CERTS: files.certFile };
+    const { cert, key, ...files } = trustedCertificate();
     const port = await startDovecot(LOGIN.password, files, atMicrosoft ? 'xoauth2' : 'plain');
     service.relay = await Relay.to(`tcp://127.0.0.1:${port}`);
     service.imap = new ImapFlow({

@@ -1,4 +1,5 @@
 import type { NodeOptions } from '../server/server';
+import { exitWithin } from '../signals';
 import type { Command } from './command';
 
 export function addServe(program: Command): void {
@@ -11,6 +12,6 @@ export function addServe(program: Command): void {
     .action(async (options: NodeOptions) => {
       const { serve } = await import('../server/serve.js');
       // A connection to a store that has frozen would keep the process alive.
-      await serve(options).finally(() => setTimeout(() => process.exit(), 1000).unref());
+      await serve(options).finally(() => exitWithin(1000));
     });
 }

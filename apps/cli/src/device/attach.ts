@@ -12,7 +12,7 @@ import { JournalFolder, DeviceHome, OfflineSync, NODE, journalPath } from '#libs
 import { pause, abortScope } from '#libs/platform/concurrency';
 import { messageOf } from '#libs/platform/logging';
 import { Connection, isUnauthorized, probe } from '../connection';
-import { interruption } from '../signals';
+import { exitWithin, interruption } from '../signals';
 import { oneLine, remark, say } from '../terminal';
 import { lendingOf, toolboxFor, type LendingOptions } from './lending';
 import { knownToken, mayEnrollAgain, ownToken } from './own-token';
@@ -93,7 +93,7 @@ export async function attach(options: DeviceOptions): Promise<void> {
   } finally {
     await toolbox.close();
     // A process that an MCP server has left behind may still hold its pipes.
-    setTimeout(() => process.exit(), 1000).unref();
+    exitWithin(1000);
   }
 }
 

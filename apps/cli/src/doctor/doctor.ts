@@ -5,7 +5,7 @@ import { Environment, Settings, redactorFor, type Redact } from '#libs/settings'
 import type { JsonOption, Output } from '../output';
 import { checkRulesOf } from '../policy-rules';
 import { Teardown } from '../server/teardown';
-import { interruption } from '../signals';
+import { exitWithin, interruption } from '../signals';
 import { oneLine, say } from '../terminal';
 import { failed, skipped, type Check, type CheckContext, type Facts, type Finding } from './check';
 import { CHECKS, settingsCheck } from './checks';
@@ -31,7 +31,7 @@ export async function doctor({ timeout, json }: JsonOption & { timeout: number }
   };
   await runChecks(Math.min(timeout, LONGEST_TIMEOUT_SECONDS) * 1000, signal, report).finally(() => {
     // A connection to a store that has frozen would keep the process alive.
-    setTimeout(() => process.exit(), 5000).unref();
+    exitWithin(5000);
   });
   const failures = results.filter(({ status }) => status === 'failed').length;
   const summary = failures === 0 ? 'No check' : failures === 1 ? '1 check' : `${failures} checks`;

@@ -4,7 +4,7 @@ import { serveStdio } from '@modelcontextprotocol/server/stdio';
 import { atMost } from '#libs/platform/concurrency';
 import { Connection } from '../connection';
 import { mayEnrollAgain } from '../device/own-token';
-import { interruption } from '../signals';
+import { exitWithin, interruption } from '../signals';
 import { complain } from '../terminal';
 import type { GatewayOptions } from './options';
 import { Requests } from './requests';
@@ -35,5 +35,5 @@ export async function serveGateway(options: GatewayOptions, version: string): Pr
   isClosing = true;
   await serving.close();
   await atMost(DRAIN_MS, requests.local.close());
-  setTimeout(() => process.exit(), DRAIN_MS).unref();
+  exitWithin(DRAIN_MS);
 }
