@@ -4,7 +4,7 @@ import path from 'node:path';
 import { promisify } from 'node:util';
 import { problem } from '../support/api';
 import { examplesIn } from '../support/manual';
-import { openApi } from '../support/openapi';
+import { expectAnotherApi, openApi } from '../support/openapi';
 import { freePort } from '../support/ports';
 import { createDatabase } from '../support/postgres';
 import { ROOT, Throughline } from '../support/processes';
@@ -52,6 +52,7 @@ async function buildWith(files) {
 }
 
 it('serves the route that the manual adds, with its command and event, in four files', async () => {
+  expectAnotherApi();
   const files = filesOfPage();
   expect(Object.keys(files)).toHaveLength(4);
   const env = {

@@ -10,8 +10,10 @@ import { range, until } from '../support/until';
 const NAMES = Object.keys(SERVICES).filter((name) => name !== 'hidden-ollama');
 const PRICE = { input: 2, cachedInput: 0.5, output: 10 };
 
-let model, server, owner, link, session;
+let model, server, owner, link, session, large, screenshot;
 beforeAll(async () => {
+  large = await photo({ width: 2400, height: 1800 });
+  screenshot = (await photo({ width: 300, height: 200 })).toString('base64');
   ({ model, server } = await startWithModels({
     models: Object.fromEntries(
       NAMES.flatMap((name) => [
@@ -36,10 +38,6 @@ async function conclude(runId) {
 }
 
 describe.each(NAMES)('%s', (name) => {
-  let screenshot;
-  beforeAll(async () => {
-    screenshot = (await photo({ width: 300, height: 200 })).toString('base64');
-  });
   beforeEach(async () => {
     owner = await server.newOwner();
     const tools = [tool('look', 'read'), tool('save', 'write'), tool('shoot', 'read')];
@@ -131,7 +129,6 @@ describe.each(NAMES)('%s', (name) => {
   });
 
   it('is shown an attached photo scaled down, and the picture that a tool returns', async () => {
-    const large = await photo({ width: 4000, height: 3000 });
     const runId = await attach(owner, session, 'What is this?', { 'photo.jpg': large });
     const first = await model.next();
     expect(first.images).toHaveLength(1);

@@ -5,7 +5,7 @@ import { Api, call, without } from '../support/api';
 import { TOOLS, silence } from '../support/fake-device';
 import { FakeModel } from '../support/fake-model';
 import { Throughline } from '../support/processes';
-import { Server } from '../support/server';
+import { SHORT_LEASES, Server } from '../support/server';
 import { until } from '../support/until';
 
 const SAVE = call('device.laptop.save');
@@ -37,7 +37,7 @@ it('after kill -9 keeps approvals and keys, resends the call in flight, and corr
 
 it("gives a frozen worker's run to another, and lets the first write nothing when it wakes", async () => {
   const model = await FakeModel.start();
-  const first = await Server.start({ env: model.env });
+  const first = await Server.start({ env: model.env, limits: SHORT_LEASES });
   const session = await first.root.openSession();
   const runId = await first.root.submit(session, 'hello');
   const stale = await model.next();

@@ -5,7 +5,9 @@ import { connect, log } from '../support/node';
 import { createDatabase, sql } from '../support/postgres';
 import { until } from '../support/until';
 
-function contend(url, job = 'job', leases = new Leases(connect(url), log)) {
+const SECONDS = 3;
+
+function contend(url, job = 'job', leases = new Leases(connect(url), log, SECONDS)) {
   const stopping = new AbortController();
   const contender = { leases, holds: false };
   const done = leases.whileHolding(job, stopping.signal, async (held) => {
@@ -81,7 +83,7 @@ it('stops the work of a node whose renewal is never answered', async () => {
     query: (text, values) =>
       text.startsWith('update') ? new Promise(() => undefined) : database.query(text, values),
   };
-  const stalled = contend(url, 'job', new Leases(stalling, log));
+  const stalled = contend(url, 'job', new Leases(stalling, log, SECONDS));
   await until(() => stalled.holds);
   await until(() => !stalled.holds);
   const next = contend(url);
@@ -96,6 +98,15 @@ it('counts a node as live from joining to leaving', async () => {
   expect(await sql(url, LIVE_NODES)).toEqual([{ holder: leases.nodeId }]);
   await leases.leave();
   expect(await sql(url, LIVE_NODES)).toEqual([]);
+});
+
+it('takes a lease for as long as it is told to', async () => {
+  const url = await createDatabase();
+  const leases = new Leases(connect(url), log, 1);
+  await leases.join();
+  cleanUp.add(() => leases.leave());
+  const isShort = `select expires_at <= clock_timestamp() + interval '1 second' as is_short`;
+  expect(await sql(url, `${isShort} from throughline.leases`)).toEqual([{ is_short: true }]);
 });
 
 it('lets a lease and a rate window lapse that began while the clock was ahead', async () => {

@@ -4,7 +4,7 @@ import { call } from '../support/api';
 import { cleanUp } from '../support/cleanup';
 import { Daemon } from '../support/daemon';
 import { LinkTap } from '../support/link-tap';
-import { Server } from '../support/server';
+import { SHORT_LEASES, Server } from '../support/server';
 import { until } from '../support/until';
 
 it('a sleeping laptop writes exactly once, across kill -9 of the server', async () => {
@@ -98,7 +98,7 @@ const STEPS = {
 it.each(['core', 'daemon', 'link'])(
   'killing the %s at each step of a call repeats no effect, and leaves no call open',
   async (victim) => {
-    const gateway = await Server.start({ role: 'gateway' });
+    const gateway = await Server.start({ role: 'gateway', limits: SHORT_LEASES });
     const worker = await gateway.peer('worker');
     const { root } = gateway;
     const tap = await LinkTap.to(gateway);

@@ -1,6 +1,6 @@
 import { Narration } from '#libs/contracts';
 import { FakeModel } from '../support/fake-model';
-import { Server } from '../support/server';
+import { SHORT_LEASES, Server } from '../support/server';
 import { until } from '../support/until';
 
 /** What a chat that reads these frames shows. */
@@ -19,7 +19,7 @@ function shownBy(runId, ...readers) {
 
 it('streams a reply on every node, and carries on after its worker is killed, with no call repeated', async () => {
   const model = await FakeModel.start();
-  const gateway = await Server.start({ role: 'gateway', env: model.env });
+  const gateway = await Server.start({ role: 'gateway', env: model.env, limits: SHORT_LEASES });
   const [other, worker] = await Promise.all([gateway.peer('gateway'), gateway.peer('worker')]);
   const owner = await gateway.newOwner();
   const link = await (await owner.newDevice('laptop')).attach();

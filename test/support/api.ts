@@ -32,7 +32,7 @@ export class Api {
   /** A string or buffer is sent as it is. */
   async request(method, path, body = undefined, headers = {}) {
     const isRaw = body === undefined || typeof body === 'string' || Buffer.isBuffer(body);
-    const response = await fetch(this.url + path, {
+    const response = await globalThis.ofWorker.request(this.url + path, {
       method,
       body: isRaw ? body : JSON.stringify(body),
       headers: {
@@ -41,10 +41,11 @@ export class Api {
         ...headers,
       },
     });
+    const text = await response.body.text();
     const answer = {
-      status: response.status,
-      headers: response.headers,
-      body: response.status === 204 ? undefined : JSON.parse(await response.text()),
+      status: response.statusCode,
+      headers: new Headers(response.headers),
+      body: response.statusCode === 204 ? undefined : JSON.parse(text),
     };
     await assertDocumented(this.url, method, path, answer);
     return answer;

@@ -1,11 +1,13 @@
 import { TestEnvironment } from 'jest-environment-node';
+import { request } from 'undici';
+import { readDescription } from './api-description.mjs';
 
-/** Jest loads each test file into a new sandbox. This module outlives them, once for each worker. */
-const spareHosts = { nodes: [], others: [] };
+/** Jest loads each test file into a new sandbox. What is costly to make lives here, once for each worker. */
+const ofWorker = { spareHosts: { nodes: [], others: [] }, readDescription, request };
 
 export default class Environment extends TestEnvironment {
   constructor(...args) {
     super(...args);
-    this.global.spareHosts = spareHosts;
+    this.global.ofWorker = ofWorker;
   }
 }

@@ -18,7 +18,7 @@ export class HostedCommand extends EventEmitter {
   constructor(args, env, cwd = process.cwd()) {
     super();
     // A process that has loaded the server is too dear to be killed as a daemon.
-    this.spares = globalThis.spareHosts[args[0] === 'serve' ? 'nodes' : 'others'];
+    this.spares = globalThis.ofWorker.spareHosts[args[0] === 'serve' ? 'nodes' : 'others'];
     this.host = this.spares.pop() ?? newHost(env);
     setReferenced(this.host, true);
     this.host.on('close', (code, signal) => this.emit('close', code, signal));

@@ -1,35 +1,13 @@
-import { Ajv } from 'ajv';
+/** Servers of one build have one document, so the first answer serves all test files of a worker. */
+let cache = globalThis.ofWorker;
 
-let loaded;
-
-/** Every server under test is the same build, so the first one's document serves for all. */
 export async function openApi(url) {
-  if (loaded) return loaded;
-  const response = await fetch(`${url}/openapi.json`);
-  if (!response.ok) return undefined;
-  const document = await response.json();
-  // Ajv knows OpenAPI's `nullable` only beside a `type`, and not for an `enum`.
-  const components = JSON.parse(JSON.stringify(document.components), (_, schema) => {
-    if (schema?.nullable !== true) return schema;
-    const { nullable: _nullable, ...rest } = schema;
-    return { anyOf: [{ type: 'null' }, rest] };
-  });
-  const ajv = new Ajv({ strict: false, validateFormats: false }).addSchema({ components }, 'api');
-  const operations = Object.entries(document.paths).flatMap(([path, methods]) =>
-    Object.entries(methods).map(([method, operation]) => ({
-      ...operation,
-      path,
-      method: method.toUpperCase(),
-      pattern: new RegExp(`^${path.replace(/\{\w+\}/g, '[^/]*')}$`),
-    })),
-  );
-  const eventSchemas = new Map(
-    Object.entries(document.components.schemas).flatMap(([name, { allOf }]) => {
-      const { type, schemaVersion } = allOf?.[1]?.properties ?? {};
-      return schemaVersion ? [[`${type.enum[0]} ${schemaVersion.enum[0]}`, name]] : [];
-    }),
-  );
-  return (loaded = { document, ajv, operations, eventSchemas });
+  return (cache.description ??= await globalThis.ofWorker.readDescription(url));
+}
+
+/** A test file whose server is another build calls this first. */
+export function expectAnotherApi() {
+  cache = {};
 }
 
 export async function assertDocumented(url, method, path, { status, headers, body }) {

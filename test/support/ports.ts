@@ -5,7 +5,7 @@ import { cleanUp } from './cleanup';
 // Below the range from which the kernel hands out ports, and apart from the other jest workers, so
 // that nothing takes a port while its server restarts.
 let nextPort =
-  20_000 + (Number(process.env.JEST_WORKER_ID) % 4) * 3000 + Math.floor(Math.random() * 2500);
+  20_000 + (Number(process.env.JEST_WORKER_ID) % 6) * 2000 + Math.floor(Math.random() * 1500);
 
 export async function freePort() {
   for (;;) {

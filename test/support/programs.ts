@@ -8,7 +8,7 @@ import { until } from './until';
 /** Those that tests need beyond Node, each with the names that it goes by. */
 const PROGRAMS = {
   chromium: {
-    names: ['chromium', 'chromium-browser', 'google-chrome'],
+    names: ['chromium-headless-shell', 'chromium', 'chromium-browser', 'google-chrome'],
     variable: 'TEST_BROWSER',
     tests: 'the browser',
   },
@@ -26,7 +26,7 @@ export function pathOf(program) {
   const folders = [...(process.env.PATH ?? '').split(path.delimiter), '/usr/sbin'];
   return (
     process.env[variable] ??
-    folders.flatMap((folder) => names.map((name) => path.join(folder, name))).find(existsSync)
+    names.flatMap((name) => folders.map((folder) => path.join(folder, name))).find(existsSync)
   );
 }
 

@@ -13,6 +13,9 @@ import { until } from './until';
 /** Many tests compare logs, into which no seal may fall unasked. */
 export const QUIET = { sealIntervalSeconds: 86_400 };
 
+/** With these limits, the work of a node that was killed or frozen passes to another sooner. */
+export const SHORT_LEASES = { leaseSeconds: 2 };
+
 /** A real server process on a database of its own. It comes back on the same port after a restart. */
 export class Server {
   atEnd = cleanUp.sameScope();

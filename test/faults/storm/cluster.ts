@@ -14,8 +14,9 @@ import { newChosenLog, newStorage, openLog } from '../../support/stores';
 import { range, until } from '../../support/until';
 
 const LIMITS = {
-  linkPingSeconds: 2,
-  linkGraceSeconds: 5,
+  leaseSeconds: 2,
+  linkPingSeconds: 1,
+  linkGraceSeconds: 3,
   callTimeoutSeconds: 15,
   sealIntervalSeconds: 3,
 };
@@ -126,7 +127,7 @@ async function restart(it) {
 /** For longer than a lease or a link lasts, so that it wakes to find itself given up. */
 async function stall({ process: { child } }) {
   child.kill('SIGSTOP');
-  await sleep(7500);
+  await sleep(4000);
   child.kill('SIGCONT');
 }
 

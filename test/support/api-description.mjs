@@ -1,0 +1,30 @@
+import { Ajv } from 'ajv';
+
+/** Reads a server's OpenAPI document. Its validators are compiled when they are first used. */
+export async function readDescription(url) {
+  const response = await fetch(`${url}/openapi.json`);
+  if (!response.ok) return undefined;
+  const document = await response.json();
+  // Ajv knows OpenAPI's `nullable` only beside a `type`, and not for an `enum`.
+  const components = JSON.parse(JSON.stringify(document.components), (_, schema) => {
+    if (schema?.nullable !== true) return schema;
+    const { nullable: _nullable, ...rest } = schema;
+    return { anyOf: [{ type: 'null' }, rest] };
+  });
+  const ajv = new Ajv({ strict: false, validateFormats: false }).addSchema({ components }, 'api');
+  const operations = Object.entries(document.paths).flatMap(([path, methods]) =>
+    Object.entries(methods).map(([method, operation]) => ({
+      ...operation,
+      path,
+      method: method.toUpperCase(),
+      pattern: new RegExp(`^${path.replace(/\{\w+\}/g, '[^/]*')}$`),
+    })),
+  );
+  const eventSchemas = new Map(
+    Object.entries(document.components.schemas).flatMap(([name, { allOf }]) => {
+      const { type, schemaVersion } = allOf?.[1]?.properties ?? {};
+      return schemaVersion ? [[`${type.enum[0]} ${schemaVersion.enum[0]}`, name]] : [];
+    }),
+  );
+  return { document, ajv, operations, eventSchemas };
+}
