@@ -106,7 +106,9 @@ itInBrowser(
     await desktop.follow('Devices');
     await desktop.follow('laptop');
     await desktop.press('Allow');
-    await desktop.sees(/for 72 hours[^]*Its last delegation is valid until[^]*Received a delegation/);
+    await desktop.sees(
+      /for 72 hours[^]*Its last delegation is valid until[^]*Received a delegation/,
+    );
     await desktop.inspect('offline-work');
 
     await onEach(both, (it) => it.follow('Operations'));
@@ -282,7 +284,8 @@ itInBrowser(
   'installs, starts without the server, and opens the approval of a tapped notification',
   async () => {
     const [relay, service] = [await Relay.to(server.url), await Receiver.start()];
-    const phone = await Visitor.signIn(browser, PHONE, owner, { via: relay });
+    const whole = await openBrowser({ isWhole: true });
+    const phone = await Visitor.signIn(whole, PHONE, owner, { via: relay });
     const devtools = await phone.context.newCDPSession(phone.page);
     const { installabilityErrors } = await devtools.send('Page.getInstallabilityErrors');
     expect(installabilityErrors.filter(({ errorId }) => errorId !== 'in-incognito')).toEqual([]);

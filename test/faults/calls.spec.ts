@@ -8,7 +8,7 @@ import { SHORT_LEASES, Server } from '../support/server';
 import { until } from '../support/until';
 
 it('a sleeping laptop writes exactly once, across kill -9 of the server', async () => {
-  const server = await Server.start({ limits: { linkPingSeconds: 2 } });
+  const server = await Server.start({ limits: { ...SHORT_LEASES, linkPingSeconds: 2 } });
   const { root } = server;
   const [laptop, phone] = [await root.newDevice('laptop'), await root.newDevice('phone')];
   const daemon = await Daemon.start(laptop);

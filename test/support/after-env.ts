@@ -1,8 +1,12 @@
 import 'reflect-metadata';
-import fc from 'fast-check';
 import { cleanUp } from './cleanup';
 
-fc.configureGlobal({ seed: Number(process.env.TEST_SEED ?? 1) });
+// This seeds the library when a test file loads it, which most never do.
+jest.mock('fast-check', () => {
+  const fc = jest.requireActual('fast-check');
+  fc.configureGlobal({ seed: Number(process.env.TEST_SEED ?? 1) });
+  return fc;
+});
 
 beforeEach(() => cleanUp.enterTest());
 afterEach(() => cleanUp.leaveTest());

@@ -1,4 +1,4 @@
-import * as protocol from '#libs/contracts';
+import { SCOPES } from '#libs/contracts/vocabulary';
 import { EventReader } from './event-reader';
 import { FakeDevice } from './fake-device';
 import { assertDocumented } from './openapi';
@@ -7,7 +7,7 @@ import { until } from './until';
 const WAITING = ['WAITING_FOR_APPROVAL', 'WAITING_FOR_USER'];
 const FINISHED = ['COMPLETED', 'FAILED', 'CANCELLED'];
 
-export const ALL_SCOPES = [...protocol.SCOPES];
+export const ALL_SCOPES = [...SCOPES];
 
 export function without(...scopes) {
   return ALL_SCOPES.filter((scope) => !scopes.includes(scope));

@@ -1,12 +1,13 @@
 import { chromium } from 'playwright-core';
 import { cleanUp } from './cleanup';
-import { isExpected, pathOf } from './programs';
+import { findProgram, isExpected, pathOf } from './programs';
 
 export const itInBrowser = isExpected('chromium') ? it : it.skip;
 
-export async function openBrowser() {
+/** The headless shell is Chromium at half the cost. It has no notifications and installs no apps. */
+export async function openBrowser({ isWhole = Boolean(process.env.TEST_BROWSER) } = {}) {
   const browser = await chromium.launch({
-    executablePath: pathOf('chromium'),
+    executablePath: (!isWhole && findProgram('chromium-headless-shell')) || pathOf('chromium'),
     args: [
       '--disable-gpu',
       '--disable-quic',

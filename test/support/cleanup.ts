@@ -14,6 +14,6 @@ export const cleanUp = {
     return (step) => void steps.push(step);
   },
   enterTest: () => void (ofTest = []),
-  leaveTest: () => runAll(ofTest).finally(() => (ofTest = undefined)),
+  leaveTest: () => runAll(ofTest ?? []).finally(() => (ofTest = undefined)),
   leaveFile: () => runAll(ofFile),
 };

@@ -17,8 +17,9 @@ export class HostedCommand extends EventEmitter {
 
   constructor(args, env, cwd = process.cwd()) {
     super();
-    // A process that has loaded the server is too dear to be killed as a daemon.
-    this.spares = globalThis.ofWorker.spareHosts[args[0] === 'serve' ? 'nodes' : 'others'];
+    // Tests often kill daemons, which must not cost a process that has loaded the server.
+    this.spares =
+      globalThis.ofWorker.spareHosts[['device', 'edge'].includes(args[0]) ? 'devices' : 'core'];
     this.host = this.spares.pop() ?? newHost(env);
     setReferenced(this.host, true);
     this.host.on('close', (code, signal) => this.emit('close', code, signal));

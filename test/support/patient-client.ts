@@ -32,7 +32,7 @@ export class PatientClient {
   }
 }
 
-/** `fetch` fails with a TypeError when its connection is refused or cut. */
+/** Ignores the error of a connection that was refused or cut. */
 function unlessCut(error) {
-  if (error.name !== 'TypeError' || !error.cause) throw error;
+  if (!['ECONNREFUSED', 'ECONNRESET', 'EPIPE', 'UND_ERR_SOCKET'].includes(error.code)) throw error;
 }

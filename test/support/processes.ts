@@ -23,7 +23,12 @@ export function commandLine(args, env, script = BIN) {
   };
   return {
     command: process.execPath,
-    args: [...(script === BIN ? SHORT_LIVED : []), '--min-semi-space-size=16', script, ...args],
+    args: [
+      ...(args[0] === 'serve' ? [] : SHORT_LIVED),
+      '--min-semi-space-size=16',
+      script,
+      ...args,
+    ],
     env: { ...base, ...env },
   };
 }

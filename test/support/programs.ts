@@ -8,7 +8,7 @@ import { until } from './until';
 /** Those that tests need beyond Node, each with the names that it goes by. */
 const PROGRAMS = {
   chromium: {
-    names: ['chromium-headless-shell', 'chromium', 'chromium-browser', 'google-chrome'],
+    names: ['chromium', 'chromium-browser', 'google-chrome'],
     variable: 'TEST_BROWSER',
     tests: 'the browser',
   },
@@ -23,11 +23,12 @@ const PROGRAMS = {
 
 export function pathOf(program) {
   const { names, variable } = PROGRAMS[program];
+  return process.env[variable] ?? findProgram(...names);
+}
+
+export function findProgram(...names) {
   const folders = [...(process.env.PATH ?? '').split(path.delimiter), '/usr/sbin'];
-  return (
-    process.env[variable] ??
-    names.flatMap((name) => folders.map((folder) => path.join(folder, name))).find(existsSync)
-  );
+  return folders.flatMap((folder) => names.map((name) => path.join(folder, name))).find(existsSync);
 }
 
 /** Where a program is missing, its tests are skipped; but never in CI. */

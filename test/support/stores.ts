@@ -1,7 +1,5 @@
 import { randomBytes } from 'node:crypto';
-import { PostgresStore, openEventStoreDb } from '#libs/eventing';
 import { cleanUp } from './cleanup';
-import { connect } from './node';
 import { createDatabase } from './postgres';
 
 /** The settings for an empty log in EventStoreDB: in the real server if there is one. */
@@ -26,6 +24,8 @@ export async function newStorage() {
 
 /** The log that these settings name. */
 export async function openLog({ DATABASE_URL, EVENTSTORE_URL, THROUGHLINE_STREAM_PREFIX }) {
+  const { PostgresStore, openEventStoreDb } = await import('#libs/eventing');
+  const { connect } = await import('./node');
   const store = await (EVENTSTORE_URL
     ? openEventStoreDb(EVENTSTORE_URL, THROUGHLINE_STREAM_PREFIX)
     : PostgresStore.open(connect(DATABASE_URL)));

@@ -7,8 +7,8 @@ type Problem = string | undefined;
 
 /** Runs the checks in threads of their own, so that no device's schema can hold up a server. */
 export class SchemaChecker {
-  /** The threads start lazily, since a node may never need them. */
-  private threads: Piscina | undefined;
+  /** The threads start when they are first needed, and do not keep an idle process alive. */
+  private static threads: Piscina | undefined;
 
   schemaProblem(schema: JsonObject): Promise<Problem> {
     return this.run('schemaProblem', schema);
@@ -18,12 +18,8 @@ export class SchemaChecker {
     return checks.length === 0 ? [] : this.run('argumentsProblems', checks);
   }
 
-  async close(): Promise<void> {
-    await this.threads?.destroy();
-  }
-
   private run<Result>(name: string, input: unknown): Promise<Result> {
-    this.threads ??= new Piscina({
+    SchemaChecker.threads ??= new Piscina({
       filename: path.join(__dirname, 'checks.js'),
       name,
       minThreads: 1,
@@ -31,6 +27,6 @@ export class SchemaChecker {
       idleTimeout: 60_000,
       recordTiming: false,
     });
-    return this.threads.run(input, { name }) as Promise<Result>;
+    return SchemaChecker.threads.run(input, { name }) as Promise<Result>;
   }
 }

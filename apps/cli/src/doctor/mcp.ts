@@ -8,14 +8,12 @@ import { cureForFailure, cureForRemark } from './mcp-cures';
 export const mcpCheck: Check = {
   name: 'mcp',
   cure: 'Check mcpServers in the configuration file.',
-  async *run({ settings, teardown, signal }) {
+  async *run({ settings, signal }) {
     const servers = [...settings.mcpServers];
     if (servers.length === 0) yield skipped('The configuration names no MCP server.');
-    const schemas = new SchemaChecker();
-    teardown.add(() => schemas.close());
     const findings = servers.map(async ([name, config]) => {
       const redact = redactorFor(config);
-      const found = await checkServer(name, config, schemas, signal);
+      const found = await checkServer(name, config, signal);
       return found.map((it) => ({ ...it, subject: name, detail: redact(it.detail) }));
     });
     yield* (await Promise.all(findings)).flat();
@@ -26,7 +24,6 @@ export const mcpCheck: Check = {
 async function checkServer(
   name: string,
   config: ServerConfig,
-  schemas: SchemaChecker,
   signal: AbortSignal,
 ): Promise<Finding[]> {
   const setting = `mcpServers.${name}`;
@@ -43,7 +40,7 @@ async function checkServer(
     void server.start(0);
     if (await server.refresh(signal)) {
       return [
-        ...(await findingsOfTools(server, setting, schemas)),
+        ...(await findingsOfTools(server, setting)),
         ...[...troubles].map(([remark, detail]) => warning(detail, cureForRemark(setting, remark))),
       ];
     }
@@ -57,12 +54,8 @@ async function checkServer(
   }
 }
 
-async function findingsOfTools(
-  { offers }: McpServer,
-  setting: string,
-  schemas: SchemaChecker,
-): Promise<Finding[]> {
-  const { usable, leftOut } = await vetOffers(offers, schemas);
+async function findingsOfTools({ offers }: McpServer, setting: string): Promise<Finding[]> {
+  const { usable, leftOut } = await vetOffers(offers, new SchemaChecker());
   const detail = `It offers ${usable.length} ${usable.length === 1 ? 'tool' : 'tools'}.`;
   const cure = `Update the server, or name the tool in ${setting}.excludeTools.`;
   return [

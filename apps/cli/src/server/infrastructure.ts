@@ -76,9 +76,6 @@ export async function startInfrastructure(
   await feed.start();
   teardown.add(() => feed.stop());
 
-  const schemas = new SchemaChecker();
-  teardown.add(() => schemas.close());
-
   const transports = new Transports(settings, key);
   teardown.add(() => transports.close());
 
@@ -105,7 +102,7 @@ export async function startInfrastructure(
     { provide: ProjectionControl, useValue: new ProjectionControl(store, database, READ_MODELS) },
     { provide: Snapshots, useValue: snapshots },
     { provide: Inspection, useValue: inspection },
-    { provide: SchemaChecker, useValue: schemas },
+    SchemaChecker,
     { provide: Transports, useValue: transports },
     { provide: Blobs, useValue: blobs },
     { provide: RateCounters, useValue: new RateCounters(database) },
