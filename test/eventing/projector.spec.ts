@@ -40,6 +40,22 @@ it('shows a query every write that was acknowledged before it, from any node', a
   );
 });
 
+it('tells the projector when a query waits for it, and only then', async () => {
+  await prepareReadModels(node.database, node.store, [sums()]);
+  const notify = jest.spyOn(node.database.notifications, 'notify');
+  await rowsOf('sums');
+  expect(notify).not.toHaveBeenCalled();
+
+  await addTo(node, 'a', 1);
+  const rows = rowsOf('sums');
+  const other = await startNode(url);
+  await new Promise((resolve) =>
+    other.database.notifications.listen('throughline_readers', resolve),
+  );
+  project(other, sums());
+  expect(await rows).toEqual([{ id: 'counter-a', sum: 1 }]);
+});
+
 it('refuses a query rather than answer it stale', async () => {
   const stop = project(node, sums());
   await addTo(node, 'a', 1);

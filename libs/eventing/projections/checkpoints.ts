@@ -6,6 +6,7 @@ import type { ReadModel } from './read-model';
 import { readRebuilds, requestRebuild } from './rebuilds';
 
 export const CHECKPOINTS_MOVED = 'throughline_checkpoints';
+export const READER_WAITS = 'throughline_readers';
 
 export interface Checkpoint {
   readonly projection: string;

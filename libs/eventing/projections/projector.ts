@@ -4,6 +4,7 @@ import type { Database } from '../database/database';
 import { BEGINNING } from '../store/envelope';
 import { PAGE_EVENTS, type EventStore } from '../store/event-store';
 import {
+  READER_WAITS,
   clearFailures,
   prepareReadModels,
   readCheckpoints,
@@ -17,9 +18,10 @@ import { ProjectionFailed, type ReadModel } from './read-model';
 const WATCH_MS = 2000;
 const AFTER_ERROR_MS = 1000;
 
-/** While many streams move, a short rest makes the next page larger and each event cheaper. */
+/** A rest makes the next page larger and each event cheaper. A waiting reader cuts it short. */
+const REST_MS = 200;
 const BUSY_STREAMS = 4;
-const REST_MS = 30;
+const SHORTEST_BUSY_REST_MS = 30;
 
 /**
  * Feeds the read models as one group, from one read of the log. One that is slow, or far behind,
@@ -29,6 +31,7 @@ export class Projector {
   private readonly slow = new Set<ReadModel>();
   private readonly apart = new Set<ReadModel>();
   private readonly rejoins = new Wakeup();
+  private readonly readers = new Wakeup();
   private readonly catchingUp: Background;
 
   constructor(
@@ -44,10 +47,12 @@ export class Projector {
   async run(signal: AbortSignal): Promise<void> {
     await clearFailures(this.database);
     const running = abortScope(signal);
+    const stopListening = this.database.notifications.listen(READER_WAITS, this.readers.notify);
     try {
       while (!signal.aborted)
         await this.follow(running.signal).catch((error: unknown) => this.recover(error));
     } finally {
+      stopListening();
       running.end();
       await this.catchingUp.idle();
     }
@@ -83,9 +88,12 @@ export class Projector {
           this.splitOff(behind, signal);
           return;
         }
+        const served = this.readers.count;
         await group.take(page, signal);
+        if (page.length >= PAGE_EVENTS / 2) continue;
         const isBusy = new Set(page.map(({ stream }) => stream)).size >= BUSY_STREAMS;
-        if (isBusy && page.length < PAGE_EVENTS / 2) await pause(REST_MS, signal);
+        if (isBusy) await pause(SHORTEST_BUSY_REST_MS, signal);
+        await this.readers.wait(served, REST_MS, pass.signal);
       }
       await watching;
     } finally {

@@ -4,7 +4,13 @@ import type { Database } from '../database/database';
 import { Pager, type PageRequest } from '../paging';
 import type { Position } from '../store/envelope';
 import type { EventStore } from '../store/event-store';
-import { CHECKPOINTS_MOVED, logMismatch, readCheckpoints, type Checkpoint } from './checkpoints';
+import {
+  CHECKPOINTS_MOVED,
+  READER_WAITS,
+  logMismatch,
+  readCheckpoints,
+  type Checkpoint,
+} from './checkpoints';
 import type { ReadModel } from './read-model';
 
 /** This is longer than a lease, so that a query outlasts a failover of the projector. */
@@ -26,6 +32,7 @@ interface Late extends Named {
 export class Reader {
   private readonly moved = new Wakeup();
   private readonly heads = new SharedChecks<Position>();
+  private readonly reminders = new SharedChecks<void>();
   private readonly checkpoints = new SharedChecks<Map<string, Checkpoint>>();
 
   constructor(
@@ -132,6 +139,7 @@ export class Reader {
         return isLate ? [{ name, error, isOutdated }] : [];
       });
       if (isSettled(late) || performance.now() >= giveUpAt) return late;
+      await this.reminders.run('', () => this.database.notifications.notify(READER_WAITS, ['']));
       await this.moved.wait(seen, POLL_MS);
     }
   }
