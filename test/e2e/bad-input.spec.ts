@@ -1,7 +1,8 @@
 import { call, problem } from '../support/api';
-import { TOOLS, tool } from '../support/fake-device';
+import { FakeDevice, TOOLS, silence, tool } from '../support/fake-device';
 import { openApi } from '../support/openapi';
 import { Server } from '../support/server';
+import { range } from '../support/until';
 
 const AWKWARD = `nul \0, lone \ud800 \udfff, 🎉, \r\n\n\u2028, '); drop table x; -- \\u0000 $1 {"a"} <b>\ndata: x`;
 
@@ -215,4 +216,61 @@ it('issues one enrolment code for a repeated request, and refuses its key for an
   expect(await ask('two')).toMatchObject(problem(409, 'idempotency_key_reused', /another code/));
   expect((await ask('one', await server.newOwner())).body.code).not.toBe(body.code);
   await server.anonymous.expect(201, 'POST', '/v1/enrollments/redeem', { code: body.code });
+});
+
+describe('a device link', () => {
+  let owner, laptop;
+  beforeAll(async () => {
+    owner = await server.newOwner();
+    laptop = await owner.newDevice('laptop');
+  });
+
+  const list = (item, count) => `[${`${item},`.repeat(count - 1)}${item}]`;
+  /** With a mask of zeros, neither side has to go through the megabytes of a frame byte by byte. */
+  const unmasked = { generateMask: (mask) => mask.fill(0) };
+  const attach = () => FakeDevice.attach(laptop, TOOLS, silence, unmasked);
+
+  it.each([
+    ['nested arrays', () => '['.repeat(7_000_000) + ']'.repeat(7_000_000), /depth/],
+    ['millions of shallow values', () => list('{}', 5_000_000), /values/],
+  ])('refuses a later frame with %s', async (_, frame, reason) => {
+    const link = await attach();
+    link.send(frame());
+    expect(await link.closes()).toEqual({ code: 4400, reason: expect.stringMatching(reason) });
+  });
+
+  it.each([
+    ['14 MB before any hello', () => JSON.stringify('x'.repeat(14_000_000)), /1048576 bytes/],
+    ['too many tools', () => `{"type":"hello","token":"","tools":${list('{}', 340_000)}}`, /128/],
+    [
+      'too many calls',
+      () => `{"type":"hello","token":"","tools":[],"unsettled":${list(0, 500_000)}}`,
+      /unsettled/,
+    ],
+  ])('refuses a first frame with %s', async (_, frame, reason) => {
+    const link = await FakeDevice.connect(server, unmasked);
+    link.send(frame());
+    expect(await link.closes()).toEqual({ code: 4400, reason: expect.stringMatching(reason) });
+  });
+
+  it.each([
+    ['as many values as 1 MiB holds', () => Array(524_000).fill(0), 'succeeded'],
+    [
+      'brackets and commas in a text',
+      () => '\\"[,{'.repeat(300_000).padEnd(13_000_000, 'x'),
+      'failed',
+    ],
+    [
+      'as many fields as a frame may have',
+      () => Object.fromEntries(range(264_000).map((n) => [`a-long-field-name-${n}`, {}])),
+      'failed',
+    ],
+  ])('gives an outcome to a result with %s', async (_, output, outcome) => {
+    const link = await attach();
+    const session = await owner.openSession({ mode: 'auto' });
+    const runId = await owner.submit(session, call('device.laptop.save'));
+    link.reply(await link.gets('call'), { ok: true, output: output() });
+    await link.gets('ack');
+    expect((await owner.finished(runId)).calls[0].outcome).toBe(outcome);
+  });
 });

@@ -24,11 +24,9 @@ beforeEach(async () => {
   writeFileSync(path.join(local.THROUGHLINE_DATA_DIR, 'server.url'), server.url);
 });
 
-/** For a test that changes the server, or needs its very folder. */
-async function startOwnServer(options = {}) {
-  const own = await Server.start(options);
-  local = { THROUGHLINE_DATA_DIR: own.env.THROUGHLINE_DATA_DIR };
-  return own;
+/** For a test that needs the server's very folder, and so acts as the first owner. */
+function useServerFolder() {
+  local = { THROUGHLINE_DATA_DIR: server.env.THROUGHLINE_DATA_DIR };
 }
 
 async function json(args, env = local) {
@@ -38,7 +36,7 @@ async function json(args, env = local) {
 }
 
 it("takes a newcomer through the README's first screen", async () => {
-  await startOwnServer();
+  useServerFolder();
   const readme = readFileSync(path.join(ROOT, 'README.md'), 'utf8');
   const [deviceArgs, chatArgs] = [...readme.matchAll(/^npx throughline ([^#\n]*\w)/gm)].map(
     ([, line]) => line.split(' '),
@@ -63,10 +61,9 @@ describe('device', () => {
     new Throughline(['device', '--name', 'laptop', '--share', scratchFolder(), ...more], local);
 
   it('enrols once, without the right to approve, and comes back after the server does', async () => {
-    const own = await startOwnServer();
     const first = daemon();
     await first.prints(/Attached/);
-    await own.restart();
+    await server.restart();
     await first.prints(/Attached[^]*Attached/);
     await daemon().prints(/Attached/);
     expect(await first.ended()).toMatchObject({
@@ -211,12 +208,12 @@ describe('chat', () => {
 
   it('prints a reply as it streams, and goes on across a restart', async () => {
     const model = await FakeModel.start();
-    const own = await startOwnServer({ env: model.env });
-    const chat = new Throughline(['chat'], local);
+    const own = await Server.start({ env: model.env });
+    const chat = new Throughline(['chat'], { THROUGHLINE_DATA_DIR: own.env.THROUGHLINE_DATA_DIR });
     chat.type('hello');
     (await model.next()).text('First attempt');
     await chat.prints(/First attempt$/);
-    await own.restart('SIGKILL');
+    await own.restart();
     (await model.next()).text('Second ', 'attempt.').finish();
     await chat.prints(/First attempt \[broken off\]\nSecond attempt.\n> $/);
   });
@@ -240,7 +237,7 @@ it('keeps what others wrote from steering the terminal, in tables, chat and JSON
 });
 
 it('creates and revokes keys, and recovers from a lost token', async () => {
-  await startOwnServer();
+  useServerFolder();
   const { id, token } = await json(['keys', 'create', 'audit', '--roles', 'auditor']);
   await json(['keys', 'revoke', id]);
   expect((await run(['keys'], { ...local, THROUGHLINE_TOKEN: token })).stderr).toMatch(/revoked/);

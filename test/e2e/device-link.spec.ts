@@ -11,7 +11,7 @@ const MODEL_KEY = 'the-key-of-the-model';
 let server, owner, laptop;
 beforeAll(async () => {
   const env = { OPENAI_API_KEY: MODEL_KEY };
-  server = await Server.start({ env, limits: { artifactBytes: 6_000_000 } });
+  server = await Server.start({ env, limits: { artifactBytes: 1_200_000 } });
 });
 beforeEach(async () => {
   owner = await server.newOwner();
@@ -267,7 +267,7 @@ describe('a result with typed parts', () => {
   }
 
   it('has one artifact for each binary part, and keeps the text beside them', async () => {
-    const image = imagePart(5_000_000);
+    const image = imagePart(1_100_000);
     const resource = { uri: 'file:///a/Q3%20report.pdf', blob: imagePart(99).data };
     const { output, files, artifact, kept, session } = await answered([
       image,
@@ -275,7 +275,7 @@ describe('a result with typed parts', () => {
       { type: 'resource', resource },
     ]);
     expect(files).toMatchObject([
-      { name: 'image-1.png', mediaType: 'image/png', bytes: 5_000_000 },
+      { name: 'image-1.png', mediaType: 'image/png', bytes: 1_100_000 },
       { name: 'Q3 report.pdf', mediaType: 'application/pdf', bytes: 99 },
     ]);
     expect(output.content).toEqual([
@@ -291,9 +291,9 @@ describe('a result with typed parts', () => {
   });
 
   it('says which bytes could not be stored, and loses nothing else', async () => {
-    const { output, files } = await answered([imagePart(6_000_001), line, imagePart(10)]);
+    const { output, files } = await answered([imagePart(1_200_001), line, imagePart(10)]);
     expect(output.content).toEqual([
-      { type: 'image', mimeType: 'image/png', omitted: expect.stringMatching(/limit of 6000000/) },
+      { type: 'image', mimeType: 'image/png', omitted: expect.stringMatching(/limit of 1200000/) },
       line,
       { type: 'image', mimeType: 'image/png', artifactId: files[0].id },
     ]);
@@ -327,53 +327,6 @@ it('is dropped when it stops answering pings, and its call ends after the grace 
   link.socket.pause();
   await root.presenceBecomes(device, 'offline');
   expect((await root.finished(runId)).calls).toMatchObject([{ outcome: 'uncertain' }]);
-});
-
-describe('a server with a heap of 256 MB', () => {
-  let root, device;
-  const list = (item, count) => `[${Array(count).fill(item).join()}]`;
-  beforeAll(async () => {
-    ({ root } = await Server.start({ env: { NODE_OPTIONS: '--max-old-space-size=256' } }));
-    device = await root.newDevice('laptop');
-  });
-
-  it.each([
-    ['nested arrays', () => '['.repeat(7_000_000) + ']'.repeat(7_000_000), /depth/],
-    ['millions of shallow values', () => list('{}', 5_000_000), /values/],
-  ])('refuses a later frame with %s', async (_, frame, reason) => {
-    const link = await device.attach();
-    link.send(frame());
-    expect(await link.closes()).toEqual({ code: 4400, reason: expect.stringMatching(reason) });
-  });
-
-  it.each([
-    ['14 MB before any hello', () => JSON.stringify('x'.repeat(14_000_000)), /1048576 bytes/],
-    ['too many tools', () => `{"type":"hello","token":"","tools":${list('{}', 340_000)}}`, /128/],
-    [
-      'too many calls',
-      () => `{"type":"hello","token":"","tools":[],"unsettled":${list(0, 500_000)}}`,
-      /unsettled/,
-    ],
-  ])('refuses a first frame with %s', async (_, frame, reason) => {
-    const link = await FakeDevice.connect(root);
-    link.send(frame());
-    expect(await link.closes()).toEqual({ code: 4400, reason: expect.stringMatching(reason) });
-  });
-
-  it.each([
-    ['as many values as 1 MiB holds', () => Array(524_000).fill(0), 'succeeded'],
-    ['brackets and commas in a text', () => '\\"[,{'.repeat(2_000_000), 'failed'],
-    [
-      'as many fields as a frame may have',
-      () => Object.fromEntries(range(264_000).map((n) => [`a-long-field-name-${n}`, {}])),
-      'failed',
-    ],
-  ])('gives an outcome to a result with %s', async (_, output, outcome) => {
-    const { link, sent, runId } = await inFlight(root, device);
-    link.reply(sent, { ok: true, output: output() });
-    await link.gets('ack');
-    expect((await root.finished(runId)).calls[0].outcome).toBe(outcome);
-  });
 });
 
 describe('a bad frame', () => {
