@@ -12,7 +12,7 @@ import { Throughline, run } from '../support/processes';
 import { isExpected } from '../support/programs';
 import { startS3 } from '../support/s3';
 import { scratchFile, scratchFolder } from '../support/scratch';
-import { Server } from '../support/server';
+import { SHORT_LEASES, Server } from '../support/server';
 import { until } from '../support/until';
 
 const MIB = 1024 * 1024;
@@ -247,10 +247,11 @@ it("moves 100 MB between two devices by tool calls, while the core's memory stay
   );
 
   const [film, first] = await owner.all(`/v1/artifacts?sessionId=${session.id}`);
-  writeFileSync(path.join(folder(), first.id), bytes.subarray(1, 30 * MIB + 1));
+  const altered = await upload('as it was stored', { sessionId: session.id });
+  writeFileSync(path.join(folder(), altered.id), 'as it is altered');
   const { calls } = await owner.say(
     session,
-    call('device.laptop.download_file', { artifactId: first.id, path: 'bad' }),
+    call('device.laptop.download_file', { artifactId: altered.id, path: 'bad' }),
   );
   expect([calls[0].error, readdirSync(to.folder)]).toEqual([
     expect.stringContaining('SHA-256'),
@@ -264,7 +265,7 @@ it("moves 100 MB between two devices by tool calls, while the core's memory stay
   await expect(cut.arrayBuffer()).rejects.toThrow();
 
   await owner.expect(204, 'DELETE', `/v1/sessions/${session.id}`);
-  for (const artifact of [film, first]) await expectNothingLeftOf(artifact);
+  for (const artifact of [film, first, altered]) await expectNothingLeftOf(artifact);
   expect(await server.root.stream(`artifact-${film.id}`)).toMatchObject([
     { type: 'artifact.deleted' },
   ]);
@@ -465,11 +466,14 @@ it('works from the command line and the chat', async () => {
         S3_SECRET: config.secretAccessKey,
         THROUGHLINE_SECRET: 'one secret for both of the nodes',
       },
-      config: { artifacts: { s3: { ...config, secretAccessKey: '${S3_SECRET}' } } },
+      config: {
+        artifacts: { s3: { ...config, secretAccessKey: '${S3_SECRET}' } },
+        limits: SHORT_LEASES,
+      },
     });
     const second = await first.peer('gateway', { THROUGHLINE_DATA_DIR: scratchFolder() });
     const [here, there] = [first.root, first.root.at(second)];
-    const bytes = randomBytes(20 * MIB);
+    const bytes = randomBytes(3 * MIB);
     const session = await here.openSession();
     const [small, empty] = [await upload('0123456789', {}, here), await upload('', {}, here)];
     const large = await upload(bytes, { sessionId: session.id }, there);

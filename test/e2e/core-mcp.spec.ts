@@ -14,14 +14,14 @@ import { scratchFolder } from '../support/scratch';
 import { Server } from '../support/server';
 import { until } from '../support/until';
 
-let server, root, remote, folder, moreTools;
+let server, root, remote, folder, moreTools, mcpServers;
 beforeAll(async () => {
   folder = scratchFolder();
   moreTools = path.join(scratchFolder(), 'more.json');
   remote = await remoteServer({ MORE_TOOLS: moreTools });
   // The deployment is founded without them, so that they are newly configured.
   server = await Server.start({ env: { LOCAL_TOKEN: 'the-local-token' } });
-  const mcpServers = {
+  mcpServers = {
     files: { ...filesystemServer(folder), trustHints: true },
     local: { ...TEST_SERVER, env: { API_TOKEN: '${LOCAL_TOKEN}' }, effects: { about: 'read' } },
     remote: { ...remote.config, effects: { echo: 'read' } },
@@ -29,10 +29,15 @@ beforeAll(async () => {
     slow: { ...remote.config, only: ['hang'], timeoutSeconds: 2 },
     wrong: { ...remote.config, headers: { authorization: 'Bearer the-wrong-key' } },
   };
-  writeFileSync(server.env.THROUGHLINE_CONFIG, JSON.stringify({ mcpServers }));
+  configure(mcpServers);
   await server.restart();
   root = server.root;
 });
+
+/** This takes effect at the next start. */
+function configure(mcpServers) {
+  writeFileSync(server.env.THROUGHLINE_CONFIG, JSON.stringify({ mcpServers }));
+}
 
 const namesIn = ({ tools }) => tools.map(({ name }) => name);
 
@@ -119,7 +124,7 @@ it.each([
 });
 
 it('keeps an image of the official filesystem server as an artifact, and out of the log', async () => {
-  const { data } = imagePart(2_000_000);
+  const { data } = imagePart(800_000);
   const file = path.join(folder, 'shot.png');
   writeFileSync(file, Buffer.from(data, 'base64'));
   const session = await root.openSession();
@@ -179,6 +184,7 @@ it('repeats no call after a crash, and gives back no scope that an admin took', 
   const kept = scopes.filter((scope) => !scope.startsWith('mcp.remote.'));
   await root.expect(200, 'PUT', `/v1/principals/${principalId}/scopes`, { scopes: kept });
   const { session, runId } = await hanging(path.join(folder, 'crashed'));
+  configure({ local: mcpServers.local, remote: mcpServers.remote });
   await server.restart('SIGKILL');
 
   expect(await root.finished(runId)).toMatchObject({

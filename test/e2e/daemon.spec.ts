@@ -18,10 +18,12 @@ import { range, until } from '../support/until';
 
 let server, owner, laptop;
 beforeAll(async () => (server = await Server.start({ limits: { linkGraceSeconds: 2 } })));
-beforeEach(async () => {
+beforeEach(newLaptop);
+
+async function newLaptop() {
   owner = await server.newOwner();
   laptop = await owner.newDevice('laptop');
-});
+}
 
 /** In a session of its own, so that no earlier result has tainted it. */
 async function use(tool, args = {}) {
@@ -71,7 +73,7 @@ describe('MCP servers', () => {
       { type: 'text', text: 'by MCP' },
     ]);
     // The server says these bytes twice, which is more than one frame holds.
-    const { data } = imagePart(7_000_000);
+    const { data } = imagePart(6_400_000);
     const shot = path.join(folder, 'shot.png');
     writeFileSync(shot, Buffer.from(data, 'base64'));
     const { files } = await use('files.read_media_file', { path: shot });
@@ -136,14 +138,6 @@ describe('MCP servers', () => {
     expect((await owner.finished(id)).calls).toMatchObject([{ outcome: 'succeeded' }]);
   });
 
-  it('are restarted when they hang, and the call is made once', async () => {
-    await serving({ s: TEST_SERVER });
-    const { pid } = saidBy(await use('s.about'));
-    process.kill(pid, 'SIGSTOP');
-    expect(saidBy(await use('s.about')).pid).not.toBe(pid);
-    expect(isRunning(pid)).toBe(false);
-  });
-
   it('are restarted after a crash, whose call is uncertain, and their new tools are registered', async () => {
     const MORE_TOOLS = path.join(scratchFolder(), 'tools.json');
     const daemon = await serving({ s: { ...TEST_SERVER, env: { MORE_TOOLS } } });
@@ -160,17 +154,6 @@ describe('MCP servers', () => {
     expect(await use('s.new0')).toMatchObject({ outcome: 'succeeded' });
   });
 
-  it('pass on progress and cancellation', async () => {
-    await serving({ s: TEST_SERVER });
-    const file = path.join(scratchFolder(), 'news');
-    const session = await owner.openSession({ mode: 'bypass' });
-    const reader = await owner.follow(session);
-    const runId = await owner.submit(session, call('device.laptop.s.hang', { file }));
-    expect((await reader.sees('tool.progress')).text).toBe('1 of 3');
-    await owner.expect(202, 'POST', `/v1/runs/${runId}/cancel`);
-    await until(() => existsSync(file));
-  });
-
   it('may be remote, and come back', async () => {
     const remote = await remoteServer();
     await serving({
@@ -181,12 +164,38 @@ describe('MCP servers', () => {
     await remote.start();
     expect(saidBy(await use('far.echo', { a: 1 }))).toEqual({ a: 1 });
   });
+});
 
-  it('get the values of an envFile, which like their configuration is out of reach of the file tools', async () => {
+describe('one MCP server', () => {
+  let shared;
+  beforeAll(async () => {
+    await newLaptop();
+    shared = { owner, laptop };
     const mcpServers = { s: { ...TEST_SERVER, envFile: '${workspaceFolder}/.env' } };
     const file = scratchFile('mcp.json', JSON.stringify({ mcpServers }));
     writeFileSync(path.join(path.dirname(file), '.env'), 'MINE=from the file');
     await Daemon.start(laptop, { folder: path.dirname(file), flags: ['--mcp-config', file] });
+  });
+  beforeEach(() => ({ owner, laptop } = shared));
+
+  it('is restarted when it hangs, and the call is made once', async () => {
+    const { pid } = saidBy(await use('s.about'));
+    process.kill(pid, 'SIGSTOP');
+    expect(saidBy(await use('s.about')).pid).not.toBe(pid);
+    expect(isRunning(pid)).toBe(false);
+  });
+
+  it('passes on progress and cancellation', async () => {
+    const file = path.join(scratchFolder(), 'news');
+    const session = await owner.openSession({ mode: 'bypass' });
+    const reader = await owner.follow(session);
+    const runId = await owner.submit(session, call('device.laptop.s.hang', { file }));
+    expect((await reader.sees('tool.progress')).text).toBe('1 of 3');
+    await owner.expect(202, 'POST', `/v1/runs/${runId}/cancel`);
+    await until(() => existsSync(file));
+  });
+
+  it('gets the values of an envFile, which like its configuration is out of reach of the file tools', async () => {
     expect(saidBy(await use('s.about')).env.MINE).toBe('from the file');
     for (const [own, why] of [
       ['mcp.json', /own files/],
@@ -227,18 +236,16 @@ it('lets no tool write the marker over a secret, also after a restart, and keeps
   const original = `TOKEN=${owner.token}\n`;
   writeFileSync(env, original);
   writeFileSync(doc, 'It prints [secret].');
-  const daemon = await Daemon.start(laptop, {
-    folder,
-    flags: [
-      '--shell',
-      '--mcp-config',
-      scratchFile('mcp.json', JSON.stringify({ mcpServers: { files: filesystemServer(folder) } })),
-    ],
-  });
+  const daemon = await Daemon.start(laptop, { folder });
   const { content } = (await use('read_file', { path: '.env' })).output;
   expect(content).toBe('TOKEN=[secret]\n');
   await daemon.process.stop();
-  await daemon.boot();
+  const mcpServers = { files: filesystemServer(folder) };
+  await daemon.boot(
+    '--shell',
+    '--mcp-config',
+    scratchFile('mcp.json', JSON.stringify({ mcpServers })),
+  );
 
   const session = await owner.openSession({ mode: 'bypass' });
   const made = await owner.say(session, call('artifact.create', { name: 'env', text: content }));

@@ -25,8 +25,9 @@ export class Daemon {
     readonly env,
   ) {}
 
-  boot() {
-    this.process = new Throughline(['device', '--share', this.folder, ...this.flags], this.env);
+  boot(...moreFlags) {
+    const args = ['device', '--share', this.folder, ...this.flags, ...moreFlags];
+    this.process = new Throughline(args, this.env);
     return this.process.prints(/^Attached/m);
   }
 

@@ -6,9 +6,7 @@ import { appendFileSync, existsSync, readFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { json } from 'node:stream/consumers';
 import { Server } from '@modelcontextprotocol/sdk/server/index.js';
-import { SSEServerTransport } from '@modelcontextprotocol/sdk/server/sse.js';
 import { StdioServerTransport } from '@modelcontextprotocol/sdk/server/stdio.js';
-import { StreamableHTTPServerTransport } from '@modelcontextprotocol/sdk/server/streamableHttp.js';
 import { CallToolRequestSchema, ListToolsRequestSchema } from '@modelcontextprotocol/sdk/types.js';
 
 const { PORT, KEY, MORE_TOOLS, AT_DISCOVER, STARTS } = process.env;
@@ -40,7 +38,7 @@ function mcpServer() {
       const { name, arguments: args, _meta } = params;
       if (name === 'about') return say({ pid: process.pid, env: process.env });
       if (name === 'fail') return { ...say('on purpose'), isError: true };
-      if (name === 'flood') return say('x'.repeat(12 * 1024 * 1024));
+      if (name === 'flood') return say('x'.repeat(1024 * 1024 + 1));
       if (name === 'announce') await server.sendToolListChanged();
       if (name === 'crash') {
         console.error('going down');
@@ -59,6 +57,9 @@ function mcpServer() {
 }
 
 if (PORT) {
+  const { SSEServerTransport } = await import('@modelcontextprotocol/sdk/server/sse.js');
+  const { StreamableHTTPServerTransport } =
+    await import('@modelcontextprotocol/sdk/server/streamableHttp.js');
   let stream;
   const http = createServer(async (request, response) => {
     if (!request.headers.authorization) return response.writeHead(401).end();

@@ -1,9 +1,10 @@
-import { CreateBucketCommand, ListObjectsV2Command, S3Client } from '@aws-sdk/client-s3';
-import { cleanUp } from './cleanup';
 import { freePort } from './ports';
 import { serve } from './programs';
 import { scratchFile, scratchFolder } from './scratch';
 import { until } from './until';
+
+/** This bit of a file's mode marks a folder in Go. */
+const IS_FOLDER = 1 << 31;
 
 const credentials = { accessKeyId: 'tester', secretAccessKey: 'the secret of the tester' };
 
@@ -12,7 +13,9 @@ export async function startS3() {
   const flags = [];
   for (const part of ['master', 'volume', 'filer', 's3'])
     flags.push(`-${part}.port=${await freePort()}`, `-${part}.port.grpc=${await freePort()}`);
-  const port = Number(flags.at(-2).split('=')[1]);
+  const portOf = (part) =>
+    Number(flags.find((it) => it.startsWith(`-${part}.port=`)).split('=')[1]);
+  const port = portOf('s3');
   const identity = {
     name: 'tester',
     credentials: [{ accessKey: credentials.accessKeyId, secretKey: credentials.secretAccessKey }],
@@ -44,18 +47,17 @@ export async function startS3() {
     prefix: 'ours/',
     ...credentials,
   };
-  process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED = 'true';
-  const client = new S3Client({
-    endpoint: config.endpoint,
-    region: 'us-east-1',
-    forcePathStyle: true,
-    credentials,
-  });
-  cleanUp.add(() => client.destroy());
-  await until(() => client.send(new CreateBucketCommand({ Bucket: 'files' })).catch(() => false));
-  const keys = async () =>
-    ((await client.send(new ListObjectsV2Command({ Bucket: 'files' }))).Contents ?? []).map(
-      ({ Key }) => Key,
-    );
+  // The store's filer shows a bucket as a folder, which spares the tests a costly S3 client.
+  const bucket = `http://127.0.0.1:${portOf('filer')}/buckets/${config.bucket}/`;
+  await until(async () => (await fetch(bucket, { method: 'POST' }).catch(() => undefined))?.ok);
+  const keys = async (prefix = '') => {
+    const listing = await fetch(bucket + prefix, { headers: { accept: 'application/json' } });
+    const found = [];
+    for (const { FullPath, Mode } of (await listing.json()).Entries ?? []) {
+      const key = prefix + FullPath.split('/').at(-1);
+      found.push(...(Mode & IS_FOLDER ? await keys(`${key}/`) : [key]));
+    }
+    return found;
+  };
   return { config, keys };
 }
