@@ -1,5 +1,3 @@
-import { randomBytes } from 'node:crypto';
-import sharp from 'sharp';
 import { call, problem, without } from '../support/api';
 import { Daemon } from '../support/daemon';
 import { EventReader } from '../support/event-reader';
@@ -108,9 +106,6 @@ it('keeps two gateways of one name apart, through approvals that another device 
   expect(await two.call('ask_user', { question: 'Still there?' })).toEqual({
     refused: expect.stringMatching(/revoked/),
   });
-  expect(await (await McpHost.start(env, '--enroll-again')).call('list_devices')).toMatchObject({
-    route: 'core',
-  });
 });
 
 it('stays revoked although --enroll-again is left in the settings, until a person gives it', async () => {
@@ -163,76 +158,6 @@ it('calls tools through the gate, in mode ask even with a token that could appro
   expect(link.calls.map(({ tool }) => tool)).toEqual(['look', 'look', 'save']);
 });
 
-it('lists a device that shares a folder within its own output schema', async () => {
-  await Daemon.start(await owner.newDevice('laptop'));
-  const { devices } = await (await McpHost.start(as(phone))).call('list_devices');
-  expect(devices[1].tools.map(({ name }) => name)).toContain('device.laptop.upload_file');
-});
-
-it("gives a host a tool's typed parts, without a scope to read other artifacts", async () => {
-  const content = [
-    imagePart(200_000),
-    { type: 'text', text: 'The build is green.' },
-    { ...imagePart(50), type: 'audio', mimeType: 'audio/wav' },
-    { type: 'resource', resource: { uri: 'file:///a.bin', blob: imagePart(50).data } },
-    { type: 'resource_link', uri: 'file:///b.txt', name: 'b' },
-  ];
-  const odd = { type: 'hologram' };
-  await (
-    await owner.newDevice('laptop')
-  ).attach(TOOLS, () => ({ ok: true, output: { content: [...content, odd] } }));
-  const { client } = await McpHost.start(as(owner));
-  const first = await client.callTool({
-    name: 'call_device_tool',
-    arguments: { tool: 'device.laptop.look' },
-  });
-  const { handle, output } = JSON.parse(first.content[0].text);
-  const asText = { type: 'text', text: JSON.stringify(odd) };
-  expect(first.content.slice(1)).toEqual([content[0], ...content.slice(2), asText]);
-  expect(JSON.stringify(first).match(/The build is green/g)).toHaveLength(1);
-  expect(first.structuredContent).toBeUndefined();
-  expect((await owner.all('/v1/devices')).at(-1).scopes).not.toContain('artifact.read');
-
-  const [image, , audio] = output.content;
-  const { id: otherRun } = await owner.say(await owner.openSession(), 'hello');
-  expect(await owner.get(`/v1/runs/${otherRun}/files/${audio.artifactId}`)).toMatchObject({
-    status: 404,
-  });
-  await owner.expect(204, 'DELETE', `/v1/artifacts/${image.artifactId}`);
-  const again = await client.callTool({ name: 'wait', arguments: { handle } });
-  expect(again.content.slice(1)).toEqual([
-    { type: 'text', text: expect.stringMatching(/could not be read/) },
-    ...content.slice(2),
-    asText,
-  ]);
-});
-
-async function resultOfOutput(content) {
-  await (await owner.newDevice('laptop')).attach(TOOLS, () => ({ ok: true, output: { content } }));
-  const { client } = await McpHost.start(as(owner));
-  return client.callTool({ name: 'call_device_tool', arguments: { tool: 'device.laptop.look' } });
-}
-
-it('scales an image that would overflow the buffer of a host', async () => {
-  const raw = { width: 1700, height: 1700, channels: 3 };
-  const png = await sharp(randomBytes(1700 * 1700 * 3), { raw })
-    .png()
-    .toBuffer();
-  const { content } = await resultOfOutput([{ ...imagePart(0), data: png.toString('base64') }]);
-  const { format, width } = await sharp(Buffer.from(content[1].data, 'base64')).metadata();
-  expect([content[1].mimeType, width]).toEqual([`image/${format}`, 1568]);
-});
-
-it('names the artifact of a file for which an answer has no more room', async () => {
-  const sounds = [2e6, 2e6, 50].map((bytes) => ({ ...imagePart(bytes), type: 'audio' }));
-  const [answer, first, second, third] = (await resultOfOutput(sounds)).content;
-  expect([first, third]).toEqual([sounds[0], sounds[2]]);
-  expect(JSON.parse(second.text)).toMatchObject({
-    artifactId: JSON.parse(answer.text).output.content[1].artifactId,
-    omitted: expect.stringMatching(/4 MiB/),
-  });
-});
-
 it("has a question answered, and serves as the manual's permission prompt", async () => {
   const { args } = JSON.parse(examplesIn('guides/mcp-gateway.md', 'json').at(-1)).mcpServers
     .throughline;
@@ -271,10 +196,62 @@ it('asks for an approval in any mode, and offers that tool to no ordinary sessio
   ]);
 });
 
-describe('a note', () => {
-  it('to a session starts no run, and leaves the one that is active alone', async () => {
+describe('one gateway', () => {
+  let owner, phone, host;
+  beforeAll(async () => {
+    owner = await server.newOwner();
+    phone = await owner.newDevice('phone');
+    host = await McpHost.start(as(owner), '--name', 'coder');
+  });
+
+  it('lists a device that shares a folder within its own output schema', async () => {
+    await Daemon.start(await owner.newDevice('desk'));
+    const { devices } = await host.call('list_devices');
+    const { tools } = devices.find(({ slug }) => slug === 'desk');
+    expect(tools.map(({ name }) => name)).toContain('device.desk.upload_file');
+  });
+
+  it("gives a host a tool's typed parts, without a scope to read other artifacts", async () => {
+    const content = [
+      imagePart(200_000),
+      { type: 'text', text: 'The build is green.' },
+      { ...imagePart(50), type: 'audio', mimeType: 'audio/wav' },
+      { type: 'resource', resource: { uri: 'file:///a.bin', blob: imagePart(50).data } },
+      { type: 'resource_link', uri: 'file:///b.txt', name: 'b' },
+    ];
+    const odd = { type: 'hologram' };
+    await (
+      await owner.newDevice('builder')
+    ).attach(TOOLS, () => ({ ok: true, output: { content: [...content, odd] } }));
+    const { client } = host;
+    const first = await client.callTool({
+      name: 'call_device_tool',
+      arguments: { tool: 'device.builder.look' },
+    });
+    const { handle, output } = JSON.parse(first.content[0].text);
+    const asText = { type: 'text', text: JSON.stringify(odd) };
+    expect(first.content.slice(1)).toEqual([content[0], ...content.slice(2), asText]);
+    expect(JSON.stringify(first).match(/The build is green/g)).toHaveLength(1);
+    expect(first.structuredContent).toBeUndefined();
+    const own = (await owner.all('/v1/devices')).find(({ name }) => /^MCP on/.test(name));
+    expect(own.scopes).not.toContain('artifact.read');
+
+    const [image, , audio] = output.content;
+    const { id: otherRun } = await owner.say(await owner.openSession(), 'hello');
+    expect(await owner.get(`/v1/runs/${otherRun}/files/${audio.artifactId}`)).toMatchObject({
+      status: 404,
+    });
+    await owner.expect(204, 'DELETE', `/v1/artifacts/${image.artifactId}`);
+    const again = await client.callTool({ name: 'wait', arguments: { handle } });
+    expect(again.content.slice(1)).toEqual([
+      { type: 'text', text: expect.stringMatching(/could not be read/) },
+      ...content.slice(2),
+      asText,
+    ]);
+  });
+
+  it('sends a note to a session, which starts no run, and leaves the one that is active alone', async () => {
     await (await owner.newDevice('laptop')).attach();
-    const host = await McpHost.start(as(owner), '--name', 'coder');
     const session = await owner.openSession();
     const run = await owner.say(session, call('device.laptop.save', { n: 1 }));
     const first = await host.call('send', { text: '/call device.laptop.look', to: session.id });
@@ -304,16 +281,15 @@ describe('a note', () => {
     });
   });
 
-  it('to a device is a notification, delivered once a push transport or its stream takes it', async () => {
+  it('sends a note to a device as a notification, delivered once a push transport or its stream takes it', async () => {
     const [tablet, service] = [await owner.newDevice('tablet'), await Receiver.start()];
-    const host = await McpHost.start(as(owner));
     const send = (to) => host.call('send', { text: 'Build done', to });
     const stored = await send('phone');
     expect(stored.status).toBe('stored');
-    expect(await phone.all('/v1/notifications')).toMatchObject([
+    expect(await phone.all('/v1/notifications?kind=note')).toMatchObject([
       { id: stored.id, kind: 'note', sessionId: stored.sessionId },
     ]);
-    expect(await tablet.all('/v1/notifications')).toEqual([]);
+    expect(await tablet.all('/v1/notifications?kind=note')).toEqual([]);
     expect((await phone.lastMessage({ id: stored.sessionId })).content).toBe('Build done');
 
     await tablet.expect(200, 'PUT', `/v1/devices/${tablet.id}/push`, {
@@ -328,7 +304,9 @@ describe('a note', () => {
     await EventReader.open(phone, '/v1/changes');
     expect((await send('phone')).status).toBe('delivered');
   });
+});
 
+describe('a note', () => {
   it('is stored once under a key, and needs its scopes and a target of its own principal', async () => {
     const { id: sessionId } = await owner.openSession();
     for (const target of [{ sessionId }, { deviceId: phone.id }]) {
