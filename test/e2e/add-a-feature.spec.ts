@@ -2,12 +2,10 @@ import { execFile } from 'node:child_process';
 import { cpSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { promisify } from 'node:util';
-import { problem } from '../support/api';
+import { call, problem } from '../support/api';
 import { examplesIn } from '../support/manual';
 import { expectAnotherApi, openApi } from '../support/openapi';
-import { freePort } from '../support/ports';
-import { createDatabase } from '../support/postgres';
-import { ROOT, Throughline } from '../support/processes';
+import { ROOT, Throughline, run } from '../support/processes';
 import { scratchFolder } from '../support/scratch';
 import { Server } from '../support/server';
 
@@ -30,7 +28,10 @@ function filesOfPage() {
 async function buildWith(files) {
   const clone = scratchFolder();
   for (const entry of ['dist', 'migrations', 'package.json', 'tsconfig.json'])
-    cpSync(path.join(ROOT, entry), path.join(clone, entry), { recursive: true });
+    cpSync(path.join(ROOT, entry), path.join(clone, entry), {
+      recursive: true,
+      filter: (file) => !file.endsWith('.map'),
+    });
   symlinkSync(path.join(ROOT, 'node_modules'), path.join(clone, 'node_modules'));
   const config = {
     extends: './tsconfig.json',
@@ -51,23 +52,44 @@ async function buildWith(files) {
   return path.join(clone, 'dist/apps/cli/src/main.js');
 }
 
-it('serves the route that the manual adds, with its command and event, in four files', async () => {
-  expectAnotherApi();
-  const files = filesOfPage();
-  expect(Object.keys(files)).toHaveLength(4);
-  const env = {
-    THROUGHLINE_DATA_DIR: scratchFolder(),
-    THROUGHLINE_PORT: String(await freePort()),
-    DATABASE_URL: await createDatabase(),
-  };
-  await new Throughline(['serve'], env, { script: await buildWith(files) }).prints(/is running/);
-  const server = new Server(env, 'all');
-  const { root } = server;
-  const run = await root.say(await root.openSession(), 'Hello');
+let server, root, earlier;
 
-  const route = `/v1/runs/${run.id}/rating`;
+/** One build has what both pages add. It starts on a log that the unchanged build has written. */
+beforeAll(async () => {
+  const script = await buildWith({
+    ...filesOfPage(),
+    'projections/outcomes/projection.ts': examplesIn('guides/projections.md', 'ts')[0],
+  });
+  server = await Server.start();
+  root = server.root;
+  earlier = await root.openSession();
+  await root.say(earlier, [call('none'), call('none')].join('\n'));
+  await server.process.stop();
+
+  expectAnotherApi();
+  await new Throughline(['serve'], server.env, { script }).prints(/is running/);
+  await server.ready();
+});
+
+it('takes up the projection that the manual adds in one file', async () => {
+  const outcomes = () =>
+    server.query('select outcome, calls from throughline.outcomes where session_id = $1', [
+      earlier.id,
+    ]);
+  expect((await run(['projections', 'status'], server.env)).stdout).toMatch(/^outcomes +1 /m);
+  expect(await outcomes()).toEqual([{ outcome: 'unavailable', calls: 2 }]);
+  await root.expect(204, 'DELETE', `/v1/sessions/${earlier.id}`);
+  await server.ready();
+  expect(await outcomes()).toEqual([]);
+});
+
+it('serves the route that the manual adds, with its command and event, in four files', async () => {
+  expect(Object.keys(filesOfPage())).toHaveLength(4);
+  const { id: runId } = await root.say(await root.openSession(), 'Hello');
+
+  const route = `/v1/runs/${runId}/rating`;
   for (const stars of [4, 4, 2])
-    expect(await root.expect(200, 'PUT', route, { stars })).toEqual({ runId: run.id, stars });
+    expect(await root.expect(200, 'PUT', route, { stars })).toEqual({ runId, stars });
   expect(await root.put(route, { stars: 6 })).toMatchObject(
     problem(400, 'invalid_request', /stars/),
   );

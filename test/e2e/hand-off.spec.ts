@@ -93,11 +93,9 @@ it('lends no tools of a device that was last seen over 30 days ago', async () =>
 });
 
 it('gives a device time to return after a restart, even in a session that does not wait', async () => {
-  const restarting = await Server.start();
-  await fallAsleep(restarting);
   await laptop.attach();
   const run = await owner.say(await owner.openSession({ onDeviceOffline: 'fail' }), SAVE);
-  await restarting.restart('SIGTERM');
+  await server.restart('SIGTERM');
   await owner.approve(run);
   await until(async () => (await owner.read(`/v1/runs/${run.id}`)).suspension?.kind === 'HAND_OFF');
   await laptop.attach();

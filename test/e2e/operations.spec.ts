@@ -56,47 +56,6 @@ it('counts appends, streams, links and runs, and shows which projection lags', a
   });
 });
 
-describe('work that cannot keep up', () => {
-  let server;
-  beforeAll(async () => (server = await Server.start({ limits: { approvalTtlSeconds: 1 } })));
-
-  it('expires an approval behind a stopped projection and a backlog of tasks that fail', async () => {
-    const owner = await server.newOwner();
-    await server.query(
-      `alter table throughline.schedules add check (false) not valid;
-       insert into throughline.approvals (id, status, expires_at)
-       select 'malformed' || n, 'pending', '2000' from generate_series(1, 450) as n`,
-    );
-    await owner.expect(201, 'POST', '/v1/schedules', { prompt: 'hello', cron: '@daily' });
-    expect((await owner.get('/v1/schedules')).body.detail).toMatch(/projection has stopped/);
-    await (await owner.newDevice('laptop')).attach();
-    await owner.finished(await owner.submit(await owner.openSession(), SAVE));
-    expect(await owner.all('/v1/approvals')).toMatchObject([{ status: 'expired' }]);
-    await server.query(`delete from throughline.approvals where id like 'malformed%'`);
-    await server.ready();
-  });
-
-  it('leaves the other lists current while five Chinese documents of 1 MiB are indexed', async () => {
-    const { root } = server;
-    const text = range(349_000)
-      .map((n) => String.fromCodePoint(0x4e00 + ((n * n) % 3001)))
-      .join('');
-    await Promise.all(
-      range(5).map((n) => root.expect(201, 'POST', '/v1/memories', { title: `part${n}`, text })),
-    );
-    const passages = async () =>
-      (await root.all('/v1/projections')).find(({ name }) => name === 'passages');
-    const { id } = await root.openSession();
-    expect(await root.all('/v1/sessions')).toMatchObject([{ id }]);
-    expect(await root.all('/v1/memories')).toHaveLength(5);
-    await server.ready();
-    await until(
-      async () => (await server.query('select from throughline.passages limit 1')).length,
-    );
-    expect(await passages()).toMatchObject({ error: null });
-  });
-});
-
 it('traces a request on one node through its run and calls on another, and holds no text', async () => {
   const spans = [];
   const collector = createServer(async (request, response) => {
@@ -144,14 +103,58 @@ it('traces a request on one node through its run and calls on another, and holds
   expect(JSON.stringify(spans)).not.toMatch(new RegExp(`private words|${root.token}`));
 });
 
-it('stores no trace context while tracing is off', async () => {
-  const { root } = await Server.start();
-  const { id } = await root.openSession();
-  await root.post(
-    `/v1/sessions/${id}/messages`,
-    { content: 'hello' },
-    { traceparent: `00-${'ab'.repeat(16)}-${'cd'.repeat(8)}-01` },
-  );
-  const queued = (await root.stream(`session-${id}`)).find(({ type }) => type === 'run.queued');
-  expect(queued.data).not.toHaveProperty('traceparent');
+// These come last, because their server goes on indexing until the file ends.
+describe('a node', () => {
+  let server;
+  beforeAll(async () => (server = await Server.start({ limits: { approvalTtlSeconds: 1 } })));
+
+  it('stores no trace context while tracing is off', async () => {
+    const owner = await server.newOwner();
+    const { id } = await owner.openSession();
+    await owner.post(
+      `/v1/sessions/${id}/messages`,
+      { content: 'hello' },
+      { traceparent: `00-${'ab'.repeat(16)}-${'cd'.repeat(8)}-01` },
+    );
+    const queued = (await server.root.stream(`session-${id}`)).find(
+      ({ type }) => type === 'run.queued',
+    );
+    expect(queued.data).not.toHaveProperty('traceparent');
+  });
+
+  it('expires an approval behind a stopped projection and a backlog of tasks that fail', async () => {
+    const owner = await server.newOwner();
+    await server.query(
+      `alter table throughline.schedules add check (false) not valid;
+       insert into throughline.approvals (id, status, expires_at)
+       select 'malformed' || n, 'pending', '2000' from generate_series(1, 450) as n`,
+    );
+    await owner.expect(201, 'POST', '/v1/schedules', { prompt: 'hello', cron: '@daily' });
+    expect((await owner.get('/v1/schedules')).body.detail).toMatch(/projection has stopped/);
+    await (await owner.newDevice('laptop')).attach();
+    await owner.finished(await owner.submit(await owner.openSession(), SAVE));
+    expect(await owner.all('/v1/approvals')).toMatchObject([{ status: 'expired' }]);
+    await server.query(`delete from throughline.approvals where id like 'malformed%'`);
+    await server.ready();
+  });
+
+  it('leaves the other lists current while five Chinese documents of 1 MiB are indexed', async () => {
+    const { root } = server;
+    const text = range(349_000)
+      .map((n) => String.fromCodePoint(0x4e00 + ((n * n) % 3001)))
+      .join('');
+    await Promise.all(
+      range(5).map((n) => root.expect(201, 'POST', '/v1/memories', { title: `part${n}`, text })),
+    );
+    const passages = async () =>
+      (await root.all('/v1/projections')).find(({ name }) => name === 'passages');
+    const { id } = await root.openSession();
+    expect(await root.all('/v1/sessions')).toMatchObject([{ id }]);
+    expect(await root.all('/v1/memories')).toHaveLength(5);
+    await server.ready();
+    await until(
+      async () => (await server.query('select from throughline.passages limit 1')).length,
+    );
+    expect(await passages()).toMatchObject({ error: null });
+  });
 });

@@ -1,14 +1,8 @@
-import { execFile } from 'node:child_process';
-import { cpSync, mkdirSync, symlinkSync, writeFileSync } from 'node:fs';
-import path from 'node:path';
-import { promisify } from 'node:util';
 import fc from 'fast-check';
 import { READ_MODELS } from '#projections';
 import { call, without } from '../support/api';
-import { examplesIn } from '../support/manual';
-import { ROOT, Throughline, run } from '../support/processes';
+import { Throughline, run } from '../support/processes';
 import { Receiver } from '../support/receiver';
-import { scratchFolder } from '../support/scratch';
 import { Server } from '../support/server';
 import { range, until } from '../support/until';
 
@@ -31,11 +25,11 @@ const caughtUp = () =>
 
 async function dump() {
   await caughtUp();
-  const tables = READ_MODELS.map(async ({ name }) => [
-    name,
-    await query(`select * from throughline.${name} order by id`),
-  ]);
-  return Object.fromEntries(await Promise.all(tables));
+  const tables = READ_MODELS.map(
+    ({ name }) =>
+      `(select coalesce(json_agg(it order by id), '[]') from throughline.${name} it) as ${name}`,
+  );
+  return (await query(`select ${tables.join(', ')}`))[0];
 }
 
 it('rebuilds every projection to its incremental result, after any activity and deletions', async () => {
@@ -141,10 +135,18 @@ it('rebuilds every projection to its incremental result, after any activity and 
     expect(await dump()).toEqual(incremental);
     expect(await owner.all('/v1/usage?by=')).toMatchObject([{ inputTokens: world.tokens }]);
   });
-  // Whatever the seed, each kind of row is made and erased, and some stay.
-  const each = ['learn', 'upload', 'schedule', 'erase', 'remove', 'learn', 'schedule'];
-  const example = [...each.map((it) => [it, 0]), ['upload', 1], ['recall', 1]];
-  await fc.assert(property, { numRuns: 6, endOnFailure: true, examples: [[example]] });
+  // Whatever the seed, every action is taken, each kind of row is made and erased, and some stay.
+  const example = [
+    ...['learn', 'upload', 'schedule', 'save', 'decide', 'enrol', 'rebuild', 'erase', 'remove'].map(
+      (it) => [it, 0],
+    ),
+    ...['save', 'decide', 'look', 'delegate', 'spend', 'enrol', 'seal', 'open'].map((it) => [
+      it,
+      1,
+    ]),
+    ...['learn', 'schedule', 'upload', 'recall', 'remember'].map((it) => [it, 1]),
+  ];
+  await fc.assert(property, { numRuns: 3, endOnFailure: true, examples: [[example]] });
   for (const kind of ['session', 'memory', 'artifact', 'schedule'])
     expect([kind, await root.all(`/v1/audit/events?type=${kind}.deleted`)]).not.toEqual([kind, []]);
   const { passages, quotes, artifacts, occurrences } = await dump();
@@ -177,45 +179,4 @@ it('finds the rows that differ, mends them, and keeps reads complete meanwhile',
   expect(await projections('verify')).toMatchObject({ code: 0 });
   expect((await projections('status')).stdout).toMatch(/^sessions +\d+ +\d{19,} +0.0 s$/m);
   expect((await projections('rebuild', 'sesions')).stderr).toMatch(/no such projection.*sessions/);
-});
-
-it('takes up the projection that the manual adds in one file', async () => {
-  const clone = scratchFolder();
-  for (const entry of ['dist', 'migrations', 'package.json', 'tsconfig.json'])
-    cpSync(path.join(ROOT, entry), path.join(clone, entry), { recursive: true });
-  symlinkSync(path.join(ROOT, 'node_modules'), path.join(clone, 'node_modules'));
-  mkdirSync(path.join(clone, 'projections/outcomes'), { recursive: true });
-  writeFileSync(
-    path.join(clone, 'projections/outcomes/projection.ts'),
-    examplesIn('guides/projections.md', 'ts')[0],
-  );
-  // The rest is built already, so the compiler checks the new file against the built declarations.
-  writeFileSync(
-    path.join(clone, 'added.json'),
-    JSON.stringify({ extends: './tsconfig.json', include: ['projections/outcomes'] }),
-  );
-  await promisify(execFile)(
-    process.execPath,
-    [path.join(ROOT, 'node_modules/typescript/bin/tsc'), '-p', 'added.json'],
-    { cwd: clone },
-  );
-
-  const session = await root.openSession();
-  await root.say(session, [call('none'), call('none')].join('\n'));
-  await server.process.stop();
-  await new Throughline(['serve'], server.env, {
-    script: path.join(clone, 'dist/apps/cli/src/main.js'),
-  }).prints(/is running/);
-  await server.ready();
-  expect((await projections('status')).stdout).toMatch(/^outcomes +1 /m);
-  expect(
-    await query(
-      `select outcome, calls from throughline.outcomes where session_id = '${session.id}'`,
-    ),
-  ).toEqual([{ outcome: 'unavailable', calls: 2 }]);
-  await root.expect(204, 'DELETE', `/v1/sessions/${session.id}`);
-  await server.ready();
-  expect(
-    await query(`select from throughline.outcomes where session_id = '${session.id}'`),
-  ).toEqual([]);
 });

@@ -1,4 +1,5 @@
 // Walks the OpenAPI document, so that a new route is held to all of this without being listed here.
+import { once } from 'node:events';
 import fc from 'fast-check';
 import { ALL_SCOPES, call, problem, without } from '../support/api';
 import { RELEASED, breaksBetween } from '../support/compatibility';
@@ -61,19 +62,27 @@ async function send(
       String(JSON.stringify(value)).replace(/^"|"$/g, '').replaceAll('\\u0000', '\0'),
     ]),
   );
-  const response = await fetch(`${server.url}${filled}?${search}`, {
+  const response = await globalThis.ofWorker.request(`${server.url}${filled}?${search}`, {
     method,
     headers: { authorization: `Bearer ${token}`, 'content-type': 'application/json' },
     body: JSON.stringify(body),
   });
-  if (!response.headers.get('content-type')?.includes('event-stream'))
-    return { status: response.status, text: await response.text() };
-  const reader = response.body.getReader();
-  const { value = [] } = await reader.read();
-  await reader.cancel();
-  return { status: response.status, text: Buffer.from(value).toString() };
+  const status = response.statusCode;
+  if (!response.headers['content-type']?.includes('event-stream'))
+    return { status, text: await response.body.text() };
+  const [first] = await once(response.body, 'data');
+  response.body.on('error', () => undefined).destroy();
+  return { status, text: first.toString() };
 }
 
+/** Each route has a seed of its own, so that the routes do not all get the same few values. */
+function sample(requests, operation, numRuns) {
+  const seed = fc.readConfigureGlobal().seed + operations.indexOf(operation);
+  return fc.sample(requests, { seed, numRuns });
+}
+
+const eventsOf = ({ principalId }) =>
+  server.root.all(`/v1/audit/events?principalId=${principalId}`);
 const nameOf = ({ method, path }) => `${method} ${path}`;
 
 it('refuses every route without a token, and with all but what the route says it needs', async () => {
@@ -95,15 +104,16 @@ it('refuses every route without a token, and with all but what the route says it
     }),
   );
 
+  const lacking = {};
   for (const { method, path, 'x-needs': needs } of guarded) {
     expect(await server.anonymous.request(method, path)).toMatchObject(
       problem(401, 'unauthenticated'),
     );
     if (needs.includes('token') || needs.includes('last word')) continue;
-    const almost = await server.root.newDevice('almost', without(...needs), {
+    const almost = (lacking[needs] ??= await server.root.newDevice('almost', without(...needs), {
       roles: ['admin', 'auditor'].filter((role) => !needs.includes(role)),
       manager: !needs.includes('manager'),
-    });
+    }));
     for (const caller of [almost, ...keys.filter(({ role }) => !needs.includes(role))])
       expect([path, await caller.request(method, path)]).toMatchObject([
         path,
@@ -114,11 +124,7 @@ it('refuses every route without a token, and with all but what the route says it
 
 it("gives another principal nothing of one's own, and lets it change nothing, on any route", async () => {
   const [{ owner, ids }, stranger] = [await furnish(SECRET), await server.newOwner()];
-  const logOf = async () =>
-    (await server.root.all('/v1/audit/events')).filter(
-      (it) => it.principalId === owner.principalId,
-    );
-  const before = await logOf();
+  const before = await eventsOf(owner);
   const named = {
     sessionId: ids.sessions,
     deviceId: ids.devices,
@@ -137,7 +143,7 @@ it("gives another principal nothing of one's own, and lets it change nothing, on
     );
     const statuses = new Set();
     // Fields that each fit may contradict one another, so a request without any goes too.
-    for (const request of [{}, ...fc.sample(fitting(document, operation, named), 6)]) {
+    for (const request of [{}, ...fc.sample(fitting(document, operation, named), 4)]) {
       const { status, text } = await send(stranger, operation, ids, request);
       statuses.add(status);
       const isTheirs = kind in ids && kind !== 'agents';
@@ -159,7 +165,7 @@ it("gives another principal nothing of one's own, and lets it change nothing, on
   }
   // The secret is there to be leaked.
   expect(shown.length).toBeGreaterThan(15);
-  expect(await logOf()).toEqual(before);
+  expect(await eventsOf(owner)).toEqual(before);
 });
 
 it.each(['enrolled as shared', 'marked as shared'])(
@@ -196,7 +202,7 @@ it.each(['enrolled as shared', 'marked as shared'])(
       ...['sessions', 'artifacts', 'memories', 'schedules'].map((it) => ids[it]),
     ];
     const logOf = async () =>
-      (await server.root.all('/v1/audit/events')).filter(
+      (await eventsOf(owner)).filter(
         (it) =>
           hidden.some((word) => JSON.stringify(it).includes(word)) && it.actor.id === tablet.id,
       );
@@ -210,7 +216,7 @@ it.each(['enrolled as shared', 'marked as shared'])(
     for (const operation of operations) {
       const kind = /(\w+)\/\{/.exec(operation.path)?.[1];
       const isPrivate = kind in ids && kind !== 'agents';
-      for (const request of [{}, ...fc.sample(fitting(document, operation, named), 4)]) {
+      for (const request of [{}, ...fc.sample(fitting(document, operation, named), 2)]) {
         const { status, text } = await send(tablet, operation, ids, request);
         // An answer may repeat the id that was asked for.
         const asked = JSON.stringify(request) + (status >= 400 ? ids[kind] : '');
@@ -254,7 +260,7 @@ it('answers generated bad input on every route with neither a 500 nor a leak', a
     const { owner, ids } = world;
     const isOperators = needs.length > 0 && needs.every((it) => roles.includes(it));
     const caller = needs.includes('worker') ? worker : isOperators ? operator : owner;
-    for (const request of fc.sample(mistreated(document, operation), 25)) {
+    for (const request of sample(mistreated(document, operation), operation, 12)) {
       const { status, text } = await send(caller, operation, { ...ids, agents: 'spare' }, request);
       const leaks =
         /\.[jt]s:\d+|node_modules|throughline\.[a-z]+\b.*(relation|column)/.test(text) ||

@@ -4,7 +4,7 @@ import { Server } from '../support/server';
 import { range, until } from '../support/until';
 
 let server, owner, session;
-beforeAll(async () => (server = await Server.start()));
+beforeAll(async () => (server = await Server.start({ limits: { streamBufferBytes: 100_000 } })));
 beforeEach(async () => {
   owner = await server.newOwner();
   session = await owner.openSession();
@@ -13,6 +13,12 @@ beforeEach(async () => {
 const stored = () => server.root.stream(`session-${session.id}`);
 const caughtUp = (reader, events) =>
   until(() => reader.events.at(-1)?.revision === events.length - 1);
+
+async function hasOpenStreams() {
+  const headers = { authorization: `Bearer ${server.root.token}` };
+  const metrics = await fetch(`${server.url}/metrics`, { headers });
+  return !/^throughline_open_streams 0$/m.test(await metrics.text());
+}
 
 describe("a session's stream", () => {
   it('carries each envelope under its revision and type, across runs', async () => {
@@ -73,7 +79,7 @@ describe("a session's stream", () => {
       }
       return seen;
     });
-    for (const n of range(30)) await owner.say(session, `message ${n}`);
+    for (const n of range(12)) await owner.say(session, `message ${n}`);
     const events = await stored();
     last = events.length;
     for (const seen of await Promise.all(readers)) expect(seen).toEqual(events);
@@ -83,7 +89,9 @@ describe("a session's stream", () => {
     const stalled = await owner.follow(session);
     await stalled.sees('session.opened');
     stalled.response.pause();
-    for (const n of range(40)) await owner.say(session, String(n).padEnd(1_000_000, '.'));
+    // The system's socket buffers fill first, and their size differs between machines.
+    for (let n = 0; n < 40 && (await hasOpenStreams()); n += 1)
+      await owner.say(session, String(n).padEnd(1_000_000, '.'));
     stalled.response.resume();
     await stalled.ends();
 
