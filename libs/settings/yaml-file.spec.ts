@@ -31,8 +31,9 @@ it.each([
   ['too many aliases', `- &a x\n${lines(10_001, () => '- *a')}`, /over 10000 aliases/],
   ['an anchor that holds itself', '&a [*a]', /\*a stands inside its own anchor/],
   ['a very long list', `[${'[],'.repeat(300_000)}]`, /over 200000 YAML tokens/],
-  ['a huge file', nested(7_000_000), /a.yaml is over the limit of 1000000 characters/],
+  ['a huge file', nested(500_001), /a.yaml is over the limit of 1000000 characters/],
 ])('refuses %s', (_, text, message) => {
-  expect(() => parse(text)).toThrow(BadSetting);
-  expect(() => parse(text)).toThrow(message);
+  expect(() => parse(text)).toThrow(
+    expect.objectContaining({ constructor: BadSetting, message: expect.stringMatching(message) }),
+  );
 });

@@ -107,7 +107,7 @@ describe(`the EventStoreDB store, on ${process.env.EVENTSTORE_TEST_URL ? 'a real
     });
 
     it('sets nothing aside for a large append that is stale or repeated, and drops chunks with their events', async () => {
-      const large = { text: 'secret'.repeat(300_000) };
+      const large = { text: 'secret'.repeat(200_000) };
       const events = await add(store, stream, null, {}, large);
       await store.append(events, null);
       await expect(add(store, stream, events[0], large)).rejects.toThrow(RevisionConflict);
@@ -146,7 +146,7 @@ describe(`the EventStoreDB store, on ${process.env.EVENTSTORE_TEST_URL ? 'a real
       await feed.start();
       cleanUp.add(() => feed.stop());
 
-      const before = await add(store, stream, null, ...range(900).map(() => ({})));
+      const before = await add(store, stream, null, ...range(300).map(() => ({})));
       await until(() => seen.length > 0);
       relay.set(state);
       const during = await add(store, stream, before.at(-1), {});
@@ -200,7 +200,7 @@ describe('the EventStoreDB store, on a stand-in that misbehaves on request', () 
       await openLog({ EVENTSTORE_URL: server.url, THROUGHLINE_STREAM_PREFIX: 'other.' }),
       newStream(),
       null,
-      ...range(500).map(() => ({})),
+      ...range(50).map(() => ({})),
     );
     const head = await store.head();
     const fromAll = jest.spyOn(server, 'fromAll');

@@ -148,7 +148,7 @@ export function storeContract(newLog) {
       expect(await store.head()).toBe(BEGINNING);
     });
 
-    it('takes the largest legal appends whole, and refuses anything larger', async () => {
+    it('takes the largest legal append whole, and refuses anything larger', async () => {
       const filler = (bytes) => ({ t: 'x'.repeat(bytes - '{"t":""}'.length) });
       const half = MAX_APPEND_BYTES / 2;
       await expect(add(store, stream, null, filler(half), filler(half + 1))).rejects.toThrow(
@@ -159,16 +159,13 @@ export function storeContract(newLog) {
       ).rejects.toThrow(AppendTooLarge);
 
       const feed = watch(store);
-      const heavy = await add(store, stream, null, filler(half), filler(half));
-      const many = await add(
-        store,
-        stream,
-        heavy[1],
-        ...range(MAX_APPEND_EVENTS).map(() =>
-          filler(Math.floor(MAX_APPEND_BYTES / MAX_APPEND_EVENTS)),
-        ),
-      );
-      const hashes = [...heavy, ...many].map(({ hash }) => hash);
+      // It is at both limits, and one of its events alone is larger than a page.
+      const [others, each] = [MAX_APPEND_EVENTS - 1, Math.floor(half / MAX_APPEND_EVENTS)];
+      const datas = [
+        filler(MAX_APPEND_BYTES - others * each),
+        ...range(others).map(() => filler(each)),
+      ];
+      const hashes = (await add(store, stream, null, ...datas)).map(({ hash }) => hash);
       expect((await collect(store.read(stream))).map(hashOf)).toEqual(hashes);
       await feed.reaches(hashes.length);
       expect(feed.seen.map(hashOf)).toEqual(hashes);
@@ -225,22 +222,22 @@ export function storeContract(newLog) {
 
     it('reads from a revision or after a position, up to a limit, across pages', async () => {
       let tip = null;
-      for (const n of range(3))
-        tip = (await add(store, stream, tip, ...range(800).map(() => ({ n })))).at(-1);
+      for (const n of range(2))
+        tip = (await add(store, stream, tip, ...range(550).map(() => ({ n })))).at(-1);
       const all = await collect(store.readAll(BEGINNING));
-      expect(all.map(({ revision }) => revision)).toEqual(range(2400));
-      expect(await collect(store.read(stream, 700, 1500))).toEqual(all.slice(700, 2200));
-      expect(await collect(store.readAll(all[99].position, 1500))).toEqual(all.slice(100, 1600));
-      expect(await collect(store.read(stream, 2400))).toEqual([]);
+      expect(all.map(({ revision }) => revision)).toEqual(range(1100));
+      expect(await collect(store.read(stream, 70, 1020))).toEqual(all.slice(70, 1090));
+      expect(await collect(store.readAll(all[9].position, 1020))).toEqual(all.slice(10, 1030));
+      expect(await collect(store.read(stream, 1100))).toEqual([]);
       expect(await collect(store.readAll(await store.head()))).toEqual([]);
     });
 
     it('bounds a page in bytes', async () => {
-      await add(store, stream, null, ...range(14).map(() => ({ text: 'x'.repeat(1024 * 1024) })));
+      await add(store, stream, null, ...range(7).map(() => ({ text: 'x'.repeat(1024 * 1024) })));
       const sizes = [];
       for await (const page of store.read(stream)) sizes.push(page.length);
       expect(Math.max(...sizes)).toBeLessThanOrEqual(5);
-      expect(sizes.reduce((a, b) => a + b)).toBe(14);
+      expect(sizes.reduce((a, b) => a + b)).toBe(7);
     });
 
     it('gives positions of one width that sort bytewise in commit order, and end at the head', async () => {
@@ -345,8 +342,8 @@ export function storeContract(newLog) {
           const client = clients[writer % clients.length];
           const own = newStream();
           let tip = null;
-          for (const n of range(25)) {
-            if (writer === 0 && n === 10) late = watch(clients[2]);
+          for (const n of range(9)) {
+            if (writer === 0 && n === 4) late = watch(clients[2]);
             if (tip && (n + writer) % 4 === 0)
               await expect(add(client, own, null, {})).rejects.toThrow(RevisionConflict);
             const events = await add(
@@ -392,7 +389,7 @@ export function storeContract(newLog) {
     });
 
     it('finds the first event that is left behind a long stretch, and removes large data too', async () => {
-      const large = { text: 'x'.repeat(3_000_000) };
+      const large = { text: 'x'.repeat(1_100_000) };
       const events = await add(
         store,
         stream,

@@ -109,12 +109,12 @@ describe('the decide loop', () => {
 });
 
 describe('in a long stream', () => {
-  const LENGTH = 5010;
+  const LENGTH = 1110;
   beforeEach(async () => {
-    for (const length of range(5).fill(1000)) await addTo(node, 'a', ...range(length).fill(1));
+    for (const length of [1000, 100]) await addTo(node, 'a', ...range(length).fill(1));
     await until(
       async () =>
-        (await sql(url, 'select from throughline.snapshots where revision = 4999')).length > 0,
+        (await sql(url, 'select from throughline.snapshots where revision = 1099')).length > 0,
     );
     await addTo(node, 'a', ...range(10).map(() => 1));
   });

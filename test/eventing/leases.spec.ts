@@ -7,7 +7,11 @@ import { until } from '../support/until';
 
 const SECONDS = 3;
 
-function contend(url, job = 'job', leases = new Leases(connect(url), log, SECONDS)) {
+let url;
+beforeAll(async () => (url = await createDatabase()));
+beforeEach(() => sql(url, 'delete from throughline.leases'));
+
+function contend(job = 'job', leases = new Leases(connect(url), log, SECONDS)) {
   const stopping = new AbortController();
   const contender = { leases, holds: false };
   const done = leases.whileHolding(job, stopping.signal, async (held) => {
@@ -21,10 +25,9 @@ function contend(url, job = 'job', leases = new Leases(connect(url), log, SECOND
 }
 
 it('gives a job to one node, and to the next once the first stops renewing it', async () => {
-  const url = await createDatabase();
-  const first = contend(url);
+  const first = contend();
   await until(() => first.holds);
-  const second = contend(url);
+  const second = contend();
   const expiry = async () =>
     (await sql(url, 'select expires_at::text, holder from throughline.leases'))[0];
   const before = await expiry();
@@ -37,7 +40,6 @@ it('gives a job to one node, and to the next once the first stops renewing it', 
 });
 
 it('gives up a lease whose work has failed', async () => {
-  const url = await createDatabase();
   const failing = new Leases(connect(url), log).whileHolding(
     'job',
     new AbortController().signal,
@@ -48,8 +50,7 @@ it('gives up a lease whose work has failed', async () => {
 });
 
 it('tells a node that it has lost its lease', async () => {
-  const url = await createDatabase();
-  const contender = contend(url);
+  const contender = contend();
   await until(() => contender.holds);
   await sql(
     url,
@@ -60,9 +61,8 @@ it('tells a node that it has lost its lease', async () => {
 });
 
 it('goes on renewing the other leases of a node that lost one, and none that it let go', async () => {
-  const url = await createDatabase();
   const leases = new Leases(connect(url), log);
-  const [kept, lost, left] = ['kept', 'lost', 'left'].map((job) => contend(url, job, leases));
+  const [kept, lost, left] = ['kept', 'lost', 'left'].map((job) => contend(job, leases));
   await until(() => kept.holds && lost.holds && left.holds);
   await left.stop();
   await sql(url, `update throughline.leases set holder = 'other' where name = 'lost'`);
@@ -77,22 +77,20 @@ it('goes on renewing the other leases of a node that lost one, and none that it 
 });
 
 it('stops the work of a node whose renewal is never answered', async () => {
-  const url = await createDatabase();
   const database = connect(url);
   const stalling = {
     query: (text, values) =>
       text.startsWith('update') ? new Promise(() => undefined) : database.query(text, values),
   };
-  const stalled = contend(url, 'job', new Leases(stalling, log, SECONDS));
+  const stalled = contend('job', new Leases(stalling, log, SECONDS));
   await until(() => stalled.holds);
   await until(() => !stalled.holds);
-  const next = contend(url);
+  const next = contend();
   await until(() => next.holds);
   expect(stalled.holds).toBe(false);
 });
 
 it('counts a node as live from joining to leaving', async () => {
-  const url = await createDatabase();
   const leases = new Leases(connect(url), log);
   await leases.join();
   expect(await sql(url, LIVE_NODES)).toEqual([{ holder: leases.nodeId }]);
@@ -101,7 +99,6 @@ it('counts a node as live from joining to leaving', async () => {
 });
 
 it('takes a lease for as long as it is told to', async () => {
-  const url = await createDatabase();
   const leases = new Leases(connect(url), log, 1);
   await leases.join();
   cleanUp.add(() => leases.leave());
@@ -110,7 +107,6 @@ it('takes a lease for as long as it is told to', async () => {
 });
 
 it('lets a lease and a rate window lapse that began while the clock was ahead', async () => {
-  const url = await createDatabase();
   const counters = new RateCounters(connect(url));
   await counters.increment('tries', 60);
   expect(await counters.increment('tries', 60)).toMatchObject({ count: 2 });
@@ -123,6 +119,6 @@ it('lets a lease and a rate window lapse that began while the clock was ahead', 
   expect(await sql(url, LIVE_NODES)).toEqual([]);
   expect(await counters.isCounting('tries', 60)).toBe(false);
   expect(await counters.increment('tries', 60)).toEqual({ count: 1, secondsLeft: 60 });
-  const next = contend(url);
+  const next = contend();
   await until(() => next.holds);
 });

@@ -17,6 +17,16 @@ import { Users, rightFor } from './eventstoredb-users';
 
 const MAX_APPEND_BYTES = 1_048_576;
 
+/** Encoding is slow, so each stored event is encoded once, and is then sent as bytes. */
+const STREAMS = {
+  ...StreamsService,
+  read: {
+    ...StreamsService.read,
+    responseSerialize: (it) =>
+      Buffer.isBuffer(it) ? it : StreamsService.read.responseSerialize(it),
+  },
+};
+
 const nameIn = (options) =>
   Buffer.from(options.getStreamIdentifier().getStreamName_asU8()).toString();
 const identifierOf = (name) =>
@@ -56,7 +66,7 @@ export class StandIn {
     const certificate = tls && (await newCertificate());
     if (tls) standIn.users = new Users();
     const server = new Server();
-    server.addService(StreamsService, { read: standIn.read, batchAppend: standIn.batchAppend });
+    server.addService(STREAMS, { read: standIn.read, batchAppend: standIn.batchAppend });
     const batchAppend = new SupportedMethod()
       .setServiceName('event_store.client.streams.streams')
       .setMethodName('batchappend');
@@ -232,7 +242,11 @@ async function drained(call) {
   );
 }
 
-function responseFor({ name, message, number, position }) {
+function responseFor(event) {
+  return (event.bytes ??= StreamsService.read.responseSerialize(messageFor(event)));
+}
+
+function messageFor({ name, message, number, position }) {
   const event = new ReadResp.ReadEvent.RecordedEvent()
     .setId(message.getId())
     .setStreamIdentifier(identifierOf(name))

@@ -97,8 +97,9 @@ it('finds nothing wrong with the log as it is', async () => {
   });
 });
 
-it('catches every change to what seals cover, and names its stream, also when the chain is recomputed', () =>
-  fc.assert(
+it('catches every change to what seals cover, and names its stream, also when the chain is recomputed', async () => {
+  const tried = new Set();
+  await fc.assert(
     fc.asyncProperty(
       fc.constantFrom(...Object.keys(CHANGES)),
       fc.nat(LOG.length - 1),
@@ -111,10 +112,13 @@ it('catches every change to what seals cover, and names its stream, also when th
         const trust = stream === SEAL_STREAM ? { key, keptSeals } : { key };
         const { problems } = await check(recomputes ? rechained(changed, stream) : changed, trust);
         expect(problems.join('\n')).toContain(`${stream}, revision `);
+        tried.add(`${change} ${recomputes}`);
       },
     ),
-    { numRuns: 600 },
-  ));
+    { numRuns: 200 },
+  );
+  expect(tried.size).toBe(2 * Object.keys(CHANGES).length);
+});
 
 it("takes no forger's key, be it for all seals or from some seal on", async () => {
   const forger = privateKeyFrom('ab'.repeat(32));

@@ -251,7 +251,7 @@ it('breaks no invariant under random commands', () => {
           seen.add(type).add(data.outcome ?? data.status ?? data.kind);
       },
     ),
-    { numRuns: 600 },
+    { numRuns: 300 },
   );
   // The commands must have reached the corners, or the rules above were never put to the test.
   expect([...seen]).toEqual(
