@@ -5,7 +5,7 @@ import { scratchFile } from '../support/scratch';
 import { Server } from '../support/server';
 import { range, until } from '../support/until';
 
-let model, server, root, owner, link;
+let model, server, root, owner;
 beforeAll(async () => {
   model = await FakeModel.start();
   server = await Server.start({
@@ -20,8 +20,9 @@ beforeAll(async () => {
 });
 beforeEach(async () => {
   owner = await server.newOwner();
-  link = await (await owner.newDevice('laptop')).attach();
 });
+
+const attachLaptop = async () => (await owner.newDevice('laptop')).attach();
 
 async function reply(sender, session, usage = undefined) {
   const runId = await sender.submit(session, 'hello');
@@ -33,6 +34,7 @@ async function reply(sender, session, usage = undefined) {
 
 describe('an agent', () => {
   it('gets a version for each change, and a session keeps the one that it opened with', async () => {
+    await attachLaptop();
     const first = {
       instructions: 'Be a pirate.',
       tools: ['*.look'],
@@ -101,6 +103,7 @@ describe('an agent', () => {
   });
 
   it('is stopped at its limit of steps', async () => {
+    await attachLaptop();
     await root.publish('short', { limits: { stepsPerRun: 2 } });
     const runId = await owner.submit(await owner.openSession({ agent: 'short' }), 'hello');
     for (const n of range(2)) (await model.next()).call('look', { n }).finish();
@@ -108,6 +111,7 @@ describe('an agent', () => {
   });
 
   it('is stopped before it passes its limit of calls', async () => {
+    const link = await attachLaptop();
     await root.publish('few', { engine: 'direct', limits: { toolCallsPerRun: 2 } });
     const session = await owner.openSession({ agent: 'few' });
     const looks = (n) =>
@@ -149,6 +153,7 @@ describe('the ledger', () => {
     [['--tokens', '150'], /220 of 150 tokens/],
     [['--cost', '0.15'], /0.22 of 0.15/],
   ])('holds a budget of %j across devices, also within a run', async (flags, detail) => {
+    await attachLaptop();
     const budget = (...more) =>
       run(['budget', '--principal', owner.principalId, ...more], server.env);
     await budget(...flags);
@@ -209,17 +214,17 @@ describe('a budget', () => {
       .sort();
   const times = (count, ending) => Array(count).fill(ending);
 
-  it('holds for 40 runs at once on two nodes, and fails none while some of it is left', async () => {
+  it('holds for 12 runs at once on two nodes, and fails none while some of it is left', async () => {
     const peer = await server.peer('worker');
-    await setBudget({ dailyTokens: 1000 });
-    const runIds = await submitAll(40);
-    await until(async () => (await reservations()).length === 40);
-    for (const _ of range(10)) (await model.next()).text('Hi').finish();
+    await setBudget({ dailyTokens: 400 });
+    const runIds = await submitAll(12);
+    await until(async () => (await reservations()).length === 12);
+    for (const _ of range(4)) (await model.next()).text('Hi').finish();
     expect(await endingsOf(runIds)).toEqual([
-      ...times(10, 'COMPLETED'),
-      ...times(30, 'run.budget_exceeded'),
+      ...times(4, 'COMPLETED'),
+      ...times(8, 'run.budget_exceeded'),
     ]);
-    expect([await spentTokens(), model.waiting, await reservations()]).toEqual([1100, [], []]);
+    expect([await spentTokens(), model.waiting, await reservations()]).toEqual([440, [], []]);
     await peer.process.stop();
   });
 

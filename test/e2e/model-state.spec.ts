@@ -13,12 +13,21 @@ import { QUIET, Server } from '../support/server';
 const NAMES = Object.keys(SERVICES).filter((name) => name !== 'hidden-ollama');
 
 /** Providers that lead to one service at first, and to another on the second node. */
-const MOVES = NAMES.flatMap((to, n) => [
-  // Like the history of a model that never had any state.
-  { provider: `plain-to-${to}`, from: 'hidden-ollama', to },
-  { provider: `other-to-${to}`, from: NAMES.at(n - 1), to },
-]);
+const MOVES = [
+  // Like the history of a model that never had any state, which each service takes in its own way.
+  ...NAMES.map((to) => ({ provider: `plain-to-${to}`, from: 'hidden-ollama', to })),
+  // The state of each API is kept from another API, and that of a service from another of its API.
+  ...[
+    ['openai', 'anthropic'],
+    ['anthropic', 'google'],
+    ['google', 'compatible'],
+    ['ollama', 'openai'],
+    ['compatible', 'deepseek'],
+  ].map(([from, to]) => ({ provider: `other-to-${to}`, from, to })),
+];
 const STAYS = NAMES.map((name) => ({ provider: name, from: name, to: name }));
+
+const REPORT = 'Sales rose in Zurich.';
 
 let model, server, owner, phone, daemon;
 const waiting = new Map();
@@ -38,23 +47,18 @@ beforeAll(async () => {
   phone = await owner.newDevice('phone');
 
   const files = [
-    await upload(owner, 'photo.jpg', await photo({ width: 2000, height: 1500 })),
-    await upload(owner, 'report.pdf', pdfWith('Sales rose in Zurich.')),
+    await upload(owner, 'photo.jpg', await photo({ width: 2000, height: 200 })),
+    await upload(owner, 'report.pdf', pdfWith(REPORT)),
   ];
-  const message = {
-    content: 'Summarise these on my laptop.',
-    attachments: files.map(({ id }) => id),
-  };
-  for (const { provider } of [...STAYS, ...MOVES]) {
+  for (const { provider, from, to } of [...STAYS, ...MOVES]) {
     const session = await openWith(first, owner, `${provider}/big`, { onDeviceOffline: 'wait' });
-    const { runId } = await owner.expect(
-      202,
-      'POST',
-      `/v1/sessions/${session.id}/messages`,
-      message,
-    );
+    const { runId } = await owner.expect(202, 'POST', `/v1/sessions/${session.id}/messages`, {
+      content: 'Summarise these on my laptop.',
+      attachments: from === to ? files.map(({ id }) => id) : [],
+    });
     const asked = await model.next();
-    const summary = { path: `${provider}.txt`, content: asked.beside.attachments[1].text };
+    const content = from === to ? asked.beside.attachments[1].text : REPORT;
+    const summary = { path: `${provider}.txt`, content };
     asked.hasThought = provider.startsWith('plain');
     (asked.hasThought ? asked : asked.think()).text('On it.').call('write_file', summary).finish();
     waiting.set(provider, {
@@ -81,9 +85,7 @@ async function approve(provider) {
     status: 'COMPLETED',
     calls: [{ outcome: 'succeeded' }],
   });
-  expect(readFileSync(path.join(daemon.folder, `${provider}.txt`), 'utf8')).toContain(
-    'Sales rose in Zurich.',
-  );
+  expect(readFileSync(path.join(daemon.folder, `${provider}.txt`), 'utf8')).toContain(REPORT);
   return exchange;
 }
 

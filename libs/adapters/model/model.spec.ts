@@ -1,5 +1,12 @@
+import { EventEmitter } from 'node:events';
 import { APICallError } from '@ai-sdk/provider';
 import fc from 'fast-check';
+import {
+  DeepSeek,
+  GeminiChat,
+  Mistral,
+  OpenRouter,
+} from '../../../test/support/models/chat-services';
 import { checkToolsForAll } from '../../../test/support/models/schemas';
 import { failureOf } from './providers/failures';
 import { ThinkTagFilter } from './providers/think-tag-filter';
@@ -126,6 +133,16 @@ it.each([
   const error = new APICallError({ message: '', url: '', statusCode, responseBody });
   expect(failureOf(error, MODEL).message).toBe(`The model failed with ${shown}`);
 });
+
+it.each([DeepSeek, GeminiChat, Mistral, OpenRouter])(
+  'knows how %p says that a prompt is too long',
+  (Service) => {
+    const service = new Service({}, {}, new EventEmitter());
+    const responseBody = JSON.stringify(service.errorOf(400, service.words.overflow));
+    const error = new APICallError({ message: '', url: '', statusCode: 400, responseBody });
+    expect(failureOf(error, MODEL).code).toBe('model.context_exceeded');
+  },
+);
 
 it('does not wait for an account that is out of credit', () => {
   const responseBody = '{"error": {"message": "Pay.", "code": "insufficient_quota"}}';

@@ -35,6 +35,12 @@ it('names the heading and the line of each passage, and takes no comment in code
   ]);
 });
 
+it('ignores the headings of a document that has too many', () => {
+  const passages = passagesOf('# a\n'.repeat(200_000));
+  expect(passages.length).toBeLessThanOrEqual(2000);
+  expect(passages.filter(({ heading }) => heading !== null)).toEqual([]);
+});
+
 it('loses nothing but white space between passages, and says where each begins', () => {
   const piece = fc.tuple(
     fc.constantFrom('word ', '\n', '\n\n', '😀', '# h\n', '字。'),
