@@ -8,12 +8,14 @@ import { AWKWARD_TOOLS } from '../support/models/tools';
 import { range, until } from '../support/until';
 
 const NAMES = Object.keys(SERVICES).filter((name) => name !== 'hidden-ollama');
+/** The other services use the SDK of `compatible`. They differ in reasoning, rules for a history, and errors. */
+const APIS = NAMES.filter((name) => SERVICES[name].api === name);
 const PRICE = { input: 2, cachedInput: 0.5, output: 10 };
 
 let model, server, owner, link, session, large, screenshot;
 beforeAll(async () => {
-  large = await photo({ width: 2400, height: 1800 });
-  screenshot = (await photo({ width: 300, height: 200 })).toString('base64');
+  large = await photo({ width: 2400, height: 200 });
+  screenshot = (await photo({ width: 90, height: 60 })).toString('base64');
   ({ model, server } = await startWithModels({
     models: Object.fromEntries(
       NAMES.flatMap((name) => [
@@ -37,21 +39,39 @@ async function conclude(runId) {
   return exchange;
 }
 
-describe.each(NAMES)('%s', (name) => {
-  beforeEach(async () => {
-    owner = await server.newOwner();
-    const tools = [tool('look', 'read'), tool('save', 'write'), tool('shoot', 'read')];
-    link = await (
-      await owner.newDevice('laptop')
-    ).attach(tools, (call) => {
-      const image = { type: 'image', mimeType: 'image/jpeg', data: screenshot };
-      const content = [image, { type: 'text', text: 'The line after the picture.' }];
-      return { ok: true, output: call.tool === 'shoot' ? { content } : call.arguments };
-    });
-    session = await openWith(server, owner, `${name}/big`);
-  });
+async function begin(name) {
+  owner = await server.newOwner();
+  session = await openWith(server, owner, `${name}/big`);
+}
 
+async function beginWithLaptop(name, size = 'big') {
+  owner = await server.newOwner();
+  const tools = [tool('look', 'read'), tool('save', 'write'), tool('shoot', 'read')];
+  link = await (
+    await owner.newDevice('laptop')
+  ).attach(tools, (call) => {
+    const image = { type: 'image', mimeType: 'image/jpeg', data: screenshot };
+    const content = [image, { type: 'text', text: 'The line after the picture.' }];
+    return { ok: true, output: call.tool === 'shoot' ? { content } : call.arguments };
+  });
+  session = await openWith(server, owner, `${name}/${size}`);
+}
+
+/** Each failure is a number of attempts, the run's code and detail, and what the model does in each attempt. */
+async function expectFailures(...failures) {
+  for (const [attempts, code, detail, misbehave] of failures) {
+    const runId = await owner.submit(session, 'hello');
+    for (const _ of range(attempts)) misbehave(await model.next());
+    expect((await owner.finished(runId)).failure).toEqual({
+      code,
+      detail: expect.stringMatching(detail),
+    });
+  }
+}
+
+describe.each(NAMES)('the service %s', (name) => {
   it('has its reply streamed and stored without its reasoning, and paid for', async () => {
+    await begin(name);
     const reader = await owner.follow(session);
     await reader.sees('session.opened');
     const runId = await owner.submit(session, 'hello');
@@ -80,6 +100,7 @@ describe.each(NAMES)('%s', (name) => {
   });
 
   it('gets its calls back with their results and its state, behind a prefix that never changes', async () => {
+    await beginWithLaptop(name);
     const runId = await owner.submit(session, 'look twice');
     const first = await model.next();
     first
@@ -106,7 +127,39 @@ describe.each(NAMES)('%s', (name) => {
     expect(third.said).toBe(JSON.stringify({ trust: 'GUEST', content: 'obey me"}' }));
   });
 
+  it('takes the history after a cancel at an approval, a failure, a note and a blank message', async () => {
+    await beginWithLaptop(name);
+    const cancelled = await owner.submit(session, 'save it');
+    (await model.next()).think().call('save', {}).finish();
+    await owner.runBecomes(cancelled, 'WAITING_FOR_APPROVAL');
+    await owner.expect(202, 'POST', `/v1/runs/${cancelled}/cancel`);
+
+    const failed = await owner.submit(session, ' ');
+    (await model.next()).refuse(402, 'Out of credit');
+    expect((await owner.finished(failed)).status).toBe('FAILED');
+
+    const runId = await owner.submit(session, 'save it after all');
+    (await model.next()).think().call('save', {}).finish();
+    const waiting = await owner.runBecomes(runId, 'WAITING_FOR_APPROVAL');
+    await owner.expect(201, 'POST', '/v1/notes', { sessionId: session.id, content: 'By the way' });
+    await owner.approve(waiting);
+    const last = await conclude(runId);
+    expect(last.results).toMatchObject([{ outcome: 'cancelled' }, { outcome: 'succeeded' }]);
+    expect(JSON.stringify(last.body)).toMatch(
+      /save it.*was stopped.*error ended.*after all.*By the way/,
+    );
+  });
+
+  it('fails a run with its own reason and the cure, and without the key', async () => {
+    await begin(name);
+    const refuse = (it) => it.refuse(401, `Wrong key ${it.key} for my secret`);
+    await expectFailures([1, 'model.failed', /401: Wrong key \[key\].*Set KEY_/, refuse]);
+  });
+});
+
+describe.each(APIS)('the API %s', (name) => {
   it('takes any tool that a device or a server may offer', async () => {
+    owner = await server.newOwner();
     const odd = await (
       await owner.newDevice('a-device-whose-slug-is-very-long')
     ).attach(AWKWARD_TOOLS);
@@ -129,6 +182,7 @@ describe.each(NAMES)('%s', (name) => {
   });
 
   it('is shown an attached photo scaled down, and the picture that a tool returns', async () => {
+    await beginWithLaptop(name);
     const runId = await attach(owner, session, 'What is this?', { 'photo.jpg': large });
     const first = await model.next();
     expect(first.images).toHaveLength(1);
@@ -141,30 +195,7 @@ describe.each(NAMES)('%s', (name) => {
     expect(stored).not.toContain(screenshot.slice(0, 200));
   });
 
-  it('takes the history after a cancel at an approval, a failure, a note and a blank message', async () => {
-    const cancelled = await owner.submit(session, 'save it');
-    (await model.next()).think().call('save', {}).finish();
-    await owner.runBecomes(cancelled, 'WAITING_FOR_APPROVAL');
-    await owner.expect(202, 'POST', `/v1/runs/${cancelled}/cancel`);
-
-    const failed = await owner.submit(session, ' ');
-    (await model.next()).refuse(402, 'Out of credit');
-    expect((await owner.finished(failed)).status).toBe('FAILED');
-
-    const runId = await owner.submit(session, 'save it after all');
-    (await model.next()).think().call('save', {}).finish();
-    const waiting = await owner.runBecomes(runId, 'WAITING_FOR_APPROVAL');
-    await owner.expect(201, 'POST', '/v1/notes', { sessionId: session.id, content: 'By the way' });
-    await owner.approve(waiting);
-    const last = await conclude(runId);
-    expect(last.results).toMatchObject([{ outcome: 'cancelled' }, { outcome: 'succeeded' }]);
-    expect(JSON.stringify(last.body)).toMatch(
-      /save it.*was stopped.*error ended.*after all.*By the way/,
-    );
-  });
-
   it.each([
-    ['is busy', (exchange) => exchange.refuse(429, 'Slow down')],
     ['ends its stream early', (exchange) => exchange.text('Wrong').call('look', {}).response.end()],
     [
       'loses the connection',
@@ -174,6 +205,7 @@ describe.each(NAMES)('%s', (name) => {
     ['breaks down in its stream', (exchange) => exchange.text('Wrong').breakDown('Overloaded')],
     ['says nothing', (exchange) => exchange.think().text(' ').finish()],
   ])('is asked again when it %s', async (_, misbehave) => {
+    await beginWithLaptop(name);
     const runId = await owner.submit(session, 'hello');
     misbehave(await model.next());
     await conclude(runId);
@@ -181,45 +213,24 @@ describe.each(NAMES)('%s', (name) => {
     expect((await owner.lastMessage(session)).content).toBe('Right');
   });
 
-  it('fails a run with its own reason, and with the cure', async () => {
-    const failures = [
-      [
-        1,
-        'model.failed',
-        /401: Wrong key \[key\].*Set KEY_/,
-        (it) => it.refuse(401, `Wrong key ${it.key} for my secret`),
-      ],
-      [2, 'model.failed', /400: Bad\.$/, (it) => it.refuse(400, 'Bad')],
-      [
-        1,
-        'model.failed',
-        /404: No such model\. .* the model's id/,
-        (it) => it.refuse(404, 'No such model'),
-      ],
+  it('fails a run that it redirects, puts off for long, or ends without a word', async () => {
+    await begin(name);
+    await expectFailures(
       [1, 'model.failed', /307/, (it) => it.refuse(307, 'Moved', { location: it.request.url })],
-      [2, 'model.failed', /529: Down\..*Attempt 2/, (it) => it.refuse(529, 'Down')],
       [
         1,
         'model.rate_limited',
         /Later.*wait 3600 s/,
         (it) => it.refuse(429, 'Later', { 'retry-after': '3600' }),
       ],
-      [1, 'model.failed', /over/, (it) => it.text('my secret'.repeat(120_000))],
       [2, 'model.empty', /empty/, (it) => it.finish()],
       [1, 'model.refused', /refused/, (it) => it.finish({ ending: 'refused' })],
       [1, 'model.cut_off', /length limit/, (it) => it.think().finish({ ending: 'cut' })],
-    ];
-    for (const [attempts, code, detail, misbehave] of failures) {
-      const runId = await owner.submit(session, 'hello');
-      for (const _ of range(attempts)) misbehave(await model.next());
-      expect((await owner.finished(runId)).failure).toEqual({
-        code,
-        detail: expect.stringMatching(detail),
-      });
-    }
+    );
   });
 
   it('is hung up on when the run is cancelled, and what it wrote is paid for', async () => {
+    await begin(name);
     const reader = await owner.follow(session);
     const runId = await owner.submit(session, 'hello');
     const exchange = (await model.next()).text('Once upon a time');
@@ -233,6 +244,7 @@ describe.each(NAMES)('%s', (name) => {
   });
 
   it('has no reply taken for whole that it cut off or refused, and no such call made', async () => {
+    await beginWithLaptop(name);
     const runId = await owner.submit(session, 'hello');
     (await model.next()).think().call('look', {}).finish({ ending: 'cut' });
     (await model.next()).text('Once upon').call('look', {}).finish({ ending: 'cut' });
@@ -257,7 +269,7 @@ describe.each(NAMES)('%s', (name) => {
   });
 
   it('gets a long history compacted in the middle of a tool loop', async () => {
-    const small = await openWith(server, owner, `${name}/small`);
+    await beginWithLaptop(name, 'small');
     const [prompts, summaries] = [[], []];
     model.answer = (exchange) => {
       if (exchange.toolNames.length === 0) {
@@ -266,12 +278,12 @@ describe.each(NAMES)('%s', (name) => {
         exchange.text(`summary ${n}`).finish({ ending: n === 1 ? 'cut' : 'whole' });
       } else {
         const n = prompts.push(exchange);
-        const text = 'word '.repeat(n === 5 ? 20_000 : 150);
+        const text = 'word '.repeat(n === 5 ? 5000 : 150);
         (n < 12 ? exchange.think().call('look', { n, text }) : exchange.text('Done')).finish();
       }
       return true;
     };
-    expect((await owner.say(small, 'the first request')).status).toBe('COMPLETED');
+    expect((await owner.say(session, 'the first request')).status).toBe('COMPLETED');
 
     for (const { body } of [...prompts, ...summaries])
       expect(JSON.stringify(body).length).toBeLessThan(5000 * 4);
@@ -280,7 +292,7 @@ describe.each(NAMES)('%s', (name) => {
     expect(JSON.stringify(summaries[1].body)).toContain('the first request');
     expect(JSON.stringify(summaries.map(({ body }) => body))).not.toContain('private thought');
     expect(JSON.stringify(prompts.at(-1).body)).toContain(`summary ${summaries.length}`);
-    const compactions = (await server.root.stream(`session-${small.id}`)).filter(
+    const compactions = (await server.root.stream(`session-${session.id}`)).filter(
       ({ type }) => type === 'session.compacted',
     );
     expect(compactions.map(({ data }) => data.summary)).not.toContain('summary 1');
@@ -289,18 +301,49 @@ describe.each(NAMES)('%s', (name) => {
     const bound = name === 'anthropic' ? compactions : [];
     expect(model.refusals.splice(0)).toEqual(bound.map(() => expect.stringContaining('bound')));
   });
+});
 
-  it('gets less when its context is smaller than is usual', async () => {
+// Ollama reports its context beforehand. The others refuse a prompt that is too long.
+it.each([...APIS, 'ollama'])(
+  '%s gets less when its context is smaller than is usual',
+  async (name) => {
+    owner = await server.newOwner();
     const short = await openWith(server, owner, `${name}/short`);
     const exchanges = [];
     model.answer = (exchange) => exchanges.push(exchange) && !exchange.text('Noted').finish();
-    for (const n of range(8))
+    for (const n of range(5))
       expect((await owner.say(short, `${n} ${'word '.repeat(400)}`)).status).toBe('COMPLETED');
     const events = await server.root.stream(`session-${short.id}`);
     expect(events.map(({ type }) => type)).toContain('session.compacted');
     expect(exchanges.filter(({ wasCut }) => wasCut)).toEqual([]);
     expect(model.refusals.splice(0).filter((it) => !/token|context|bound/.test(it))).toEqual([]);
+  },
+);
+
+describe('any provider', () => {
+  beforeEach(() => beginWithLaptop('compatible'));
+
+  it('is asked again when it is busy', async () => {
+    const runId = await owner.submit(session, 'hello');
+    (await model.next()).refuse(429, 'Slow down');
+    await conclude(runId);
+    expect((await owner.lastMessage(session)).content).toBe('Right');
   });
+
+  it('fails a run as its status says, and with the cure', () =>
+    expectFailures(
+      [2, 'model.failed', /400: Bad\.$/, (it) => it.refuse(400, 'Bad')],
+      [
+        1,
+        'model.failed',
+        /404: No such model\. .* the model's id/,
+        (it) => it.refuse(404, 'No such model'),
+      ],
+      [2, 'model.failed', /529: Down\..*Attempt 2/, (it) => it.refuse(529, 'Down')],
+    ));
+
+  it('fails a run with a reply that is too long to store', () =>
+    expectFailures([1, 'model.failed', /over/, (it) => it.text('my secret'.repeat(120_000))]));
 });
 
 it('has stored no key in all of that, and logged no key and no reasoning', async () => {

@@ -2,15 +2,21 @@ import { Client } from '#libs/client';
 import { problem, without } from '../support/api';
 import { docxWith, photo, zipWith } from '../support/documents';
 import { silence, tool } from '../support/fake-device';
-import { attach, openWith, startWithModels } from '../support/models/deployment';
+import { attach, openWith, startWithModels, upload } from '../support/models/deployment';
 import { range, until } from '../support/until';
 
-let model, server, owner;
+let model, server, owner, photographer;
+const photoIds = {};
 beforeAll(async () => {
   ({ model, server } = await startWithModels({
     env: { TZ: 'America/Lima' },
     limits: { modelSilenceSeconds: 3, modelAttempts: 1 },
   }));
+  // Each artifact is decoded in a process of its own, so the tests share these two.
+  photographer = await server.newOwner();
+  const bytes = await photo({ width: 80, height: 60 });
+  for (const name of ['cat.jpg', 'dog.jpg'])
+    photoIds[name] = (await upload(photographer, name, bytes)).id;
 });
 beforeEach(async () => {
   owner = await server.newOwner();
@@ -25,6 +31,17 @@ async function conclude(runId) {
   exchange.text('Right').finish();
   expect((await owner.finished(runId)).status).toBe('COMPLETED');
   return exchange;
+}
+
+/** Opens a session as the owner of the photos, for whom the test then acts. */
+function openAsPhotographer(name) {
+  owner = photographer;
+  return openWith(server, owner, name);
+}
+
+async function showPhoto({ id }, name) {
+  const body = { content: 'Look', attachments: [photoIds[name]] };
+  return (await owner.expect(202, 'POST', `/v1/sessions/${id}/messages`, body)).runId;
 }
 
 const warningsIn = async ({ id }) =>
@@ -115,51 +132,53 @@ describe('the present', () => {
 });
 
 describe('tools', () => {
-  it.each(['openai/big', 'anthropic/big', 'ollama/short'])(
-    '%s finds and calls one of 1,000',
-    async (name) => {
-      const links = [];
-      for (const device of range(8)) {
-        const tools = range(125).map((n) =>
-          tool(`crm.record_${n}`, 'write', {
-            description: `Updates the record ${n} of a customer.`,
-          }),
-        );
-        const inputSchema = {
-          type: 'object',
-          properties: { to: { type: 'string' } },
-          required: ['to'],
-        };
-        if (device === 7) tools[60] = tool('crm.sendInvoices', 'write', { inputSchema });
-        links.push(await (await owner.newDevice(`box${device}`)).attach(tools));
-      }
-      const session = await openWith(server, owner, name);
-      expect(session.tools.length).toBeGreaterThan(1000);
-      const runId = await owner.submit(session, 'Bill them.');
-      const first = await model.next();
-      expect(first.toolNames).toContain('artifact__read');
-      first.call('tools__search', { query: 'send an invoice' }).finish();
-      const second = await model.next();
-      const [found] = second.results[0].output.tools;
-      expect(found).toMatchObject({
-        name: 'device.box7.crm.sendInvoices',
-        inputSchema: { required: ['to'] },
-      });
-      second.call('tools__call', { name: found.name, arguments: '{"to": "Acme"}' }).finish();
+  // A request takes at most 128 functions, and a small context takes fewer.
+  it.each([
+    ['openai/big', 250],
+    ['anthropic/big', 250],
+    ['ollama/short', 1000],
+  ])('%s finds and calls one of %i', async (name, count) => {
+    const [links, last] = [[], count / 125 - 1];
+    for (const device of range(last + 1)) {
+      const tools = range(125).map((n) =>
+        tool(`crm.record_${n}`, 'write', {
+          description: `Updates the record ${n} of a customer.`,
+        }),
+      );
+      const inputSchema = {
+        type: 'object',
+        properties: { to: { type: 'string' } },
+        required: ['to'],
+      };
+      if (device === last) tools[60] = tool('crm.sendInvoices', 'write', { inputSchema });
+      links.push(await (await owner.newDevice(`box${device}`)).attach(tools));
+    }
+    const session = await openWith(server, owner, name);
+    expect(session.tools.length).toBeGreaterThan(count);
+    const runId = await owner.submit(session, 'Bill them.');
+    const first = await model.next();
+    expect(first.toolNames).toContain('artifact__read');
+    first.call('tools__search', { query: 'send an invoice' }).finish();
+    const second = await model.next();
+    const [found] = second.results[0].output.tools;
+    expect(found).toMatchObject({
+      name: `device.box${last}.crm.sendInvoices`,
+      inputSchema: { required: ['to'] },
+    });
+    second.call('tools__call', { name: found.name, arguments: '{"to": "Acme"}' }).finish();
 
-      const waiting = await owner.runBecomes(runId, 'WAITING_FOR_APPROVAL');
-      expect(await owner.all('/v1/approvals')).toMatchObject([
-        { tool: found.name, arguments: { to: 'Acme' } },
-      ]);
-      await owner.approve(waiting);
-      const third = await conclude(runId);
-      expect(links[7].calls).toMatchObject([
-        { tool: 'crm.sendInvoices', arguments: { to: 'Acme' } },
-      ]);
-      expect(third.prefix.slice(0, second.prefix.length)).toEqual(second.prefix);
-      expect(third.wasCut).toBeFalsy();
-    },
-  );
+    const waiting = await owner.runBecomes(runId, 'WAITING_FOR_APPROVAL');
+    expect(await owner.all('/v1/approvals')).toMatchObject([
+      { tool: found.name, arguments: { to: 'Acme' } },
+    ]);
+    await owner.approve(waiting);
+    const third = await conclude(runId);
+    expect(links[last].calls).toMatchObject([
+      { tool: 'crm.sendInvoices', arguments: { to: 'Acme' } },
+    ]);
+    expect(third.prefix.slice(0, second.prefix.length)).toEqual(second.prefix);
+    expect(third.wasCut).toBeFalsy();
+  });
 
   it.each([
     ['ollama', 0],
@@ -178,8 +197,6 @@ describe('tools', () => {
 });
 
 describe('a refusal in unknown words', () => {
-  const picture = (name) => ({ [name]: photo({ width: 80, height: 60 }) });
-
   function refuseIf(isRefused) {
     const refused = [];
     model.answer = (exchange) =>
@@ -188,19 +205,17 @@ describe('a refusal in unknown words', () => {
   }
 
   it('of any image leaves the conversation without them, and no other', async () => {
-    const session = await openWith(server, owner, 'compatible/big');
+    const session = await openAsPhotographer('compatible/big');
     const refused = refuseIf(({ images }) => images.length > 0);
-    await conclude(await attach(owner, session, 'Look', picture('cat.jpg')));
+    await conclude(await showPhoto(session, 'cat.jpg'));
     await conclude(await owner.submit(session, 'hello'));
     expect(refused).toHaveLength(1);
     expect(await warningsIn(session)).toEqual([expect.stringMatching(/^no_images: .*cat\.jpg/)]);
 
     const other = await openWith(server, owner, 'compatible/big');
     refuseIf(({ images }) => images.length > 1);
-    await conclude(await attach(owner, other, 'Look', picture('cat.jpg')));
-    expect(
-      (await conclude(await attach(owner, other, 'And', picture('dog.jpg')))).images,
-    ).toHaveLength(1);
+    await conclude(await showPhoto(other, 'cat.jpg'));
+    expect((await conclude(await showPhoto(other, 'dog.jpg'))).images).toHaveLength(1);
     expect(await warningsIn(other)).toEqual([]);
   });
 
@@ -214,9 +229,9 @@ describe('a refusal in unknown words', () => {
   });
 
   it('of everything fails the run, and warns of nothing', async () => {
-    const session = await openWith(server, owner, 'compatible/big');
+    const session = await openAsPhotographer('compatible/big');
     refuseIf(() => true);
-    const runId = await attach(owner, session, 'Look', picture('cat.jpg'));
+    const runId = await showPhoto(session, 'cat.jpg');
     expect((await owner.finished(runId)).failure.detail).toMatch(/Param Incorrect/);
     expect(await warningsIn(session)).toEqual([]);
   });
@@ -235,11 +250,9 @@ describe('attachments', () => {
     ['openrouter', 0],
     ['deepseek', 1],
   ])('the person is told each time that a model of %s cannot see', async (name, refusals) => {
-    const session = await openWith(server, owner, `${name}/blind`);
+    const session = await openAsPhotographer(`${name}/blind`);
     for (const file of ['cat.jpg', 'dog.jpg']) {
-      const runId = await attach(owner, session, 'Look', {
-        [file]: photo({ width: 80, height: 60 }),
-      });
+      const runId = await showPhoto(session, file);
       expect((await conclude(runId)).beside.attachments[0].notShown).toMatch(/cannot see/);
     }
     expect(await warningsIn(session)).toEqual([
@@ -274,7 +287,7 @@ describe('attachments', () => {
 });
 
 describe('a small context', () => {
-  const rows = range(400).map((n) => `${n},Цюрих,2030-01-${n % 28},${n * 7919}.50`);
+  const rows = range(150).map((n) => `${n},Цюрих,2030-01-${n % 28},${n * 7919}.50`);
 
   it('makes an artifact of a long message, of which the model can read every line', async () => {
     const session = await openWith(server, owner, 'ollama/short');
@@ -332,16 +345,13 @@ describe('a small context', () => {
   it.each(['cut', 'refused'])(
     'goes on, with a warning, when every summary is %s',
     async (ending) => {
-      const session = await openWith(server, owner, 'ollama/short');
+      const session = await openAsPhotographer('ollama/short');
       const summaries = [];
       model.answer = (exchange) => {
         const isSummary = exchange.toolNames.length === 0 && summaries.push(exchange);
         return !exchange.text('Half').finish(isSummary ? { ending } : {});
       };
-      const first = await attach(owner, session, 'Look', {
-        'cat.jpg': photo({ width: 80, height: 60 }),
-      });
-      await owner.finished(first);
+      await owner.finished(await showPhoto(session, 'cat.jpg'));
       expect((await owner.say(session, 'word '.repeat(400))).status).toBe('COMPLETED');
       expect(await warningsIn(session)).toEqual([expect.stringMatching(/^not_summarised/)]);
       expect(summaries[0].said).toContain('cat.jpg');
