@@ -9,7 +9,14 @@ import { Relay } from '../support/ports';
 import { isExpected } from '../support/programs';
 import { Server } from '../support/server';
 import { range, until } from '../support/until';
-import { DESKTOP, PHONE, Visitor, onEach } from '../support/visitor';
+import {
+  DESKTOP,
+  PHONE,
+  Visitor,
+  inspectBoth,
+  onEach,
+  withServiceWorker,
+} from '../support/visitor';
 
 const TOOLS = [tool('read_file', 'read'), tool('write_file', 'write')];
 const NOTE = { path: 'notes/trip.md', content: 'Train at 09:12, platform 4.' };
@@ -41,12 +48,11 @@ itInBrowser('streams a reply to both, through a reload, a lost connection and a 
   const relay = await Relay.to(server.url);
   const [phone, desktop] = await Promise.all([
     Visitor.signIn(browser, PHONE, owner, { via: relay }),
-    Visitor.signIn(browser, DESKTOP, owner),
+    Visitor.signIn(browser, withServiceWorker(DESKTOP), owner),
   ]);
   const both = [phone, desktop];
-  await onEach(both, (it) =>
-    it.sees('No conversations yet').then(() => it.inspect('no-conversations')),
-  );
+  await onEach(both, (it) => it.sees('No conversations yet'));
+  await inspectBoth(both, 'no-conversations');
 
   await phone.follow('New conversation');
   await phone.role('radio', 'Auto').check();
@@ -81,8 +87,8 @@ itInBrowser('streams a reply to both, through a reload, a lost connection and a 
     await it.role('cell', '09:12').waitFor();
     expect(await it.page.getByText('early').count()).toBe(1);
     await it.page.getByText('Reconnecting').waitFor({ state: 'hidden' });
-    await it.inspect('conversation');
   });
+  await inspectBoth(both, 'conversation');
 
   await desktop.role('textbox', 'Message').press('Enter');
   const second = (await model.next()).text('On and on');
@@ -102,8 +108,8 @@ itInBrowser('streams a reply to both, through a reload, a lost connection and a 
     await it.follow('Operations');
     await it.sees(/compatible\/test\/model\s+[\d.Kk]+\s+0\.\d+\s+2/);
     await it.page.getByRole('figure', { name: 'Tokens by day' }).getByRole('img').first().waitFor();
-    await it.inspect('usage');
   });
+  await inspectBoth(both, 'usage');
 });
 
 itInBrowser(
@@ -144,9 +150,8 @@ itInBrowser(
     await desktop.sees(/Succeeded[^]*Result\s+Untrusted\s+bytes\s+27/);
 
     (await model.next()).call('ask_user', { question: 'Window or aisle?' }).finish();
-    await onEach([phone, desktop], (it) =>
-      it.sees('Window or aisle?').then(() => it.inspect('question')),
-    );
+    await onEach([phone, desktop], (it) => it.sees('Window or aisle?'));
+    await inspectBoth([phone, desktop], 'question');
     await phone.fill('Your answer', 'Window');
     await phone.press('Send');
     const third = await model.next();
@@ -231,28 +236,6 @@ itInBrowser(
   },
 );
 
-itInBrowser("links a call's files", async () => {
-  const output = { content: [imagePart(300)] };
-  await (await owner.newDevice('laptop')).attach(TOOLS, () => ({ ok: true, output }));
-  const desktop = await Visitor.signIn(browser, DESKTOP, owner);
-  await inSession([desktop], { agent: 'plain' });
-  await desktop.say(call('device.laptop.read_file'));
-  const [saved] = await Promise.all([
-    desktop.page.waitForEvent('download'),
-    desktop.press('image-1.png 300 B'),
-  ]);
-  expect(saved.suggestedFilename()).toBe('image-1.png');
-});
-
-itInBrowser('says what the model was not given, and that a reply was cut off', async () => {
-  const phone = await Visitor.signIn(browser, PHONE, owner);
-  const session = await inSession([phone]);
-  await attach(owner, session, 'Read this', { 'all.zip': zipWith({ 'a.txt': 'a' }) });
-  (await model.next()).text('It is a').finish({ ending: 'cut' });
-  await phone.sees(/The model cannot read all\.zip[^]*It is a[^]*The run failed.*length limit/);
-  await phone.inspect('warning');
-});
-
 itInBrowser('keeps hostile text as text, wherever it comes from', async () => {
   const bait = `${server.url.replace('127.0.0.1', 'localhost')}/bait`;
   const markup = `<img src="${bait}" onerror="alert(1)"><script>alert(2)</script>`;
@@ -290,8 +273,8 @@ itInBrowser('keeps hostile text as text, wherever it comes from', async () => {
     expect(links).toEqual(expect.arrayContaining([`${bait}?a`, `${bait}?b`]));
     expect(links.filter((href) => !href.startsWith(bait))).toEqual([]);
     await isInert(it);
-    await it.inspect('hostile');
   });
+  await inspectBoth(both, 'hostile');
 
   const [phone, desktop] = both;
   await phone.follow('Approvals');
@@ -316,34 +299,64 @@ itInBrowser('keeps hostile text as text, wherever it comes from', async () => {
   );
 });
 
-itInBrowser('opens a long conversation at its end, and reads back to its start', async () => {
-  const session = await owner.openSession({ agent: 'plain' });
-  const sent = range(180).map((n) => `Number ${n}`);
-  for (const text of sent) await owner.say(session, text);
-  const desktop = await Visitor.signIn(browser, DESKTOP, owner);
-  await desktop.go(`sessions/${session.id}`);
-  const bubbles = desktop.page.locator('.bubble');
-  await desktop.sees(sent.at(-1), bubbles.last());
-  expect(await bubbles.count()).toBeLessThan(100);
-
-  await until(async () => {
-    await desktop.role('region', 'Messages').evaluate((it) => it.scrollTo(0, -it.scrollHeight));
-    return (await desktop.page.locator('.earlier').count()) === 0;
-  });
-  expect(await bubbles.allTextContents()).toEqual(sent);
+itInBrowser('says what the model was not given, and that a reply was cut off', async () => {
+  const phone = await Visitor.signIn(browser, PHONE, owner);
+  const session = await inSession([phone]);
+  await attach(owner, session, 'Read this', { 'all.zip': zipWith({ 'a.txt': 'a' }) });
+  (await model.next()).text('It is a').finish({ ending: 'cut' });
+  await phone.sees(/The model cannot read all\.zip[^]*It is a[^]*The run failed.*length limit/);
+  await phone.inspect('warning');
 });
 
-itInBrowser('shows what became of an uncertain call, in a turn that is long over', async () => {
-  const link = await (await owner.newDevice('laptop')).attach(TOOLS, silence);
-  const desktop = await Visitor.signIn(browser, DESKTOP, owner);
-  const session = await inSession([desktop], { agent: 'plain', mode: 'auto' });
-  const runId = await owner.submit(session, call('device.laptop.write_file', NOTE));
-  const sent = await link.gets('call');
-  await owner.expect(202, 'POST', `/v1/runs/${runId}/cancel`);
-  await desktop.sees('It may have taken effect');
-  await owner.say(session, '/tools');
+describe("a conversation's transcript", () => {
+  let desktop, ownerOfDesktop;
+  beforeAll(async () => {
+    if (!isExpected('chromium')) return;
+    ownerOfDesktop = await server.newOwner();
+    desktop = await Visitor.signIn(browser, DESKTOP, ownerOfDesktop);
+  });
+  beforeEach(() => (owner = ownerOfDesktop));
+  afterEach(() => expect(desktop.faults.splice(0)).toEqual([]));
 
-  link.reply(sent, { ok: true, output: 'Written after all.' });
-  await desktop.sees(/Succeeded[^]*after the call had ended as uncertain[^]*Written after all/);
-  await desktop.inspect('late-result');
+  itInBrowser("links a call's files", async () => {
+    const output = { content: [imagePart(300)] };
+    await (await owner.newDevice('camera')).attach(TOOLS, () => ({ ok: true, output }));
+    const session = await inSession([desktop], { agent: 'plain' });
+    await owner.submit(session, call('device.camera.read_file'));
+    const [saved] = await Promise.all([
+      desktop.page.waitForEvent('download'),
+      desktop.press('image-1.png 300 B'),
+    ]);
+    expect(saved.suggestedFilename()).toBe('image-1.png');
+  });
+
+  itInBrowser('opens a long conversation at its end, and reads back to its start', async () => {
+    const session = await owner.openSession({ agent: 'plain' });
+    const sent = range(180).map((n) => `Number ${n}`);
+    for (const text of sent) await owner.say(session, text);
+    await desktop.go(`sessions/${session.id}`);
+    const bubbles = desktop.page.locator('.bubble');
+    await desktop.sees(sent.at(-1), bubbles.last());
+    expect(await bubbles.count()).toBeLessThan(100);
+
+    await until(async () => {
+      await desktop.role('region', 'Messages').evaluate((it) => it.scrollTo(0, -it.scrollHeight));
+      return (await desktop.page.locator('.earlier').count()) === 0;
+    });
+    expect(await bubbles.allTextContents()).toEqual(sent);
+  });
+
+  itInBrowser('shows what became of an uncertain call, in a turn that is long over', async () => {
+    const link = await (await owner.newDevice('laptop')).attach(TOOLS, silence);
+    const session = await inSession([desktop], { agent: 'plain', mode: 'auto' });
+    const runId = await owner.submit(session, call('device.laptop.write_file', NOTE));
+    const sent = await link.gets('call');
+    await owner.expect(202, 'POST', `/v1/runs/${runId}/cancel`);
+    await desktop.sees('It may have taken effect');
+    await owner.say(session, '/tools');
+
+    link.reply(sent, { ok: true, output: 'Written after all.' });
+    await desktop.sees(/Succeeded[^]*after the call had ended as uncertain[^]*Written after all/);
+    await desktop.inspect('late-result');
+  });
 });

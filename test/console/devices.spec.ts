@@ -9,7 +9,14 @@ import { Receiver } from '../support/receiver';
 import { scratchFolder } from '../support/scratch';
 import { Server } from '../support/server';
 import { until } from '../support/until';
-import { DESKTOP, PHONE, Visitor, onEach } from '../support/visitor';
+import {
+  DESKTOP,
+  PHONE,
+  Visitor,
+  inspectBoth,
+  onEach,
+  withServiceWorker,
+} from '../support/visitor';
 import { newSubscription } from '../support/web-push';
 
 const EVERYTHING = { manager: true, roles: ['admin', 'auditor'] };
@@ -32,7 +39,9 @@ itInBrowser(
   'opens every screen by the printed link, once, and calls a tool without a model',
   async () => {
     const [link] = await server.process.prints(/\S+\/enroll#\S+/);
-    const desktop = await (await Visitor.arrive(browser, DESKTOP, link)).isSignedIn();
+    const desktop = await (
+      await Visitor.arrive(browser, withServiceWorker(DESKTOP), link)
+    ).isSignedIn();
     expect(desktop.page.url()).toBe(`${server.url}/#/sessions`);
     await desktop.sees(
       /Conversations\s+Approvals\s+Library\s+Devices\s+Audit\s+Operations\s+Settings/,
@@ -48,9 +57,8 @@ itInBrowser(
 
     const daemon = await Daemon.start(await server.root.newDevice('laptop'));
     await phone.follow('New conversation');
-    await onEach(both, (it) =>
-      it.sees(/No model is configured[^]*THROUGHLINE_MODEL/).then(() => it.inspect('no-model')),
-    );
+    await onEach(both, (it) => it.sees(/No model is configured[^]*THROUGHLINE_MODEL/));
+    await inspectBoth(both, 'no-model');
     await phone.press('Call a tool');
     await phone.role('combobox', /^Tool/).selectOption('device.laptop.write_file');
     await phone.fill('path', 'hello.txt');
@@ -74,8 +82,8 @@ itInBrowser(
     await onEach(both, async (it) => {
       await it.follow('Audit');
       await it.sees(/Browser[^]*laptop[^]*\/call device/, it.role('list', 'Lanes'));
-      await it.inspect('audit');
     });
+    await inspectBoth(both, 'audit');
     await desktop.page.getByLabel('Events').first().selectOption('Approvals');
     await desktop.sees(/Event \d+ of \d+[^]*approval\.resolved[^]*Approved by Browser/);
     await desktop.role('slider', 'Event').press('ArrowLeft');
@@ -114,10 +122,10 @@ itInBrowser(
     await onEach(both, (it) => it.follow('Operations'));
     await desktop.press('Rebuild sessions');
     await desktop.sees('Rebuilt sessions.');
-    await onEach(both, (it) =>
-      it.sees(/sessions\s+Version \d+\s+Up to date/).then(() => it.inspect('operations')),
-    );
-    await onEach(both, (it) => it.follow('Settings').then(() => it.inspect('settings')));
+    await onEach(both, (it) => it.sees(/sessions\s+Version \d+\s+Up to date/));
+    await inspectBoth(both, 'operations');
+    await onEach(both, (it) => it.follow('Settings'));
+    await inspectBoth(both, 'settings');
   },
 );
 
@@ -153,7 +161,7 @@ itInBrowser(
     await tab.getByRole('link', { name: 'Conversations' }).waitFor();
     await phone.sees(/Desk\s+Browser\s+Online/);
     await desktop.sees(/Scopes changed by Desk[^]*Came online[^]*Enrolled by Desk/);
-    await onEach([phone, desktop], (it) => it.inspect('devices'));
+    await Promise.all([phone.inspect('devices'), desktop.inspect('device')]);
     const history = await owner.all(`/v1/devices/${phone.id}/history`);
     expect(history.filter(({ type }) => type === 'device.attached')).toHaveLength(1);
 
@@ -199,24 +207,6 @@ itInBrowser(
   },
 );
 
-itInBrowser('lists keys with their issuers, and revokes one with what it issued', async () => {
-  const { root } = server;
-  const body = { name: 'backup script', roles: ['owner'] };
-  const key = Object.assign(root.at(server), await root.expect(201, 'POST', '/v1/keys', body));
-  const made = await key.newDevice('made by the script');
-  const desktop = await Visitor.signIn(browser, DESKTOP, root, EVERYTHING);
-  await desktop.follow('Devices');
-  await desktop.follow('Keys');
-  await desktop.sees(/backup script\s+owner\s+Issued by\s+owner/);
-  await desktop.inspect('keys');
-  const row = desktop.page.getByRole('listitem').filter({ hasText: 'backup script' });
-  await row.getByRole('button').click();
-  await desktop.role('checkbox', /made by the script/).waitFor();
-  await desktop.press('Revoke');
-  await desktop.sees('Revoked', row);
-  expect((await made.get('/v1/me')).status).toBe(401);
-});
-
 itInBrowser(
   'shows a QR code where a phone could reach the server, and works without TLS',
   async () => {
@@ -242,28 +232,53 @@ itInBrowser(
   },
 );
 
-itInBrowser('pairs a guest on a surface, and names where the message came from', async () => {
-  const desktop = await Visitor.signIn(browser, DESKTOP, server.root, EVERYTHING);
-  await desktop.follow('Devices');
-  await desktop.follow('Telegram');
-  await desktop.press('Pair somebody');
-  await desktop.role('radio', 'A guest').check();
-  await desktop.press('Make a code');
-  const guest = telegram.person();
-  await guest.asks(await desktop.page.getByText('/pair ').innerText(), /paired/i);
-  await desktop.press('Close');
-  await desktop.sees(/Somebody\s+Guest/);
-  await desktop.inspect('surface');
+describe("an administrator's desktop", () => {
+  let desktop;
+  beforeAll(async () => {
+    if (isExpected('chromium'))
+      desktop = await Visitor.signIn(browser, DESKTOP, server.root, EVERYTHING);
+  });
+  afterEach(() => expect(desktop.faults.splice(0)).toEqual([]));
 
-  await guest.asks('Hello from outside', /direct agent/);
-  await desktop.follow('Conversations');
-  await desktop.follow('Hello from outside');
-  await desktop.sees(/Somebody on Telegram\s+[\d:]+\s+Guest/);
-  await desktop.follow('Devices');
-  await desktop.follow('Telegram');
-  await desktop.press('Unpair…');
-  await desktop.press('Unpair');
-  await desktop.sees(/run\.cancel\s+Revoked/);
+  itInBrowser('lists keys with their issuers, and revokes one with what it issued', async () => {
+    const { root } = server;
+    const body = { name: 'backup script', roles: ['owner'] };
+    const key = Object.assign(root.at(server), await root.expect(201, 'POST', '/v1/keys', body));
+    const made = await key.newDevice('made by the script');
+    await desktop.follow('Devices');
+    await desktop.follow('Keys');
+    await desktop.sees(/backup script\s+owner\s+Issued by\s+owner/);
+    await desktop.inspect('keys');
+    const row = desktop.page.getByRole('listitem').filter({ hasText: 'backup script' });
+    await row.getByRole('button').click();
+    await desktop.role('checkbox', /made by the script/).waitFor();
+    await desktop.press('Revoke');
+    await desktop.sees('Revoked', row);
+    expect((await made.get('/v1/me')).status).toBe(401);
+  });
+
+  itInBrowser('pairs a guest on a surface, and names where the message came from', async () => {
+    await desktop.follow('Devices');
+    await desktop.follow('Telegram');
+    await desktop.press('Pair somebody');
+    await desktop.role('radio', 'A guest').check();
+    await desktop.press('Make a code');
+    const guest = telegram.person();
+    await guest.asks(await desktop.page.getByText('/pair ').innerText(), /paired/i);
+    await desktop.press('Close');
+    await desktop.sees(/Somebody\s+Guest/);
+    await desktop.inspect('surface');
+
+    await guest.asks('Hello from outside', /direct agent/);
+    await desktop.follow('Conversations');
+    await desktop.follow('Hello from outside');
+    await desktop.sees(/Somebody on Telegram\s+[\d:]+\s+Guest/);
+    await desktop.follow('Devices');
+    await desktop.follow('Telegram');
+    await desktop.press('Unpair…');
+    await desktop.press('Unpair');
+    await desktop.sees(/run\.cancel\s+Revoked/);
+  });
 });
 
 itInBrowser('is approved from by keyboard alone', async () => {
@@ -285,7 +300,7 @@ itInBrowser(
   async () => {
     const [relay, service] = [await Relay.to(server.url), await Receiver.start()];
     const whole = await openBrowser({ isWhole: true });
-    const phone = await Visitor.signIn(whole, PHONE, owner, { via: relay });
+    const phone = await Visitor.signIn(whole, withServiceWorker(PHONE), owner, { via: relay });
     const devtools = await phone.context.newCDPSession(phone.page);
     const { installabilityErrors } = await devtools.send('Page.getInstallabilityErrors');
     expect(installabilityErrors.filter(({ errorId }) => errorId !== 'in-incognito')).toEqual([]);

@@ -2,10 +2,17 @@ import { readFileSync } from 'node:fs';
 import { call } from '../support/api';
 import { itInBrowser, openBrowser } from '../support/browser';
 import { pdfWith, zipWith } from '../support/documents';
+import { isExpected } from '../support/programs';
 import { Server } from '../support/server';
-import { DESKTOP, PHONE, Visitor, onEach } from '../support/visitor';
+import { DESKTOP, PHONE, Visitor, inspectBoth, onEach } from '../support/visitor';
 
 const HOSTILE = '<img src=//example.invalid/x onerror=alert(1)>';
+
+let browser, server;
+beforeAll(async () => {
+  if (isExpected('chromium'))
+    [browser, server] = await Promise.all([openBrowser(), Server.start()]);
+});
 
 const pick = ({ page }, name, text) =>
   page
@@ -14,8 +21,8 @@ const pick = ({ page }, name, text) =>
     .setInputFiles({ name, mimeType: '', buffer: Buffer.from(text) });
 
 itInBrowser('keeps memory, files and schedules the same on both', async () => {
-  const [browser, { root }] = await Promise.all([openBrowser(), Server.start()]);
-  const both = await onEach([PHONE, DESKTOP], (shape) => Visitor.signIn(browser, shape, root));
+  const owner = await server.newOwner();
+  const both = await onEach([PHONE, DESKTOP], (shape) => Visitor.signIn(browser, shape, owner));
   const [phone, desktop] = both;
 
   await onEach(both, (it) => it.follow('Library').then(() => it.sees('Nothing is remembered')));
@@ -31,12 +38,13 @@ itInBrowser('keeps memory, files and schedules the same on both', async () => {
   await phone.sees(/all.zip was not added.*Unpack/);
   await pick(phone, 'lease.pdf', pdfWith('The rent is 900.'));
   await desktop.sees(/lease.pdf\s+extracted from PDF\s+The rent/);
-  await onEach(both, (it) => it.sees('house.md').then(() => it.inspect('memory')));
+  await onEach(both, (it) => it.sees('house.md'));
+  await inspectBoth(both, 'memory');
 
-  const session = await root.openSession({ title: 'About the boiler' });
-  await root.say(session, call('memory.search', { query: 'boiler' }));
-  const [{ id }] = (await root.read('/v1/memories/search?query=boiler')).items;
-  const { suspension } = await root.say(session, call('memory.forget', { id }));
+  const session = await owner.openSession({ title: 'About the boiler' });
+  await owner.say(session, call('memory.search', { query: 'boiler' }));
+  const [{ id }] = (await owner.read('/v1/memories/search?query=boiler')).items;
+  const { suspension } = await owner.say(session, call('memory.forget', { id }));
   await desktop.go(`approvals/${suspension.approvalId}`);
   await desktop.sees(/house.md[^]*said in them stays[^]*About the boiler/);
   await desktop.press('Deny');
@@ -71,7 +79,8 @@ itInBrowser('keeps memory, files and schedules the same on both', async () => {
   await phone.go('library/files');
   await phone.sees('Upload');
   await pick(phone, `${HOSTILE}.html`, HOSTILE);
-  await onEach(both, (it) => it.sees('onerror').then(() => it.inspect('files')));
+  await onEach(both, (it) => it.sees('onerror'));
+  await inspectBoth(both, 'files');
 
   await onEach(both, (it) => it.role('radio', 'Schedules').check());
   await phone.press('New schedule');
@@ -87,14 +96,14 @@ itInBrowser('keeps memory, files and schedules the same on both', async () => {
   await desktop.sees('fired, completed');
   await phone.press('Pause');
   await desktop.press('Close');
-  await onEach(both, (it) => it.sees('Paused').then(() => it.inspect('schedules')));
+  await onEach(both, (it) => it.sees('Paused'));
+  await inspectBoth(both, 'schedules');
 });
 
 itInBrowser('stores a save once when it is repeated after a lost answer', async () => {
-  const [browser, { root }] = await Promise.all([openBrowser(), Server.start()]);
-  const desk = await Visitor.signIn(browser, DESKTOP, root);
-  const count = async (type) =>
-    (await root.all('/v1/audit/events')).filter((it) => it.type === type).length;
+  const owner = await server.newOwner();
+  const desk = await Visitor.signIn(browser, DESKTOP, owner);
+  const count = async (type) => (await server.root.all(`/v1/audit/events?type=${type}`)).length;
 
   /** The first answer is garbled, since the client itself would repeat a request that got none. */
   async function expectStoredOnce(type, path, save, repeat = save) {
@@ -156,7 +165,7 @@ itInBrowser('stores a save once when it is repeated after a lost answer', async 
 
   await desk.page.evaluate(() => localStorage.clear());
   await desk.page.reload();
-  const { code } = await root.expect(201, 'POST', '/v1/enrollments', {
+  const { code } = await owner.expect(201, 'POST', '/v1/enrollments', {
     name: 'again',
     kind: 'web',
     scopes: ['session.read'],

@@ -9,12 +9,17 @@ const AXE = readFileSync(require.resolve('axe-core/axe.min.js'), 'utf8');
 export const PHONE = { viewport: { width: 360, height: 740 }, isMobile: true, hasTouch: true };
 export const DESKTOP = { viewport: { width: 1360, height: 860 } };
 
+/** The service worker is costly to install, so only a visitor of such a shape has it. */
+export const withServiceWorker = (shape) => ({ ...shape, serviceWorkers: 'allow' });
+
 /** One browser profile at the console. Its test fails if a page throws, breaks its policy or asks another host. */
 export class Visitor {
   faults = [];
+  theme = 'light';
 
   static async arrive(browser, shape, link) {
     const context = await browser.newContext({
+      serviceWorkers: 'block',
       ...shape,
       locale: 'en-GB',
       reducedMotion: 'reduce',
@@ -114,39 +119,61 @@ export class Visitor {
     );
   }
 
-  /** In both themes: nothing too wide, and nothing serious for axe. `TEST_SCREENSHOTS` names a folder for pictures. */
+  /** Nothing may be too wide, and axe may find nothing serious in either theme. */
   async inspect(name) {
+    await this.inspectIn(this.theme, name);
+    // The themes differ only in their colours.
+    await this.useTheme(this.theme === 'light' ? 'dark' : 'light');
+    await this.runAxe(name, ['color-contrast']);
+  }
+
+  async inspectIn(theme, name) {
     const { page } = this;
-    await until(async () => (await page.locator('.loading').count()) === 0);
+    await this.useTheme(theme);
+    await until(() => page.evaluate("!document.querySelector('.loading')"));
     if (!(await page.evaluate("'axe' in window"))) await page.evaluate(AXE);
-    for (const colorScheme of ['dark', 'light']) {
-      await page.emulateMedia({ colorScheme });
-      const only = colorScheme === 'dark' ? { runOnly: ['color-contrast'] } : {};
-      const { violations } = await page.evaluate(
-        (options) => window.axe.run({ ...options, resultTypes: ['violations'], preload: false }),
-        only,
-      );
-      const serious = violations.filter(
-        ({ impact }) => impact === 'serious' || impact === 'critical',
-      );
-      this.faults.push(
-        ...serious.flatMap(({ id, nodes }) =>
-          nodes.map(({ html }) => `${name}, ${colorScheme}: ${id} at ${html}`),
-        ),
-      );
-      const folder = process.env.TEST_SCREENSHOTS;
-      if (folder)
-        await page.screenshot({
-          path: path.join(folder, `${name}-${this.size}-${colorScheme}.png`),
-        });
-    }
-    const tooWide = await page
-      .locator('html, nav, .scroller, dialog')
-      .evaluateAll((all) =>
-        all.filter((it) => it.scrollWidth > it.clientWidth).map((it) => it.className || it.tagName),
-      );
+    await this.runAxe(name);
+    const tooWide = await page.evaluate(() =>
+      [...document.querySelectorAll('html, nav, .scroller, dialog')]
+        .filter((it) => it.scrollWidth > it.clientWidth)
+        .map((it) => it.className || it.tagName),
+    );
     this.faults.push(...tooWide.map((it) => `${name}: ${it} is too wide`));
   }
+
+  async useTheme(theme) {
+    if (theme !== this.theme) await this.page.emulateMedia({ colorScheme: theme });
+    this.theme = theme;
+  }
+
+  /** `TEST_SCREENSHOTS` names a folder for pictures. */
+  async runAxe(name, runOnly = undefined) {
+    const { page, size, theme } = this;
+    const found = await page.evaluate(findSeriousViolations, runOnly);
+    this.faults.push(...found.map((it) => `${name}, ${theme}: ${it}`));
+    const folder = process.env.TEST_SCREENSHOTS;
+    if (folder) await page.screenshot({ path: path.join(folder, `${name}-${size}-${theme}.png`) });
+  }
+}
+
+/** This runs in the page. Rules whose violations are never serious are not run at all. */
+async function findSeriousViolations(runOnly) {
+  const { axe } = window;
+  const mild = axe._audit.rules.filter(({ impact }) => ['minor', 'moderate'].includes(impact));
+  const { violations } = await axe.run({
+    ...(runOnly && { runOnly }),
+    rules: Object.fromEntries(mild.map(({ id }) => [id, { enabled: false }])),
+    resultTypes: ['violations'],
+    selectors: false,
+    preload: false,
+  });
+  return violations.flatMap(({ id, nodes }) => nodes.map(({ html }) => `${id} at ${html}`));
+}
+
+/** Inspects a screen that two visitors show, one of them in each theme. */
+export function inspectBoth([one, other], name) {
+  const opposite = one.theme === 'light' ? 'dark' : 'light';
+  return Promise.all([one.inspectIn(one.theme, name), other.inspectIn(opposite, name)]);
 }
 
 /** Does the same on each, at once. */
