@@ -1,3 +1,4 @@
+import { chain } from '#libs/eventing';
 import { call } from '../support/api';
 import { itInBrowser, openBrowser } from '../support/browser';
 import { zipWith } from '../support/documents';
@@ -8,6 +9,7 @@ import { attach } from '../support/models/deployment';
 import { Relay } from '../support/ports';
 import { isExpected } from '../support/programs';
 import { Server } from '../support/server';
+import { openLog } from '../support/stores';
 import { range, until } from '../support/until';
 import {
   DESKTOP,
@@ -42,6 +44,23 @@ async function inSession(visitors, terms = {}) {
   const session = await owner.openSession(terms);
   await onEach(visitors, (it) => it.go(`sessions/${session.id}`));
   return session;
+}
+
+/** Only the first text is run. The others get copies of its events, which is far cheaper. */
+async function sayAll(session, [first, ...others]) {
+  const { id: runId } = await owner.say(session, first);
+  const stream = `session-${session.id}`;
+  const events = await server.root.stream(stream);
+  const turn = events
+    .filter(({ data }) => data.runId === runId)
+    .map(({ id: _, stream, revision, position, hash, prevHash, ...draft }) => draft);
+  const copies = others.flatMap((text, n) => {
+    // A run's id holds the revision at which it begins.
+    const id = runId.replace(/_\d+_(?=[^_]+$)/, `_${events.length + n * turn.length}_`);
+    return JSON.parse(JSON.stringify(turn).replaceAll(runId, id).replaceAll(first, text));
+  });
+  const last = events.at(-1);
+  await (await openLog(server.env)).append(chain(stream, last, copies), last.revision);
 }
 
 itInBrowser('streams a reply to both, through a reload, a lost connection and a stop', async () => {
@@ -333,7 +352,7 @@ describe("a conversation's transcript", () => {
   itInBrowser('opens a long conversation at its end, and reads back to its start', async () => {
     const session = await owner.openSession({ agent: 'plain' });
     const sent = range(180).map((n) => `Number ${n}`);
-    for (const text of sent) await owner.say(session, text);
+    await sayAll(session, sent);
     await desktop.go(`sessions/${session.id}`);
     const bubbles = desktop.page.locator('.bubble');
     await desktop.sees(sent.at(-1), bubbles.last());
