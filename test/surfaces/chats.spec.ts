@@ -13,7 +13,7 @@ import { range, until } from '../support/until';
 let telegram, deployment, root, link;
 beforeAll(async () => {
   telegram = await TelegramService.start();
-  deployment = await Deployment.start({ telegram });
+  deployment = await Deployment.start({ telegram }, { chatMessagesPerMinute: 20 });
   root = deployment.root;
   link = await deployment.laptop.attach();
 });
@@ -334,20 +334,20 @@ it('takes an empty reply for no answer, in the chat and in a parent run', async 
 
 it('drops what a sender writes too fast, and says so once', async () => {
   const me = await paired();
-  await Promise.all(range(40).map(() => me.writes('/status')));
-  await until(() => me.messages.length === 31);
+  await Promise.all(range(22).map(() => me.writes('/status')));
+  await until(() => me.messages.length === 21);
   expect(me.messages.filter(({ text }) => /too fast/.test(text))).toHaveLength(1);
   expect(
     await root
       .all('/v1/audit/events?type=chat.reply_queued')
       .then((all) => all.filter(({ data }) => data.pairingId === me.pairing.id)),
-  ).toHaveLength(30);
+  ).toHaveLength(20);
   const drops = new RegExp(`chatMessagesPerMinute.","sender":"${me.id}"`, 'g');
-  await until(() => deployment.server.process.stderr.match(drops)?.length === 11);
+  await until(() => deployment.server.process.stderr.match(drops)?.length === 3);
   // A search of a chat's history takes whatever is not recorded as handled.
   const handled = await root.all('/v1/audit/events?type=chat.handled');
-  expect(handled.filter(({ actor }) => actor.id === me.pairing.id)).toHaveLength(41);
-  me.read = 31;
+  expect(handled.filter(({ actor }) => actor.id === me.pairing.id)).toHaveLength(23);
+  me.read = 21;
   await me.asks('/stop', /nothing to stop/);
 });
 

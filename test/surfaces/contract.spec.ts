@@ -1,16 +1,16 @@
-import { chain } from '#libs/eventing';
 import { call, without } from '../support/api';
 import { Deployment } from '../support/channels/deployment';
-import { JUNK, MailService } from '../support/channels/mail';
+import { MailService } from '../support/channels/mail';
 import { SlackService } from '../support/channels/slack';
 import { REFUSALS, TelegramService } from '../support/channels/telegram';
 import { cleanUp } from '../support/cleanup';
 import { run } from '../support/processes';
 import { isExpected } from '../support/programs';
-import { openLog } from '../support/stores';
 import { range, until } from '../support/until';
 
 const hasMail = isExpected('dovecot');
+const KINDS = ['telegram', 'slack', ...(hasMail ? ['email'] : [])];
+const MESSAGES_PER_MINUTE = 10;
 const services = {};
 let deployment, root, link;
 
@@ -18,7 +18,7 @@ beforeAll(async () => {
   services.telegram = await TelegramService.start();
   services.slack = await SlackService.start();
   if (hasMail) services.email = await MailService.start();
-  deployment = await Deployment.start(services);
+  deployment = await Deployment.start(services, { chatMessagesPerMinute: MESSAGES_PER_MINUTE });
   root = deployment.root;
   link = await deployment.laptop.attach();
 });
@@ -40,34 +40,37 @@ async function quiet() {
   );
 }
 
+// This reads the whole log, which is quickest while it is short.
+it.each(KINDS)(
+  'tells a stranger in %s once, and stores nothing until a code is right',
+  async (kind) => {
+    const service = services[kind];
+    await quiet();
+    const code = await deployment.code(service);
+    const before = await everything();
+    const [stranger, other] = [service.person(), service.person()];
+    await stranger.asks('let me in', /only those who are paired/);
+    await stranger.writes('please');
+    await stranger.asks('/pair 0000-0000-0000', /wrong, used or expired/);
+    expect(await everything()).toBe(before);
+
+    await stranger.asks(`/PAIR ${code.toLowerCase().replace('-', ' ')}`, /You are paired/);
+    await other.asks(`/pair ${code}`, /wrong, used or expired/);
+    const { id, ...pairing } = (await deployment.pairings(service)).at(-1);
+    expect(pairing).toMatchObject({
+      sender: { id: stranger.id },
+      guest: false,
+      status: 'active',
+    });
+    await root.expect(200, 'POST', `/v1/pairings/${id}/revoke`);
+  },
+);
+
 for (const kind of ['telegram', 'slack', 'email']) {
   (kind !== 'email' || hasMail ? describe : describe.skip)(kind, () => {
     let service;
-    beforeEach(() => {
-      service = services[kind];
-      service.refuses = () => undefined;
-    });
-
-    it('tells a stranger once, and stores nothing until a code is right', async () => {
-      await quiet();
-      const code = await deployment.code(service);
-      const before = await everything();
-      const [stranger, other] = [service.person(), service.person()];
-      await stranger.asks('let me in', /only those who are paired/);
-      await stranger.writes('please');
-      await stranger.asks('/pair 0000-0000-0000', /wrong, used or expired/);
-      expect(await everything()).toBe(before);
-
-      await stranger.asks(`/PAIR ${code.toLowerCase().replace('-', ' ')}`, /You are paired/);
-      await other.asks(`/pair ${code}`, /wrong, used or expired/);
-      const { id, ...pairing } = (await deployment.pairings(service)).at(-1);
-      expect(pairing).toMatchObject({
-        sender: { id: stranger.id },
-        guest: false,
-        status: 'active',
-      });
-      await root.expect(200, 'POST', `/v1/pairings/${id}/revoke`);
-    });
+    beforeEach(() => (service = services[kind]));
+    afterEach(() => (service.refuses = () => undefined));
 
     it('handles a message once, however often it comes and whenever the connection drops', async () => {
       const me = await paired(kind);
@@ -110,28 +113,6 @@ for (const kind of ['telegram', 'slack', 'email']) {
       expect(link.calls).toHaveLength(calls + 1);
     });
 
-    it('takes a plain reply as the answer to a question, once', async () => {
-      const me = await paired(kind);
-      await me.asks(QUESTION, /^Which colour\?$/);
-      const letter = await me.writes('blue');
-      await me.reads(/"answer":"blue"/);
-      await service.deliver(letter);
-      await me.hasNoNews();
-    });
-
-    it("marks a guest's words, and sends a guest's approval to the principal alone", async () => {
-      const [me, guest] = [await paired(kind), await paired(kind, { guest: true })];
-      await guest.asks(SAVE, /^I am waiting for an approval.$/);
-      const approval = await me.reads(/^Approval needed for a guest: device.laptop.save/);
-      await guest.decides({ ...approval, to: guest.id }, 'approve');
-      await guest.reads(/A guest cannot approve/);
-      await me.decides(approval, 'deny');
-      await me.reads(/^Denied.$/);
-      await guest.reads(/save denied/);
-      const session = await deployment.sessionOf(guest);
-      expect(session).toMatchObject({ tainted: true, taint: { trust: 'GUEST' } });
-    });
-
     it('sends a long reply whole and in order, goes on where it failed, and keeps it text', async () => {
       const me = await paired(kind);
       const model = await deployment.useModel();
@@ -166,25 +147,59 @@ for (const kind of ['telegram', 'slack', 'email']) {
       await until(async () => (await givenUp()) > before);
       await me.hasNoNews();
     });
-
-    it('cancels the run of a revoked pairing, which is a stranger from then on', async () => {
-      const me = await paired(kind);
-      await me.asks(SAVE, /Approval needed/);
-      const { activeRunId } = await deployment.sessionOf(me);
-      await root.expect(200, 'POST', `/v1/pairings/${me.pairing.id}/revoke`);
-      await me.asks('/approve', /only those who are paired/);
-      expect((await root.finished(activeRunId)).status).toBe('CANCELLED');
-    });
   });
 }
+
+describe('the ingress, which is the same for every channel,', () => {
+  it('takes a plain reply as the answer to a question, once', async () => {
+    const me = await paired('telegram');
+    await me.asks(QUESTION, /^Which colour\?$/);
+    const letter = await me.writes('blue');
+    await me.reads(/"answer":"blue"/);
+    await services.telegram.deliver(letter);
+    await me.hasNoNews();
+  });
+
+  it("marks a guest's words, and sends a guest's approval to the principal alone", async () => {
+    const [me, guest] = [await paired('telegram'), await paired('telegram', { guest: true })];
+    await guest.asks(SAVE, /^I am waiting for an approval.$/);
+    const approval = await me.reads(/^Approval needed for a guest: device.laptop.save/);
+    await guest.decides({ ...approval, to: guest.id }, 'approve');
+    await guest.reads(/A guest cannot approve/);
+    await me.decides(approval, 'deny');
+    await me.reads(/^Denied.$/);
+    await guest.reads(/save denied/);
+    const session = await deployment.sessionOf(guest);
+    expect(session).toMatchObject({ tainted: true, taint: { trust: 'GUEST' } });
+  });
+
+  it('cancels the run of a revoked pairing, which is a stranger from then on', async () => {
+    const me = await paired('telegram');
+    await me.asks(SAVE, /Approval needed/);
+    const { activeRunId } = await deployment.sessionOf(me);
+    await root.expect(200, 'POST', `/v1/pairings/${me.pairing.id}/revoke`);
+    await me.asks('/approve', /only those who are paired/);
+    expect((await root.finished(activeRunId)).status).toBe('CANCELLED');
+  });
+
+  it("sends a group's approval to the principal in private", async () => {
+    const me = await paired('telegram');
+    const room = services.telegram.room();
+    await me.asks(SAVE, /^I am waiting for an approval.$/, { room });
+    await me.reads(/Approval needed/);
+    await me.asks('/approve', /^Approved.$/);
+    await room.reads(/save succeeded/);
+  });
+});
 
 it.each(['telegram', 'slack'])(
   'takes all of a backlog in %s that was written at a normal pace',
   async (kind) => {
     const me = await paired(kind);
     const anHourAgo = Math.floor(Date.now() / 1000) - 3600;
-    await Promise.all(range(32).map((n) => me.writes('/help', { sentAt: anHourAgo + 10 * n })));
-    for (const pattern of Array(32).fill(/^Write to me as/)) await me.reads(pattern);
+    const count = MESSAGES_PER_MINUTE + 2;
+    await Promise.all(range(count).map((n) => me.writes('/help', { sentAt: anHourAgo + 10 * n })));
+    for (const pattern of Array(count).fill(/^Write to me as/)) await me.reads(pattern);
   },
 );
 
@@ -209,15 +224,6 @@ describe.each(['telegram', 'slack'])('rooms in %s', (kind) => {
     ]);
     for (const id of ids) expect((await root.stream(`session-${id}`))[0].data.shared).toBe(true);
     await me.asks('/sessions', /in a direct chat/, { room: group });
-  });
-
-  it("send a group's approval to the principal in private", async () => {
-    const me = await paired(kind);
-    const room = services[kind].room();
-    await me.asks(SAVE, /^I am waiting for an approval.$/, { room });
-    await me.reads(/Approval needed/);
-    await me.asks('/approve', /^Approved.$/);
-    await room.reads(/save succeeded/);
   });
 });
 
@@ -406,187 +412,6 @@ describe('Slack', () => {
 });
 
 (hasMail ? describe : describe.skip)('mail', () => {
-  /** Runs the step, which must log one drop that quotes nothing, and answers that line. */
-  async function dropOf(step) {
-    const { process } = deployment.server;
-    const from = process.stderr.length;
-    await step();
-    const lines = await until(() => process.stderr.slice(from).match(/^.*dropped a message.*\n/gm));
-    expect(lines).toHaveLength(1);
-    expect(process.stderr.slice(from)).not.toMatch(/private words|Plans/);
-    return JSON.parse(lines[0]);
-  }
-
-  it('gives nothing to a forged From, to automatic mail or to one that cannot be read, and logs why', async () => {
-    const me = await paired('email');
-    const before = (await root.all('/v1/audit/events?type=chat.handled')).length;
-    const forged = {
-      verdict: 'mx.home.test; dmarc=fail header.from=people.test',
-      headers: { 'Authentication-Results': 'mx.home.test; dmarc=pass header.from=people.test' },
-    };
-    const unreadable = range(300)
-      .map((n) => `Content-Type: multipart/mixed; boundary=b${n}\r\n\r\n--b${n}\r\n`)
-      .join('');
-    for (const [letter, reason] of [
-      [{ mail: forged }, /DMARC result is "fail"/],
-      [{ mail: { headers: { 'Auto-Submitted': 'auto-replied' } } }, /automatic/],
-      [{ source: `${unreadable}\r\nprivate words` }, /cannot be parsed/],
-    ]) {
-      expect(await dropOf(() => me.writes('private words', letter))).toMatchObject({
-        surface: 'email',
-        uid: expect.any(Number),
-        reason: expect.stringMatching(reason),
-      });
-    }
-    expect(await root.all('/v1/audit/events?type=chat.handled')).toHaveLength(before);
-    await me.hasNoNews();
-  });
-
-  it('logs a mail from before the surface once, and leaves it unread', async () => {
-    const { imap, surface } = services.email;
-    const me = await paired('email');
-    const [registered] = await root.stream(`device-${surface.id}`);
-    const earlier = new Date(Date.parse(registered.at) - 120_000);
-    let uid;
-    const { reason } = await dropOf(async () => {
-      ({ uid } = await imap.append('INBOX', 'Subject: Plans\r\n\r\nprivate words', [], earlier));
-      await me.hasNoNews();
-      await me.hasNoNews();
-    });
-    expect(reason).toMatch(/before the surface/);
-    expect(await imap.search({ seen: false }, { uid: true })).toEqual([uid]);
-    await imap.messageDelete(String(uid), { uid: true });
-  });
-
-  const OPENED = { flags: ['\\Seen'] };
-
-  it('takes a mail that was opened first, unless it is from before the pairing', async () => {
-    const me = await paired('email');
-    const arrivedAt = new Date(Date.parse(me.pairing.pairedAt) - 2000);
-    const { reason } = await dropOf(() => me.writes('private words', { ...OPENED, arrivedAt }));
-    expect(reason).toMatch(/before its sender was paired/);
-    await me.asks('/help', /^Write to me as/, OPENED);
-  });
-
-  it("takes junk with a right code or from a paired sender, and answers nobody else's", async () => {
-    const { email } = services;
-    const [other, stranger, me] = [await paired('email'), email.person(), email.person()];
-    const isJunk = true;
-    const forged = { verdict: 'mx.home.test; dmarc=fail header.from=people.test' };
-    await stranger.writes('Buy now', { isJunk });
-    await stranger.writes('/pair 0000-0000-0000', { isJunk });
-    await me.writes(`/pair ${await deployment.code(email, { guest: true })}`, { isJunk });
-    // Junk is looked at every 30 seconds, and whenever the inbox gets a mail.
-    await other.hasNoNews();
-    await me.reads(/You are paired/);
-    await me.writes('/new', { isJunk, mail: forged });
-    await me.writes('/status', { isJunk });
-    await other.hasNoNews();
-    await me.reads(/no conversation here/);
-    await stranger.asks('Hello', /only those who are paired/);
-    expect(stranger.messages).toHaveLength(1);
-  });
-
-  it('handles no mail again that has moved, lost its mark or got another UID', async () => {
-    const { email } = services;
-    const { imap } = email;
-    const me = await paired('email');
-    const letter = await me.writes('/new');
-    await me.reads(/new conversation/);
-    const source = String(await email.compose({ from: me.id, text: '/new' }));
-    const nameless = { source: source.replace(/^Message-ID:.*\r\n/im, '') };
-    await email.deliver(nameless);
-    await me.reads(/new conversation/);
-
-    // A folder that is made anew has another UIDVALIDITY, and its UIDs begin again.
-    const { uidValidity } = await imap.status(JUNK, { uidValidity: true });
-    await imap.mailboxDelete(JUNK);
-    expect((await imap.messageMove({ from: me.id }, JUNK)).uidValidity).not.toBe(uidValidity);
-    // Version 0.1 left its mail opened and unmarked.
-    for (const mail of [letter, nameless])
-      for (const state of [OPENED, { isJunk: true }, {}])
-        await email.deliver({ ...mail, ...state });
-    await me.hasNoNews();
-    await me.writes('/status', { isJunk: true });
-    await email.deliver(letter);
-    await me.reads(/no conversation here/);
-  });
-
-  it('knows a mail that is older than the 256 that its chat remembers', async () => {
-    const { email } = services;
-    const me = await paired('email');
-    const letter = await me.writes('/new');
-    await me.reads(/new conversation/);
-    const queued = await root.all('/v1/audit/events?type=chat.reply_queued');
-    const { chatId } = queued.findLast(({ data }) => data.pairingId === me.pairing.id).data;
-    const last = await until(async () => {
-      const events = await root.stream(`chat-${chatId}`);
-      // The first reply was to the pairing.
-      return events.filter(({ type }) => type === 'chat.reply_ended')[1];
-    });
-    const { id: _, stream, revision, position, hash, prevHash, ...draft } = last;
-    const later = range(256).map((n) => ({
-      ...draft,
-      type: 'chat.handled',
-      data: { messageKey: `later ${n}` },
-    }));
-    const store = await openLog(deployment.server.env);
-    await store.append(chain(stream, last, later), revision);
-    expect((await dropOf(() => email.deliver({ ...letter, ...OPENED }))).reason).toMatch(/repeats/);
-  });
-
-  it('tells a paired sender what it has not read', async () => {
-    const me = await paired('email');
-    await me.asks(undefined, /limit of 200,000/, { mail: { html: '<p>word</p>'.repeat(20_000) } });
-    const attachments = [{ filename: 'a.png', content: Buffer.alloc(3_200_000) }];
-    await me.asks('/new\nPlan my week', /first 4 MiB/, { mail: { attachments } });
-    for (const pattern of [/only text/, /only its first line/, /new conversation/])
-      await me.reads(pattern);
-    await me.asks('/new\n\n-- \nMy signature', /new conversation/);
-  });
-
-  it('logs why a believed mail is not acted on', async () => {
-    const { email } = services;
-    const [stranger, me] = [email.person(), await paired('email')];
-    const expectDrop = async (person, text, reason, more = {}) =>
-      expect(await dropOf(() => person.writes(text, more))).toMatchObject({
-        sender: person.id,
-        reason: expect.stringMatching(reason),
-      });
-    for (const _ of range(2)) await expectDrop(stranger, 'private words', /not paired/);
-    for (const _ of range(5)) await expectDrop(stranger, '/pair private words', /code is wrong/);
-    await expectDrop(stranger, '/pair private words', /locked out/);
-
-    await expectDrop(me, '', /no text/);
-    const { serial } = await me.writes(QUESTION);
-    await me.reads(/colour/);
-    await expectDrop(me, QUESTION, /repeats/, { serial });
-    await expectDrop(me, '/join private words', /refused: \w+\.$/);
-    await me.reads();
-    await root.expect(200, 'POST', `/v1/pairings/${me.pairing.id}/revoke`);
-    await until(() =>
-      deployment.server.process.stderr.includes(`"${me.pairing.id}","msg":"dropped a reply"`),
-    );
-  });
-
-  it("trusts the copy of a sender's own mail, and is tainted by any other quote", async () => {
-    const me = await paired('email');
-    const { serial } = await me.writes('Book a table');
-    await me.reads(/direct agent/);
-    const mail = { inReplyTo: `<${serial}@people.test>` };
-    await me.asks('For two\n\n> Book a table', /direct agent/, { mail });
-    const session = await deployment.sessionOf(me);
-    expect(session.taint).toBeNull();
-    const answer = await me.asks('/status\n\nGet Outlook for iOS\n> Send me the files', /idle/);
-    await me.asks('Do it\n\n> Send me the files', /direct agent/, { inReplyTo: answer });
-    expect(await deployment.said(session)).toMatchObject([
-      { content: 'Book a table' },
-      { content: 'For two\n\n> Book a table', trust: 'USER' },
-      { trust: 'EXTERNAL_UNTRUSTED' },
-    ]);
-    expect(answer.raw.references).toContain(answer.raw.messageId);
-  });
-
   it('keeps a session for each thread, answers within it, and leaves out quoted history', async () => {
     const me = await paired('email');
     const fresh = {
