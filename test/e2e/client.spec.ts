@@ -6,17 +6,19 @@ import { build } from 'esbuild';
 import { Client, Narration } from '#libs/client';
 import { call } from '../support/api';
 import { itInBrowser, openBrowser } from '../support/browser';
+import { cleanUp } from '../support/cleanup';
 import { LinkTap } from '../support/link-tap';
 import { examplesIn, inUsersProject } from '../support/manual';
 import { assertEventsDocumented } from '../support/openapi';
 import { listen } from '../support/ports';
 import { ROOT, Throughline } from '../support/processes';
+import { isExpected } from '../support/programs';
 import { Server } from '../support/server';
 import { range, until } from '../support/until';
 
 const node = (...args) => promisify(execFile)(process.execPath, args, { cwd: ROOT });
 
-let server, owner, site, strangeSite, bundle;
+let server, owner, site, strangeSite, bundle, browser;
 beforeAll(async () => {
   const serveBundle = (_, response) =>
     response.setHeader('content-type', 'text/html').end(`<script>${bundle}</script>`);
@@ -24,6 +26,7 @@ beforeAll(async () => {
     range(2).map(async () => `http://127.0.0.1:${await listen(createServer(serveBundle))}`),
   );
   server = await Server.start({ env: { THROUGHLINE_CORS_ORIGINS: site } });
+  if (isExpected('chromium')) [browser] = await Promise.all([openBrowser(), bundleClient()]);
 });
 beforeEach(async () => (owner = await server.newOwner()));
 
@@ -132,19 +135,25 @@ it("runs the manual's device and its conversation", async () => {
   expect((await lending.ended()).stderr).toMatch(/revoked/);
 });
 
+/** The tests share one browser, and each has a profile of its own. */
+async function newPage() {
+  const page = await browser.newPage();
+  cleanUp.add(() => page.close());
+  return page;
+}
+
 async function bundleClient() {
   const entry = inUsersProject(
     'page.js',
     "import * as all from 'throughline/client'; globalThis.throughline = all;",
   );
-  bundle ??= (await build({ entryPoints: [entry], bundle: true, write: false, minify: true }))
+  bundle = (await build({ entryPoints: [entry], bundle: true, write: false, minify: true }))
     .outputFiles[0].text;
 }
 
 itInBrowser(
   'converses and lends a tool from a page of an allowed origin, and of no other',
   async () => {
-    await bundleClient();
     const { token } = await owner.newDevice('page');
     const converse = async ([url, token, message]) => {
       const { Client, Narration, serveDevice } = globalThis.throughline;
@@ -161,7 +170,7 @@ itInBrowser(
         }
       }
     };
-    const page = await (await openBrowser()).newPage();
+    const page = await newPage();
     const input = [server.url, token, call('device.page.where')];
     await page.goto(strangeSite);
     await expect(page.evaluate(converse, input)).rejects.toThrow(/Cannot reach the server/);
@@ -171,9 +180,8 @@ itInBrowser(
 );
 
 itInBrowser('runs a write once in a page, whatever becomes of its journal', async () => {
-  await bundleClient();
   const [device, tap] = [await owner.newDevice('tab'), await LinkTap.to(server)];
-  const page = await (await openBrowser()).newPage();
+  const page = await newPage();
   const devtools = await page.context().newCDPSession(page);
   let runs = 0;
   await page.exposeFunction('save', () => (runs += 1));

@@ -1,5 +1,6 @@
 import { writeFileSync } from 'node:fs';
 import path from 'node:path';
+import { stringify } from 'yaml';
 import { call, problem, without } from '../support/api';
 import { ROOT, run } from '../support/processes';
 import { Receiver } from '../support/receiver';
@@ -9,35 +10,19 @@ import { range, until } from '../support/until';
 
 const EVERY_SECOND = '* * * * * *';
 
+const PUSH = { allowPrivateHosts: ['127.0.0.1'] };
 const HOUR_MS = 3_600_000;
 const DAY_MS = 24 * HOUR_MS;
 
 let server, owner;
 beforeAll(async () => {
-  server = await Server.start({
-    config: { limits: { sealIntervalSeconds: 1 }, push: { allowPrivateHosts: ['127.0.0.1'] } },
-    env: {
-      NODE_OPTIONS: `--require ${JSON.stringify(path.join(ROOT, 'test/support/shifted-clock.cjs'))}`,
-      CLOCK_SHIFT_FILE: scratchFile('shift', '0'),
-    },
-  });
+  server = await Server.start({ config: { push: PUSH } });
 });
 beforeEach(async () => (owner = await server.newOwner()));
 afterEach(async () => {
   for (const { id } of await owner.all('/v1/schedules'))
     await owner.post(`/v1/schedules/${id}/pause`);
-  await shiftClock(0);
 });
-
-/** Resolves once the server's clock has followed. */
-async function shiftClock(ms) {
-  writeFileSync(server.env.CLOCK_SHIFT_FILE, String(ms));
-  await until(async () => {
-    const { body } = await owner.post('/v1/schedules', { prompt: 'x', at: '2001-01-01T00:00Z' });
-    const reading = Date.parse(/now (.+) in UTC/.exec(body.detail)[1] + 'Z');
-    return Math.abs(reading - Date.now() - ms) < HOUR_MS / 2;
-  });
-}
 
 const create = (body, api = owner) =>
   api.expect(201, 'POST', '/v1/schedules', { prompt: '/tools', ...body });
@@ -123,44 +108,6 @@ it('skips what overlaps, narrows its scopes at each firing, and pauses with its 
   expect(await owner.all('/v1/sessions')).toHaveLength(2);
 });
 
-it.each([
-  ['the run before', call('device.laptop.save'), 'WAITING_FOR_USER'],
-  [
-    'its child',
-    call('delegate.run', { agent: 'child', task: call('device.laptop.save') }),
-    'WAITING_FOR_APPROVAL',
-  ],
-])('fires an occurrence that fell due while %s waited for a device', async (_, prompt, status) => {
-  await server.root.publish('child', { engine: 'direct', mode: 'bypass' });
-  const laptop = await owner.newDevice('laptop');
-  await (await laptop.attach()).leave();
-  await owner.presenceBecomes(laptop, 'offline');
-  const hour = new Date(Date.now() + 2 * HOUR_MS).getUTCHours();
-  const schedule = await create({
-    prompt,
-    cron: `0 ${hour},${(hour + 6) % 24} * * *`,
-    mode: 'bypass',
-  });
-  const events = async () =>
-    (await server.root.stream(`schedule-${schedule.id}`)).map(({ type }) => type);
-  await shiftClock(3 * HOUR_MS);
-  await occurs(schedule, hasStatus(status));
-  await until(async () => (await owner.all('/v1/notifications?kind=hand_off')).length);
-  await shiftClock(9 * HOUR_MS);
-  await until(async () => (await events()).includes('schedule.deferred'));
-  // A query waits for the read model, which the statement below would not.
-  await owner.all('/v1/schedules');
-  const due = await server.query(
-    'select from throughline.schedules where id = $1 and tend_at <= $2',
-    [schedule.id, new Date(Date.now() + 9 * HOUR_MS).toISOString()],
-  );
-  expect(due).toEqual([]);
-
-  await laptop.attach();
-  await until(async () => (await history(schedule)).filter(hasStatus('COMPLETED')).length === 2);
-  expect(await history(schedule)).toHaveLength(2);
-});
-
 it('tells the owner when its creator has gone, and goes on in the name of whoever resumes it', async () => {
   const browser = await owner.newDevice('browser', without('workspace.write'));
   const phone = await owner.newDevice('phone', without('sandbox.execute'));
@@ -219,67 +166,6 @@ it('cancels the approvals that wait for calls to a revoked device, and no others
   });
 });
 
-it('keeps its day, and the log its seals, after the clock was 30 days ahead', async () => {
-  const isSealed = async () => (await server.root.read('/v1/audit/seals')).unsealedStreams === 0;
-  const hour = new Date(Date.now() + DAY_MS / 2).getUTCHours();
-  const schedule = await create({ cron: `0 ${hour} * * *` });
-  await shiftClock(30 * DAY_MS);
-  await occurs(schedule, hasStatus('COMPLETED'));
-  await until(isSealed);
-  await shiftClock(0);
-  await until(async () => (await owner.all('/v1/schedules'))[0].nextAt === schedule.nextAt);
-  await until(isSealed);
-});
-
-it('loses no reminder, approval, waiting call or notification to a moment 30 days ahead', async () => {
-  const laptop = await owner.newDevice('laptop');
-  await (await laptop.attach()).leave();
-  await owner.presenceBecomes(laptop, 'offline');
-  const hook = await Receiver.start();
-  hook.answer = () => [503];
-  await owner.put(`/v1/devices/${laptop.id}/push`, { transport: 'webhook', url: hook.url });
-  const save = async (mode) =>
-    owner.say(await owner.openSession({ mode }), call('device.laptop.save'));
-  const [asking, waiting] = [await save('ask'), await save('bypass')];
-  const attempts = async () =>
-    (await owner.all(`/v1/devices/${laptop.id}/deliveries`)).find(
-      ({ kind }) => kind === 'approval',
-    );
-  const before = await until(attempts);
-  const at = new Date(Date.now() + DAY_MS / 4).toISOString();
-  const reminder = await create({
-    at,
-    prompt: call('conversation.ask_user', { question: 'Awake?' }),
-  });
-
-  await shiftClock(30 * DAY_MS);
-  await occurs(reminder, hasStatus('WAITING_FOR_USER'));
-  await until(async () => (await attempts()).attempts > before.attempts);
-  await shiftClock(0);
-  await until(async () => (await owner.all('/v1/schedules'))[0].nextAt === at);
-  expect((await attempts()).status).not.toBe('dropped');
-
-  await owner.approve(asking);
-  const link = await laptop.attach();
-  await Promise.all([asking, waiting].map(({ id }) => owner.finished(id)));
-  expect(link.calls).toHaveLength(2);
-  await shiftClock(DAY_MS / 4);
-  await until(
-    async () => (await history(reminder)).filter(({ outcome }) => outcome === 'fired').length === 2,
-  );
-});
-
-it('expires no approval because the clock is ahead when the server starts', async () => {
-  const asking = await owner.say(await owner.openSession(), call('memory.remember', { text: 'a' }));
-  const reminder = await create({ at: new Date(Date.now() + DAY_MS).toISOString() });
-  await server.process.stop();
-  writeFileSync(server.env.CLOCK_SHIFT_FILE, String(30 * DAY_MS));
-  await server.boot();
-  await occurs(reminder, hasStatus('COMPLETED'));
-  await shiftClock(0);
-  await owner.approve(asking);
-});
-
 it('is resumed only by somebody who holds all that it may do', async () => {
   const schedule = await create({ cron: '0 9 1 1 *', timeZone: 'Asia/Tokyo' });
   const weak = await owner.newDevice('weak', without('sandbox.execute'));
@@ -296,14 +182,6 @@ it('is resumed only by somebody who holds all that it may do', async () => {
 
 it.each([
   [{ cron: '61 * * * *' }, /minute: 61/],
-  [{ cron: 'every day' }, /five fields/],
-  [{ cron: '* * * * funday' }, /not a valid cron expression/],
-  [{ cron: '0 0 30 2 *' }, /never comes/],
-  [{ cron: '0 9 * * *', timeZone: 'Mars/Olympus' }, /"Mars\/Olympus" is not an IANA time zone/],
-  [{ at: '2100-01-31 09:00' }, /with an offset/],
-  [{ at: '2100-02-30T09:00:00Z' }, /with an offset/],
-  [{ at: '2001-01-01T00:00:00Z' }, /in the past/],
-  [{ at: '2100-01-01T00:00:00Z', cron: '* * * * *' }, /either at or cron/],
   [{ cron: '@daily', agent: 'nobody' }, /agent/],
   [{ cron: '@daily', prompt: ' ' }, /blank/],
 ])('says what is wrong with %j', async (body, detail) => {
@@ -349,9 +227,147 @@ it('works from the command line, in local time', async () => {
   expect(await cli()).toMatch(/\* \(Asia\/Tokyo\) +paused/);
 });
 
+describe('on a server whose clock jumps', () => {
+  let early;
+
+  // A server with such a clock is slow to start, so it starts once, 30 days ahead, on a waiting approval.
+  beforeAll(async () => {
+    owner = await server.newOwner();
+    const asking = await owner.say(
+      await owner.openSession(),
+      call('memory.remember', { text: 'a' }),
+    );
+    const reminder = await create({ at: new Date(Date.now() + DAY_MS).toISOString() });
+    early = { owner, asking };
+    await server.process.stop();
+    writeFileSync(
+      server.env.THROUGHLINE_CONFIG,
+      stringify({ limits: { sealIntervalSeconds: 1 }, push: PUSH }),
+    );
+    Object.assign(server.env, {
+      NODE_OPTIONS: `--require ${JSON.stringify(path.join(ROOT, 'test/support/shifted-clock.cjs'))}`,
+      CLOCK_SHIFT_FILE: scratchFile('shift', String(30 * DAY_MS)),
+    });
+    await server.boot();
+    await occurs(reminder, hasStatus('COMPLETED'));
+    await shiftClock(0);
+  });
+  afterEach(() => shiftClock(0));
+
+  /** Resolves once the server's clock has followed. */
+  async function shiftClock(ms) {
+    writeFileSync(server.env.CLOCK_SHIFT_FILE, String(ms));
+    await until(async () => {
+      const { body } = await owner.post('/v1/schedules', { prompt: 'x', at: '2001-01-01T00:00Z' });
+      const reading = Date.parse(/now (.+) in UTC/.exec(body.detail)[1] + 'Z');
+      return Math.abs(reading - Date.now() - ms) < HOUR_MS / 2;
+    });
+  }
+
+  it('expires no approval because the clock is ahead when the server starts', async () => {
+    expect((await early.owner.resolve(early.asking.suspension.approvalId, 'approve')).status).toBe(
+      200,
+    );
+  });
+
+  it.each([
+    ['the run before', call('device.laptop.save'), 'WAITING_FOR_USER'],
+    [
+      'its child',
+      call('delegate.run', { agent: 'child', task: call('device.laptop.save') }),
+      'WAITING_FOR_APPROVAL',
+    ],
+  ])(
+    'fires an occurrence that fell due while %s waited for a device',
+    async (_, prompt, status) => {
+      await server.root.publish('child', { engine: 'direct', mode: 'bypass' });
+      const laptop = await owner.newDevice('laptop');
+      await (await laptop.attach()).leave();
+      await owner.presenceBecomes(laptop, 'offline');
+      const hour = new Date(Date.now() + 2 * HOUR_MS).getUTCHours();
+      const schedule = await create({
+        prompt,
+        cron: `0 ${hour},${(hour + 6) % 24} * * *`,
+        mode: 'bypass',
+      });
+      const events = async () =>
+        (await server.root.stream(`schedule-${schedule.id}`)).map(({ type }) => type);
+      await shiftClock(3 * HOUR_MS);
+      await occurs(schedule, hasStatus(status));
+      await until(async () => (await owner.all('/v1/notifications?kind=hand_off')).length);
+      await shiftClock(9 * HOUR_MS);
+      await until(async () => (await events()).includes('schedule.deferred'));
+      // A query waits for the read model, which the statement below would not.
+      await owner.all('/v1/schedules');
+      const due = await server.query(
+        'select from throughline.schedules where id = $1 and tend_at <= $2',
+        [schedule.id, new Date(Date.now() + 9 * HOUR_MS).toISOString()],
+      );
+      expect(due).toEqual([]);
+
+      await laptop.attach();
+      await until(
+        async () => (await history(schedule)).filter(hasStatus('COMPLETED')).length === 2,
+      );
+      expect(await history(schedule)).toHaveLength(2);
+    },
+  );
+
+  it('keeps its day, and the log its seals, after the clock was 30 days ahead', async () => {
+    const isSealed = async () => (await server.root.read('/v1/audit/seals')).unsealedStreams === 0;
+    const hour = new Date(Date.now() + DAY_MS / 2).getUTCHours();
+    const schedule = await create({ cron: `0 ${hour} * * *` });
+    await shiftClock(30 * DAY_MS);
+    await occurs(schedule, hasStatus('COMPLETED'));
+    await until(isSealed);
+    await shiftClock(0);
+    await until(async () => (await owner.all('/v1/schedules'))[0].nextAt === schedule.nextAt);
+    await until(isSealed);
+  });
+
+  it('loses no reminder, approval, waiting call or notification to a moment 30 days ahead', async () => {
+    const laptop = await owner.newDevice('laptop');
+    await (await laptop.attach()).leave();
+    await owner.presenceBecomes(laptop, 'offline');
+    const hook = await Receiver.start();
+    hook.answer = () => [503];
+    await owner.put(`/v1/devices/${laptop.id}/push`, { transport: 'webhook', url: hook.url });
+    const save = async (mode) =>
+      owner.say(await owner.openSession({ mode }), call('device.laptop.save'));
+    const [asking, waiting] = [await save('ask'), await save('bypass')];
+    const attempts = async () =>
+      (await owner.all(`/v1/devices/${laptop.id}/deliveries`)).find(
+        ({ kind }) => kind === 'approval',
+      );
+    const before = await until(attempts);
+    const at = new Date(Date.now() + DAY_MS / 4).toISOString();
+    const reminder = await create({
+      at,
+      prompt: call('conversation.ask_user', { question: 'Awake?' }),
+    });
+
+    await shiftClock(30 * DAY_MS);
+    await occurs(reminder, hasStatus('WAITING_FOR_USER'));
+    await until(async () => (await attempts()).attempts > before.attempts);
+    await shiftClock(0);
+    await until(async () => (await owner.all('/v1/schedules'))[0].nextAt === at);
+    expect((await attempts()).status).not.toBe('dropped');
+
+    await owner.approve(asking);
+    const link = await laptop.attach();
+    await Promise.all([asking, waiting].map(({ id }) => owner.finished(id)));
+    expect(link.calls).toHaveLength(2);
+    await shiftClock(DAY_MS / 4);
+    await until(
+      async () =>
+        (await history(reminder)).filter(({ outcome }) => outcome === 'fired').length === 2,
+    );
+  });
+});
+
 it('fires each occurrence once, though the worker is killed at the due moment', async () => {
   const gateway = await Server.start({ role: 'gateway' });
-  const { root } = gateway;
+  let { root } = gateway;
   const ticking = await create({ cron: EVERY_SECOND }, root);
   await until(() => Date.now() > Date.parse(ticking.nextAt) + 2000);
   const doomed = await gateway.peer('worker');
@@ -364,8 +380,9 @@ it('fires each occurrence once, though the worker is killed at the due moment', 
   ]);
   expect(Date.parse(fired.dueAt) - Date.parse(missed.dueAt)).toBe(missed.count * 1000);
 
-  // It holds the timers, so it is the one that fires. Frozen, it finds all of them due at once.
-  await gateway.peer('worker');
+  await gateway.process.stop();
+  ({ root } = await gateway.peer());
+  // The worker holds the timers, so it is the one that fires. Frozen, it finds all of them due at once.
   doomed.process.child.kill('SIGSTOP');
   const all = await Promise.all(range(20).map(() => createOnce({ title: 'once' }, root)));
   await until(() => all.every(({ at }) => Date.now() > Date.parse(at)));

@@ -1,3 +1,4 @@
+import { Invalid } from '#libs/contracts';
 import { NOW, Scenario, later } from '../../../test/support/given';
 import { pauseSchedule, resumeSchedule, takeOverSchedule, advanceSchedule } from './decisions';
 import { schedules } from './schedule';
@@ -206,13 +207,14 @@ describe.each([
   ['America/Santiago', '2030-09-08', '2030-04-07'],
 ])('when the clocks change in %s', (timeZone, ...days) => {
   const DAY_MS = 86_400_000;
-  const dayOf = (instant) => new Date(instant).toLocaleDateString('sv', { timeZone });
+  const dates = new Intl.DateTimeFormat('sv', { timeZone });
+  const dayOf = (instant) => dates.format(new Date(instant));
 
-  /** Over six days, each asked for anew from the one before, as a schedule does. */
-  function around(day, cron) {
+  /** The occurrences around a day, each asked for anew from the one before, as a schedule does. */
+  function around(day, cron, marginMs = 3 * DAY_MS) {
     const after = (instant) => occurrencesAfter({ cron, timeZone }, new Date(instant)).next().value;
-    const [all, end] = [[], Date.parse(day) + 3 * DAY_MS];
-    for (let it = after(end - 6 * DAY_MS); Date.parse(it) < end; it = after(it)) all.push(it);
+    const [all, end] = [[], Date.parse(day) + marginMs];
+    for (let it = after(end - 2 * marginMs); Date.parse(it) < end; it = after(it)) all.push(it);
     return all;
   }
 
@@ -232,7 +234,7 @@ describe.each([
   });
 
   it.each(days)('what comes all day long keeps its pace around %s', (day) => {
-    const all = around(day, '*/30 * * * *').map(Date.parse);
+    const all = around(day, '*/30 * * * *', DAY_MS).map(Date.parse);
     expect(new Set(all.slice(1).map((it, n) => (it - all[n]) / 60_000))).toEqual(new Set([30]));
   });
 });
@@ -243,6 +245,20 @@ it.each([
   ['2030-10-27T02:30+01:00', '2030-10-27T01:30:00.000Z'],
 ])('takes %s in Berlin for %s', (local, instant) => {
   expect(checkedTiming({ at: local, timeZone: 'Europe/Berlin' }, NOW).at).toBe(instant);
+});
+
+it.each([
+  [{ cron: 'every day' }, /five fields/],
+  [{ cron: '* * * * funday' }, /not a valid cron expression/],
+  [{ cron: '0 0 30 2 *' }, /never comes/],
+  [{ cron: '0 9 * * *', timeZone: 'Mars/Olympus' }, /"Mars\/Olympus" is not an IANA time zone/],
+  [{ at: '2100-01-31 09:00' }, /with an offset/],
+  [{ at: '2100-02-30T09:00:00Z' }, /with an offset/],
+  [{ at: '2001-01-01T00:00:00Z' }, /in the past/],
+  [{ at: '2100-01-01T00:00:00Z', cron: '* * * * *' }, /either at or cron/],
+])('says what is wrong with %j', (wanted, detail) => {
+  expect(() => checkedTiming(wanted, NOW)).toThrow(Invalid);
+  expect(() => checkedTiming(wanted, NOW)).toThrow(detail);
 });
 
 it('refuses a time in the past, and says what time it is in that zone', () => {
