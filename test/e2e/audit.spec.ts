@@ -282,12 +282,12 @@ describe('deleting a session', () => {
     const tables = await query(
       `select tablename from pg_tables where schemaname = 'throughline' and tablename <> 'events'`,
     );
-    const rows = await Promise.all(
-      tables.map(({ tablename }) => query(`select * from throughline.${tablename}`)),
+    const rows = await query(
+      tables
+        .map(({ tablename }) => `select to_json(it) from throughline.${tablename} it`)
+        .join(' union all '),
     );
-    return [...rows.flat(), ...(await root.all('/v1/audit/events'))].map((it) =>
-      JSON.stringify(it),
-    );
+    return [...rows, ...(await root.all('/v1/audit/events'))].map((it) => JSON.stringify(it));
   }
 
   it("erases its content and its children's everywhere, and keeps the record and the seals whole", async () => {
