@@ -1,7 +1,10 @@
 import { once } from 'node:events';
+import { readdirSync, watch } from 'node:fs';
 import { request } from 'node:http';
 import { READ_MODELS } from '#projections';
 import { Api, call, without } from '../support/api';
+import { cleanUp } from '../support/cleanup';
+import { Daemon } from '../support/daemon';
 import { TOOLS, silence } from '../support/fake-device';
 import { FakeModel } from '../support/fake-model';
 import { Throughline } from '../support/processes';
@@ -11,28 +14,91 @@ import { until } from '../support/until';
 const SAVE = call('device.laptop.save');
 const typesIn = async (api, { id }) => (await api.stream(`session-${id}`)).map(({ type }) => type);
 
-it('after kill -9 keeps approvals and keys, resends the call in flight, and corrects presence', async () => {
-  const server = await Server.start();
-  const { root } = server;
-  const [laptop, tablet] = [await root.newDevice('laptop'), await root.newDevice('tablet')];
-  const [link] = [await laptop.attach(TOOLS, silence), await tablet.attach([])];
-  const session = await root.openSession();
-  const submit = () =>
-    root.post(`/v1/sessions/${session.id}/messages`, { content: SAVE }, { 'idempotency-key': 'k' });
-  const waiting = await root.runBecomes((await submit()).body.runId, 'WAITING_FOR_APPROVAL');
-  const flying = await root.submit(await root.openSession({ mode: 'auto' }), SAVE);
-  const sent = await link.gets('call');
+/** Each leaves work standing when the server is killed, and returns what must hold once it is back. */
+const CRASHES = {
+  async 'a sleeping laptop writes exactly once, whether its call was approved before or after'(
+    owner,
+  ) {
+    const [laptop, phone] = [await owner.newDevice('laptop'), await owner.newDevice('phone')];
+    const daemon = await Daemon.start(laptop);
+    const [files, writes] = [['after.txt', 'before.txt'], []];
+    const watcher = watch(daemon.folder, (_, file) => files.includes(file) && writes.push(file));
+    cleanUp.add(() => watcher.close());
+    const ask = async (path) =>
+      phone.say(
+        await phone.openSession({ onDeviceOffline: 'wait' }),
+        call('device.laptop.write_file', { path, content: 'once' }),
+      );
+    const handOff = async (run) => {
+      expect(run.status).toBe('WAITING_FOR_APPROVAL');
+      await phone.approve(run);
+      expect((await phone.runBecomes(run.id, 'WAITING_FOR_USER')).suspension).toMatchObject({
+        kind: 'HAND_OFF',
+        deviceId: laptop.id,
+      });
+    };
 
-  await server.restart('SIGKILL');
+    daemon.process.child.kill('SIGSTOP');
+    await owner.presenceBecomes(laptop, 'offline');
+    const [before, after] = [await ask('before.txt'), await ask('after.txt')];
+    await handOff(before);
 
-  const again = await laptop.attach();
-  expect(await again.gets('call')).toEqual(sent);
-  expect((await submit()).body.runId).toBe(waiting.id);
-  await root.approve(waiting);
-  for (const runId of [flying, waiting.id])
-    expect((await root.finished(runId)).calls).toMatchObject([{ outcome: 'succeeded' }]);
-  expect(again.calls).toHaveLength(2);
-  await root.presenceBecomes(tablet, 'offline');
+    return async () => {
+      await handOff(after);
+      expect(readdirSync(daemon.folder)).toEqual([]);
+      daemon.process.child.kill('SIGCONT');
+      for (const { id } of [before, after])
+        expect((await phone.finished(id)).calls).toMatchObject([{ outcome: 'succeeded' }]);
+      await daemon.process.stop();
+      expect(files.map((file) => daemon.read(file))).toEqual(['once', 'once']);
+      expect(writes.toSorted()).toEqual(files);
+      expect(daemon.process.stdout.match(/write_file succeeded/g)).toHaveLength(2);
+    };
+  },
+
+  async 'approvals and keys are kept, the call in flight is sent again, and presence is corrected'(
+    owner,
+  ) {
+    const [laptop, tablet] = [await owner.newDevice('laptop'), await owner.newDevice('tablet')];
+    const [link] = [await laptop.attach(TOOLS, silence), await tablet.attach([])];
+    const session = await owner.openSession();
+    const submit = () =>
+      owner.post(
+        `/v1/sessions/${session.id}/messages`,
+        { content: SAVE },
+        { 'idempotency-key': 'k' },
+      );
+    const waiting = await owner.runBecomes((await submit()).body.runId, 'WAITING_FOR_APPROVAL');
+    const flying = await owner.submit(await owner.openSession({ mode: 'auto' }), SAVE);
+    const sent = await link.gets('call');
+
+    return async () => {
+      const again = await laptop.attach();
+      expect(await again.gets('call')).toEqual(sent);
+      expect((await submit()).body.runId).toBe(waiting.id);
+      await owner.approve(waiting);
+      for (const runId of [flying, waiting.id])
+        expect((await owner.finished(runId)).calls).toMatchObject([{ outcome: 'succeeded' }]);
+      expect(again.calls).toHaveLength(2);
+      await owner.presenceBecomes(tablet, 'offline');
+    };
+  },
+};
+
+describe('after kill -9 of the server', () => {
+  let server;
+  const sequels = {};
+  beforeAll(async () => {
+    // The call in flight must outlast the other test.
+    const limits = { ...SHORT_LEASES, linkPingSeconds: 3, linkGraceSeconds: 120 };
+    server = await Server.start({ limits });
+    for (const [name, prepare] of Object.entries(CRASHES))
+      sequels[name] = await prepare(await server.newOwner());
+    await server.restart('SIGKILL');
+  });
+  afterAll(() => server.process.stop());
+
+  it.each(Object.keys(CRASHES))('%s', (name) => sequels[name]());
 });
 
 it("gives a frozen worker's run to another, and lets the first write nothing when it wakes", async () => {

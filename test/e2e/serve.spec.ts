@@ -10,7 +10,6 @@ import { USUAL_RIGHTS } from '../support/eventstoredb-users';
 import { freePort, listen } from '../support/ports';
 import { createDatabase, sql } from '../support/postgres';
 import { Throughline, run } from '../support/processes';
-import { scratchFolder } from '../support/scratch';
 import { Server } from '../support/server';
 import { until } from '../support/until';
 
@@ -24,28 +23,35 @@ async function expectRefusal(env, message) {
 }
 
 describe('with the embedded database', () => {
-  // A variable that is meant for another PostgreSQL must not reach this one.
-  const embedded = () =>
-    Server.start({ env: { DATABASE_URL: undefined, PGCHANNELBINDING: 'require' } });
-  const fileOf = (server, name) => path.join(server.env.THROUGHLINE_DATA_DIR, name);
-  function postmasterOf(server) {
+  let server, firstStart;
+  beforeAll(async () => {
+    // A variable that is meant for another PostgreSQL must not reach this one.
+    server = await Server.start({ env: { DATABASE_URL: undefined, PGCHANNELBINDING: 'require' } });
+    firstStart = server.process;
+  });
+  afterAll(() => server.process.stop());
+
+  /** A new database is costly, so the tests share one, and each may leave its server running or not. */
+  const running = () => server.process.code === undefined || server.boot();
+  const fileOf = (name) => path.join(server.env.THROUGHLINE_DATA_DIR, name);
+  function postmaster() {
     const [pid, , , port, socketFolder, address] = readFileSync(
-      fileOf(server, 'postgres/data/postmaster.pid'),
+      fileOf('postgres/data/postmaster.pid'),
       'utf8',
     ).split('\n');
     return { pid: Number(pid), port, socketFolder, address };
   }
 
   it('keeps it on loopback behind a password, and its secrets private', async () => {
-    const server = await embedded();
-    const { port, ...postmaster } = postmasterOf(server);
-    expect(postmaster).toMatchObject({ address: '127.0.0.1', socketFolder: '' });
+    await running();
+    const { port, ...listening } = postmaster();
+    expect(listening).toMatchObject({ address: '127.0.0.1', socketFolder: '' });
     await expect(
       sql(`postgres://throughline:guess@127.0.0.1:${port}/postgres`, 'select'),
     ).rejects.toThrow(/password/);
     for (const name of ['owner.token', 'deployment.key', 'postgres.password'])
-      expect(statSync(fileOf(server, name)).mode & 0o777).toBe(0o600);
-    expect(server.process.stdout).toMatch(/throughline chat/);
+      expect(statSync(fileOf(name)).mode & 0o777).toBe(0o600);
+    expect(firstStart.stdout).toMatch(/throughline chat/);
 
     await expectRefusal(
       { THROUGHLINE_DATA_DIR: server.env.THROUGHLINE_DATA_DIR },
@@ -53,12 +59,12 @@ describe('with the embedded database', () => {
     );
     await server.root.openSession();
     expect((await server.process.stop()).code).toBe(0);
-    expect(existsSync(fileOf(server, 'postgres/data/postmaster.pid'))).toBe(false);
+    expect(existsSync(fileOf('postgres/data/postmaster.pid'))).toBe(false);
   });
 
   it('prints a link that signs a browser in only on a terminal', async () => {
-    const server = await embedded();
-    const { stdout, stderr } = await server.process.stop();
+    await server.process.stop();
+    const { stdout, stderr } = firstStart;
     expect(stdout).toContain('"throughline open" makes a link');
     expect(stdout + stderr).not.toContain('/enroll#');
 
@@ -69,26 +75,26 @@ describe('with the embedded database', () => {
   });
 
   it('starts again after kill -9, whether or not the database died too', async () => {
-    const server = await embedded();
-    const { id } = await server.root.openSession();
-    const { pid } = postmasterOf(server);
+    await running();
+    const owner = await server.newOwner();
+    const { id } = await owner.openSession();
+    const { pid } = postmaster();
     await server.restart('SIGKILL');
-    expect(postmasterOf(server).pid).toBe(pid);
+    expect(postmaster().pid).toBe(pid);
 
     process.kill(pid, 'SIGKILL');
     await server.restart('SIGKILL');
-    expect(await server.root.all('/v1/sessions')).toMatchObject([{ id }]);
-    expect((await server.root.say({ id }, 'hello')).status).toBe('COMPLETED');
+    expect(await owner.all('/v1/sessions')).toMatchObject([{ id }]);
+    expect((await owner.say({ id }, 'hello')).status).toBe('COMPLETED');
   });
 
   it('makes no new key or password in place of a missing one', async () => {
-    const server = await embedded();
     await server.process.stop();
     for (const [name, ifEmpty] of [
       ['deployment.key', /another deployment key/],
       ['postgres.password', /postgres.password is empty. Restore/],
     ]) {
-      const file = fileOf(server, name);
+      const file = fileOf(name);
       renameSync(file, `${file}.backup`);
       await expectRefusal(server.env, `is missing. Restore .*${name} from a backup`);
       expect(existsSync(file)).toBe(false);
@@ -100,23 +106,24 @@ describe('with the embedded database', () => {
   });
 
   it('starts the database again if it dies', async () => {
-    const server = await embedded();
+    await running();
     const session = await server.root.openSession();
-    const { pid } = postmasterOf(server);
+    const { pid } = postmaster();
     process.kill(pid, 'SIGQUIT');
     await until(() => server.logs.some(({ msg }) => /started again/.test(msg)));
     await server.ready();
     await until(async () => (await server.root.get(`/v1/sessions/${session.id}`)).status === 200);
-    expect(postmasterOf(server).pid).not.toBe(pid);
+    expect(postmaster().pid).not.toBe(pid);
   });
 
   it('leaves no database running when the port is taken', async () => {
-    const [port, folder] = [await listen(createServer()), scratchFolder()];
+    await server.process.stop();
+    const port = await listen(createServer());
     await expectRefusal(
-      { THROUGHLINE_PORT: String(port), THROUGHLINE_DATA_DIR: folder },
+      { THROUGHLINE_PORT: String(port), THROUGHLINE_DATA_DIR: server.env.THROUGHLINE_DATA_DIR },
       `Port ${port} on 127.0.0.1 is already in use`,
     );
-    expect(existsSync(path.join(folder, 'postgres/data/postmaster.pid'))).toBe(false);
+    expect(existsSync(fileOf('postgres/data/postmaster.pid'))).toBe(false);
   });
 });
 
@@ -143,14 +150,6 @@ describe('refuses in one line', () => {
       `insert into throughline.migrations (name, run_on) values ('9999_future', now())`,
     );
     await expectRefusal({ DATABASE_URL }, /schema is newer than this code.*9999_future/);
-  });
-
-  it('another deployment key', async () => {
-    const { env } = await Server.start();
-    await expectRefusal(
-      { ...env, THROUGHLINE_PORT: '0', THROUGHLINE_SECRET: 'x'.repeat(32) },
-      /another deployment key/,
-    );
   });
 });
 
@@ -185,59 +184,71 @@ it('on EventStoreDB, names a missing right, answers 503 to a rejected password, 
   expect(refused.stderr + stdout + stderr).not.toContain('hunter2');
 });
 
-it('serves its API reference from itself', async () => {
-  const { url } = await Server.start();
-  const page = await fetch(url);
-  const assets = [...(await page.text()).matchAll(/(?:src|href)="([^"]+)"/g)].map(
-    ([, link]) => new URL(link, page.url),
-  );
-  expect(assets.length).toBeGreaterThan(2);
-  for (const asset of assets)
-    expect([asset.origin, (await fetch(asset)).status]).toEqual([url, 200]);
-});
-
-it('answers a request that offers an upgrade it does not take', async () => {
-  const { url, root } = await Server.start();
-  const headers = {
-    authorization: `Bearer ${root.token}`,
-    'content-type': 'application/json',
-    connection: 'Upgrade',
-    upgrade: 'h2c',
-  };
-  const [response] = await once(
-    request(`${url}/v1/sessions`, { method: 'POST', headers, agent: false }).end('{"title":"t"}'),
-    'response',
-  );
-  expect(await json(response)).toMatchObject({ title: 't' });
-});
-
-it('believes the named proxy about addresses, and links to the public URL', async () => {
-  const server = await Server.start({
-    env: {
-      THROUGHLINE_TRUST_PROXY: '127.0.0.1',
-      THROUGHLINE_PUBLIC_URL: 'https://assistant.example/',
-    },
-    limits: { failedSignInsPerMinute: 1 },
+describe('a running server', () => {
+  let server;
+  beforeAll(async () => {
+    server = await Server.start({
+      env: {
+        THROUGHLINE_TRUST_PROXY: '127.0.0.1',
+        THROUGHLINE_PUBLIC_URL: 'https://assistant.example/',
+      },
+      limits: { failedSignInsPerMinute: 1 },
+    });
   });
-  const guessFrom = async (address) =>
-    (
-      await server.anonymous.post(
-        '/v1/enrollments/redeem',
-        { code: 'x' },
-        { 'x-forwarded-for': address },
-      )
-    ).status;
-  expect([
-    await guessFrom('192.0.2.1'),
-    await guessFrom('192.0.2.1'),
-    await guessFrom('192.0.2.2'),
-  ]).toEqual([401, 429, 401]);
-  const { code, url } = await server.root.expect(201, 'POST', '/v1/enrollments', {
-    name: 'd',
-    kind: 'web',
-    scopes: [],
+
+  it('is not joined by a node with another deployment key', () =>
+    expectRefusal(
+      { ...server.env, THROUGHLINE_PORT: '0', THROUGHLINE_SECRET: 'x'.repeat(32) },
+      /another deployment key/,
+    ));
+
+  it('serves its API reference from itself', async () => {
+    const { url } = server;
+    const page = await fetch(url);
+    const assets = [...(await page.text()).matchAll(/(?:src|href)="([^"]+)"/g)].map(
+      ([, link]) => new URL(link, page.url),
+    );
+    expect(assets.length).toBeGreaterThan(2);
+    for (const asset of assets)
+      expect([asset.origin, (await fetch(asset)).status]).toEqual([url, 200]);
   });
-  expect(url).toBe(`https://assistant.example/enroll#${code}`);
+
+  it('answers a request that offers an upgrade it does not take', async () => {
+    const { url, root } = server;
+    const headers = {
+      authorization: `Bearer ${root.token}`,
+      'content-type': 'application/json',
+      connection: 'Upgrade',
+      upgrade: 'h2c',
+    };
+    const [response] = await once(
+      request(`${url}/v1/sessions`, { method: 'POST', headers, agent: false }).end('{"title":"t"}'),
+      'response',
+    );
+    expect(await json(response)).toMatchObject({ title: 't' });
+  });
+
+  it('believes the named proxy about addresses, and links to the public URL', async () => {
+    const guessFrom = async (address) =>
+      (
+        await server.anonymous.post(
+          '/v1/enrollments/redeem',
+          { code: 'x' },
+          { 'x-forwarded-for': address },
+        )
+      ).status;
+    expect([
+      await guessFrom('192.0.2.1'),
+      await guessFrom('192.0.2.1'),
+      await guessFrom('192.0.2.2'),
+    ]).toEqual([401, 429, 401]);
+    const { code, url } = await server.root.expect(201, 'POST', '/v1/enrollments', {
+      name: 'd',
+      kind: 'web',
+      scopes: [],
+    });
+    expect(url).toBe(`https://assistant.example/enroll#${code}`);
+  });
 });
 
 it('serves requests and links over TLS', async () => {

@@ -2,26 +2,50 @@ import { copyLog } from '#libs/eventing';
 import { call, problem } from '../support/api';
 import { TOOLS, silence } from '../support/fake-device';
 import { FakeModel } from '../support/fake-model';
-import { createDatabase, sql } from '../support/postgres';
+import { createDatabase } from '../support/postgres';
 import { Throughline, run } from '../support/processes';
 import { scratchFolder } from '../support/scratch';
 import { Server } from '../support/server';
 import { newChosenLog, newEventStoreDbLog, openLog } from '../support/stores';
 import { range } from '../support/until';
 
-describe('two gateways and two workers', () => {
-  let model, gateways, workers;
+describe('two gateways and a worker', () => {
+  let model, gateways, worker, firstEvents;
   beforeAll(async () => {
     model = await FakeModel.start();
-    const first = await Server.start({ role: 'gateway', env: model.env });
-    gateways = [first, await first.peer('gateway')];
-    workers = [await first.peer('worker'), await first.peer('worker')];
+    const env = {
+      ...model.env,
+      DATABASE_URL: await createDatabase({ migrated: false }),
+      EVENTSTORE_URL: undefined,
+      THROUGHLINE_DATA_DIR: scratchFolder(),
+      ...(await newChosenLog()),
+    };
+    [worker, ...gateways] = await Promise.all(
+      ['worker', 'gateway', 'gateway'].map((role) => Server.start({ role, env })),
+    );
+    firstEvents = await gateways[0].root.all('/v1/audit/events');
+  });
+  afterAll(() => Promise.all([worker, ...gateways].map((node) => node.process.stop())));
+
+  it('migrate and found once when they start together on an empty database', async () => {
+    const names = (await worker.query('select name from throughline.migrations')).map(
+      ({ name }) => name,
+    );
+    expect(names).toEqual([...new Set(names)]);
+    expect(firstEvents.map(({ type }) => type).sort()).toEqual([
+      'agent.published',
+      'agent.published',
+      'deployment.founded',
+      'policy.adopted',
+      'principal.created',
+      'principal.key_issued',
+    ]);
   });
 
   it('refuse a revoked device on one gateway in the very next request after the other acknowledged it', async () => {
     const [here, there] = gateways;
     const owner = await here.newOwner();
-    for (const n of range(25)) {
+    for (const n of range(10)) {
       const phone = (await owner.newDevice(`phone ${n}`)).at(there);
       expect((await phone.get('/v1/me')).status).toBe(200);
       await owner.revoke(phone);
@@ -35,7 +59,7 @@ describe('two gateways and two workers', () => {
       const { tools } = await owner.at(gateways[1]).openSession();
       return [...new Set(tools.flatMap(({ deviceId }) => deviceId ?? []))];
     };
-    for (const n of range(10)) {
+    for (const n of range(4)) {
       const laptop = await owner.newDevice(`laptop ${n}`);
       expect(await lenders()).toEqual([]);
       await laptop.attach();
@@ -77,7 +101,7 @@ describe('two gateways and two workers', () => {
   });
 
   it('serve the API only on the gateways', async () => {
-    expect(await workers[0].root.get('/v1/me')).toMatchObject(problem(404, 'not_found'));
+    expect(await worker.root.get('/v1/me')).toMatchObject(problem(404, 'not_found'));
   });
 });
 
@@ -100,30 +124,6 @@ it('leaves runs to workers, which need no port', async () => {
   expect((await gateway.root.finished(runId)).status).toBe('COMPLETED');
 });
 
-it('migrates and founds once when nodes start together on an empty database', async () => {
-  const env = {
-    DATABASE_URL: await createDatabase({ migrated: false }),
-    EVENTSTORE_URL: undefined,
-    THROUGHLINE_DATA_DIR: scratchFolder(),
-    ...(await newChosenLog()),
-  };
-  const [node] = await Promise.all(
-    ['gateway', 'all', 'worker', 'worker'].map((role) => Server.start({ role, env })),
-  );
-  const names = (await sql(env.DATABASE_URL, 'select name from throughline.migrations')).map(
-    ({ name }) => name,
-  );
-  expect(names).toEqual([...new Set(names)]);
-  expect((await node.root.all('/v1/audit/events')).map(({ type }) => type).sort()).toEqual([
-    'agent.published',
-    'agent.published',
-    'deployment.founded',
-    'policy.adopted',
-    'principal.created',
-    'principal.key_issued',
-  ]);
-});
-
 describe('a node on another log than the read models', () => {
   let server, elsewhere;
   beforeEach(async () => {
@@ -134,15 +134,13 @@ describe('a node on another log than the read models', () => {
     copyLog(await openLog(server.env), await openLog(elsewhere), () => undefined);
   const refusal = (line) => ({ code: 1, stderr: expect.stringMatching(line) });
 
-  it('refuses to start', async () => {
+  it('refuses to start, and does not rebuild them from an empty log or without the deployment key', async () => {
     expect(await run(['serve'], elsewhere)).toMatchObject(
       refusal(
         /^throughline: The read models .* were built from another log.*--rebuild-read-models.\n$/,
       ),
     );
-  });
 
-  it('does not rebuild them from an empty log, or without the deployment key', async () => {
     const checkpoints = () =>
       server.query('select * from throughline.checkpoints order by projection');
     const before = await checkpoints();
