@@ -55,11 +55,11 @@ it('verifies, imports and rebuilds an export of the first release', async () => 
 it.each(logs)('opens $file whole, and carries on its conversations', async ({ events }) => {
   const storage = await newStorage();
   const store = await openLog(storage);
-  for (const { position: _, ...event } of events) {
-    expect(hashOf(event)).toBe(event.hash);
-    const begins = events.find(({ stream }) => stream === event.stream).id === event.id;
-    await store.append([event], begins ? null : event.revision - 1);
-  }
+  for (const event of events) expect(hashOf(event)).toBe(event.hash);
+  await store.appendPage(
+    events.map(({ position: _, ...event }) => event),
+    (event) => events.find(({ stream }) => stream === event.stream).id === event.id,
+  );
   const server = await Server.start({
     env: { ...storage, THROUGHLINE_SECRET: 'the deployment key of the fixture log' },
   });

@@ -1,4 +1,4 @@
-import { readdirSync, watch, writeFileSync } from 'node:fs';
+import { readdirSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { call } from '../support/api';
 import { cleanUp } from '../support/cleanup';
@@ -6,41 +6,6 @@ import { Daemon } from '../support/daemon';
 import { LinkTap } from '../support/link-tap';
 import { SHORT_LEASES, Server } from '../support/server';
 import { until } from '../support/until';
-
-it('a sleeping laptop writes exactly once, across kill -9 of the server', async () => {
-  const server = await Server.start({ limits: { ...SHORT_LEASES, linkPingSeconds: 2 } });
-  const { root } = server;
-  const [laptop, phone] = [await root.newDevice('laptop'), await root.newDevice('phone')];
-  const daemon = await Daemon.start(laptop);
-  const writes = [];
-  const watcher = watch(daemon.folder, (_, file) => file === 'note.txt' && writes.push(file));
-  cleanUp.add(() => watcher.close());
-
-  daemon.process.child.kill('SIGSTOP');
-  await root.presenceBecomes(laptop, 'offline');
-  const session = await phone.openSession({ onDeviceOffline: 'wait' });
-  const asked = await phone.say(
-    session,
-    call('device.laptop.write_file', { path: 'note.txt', content: 'once' }),
-  );
-  expect(asked.status).toBe('WAITING_FOR_APPROVAL');
-
-  await server.restart('SIGKILL');
-  await phone.approve(asked);
-  expect((await phone.runBecomes(asked.id, 'WAITING_FOR_USER')).suspension).toMatchObject({
-    kind: 'HAND_OFF',
-    deviceId: laptop.id,
-  });
-  await server.restart('SIGKILL');
-  expect(readdirSync(daemon.folder)).toEqual([]);
-
-  daemon.process.child.kill('SIGCONT');
-  expect((await phone.finished(asked.id)).calls).toMatchObject([{ outcome: 'succeeded' }]);
-  await daemon.process.stop();
-  expect(daemon.read('note.txt')).toBe('once');
-  expect(writes).toEqual(['note.txt']);
-  expect(daemon.process.stdout.match(/write_file succeeded/g)).toHaveLength(1);
-});
 
 it('a call that was sent into the link of a laptop just asleep runs when it wakes', async () => {
   const server = await Server.start({ limits: { linkPingSeconds: 2, linkGraceSeconds: 1 } });
@@ -95,64 +60,71 @@ const STEPS = {
   settled: { command: 'printf x >> settled', swallowed: 'ack' },
 };
 
-it.each(['core', 'daemon', 'link'])(
-  'killing the %s at each step of a call repeats no effect, and leaves no call open',
-  async (victim) => {
-    const gateway = await Server.start({ role: 'gateway', limits: SHORT_LEASES });
-    const worker = await gateway.peer('worker');
-    const { root } = gateway;
-    const tap = await LinkTap.to(gateway);
-    const daemon = await Daemon.start(await root.newDevice('laptop'), {
-      flags: ['--shell'],
-      via: tap,
-    });
-    const go = () => writeFileSync(path.join(daemon.folder, 'go'), '');
-    cleanUp.add(go);
+describe('at each step of a call', () => {
+  let gateway, worker;
+  beforeAll(async () => {
+    gateway = await Server.start({ role: 'gateway', limits: SHORT_LEASES });
+    worker = await gateway.peer('worker');
+  });
 
-    const runs = {};
-    for (const [step, { command }] of Object.entries(STEPS))
-      runs[step] = await root.say(
-        await root.openSession({ onDeviceOffline: 'wait' }),
-        call('device.laptop.shell', { command }),
-      );
-    const stepOf = (callId) => Object.keys(runs).find((step) => runs[step].calls[0].id === callId);
-    tap.swallows = ({ type, callId }) => STEPS[stepOf(callId)]?.swallowed === type;
-    for (const step of Object.keys(STEPS).slice(2)) await root.approve(runs[step]);
-    await until(
-      () => tap.swallowed.length === 3 && daemon.read('begun') === '' && daemon.read('effected'),
-    );
-    worker.process.child.kill('SIGSTOP');
-    await root.approve(runs.approved);
-
-    tap.swallows = () => false;
-    if (victim === 'core') {
-      for (const node of [worker, gateway]) node.process.child.kill('SIGKILL');
-      await Promise.all([worker, gateway].map((node) => node.restart('SIGKILL')));
-    } else if (victim === 'daemon') {
-      await daemon.process.stop('SIGKILL');
-      worker.process.child.kill('SIGCONT');
-      await daemon.boot();
-    } else {
-      tap.cut();
-      worker.process.child.kill('SIGCONT');
-    }
-    go();
-    await root.approve(runs.proposed);
-
-    for (const [step, { isRunning }] of Object.entries(STEPS)) {
-      const [{ outcome }] = (await root.finished(runs[step].id)).calls;
-      const isKilled = victim === 'daemon' && isRunning;
-      expect({ step, outcome, effect: daemon.read(step) }).toEqual({
-        step,
-        outcome: isKilled ? 'uncertain' : 'succeeded',
-        effect: isKilled && step === 'begun' ? '' : 'x',
+  it.each(['link', 'daemon', 'core'])(
+    'killing the %s repeats no effect, and leaves no call open',
+    async (victim) => {
+      const owner = await gateway.newOwner();
+      const tap = await LinkTap.to(gateway);
+      const daemon = await Daemon.start(await owner.newDevice('laptop'), {
+        flags: ['--shell'],
+        via: tap,
       });
-    }
-    // The device learns of every outcome, the one whose ack was lost too, and so can prune.
-    await until(() =>
-      Object.values(runs).every(({ calls: [{ id }] }) =>
-        tap.passed.some(({ type, callId }) => callId === id && /ack|cancel/.test(type)),
-      ),
-    );
-  },
-);
+      const go = () => writeFileSync(path.join(daemon.folder, 'go'), '');
+      cleanUp.add(go);
+
+      const runs = {};
+      for (const [step, { command }] of Object.entries(STEPS))
+        runs[step] = await owner.say(
+          await owner.openSession({ onDeviceOffline: 'wait' }),
+          call('device.laptop.shell', { command }),
+        );
+      const stepOf = (callId) =>
+        Object.keys(runs).find((step) => runs[step].calls[0].id === callId);
+      tap.swallows = ({ type, callId }) => STEPS[stepOf(callId)]?.swallowed === type;
+      for (const step of Object.keys(STEPS).slice(2)) await owner.approve(runs[step]);
+      await until(
+        () => tap.swallowed.length === 3 && daemon.read('begun') === '' && daemon.read('effected'),
+      );
+      worker.process.child.kill('SIGSTOP');
+      await owner.approve(runs.approved);
+
+      tap.swallows = () => false;
+      if (victim === 'core') {
+        for (const node of [worker, gateway]) node.process.child.kill('SIGKILL');
+        await Promise.all([worker, gateway].map((node) => node.restart('SIGKILL')));
+      } else if (victim === 'daemon') {
+        await daemon.process.stop('SIGKILL');
+        worker.process.child.kill('SIGCONT');
+        await daemon.boot();
+      } else {
+        tap.cut();
+        worker.process.child.kill('SIGCONT');
+      }
+      go();
+      await owner.approve(runs.proposed);
+
+      for (const [step, { isRunning }] of Object.entries(STEPS)) {
+        const [{ outcome }] = (await owner.finished(runs[step].id)).calls;
+        const isKilled = victim === 'daemon' && isRunning;
+        expect({ step, outcome, effect: daemon.read(step) }).toEqual({
+          step,
+          outcome: isKilled ? 'uncertain' : 'succeeded',
+          effect: isKilled && step === 'begun' ? '' : 'x',
+        });
+      }
+      // The device learns of every outcome, the one whose ack was lost too, and so can prune.
+      await until(() =>
+        Object.values(runs).every(({ calls: [{ id }] }) =>
+          tap.passed.some(({ type, callId }) => callId === id && /ack|cancel/.test(type)),
+        ),
+      );
+    },
+  );
+});

@@ -22,11 +22,11 @@ it.each(Object.keys(STORES))(
     const { setting, env } = await STORES[store]();
     const relay = await Relay.to(env[setting]);
     const server = await Server.start({ env: { ...env, [setting]: relay.url } });
-    const traffic = await Traffic.start([server], server.root.token);
+    const traffic = await Traffic.start([server], server.root.token, { clients: 3 });
     const seesExactly = keepWatching(server, server.root.token, traffic.sessions[0]);
 
     for (const state of ['down', 'frozen']) {
-      await traffic.flows();
+      await traffic.flows(1);
       relay.set(state);
       const [listing, ready, live] = await Promise.all(
         ['/v1/sessions', '/health/ready', '/health/live'].map((path) => server.root.get(path)),

@@ -13,6 +13,8 @@ import { restoreMidRun } from './storm/restore';
 const SEED = process.env.TEST_SEED ?? '1';
 /** Every fault strikes once in a round. After the first, they strike in pairs, and relays for longer. */
 const ROUNDS = Number(process.env.FAULT_ROUNDS ?? 1);
+/** How many turns may begin during a fault, beside those that it interrupts. The long run has no limit. */
+const SPARE_TURNS = process.env.FAULT_ROUNDS ? Infinity : 2;
 
 function diceFor(name) {
   let rolls = 0;
@@ -33,7 +35,7 @@ async function storm(crowd) {
       .map((name) => [roll(1000), name])
       .sort(([a], [b]) => a - b);
     for (const [, name] of order) {
-      await crowd.flows();
+      await crowd.flows(SPARE_TURNS);
       const strike = (it) => faults[it](roll(4), 300 + roll(round === 0 ? 1200 : 9000));
       // A node that cannot reach its stores as it starts exits, so only a link is harmed beside a kill.
       const beside = round > 0 && kills.includes(name) ? [troubles.at(-1 - roll(2))] : [];

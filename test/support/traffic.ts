@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { Client } from '#libs/client';
 import { hashOf } from '#libs/eventing';
+import { Allowance } from './allowance';
 import { call } from './api';
 import { cleanUp } from './cleanup';
 import { FakeDevice, TOOLS } from './fake-device';
@@ -12,6 +13,7 @@ export class Traffic extends PatientClient {
   /** The run of every message that was acknowledged. */
   acknowledged = [];
   turns = 0;
+  allowance = new Allowance();
   /** How often the device took effect for each turn's call. */
   effects = new Map();
   journal = new Map();
@@ -40,6 +42,7 @@ export class Traffic extends PatientClient {
 
   async converse({ id }) {
     while (!this.stopping) {
+      await this.allowance.take();
       const { runId } = await this.request('POST', `/v1/sessions/${id}/messages`, {
         content: call('device.laptop.save', { turn: randomUUID() }),
       });
@@ -77,13 +80,15 @@ export class Traffic extends PatientClient {
     }
   }
 
-  /** Waits until every client could have finished a few more turns. */
-  flows() {
+  /** Waits until every client could have finished a few more turns. Each is then in the middle of a turn, and only `spareTurns` more begin. */
+  async flows(spareTurns = Infinity) {
     const goal = this.turns + 2 * this.sessions.length;
-    return until(() => {
+    this.allowance.set(Infinity);
+    await until(() => {
       if (this.failure) throw this.failure;
       return this.turns >= goal;
     });
+    this.allowance.set(spareTurns);
   }
 
   /** Ends the traffic. Every message was stored once, its call took effect once, and its run ended once. */

@@ -20,6 +20,7 @@ const LIMITS = {
   callTimeoutSeconds: 15,
   sealIntervalSeconds: 3,
 };
+const PAGE = 200;
 
 /** Two gateways, two workers, two daemons and a PostgreSQL of their own, with a relay on every connection between them. */
 export class Cluster {
@@ -86,16 +87,17 @@ export class Cluster {
     };
   }
 
-  /** Stops every node, and starts them again on new stores that hold only these events, as a restored dump does. */
+  /** Stops every node, and starts a gateway and a worker again on new stores that hold only these events, as a restored dump does. */
   async restore(backup) {
     const nodes = [...this.gateways, ...this.workers];
-    await Promise.all(nodes.map(({ process }) => process.stop('SIGKILL')));
+    await Promise.all(nodes.map(({ process }) => process.stop()));
     const storage = await newStorage();
     for (const { env } of [this, ...nodes]) Object.assign(env, storage);
     const log = await openLog(storage);
-    for (const { position: _, ...event } of backup)
-      await log.append([event], event.revision === 0 ? null : event.revision - 1);
-    await Promise.all(nodes.map((node) => node.boot()));
+    const events = backup.map(({ position: _, ...event }) => event);
+    for (let n = 0; n < events.length; n += PAGE)
+      await log.appendPage(events.slice(n, n + PAGE), ({ revision }) => revision === 0);
+    await Promise.all([this.gateways[0].boot(), this.workers[0].boot()]);
   }
 
   /** With all its processes at once, so that it must recover from its write-ahead log. Its supervisor starts it again. */

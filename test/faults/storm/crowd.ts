@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Client } from '#libs/client';
+import { Allowance } from '../../support/allowance';
 import { ALL_SCOPES, call } from '../../support/api';
 import { cleanUp } from '../../support/cleanup';
 import { FakeDevice, TOOLS } from '../../support/fake-device';
@@ -21,6 +22,7 @@ export class Crowd extends PatientClient {
   /** What each token could still do after it, or its issuer, was revoked. */
   probes = [];
   turns = 0;
+  allowance = new Allowance();
   isLeaving = false;
 
   /** `diceFor(n)` gives the nth client its own seeded numbers, whatever the order in which the clients get on. */
@@ -36,13 +38,15 @@ export class Crowd extends PatientClient {
     this.clients.catch((error) => (this.failure = error));
   }
 
-  /** Waits until a few more turns have ended. */
-  flows() {
+  /** Waits until a few more turns have ended. Every client is then in the middle of a turn, and only `spareTurns` more begin. */
+  async flows(spareTurns = Infinity) {
     const goal = this.turns + TALKERS;
-    return until(() => {
+    this.allowance.set(Infinity);
+    await until(() => {
       if (this.failure) throw this.failure;
       return this.turns >= goal;
     });
+    this.allowance.set(spareTurns);
   }
 
   /** Each talker leaves a last run waiting for its approval. */
@@ -57,6 +61,7 @@ export class Crowd extends PatientClient {
       (error) => (this.failure = error),
     );
     for (;;) {
+      await this.allowance.take();
       const mark = randomUUID();
       const command = `sleep 0.0${roll(10)}; echo ${mark} >> effects`;
       const runId = await this.submit(this, session, call(`device.${slug}.shell`, { command }));
@@ -71,6 +76,7 @@ export class Crowd extends PatientClient {
   /** Again and again, the device that asks or the one that executes is revoked just as its call is approved. The one that asks has enrolled another, and races to enrol a second. */
   async loseDevices(roll) {
     for (let n = 0; !this.isLeaving; n += 1) {
+      await this.allowance.take();
       const enrol = (name, issuer = this, manager = false) =>
         issuer.request(
           'POST',

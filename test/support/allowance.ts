@@ -1,0 +1,16 @@
+/** How many more turns a group of clients may begin. A load that runs flat out through every wait is costly. */
+export class Allowance {
+  turns = Infinity;
+  waiting = [];
+
+  set(turns) {
+    this.turns = turns;
+    for (const wake of this.waiting.splice(0)) wake();
+  }
+
+  /** Waits until the allowance is not used up, and takes a turn from it. */
+  async take() {
+    while (this.turns <= 0) await new Promise((wake) => this.waiting.push(wake));
+    this.turns -= 1;
+  }
+}
