@@ -47,7 +47,7 @@ export class Traffic extends PatientClient {
         content: call('device.laptop.save', { turn: randomUUID() }),
       });
       this.acknowledged.push(runId);
-      await until(
+      await this.allowance.poll(
         async () => {
           const { status, suspension } = await this.request('GET', `/v1/runs/${runId}`);
           if (status === 'WAITING_FOR_APPROVAL')

@@ -152,7 +152,7 @@ export class Crowd extends PatientClient {
 
   rest(runId, ...statuses) {
     let run;
-    return until(
+    return this.allowance.poll(
       async () =>
         statuses.includes((run = await this.request('GET', `/v1/runs/${runId}`)).status) && run,
       () => `${statuses.join(' or ')}: ${JSON.stringify(run)}`,
