@@ -3,6 +3,13 @@ import { EventEmitter } from 'node:events';
 import path from 'node:path';
 
 const HOST = path.join(__dirname, 'command-host.cjs');
+/** These flags spend memory to save the time of collections. */
+const HEAP_FLAGS = [
+  '--min-semi-space-size=16',
+  '--initial-old-space-size=400',
+  '--single-threaded-gc',
+  '--no-flush-bytecode',
+];
 const END_MARK = /\0(\d+)\0$/;
 
 /**
@@ -54,7 +61,7 @@ export class HostedCommand extends EventEmitter {
 function newHost(env) {
   const host = fork(HOST, {
     env,
-    execArgv: ['--min-semi-space-size=16'],
+    execArgv: HEAP_FLAGS,
     stdio: ['ignore', 'pipe', 'pipe', 'ipc'],
   });
   for (const output of [host.stdout, host.stderr]) output.setEncoding('utf8');
