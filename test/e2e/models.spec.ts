@@ -150,14 +150,6 @@ describe.each(NAMES)('the service %s', (name) => {
     );
   });
 
-  it('fails a run with its own reason and the cure, and without the key', async () => {
-    await begin(name);
-    const refuse = (it) => it.refuse(401, `Wrong key ${it.key} for my secret`);
-    await expectFailures([1, 'model.failed', /401: Wrong key \[key\].*Set KEY_/, refuse]);
-  });
-});
-
-describe.each(APIS)('the API %s', (name) => {
   it('takes any tool that a device or a server may offer', async () => {
     owner = await server.newOwner();
     const odd = await (
@@ -195,6 +187,48 @@ describe.each(APIS)('the API %s', (name) => {
     expect(stored).not.toContain(screenshot.slice(0, 200));
   });
 
+  it('gets a long history compacted in the middle of a tool loop', async () => {
+    await beginWithLaptop(name, 'small');
+    const [prompts, summaries] = [[], []];
+    model.answer = (exchange) => {
+      if (exchange.toolNames.length === 0) {
+        // The first is cut off, and must be asked for again.
+        const n = summaries.push(exchange);
+        exchange.text(`summary ${n}`).finish({ ending: n === 1 ? 'cut' : 'whole' });
+      } else {
+        const n = prompts.push(exchange);
+        const text = 'word '.repeat(n === 5 ? 5000 : 150);
+        (n < 12 ? exchange.think().call('look', { n, text }) : exchange.text('Done')).finish();
+      }
+      return true;
+    };
+    expect((await owner.say(session, 'the first request')).status).toBe('COMPLETED');
+
+    for (const { body } of [...prompts, ...summaries])
+      expect(JSON.stringify(body).length).toBeLessThan(5000 * 4);
+    expect(JSON.stringify(prompts.at(-1).body)).toMatch(/n\W+11\b/);
+    expect(JSON.stringify(prompts[5].body)).toContain('wholeOutputIsArtifact');
+    expect(JSON.stringify(summaries[1].body)).toContain('the first request');
+    expect(JSON.stringify(summaries.map(({ body }) => body))).not.toContain('private thought');
+    expect(JSON.stringify(prompts.at(-1).body)).toContain(`summary ${summaries.length}`);
+    const compactions = (await server.root.stream(`session-${session.id}`)).filter(
+      ({ type }) => type === 'session.compacted',
+    );
+    expect(compactions.map(({ data }) => data.summary)).not.toContain('summary 1');
+    expect(compactions.at(-1).data.trust).toBe('EXTERNAL_UNTRUSTED');
+    // A thought that is bound to the prompt before it is refused once after each compaction.
+    const bound = name === 'anthropic' ? compactions : [];
+    expect(model.refusals.splice(0)).toEqual(bound.map(() => expect.stringContaining('bound')));
+  });
+
+  it('fails a run with its own reason and the cure, and without the key', async () => {
+    await begin(name);
+    const refuse = (it) => it.refuse(401, `Wrong key ${it.key} for my secret`);
+    await expectFailures([1, 'model.failed', /401: Wrong key \[key\].*Set KEY_/, refuse]);
+  });
+});
+
+describe.each(APIS)('the API %s', (name) => {
   it.each([
     ['ends its stream early', (exchange) => exchange.text('Wrong').call('look', {}).response.end()],
     [
@@ -266,40 +300,6 @@ describe.each(APIS)('the API %s', (name) => {
     const { body } = await conclude(await owner.submit(session, 'something else'));
     expect(JSON.stringify(body)).toMatch(/Once upon.*was refused.*something else/);
     expect(JSON.stringify(body)).not.toMatch(/forbidden|a time/);
-  });
-
-  it('gets a long history compacted in the middle of a tool loop', async () => {
-    await beginWithLaptop(name, 'small');
-    const [prompts, summaries] = [[], []];
-    model.answer = (exchange) => {
-      if (exchange.toolNames.length === 0) {
-        // The first is cut off, and must be asked for again.
-        const n = summaries.push(exchange);
-        exchange.text(`summary ${n}`).finish({ ending: n === 1 ? 'cut' : 'whole' });
-      } else {
-        const n = prompts.push(exchange);
-        const text = 'word '.repeat(n === 5 ? 5000 : 150);
-        (n < 12 ? exchange.think().call('look', { n, text }) : exchange.text('Done')).finish();
-      }
-      return true;
-    };
-    expect((await owner.say(session, 'the first request')).status).toBe('COMPLETED');
-
-    for (const { body } of [...prompts, ...summaries])
-      expect(JSON.stringify(body).length).toBeLessThan(5000 * 4);
-    expect(JSON.stringify(prompts.at(-1).body)).toMatch(/n\W+11\b/);
-    expect(JSON.stringify(prompts[5].body)).toContain('wholeOutputIsArtifact');
-    expect(JSON.stringify(summaries[1].body)).toContain('the first request');
-    expect(JSON.stringify(summaries.map(({ body }) => body))).not.toContain('private thought');
-    expect(JSON.stringify(prompts.at(-1).body)).toContain(`summary ${summaries.length}`);
-    const compactions = (await server.root.stream(`session-${session.id}`)).filter(
-      ({ type }) => type === 'session.compacted',
-    );
-    expect(compactions.map(({ data }) => data.summary)).not.toContain('summary 1');
-    expect(compactions.at(-1).data.trust).toBe('EXTERNAL_UNTRUSTED');
-    // A thought that is bound to the prompt before it is refused once after each compaction.
-    const bound = name === 'anthropic' ? compactions : [];
-    expect(model.refusals.splice(0)).toEqual(bound.map(() => expect.stringContaining('bound')));
   });
 });
 
