@@ -7,8 +7,6 @@ export default {
     // The EventStoreDB client keeps its message types in a global.
     globalsCleanup: 'off',
   },
-  // A global is slow to reach from inside jest's sandbox, and these are used in hot loops.
-  sandboxInjectedGlobals: ['Array', 'JSON', 'Math', 'Number', 'Object', 'String', 'Uint8Array'],
   transform: {
     '\\.ts$': [
       '@swc/jest',

@@ -1,9 +1,13 @@
+import { createRequire } from 'node:module';
 import { TestEnvironment } from 'jest-environment-node';
 import { request } from 'undici';
 import { readDescription } from './api-description.mjs';
 
+const require = createRequire(import.meta.url);
+require('fast-check').configureGlobal({ seed: Number(process.env.TEST_SEED ?? 1) });
+
 /** Jest loads each test file into a new sandbox. What is costly to make lives here, once for each worker. */
-const ofWorker = { spareHosts: { core: [], devices: [] }, readDescription, request };
+const ofWorker = { spareHosts: { core: [], devices: [] }, readDescription, request, require };
 
 export default class Environment extends TestEnvironment {
   constructor(...args) {

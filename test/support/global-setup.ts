@@ -7,6 +7,7 @@ import { Log } from '#libs/platform/logging';
 import { DataFolder } from '#libs/settings';
 import { newCertificate } from './certificate';
 import { findEventStoreDb } from './eventstoredb-server';
+import { HEAP_FLAGS } from './hosted-command';
 import { administer, databaseUrl } from './postgres';
 import { announceMissing } from './programs';
 
@@ -16,6 +17,8 @@ export default async function setUp() {
     throw new Error('TEST_STORE must be postgres or eventstoredb.');
   }
   announceMissing();
+  // Jest starts its workers with the flags of this process.
+  process.execArgv.push(...HEAP_FLAGS);
   const container = await findEventStoreDb();
   const scratch = await mkdtemp(path.join(tmpdir(), 'throughline-test-'));
   const embedded = process.env.TEST_DATABASE_URL

@@ -4,7 +4,7 @@ import path from 'node:path';
 
 const HOST = path.join(__dirname, 'command-host.cjs');
 /** These flags spend memory to save the time of collections. */
-const HEAP_FLAGS = [
+export const HEAP_FLAGS = [
   '--min-semi-space-size=16',
   '--initial-old-space-size=400',
   '--single-threaded-gc',
