@@ -25,5 +25,5 @@ export default {
   // Only a bound for what hangs: tests wait for conditions, and assert no timings.
   testTimeout: 120_000,
   // Tests spend much of their time waiting for processes, so this suits two cores as well.
-  maxWorkers: 4,
+  maxWorkers: 5,
 };

@@ -1,9 +1,12 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { SCOPES } from '#libs/contracts/vocabulary';
 import { EventReader } from './event-reader';
 import { FakeDevice } from './fake-device';
 import { assertDocumented } from './openapi';
 import { until } from './until';
 
+/** A run seldom rests sooner than this, so an earlier look at it would be wasted. */
+const FIRST_LOOK_MS = 30;
 const WAITING = ['WAITING_FOR_APPROVAL', 'WAITING_FOR_USER'];
 const FINISHED = ['COMPLETED', 'FAILED', 'CANCELLED'];
 
@@ -148,7 +151,9 @@ export class Api {
 
   /** Sends a message, and returns its run once that waits or has finished. */
   async say(session, content, trust = undefined) {
-    return this.runBecomes(await this.submit(session, content, trust), ...WAITING, ...FINISHED);
+    const runId = await this.submit(session, content, trust);
+    await sleep(FIRST_LOOK_MS);
+    return this.runBecomes(runId, ...WAITING, ...FINISHED);
   }
 
   async lastMessage({ id }) {

@@ -1,9 +1,11 @@
 import Sequencer from '@jest/test-sequencer';
 
-/** Fault tests are short to read and long to run. Begun last, they would leave the other workers idle. */
-export default class FaultsFirst extends Sequencer {
+const rankOf = ({ path }) =>
+  /test[\\/]faults/.test(path) ? 0 : /[\\/]test[\\/]/.test(path) ? 1 : 2;
+
+/** The longest tests begin first. Unit tests never wait, so they keep all workers busy to the end. */
+export default class LongestFirst extends Sequencer {
   sort(tests) {
-    const isFault = ({ path }) => /test[\\/]faults[\\/]/.test(path);
-    return super.sort(tests).toSorted((a, b) => isFault(b) - isFault(a));
+    return super.sort(tests).toSorted((a, b) => rankOf(a) - rankOf(b));
   }
 }

@@ -5,11 +5,13 @@ const PATIENCE_MS = 45_000;
 /** Waits for the condition to yield something truthy, and returns that. */
 export async function until(condition, describe = () => String(condition)) {
   const giveUpAt = Date.now() + PATIENCE_MS;
-  for (let delay = 10; ; delay = Math.min(150, delay * 1.6)) {
-    const value = await condition();
+  for (let delay = 5; ; delay = Math.min(30, delay * 1.6)) {
+    const answer = condition();
+    const value = await answer;
     if (value) return value;
     if (Date.now() > giveUpAt) throw new Error(`Gave up waiting for ${describe()}`);
-    await sleep(delay);
+    // A condition that must be awaited asks a server, which is costly.
+    await sleep(answer === value ? delay : 7 * delay);
   }
 }
 
