@@ -1,5 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { CommandBus } from '@nestjs/cqrs';
+import { auditTime, merge } from 'rxjs';
 import { Leases, LiveFeed } from '#libs/eventing';
 import { IssuedItems, RecordRevocation } from '#libs/identity';
 import { Background, Wakeup } from '#libs/platform/concurrency';
@@ -10,10 +11,11 @@ const BATCH = 200;
 const LONGEST_SLEEP_MS = 60_000;
 const AFTER_ERROR_MS = 2000;
 
-/** Issuing counts too: an item that races its issuer's revocation can be stored after it. */
-const ISSUES_AND_REVOCATIONS = [
-  'device.revoked',
-  'principal.key_revoked',
+const REVOCATIONS = ['device.revoked', 'principal.key_revoked'];
+
+/** An item that races its issuer's revocation can be stored after it. It never works, so it can wait. */
+const AFTER_ISSUE_MS = 1000;
+const ISSUES = [
   'device.registered',
   'principal.key_issued',
   'sender.paired',
@@ -50,9 +52,10 @@ export class RevocationRecorder {
 
   private async work(signal: AbortSignal): Promise<void> {
     const wakeup = new Wakeup();
-    const subscription = credentialEvents(this.feed, ISSUES_AND_REVOCATIONS).subscribe(
-      wakeup.notify,
-    );
+    const subscription = merge(
+      credentialEvents(this.feed, REVOCATIONS),
+      credentialEvents(this.feed, ISSUES).pipe(auditTime(AFTER_ISSUE_MS)),
+    ).subscribe(wakeup.notify);
     try {
       while (!signal.aborted) {
         const seen = wakeup.count;

@@ -110,12 +110,17 @@ async function unprepared(
   const checkpoints = await readCheckpoints(sql);
   const rebuilds = await readRebuilds(sql);
   const head = await store.head();
+  const absent = await sql.query<{ name: string }>(
+    'select name from unnest($1::text[]) as name where to_regclass(name) is null',
+    [models.map(({ table }) => table.qualifiedName)],
+  );
   const found = [];
   for (const model of models) {
     const checkpoint = checkpoints.get(model.name);
     if (checkpoint) assertUsable(checkpoint, model, store.id, head);
     const { version = FORGOTTEN } = checkpoint ?? {};
-    const isMissing = version === FORGOTTEN || !(await tableExists(sql, model.table.qualifiedName));
+    const isMissing =
+      version === FORGOTTEN || absent.some(({ name }) => name === model.table.qualifiedName);
     const isOutdated =
       version < model.version && rebuilds.get(model.name)?.version !== model.version;
     if (isMissing || isOutdated) found.push({ model, isOutdated: !isMissing });
