@@ -17,5 +17,5 @@ export function localTool<const Schemas extends ArgumentSchemas>(
   tool: Declaration<Schemas>,
 ): LocalTool {
   const { arguments: schemas, run, ...offer } = tool;
-  return { offer: { ...offer, inputSchema: inputSchemaOf(schemas) }, run: run as LocalTool['run'] };
+  return { offer: { ...offer, inputSchema: inputSchemaOf(schemas) }, run };
 }

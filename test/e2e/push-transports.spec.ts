@@ -54,9 +54,7 @@ beforeAll(async () => {
       apiRoot: google.url,
     },
   };
-  root = (
-    await Server.start({ config: { push } })
-  ).root;
+  root = (await Server.start({ config: { push } })).root;
 });
 
 /** Sends a test push to a new device. Answers the entry in its ledger, and the transport that it is left with. */

@@ -8,8 +8,8 @@ export async function readDescription(url) {
   // Ajv knows OpenAPI's `nullable` only beside a `type`, and not for an `enum`.
   const components = JSON.parse(JSON.stringify(document.components), (_, schema) => {
     if (schema?.nullable !== true) return schema;
-    const { nullable: _nullable, ...rest } = schema;
-    return { anyOf: [{ type: 'null' }, rest] };
+    delete schema.nullable;
+    return { anyOf: [{ type: 'null' }, schema] };
   });
   const ajv = new Ajv({ strict: false, validateFormats: false }).addSchema({ components }, 'api');
   const operations = Object.entries(document.paths).flatMap(([path, methods]) =>

@@ -1,5 +1,6 @@
 // Runs the built `throughline` command again and again, once for each message of its parent. Most
 // of a command's time goes to loading and compiling code, which this process does only once.
+const { clearTimeout } = require('node:timers');
 const signals = require('../../dist/apps/cli/src/signals.js');
 
 const MAIN = require.resolve('../../dist/apps/cli/src/main.js');

@@ -61,7 +61,7 @@ export class RecheckCallHandler implements ICommandHandler<RecheckCall> {
         argumentsDigest,
         deadline: target.deadline,
         proposedAt,
-        repeatable: call.dispatch?.repeatable,
+        repeatable: call.dispatch.repeatable,
         confirmable: true,
       };
     }

@@ -43,14 +43,17 @@ async function followRebuild(
 ): Promise<string[]> {
   const bars = new PhaseBars();
   try {
-    for (let events = 0; !signal.aborted; await pause(POLL_MS, signal)) {
+    for (let events = 0; !signal.aborted;) {
       const ours = (await projections.status()).filter((it) => (name ?? it.name) === it.name);
       const [slowest] = ours
         .flatMap(({ rebuild }) => (rebuild?.error === null ? rebuild : []))
         .sort((a, b) => a.share - b.share);
       events = slowest?.events ?? events;
       if (events > 0) bars.showShare('rebuilding', events, slowest?.share ?? 1);
-      if (slowest) continue;
+      if (slowest) {
+        await pause(POLL_MS, signal);
+        continue;
+      }
       const failures = ours.flatMap((it) =>
         it.rebuild ? `${it.name} stays as it was: ${it.rebuild.error ?? ''}` : [],
       );

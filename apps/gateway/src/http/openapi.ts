@@ -3,6 +3,7 @@ import { HttpCode, applyDecorators, type INestApplication } from '@nestjs/common
 import {
   ApiOperation,
   ApiResponse,
+  type ApiResponseCommonMetadata,
   DocumentBuilder,
   SwaggerModule,
   type OpenAPIObject,
@@ -25,20 +26,22 @@ export function Responds<View extends z.ZodType | `text/${string}` | '*/*' | nul
   view: View,
   summary: string,
 ): Returning<View> {
-  const content =
-    typeof view === 'string'
-      ? { [view]: { schema: { type: 'string', ...(view === '*/*' && { format: 'binary' }) } } }
-      : view && { 'application/json': { schema: referenceTo(view) } };
   return applyDecorators(
     HttpCode(status),
     ApiOperation({ summary }),
-    ApiResponse({ status, description: 'Success', content: content ?? undefined }),
+    ApiResponse({ status, description: 'Success', content: contentOf(view) }),
     ApiResponse({
       status: 'default',
       description: 'A problem, with a stable `code`',
       content: { 'application/problem+json': { schema: referenceTo(Problem) } },
     }),
   );
+}
+
+function contentOf(view: z.ZodType | string | null): ApiResponseCommonMetadata['content'] {
+  if (view === null) return undefined;
+  if (typeof view !== 'string') return { 'application/json': { schema: referenceTo(view) } };
+  return { [view]: { schema: { type: 'string', ...(view === '*/*' && { format: 'binary' }) } } };
 }
 
 export function serveOpenApi(app: INestApplication): void {
