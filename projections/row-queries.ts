@@ -48,7 +48,6 @@ export class ListRowsHandler implements IQueryHandler<ListRows<unknown>> {
   }
 }
 
-/** Reads one row. If there is none, the refusal names the `resource`. */
 export class GetRow<Item> extends Query<Item> {
   constructor(
     readonly resource: string,

@@ -72,7 +72,6 @@ export class Transport {
     }
   }
 
-  /** Reads page after page, up to `limit` items. */
   async list<P extends PathFor<'get'>>(
     path: P,
     {

@@ -32,7 +32,6 @@ export function fitOutput(output: Json, { textBytes, binaryBytes, omitted }: Roo
   return { content: [...files, { type: 'text', text }] };
 }
 
-/** Returns the binary parts that fit, keyed by their index. */
 function binaryPartsWithin(parts: readonly Json[], maxBytes: number): Map<number, Json> {
   const kept = new Map<number, Json>();
   let room = maxBytes;

@@ -44,7 +44,6 @@ export abstract class LargeOutputs {
   abstract discard(result: CallResult): Promise<void>;
 }
 
-/** Finds the calls that were dispatched to a device, and that it has yet to answer. */
 export abstract class OpenCalls {
   /** Returns the calls that have no outcome yet, oldest first. */
   abstract of(deviceId: string): Promise<string[]>;

@@ -8,7 +8,6 @@ export const secret = z
   .string({ error: ({ input }) => (typeof input === 'number' ? 'must be in quotes' : undefined) })
   .min(1);
 
-/** The settings of every channel include these fields. */
 export const surfaceFields = {
   name: z
     .string()

@@ -18,7 +18,6 @@ interface Login {
   readonly token: string;
 }
 
-/** Works out which server the commands talk to, and as whom. */
 export class Connection {
   readonly folder: DataFolder;
 
@@ -66,7 +65,6 @@ export class Connection {
     await this.folder.write(LOGIN_FILE, JSON.stringify(saved));
   }
 
-  /** Returns false if no login was stored. */
   async forgetLogin(): Promise<boolean> {
     const existed = (await this.folder.read(LOGIN_FILE)) !== undefined;
     await this.folder.remove(LOGIN_FILE);

@@ -59,7 +59,6 @@ export function sheetOf(rows: readonly SheetRow[]): string {
     .join('\n');
 }
 
-/** Joins lines, and leaves out those whose condition did not hold. */
 export function lines(...all: readonly (string | false | null | undefined)[]): string {
   return all.filter(Boolean).join('\n');
 }

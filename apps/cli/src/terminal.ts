@@ -15,7 +15,6 @@ export function indented(text: string): string {
   return text.replaceAll('\n', '\n  ');
 }
 
-/** Formats an instant in local time, to the minute. */
 export function when(instant: string | null): string {
   return instant
     ? new Date(instant).toLocaleString('sv', { dateStyle: 'short', timeStyle: 'short' })

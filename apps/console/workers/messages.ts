@@ -4,7 +4,6 @@ import type { Change } from 'throughline/client';
 export interface ConnectRequest {
   readonly url: string;
   readonly token: string;
-  /** The worker posts its updates on the `BroadcastChannel` of this name. */
   readonly channel: string;
 }
 
@@ -13,7 +12,6 @@ export type LinkUpdate =
   | { readonly is: 'connected' | 'disconnected' | 'revoked' }
   | { readonly is: 'changed'; readonly change: Change };
 
-/** The service worker sends this to a tab when a notification is tapped. */
 export interface OpenRequest {
   readonly hash: string;
 }

@@ -17,7 +17,6 @@ export interface GatewayOptions {
   readonly api: boolean;
 }
 
-/** Opens and closes the gateway's port, with all that runs over it. */
 @Injectable()
 export class Gateway {
   private state: 'starting' | 'open' | 'stopping' = 'starting';

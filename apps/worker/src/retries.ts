@@ -10,7 +10,6 @@ const LONGEST_DELAY_MS = 30_000;
 export class Retries {
   private readonly failing = new Map<string, { failures: number; retryAt: number }>();
 
-  /** Lists the keys of the work that must not be retried yet. */
   postponed(): string[] {
     const now = performance.now();
     // Work that has not failed again long after its retry time was finished in some other way.

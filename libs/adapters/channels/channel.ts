@@ -18,7 +18,7 @@ export interface Routing {
   readonly sender: { readonly id: string; readonly name: string | null };
   readonly place: Place;
   readonly replyTo: Address;
-  /** The sender is reached in private at this address. */
+  /** Private messages to the sender go here. */
   readonly home: Address;
 }
 

@@ -16,7 +16,6 @@ export function sourceOf(buffer: Buffer): Source {
   };
 }
 
-/** Accepts any range, and returns the part of it that lies within the file. */
 export async function rangeOf(source: Source, start: number, end: number): Promise<Buffer> {
   const last = Math.min(end, source.bytes);
   return start < last ? source.read(start, last) : Buffer.alloc(0);
@@ -30,7 +29,6 @@ export interface TextPart {
   readonly isUtf8: boolean;
   /** A part that was read as Windows-1252 has a warning. */
   readonly warning?: string;
-  /** This is null at the end of the file. */
   readonly nextOffset: number | null;
 }
 

@@ -9,7 +9,6 @@ import type { Account } from './account';
 /** Only root can write here, and everybody can read. */
 const SHARED_CACHE = '/var/cache/throughline';
 
-/** Returns the folder with PostgreSQL's programs, at a place where the account can run them. */
 export async function binariesFor(account: Account | undefined): Promise<string> {
   const installed = installedPackage();
   await restoreSymlinks(installed);

@@ -66,7 +66,6 @@ export function transportFor(
   return stdio;
 }
 
-/** Replaces the error of a failed handshake with one that names its cause or its fix. */
 export function explained(error: unknown): unknown {
   // `fetch` says only that it failed; the reason is its cause.
   if (error instanceof TypeError && error.cause instanceof Error) return error.cause;

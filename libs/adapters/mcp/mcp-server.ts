@@ -23,7 +23,6 @@ export interface McpListener {
 export class McpServer {
   private connection: Connection | undefined;
   private callsInFlight = 0;
-  /** This is notified when an attempt to connect has succeeded or failed. */
   private readonly attempts = new Wakeup();
   /** This is notified when a caller needs the server, which ends the wait before a restart. */
   private readonly wanted = new Wakeup();

@@ -15,7 +15,7 @@ const ARGUMENT_TOKENS = 100;
 
 /** A message, or a step with its calls and their results, and what was stored beside it. */
 export interface Entry extends HistoryEntry {
-  /** The time and the sleeping devices, as the model was told them when this was the last entry. */
+  /** The model was told this time and these sleeping devices when this was the last entry. */
   situation?: Situation & { readonly runId: string };
   providerState?: ProviderState;
   /** This artifact holds the whole of a message that did not fit the context. */

@@ -3,7 +3,6 @@ import type { ConfirmFrame } from '#libs/contracts';
 /** A confirmation that took longer may have waited in the socket while this process was frozen. */
 const FRESH_MS = 1000;
 
-/** Asks the core over one link whether a call may still start. */
 export class Confirmations {
   private readonly awaited = new Map<string, (remainingMs: number) => void>();
   private isClosed = false;

@@ -14,7 +14,6 @@ export type Credential = Infer<typeof Credential>;
 export const Reading = z.object({ stream: z.string(), revision: z.int() });
 export type Reading = Infer<typeof Reading>;
 
-/** A permit says what an agent may use. */
 export const Permit = z.object({
   tools: list(z.string()),
   clearance: z

@@ -40,7 +40,6 @@ export type DataOf<
   Type extends Event['type'],
 > = Extract<Event, { type: Type }>['data'];
 
-/** Omits the fields from each member of a union. */
 export type Without<Data, Field extends string> = Data extends object ? Omit<Data, Field> : never;
 
 const streams: StreamDeclaration[] = [];

@@ -69,7 +69,6 @@ export const TrailReport = view('TrailReport', {
   findingCount: z.int(),
 });
 
-/** Names an entry of a device's trail. */
 export const TrailTip = z.object({ seq: z.int(), hash: z.string() });
 export type TrailTip = z.infer<typeof TrailTip>;
 

@@ -23,7 +23,6 @@ export type Scope = (typeof SCOPES)[number] | `mcp.${string}.${Effect}`;
 export const MCP_SERVER_NAME = '[A-Za-z0-9_-]{1,32}';
 const MCP_SCOPE = new RegExp(`^mcp\\.${MCP_SERVER_NAME}\\.(${EFFECTS.join('|')})$`);
 
-/** A call of a device's tool needs the scope of its effect. */
 export const DEVICE_TOOL_SCOPES: Readonly<Record<Effect, Scope>> = {
   read: 'workspace.read',
   write: 'workspace.write',
@@ -66,5 +65,4 @@ export const SHARED_SCOPES: readonly Scope[] = [
   'artifact.write',
 ];
 
-/** By default a paired guest may only send messages and stop their runs. */
 export const GUEST_SCOPES: readonly Scope[] = ['session.write', 'run.write', 'run.cancel'];

@@ -36,7 +36,6 @@ const profile = z.object({
 });
 export type Profile = z.infer<typeof profile>;
 
-/** This folder holds one device's key, delegation and trail. */
 export class DeviceHome {
   static of(data: DataFolder, token: string): DeviceHome {
     return new DeviceHome(new DataFolder(data.pathOf(`edge/${digestOf(token).slice(0, 16)}`)));

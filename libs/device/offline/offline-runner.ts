@@ -53,7 +53,6 @@ export class OfflineRunner {
     this.trail = new TrailFolder(home);
   }
 
-  /** Returns the id of the new run. */
   async begin({ content, engine, mode, trust, via }: RunRequest): Promise<string> {
     // A missing model is refused now, before the trail holds a run that cannot take a step.
     if (engine === 'model') await this.model();

@@ -57,7 +57,7 @@ const rule = z
   .refine(
     ({ tools: _tools, except: _except, reason: _reason, ...says }) => Object.keys(says).length > 0,
     {
-      error: 'says nothing about its tools',
+      error: 'says nothing about its tools. Give it a verdict, or another field',
       when: ({ issues }) => issues.length === 0,
     },
   );

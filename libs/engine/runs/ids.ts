@@ -26,7 +26,6 @@ export function runIdAt(sessionId: string, revision: number, nonce: string): str
   return `run_${sessionId}_${revision}_${nonce}`;
 }
 
-/** Returns the id of a run's nth call, approval or question. */
 export function idWithin(runId: string, kind: Exclude<IdKind, 'run'>, n: number): string {
   return `${ID_PREFIXES[kind]}${runId.slice(ID_PREFIXES.run.length)}_${n}`;
 }

@@ -34,7 +34,6 @@ export interface Speaker {
 
 interface StepTaker extends Speaker {
   readonly parentRunId?: string;
-  /** The run has taken this many steps so far. */
   readonly steps: number;
   /** Returns the id of the step's nth call, counting from 1. */
   readonly callId: (n: number, proposal: Proposal) => string;

@@ -50,7 +50,6 @@ export function commandIn(text: string): ChatCommand | undefined {
   return name && { name, argument };
 }
 
-/** Tells the sender which parts of the message were ignored. */
 export function noticesFor({ text, typedText = text, notice, hasMedia }: Inbound): string[] {
   const goesOn = commandIn(text) !== undefined && typedText.trim().includes('\n');
   return [notice ?? [], hasMedia ? NO_MEDIA : [], goesOn ? ONLY_COMMAND : []].flat();

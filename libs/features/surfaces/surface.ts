@@ -3,7 +3,6 @@ import type { Streams } from '#libs/eventing';
 import { DEPLOYMENT_ID, deployments, derivedId } from '#libs/identity';
 import type { Settings } from '#libs/settings';
 
-/** A configured channel, and the device that represents it. */
 export interface Surface {
   readonly id: string;
   readonly kind: string;

@@ -9,7 +9,6 @@ import { KeyOwners } from '../principals/keys';
 import { principals } from '../principals/principal';
 import { Issuers } from './issuers';
 
-/** Describes how a caller is related to the credential that it wants to revoke. */
 export interface Revoker {
   /** This principal owns the credential to be revoked. */
   readonly principalId: string;

@@ -43,7 +43,6 @@ export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
 
-/** Returns the code of a system or driver error, such as `ENOENT`. */
 export function codeOf(error: unknown): string | undefined {
   const code: unknown = typeof error === 'object' && error ? Reflect.get(error, 'code') : undefined;
   return typeof code === 'string' ? code : undefined;

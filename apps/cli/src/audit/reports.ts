@@ -14,7 +14,7 @@ export function describeContents(report: Report, selection: Selection | null): s
     ...selection.principals.map((id) => `the streams of the principal ${id}`),
   ];
   return lines(
-    `${events} events in ${streams} streams, with ${seals} seals${lastSealAt ? `, the last made at ${oneLine(lastSealAt)}` : ''}.`,
+    `${events} events in ${streams} streams, with ${seals} seal${seals === 1 ? '' : 's'}${lastSealAt ? `, the last made at ${oneLine(lastSealAt)}` : ''}.`,
     `${unsealed} events are newer than the last seal${unsealed > 0 ? `, or claim to be. Nothing vouches for them. They are in ${oneLine(report.unsealedStreams.join(', '))}` : ''}.`,
     erased > 0 && `${erased} streams have been erased, each behind a sealed tombstone.`,
     chosen && `This is only a part of the log: ${oneLine(chosen.join(', '))}.`,

@@ -44,7 +44,7 @@ export async function verify(
   const report = { selection, ...(await verifyFile(file, { key, keptSeals })).report };
   if (report.problemCount > 0) return failure('export', report);
   const verdict = key
-    ? `${selection ? 'Partial export' : 'Export'} verified: all that its seals cover is as this key signed it.`
+    ? `${selection ? 'Partial export' : 'Export'} verified: this key signed its seals, and no sealed event has changed.`
     : `The file ${UNCHECKED}`;
   const text = `${verdict}\n${describeContents(report, selection)}`;
   return { json: { result, ...report }, text };

@@ -6,7 +6,7 @@ import { interruption } from '../signals';
 import { PROGRAM, shortened, when } from '../terminal';
 import { uploadNamedFile } from '../upload';
 import type { Command } from './command';
-import { count, type Limit } from './options';
+import type { Limit } from './options';
 
 interface UploadOptions {
   readonly name?: string;
@@ -20,7 +20,7 @@ export function addArtifacts(program: Command): void {
   artifacts
     .subcommand('list', 'list artifacts, newest first', { isDefault: true })
     .option('--session <id>', 'list only those of this session')
-    .option('--limit <n>', 'list at most this many', count)
+    .limited()
     .requests(async (client, { session, limit }: Limit & { session?: string }) => {
       const items = await client.list('/v1/artifacts', { query: { sessionId: session }, limit });
       return listing(items, `No artifacts yet. "${PROGRAM} artifacts upload" adds one.`, {

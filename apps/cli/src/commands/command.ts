@@ -3,6 +3,7 @@ import type { Client } from '#libs/client';
 import { connect } from '../connection';
 import type { JsonOption, Output } from '../output';
 import { remark, say } from '../terminal';
+import { count } from './options';
 
 /** Adds what our commands share. An action gets the arguments, the options and the command. */
 export class Command extends BaseCommand {
@@ -16,6 +17,10 @@ export class Command extends BaseCommand {
 
   choice(flags: string, description: string, choices: readonly string[], usual?: string): this {
     return this.addOption(new Option(flags, description).choices(choices).default(usual));
+  }
+
+  limited(usual?: number): this {
+    return this.option('--limit <n>', 'list at most this many', count, usual);
   }
 
   /** Refuses the option that was added last together with any of these. */

@@ -34,7 +34,7 @@ export function addMemory(program: Command): void {
 
   memory
     .subcommand('list', 'list notes and documents, newest first', { isDefault: true })
-    .option('--limit <n>', 'list at most this many', count)
+    .limited()
     .requests(async (client, { limit }: Limit) => {
       const items = await client.list('/v1/memories', { limit });
       return listing(items, `Nothing yet. "${PROGRAM} memory add" notes something.`, {

@@ -5,14 +5,14 @@ import { activeDeviceId } from '../devices';
 import { listing, sheetOf, type Output } from '../output';
 import { PROGRAM, when } from '../terminal';
 import type { Command } from './command';
-import { count, listOf, type Limit } from './options';
+import { listOf, type Limit } from './options';
 
 const TEST_TIMEOUT_MS = 20_000;
 
 export function addNotifications(program: Command): void {
   program
     .subcommand('notifications', 'list what waits for you or ended without you, newest first')
-    .option('--limit <n>', 'list at most this many', count, 50)
+    .limited(50)
     .requests(async (client, { limit }: Limit) =>
       listing(await client.list('/v1/notifications', { limit }), 'The inbox is empty.', {
         AT: ({ at }) => when(at),
@@ -54,7 +54,7 @@ export function addNotifications(program: Command): void {
   add('test', 'send a test push, and say how it went').requests(sendTest);
 
   add('log', 'list the deliveries to the device, newest first')
-    .option('--limit <n>', 'list at most this many', count, 50)
+    .limited(50)
     .requests(async (client, device: string, { limit }: Limit) => {
       const id = await activeDeviceId(client, device);
       const deliveries = await client.list('/v1/devices/{id}/deliveries', { id, limit });
@@ -74,7 +74,6 @@ function setTransport(transport: 'ntfy' | 'webhook') {
   );
 }
 
-/** Makes an action that reads or changes a device's push settings, and prints them. */
 function pushSettings<Args extends unknown[]>(
   request: (client: Client, id: string, ...args: Args) => Promise<Schemas['Push']>,
 ) {

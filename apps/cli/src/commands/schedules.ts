@@ -3,7 +3,7 @@ import { MODES, OFFLINE_CHOICES, describeOccurrence } from '#libs/contracts/voca
 import { listing, type JsonOption } from '../output';
 import { PROGRAM, shortened, when } from '../terminal';
 import type { Command } from './command';
-import { count, type Limit } from './options';
+import type { Limit } from './options';
 
 type AddOptions = JsonOption & Omit<Schemas['NewSchedule'], 'prompt'>;
 
@@ -55,7 +55,7 @@ export function addSchedules(program: Command): void {
 
   schedules
     .subcommand('history <id>', 'list what fired, was skipped or was missed, newest first')
-    .option('--limit <n>', 'list at most this many', count, 50)
+    .limited(50)
     .requests(async (client, id: string, { limit }: Limit) => {
       const items = await client.list('/v1/schedules/{id}/occurrences', { id, limit });
       return listing(items, 'Nothing has fallen due yet.', {

@@ -4,7 +4,7 @@ import { lateResultLine, lateResultsIn } from '../late-results';
 import { listing } from '../output';
 import { PROGRAM, indented, shortened, when } from '../terminal';
 import type { Command } from './command';
-import { count, type Limit } from './options';
+import type { Limit } from './options';
 
 export function addSessions(program: Command): void {
   const sessions = program.subcommand(
@@ -14,7 +14,7 @@ export function addSessions(program: Command): void {
 
   sessions
     .subcommand('list', 'list sessions, newest first', { isDefault: true })
-    .option('--limit <n>', 'list at most this many', count)
+    .limited()
     .requests(async (client, { limit }: Limit) =>
       listing(await client.listSessions(limit), `No sessions yet. "${PROGRAM} chat" opens one.`, {
         ID: 'id',

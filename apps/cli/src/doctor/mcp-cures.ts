@@ -12,7 +12,6 @@ export function cureForFailure(setting: string, { url, type }: ServerConfig, tro
     : `Check that the server is running, the address in ${setting}.url, and the key in its headers.`;
 }
 
-/** Advises on a warning about a server that was reached. */
 export function cureForRemark(setting: string, remark: string): string {
   if (remark.startsWith('has no tool'))
     return `Check the names in "only" and "effects" of ${setting}.`;

@@ -52,7 +52,6 @@ export class Requests {
     }
   }
 
-  /** Runs work that only the core can do. */
   async atCore<T>(work: () => Promise<T>): Promise<T> {
     if (this.options.route === 'local')
       throw new Error('This needs the core, and this gateway was started with --route local.');
@@ -63,7 +62,7 @@ export class Requests {
     });
   }
 
-  /** Returns the handle. */
+  /** Returns the run's id. */
   async callDevice(call: Proposal, onDeviceOffline: 'fail' | 'wait' | undefined): Promise<string> {
     const sessionId = await this.byRoute<string | null>(
       () => this.core.openSession(call.tool, onDeviceOffline),

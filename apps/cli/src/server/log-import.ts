@@ -28,7 +28,6 @@ export interface ImportReport extends Report {
   readonly cancelledRuns: number;
 }
 
-/** Collects what an import must know about a file before it writes anything. */
 class ExportSummary {
   deployment: Deployment | undefined;
   principalId: string | null = null;

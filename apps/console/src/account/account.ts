@@ -26,7 +26,6 @@ export function useAccount(): Account {
   return account;
 }
 
-/** The console treats the right to manage devices as one more role, `manager`. */
 export function rolesOf({ manager, roles }: Pick<Schemas['Me'], 'manager' | 'roles'>): string[] {
   return [...(manager ? ['manager'] : []), ...roles];
 }

@@ -1,7 +1,5 @@
-/** The API is served from the same address as the page. */
 export const SERVER_URL = new URL('.', location.href).href;
 
-/** The console retries a request for this long before it shows the error. */
 export const RETRY_MS = 3000;
 
 /** Returns the code in the link that opened this page, and removes it from the history. */

@@ -16,7 +16,6 @@ interface Props {
   readonly label: string;
   readonly send: (message: Required<Outgoing>) => Promise<unknown>;
   readonly takesFiles?: boolean;
-  /** This replaces the send button while a run is active. */
   readonly stopButton?: ReactNode;
   readonly takesFocus?: boolean;
   readonly children?: ReactNode;

@@ -157,7 +157,6 @@ function Stop({ runId }: { runId: string }): ReactNode {
   );
 }
 
-/** Loads earlier turns when it is scrolled into view. */
 function Earlier({ onNear }: { onNear: () => void }): ReactNode {
   const button = useRef<HTMLButtonElement>(null);
   useEffect(() => {

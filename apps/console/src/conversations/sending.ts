@@ -42,7 +42,6 @@ interface Unsent {
   readonly key: string;
 }
 
-/** Keeps typed text across a reload of the tab. */
 export function useUnsent(storageKey: string): [Unsent, (text: string) => void] {
   const name = PREFIX + storageKey;
   const [unsent, setUnsent] = useState(

@@ -70,7 +70,6 @@ export function Origin({ id }: { id: string }): ReactNode {
   );
 }
 
-/** Shows an origin, with the name that the program behind it gave itself. */
 export function Speaker({ of: { kind, id, via } }: { of: Schemas['Origin'] }): ReactNode {
   if (kind === 'agent') return `the agent ${id}`;
   if (kind === 'mcp') return `the MCP server ${id}`;

@@ -78,7 +78,6 @@ export function Section({ title, actions, children }: Titled & { actions?: React
   );
 }
 
-/** Lists terms with their values, and leaves out a term that has none. */
 export function Facts({ of }: { of: Readonly<Record<string, ReactNode>> }): ReactNode {
   return (
     <dl className="facts">

@@ -77,7 +77,6 @@ export function useList<P extends Path>(
   });
 }
 
-/** Reads a list one page at a time, as the user asks for more. */
 export function usePages<P extends Path>(
   path: P,
   read: Read<P> = {},

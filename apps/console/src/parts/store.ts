@@ -29,7 +29,6 @@ export class Store<State> {
   }
 }
 
-/** A follower keeps its state current from one of the server's streams. */
 interface Follower<State> extends Pick<Store<State>, 'read' | 'subscribe'> {
   follow(signal: AbortSignal): Promise<void>;
   update(change: { error: Error | null }): void;

@@ -13,7 +13,6 @@ interface Description {
   readonly warning?: Warning;
 }
 
-/** Renders a user's message or a note, preceded by JSON that describes what came with it. */
 export function renderMessage(entry: Entry, budget: TokenBudget): RenderedEntry {
   const { id, content, situation, memories, attachments = [] } = entry;
   const trust = entry.trust ?? 'USER';

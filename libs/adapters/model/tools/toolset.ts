@@ -1,6 +1,6 @@
 import type { LanguageModelV3FunctionTool } from '@ai-sdk/provider';
 import type { CallResult, Proposal, ToolView } from '#libs/contracts';
-import { coreResult, success } from '#libs/engine';
+import { invalidArguments, success } from '#libs/engine';
 import {
   UnacceptableJson,
   isJsonObject,
@@ -80,10 +80,10 @@ export class Toolset {
 
   /** A search reads only what the model could have been offered, so it needs no gate. */
   resultOf({ tool, arguments: args }: Proposal): CallResult | undefined {
-    if (tool === CALL_TOOL) return invalid('name must be the name of a tool.');
+    if (tool === CALL_TOOL) return invalidArguments('name must be the name of a tool.');
     if (tool !== SEARCH_TOOLS) return undefined;
     if (!isJsonObject(args) || typeof args.query !== 'string')
-      return invalid('query must be some keywords.');
+      return invalidArguments('query must be some keywords.');
     const found = searchTools(this.deferred, args.query);
     let tokens = 0;
     const tools = found
@@ -173,8 +173,4 @@ function argumentsOf(input: string): Json {
     if (!(error instanceof UnacceptableJson)) throw error;
     return input;
   }
-}
-
-function invalid(problem: string): CallResult {
-  return coreResult('failed', 'tool.invalid_arguments', problem);
 }
