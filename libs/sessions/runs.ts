@@ -33,7 +33,6 @@ export type RunDecision<Facts = never> =
       readonly decide: (run: Run, facts: Facts, context: RunContext) => readonly SessionEvent[];
     };
 
-/** Finds runs, and decides on them for a caller, for a worker, or for the core itself. */
 @Injectable()
 export class Runs {
   constructor(

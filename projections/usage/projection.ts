@@ -2,7 +2,6 @@ import { Table, type Projection } from '#libs/eventing';
 import { digestOf } from '#libs/platform/json';
 import { ledgers } from '#libs/sessions';
 
-/** A row holds the sums for one principal, day, agent, device and model. */
 interface UsageRow {
   id: string;
   principalId: string;

@@ -27,7 +27,6 @@ export class GetDelegationTermsHandler implements IQueryHandler<GetDelegationTer
   }
 }
 
-/** Tells a device which of its trails to remove from its own disk. */
 export class GetErasedTrails extends Query<ErasedTrails> {
   constructor(readonly caller: Caller) {
     super();

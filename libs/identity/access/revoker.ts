@@ -10,7 +10,6 @@ import { principals } from '../principals/principal';
 import { Issuers } from './issuers';
 
 export interface Revoker {
-  /** This principal owns the credential to be revoked. */
   readonly principalId: string;
   readonly isSelf: boolean;
   /** This is true if that credential issued the caller, directly or not. */

@@ -20,7 +20,6 @@ export function exactTime(at: string): string {
   return exact.format(new Date(at));
 }
 
-/** Shows the time of day, with the date unless that is today. */
 export function Time({ at }: { at: string }): ReactNode {
   const [today] = useState(() => new Date().toDateString());
   const date = new Date(at);

@@ -10,7 +10,6 @@ interface Props {
   readonly isWhole?: boolean;
 }
 
-/** Shows JSON readably: an object as its fields, and a string as its text. */
 export function Value({ of, isWhole }: Props): ReactNode {
   const fields: [string, unknown][] =
     typeof of === 'object' && of && !Array.isArray(of) ? Object.entries(of) : [];

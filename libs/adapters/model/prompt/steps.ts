@@ -78,7 +78,6 @@ function asPlainText(text: string, exchanges: readonly Exchange[]): LanguageMode
   return [...said, userMessage(JSON.stringify({ yourCalls }), ...images)];
 }
 
-/** Renders the step as the provider's own message with its state, followed by the results of its calls. */
 function asProviderMessages(
   step: { text: string; exchanges: Exchange[]; state?: ProviderState; revision: number },
   { toolset, takesImagesInResults }: RenderOptions,
