@@ -182,7 +182,7 @@ describe('an export', () => {
     const checked = await verify(file, '--key', key);
     expect(checked).toMatchObject({
       code: 0,
-      stdout: expect.stringMatching(/verified[^]*^1 events are newer/m),
+      stdout: expect.stringMatching(/verified[^]*^Events after the last seal: 1\./m),
     });
     for (const variant of [windows, Buffer.from(windows, 'utf16le'), gzipSync(windows)])
       expect((await verify(scratchFile('variant', variant), '--key', key)).stdout).toBe(

@@ -115,6 +115,6 @@ it('restores a backup with the deployment key, and leaves no run or call open', 
   });
   const key = scratchFile('key.pem', (await production.root.read('/v1/audit/seals')).publicKey);
   expect((await run(['audit', 'verify', again, '--key', key])).stdout).toMatch(
-    /verified[^]*^0 events are newer/m,
+    /verified[^]*^Events after the last seal: 0\./m,
   );
 });

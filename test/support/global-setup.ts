@@ -39,8 +39,10 @@ export default async function setUp() {
   };
 
   if (embedded) {
-    // No test kills this server, so it need not wait for the disk.
-    for (const setting of ['fsync', 'full_page_writes', 'autovacuum'])
+    // No test kills this server, so it need not wait for the disk. Its password is cheap to check.
+    const { password } = new URL(embedded.url);
+    await administer(`set scram_iterations = 1; alter role current_user password '${password}'`);
+    for (const setting of ['fsync', 'synchronous_commit', 'full_page_writes', 'autovacuum'])
       await administer(`alter system set ${setting} = off`);
     await administer('select pg_reload_conf()');
   }

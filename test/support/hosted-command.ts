@@ -10,6 +10,8 @@ export const HEAP_FLAGS = [
   '--single-threaded-gc',
   '--no-flush-bytecode',
 ];
+/** Most commands, and most daemons under test, end before V8's optimiser has paid off. */
+export const SHORT_LIVED = ['--no-opt', '--liftoff-only', '--min-semi-space-size=16'];
 const END_MARK = /\0(\d+)\0$/;
 
 /**
@@ -24,10 +26,10 @@ export class HostedCommand extends EventEmitter {
 
   constructor(args, env, cwd = process.cwd()) {
     super();
+    const isDevice = ['device', 'edge'].includes(args[0]);
     // Tests often kill daemons, which must not cost a process that has loaded the server.
-    this.spares =
-      globalThis.ofWorker.spareHosts[['device', 'edge'].includes(args[0]) ? 'devices' : 'core'];
-    this.host = this.spares.pop() ?? newHost(env);
+    this.spares = globalThis.ofWorker.spareHosts[isDevice ? 'devices' : 'core'];
+    this.host = this.spares.pop() ?? newHost(env, isDevice ? SHORT_LIVED : HEAP_FLAGS);
     setReferenced(this.host, true);
     this.host.on('close', (code, signal) => this.emit('close', code, signal));
     for (const name of ['stdout', 'stderr']) this.relay(name);
@@ -58,10 +60,10 @@ export class HostedCommand extends EventEmitter {
   }
 }
 
-function newHost(env) {
+function newHost(env, execArgv) {
   const host = fork(HOST, {
     env,
-    execArgv: HEAP_FLAGS,
+    execArgv,
     stdio: ['ignore', 'pipe', 'pipe', 'ipc'],
   });
   for (const output of [host.stdout, host.stderr]) output.setEncoding('utf8');

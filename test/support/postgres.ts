@@ -26,7 +26,10 @@ export function administer(text) {
 export async function createDatabase({ migrated = true, encoding = 'UTF8' } = {}) {
   const name = `throughline_test_${randomBytes(6).toString('hex')}`;
   const template = migrated ? process.env.TEST_TEMPLATE : 'template0';
-  await administer(`create database ${name} encoding '${encoding}' template ${template}`);
-  cleanUp.add(() => administer(`drop database ${name} with (force)`));
+  const { administration } = globalThis.ofWorker;
+  await administration.query(
+    `create database ${name} encoding '${encoding}' template ${template} strategy file_copy`,
+  );
+  cleanUp.add(() => administration.query(`drop database ${name} with (force)`));
   return databaseUrl(name);
 }

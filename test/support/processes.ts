@@ -3,15 +3,12 @@ import { existsSync, readFileSync } from 'node:fs';
 import path from 'node:path';
 import { trustedCertificate } from './certificate';
 import { cleanUp } from './cleanup';
-import { HostedCommand } from './hosted-command';
+import { HostedCommand, SHORT_LIVED } from './hosted-command';
 import { scratchFolder } from './scratch';
 import { until } from './until';
 
 export const ROOT = path.resolve(__dirname, '../..');
 export const BIN = path.join(ROOT, 'dist/apps/cli/src/main.js');
-
-/** Most commands under test end before V8's optimiser has paid off. */
-const SHORT_LIVED = ['--no-opt', '--liftoff-only'];
 
 /** With none of the developer's own settings. */
 export function commandLine(args, env, script = BIN) {
@@ -23,12 +20,7 @@ export function commandLine(args, env, script = BIN) {
   };
   return {
     command: process.execPath,
-    args: [
-      ...(args[0] === 'serve' ? [] : SHORT_LIVED),
-      '--min-semi-space-size=16',
-      script,
-      ...args,
-    ],
+    args: [...(args[0] === 'serve' ? [] : SHORT_LIVED), script, ...args],
     env: { ...base, ...env },
   };
 }

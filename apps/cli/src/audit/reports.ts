@@ -14,9 +14,13 @@ export function describeContents(report: Report, selection: Selection | null): s
     ...selection.principals.map((id) => `the streams of the principal ${id}`),
   ];
   return lines(
-    `${events} events in ${streams} streams, with ${seals} seal${seals === 1 ? '' : 's'}${lastSealAt ? `, the last made at ${oneLine(lastSealAt)}` : ''}.`,
-    `${unsealed} events are newer than the last seal${unsealed > 0 ? `, or claim to be. Nothing vouches for them. They are in ${oneLine(report.unsealedStreams.join(', '))}` : ''}.`,
-    erased > 0 && `${erased} streams have been erased, each behind a sealed tombstone.`,
+    `${counted(events, 'event')} in ${counted(streams, 'stream')}, with ${counted(seals, 'seal')}${lastSealAt ? `, the last made at ${oneLine(lastSealAt)}` : ''}.`,
+    `Events after the last seal: ${unsealed}.${unsealed > 0 ? ` Nothing vouches for them or their times. They are in ${oneLine(report.unsealedStreams.join(', '))}.` : ''}`,
+    erased > 0 && `Streams erased behind a sealed tombstone: ${erased}.`,
     chosen && `This is only a part of the log: ${oneLine(chosen.join(', '))}.`,
   );
+}
+
+function counted(count: number, noun: string): string {
+  return `${count} ${noun}${count === 1 ? '' : 's'}`;
 }
