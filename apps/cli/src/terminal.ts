@@ -21,6 +21,10 @@ export function when(instant: string | null): string {
     : '';
 }
 
+export function counted(count: number, noun: string): string {
+  return `${count} ${noun}${count === 1 ? '' : 's'}`;
+}
+
 export function say(text: string): void {
   process.stdout.write(`${printable(text)}\n`);
 }

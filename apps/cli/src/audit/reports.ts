@@ -1,6 +1,6 @@
 import type { Report, Selection } from '#libs/contracts/seals';
 import { lines } from '../output';
-import { oneLine } from '../terminal';
+import { counted, oneLine } from '../terminal';
 
 export function describeProblems(report: Pick<Report, 'problems' | 'problemCount'>): string {
   const more = report.problemCount - report.problems.length;
@@ -19,8 +19,4 @@ export function describeContents(report: Report, selection: Selection | null): s
     erased > 0 && `Streams erased behind a sealed tombstone: ${erased}.`,
     chosen && `This is only a part of the log: ${oneLine(chosen.join(', '))}.`,
   );
-}
-
-function counted(count: number, noun: string): string {
-  return `${count} ${noun}${count === 1 ? '' : 's'}`;
 }

@@ -6,7 +6,7 @@ import type { JsonOption, Output } from '../output';
 import { checkRulesOf } from '../policy-rules';
 import { Teardown } from '../server/teardown';
 import { exitWithin, interruption } from '../signals';
-import { oneLine, say } from '../terminal';
+import { counted, oneLine, say } from '../terminal';
 import { failed, skipped, type Check, type CheckContext, type Facts, type Finding } from './check';
 import { CHECKS, settingsCheck } from './checks';
 
@@ -34,7 +34,7 @@ export async function doctor({ timeout, json }: JsonOption & { timeout: number }
     exitWithin(5000);
   });
   const failures = results.filter(({ status }) => status === 'failed').length;
-  const summary = failures === 0 ? 'No check' : failures === 1 ? '1 check' : `${failures} checks`;
+  const summary = failures === 0 ? 'No check' : counted(failures, 'check');
   const ok = failures === 0;
   return { json: { ok, results }, text: `\n${summary} failed.`, exitCode: ok ? 0 : 1 };
 }

@@ -2,6 +2,7 @@ import { McpServer, vetOffers } from '#libs/adapters/mcp';
 import { SchemaChecker } from '#libs/engine/schemas';
 import { Wakeup } from '#libs/platform/concurrency';
 import { redactorFor, type ServerConfig } from '#libs/settings';
+import { counted } from '../terminal';
 import { failed, ok, skipped, warning, type Check, type Finding } from './check';
 import { cureForFailure, cureForRemark } from './mcp-cures';
 
@@ -56,7 +57,7 @@ async function checkServer(
 
 async function findingsOfTools({ offers }: McpServer, setting: string): Promise<Finding[]> {
   const { usable, leftOut } = await vetOffers(offers, new SchemaChecker());
-  const detail = `It offers ${usable.length} ${usable.length === 1 ? 'tool' : 'tools'}.`;
+  const detail = `It offers ${counted(usable.length, 'tool')}.`;
   const cure = `Update the server, or name the tool in ${setting}.excludeTools.`;
   return [
     usable.length > 0
