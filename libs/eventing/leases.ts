@@ -52,9 +52,10 @@ export class Leases {
     private readonly log: Log,
     private readonly seconds = LONGEST_NODE_SECONDS,
   ) {
-    this.tickMs = seconds * 200;
-    this.renewMs = seconds * 300;
-    this.marginMs = seconds * 1000 - this.renewMs;
+    const leaseMs = seconds * 1000;
+    this.tickMs = leaseMs / 5;
+    this.renewMs = leaseMs * 0.3;
+    this.marginMs = leaseMs - this.renewMs;
     this.heartbeat = new Background(log.failure('could not renew the lease of this node'));
   }
 

@@ -13,7 +13,10 @@ const AFTER_ERROR_MS = 2000;
 
 const REVOCATIONS = ['device.revoked', 'principal.key_revoked'];
 
-/** An item that races its issuer's revocation can be stored after it. It never works, so it can wait. */
+/**
+ * An item can be stored just after its issuer's revocation. Authorization already refuses such an
+ * item, so recording its revocation can wait this long.
+ */
 const AFTER_ISSUE_MS = 1000;
 const ISSUES = [
   'device.registered',

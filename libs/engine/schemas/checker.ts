@@ -1,8 +1,9 @@
 import path from 'node:path';
 import { Piscina } from 'piscina';
 import type { JsonObject } from '#libs/platform/json';
-import type { ArgumentsCheck } from './checks';
+import type * as inThread from './checks';
 
+type Tasks = Pick<typeof inThread, 'schemaProblem' | 'argumentsProblems'>;
 type Problem = string | undefined;
 
 /** Runs the checks in threads of their own, so that no device's schema can hold up a server. */
@@ -14,11 +15,14 @@ export class SchemaChecker {
     return this.run('schemaProblem', schema);
   }
 
-  async argumentsProblems(checks: readonly ArgumentsCheck[]): Promise<Problem[]> {
+  async argumentsProblems(checks: readonly inThread.ArgumentsCheck[]): Promise<Problem[]> {
     return checks.length === 0 ? [] : this.run('argumentsProblems', checks);
   }
 
-  private run<Result>(name: string, input: unknown): Promise<Result> {
+  private run<Name extends keyof Tasks>(
+    name: Name,
+    input: Parameters<Tasks[Name]>[0],
+  ): Promise<ReturnType<Tasks[Name]>> {
     SchemaChecker.threads ??= new Piscina({
       filename: path.join(__dirname, 'checks.js'),
       name,
@@ -27,6 +31,6 @@ export class SchemaChecker {
       idleTimeout: 60_000,
       recordTiming: false,
     });
-    return SchemaChecker.threads.run(input, { name }) as Promise<Result>;
+    return SchemaChecker.threads.run(input, { name }) as Promise<ReturnType<Tasks[Name]>>;
   }
 }

@@ -88,12 +88,12 @@ export class Projector {
           this.splitOff(behind, signal);
           return;
         }
-        const served = this.readers.count;
+        const remindersSeen = this.readers.count;
         await group.take(page, signal);
         if (page.length >= PAGE_EVENTS / 2) continue;
         const isBusy = new Set(page.map(({ stream }) => stream)).size >= BUSY_STREAMS;
         if (isBusy) await pause(SHORTEST_BUSY_REST_MS, signal);
-        await this.readers.wait(served, REST_MS, pass.signal);
+        await this.readers.wait(remindersSeen, REST_MS, pass.signal);
       }
       await watching;
     } finally {
