@@ -38,7 +38,7 @@ function mcpServer() {
       const { name, arguments: args, _meta } = params;
       if (name === 'about') return say({ pid: process.pid, env: process.env });
       if (name === 'fail') return { ...say('on purpose'), isError: true };
-      if (name === 'flood') return say('x'.repeat(1024 * 1024 + 1));
+      if (name === 'flood') return say('x'.repeat(12 * 1024 * 1024));
       if (name === 'announce') await server.sendToolListChanged();
       if (name === 'crash') {
         console.error('going down');
