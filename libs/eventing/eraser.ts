@@ -2,11 +2,12 @@ import { Forbidden } from '#libs/contracts';
 import { isTombstone } from '#libs/contracts/seals';
 import { KeyedMutex } from '#libs/platform/concurrency';
 import { streamOf, type Aggregate } from './aggregate';
+import type { Author } from './decision';
 import type { Snapshots } from './snapshots';
 import type { DomainEvent } from './store/catalogue';
 import type { ChainedEvent } from './store/envelope';
 import { eventsOf, type EventStore } from './store/event-store';
-import type { Author, Streams } from './streams';
+import type { Streams } from './streams';
 import type { UnpurgedErasures } from './unpurged-erasures';
 
 interface ErasureAudit {

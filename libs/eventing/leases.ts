@@ -38,6 +38,8 @@ export class Leases {
   readonly actor: Actor = { kind: 'worker', id: this.nodeId };
   /** Workers look for due work this often. */
   readonly tickMs: number;
+  /** These nodes were workers at this node's last heartbeat. */
+  workers: readonly string[] = [];
   private readonly renewMs: number;
   /** A lease has this much time left when its renewal falls due. */
   private readonly marginMs: number;
@@ -59,13 +61,13 @@ export class Leases {
     this.heartbeat = new Background(log.failure('could not renew the lease of this node'));
   }
 
-  async join(): Promise<void> {
+  async join({ isWorker = false } = {}): Promise<void> {
     await this.sql.query(`delete from throughline.leases as lease where not (${IN_FORCE})`);
-    await this.acquire(`node:${this.nodeId}`);
+    await this.beat(isWorker);
     this.renewedAt = performance.now();
     this.heartbeat.repeat(async (signal) => {
       await pause(untilBeat(this.renewMs), signal);
-      await this.acquire(`node:${this.nodeId}`);
+      await this.beat(isWorker);
       if (this.hasLapsed) this.backAt = performance.now();
       this.renewedAt = performance.now();
     });
@@ -142,6 +144,20 @@ export class Leases {
       ]);
       throw error;
     }
+  }
+
+  /** Renews the leases in this node's own name, and learns of the workers in the same statement. */
+  private async beat(isWorker: boolean): Promise<void> {
+    const workers = await this.sql.query<{ holder: string }>(
+      `with renewed as (
+         insert into throughline.leases (name, holder, expires_at)
+         select role || ':' || $1, $1, now() + make_interval(secs => $3) from unnest($2::text[]) as role
+         on conflict (name) do update set expires_at = excluded.expires_at
+       )
+       select holder from throughline.leases as lease where name = 'worker:' || holder and ${IN_FORCE}`,
+      [this.nodeId, isWorker ? ['node', 'worker'] : ['node'], this.seconds],
+    );
+    this.workers = workers.map(({ holder }) => holder);
   }
 
   private async keep(name: string, signal: AbortSignal): Promise<void> {

@@ -1,4 +1,4 @@
-import { EMPTY, Subject, mergeMap, of, type Observable } from 'rxjs';
+import { Observable, Subject } from 'rxjs';
 import { Background, Wakeup, SharedChecks } from '#libs/platform/concurrency';
 import type { Log } from '#libs/platform/logging';
 import type { Catalogue, DomainEvent, Recorded } from './store/catalogue';
@@ -11,6 +11,7 @@ const CATCH_UP_MS = 250;
 /** Each node subscribes to the store once, and shares that among all who follow events live. */
 export class LiveFeed {
   private readonly everything = new Subject<Envelope>();
+  readonly all: Observable<Envelope> = this.everything;
   private readonly streams = new Topics<Envelope>();
   private readonly principals = new Topics<Envelope>();
   private readonly moved = new Wakeup();
@@ -73,14 +74,14 @@ export class LiveFeed {
     catalogue: Catalogue<E>,
     stream?: string,
   ): Observable<Recorded<E, Envelope>> {
-    return (stream === undefined ? this.everything : this.ofStream(stream)).pipe(
-      mergeMap((envelope) => {
+    // Every event passes through here many times, and operators would cost more than the work.
+    return new Observable((subscriber) =>
+      (stream === undefined ? this.all : this.ofStream(stream)).subscribe((envelope) => {
         try {
           const event = catalogue.read(envelope);
-          return event ? of(event) : EMPTY;
+          if (event) subscriber.next(event);
         } catch (error) {
           this.log.error('could not read a live event', error, { position: envelope.position });
-          return EMPTY;
         }
       }),
     );

@@ -1,45 +1,35 @@
 import { Subject, type Observable } from 'rxjs';
 import { Refusal, Unavailable } from '#libs/contracts';
 import { KeyedMutex, backoff, pause } from '#libs/platform/concurrency';
-import { fold, nextRevision, streamOf, emptyFold, type Aggregate, type Folded } from './aggregate';
+import { emptyFold, streamOf, type Aggregate, type Folded } from './aggregate';
+import {
+  PendingAppend,
+  type AnyDecision,
+  type Author,
+  type Authored,
+  type Sequel,
+} from './decision';
 import type { Folds } from './folds';
+import { Guesses, type Loader } from './guesses';
+import { AppendTooLarge } from './store/append';
 import type { DomainEvent, Recorded } from './store/catalogue';
-import { chain, type Actor, type ChainedEvent } from './store/envelope';
-import { RevisionConflict, StoreUnavailable, eventsOf, type EventStore } from './store/event-store';
+import type { ChainedEvent } from './store/envelope';
+import {
+  RevisionConflict,
+  StoreUnavailable,
+  eventsOf,
+  type EventStore,
+  type Precondition,
+} from './store/event-store';
 
 const MAX_CONFLICTS = 12;
 const REPEAT_UNANSWERED_FOR_MS = 3000;
 
-export interface Author {
-  readonly actor: Actor;
-  readonly correlationId: string | null;
-  /** If this write begins a stream, this is its owner. Later events keep their stream's owner. */
-  readonly principalId?: string;
-  /** A writer that reacts to the stream itself leaves this out. The cause is then the last event. */
-  readonly causationId?: string | null;
-}
-
-export interface Moment {
-  readonly now: Date;
-  readonly revision: number;
-}
-
-/** A decision may run several times, on ever newer state, so it must have no effect of its own. */
-export type Decision<State, E> = (state: State | undefined, moment: Moment) => readonly E[];
-
-/**
- * An informed decision needs facts from outside its stream. `gather` runs before every attempt, so
- * the facts are always read after the state to which they are applied.
- */
-interface InformedDecision<State, E, Facts> {
-  readonly gather: (state: State | undefined, moment: Moment) => Facts | Promise<Facts>;
-  readonly decide: (state: State | undefined, facts: Facts, moment: Moment) => readonly E[];
-}
-
-type AnyDecision<State, E, Facts> = Decision<State, E> | InformedDecision<State, E, Facts>;
-
 export interface Decided<State, E> extends Folded<State> {
+  /** These are the decision's own events. */
   readonly events: readonly E[];
+  /** These are all events of the append, with those of the sequels. */
+  readonly stored: readonly ChainedEvent[];
 }
 
 interface Appended {
@@ -48,7 +38,7 @@ interface Appended {
 }
 
 /** Loads aggregates, and runs the one decide loop: load, decide, append, and retry on a conflict. */
-export class Streams {
+export class Streams implements Loader {
   /** Decisions on one stream queue here, so conflicts arise only between nodes. */
   private readonly mutex = new KeyedMutex();
   private readonly appends = new Subject<Appended>();
@@ -68,6 +58,17 @@ export class Streams {
     return this.folds.current(aggregate, streamOf(aggregate, id));
   }
 
+  /**
+   * Answers as if `read` used `load`, but in one round trip, even if one stream leads to the next.
+   * `read` may run twice, so it must have no effect.
+   */
+  async loadTogether<T>(read: (streams: Loader) => Promise<T>): Promise<T> {
+    const guesses = new Guesses(this.folds);
+    const answer = read(guesses);
+    await answer.catch(() => undefined);
+    return (await guesses.hold()) ? answer : read(this);
+  }
+
   /** Reads a stream's events in their current versions, for what its folded state does not keep. */
   async *read<State, E extends DomainEvent>(
     aggregate: Aggregate<State, E>,
@@ -82,6 +83,20 @@ export class Streams {
     }
   }
 
+  /**
+   * Reads like `read`, but in pages, and mostly from memory. `end` must come from a state that the
+   * caller has loaded, because only that shows that the stream has not been erased.
+   */
+  async *history<State, E extends DomainEvent>(
+    aggregate: Aggregate<State, E>,
+    id: string,
+    from: number,
+    end: number,
+  ): AsyncIterable<Recorded<E>[]> {
+    for await (const page of this.folds.histories.between(streamOf(aggregate, id), from, end))
+      yield page.flatMap((envelope) => aggregate.events.read(envelope) ?? []);
+  }
+
   /** Works like `decide`, but skips the first read, since the stream most likely does not exist. */
   begin<State, E extends DomainEvent, Facts>(
     aggregate: Aggregate<State, E>,
@@ -89,39 +104,49 @@ export class Streams {
     author: Author,
     decision: AnyDecision<State, NoInfer<E>, Facts>,
   ): Promise<Decided<State, E>> {
-    return this.decide(aggregate, id, author, decision, emptyFold(streamOf(aggregate, id)));
+    const expected = emptyFold<State>(streamOf(aggregate, id));
+    return this.loop(aggregate, id, { author, decision }, { expected });
   }
 
-  /**
-   * The first attempt uses the cached state, which may be stale, because the append checks the
-   * revision anyway. A refusal or an empty decision appends nothing, so it is retried on fresh
-   * state.
-   */
   decide<State, E extends DomainEvent, Facts>(
     aggregate: Aggregate<State, E>,
     id: string,
     author: Author,
     decision: AnyDecision<State, NoInfer<E>, Facts>,
-    guessIfUncached?: Folded<State>,
+    sequel?: Sequel<State, NoInfer<E>>,
+  ): Promise<Decided<State, E>> {
+    return this.loop(aggregate, id, { author, decision }, { sequel });
+  }
+
+  /**
+   * The first attempt uses cached states, which may be stale, because the append checks their
+   * revisions. A refusal or an empty decision appends nothing, so it checks them by reading.
+   */
+  private loop<State, E extends DomainEvent>(
+    aggregate: Aggregate<State, E>,
+    id: string,
+    first: Authored<State, E>,
+    { expected, sequel }: { expected?: Folded<State>; sequel?: Sequel<State, E> },
   ): Promise<Decided<State, E>> {
     const stream = streamOf(aggregate, id);
     return this.mutex.run(stream, async () => {
-      let guess = this.folds.cached<State>(stream) ?? guessIfUncached;
-      for (let conflicts = 0; conflicts < MAX_CONFLICTS; guess = undefined) {
-        const before = guess ?? (await this.folds.current(aggregate, stream));
+      let guesses: Guesses | undefined = new Guesses(this.folds);
+      const isCurrent = async (): Promise<boolean> => !guesses || guesses.hold();
+      for (let conflicts = 0; conflicts < MAX_CONFLICTS; guesses = undefined) {
+        const before = await (guesses?.load(aggregate, id, expected) ?? this.load(aggregate, id));
+        const pending = new PendingAppend(aggregate, before, guesses ?? this);
         try {
-          const now = new Date();
-          const moment = { now, revision: nextRevision(before) };
-          const events =
-            typeof decision === 'function'
-              ? decision(before.state, moment)
-              : decision.decide(before.state, await decision.gather(before.state, moment), moment);
-          if (events.length > 0) return await this.commit(aggregate, before, events, author, now);
-          if (!guess) return { ...before, events };
+          const events = await pending.decide(first);
+          if (sequel) await pending.continueAfter(events, sequel);
+          if (events.length > 0) await this.commit(pending, guesses?.preconditionsFor(stream));
+          if (events.length > 0 || (await isCurrent()))
+            return { ...pending.after, events, stored: pending.events };
         } catch (error) {
           if (error instanceof RevisionConflict) {
             if (conflicts++ > 0) await pause(backoff(conflicts, 1, 200));
-          } else if (!(guess && error instanceof Refusal)) {
+          } else if (error instanceof AppendTooLarge && sequel) {
+            sequel = undefined;
+          } else if (!(error instanceof Refusal) || (await isCurrent())) {
             throw error;
           }
         }
@@ -131,42 +156,33 @@ export class Streams {
   }
 
   private async commit<State, E extends DomainEvent>(
-    aggregate: Aggregate<State, E>,
-    before: Folded<State>,
-    events: readonly E[],
-    { actor, correlationId, principalId, causationId }: Author,
-    now: Date,
-  ): Promise<Decided<State, E>> {
-    const { stream, last } = before;
-    const drafts = events.map(({ type, data }) => ({
-      type,
-      schemaVersion: aggregate.events.versionOf(type),
-      at: now.toISOString(),
-      principalId: last ? last.principalId : (principalId ?? null),
-      actor,
-      correlationId,
-      causationId: causationId === undefined ? (last?.id ?? null) : causationId,
-      data,
-    }));
-    const chained = chain(stream, last, drafts);
-    // We fold before we append, so that an event which the fold cannot take is never stored.
-    const after = fold(aggregate, before, chained);
+    { aggregate, before, after, events }: PendingAppend<State, E>,
+    preconditions: readonly Precondition[] = [],
+  ): Promise<void> {
     const began = performance.now();
-    await this.append(chained, last?.revision ?? null);
-    this.appends.next({ events: chained, seconds: (performance.now() - began) / 1000 });
-    this.folds.remember(aggregate, before, after);
-    return { ...after, events };
+    await this.append(events, before.last?.revision ?? null, preconditions);
+    this.appends.next({ events, seconds: (performance.now() - began) / 1000 });
+    this.folds.noteAppend(aggregate, before, after, events);
   }
 
   /** Repeats the same envelopes after an unknown outcome. Deciding anew could store them twice. */
-  private async append(events: readonly ChainedEvent[], expected: number | null): Promise<void> {
+  private async append(
+    events: readonly ChainedEvent[],
+    expected: number | null,
+    preconditions: readonly Precondition[],
+  ): Promise<void> {
     const giveUpAt = performance.now() + REPEAT_UNANSWERED_FOR_MS;
+    let unanswered: StoreUnavailable | undefined;
     for (let attempt = 0; ; attempt += 1) {
       try {
-        await this.store.append(events, expected);
+        await this.store.append(events, expected, preconditions);
         return;
       } catch (error) {
+        // If only a precondition has refused the repeat, the first attempt may still be stored.
+        if (unanswered && error instanceof RevisionConflict && preconditions.length > 0)
+          throw unanswered;
         if (!(error instanceof StoreUnavailable) || performance.now() >= giveUpAt) throw error;
+        unanswered = error;
         await pause(backoff(attempt, 50, 500));
       }
     }

@@ -3,6 +3,7 @@ export { agentViewOf, agents } from './agents/agent';
 export { AgentDirectory, type SessionChoices, type Terms } from './agents/directory';
 export { Drafts } from './drafts';
 export * from './handlers';
+export * from './local-worker';
 export * from './ports';
 export * from './runs';
 export * from './session';

@@ -1,5 +1,5 @@
 import { Injectable } from '@nestjs/common';
-import { Credential, NotFound, type SessionEvent } from '#libs/contracts';
+import { NotFound, type Credential, type SessionEvent } from '#libs/contracts';
 import {
   claimedRun,
   openCall,
@@ -8,46 +8,42 @@ import {
   type Run,
   type Session,
 } from '#libs/engine';
-import { Leases, Streams, type Author, type Decided, type Moment } from '#libs/eventing';
+import {
+  Leases,
+  Streams,
+  nextRevision,
+  type AnyDecision,
+  type Author,
+  type Decided,
+  type Loader,
+} from '#libs/eventing';
 import { authorOf } from '#libs/identity';
+import { activeIn, loadActive } from './active-runs';
 import { addressOf, type RunAddress } from './addresses';
+import { LocalWorker, type ClaimedRun } from './local-worker';
+import { onRun, type RunDecision, type SessionRun } from './run-decision';
+import { CLAIMING, RunSequels } from './run-sequels';
 import { sessionOf, sessions } from './session';
 import { Transcripts } from './transcripts';
-
-interface SessionRun {
-  readonly session: Session;
-  readonly run: Run;
-}
-
-export interface ClaimedRun extends SessionRun {
-  readonly claim: Claim;
-}
-
-type RunContext = Moment & { readonly session: Session };
-
-/** A decision with `gather` reads its facts again before every attempt, as in the decide loop. */
-export type RunDecision<Facts = never> =
-  | ((run: Run, context: RunContext) => readonly SessionEvent[])
-  | {
-      readonly gather: (run: Run, context: RunContext) => Facts | Promise<Facts>;
-      readonly decide: (run: Run, facts: Facts, context: RunContext) => readonly SessionEvent[];
-    };
 
 @Injectable()
 export class Runs {
   constructor(
     private readonly streams: Streams,
     private readonly transcripts: Transcripts,
+    private readonly sequels: RunSequels,
+    private readonly worker: LocalWorker,
     private readonly leases: Leases,
   ) {}
 
-  async active(address: Omit<RunAddress, 'revision'>): Promise<SessionRun | undefined> {
-    return activeIn((await this.streams.load(sessions, address.sessionId)).state, address);
+  active(address: Omit<RunAddress, 'revision'>): Promise<SessionRun | undefined> {
+    return loadActive(this.streams, address);
   }
 
-  async claimed(claim: Claim): Promise<ClaimedRun> {
-    const { state } = await this.streams.load(sessions, claim.sessionId);
-    return { claim, ...claimedRun(state, claim) };
+  /** `end` is the revision that the session's next event will get. */
+  async claimed(claim: Claim, from: Loader = this.streams): Promise<ClaimedRun & { end: number }> {
+    const folded = await from.load(sessions, claim.sessionId);
+    return { claim, ...claimedRun(folded.state, claim), end: nextRevision(folded) };
   }
 
   /** Returns the session in which the call is open, if it was dispatched to this device. */
@@ -63,13 +59,6 @@ export class Runs {
     return child ? this.innermost(child.run) : run;
   }
 
-  /** A child run is orphaned once any run above it has ended. */
-  async isOrphaned({ lineage }: Run): Promise<boolean> {
-    if (!lineage) return false;
-    const parent = await this.active(addressOf('run', lineage.parentRunId));
-    return !parent || this.isOrphaned(parent.run);
-  }
-
   /** Decides for a key or a device, on the run that the id belongs to, even if it has finished. */
   async decideFor<Facts>(
     { credential, requestId }: { readonly credential: Credential; readonly requestId?: string },
@@ -79,13 +68,13 @@ export class Runs {
   ): Promise<readonly SessionEvent[]> {
     const address = addressOf(kind, id);
     const author = authorOf({ credential, requestId: requestId ?? address.runId });
-    const { events } = await this.decide(address.sessionId, author, decision, async (state) => {
+    const onItsRun = onRun(decision, async (state) => {
       const session = sessionOf(credential.principalId, state, kind);
       const found = activeIn(session, address) ?? (await this.transcripts.ofRun(address));
       if (!found) throw new NotFound(kind);
       return { session, run: found.run };
     });
-    return events;
+    return (await this.decideIn(address.sessionId, author, onItsRun)).events;
   }
 
   /** Decides for the worker that holds the claim, and returns the run if it is still active. */
@@ -94,10 +83,8 @@ export class Runs {
     decision: RunDecision<Facts>,
     author = this.node(claim),
   ): Promise<Run | null> {
-    const { state } = await this.decide(claim.sessionId, author, decision, (session) =>
-      claimedRun(session, claim),
-    );
-    return state?.run ?? null;
+    const fenced = onRun(decision, (session) => claimedRun(session, claim));
+    return (await this.decideIn(claim.sessionId, author, fenced)).state?.run ?? null;
   }
 
   /** Decides for the core's own housekeeping, which has nothing to do once the run has finished. */
@@ -106,39 +93,33 @@ export class Runs {
     decision: RunDecision<Facts>,
     author = this.node(address),
   ): Promise<Decided<Session, SessionEvent>> {
-    return this.decide(address.sessionId, author, decision, (session) =>
-      activeIn(session, address),
-    );
+    const ifActive = onRun(decision, (session) => activeIn(session, address));
+    return this.decideIn(address.sessionId, author, ifActive);
   }
 
-  private decide<Facts>(
+  /** Decides on a session. This node's worker may join the append, and then gets the run. */
+  async decideIn<Facts>(
     sessionId: string,
     author: Author,
-    decision: RunDecision<Facts>,
-    find: (session: Session | undefined) => SessionRun | undefined | Promise<SessionRun>,
+    decision: AnyDecision<Session, SessionEvent, Facts>,
   ): Promise<Decided<Session, SessionEvent>> {
-    return this.streams.decide(sessions, sessionId, author, {
-      gather: async (state, moment) => {
-        const found = await find(state);
-        if (!found) return () => [];
-        const { run, session } = found;
-        const context = { ...moment, session };
-        if (typeof decision === 'function') return () => decision(run, context);
-        const facts = await decision.gather(run, context);
-        return () => decision.decide(run, facts, context);
-      },
-      decide: (_, decideOnFacts) => decideOnFacts(),
-    });
+    const decided = await this.streams.decide(
+      sessions,
+      sessionId,
+      author,
+      decision,
+      this.sequels.after,
+    );
+    const { state: session, stored } = decided;
+    const hasClaimed = stored.some(({ type }) => CLAIMING.includes(type));
+    if (hasClaimed && session?.run?.claim && this.sequels.isOurs(session)) {
+      const claim = { sessionId, runId: session.run.id, epoch: session.run.claim.epoch };
+      this.worker.take({ claim, session, run: session.run });
+    }
+    return decided;
   }
 
   private node({ runId }: { readonly runId: string }): Author {
     return { actor: this.leases.actor, correlationId: runId };
   }
-}
-
-function activeIn(
-  session: Session | undefined,
-  { runId }: Pick<Claim, 'runId'>,
-): SessionRun | undefined {
-  return session?.run?.id === runId ? { session, run: session.run } : undefined;
 }

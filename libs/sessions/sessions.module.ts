@@ -6,9 +6,12 @@ import { OutsideClaims } from './agents/outside/claims';
 import { ModelTurns } from './agents/turns';
 import { Drafts } from './drafts';
 import * as handlers from './handlers';
+import { LocalWorker } from './local-worker';
+import { RunSequels } from './run-sequels';
 import { RunTraces } from './run-traces';
 import { Runs } from './runs';
 import { BuiltIns } from './tools/built-ins';
+import { CallAdvancer } from './tools/call-advancer';
 import { CallChecker } from './tools/call-checker';
 import { ChildRunTool } from './tools/child-run-tool';
 import { McpServers } from './tools/mcp-servers';
@@ -25,14 +28,17 @@ import { Watchers } from './watchers';
     AgentDirectory,
     BudgetGuard,
     BuiltIns,
+    CallAdvancer,
     CallChecker,
     ChildRunTool,
     Drafts,
+    LocalWorker,
     McpServers,
     Meter,
     ModelTurns,
     OutsideClaims,
     Reservations,
+    RunSequels,
     RunTraces,
     Runs,
     ToolSets,
@@ -40,6 +46,16 @@ import { Watchers } from './watchers';
     Watchers,
     ...handlersIn(handlers),
   ],
-  exports: [AgentDirectory, BuiltIns, CallChecker, Drafts, Runs, ToolSets, Transcripts, Watchers],
+  exports: [
+    AgentDirectory,
+    BuiltIns,
+    CallChecker,
+    Drafts,
+    LocalWorker,
+    Runs,
+    ToolSets,
+    Transcripts,
+    Watchers,
+  ],
 })
 export class SessionsModule {}

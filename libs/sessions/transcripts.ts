@@ -28,9 +28,26 @@ export class Transcripts {
       yield this.quotes.mayBeIn(event) ? await this.quotes.resolve(event) : event;
   }
 
+  /** Reads like `read`, but mostly from memory. `end` must come from the session's loaded state. */
+  async *between(
+    sessionId: string,
+    from: number,
+    end: number,
+  ): AsyncIterable<Recorded<SessionEvent>> {
+    for await (const page of this.streams.history(sessions, sessionId, from, end))
+      for (const event of page)
+        yield this.quotes.mayBeIn(event) ? await this.quotes.resolve(event) : event;
+  }
+
   /** This reads only the run's own events, however long the session is. */
   ofRun({ sessionId, runId, revision }: RunAddress): Promise<RunRecord | undefined> {
     return recordOf(runId, this.read(sessionId, revision));
+  }
+
+  /** Returns the events of an active run. `end` must come from the session's loaded state. */
+  async eventsOfActiveRun(runId: string, end: number): Promise<RunRecord['events']> {
+    const { sessionId, revision } = addressOf('run', runId);
+    return (await recordOf(runId, this.between(sessionId, revision, end)))?.events ?? [];
   }
 
   async eventsOfRun(runId: string): Promise<RunRecord['events']> {

@@ -32,8 +32,9 @@ export async function startNode(url) {
   };
   const feed = new LiveFeed(store, log);
   await feed.start();
-  const folds = new Folds(store, new Snapshots(database), log);
-  cleanUp.add(() => Promise.all([feed.stop(), folds.close()]));
+  const snapshots = new Snapshots(database, log);
+  const folds = new Folds(store, snapshots);
+  cleanUp.add(() => Promise.all([feed.stop(), snapshots.close()]));
   const streams = new Streams(store, folds);
   return {
     database,

@@ -2,7 +2,15 @@ import { Injectable } from '@nestjs/common';
 import { CommandBus } from '@nestjs/cqrs';
 import { AgentFailure } from '#libs/adapters/model';
 import type { Failure, SessionEvent } from '#libs/contracts';
-import { StaleClaim, endsClaim, isInFlight, openCalls, type Claim, type Run } from '#libs/engine';
+import {
+  StaleClaim,
+  endsClaim,
+  isInFlight,
+  openCalls,
+  type Call,
+  type Claim,
+  type Run,
+} from '#libs/engine';
 import { Leases, LiveFeed, isTemporary, streamOf } from '#libs/eventing';
 import { Wakeup, abortScope } from '#libs/platform/concurrency';
 import { Log } from '#libs/platform/logging';
@@ -13,17 +21,27 @@ import {
   TakeStep,
   sessionEvents,
   sessions,
-  type Claimed,
+  type ClaimedRun,
 } from '#libs/sessions';
 
 /** After this many ticks, the driver checks whether a call's device has been away too long. */
 const WATCH_TICKS = 5;
+
+/** The first check comes early, since an event may have passed just before the driver began. */
+const FIRST_WATCH_TICKS = 0.25;
 
 const WAKING_EVENTS: readonly SessionEvent['type'][] = [
   'tool.settled',
   'tool.stranded',
   'approval.resolved',
 ];
+
+/** This is what the feed has told a driver. */
+interface News {
+  readonly wakeup: Wakeup;
+  /** These are the ids of the calls that have an outcome. */
+  readonly settled: ReadonlySet<string>;
+}
 
 /** Advances a claimed run until it ends or must wait. It keeps no state outside the log. */
 @Injectable()
@@ -36,13 +54,15 @@ export class RunDriver {
   ) {}
 
   /** When `stopping` aborts, the run is handed back for another worker. */
-  async drive({ claim, run }: Claimed, stopping: AbortSignal): Promise<void> {
+  async drive(claimed: ClaimedRun, stopping: AbortSignal): Promise<void> {
+    const { claim, run } = claimed;
     const halt = abortScope(stopping);
-    const wakeup = new Wakeup();
+    const [wakeup, settled] = [new Wakeup(), new Set<string>()];
     const subscription = this.feed
       .ofKind(sessionEvents, streamOf(sessions, claim.sessionId))
       .subscribe((event) => {
         if (endsClaim(event, claim)) halt.end();
+        if (event.type === 'tool.settled') settled.add(event.data.callId);
         if (WAKING_EVENTS.includes(event.type)) wakeup.notify();
       });
     subscription.add(
@@ -52,7 +72,7 @@ export class RunDriver {
     );
 
     try {
-      await this.advance(claim, run, wakeup, halt.signal).catch((error: unknown) =>
+      await this.advance(claimed, { wakeup, settled }, halt.signal).catch((error: unknown) =>
         halt.signal.aborted
           ? this.commands.execute(new GiveUpClaim(claim))
           : this.fail(claim, error),
@@ -65,29 +85,29 @@ export class RunDriver {
     }
   }
 
-  private async advance(
-    claim: Claim,
-    claimed: Run,
-    wakeup: Wakeup,
-    signal: AbortSignal,
-  ): Promise<void> {
-    let run: Run | null = claimed;
-    while (run?.status === 'RUNNING') {
+  private async advance(claimed: ClaimedRun, news: News, signal: AbortSignal): Promise<void> {
+    const { claim } = claimed;
+    const { tickMs } = this.leases;
+    let run: Run | null = claimed.run;
+    let seen = 0;
+    for (let ticks = FIRST_WATCH_TICKS; run?.status === 'RUNNING'; ticks = WATCH_TICKS) {
       signal.throwIfAborted();
-      if (openCalls(run).length === 0) {
-        run = await this.commands.execute(new TakeStep(claim, signal));
-        continue;
-      }
-      const seen = wakeup.count;
-      run = await this.commands.execute(new AdvanceCalls(claim));
-      if (run?.status !== 'RUNNING') return;
-      const open = openCalls(run);
+      const open: Call[] = openCalls(run);
       const own = open.filter(({ dispatch }) => dispatch?.worker?.epoch === claim.epoch);
-      await Promise.all(
-        own.map((call) => this.commands.execute(new PerformCall(claim, call, signal))),
+      if (own.length > 0) {
+        await Promise.all(
+          own.map((call) => this.commands.execute(new PerformCall(claim, call, signal))),
+        );
+      } else if (open.some(isInFlight)) {
+        await news.wakeup.wait(seen, msUntilNextCheck(run, ticks * tickMs), signal);
+      }
+
+      signal.throwIfAborted();
+      seen = news.wakeup.count;
+      const isStepOver = open.every(({ id }) => news.settled.has(id));
+      run = await this.commands.execute(
+        isStepOver ? new TakeStep(claimed, signal) : new AdvanceCalls(claim),
       );
-      if (own.length === 0 && open.length > 0)
-        await wakeup.wait(seen, msUntilNextCheck(run, WATCH_TICKS * this.leases.tickMs), signal);
     }
   }
 

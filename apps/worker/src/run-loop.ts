@@ -1,75 +1,82 @@
 import { Injectable } from '@nestjs/common';
 import { CommandBus } from '@nestjs/cqrs';
 import type { Subscription } from 'rxjs';
+import type { SessionEvent } from '#libs/contracts';
 import { Leases, LiveFeed } from '#libs/eventing';
-import { Background, KeyedMutex, atMost, pause, untilBeat } from '#libs/platform/concurrency';
+import { Background, KeyedMutex, pause, untilBeat } from '#libs/platform/concurrency';
 import { Log } from '#libs/platform/logging';
-import { ClaimRun, sessionEvents } from '#libs/sessions';
+import { ClaimRun, LocalWorker, addressOf, sessionEvents } from '#libs/sessions';
 import { PendingWork } from '#projections';
+import { assigneeOf } from './assignment';
 import { Retries } from './retries';
 import { RunDriver } from './run-driver';
 
-const MAX_RUNS = 1024;
-const DRAIN_MS = 5000;
-
 /**
- * Claims a run as soon as the feed announces it, and sweeps the pending work for any that it
- * missed.
+ * Claims the runs that are assigned to this worker as soon as the feed announces them. It also
+ * sweeps the pending work, and so takes over from any worker that is gone, full or slow.
  */
 @Injectable()
 export class RunLoop {
-  /** A run can be queued again while its last driver is still leaving, so attempts take turns. */
+  private readonly announced = new Set<string>();
   private readonly attempts = new KeyedMutex();
   private readonly retries = new Retries();
   private readonly sweeping: Background;
-  private readonly driving: Background;
+  private readonly claiming: Background;
   private announcements: Subscription | undefined;
 
   constructor(
     private readonly pendingWork: PendingWork,
     private readonly commands: CommandBus,
+    private readonly worker: LocalWorker,
     private readonly driver: RunDriver,
     private readonly feed: LiveFeed,
     private readonly leases: Leases,
     log: Log,
   ) {
     this.sweeping = new Background(log.failure('could not look for runs'));
-    this.driving = new Background(log.failure('a run was interrupted'));
+    this.claiming = new Background(log.failure('could not claim a run'));
   }
 
   start(): void {
-    this.announcements = this.feed.ofKind(sessionEvents).subscribe(({ type, data }) => {
-      if (type === 'run.queued' || type === 'run.resumed' || type === 'run.released')
-        this.attempt(data.runId);
+    this.worker.start((claimed, stopping) => this.driver.drive(claimed, stopping));
+    this.announcements = this.feed.ofKind(sessionEvents).subscribe((event) => {
+      this.note(event);
     });
     this.sweeping.repeat(async (signal) => {
-      const except = [...this.attempts.keys(), ...this.retries.postponed()];
-      for (const { id, epoch } of await this.pendingWork.unattendedRuns(except)) {
+      const except = [...this.worker.runIds, ...this.attempts.keys(), ...this.retries.postponed()];
+      for (const { id, epoch } of await this.pendingWork.unattendedRuns(except))
         this.attempt(id, epoch ?? undefined);
-      }
       await pause(untilBeat(this.leases.tickMs), signal);
     });
   }
 
-  /** Stops claiming, gives the active runs a little time to finish, and releases the rest. */
   async stop(): Promise<void> {
     this.announcements?.unsubscribe();
-    await this.sweeping.stop();
-    await atMost(DRAIN_MS, this.driving.idle());
-    await this.driving.stop();
+    await Promise.all([this.worker.stop(), this.sweeping.stop(), this.claiming.stop()]);
+  }
+
+  private note({ type, data }: SessionEvent): void {
+    // A worker that stops releases its runs while they are still assigned to it.
+    if (type === 'run.released') this.attempt(data.runId);
+    if (type === 'run.started' || type === 'run.claimed') this.announced.delete(data.runId);
+    if (type !== 'run.queued' && type !== 'run.resumed') return;
+    this.announced.add(data.runId);
+    // We let the feed finish its page first, since the same append may hold a claim.
+    queueMicrotask(() => {
+      if (this.announced.delete(data.runId) && this.isAssigned(data.runId))
+        this.attempt(data.runId);
+    });
+  }
+
+  /** All runs of a session go to the same worker, which has the conversation in its cache. */
+  private isAssigned(runId: string): boolean {
+    const { nodeId, workers } = this.leases;
+    return assigneeOf(addressOf('run', runId).sessionId, [nodeId, ...workers]) === nodeId;
   }
 
   private attempt(runId: string, lapsedEpoch?: number): void {
-    if (this.attempts.size >= MAX_RUNS) return;
-    this.driving.run(() =>
-      this.attempts.run(runId, async () => {
-        // This attempt may have waited behind a driver that has just released the run.
-        if (this.driving.signal.aborted) return;
-        const claimed = await this.retries.attempt(runId, () =>
-          this.commands.execute(new ClaimRun(runId, lapsedEpoch)),
-        );
-        if (claimed) await this.driver.drive(claimed, this.driving.signal);
-      }),
-    );
+    if (!this.worker.hasRoom) return;
+    const claim = (): Promise<void> => this.commands.execute(new ClaimRun(runId, lapsedEpoch));
+    this.claiming.run(() => this.attempts.run(runId, () => this.retries.attempt(runId, claim)));
   }
 }

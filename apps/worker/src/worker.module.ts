@@ -1,4 +1,5 @@
 import { Module } from '@nestjs/common';
+import { SessionsModule } from '#libs/sessions';
 import { ProjectionsModule } from '#projections';
 import { Outbox } from './outbox';
 import { PeriodicSealer } from './periodic-sealer';
@@ -9,7 +10,7 @@ import { RunLoop } from './run-loop';
 import { Timers } from './timers';
 
 @Module({
-  imports: [ProjectionsModule],
+  imports: [ProjectionsModule, SessionsModule],
   providers: [
     Outbox,
     PeriodicSealer,

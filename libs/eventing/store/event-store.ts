@@ -9,7 +9,13 @@ export const PAGE_BYTES = 4 * 1024 * 1024;
 /** A page is never empty. It ends with the event that takes it to either limit. */
 export type Page = readonly Envelope[];
 
-/** The stream does not end where the append expected. Nothing was stored. */
+/** An append depends on another stream's ending at this revision. Null expects no stream. */
+export interface Precondition {
+  readonly stream: string;
+  readonly revision: number | null;
+}
+
+/** A stream does not end where the append expected. Nothing was stored. */
 export class RevisionConflict extends Error {
   constructor(readonly stream: string) {
     super(`The stream ${stream} does not end at the expected revision.`);
@@ -36,8 +42,15 @@ export abstract class EventStore {
    * Stores the events as given, all or none, if their stream ends at `expectedRevision`. Null
    * expects no stream, which may then begin at any revision. Repeating an append that was stored
    * succeeds and stores nothing; any other mismatch is a `RevisionConflict`.
+   *
+   * So is a precondition that does not hold. Its check sees every append that was acknowledged
+   * before this call. Only on PostgreSQL is the check also atomic with the append.
    */
-  abstract append(events: readonly ChainedEvent[], expectedRevision: number | null): Promise<void>;
+  abstract append(
+    events: readonly ChainedEvent[],
+    expectedRevision: number | null,
+    preconditions?: readonly Precondition[],
+  ): Promise<void>;
 
   /** Reads a stream from a revision on, including every append acknowledged before the call. */
   abstract read(stream: string, fromRevision?: number, limit?: number): AsyncIterable<Page>;

@@ -9,7 +9,7 @@ import {
   type Observable,
 } from 'rxjs';
 import { Unauthenticated, type Credential, type Scope } from '#libs/contracts';
-import { Following, Streams, type Folded } from '#libs/eventing';
+import { Following, Streams, type Folded, type Loader } from '#libs/eventing';
 import { devices, type Device } from '../devices/device';
 import { mayUploadTrail } from '../devices/offline';
 import { senderIdOf, senders } from '../devices/sender';
@@ -25,7 +25,7 @@ import {
   type Holding,
 } from './holding';
 import { Inspection } from './inspection';
-import { Issuers, chainIn, type Chain } from './issuers';
+import { chainIn, loadChain, type Chain } from './issuers';
 
 export class CredentialRevoked extends Unauthenticated {
   constructor({ kind }: Credential) {
@@ -44,13 +44,12 @@ export class Grants {
     private readonly streams: Streams,
     private readonly following: Following,
     private readonly inspection: Inspection,
-    private readonly issuers: Issuers,
   ) {}
 
   /** With `forTrailUpload`, this also admits a revoked device that may have been working offline. */
   async authenticate(token: string, { forTrailUpload = false } = {}): Promise<Grant> {
     const credential = credentialNamedBy(token);
-    const holding = credential && (await this.holding(credential));
+    const holding = credential && (await this.holding(credential, this.streams));
     if (!holding?.tokenHash || !tokenMatches(token, holding.tokenHash)) {
       throw new Unauthenticated('The token is not one that this server issued.');
     }
@@ -60,8 +59,9 @@ export class Grants {
     return grant;
   }
 
-  async of(credential: Credential): Promise<Grant> {
-    return (await this.holding(credential)).grant;
+  /** A caller that names another loader must have the store confirm what that loader gave. */
+  async of(credential: Credential, from: Loader = this.streams): Promise<Grant> {
+    return (await this.holding(credential, from)).grant;
   }
 
   /** A long request, such as an upload, calls this at its end, because its grant may have changed. */
@@ -76,7 +76,7 @@ export class Grants {
     const fixed = this.inspection.holdingOf(credential);
     if (fixed) return of(fixed.grant);
     // Who issued what never changes, so one reading tells which streams to follow.
-    return defer(() => this.load(credential)).pipe(
+    return defer(() => foldsOf(credential, this.streams)).pipe(
       switchMap(([, own, { issuers, streams }]) =>
         combineLatest([
           this.following
@@ -94,29 +94,30 @@ export class Grants {
     );
   }
 
-  private async holding(credential: Credential): Promise<Holding> {
+  private async holding(credential: Credential, from: Loader): Promise<Holding> {
     const fixed = this.inspection.holdingOf(credential);
     if (fixed) return fixed;
     if (credential.kind !== 'pairing')
-      return holdingOf(credential, ...(await this.load(credential)));
+      return holdingOf(credential, ...(await foldsOf(credential, from)));
 
-    const sender = await this.streams.load(senders, senderIdOf(credential.id));
+    const sender = await from.load(senders, senderIdOf(credential.id));
     const surface: Credential = { ...credential, kind: 'device', id: sender.state?.deviceId ?? '' };
-    const folds = await this.load(surface);
+    const folds = await foldsOf(surface, from);
     const [principal] = folds;
     const issuer = issuerOfPairing(credential, principal, sender);
-    const chain = await this.issuers.chainFrom(issuer, principal.state);
+    const chain = await loadChain(from, issuer, principal.state);
     return { grant: pairingGrantOf(credential, sender, holdingOf(surface, ...folds).grant, chain) };
   }
+}
 
-  private async load(
-    credential: Credential,
-  ): Promise<[Folded<Principal>, Folded<Device> | null, Chain]> {
-    const [principal, device] = await Promise.all([
-      this.streams.load(principals, credential.principalId),
-      credential.kind === 'device' ? this.streams.load(devices, credential.id) : null,
-    ]);
-    const issuer = issuerOfHolder(credential, principal, device);
-    return [principal, device, await this.issuers.chainFrom(issuer, principal.state)];
-  }
+async function foldsOf(
+  credential: Credential,
+  from: Loader,
+): Promise<[Folded<Principal>, Folded<Device> | null, Chain]> {
+  const [principal, device] = await Promise.all([
+    from.load(principals, credential.principalId),
+    credential.kind === 'device' ? from.load(devices, credential.id) : null,
+  ]);
+  const issuer = issuerOfHolder(credential, principal, device);
+  return [principal, device, await loadChain(from, issuer, principal.state)];
 }

@@ -1,5 +1,5 @@
 import { Injectable } from '@nestjs/common';
-import { Streams, type Folded } from '#libs/eventing';
+import { Streams, type Folded, type Loader } from '#libs/eventing';
 import { devices, type Device } from '../devices/device';
 import { delegationOf, pushTargetOf, type Setting } from '../devices/settings';
 import { isRevokedWithIssuer, type Issuer, type Revocable } from '../principals/cascade';
@@ -22,36 +22,39 @@ export function chainIn(
   return { issuers: issuers.flatMap(({ id }) => known.find((it) => it.id === id) ?? []), streams };
 }
 
-/** Follows chains of issuers through the streams. A chain ends where it would leave its principal. */
+/** A chain ends where it would leave its principal. Each device in it costs a load, and a key none. */
+export async function loadChain(
+  from: Loader,
+  first: Issuer | null,
+  principal: Principal | undefined,
+): Promise<Chain> {
+  const issuers: Revocable[] = [];
+  const streams: Folded<Device>[] = [];
+  const find = async ({ kind, id }: Issuer): Promise<Revocable | undefined> => {
+    if (kind === 'key') return principal?.keys.find((key) => key.id === id);
+    const device = await from.load(devices, id);
+    if (device.state?.principalId !== principal?.id) return undefined;
+    streams.push(device);
+    return device.state;
+  };
+  let issuer = first && (await find(first));
+  while (issuer) {
+    issuers.push(issuer);
+    issuer = issuer.issuer && (await find(issuer.issuer));
+  }
+  return { issuers, streams };
+}
+
 @Injectable()
 export class Issuers {
   constructor(private readonly streams: Streams) {}
-
-  /** This costs one read for each device in the chain, and none for a key. */
-  async chainFrom(first: Issuer | null, principal: Principal | undefined): Promise<Chain> {
-    const issuers: Revocable[] = [];
-    const streams: Folded<Device>[] = [];
-    const find = async ({ kind, id }: Issuer): Promise<Revocable | undefined> => {
-      if (kind === 'key') return principal?.keys.find((key) => key.id === id);
-      const device = await this.streams.load(devices, id);
-      if (device.state?.principalId !== principal?.id) return undefined;
-      streams.push(device);
-      return device.state;
-    };
-    let issuer = first && (await find(first));
-    while (issuer) {
-      issuers.push(issuer);
-      issuer = issuer.issuer && (await find(issuer.issuer));
-    }
-    return { issuers, streams };
-  }
 
   /** Drops a push target or delegation whose issuer is revoked, even before that is recorded. */
   async withoutRevoked(device: Device): Promise<Device> {
     const isGone = async (setting: Setting | undefined): Promise<boolean> => {
       if (!setting) return false;
       const { state: principal } = await this.streams.load(principals, device.principalId);
-      const { issuers } = await this.chainFrom(setting.issuer, principal);
+      const { issuers } = await loadChain(this.streams, setting.issuer, principal);
       return isRevokedWithIssuer(setting.id, issuers);
     };
     const [lostPush, lostDelegation] = await Promise.all([

@@ -7,7 +7,7 @@ import type { Grant } from '../principals/grant';
 import { checkedId } from '../principals/ids';
 import { KeyOwners } from '../principals/keys';
 import { principals } from '../principals/principal';
-import { Issuers } from './issuers';
+import { loadChain } from './issuers';
 
 export interface Revoker {
   readonly principalId: string;
@@ -21,7 +21,6 @@ export interface Revoker {
 export class Revokers {
   constructor(
     private readonly streams: Streams,
-    private readonly issuers: Issuers,
     private readonly owners: KeyOwners,
   ) {}
 
@@ -29,7 +28,7 @@ export class Revokers {
     const { credential, roles } = caller;
     const principalId = await this.principalOf(caller, target);
     const { state: principal } = await this.streams.load(principals, credential.principalId);
-    const { issuers } = await this.issuers.chainFrom(issuerOf(credential), principal);
+    const { issuers } = await loadChain(this.streams, issuerOf(credential), principal);
     const distance = issuers.findIndex(({ id }) => id === target.id);
     return {
       principalId,

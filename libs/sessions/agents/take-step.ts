@@ -1,5 +1,6 @@
 import { Command, CommandHandler, type ICommandHandler } from '@nestjs/cqrs';
 import { AgentFailure, modelStep } from '#libs/adapters/model';
+import type { Effort, SessionEvent } from '#libs/contracts';
 import {
   History,
   cancelRun,
@@ -16,7 +17,9 @@ import {
 } from '#libs/engine';
 import { Grants, newId } from '#libs/identity';
 import { Settings } from '#libs/settings';
-import { Runs, type ClaimedRun } from '../runs';
+import type { ClaimedRun } from '../local-worker';
+import type { SessionRun } from '../run-decision';
+import { Runs } from '../runs';
 import { ToolSets } from '../tools/tool-sets';
 import { Transcripts } from '../transcripts';
 import { BudgetGuard } from '../usage/budget-guard';
@@ -28,7 +31,7 @@ import { ModelTurns } from './turns';
 /** Has the session's agent take one step. Returns the run afterwards, or null if it has ended. */
 export class TakeStep extends Command<Run | null> {
   constructor(
-    readonly claim: Claim,
+    readonly claimed: ClaimedRun,
     readonly signal: AbortSignal,
   ) {
     super();
@@ -51,27 +54,48 @@ export class TakeStepHandler implements ICommandHandler<TakeStep> {
     private readonly settings: Settings,
   ) {}
 
-  async execute({ claim, signal }: TakeStep): Promise<Run | null> {
-    const claimed = await this.runs.claimed(claim);
-    const { session, run } = claimed;
-    if ((await this.grants.of(run.submitter)).revoked)
-      return this.runs.decideUnder(claim, (current) => cancelRun(current, 'submitter_revoked'));
-    const { limits } = await this.directory.profileOf(session.agent);
-    if (effortLeft(run, limits).steps <= 0) {
-      const { code, detail } = tooManySteps(effortOf(run).steps);
-      throw new AgentFailure(code, detail);
-    }
-
+  async execute({ claimed, signal }: TakeStep): Promise<Run | null> {
+    // The claim may be old by now, but a run's agent and submitter never change.
+    const { claim, session, run } = claimed;
     const { definition } = await this.directory.versionOf(session.agent);
-    if (definition.engine === 'worker') return this.offer(claimed);
-    const step = await (definition.engine === 'model'
-      ? this.askModel(claimed, definition, signal)
-      : this.runDirectAgent(claimed));
-    const isAnswer = step.proposals.length === 0 && !step.failure;
-    const unwatched = isAnswer && (await this.watchers.wouldMiss(session, run));
-    return this.runs.decideUnder(claim, (current, context) =>
-      recordStep(context.session, current, { ...step, unwatched }, limits),
+    const { limits } = await this.directory.profileOf(session.agent);
+    if (definition.engine === 'direct') return this.takeDirectStep(claim, limits);
+
+    const [current, { revoked }] = await Promise.all([
+      this.runs.claimed(claim),
+      this.grants.of(run.submitter),
+    ]);
+    if (revoked) return this.runs.decideUnder(claim, cancelAsRevoked);
+    assertStepLeft(current.run, limits);
+    if (definition.engine !== 'model') return this.offer(current);
+    const step = await this.withAudience(await this.askModel(current, definition, signal), current);
+    return this.runs.decideUnder(claim, (latest, context) =>
+      recordStep(context.session, latest, step, limits),
     );
+  }
+
+  /** This step has no effect, so it can rest on cached state, which its append then checks. */
+  private takeDirectStep(claim: Claim, limits: Effort): Promise<Run | null> {
+    return this.runs.decideUnder(claim, {
+      gather: async (run, { session, revision, others }) => {
+        if ((await this.grants.of(run.submitter, others)).revoked) return undefined;
+        assertStepLeft(run, limits);
+        const events = await this.transcripts.eventsOfActiveRun(run.id, revision);
+        const step = directStep(History.of(events), await this.tools.describe(session));
+        return this.withAudience({ ...step, messageId: newId() }, { session, run });
+      },
+      decide: (run, step, { session }) =>
+        step ? recordStep(session, run, step, limits) : cancelAsRevoked(run),
+    });
+  }
+
+  /** Notes whether the step is an answer that nobody would see. */
+  private async withAudience(
+    step: AgentStep,
+    { session, run }: SessionRun,
+  ): Promise<AgentStep & { unwatched: boolean }> {
+    const isAnswer = step.proposals.length === 0 && !step.failure;
+    return { ...step, unwatched: isAnswer && (await this.watchers.wouldMiss(session, run)) };
   }
 
   private async offer({ claim, session }: ClaimedRun): Promise<Run | null> {
@@ -80,12 +104,6 @@ export class TakeStepHandler implements ICommandHandler<TakeStep> {
     return this.runs.decideUnder(claim, (run, { now }) =>
       offerStep(run, { agent: session.agent.name, deadline: instantAfter(now, waitMs) }),
     );
-  }
-
-  private async runDirectAgent({ session, run }: ClaimedRun): Promise<AgentStep> {
-    const events = await this.transcripts.eventsOfRun(run.id);
-    const tools = await this.tools.describe(session);
-    return { ...directStep(History.of(events), tools), messageId: newId() };
   }
 
   private async askModel(
@@ -102,4 +120,14 @@ export class TakeStepHandler implements ICommandHandler<TakeStep> {
       );
     return modelStep({ model, limits, turn: await this.turns.of(claimed, model, signal) }, agent);
   }
+}
+
+function cancelAsRevoked(run: Run): SessionEvent[] {
+  return cancelRun(run, 'submitter_revoked');
+}
+
+function assertStepLeft(run: Run, limits: Effort): void {
+  if (effortLeft(run, limits).steps > 0) return;
+  const { code, detail } = tooManySteps(effortOf(run).steps);
+  throw new AgentFailure(code, detail);
 }

@@ -14,8 +14,9 @@ import { newId, originOf } from '#libs/identity';
 import type { Model } from '#libs/settings';
 import { addressOf } from '../addresses';
 import { Drafts } from '../drafts';
+import type { ClaimedRun } from '../local-worker';
 import { PromptFiles, Recall } from '../ports';
-import { Runs, type ClaimedRun } from '../runs';
+import { Runs } from '../runs';
 import { timeZoneOf } from '../session';
 import { ToolSets } from '../tools/tool-sets';
 import { Transcripts } from '../transcripts';
@@ -112,7 +113,7 @@ export class ModelTurns {
   private async recallMemories({ claim, session, run }: ClaimedRun): Promise<void> {
     const { revision } = addressOf('run', run.id);
     let message = '';
-    for await (const { type, data } of this.transcripts.read(session.id, revision, 1))
+    for await (const { type, data } of this.transcripts.between(session.id, revision, revision + 1))
       if (type === 'message.added') message = data.content;
     const memories = await this.recall.for(session, run, message, async () => {
       const known = new Set<string>();
@@ -131,13 +132,14 @@ export class ModelTurns {
    * that summary is withheld, it reads from the start, and the conversation is summarised again.
    */
   private async transcriptOf(claim: Claim): Promise<Transcript> {
-    const compactedAt = (await this.runs.active(claim))?.session.compactedAt;
+    const { session, end } = await this.runs.claimed(claim);
+    const { id, compactedAt } = session;
     let summary;
     if (compactedAt !== undefined) {
-      for await (const { type, data } of this.transcripts.read(claim.sessionId, compactedAt, 1))
+      for await (const { type, data } of this.transcripts.between(id, compactedAt, compactedAt + 1))
         if (type === 'session.compacted' && !data.withheld) summary = data;
     }
-    return { summary, events: this.transcripts.read(claim.sessionId, summary?.keepsFrom) };
+    return { summary, events: this.transcripts.between(id, summary?.keepsFrom ?? 0, end) };
   }
 
   private draft({ runId }: Claim): DraftWriter {

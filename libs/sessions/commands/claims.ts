@@ -3,11 +3,11 @@ import type { Failure } from '#libs/contracts';
 import { claimRun, giveUpClaim, type Claim } from '#libs/engine';
 import { Leases } from '#libs/eventing';
 import { addressOf } from '../addresses';
-import { Runs, type ClaimedRun } from '../runs';
+import { LocalWorker } from '../local-worker';
+import { Runs } from '../runs';
 
-export type Claimed = Omit<ClaimedRun, 'session'>;
-
-export class ClaimRun extends Command<Claimed | undefined> {
+/** Claims a run for this node's worker, unless another has it. */
+export class ClaimRun extends Command<void> {
   constructor(
     readonly runId: string,
     readonly lapsedEpoch?: number,
@@ -20,17 +20,17 @@ export class ClaimRun extends Command<Claimed | undefined> {
 export class ClaimRunHandler implements ICommandHandler<ClaimRun> {
   constructor(
     private readonly runs: Runs,
+    private readonly worker: LocalWorker,
     private readonly leases: Leases,
   ) {}
 
-  async execute({ runId, lapsedEpoch }: ClaimRun): Promise<Claimed | undefined> {
-    const address = addressOf('run', runId);
-    const { state, events } = await this.runs.decideIfActive(address, (run) =>
-      claimRun(run, { nodeId: this.leases.nodeId, lapsedEpoch }),
-    );
-    const run = state?.run;
-    if (events.length === 0 || !run?.claim) return undefined;
-    return { claim: { sessionId: address.sessionId, runId, epoch: run.claim.epoch }, run };
+  async execute({ runId, lapsedEpoch }: ClaimRun): Promise<void> {
+    const { nodeId } = this.leases;
+    await this.runs.decideIfActive(addressOf('run', runId), (run) => {
+      // A sweep takes this node's own claim for dropped if the claim is newer than the sweep.
+      const isDriven = run.claim && this.worker.holds(runId, run.claim.epoch);
+      return claimRun(run, { nodeId, lapsedEpoch: isDriven ? undefined : lapsedEpoch });
+    });
   }
 }
 

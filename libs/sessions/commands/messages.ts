@@ -11,6 +11,7 @@ import { Streams } from '#libs/eventing';
 import { authorOf, checkedId, newId, originOf, type Caller } from '#libs/identity';
 import { newRunNonce } from '../addresses';
 import { Attachments } from '../ports';
+import { Runs } from '../runs';
 import { sessionOf, sessions } from '../session';
 
 export class SubmitMessage extends Command<RunAccepted> {
@@ -32,7 +33,7 @@ export class SubmitMessage extends Command<RunAccepted> {
 @CommandHandler(SubmitMessage)
 export class SubmitMessageHandler implements ICommandHandler<SubmitMessage> {
   constructor(
-    private readonly streams: Streams,
+    private readonly runs: Runs,
     private readonly attachments: Attachments,
   ) {}
 
@@ -46,7 +47,7 @@ export class SubmitMessageHandler implements ICommandHandler<SubmitMessage> {
 
     const id = checkedId(sessionId, 'session');
     const owned = (state?: Session): Session => sessionOf(submitter.principalId, state);
-    const { state } = await this.streams.decide(sessions, id, authorOf(caller), {
+    const { state } = await this.runs.decideIn(id, authorOf(caller), {
       gather: (current) =>
         earlierSubmission(owned(current), idempotency)
           ? []

@@ -10,8 +10,10 @@ import {
   type IdKind,
 } from '#libs/engine';
 import { Grants } from '#libs/identity';
+import { isOrphaned } from '../active-runs';
 import { addressOf } from '../addresses';
-import { Runs, type RunDecision } from '../runs';
+import type { RunDecision } from '../run-decision';
+import { Runs } from '../runs';
 import { Transcripts } from '../transcripts';
 
 type Expiry = 'expire approval' | 'expire offer' | 'end hand-off';
@@ -65,8 +67,8 @@ export class PerformRunTaskHandler implements ICommandHandler<PerformRunTask> {
         });
       case 'cancel orphan':
         return decide('run', {
-          gather: (run) => this.runs.isOrphaned(run),
-          decide: (run, isOrphaned) => (isOrphaned ? cancelRun(run, 'parent_ended') : []),
+          gather: (run, { others }) => isOrphaned(others, run),
+          decide: (run, isOrphan) => (isOrphan ? cancelRun(run, 'parent_ended') : []),
         });
       case 'cancel approval':
         return decide('approval', {

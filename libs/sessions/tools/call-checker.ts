@@ -14,19 +14,25 @@ import {
   type Session,
 } from '#libs/engine';
 import { SchemaChecker } from '#libs/engine/schemas';
-import { Streams } from '#libs/eventing';
+import { Streams, type ChainedEvent, type Loader } from '#libs/eventing';
 import { Grants, devices } from '#libs/identity';
 import type { JsonObject } from '#libs/platform/json';
 import { AgentDirectory } from '../agents/directory';
-import { Transcripts } from '../transcripts';
+import { sessionEvents, sessions } from '../session';
 import { ToolSets } from './tool-sets';
+
+interface Sources {
+  /** The grants and the devices are loaded from here. */
+  readonly others: Loader;
+  /** These events of the session are about to be stored, and may hold the calls' proposals. */
+  readonly unstored?: readonly ChainedEvent[];
+}
 
 /** Resolves, validates and authorizes calls for the engine's pipeline. It writes nothing. */
 @Injectable()
 export class CallChecker {
   constructor(
     private readonly streams: Streams,
-    private readonly transcripts: Transcripts,
     private readonly toolSets: ToolSets,
     private readonly grants: Grants,
     private readonly agents: AgentDirectory,
@@ -35,11 +41,16 @@ export class CallChecker {
   ) {}
 
   /** The calls must belong to one step, and be in order. */
-  async assess(session: Session, run: Run, calls: readonly Call[]): Promise<Assessment[]> {
+  async assess(
+    session: Session,
+    run: Run,
+    calls: readonly Call[],
+    { others, unstored = [] }: Sources,
+  ): Promise<Assessment[]> {
     const [tools, agent, proposed] = await Promise.all([
       this.toolSets.read(session.toolSetId),
       this.agents.profileOf(session.agent),
-      this.withProposals(session, calls),
+      this.withProposals(session, calls, unstored),
     ]);
     const resolved = proposed.map(({ call, proposal }) => ({
       call,
@@ -55,8 +66,8 @@ export class CallChecker {
     const found = await this.schemas.argumentsProblems(checks);
     const problems = new Map(checks.map(({ id }, n) => [id, found[n]]));
 
-    const grantOf = oncePerId((credential: Credential) => this.grants.of(credential));
-    const deviceOf = oncePerId(({ id }: Credential) => this.streams.load(devices, id));
+    const grantOf = oncePerId((credential: Credential) => this.grants.of(credential, others));
+    const deviceOf = oncePerId(({ id }: Credential) => others.load(devices, id));
     return Promise.all(
       resolved.map(async ({ call, args, tool, approval }): Promise<Assessment> => {
         const problem = problems.get(call.id);
@@ -100,15 +111,18 @@ export class CallChecker {
   private async withProposals(
     session: Session,
     calls: readonly Call[],
+    unstored: readonly ChainedEvent[],
   ): Promise<{ call: Call; proposal: Proposal }[]> {
     const first = calls[0]?.revision ?? 0;
-    const count = (calls.at(-1)?.revision ?? -1) - first + 1;
-    const proposed = [];
-    for await (const event of this.transcripts.read(session.id, first, count)) {
+    const end = Math.min((calls.at(-1)?.revision ?? -1) + 1, unstored[0]?.revision ?? Infinity);
+    const events = [];
+    for await (const page of this.streams.history(sessions, session.id, first, end))
+      events.push(...page);
+    events.push(...unstored.flatMap((event) => sessionEvents.read(event) ?? []));
+    return events.flatMap((event) => {
       const call = calls.find(({ revision }) => revision === event.revision);
-      if (call && event.type === 'tool.proposed') proposed.push({ call, proposal: event.data });
-    }
-    return proposed;
+      return call && event.type === 'tool.proposed' ? { call, proposal: event.data } : [];
+    });
   }
 }
 

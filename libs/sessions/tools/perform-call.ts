@@ -12,6 +12,7 @@ import {
   type Call,
   type Claim,
 } from '#libs/engine';
+import { Streams } from '#libs/eventing';
 import { abortScope } from '#libs/platform/concurrency';
 import { Drafts } from '../drafts';
 import { Runs } from '../runs';
@@ -37,6 +38,7 @@ export class PerformCall extends Command<void> {
 @CommandHandler(PerformCall)
 export class PerformCallHandler implements ICommandHandler<PerformCall> {
   constructor(
+    private readonly streams: Streams,
     private readonly runs: Runs,
     private readonly checker: CallChecker,
     private readonly servers: McpServers,
@@ -45,8 +47,11 @@ export class PerformCallHandler implements ICommandHandler<PerformCall> {
   ) {}
 
   async execute({ claim, call, signal }: PerformCall): Promise<void> {
-    const { session, run } = await this.runs.claimed(claim);
-    const [assessed] = await this.checker.assess(session, run, [call]);
+    const { session, run, assessed } = await this.streams.loadTogether(async (others) => {
+      const claimed = await this.runs.claimed(claim, others);
+      const [first] = await this.checker.assess(claimed.session, claimed.run, [call], { others });
+      return { ...claimed, assessed: first };
+    });
     if (!assessed || 'rejection' in assessed)
       throw new Error('A dispatched call has lost its tool.');
     const { ruling } = assessed;

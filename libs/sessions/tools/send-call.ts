@@ -11,9 +11,12 @@ import {
   unanswered,
   type Assessed,
 } from '#libs/engine';
+import { Streams } from '#libs/eventing';
 import { authorOf } from '#libs/identity';
+import { loadActive } from '../active-runs';
 import { addressOf } from '../addresses';
-import { Runs, type RunDecision } from '../runs';
+import type { RunDecision } from '../run-decision';
+import { Runs } from '../runs';
 import { CallChecker } from './call-checker';
 
 /**
@@ -33,21 +36,25 @@ export class RecheckCall extends Command<CallFrame | undefined> {
 @CommandHandler(RecheckCall)
 export class RecheckCallHandler implements ICommandHandler<RecheckCall> {
   constructor(
+    private readonly streams: Streams,
     private readonly runs: Runs,
     private readonly checker: CallChecker,
   ) {}
 
   async execute({ callId, deviceId, linkEpoch }: RecheckCall): Promise<CallFrame | undefined> {
     const address = addressOf('call', callId);
-    const { session, run } = (await this.runs.active(address)) ?? {};
-    const call = run && callInFlightTo(run, deviceId, callId);
-    const target = call?.dispatch?.device;
-    if (!session || !run || !call || !target) return undefined;
-    if (new Date() >= new Date(target.deadline)) return undefined;
+    const assessed = await this.streams.loadTogether(async (others) => {
+      const { session, run } = (await loadActive(others, address)) ?? {};
+      const call = run && callInFlightTo(run, deviceId, callId);
+      if (!session || !run || !call) return undefined;
+      return (await this.checker.assess(session, run, [call], { others }))[0];
+    });
 
-    const [assessed] = await this.checker.assess(session, run, [call]);
     if (!assessed || 'rejection' in assessed || !assessed.tool.device) return undefined;
-    if (assessed.device?.link?.epoch !== linkEpoch) return undefined;
+    const { call, device } = assessed;
+    const target = call.dispatch?.device;
+    if (!target || new Date() >= new Date(target.deadline)) return undefined;
+    if (device?.link?.epoch !== linkEpoch) return undefined;
 
     const objection = objectionTo(assessed);
     if (!objection) {

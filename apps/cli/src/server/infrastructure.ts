@@ -39,16 +39,16 @@ class InfrastructureModule {}
 export async function startInfrastructure(
   settings: Settings,
   { database, store: stored }: Storage,
-  { rebuildReadModels }: { readonly rebuildReadModels?: boolean },
+  { role, rebuildReadModels }: { readonly role: string; readonly rebuildReadModels?: boolean },
   log: Log,
   tracing: Tracing,
   teardown: Teardown,
 ): Promise<DynamicModule> {
   const inspection = new Inspection(await stored.inspector());
   const store = inspection.isOn ? readOnly(stored) : stored;
-  const snapshots = new Snapshots(database);
-  const folds = new Folds(store, snapshots, log);
-  teardown.add(() => folds.close());
+  const snapshots = new Snapshots(database, log);
+  teardown.add(() => snapshots.close());
+  const folds = new Folds(store, snapshots);
   const streams = new Streams(store, folds);
 
   // The key is checked before anything is changed, so that a node that does not belong here leaves
@@ -67,12 +67,13 @@ export async function startInfrastructure(
   );
 
   const leases = new Leases(database, log, settings.limits.leaseSeconds);
-  await leases.join();
+  await leases.join({ isWorker: role !== 'gateway' });
   teardown.add(() => leases.leave());
   // The lock on the data folder proves that no other node uses an embedded database.
   if (!settings.databaseUrl) await leases.forgetOthers();
 
   const feed = new LiveFeed(store, log);
+  feed.all.subscribe(folds.noteEvent);
   await feed.start();
   teardown.add(() => feed.stop());
 

@@ -157,9 +157,9 @@ async function cancelRuns(
   { store, database }: Storage,
   runIds: Iterable<string>,
 ): Promise<void> {
-  const folds = new Folds(store, new Snapshots(database), log);
-  teardown.add(() => folds.close());
-  const streams = new Streams(store, folds);
+  const snapshots = new Snapshots(database, log);
+  teardown.add(() => snapshots.close());
+  const streams = new Streams(store, new Folds(store, snapshots));
   for (const runId of runIds) {
     const author = { actor: { kind: 'recovery', id: 'restore' }, correlationId: runId };
     await streams.decide(sessions, addressOf('run', runId).sessionId, author, (session) =>

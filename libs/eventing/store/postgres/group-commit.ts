@@ -1,18 +1,20 @@
 import { DatabaseUnavailable, type Sql } from '../../database/database';
 import { MAX_APPEND_BYTES, type Append } from '../append';
+import type { Precondition } from '../event-store';
 import type { Feed } from './feed';
 import { GroupQueue, type Waiting } from './group-queue';
 import { insertEvents } from './insert';
 
 const MAX_GROUP_APPENDS = 256;
 
-type Member = Waiting<Append, boolean>;
+type Conditional = Append & { readonly preconditions: readonly Precondition[] };
+type Member = Waiting<Conditional, boolean>;
 
 /**
  * Appends share a transaction's lock and its flush to disk, but never a refusal. The answer is
- * false if the stream did not end at the expected revision.
+ * false if a stream did not end at the expected revision.
  */
-export class GroupCommit extends GroupQueue<Append, boolean> {
+export class GroupCommit extends GroupQueue<Conditional, boolean> {
   constructor(
     private readonly sql: Sql,
     private readonly feed: Feed,
@@ -20,14 +22,18 @@ export class GroupCommit extends GroupQueue<Append, boolean> {
     super();
   }
 
-  /** A group has one append per stream, since each is checked against the state before it. */
+  /**
+   * Each append is checked against the state before its group. So one waits for the next group if
+   * an earlier member writes to its stream, or to the stream of one of its preconditions.
+   */
   protected takeGroup(): Member[] {
     const group = new Map<string, Member>();
     const rest: Member[] = [];
     let bytes = 0;
     for (const waiting of this.waiting) {
-      const { stream } = waiting.request;
-      if (group.has(stream) || group.size === MAX_GROUP_APPENDS || bytes >= MAX_APPEND_BYTES) {
+      const { stream, preconditions } = waiting.request;
+      const mustWait = group.has(stream) || preconditions.some((it) => group.has(it.stream));
+      if (mustWait || group.size === MAX_GROUP_APPENDS || bytes >= MAX_APPEND_BYTES) {
         rest.push(waiting);
       } else {
         group.set(stream, waiting);
@@ -53,11 +59,14 @@ export class GroupCommit extends GroupQueue<Append, boolean> {
     }
   }
 
-  private async insert(appends: readonly Append[]): Promise<ReadonlySet<string>> {
+  private async insert(appends: readonly Conditional[]): Promise<ReadonlySet<string>> {
     const rows = appends.flatMap(({ events, expectedRevision }) =>
       events.map(({ event, json }) => ({ event, json, expectedRevision })),
     );
-    const { streams, position } = await insertEvents(this.sql, rows, this.feed.writer);
+    const conditions = appends.flatMap(({ stream: dependent, preconditions }) =>
+      preconditions.map((it) => ({ ...it, dependent })),
+    );
+    const { streams, position } = await insertEvents(this.sql, rows, conditions, this.feed.writer);
     const stored = rows.filter(({ event }) => streams.has(event.stream));
     this.feed.deliver(stored, position);
     return streams;

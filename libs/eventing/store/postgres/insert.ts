@@ -1,5 +1,6 @@
 import type { Sql } from '../../database/database';
 import type { ChainedEvent } from '../envelope';
+import type { Precondition } from '../event-store';
 
 export interface Insertion {
   readonly event: ChainedEvent;
@@ -7,6 +8,9 @@ export interface Insertion {
   /** The event's stream must end here before the statement. */
   readonly expectedRevision: number | null;
 }
+
+/** The events of the `dependent` stream are stored only if this precondition holds. */
+type Condition = Precondition & { readonly dependent: string };
 
 interface Inserted {
   /** These streams ended where they were expected to. */
@@ -17,12 +21,13 @@ interface Inserted {
 
 const APPEND = `
   select json_agg(stored_stream) as streams, min(stored_position) as position
-  from throughline.append_events($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15)`;
+  from throughline.append_events($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18)`;
 
 /** Inserts the events in one statement. `writer` is the payload of its notification. */
 export async function insertEvents(
   sql: Sql,
   rows: readonly Insertion[],
+  conditions: readonly Condition[] = [],
   writer = '',
 ): Promise<Inserted> {
   const column = (field: keyof ChainedEvent): unknown[] => rows.map(({ event }) => event[field]);
@@ -42,6 +47,9 @@ export async function insertEvents(
     column('prevHash'),
     column('hash'),
     writer,
+    conditions.map(({ dependent }) => dependent),
+    conditions.map(({ stream }) => stream),
+    conditions.map(({ revision }) => revision),
   ]);
   return { streams: new Set(stored?.streams), position: Number(stored?.position) };
 }

@@ -1,7 +1,13 @@
 import { DatabaseUnavailable, tableExists, type Database, type Sql } from '../../database/database';
 import { prepareAppend, type Append } from '../append';
 import type { ChainedEvent, Position } from '../envelope';
-import { EventStore, RevisionConflict, StoreUnavailable, type Page } from '../event-store';
+import {
+  EventStore,
+  RevisionConflict,
+  StoreUnavailable,
+  type Page,
+  type Precondition,
+} from '../event-store';
 import { Feed } from './feed';
 import { GroupCommit } from './group-commit';
 import { GroupRead } from './group-read';
@@ -43,9 +49,13 @@ export class PostgresStore extends EventStore {
     this.reads = new GroupRead(this.sql);
   }
 
-  async append(events: readonly ChainedEvent[], expectedRevision: number | null): Promise<void> {
+  async append(
+    events: readonly ChainedEvent[],
+    expectedRevision: number | null,
+    preconditions: readonly Precondition[] = [],
+  ): Promise<void> {
     const append = prepareAppend(events, expectedRevision);
-    const stored = await this.commits.submit(append).catch(rethrowForPort);
+    const stored = await this.commits.submit({ ...append, preconditions }).catch(rethrowForPort);
     if (stored) return;
     if (!(await this.holds(append))) throw new RevisionConflict(append.stream);
     // An earlier attempt was stored and never answered, so no subscriber was handed its events.

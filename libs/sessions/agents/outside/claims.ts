@@ -4,7 +4,9 @@ import { StaleClaim, type Claim, type Run } from '#libs/engine';
 import { Leases, type Author } from '#libs/eventing';
 import { derivedId, originOf, type Caller, type Grant } from '#libs/identity';
 import { addressOf } from '../../addresses';
-import { Runs, type ClaimedRun, type RunDecision } from '../../runs';
+import type { ClaimedRun } from '../../local-worker';
+import type { RunDecision } from '../../run-decision';
+import { Runs } from '../../runs';
 
 export interface OutsideClaim extends ClaimedRun {
   /** The claim lasts as long as the lease of this holder. */
