@@ -14,6 +14,9 @@ const PER_DEVICE = 16;
 const LONGEST_SLEEP_MS = 10_000;
 /** Under load, notices arrive constantly. This pause lets one query find many of them. */
 const COALESCE_MS = 100;
+
+/** Most notices have no recipient, and looking for them would hurry the projector for nothing. */
+const AFTER_NOTHING_MS = 400;
 const AFTER_ERROR_MS = 2000;
 const DRAIN_MS = 3000;
 
@@ -62,15 +65,14 @@ export class Outbox {
         const seen = this.wakeup.count;
         const [now, steadyNow] = [new Date(), await this.pendingWork.steadyNow()];
         let sleepMs = LONGEST_SLEEP_MS;
-        for (const delivery of await this.pending.next(PER_DEVICE, now, [
-          ...this.inFlight.keys(),
-        ])) {
+        const deliveries = await this.pending.next(PER_DEVICE, now, [...this.inFlight.keys()]);
+        for (const delivery of deliveries) {
           const isFirstAttempt = delivery.dueAt === delivery.notice.at;
           const waitMs = isFirstAttempt ? 0 : msUntilRetry(delivery.dueAt, now);
           if (waitMs > 0) sleepMs = Math.min(sleepMs, waitMs);
           else this.attempt(delivery, baseUrl, steadyNow);
         }
-        await pause(COALESCE_MS, signal);
+        await pause(deliveries.length > 0 ? COALESCE_MS : AFTER_NOTHING_MS, signal);
         await this.wakeup.wait(seen, Math.max(1, sleepMs - COALESCE_MS), signal);
       }
     } finally {

@@ -47,8 +47,9 @@ export function commonScopes(
   first: readonly Scope[],
   ...others: readonly (readonly Scope[])[]
 ): Scope[] {
-  const ofServers = [...new Set(first.filter((scope) => scope.startsWith('mcp.')))].sort();
-  return [...SCOPES, ...ofServers].filter(
+  const ofServers = first.filter((scope) => scope.startsWith('mcp.'));
+  const ordered = ofServers.length > 0 ? [...SCOPES, ...new Set(ofServers.sort())] : SCOPES;
+  return ordered.filter(
     (scope) => first.includes(scope) && others.every((set) => set.includes(scope)),
   );
 }

@@ -1,12 +1,12 @@
 import path from 'node:path';
 import { Piscina } from 'piscina';
 import type { JsonObject } from '#libs/platform/json';
-import type * as inThread from './checks';
+import * as checking from './checks';
 
-type Tasks = Pick<typeof inThread, 'schemaProblem' | 'argumentsProblems'>;
+type Tasks = Pick<typeof checking, 'schemaProblem' | 'argumentsProblems'>;
 type Problem = string | undefined;
 
-/** Runs the checks in threads of their own, so that no device's schema can hold up a server. */
+/** Runs any check that might be slow in a thread, so that no device's schema can hold up a server. */
 export class SchemaChecker {
   /** The threads start when they are first needed, and do not keep an idle process alive. */
   private static threads: Piscina | undefined;
@@ -15,8 +15,9 @@ export class SchemaChecker {
     return this.run('schemaProblem', schema);
   }
 
-  async argumentsProblems(checks: readonly inThread.ArgumentsCheck[]): Promise<Problem[]> {
-    return checks.length === 0 ? [] : this.run('argumentsProblems', checks);
+  async argumentsProblems(checks: readonly checking.ArgumentsCheck[]): Promise<Problem[]> {
+    if (checking.areQuick(checks)) return checking.argumentsProblems(checks);
+    return this.run('argumentsProblems', checks);
   }
 
   private run<Name extends keyof Tasks>(

@@ -1,20 +1,18 @@
+import { hash } from 'node:crypto';
 import { Script, createContext } from 'node:vm';
 import type { Ajv, ErrorObject, Options, ValidateFunction } from 'ajv';
 import { LRUCache } from 'lru-cache';
 import { MAX_SCHEMA_BYTES, MAX_SCHEMA_DEPTH } from '#libs/contracts/vocabulary';
-import {
-  depthOf,
-  digestOf,
-  isJsonObject,
-  jsonBytes,
-  type Json,
-  type JsonObject,
-} from '#libs/platform/json';
+import { depthOf, isJsonObject, jsonBytes, type Json, type JsonObject } from '#libs/platform/json';
 import { messageOf } from '#libs/platform/logging';
 import { dialectOf, modernised, tolerantRegExp } from './dialects';
 
 /** A schema comes from a device. A `pattern` or `$ref` in it must not be able to run for ever. */
 const TIMEOUT_MS = 1000;
+
+/** Without these, a check takes at most as many steps as the schema's size times the arguments'. */
+const UNBOUNDED_KEYWORDS = /"(pattern|patternProperties|uniqueItems|\$ref|\$\w+Ref)":/;
+const QUICK_LENGTH = 4096;
 
 const OPTIONS: Options = {
   strict: false,
@@ -23,6 +21,8 @@ const OPTIONS: Options = {
   ownProperties: true,
   code: { regExp: Object.assign(tolerantRegExp, { code: 'tolerantRegExp' }) },
 };
+
+const COMPILING: Options = { ...OPTIONS, meta: false, validateSchema: false, inlineRefs: false };
 
 const validators = new LRUCache<string, ValidateFunction>({ max: 1024 });
 const metaValidators = new Map<unknown, Ajv>();
@@ -33,6 +33,7 @@ export function schemaProblem(schema: JsonObject): string | undefined {
   if (jsonBytes(schema) > MAX_SCHEMA_BYTES) return `is larger than ${MAX_SCHEMA_BYTES} bytes`;
   if (depthOf(schema) > MAX_SCHEMA_DEPTH) return `is nested deeper than ${MAX_SCHEMA_DEPTH} levels`;
   try {
+    assertValid(schema);
     validatorOf(schema);
     return undefined;
   } catch (error) {
@@ -47,17 +48,14 @@ export interface ArgumentsCheck {
 
 /**
  * Says why each check's arguments do not fit, or gives undefined where they do. The checks share
- * one timeout, so that many calls cannot take longer than one.
+ * one timeout, so that many calls cannot take longer than one. Their schemas must be usable.
  */
 export function argumentsProblems(checks: readonly ArgumentsCheck[]): (string | undefined)[] {
   const compiled = checks.map(({ schema, args }) => ({ validate: validatorOf(schema), args }));
+  if (areQuick(checks)) return compiled.map(({ validate, args }) => problemOf(validate, args));
   const problems: (string | undefined)[] = [];
   context.work = () => {
-    for (const { validate, args } of compiled) {
-      if (!isJsonObject(args)) problems.push('The arguments must be a JSON object.');
-      else
-        problems.push(validate(args) ? undefined : (validate.errors ?? []).map(describe).join(' '));
-    }
+    for (const { validate, args } of compiled) problems.push(problemOf(validate, args));
   };
   try {
     perform.runInContext(context, { timeout: TIMEOUT_MS });
@@ -74,25 +72,36 @@ export function argumentsProblem(schema: JsonObject, args: Json): string | undef
   return argumentsProblems([{ schema, args }])[0];
 }
 
-function validatorOf(schema: JsonObject): ValidateFunction {
-  const digest = digestOf(schema);
-  const validate = validators.get(digest) ?? compile(schema);
-  validators.set(digest, validate);
-  return validate;
+/** Tells whether the checks are certain to end within milliseconds, whatever they hold. */
+export function areQuick(checks: readonly ArgumentsCheck[]): boolean {
+  const schemas = JSON.stringify(checks.map(({ schema }) => schema));
+  return (
+    schemas.length <= QUICK_LENGTH &&
+    !UNBOUNDED_KEYWORDS.test(schemas) &&
+    JSON.stringify(checks.map(({ args }) => args)).length <= QUICK_LENGTH
+  );
+}
+
+function problemOf(validate: ValidateFunction, args: Json): string | undefined {
+  if (!isJsonObject(args)) return 'The arguments must be a JSON object.';
+  return validate(args) ? undefined : (validate.errors ?? []).map(describe).join(' ');
+}
+
+function assertValid(schema: JsonObject): void {
+  const Dialect = dialectOf(schema);
+  const meta = metaValidators.get(Dialect) ?? new Dialect(OPTIONS);
+  metaValidators.set(Dialect, meta);
+  if (meta.validateSchema(modernised(schema)) !== true)
+    throw new Error(meta.errorsText(meta.errors?.slice(0, 1), { dataVar: 'schema' }));
 }
 
 /** Each schema gets a compiler of its own, so that no `$id` can shadow another device's. */
-function compile(given: JsonObject): ValidateFunction {
-  const Dialect = dialectOf(given);
-  const schema = modernised(given);
-  const meta = metaValidators.get(Dialect) ?? new Dialect(OPTIONS);
-  metaValidators.set(Dialect, meta);
-  if (meta.validateSchema(schema) !== true) {
-    throw new Error(meta.errorsText(meta.errors?.slice(0, 1), { dataVar: 'schema' }));
-  }
-  return new Dialect({ ...OPTIONS, meta: false, validateSchema: false, inlineRefs: false }).compile(
-    schema,
-  );
+function validatorOf(schema: JsonObject): ValidateFunction {
+  const digest = hash('sha256', JSON.stringify(schema));
+  const validate =
+    validators.get(digest) ?? new (dialectOf(schema))(COMPILING).compile(modernised(schema));
+  validators.set(digest, validate);
+  return validate;
 }
 
 function describe({ instancePath, message = 'is not valid', params }: ErrorObject): string {

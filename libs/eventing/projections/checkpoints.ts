@@ -150,31 +150,41 @@ function assertUsable(
   }
 }
 
-/** This is a compare-and-set. It returns false if another node has moved or reset any of them. */
+/**
+ * This is a compare-and-set. It returns false if another node has moved or reset any of them.
+ * `timeoutMs` limits each later statement of the transaction, and saves a statement for setting it.
+ */
 export async function moveCheckpoints(
   sql: Sql,
   storeId: string,
   from: readonly Pick<Checkpoint, 'projection' | 'version' | 'position'>[],
   to: Position,
+  timeoutMs?: number,
 ): Promise<boolean> {
-  const moved = await sql.query(
-    `update throughline.checkpoints checkpoint
-     set position = $4, error = null
-     from unnest($1::text[], $2::integer[], $3::text[]) as known (projection, version, position)
-     where checkpoint.projection = known.projection
-       and checkpoint.version = known.version
-       and checkpoint.position = known.position
-       and checkpoint.store_id = $5
-     returning pg_notify('${CHECKPOINTS_MOVED}', '')`,
+  const [moved] = await sql.query<{ count: number }>(
+    `with moved as (
+       update throughline.checkpoints checkpoint
+       set position = $4, error = null
+       from unnest($1::text[], $2::integer[], $3::text[]) as known (projection, version, position)
+       where checkpoint.projection = known.projection
+         and checkpoint.version = known.version
+         and checkpoint.position = known.position
+         and checkpoint.store_id = $5
+       returning 1
+     )
+     select count(*)::int, pg_notify('${CHECKPOINTS_MOVED}', ''),
+            set_config('statement_timeout', coalesce($6, current_setting('statement_timeout')), true)
+     from moved`,
     [
       from.map(({ projection }) => projection),
       from.map(({ version }) => version),
       from.map(({ position }) => position),
       to,
       storeId,
+      timeoutMs,
     ],
   );
-  return moved.length === from.length;
+  return moved?.count === from.length;
 }
 
 export async function recordFailure(sql: Sql, projection: string, error: string): Promise<void> {

@@ -61,14 +61,15 @@ export class Group {
   private async commit(page: Page): Promise<void> {
     const end = page.at(-1)?.position ?? BEGINNING;
     const behind = this.members.filter(({ position }) => position < end);
+    const timeoutMs = this.isShared ? SHARED_STATEMENT_MS : undefined;
     await this.database.transaction(async (sql) => {
       const known = behind.map(({ model, version, position }) => ({
         projection: model.name,
         version,
         position,
       }));
-      if (!(await moveCheckpoints(sql, this.storeId, known, end))) throw new CheckpointMoved();
-      if (this.isShared) await sql.query(`set local statement_timeout = ${SHARED_STATEMENT_MS}`);
+      if (!(await moveCheckpoints(sql, this.storeId, known, end, timeoutMs)))
+        throw new CheckpointMoved();
       for (const member of behind) await this.project(sql, member, page);
     });
     for (const member of behind) member.position = end;

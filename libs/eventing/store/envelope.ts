@@ -1,5 +1,5 @@
 import { v7 as uuidv7 } from 'uuid';
-import { envelopeHash } from '#libs/platform/json';
+import { digestOf, envelopeHash } from '#libs/platform/json';
 
 /** A position is a place in one store's feed. It is a fixed-width string that sorts bytewise. */
 export type Position = string;
@@ -49,14 +49,23 @@ export function chain(
 ): ChainedEvent[] {
   let previous = tip;
   return drafts.map((draft) => {
+    // Spreading the draft would cost half as much again as hashing it. With the fields in their
+    // canonical order, sorting them takes one pass.
     const unhashed = {
+      actor: draft.actor,
+      at: draft.at,
+      causationId: draft.causationId,
+      correlationId: draft.correlationId,
+      data: draft.data,
       id: uuidv7(),
-      stream,
-      revision: previous ? previous.revision + 1 : 0,
-      ...draft,
       prevHash: previous?.hash ?? null,
+      principalId: draft.principalId,
+      revision: previous ? previous.revision + 1 : 0,
+      schemaVersion: draft.schemaVersion,
+      stream,
+      type: draft.type,
     };
-    const event = { ...unhashed, hash: hashOf(unhashed) };
+    const event = Object.assign(unhashed, { hash: digestOf(unhashed) });
     previous = event;
     return event;
   });

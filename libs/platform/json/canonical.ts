@@ -12,12 +12,15 @@ export function canonicalize(value: unknown): string {
     if (!Number.isFinite(value)) throw new TypeError(`JSON cannot represent ${value}`);
     return JSON.stringify(value);
   }
-  if (Array.isArray(value)) return `[${Array.from(value, canonicalize).join(',')}]`;
+  // Plain loops are faster, and every event that is written or verified passes through here.
+  let members = '';
+  if (Array.isArray(value)) {
+    for (const item of value) members += `${members && ','}${canonicalize(item)}`;
+    return `[${members}]`;
+  }
   if (typeof value !== 'object' || typeof (value as { toJSON?: unknown }).toJSON === 'function') {
     throw new TypeError(`Only plain data has a canonical form, and this ${typeof value} is not`);
   }
-  // A plain loop is faster, and every event that is written or verified passes through here.
-  let members = '';
   for (const key of Object.keys(value).sort()) {
     const member = (value as Record<string, unknown>)[key];
     if (member !== undefined) members += `${members && ','}${quoted(key)}:${canonicalize(member)}`;

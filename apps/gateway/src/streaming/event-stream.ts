@@ -16,6 +16,7 @@ export interface Frame {
 /** Writes one response of server-sent events. A slow reader is dropped, and resumes by id. */
 export class EventStream {
   private readonly drained = new Wakeup();
+  private unwritten = '';
 
   constructor(
     private readonly response: ServerResponse,
@@ -46,15 +47,16 @@ export class EventStream {
     return new Promise((resolve, reject) => {
       const subscription = frames.subscribe({
         next: ({ id, event, data }) => {
-          heartbeat.refresh();
-          const head = [id === undefined ? '' : `id: ${id}\n`, event ? `event: ${event}\n` : ''];
-          this.write(`${head.join('')}data: ${JSON.stringify(data)}\n\n`);
+          if (this.unwritten === '') heartbeat.refresh();
+          const head = (id === undefined ? '' : `id: ${id}\n`) + (event ? `event: ${event}\n` : '');
+          this.write(`${head}data: ${JSON.stringify(data)}\n\n`);
         },
         error: (error: Error) => {
           this.end();
           reject(error);
         },
         complete: () => {
+          this.flush();
           // A slow reader still gets what was written before the response ends.
           void this.ready().then(() => {
             this.end();
@@ -78,13 +80,23 @@ export class EventStream {
 
   /** A reader that is not reading would keep an orderly end waiting for ever. */
   end(): void {
+    this.flush();
     if (this.response.writableNeedDrain) this.response.destroy();
     else this.response.end();
   }
 
+  /** The frames of one append come together, and share one write. */
   private write(text: string): void {
-    if (this.response.writableEnded) return;
+    if (this.unwritten === '') process.nextTick(this.flush);
+    this.unwritten += text;
+    if (this.unwritten.length >= this.response.writableHighWaterMark) this.flush();
+  }
+
+  private readonly flush = (): void => {
+    const text = this.unwritten;
+    this.unwritten = '';
+    if (text === '' || this.response.writableEnded) return;
     if (this.response.writableLength > this.bufferBytes) this.response.destroy();
     else this.response.write(Buffer.from(text));
-  }
+  };
 }

@@ -7,11 +7,11 @@ import { POLL_MS, follow } from '../follow';
 import type { Insertion } from './insert';
 import { feedPages, positionAt } from './pages';
 
+/** A subscriber that falls further behind than this reads from the table. */
+const INBOX_PAGES = 4;
+
 /** An inbox holds what this node has stored since a subscriber last looked. */
-interface Inbox {
-  events: Envelope[];
-  length: number;
-}
+type Inbox = { readonly events: Envelope[]; bytes: number }[];
 
 /**
  * Serves subscriptions. This node's own events are handed over as they are stored, if they follow
@@ -35,43 +35,41 @@ export class Feed {
   deliver(stored: readonly Insertion[], firstPosition: number): void {
     if (stored.length === 0 || this.inboxes.size === 0) return;
     const events = stored.map((it, n) => envelopeOf(it, positionAt(firstPosition + n)));
-    const length = stored.reduce((sum, { json }) => sum + json.length, 0);
-    for (const inbox of this.inboxes) {
-      // A character takes up to three bytes.
-      const bytes = 3 * (inbox.length + length);
-      if (inbox.events.length + events.length > PAGE_EVENTS || bytes > PAGE_BYTES) {
-        this.announce();
-        continue;
-      }
-      inbox.events.push(...events);
-      inbox.length += length;
-    }
+    // A character takes up to three bytes.
+    const bytes = 3 * stored.reduce((sum, { json }) => sum + json.length, 0);
+    for (const inbox of this.inboxes) if (!put(inbox, events, bytes)) this.announce();
     this.news.notify();
   }
 
   /** Empties the inboxes after a truncation, so that no subscriber gets a removed event. */
   forget(): void {
-    for (const inbox of this.inboxes) Object.assign(inbox, { events: [], length: 0 });
+    for (const inbox of this.inboxes) inbox.length = 0;
     this.announce();
   }
 
   async *subscribe(after: Position, signal: AbortSignal): AsyncIterable<Page> {
-    const inbox: Inbox = { events: [], length: 0 };
+    const inbox: Inbox = [];
     let position = after;
     let lastRead = { announcements: -1, at: 0 };
+
     const readOn = async function* (this: Feed): AsyncIterable<Page> {
-      const own = inbox.events.filter((event) => event.position > position);
-      Object.assign(inbox, { events: [], length: 0 });
-      const isComplete =
-        Number(own.at(-1)?.position) === Number(position) + own.length &&
-        lastRead.announcements === this.announcements &&
-        performance.now() - lastRead.at < POLL_MS;
-      if (!isComplete) lastRead = { announcements: this.announcements, at: performance.now() };
-      for await (const page of isComplete ? [own] : feedPages(this.sql, position, Infinity)) {
-        position = page.at(-1)?.position ?? position;
-        yield page;
-      }
+      do {
+        const own = inbox.shift()?.events.filter((event) => event.position > position) ?? [];
+        const isComplete =
+          Number(own.at(-1)?.position) === Number(position) + own.length &&
+          lastRead.announcements === this.announcements &&
+          performance.now() - lastRead.at < POLL_MS;
+        if (!isComplete) {
+          inbox.length = 0;
+          lastRead = { announcements: this.announcements, at: performance.now() };
+        }
+        for await (const page of isComplete ? [own] : feedPages(this.sql, position, Infinity)) {
+          position = page.at(-1)?.position ?? position;
+          yield page;
+        }
+      } while (inbox.length > 0);
     };
+
     this.inboxes.add(inbox);
     try {
       yield* follow(() => readOn.call(this), this.news, signal);
@@ -79,6 +77,21 @@ export class Feed {
       this.inboxes.delete(inbox);
     }
   }
+}
+
+/** Returns false if the inbox has no room for the events. */
+function put(inbox: Inbox, events: readonly Envelope[], bytes: number): boolean {
+  const hasRoom = (page: Inbox[number] = { events: [], bytes: 0 }): boolean =>
+    page.events.length + events.length <= PAGE_EVENTS && page.bytes + bytes <= PAGE_BYTES;
+  const last = inbox.at(-1);
+  if (last && hasRoom(last)) {
+    last.events.push(...events);
+    last.bytes += bytes;
+    return true;
+  }
+  if (inbox.length === INBOX_PAGES || !hasRoom()) return false;
+  inbox.push({ events: [...events], bytes });
+  return true;
 }
 
 /** Builds the envelope exactly as the table would give it back, down to the order of its keys. */

@@ -19,9 +19,17 @@ interface Inserted {
   readonly position: number;
 }
 
+/** This stands for an SQL null among lines of JSON. */
+const ABSENT = '-';
+
+/** JSON holds no raw line break, so joining it by lines spares us from escaping all its quotes. */
+const linesOf = (parameter: string): string =>
+  `string_to_array(${parameter}, E'\\n', '${ABSENT}')::json[]`;
+
 const APPEND = `
   select json_agg(stored_stream) as streams, min(stored_position) as position
-  from throughline.append_events($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18)`;
+  from throughline.append_events($1, $2, $3, $4, $5, $6, $7, $8, ${linesOf('$9')}, $10, $11,
+                                 ${linesOf('$12')}, $13, $14, $15, $16, $17, $18)`;
 
 /** Inserts the events in one statement. `writer` is the payload of its notification. */
 export async function insertEvents(
@@ -40,10 +48,10 @@ export async function insertEvents(
     column('schemaVersion'),
     column('at'),
     column('principalId'),
-    rows.map(({ event }) => event.actor && JSON.stringify(event.actor)),
+    rows.map(({ event }) => (event.actor ? JSON.stringify(event.actor) : ABSENT)).join('\n'),
     column('correlationId'),
     column('causationId'),
-    rows.map(({ json }) => json),
+    rows.map(({ json }) => json).join('\n'),
     column('prevHash'),
     column('hash'),
     writer,
