@@ -10,6 +10,10 @@ export function median(values) {
   return (sorted[(sorted.length - 1) >> 1] + sorted[sorted.length >> 1]) / 2;
 }
 
+export function percentile(values, percent) {
+  return values.toSorted((a, b) => a - b)[Math.ceil((values.length * percent) / 100) - 1];
+}
+
 /** Runs the contenders in turns, after two rounds to warm up, and answers the median of each. */
 export async function inTurns({ quick }, contenders) {
   const samples = contenders.map(() => []);
@@ -29,6 +33,27 @@ export async function perSecond({ quick }, work, finish = () => undefined) {
   await Promise.all(range(CLIENTS).map(repeat));
   await finish(count);
   return (count * 1000) / (performance.now() - began);
+}
+
+/**
+ * The clients take turns to start the work at a steady rate, and this answers how long each took.
+ * The time counts from when the work was due, so a stall also shows in the work that it delays.
+ */
+export async function latenciesAt({ quick }, rate, work) {
+  const began = performance.now();
+  const count = Math.ceil(rate * (quick ? 5 : 20));
+  const latencies = [];
+  const repeat = async (client) => {
+    for (let n = client; n < count; n += CLIENTS) {
+      const due = began + (n * 1000) / rate;
+      // A timer can fire a little early, which would shorten the time.
+      while (performance.now() < due) await sleep(due - performance.now());
+      await work(client);
+      latencies.push(performance.now() - due);
+    }
+  };
+  await Promise.all(range(CLIENTS).map(repeat));
+  return latencies;
 }
 
 export async function millisecondsOf(work) {

@@ -5,7 +5,7 @@ import { fileURLToPath } from 'node:url';
 import { Command } from 'commander';
 import { Rig } from './rig.mjs';
 
-const RATIOS = ['append', 'rebuild', 'delivery', 'turn', 'gateway', 'history'];
+const RATIOS = ['append', 'rebuild', 'delivery', 'turn', 'turnDbos', 'gateway', 'history'];
 const FIGURES = ['connections', 'idle', 'waiting', 'lists'];
 const ROWS = [...RATIOS, ...FIGURES, 'eventstoredb'];
 
@@ -44,13 +44,17 @@ const results = { ratios: {}, figures: {} };
 try {
   console.log(await rig.describe());
   for (const row of program.args.length > 0 ? program.args : usual) {
-    const { default: measure } = await import(`./rows/${row}.mjs`);
-    const { ratio, figures } = await rig.scope(() => measure(rig));
+    const file = row.replace(/[A-Z]/g, (capital) => `-${capital.toLowerCase()}`);
+    const { default: measure } = await import(`./rows/${file}.mjs`);
+    const { ratio, otherRatios = {}, figures } = await rig.scope(() => measure(rig));
     if (ratio) results.ratios[row] = ratio;
+    Object.assign(results.ratios, otherRatios);
     results.figures[row] = figures;
     console.log(`\n${row}${ratio ? `: ${shown(ratio)}×` : ''}`);
     for (const [label, value] of Object.entries(figures))
       console.log(`${shown(value).padStart(10)}  ${label}`);
+    for (const [name, value] of Object.entries(otherRatios))
+      console.log(`${name}: ${shown(value)}×`);
   }
   if (json) writeFileSync(json, `${JSON.stringify(results, null, 2)}\n`);
 } finally {

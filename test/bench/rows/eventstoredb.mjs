@@ -4,7 +4,7 @@ import { CLIENTS, inTurns, millisecondsOf, perSecond, range } from '../measure.m
 import { DATA, newId } from '../traffic.mjs';
 import { ourAppends } from './append.mjs';
 import { ourRebuilds } from './rebuild.mjs';
-import { ourTurns } from './turn.mjs';
+import { ourTurns, turnsPerSecond } from './turn.mjs';
 
 /** Three rows on the server of `EVENTSTORE_URL`, which keeps what they write. */
 export default async function eventstoredb(rig) {
@@ -55,15 +55,21 @@ export default async function eventstoredb(rig) {
     return inTurns(rig, [rebuild, bareReads]);
   });
 
-  const [turns] = await inTurns(rig, [await ourTurns(rig, await storage())]);
+  const servers = [await ourTurns(rig, await storage()), await ourTurns(rig, await rig.storage())];
+  const [turns, turnsOnPostgres] = await inTurns(
+    rig,
+    servers.map((server) => () => turnsPerSecond(rig, server)),
+  );
   return {
     ratio: appends / bare,
+    otherRatios: { eventstoredbTurn: turns / turnsOnPostgres },
     figures: {
       'appends/s': appends,
       'appends/s, the bare client': bare,
       'events/s rebuilt': rebuilds,
       'events/s read, the bare client': reads,
       'turns/s': turns,
+      'turns/s, on PostgreSQL': turnsOnPostgres,
     },
   };
 }
