@@ -1,7 +1,8 @@
 import { z } from 'zod';
 import { EnvelopeView, SelectionView } from '../views/audit';
 import { EXPORT_FORMAT, EXPORT_VERSION } from '../vocabulary/export';
-import { Unreadable, excessOfLine, jsonIn, linesOf } from './lines';
+import { LineGroups } from './line-groups';
+import { Unreadable, excessOfLine, jsonIn, linesOf, type Line } from './lines';
 import type { Stored } from './seal';
 
 const header = z.object({
@@ -26,10 +27,23 @@ export function envelopeIn(text: string): Stored | undefined {
   return envelope.safeParse(value).success ? (value as unknown as Stored) : undefined;
 }
 
+/**
+ * Tells whether every store gives an envelope back as it was given. PostgreSQL would drop an
+ * unknown field, rewrite an id and replace a lone surrogate, and each of these breaks the hash.
+ */
+export function isStorable(event: Stored): boolean {
+  const { id, stream, type, at, principalId, correlationId, causationId } = event;
+  return (
+    Object.keys(event).every((field) => Object.hasOwn(EnvelopeView.shape, field)) &&
+    /^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/.test(id) &&
+    !/\p{Surrogate}/u.test([stream, type, at, principalId, correlationId, causationId].join())
+  );
+}
+
 /** Reads an export, also one that was compressed with gzip or saved again on Windows. */
 export class ExportFile {
   private constructor(
-    private readonly path: string,
+    private readonly lines: LineGroups,
     readonly header: ExportHeader,
   ) {}
 
@@ -41,7 +55,7 @@ export class ExportFile {
       if (version > EXPORT_VERSION)
         throw new Unreadable(`${path} is an export of version ${version}. Upgrade Throughline.`);
       const { data } = header.safeParse(first);
-      if (data) return new ExportFile(path, data);
+      if (data) return new ExportFile(new LineGroups(path), data);
       const flaw =
         excessOfLine(text) ?? `is ${format ? 'a damaged' : 'not the'} header of an export`;
       throw new Unreadable(`The first line of ${path} ${flaw}.`);
@@ -49,35 +63,38 @@ export class ExportFile {
     throw new Unreadable(`${path} is empty.`);
   }
 
-  /** Without `onDamage`, a line that is not an event is an error. */
-  async *events(onDamage?: (problem: string) => void): AsyncIterable<Stored> {
+  /** Reads the file for the first time, and reports whatever in it is not an event. */
+  async read(onEvent: (event: Stored) => void, onDamage: (problem: string) => void): Promise<void> {
     let last: Stored | undefined;
     let count = -1;
-    const damaged = (what: string): void => {
-      const place = last ? `${last.stream}, revision ${last.revision}` : 'its header';
-      const problem = what.replace('<last>', () => place);
-      if (!onDamage) throw new Unreadable(problem);
-      onDamage(problem);
+    const place = (): string => (last ? `${last.stream}, revision ${last.revision}` : 'its header');
+    const take = ({ text, number, isWhole }: Line): void => {
+      const event = envelopeIn(text);
+      if (event) onEvent((last = event));
+      else if (isWhole)
+        onDamage(`Line ${number}, after ${place()}, ${excessOfLine(text) ?? 'is not an event'}.`);
+      else onDamage(`The file is cut off: it ends within line ${number}, after ${place()}.`);
     };
     try {
-      for await (const { text, number, isWhole } of linesOf(this.path)) {
-        if (count++ < 0) continue;
-        const event = envelopeIn(text);
-        if (event) yield (last = event);
-        else
-          damaged(
-            isWhole
-              ? `Line ${number}, after <last>, ${excessOfLine(text) ?? 'is not an event'}.`
-              : `The file is cut off: it ends within line ${number}, after <last>.`,
-          );
-      }
+      for await (const group of this.lines.read())
+        for (const line of group) if (count++ >= 0) take(line);
     } catch (error) {
-      if (!(error instanceof Unreadable) || !onDamage) throw error;
-      damaged(`${error.message} It can be read up to <last>.`);
+      if (!(error instanceof Unreadable)) throw error;
+      onDamage(`${error.message} It can be read up to ${place()}.`);
     }
     const { events, last: promised } = this.header;
     if (count === events) return;
     const end = promised ? `, up to ${promised.stream}, revision ${promised.revision}` : '';
-    damaged(`The file ends at <last>, with ${count} events. Its header says ${events}${end}.`);
+    onDamage(`The file ends at ${place()}, with ${count} events. Its header says ${events}${end}.`);
+  }
+
+  /** Reads a file again in which `read` found no damage. It fails before any line that has changed. */
+  async *pages(): AsyncIterable<Stored[]> {
+    let headerLines = 1;
+    for await (const group of this.lines.readAgain()) {
+      const page = group.slice(headerLines).map(({ text }) => JSON.parse(text) as Stored);
+      headerLines = 0;
+      if (page.length > 0) yield page;
+    }
   }
 }

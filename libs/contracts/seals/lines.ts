@@ -38,9 +38,14 @@ function membersIn(json: string): number {
   return json.replace(/\\./g, '').replace(/"[^"]*"|[^":]+/g, '').length;
 }
 
-export async function* linesOf(
-  path: string,
-): AsyncIterable<{ text: string; number: number; isWhole: boolean }> {
+export interface Line {
+  readonly text: string;
+  readonly number: number;
+  /** This is false for a last line that has no line break. */
+  readonly isWhole: boolean;
+}
+
+export async function* linesOf(path: string): AsyncIterable<Line> {
   let [rest, number] = ['', 0];
   for await (const piece of textOf(path)) {
     const lines = piece.split(piece.includes('\n') ? '\n' : '\r');

@@ -188,9 +188,9 @@ export async function verifyFile(
   onEvent?: (event: Stored) => void,
 ): Promise<{ report: Report; lateStarts: ReadonlySet<string> }> {
   const verifier = new Verifier(file.header.selection, trust);
-  for await (const event of file.events(verifier.addProblem)) {
+  await file.read((event) => {
     verifier.take(event);
     onEvent?.(event);
-  }
+  }, verifier.addProblem);
   return { report: verifier.finish(), lateStarts: verifier.lateStarts };
 }

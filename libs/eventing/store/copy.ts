@@ -1,7 +1,14 @@
 import { LRUCache } from 'lru-cache';
 import { BEGINNING, hashOf, type Envelope } from './envelope';
 import { collect, eventsOf, type EventStore } from './event-store';
-import { CopyRefused, transfer, type CopyProgress, type CopyReport } from './transfer';
+import {
+  CopyRefused,
+  commonStart,
+  transfer,
+  type CheckedLog,
+  type CopyProgress,
+  type CopyReport,
+} from './transfer';
 
 /**
  * Copies a whole log, in order, into a store that is empty or holds the start of the same log.
@@ -24,11 +31,12 @@ export async function copyLog(
   const { count, lateStarts } = await checkChains(source, (done) => {
     progress('checking', done);
   });
-  const events = (): AsyncIterable<Envelope> => eventsOf(source.readAll(BEGINNING));
-  const { resumedAt, beyond } = await transfer({ events, count, lateStarts }, target, progress);
+  const log: CheckedLog = { pages: () => source.readAll(BEGINNING), count, lateStarts };
+  const { resumedAt, beyond } = await transfer(log, target, progress);
   if (beyond)
     throw new CopyRefused('The target holds more than the source. Copy into an empty store.');
-  if ((await source.head()) !== head) {
+  const copied = await commonStart(log, target, progress);
+  if (copied.count !== count || (await source.head()) !== head) {
     throw new CopyRefused(
       'The source changed during the copy. Stop its servers, and copy again to go on.',
     );

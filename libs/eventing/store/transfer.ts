@@ -1,6 +1,5 @@
-import { jsonBytes } from '#libs/platform/json';
 import { BEGINNING, hashOf, type ChainedEvent } from './envelope';
-import { PAGE_BYTES, PAGE_EVENTS, eventsOf, type EventStore } from './event-store';
+import { eventsOf, type EventStore } from './event-store';
 
 export class CopyRefused extends Error {}
 
@@ -15,16 +14,16 @@ export interface CopyReport {
   readonly resumedAt: number;
 }
 
-interface CheckedLog {
-  readonly events: () => AsyncIterable<ChainedEvent>;
+export interface CheckedLog {
+  readonly pages: () => AsyncIterable<readonly ChainedEvent[]>;
   readonly count: number;
   /** These are the hashes of the first events of the streams that do not begin at revision 0. */
   readonly lateStarts: ReadonlySet<string>;
 }
 
 /**
- * Copies a log into a store that is empty or holds its start, and compares the two. Unless the
- * target goes on `beyond` that log, it stays marked as partial until the caller removes the mark.
+ * Copies a log into a store that is empty or holds its start. Unless the target goes on
+ * `beyond` that log, it stays marked as partial until the caller removes the mark.
  */
 export async function transfer(
   source: CheckedLog,
@@ -37,25 +36,24 @@ export async function transfer(
   await target.setPartial(true);
   const begins = ({ revision, hash }: ChainedEvent): boolean =>
     revision === 0 || source.lateStarts.has(hash);
-  let done = resumedAt;
-  for await (const page of pagesOf(source.events(), resumedAt)) {
-    await target.appendPage(page, begins);
-    progress('copying', (done += page.length), source.count);
+  let done = 0;
+  for await (const page of oneAhead(source.pages())) {
+    const missing = page.slice(Math.max(0, resumedAt - done));
+    done += page.length;
+    if (missing.length === 0) continue;
+    await target.appendPage(missing, begins);
+    progress('copying', done, source.count);
   }
-  if ((await commonStart(source, target, progress)).count !== source.count)
-    throw new CopyRefused(
-      'The source changed while it was read. Let nothing write to it, and try again.',
-    );
   return { resumedAt, beyond };
 }
 
 /** Finds how much of the source the target holds. Up to there, it must hold nothing else. */
-async function commonStart(
+export async function commonStart(
   source: CheckedLog,
   target: EventStore,
   progress: CopyProgress,
 ): Promise<{ count: number; beyond: boolean }> {
-  const originals = source.events()[Symbol.asyncIterator]();
+  const originals = eventsIn(source);
   let count = 0;
   try {
     for await (const copy of eventsOf(target.readAll(BEGINNING))) {
@@ -70,23 +68,27 @@ async function commonStart(
     }
     return { count, beyond: false };
   } finally {
-    await originals.return?.();
+    await originals.return();
   }
 }
 
-async function* pagesOf(
-  events: AsyncIterable<ChainedEvent>,
-  skip: number,
-): AsyncIterable<ChainedEvent[]> {
-  const page: ChainedEvent[] = [];
-  let [seen, bytes] = [0, 0];
-  for await (const event of events) {
-    if (++seen <= skip) continue;
-    page.push(event);
-    bytes += jsonBytes(event.data);
-    if (page.length < PAGE_EVENTS && bytes < PAGE_BYTES) continue;
-    yield page.splice(0);
-    bytes = 0;
+async function* eventsIn(source: CheckedLog): AsyncGenerator<ChainedEvent, void> {
+  for await (const page of source.pages()) yield* page;
+}
+
+/** Reads the next page while the target stores this one. */
+async function* oneAhead<Page>(pages: AsyncIterable<Page>): AsyncIterable<Page> {
+  const reading = pages[Symbol.asyncIterator]();
+  try {
+    let current = await reading.next();
+    while (!current.done) {
+      const next = reading.next();
+      // Its failure is thrown once it is awaited, and must not end the process before that.
+      next.catch(() => undefined);
+      yield current.value;
+      current = await next;
+    }
+  } finally {
+    await reading.return?.();
   }
-  if (page.length > 0) yield page;
 }

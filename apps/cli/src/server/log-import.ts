@@ -1,6 +1,7 @@
 import {
   ExportFile,
   SEAL_STREAM,
+  isStorable,
   publicKeyNameOf,
   verifyFile,
   type Report,
@@ -33,8 +34,10 @@ class ExportSummary {
   principalId: string | null = null;
   readonly activeRuns = new Set<string>();
   firstSealKey: unknown;
+  unstorable: Stored | undefined;
 
   readonly note = (stored: Stored): void => {
+    if (!isStorable(stored)) this.unstorable ??= stored;
     this.principalId ??= stored.principalId;
     this.deployment ??= deployments.events.read(stored)?.data;
     const event = sessionEvents.read(stored);
@@ -71,6 +74,12 @@ export async function importLog(
     throw new Error(
       `Nothing was imported, since the file is not whole: ${report.problems[0] ?? ''}`,
     );
+  if (summary.unstorable) {
+    const { stream, revision } = summary.unstorable;
+    throw new Error(
+      `Nothing was imported, since ${stream}, revision ${revision}, has an envelope that Throughline did not write.`,
+    );
+  }
   if (restore) await assertRestorable(context, file, summary);
 
   const storage = await openAnyStorage(settings, log, teardown);
@@ -78,11 +87,7 @@ export async function importLog(
   if (!restore) await assertNoOtherToken(context, store);
   await reserveStore(store, restore);
   if (!restore) await lockForInspection(context, store, summary);
-  await transfer(
-    { events: () => file.events(), count: report.events, lateStarts },
-    store,
-    progress,
-  );
+  await transfer({ pages: () => file.pages(), count: report.events, lateStarts }, store, progress);
   if (restore) await cancelRuns(context, storage, summary.activeRuns);
   await store.setPartial(false);
   return {
