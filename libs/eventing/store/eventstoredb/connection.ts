@@ -65,6 +65,16 @@ export class Connection {
     );
   }
 
+  async lastOfAll(): Promise<RecordedEvent> {
+    let found: RecordedEvent | undefined;
+    await this.readAll({ direction: BACKWARDS, fromPosition: END, maxCount: 1 }, (record) => {
+      found = record;
+      return false;
+    });
+    if (!found) throw new Error('The server has lost all of its events.');
+    return found;
+  }
+
   async last(stream: string): Promise<RecordedEvent | undefined> {
     return this.first(stream, { direction: BACKWARDS, fromRevision: END });
   }

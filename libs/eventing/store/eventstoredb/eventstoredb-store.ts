@@ -1,17 +1,18 @@
 import { randomUUID } from 'node:crypto';
 import { jsonEvent, type RecordedEvent } from '@eventstore/db-client';
-import { LRUCache } from 'lru-cache';
 import { Background, Wakeup, backoff, pause } from '#libs/platform/concurrency';
-import { prepareAppend } from '../append';
+import { prepareAppend, type Append } from '../append';
 import type { ChainedEvent, Position } from '../envelope';
 import { EventStore, RevisionConflict, collect, type Page } from '../event-store';
 import { follow } from '../follow';
 import { ChunkStore, oversized } from './chunk-store';
 import { Connection } from './connection';
 import { readUrl } from './connection-url';
+import { LogFollower } from './log-follower';
 import { LogReader, foreignStream } from './log-reader';
 import { isStored, positionOf, recordOf, type Stored } from './records';
 import { assertRights } from './rights';
+import { StreamEnds, offsetOf, type Precondition } from './stream-ends';
 import { Truncations, hideBefore } from './truncations';
 
 /** This matches every type but the server's own and those of our bookkeeping. */
@@ -28,11 +29,10 @@ export interface OpenOptions {
 }
 
 export class EventStoreDbStore extends EventStore {
-  /** A stream's revisions exceed the server's event numbers, which begin at 0, by its offset. */
-  private readonly offsets = new LRUCache<string, number>({ max: 20_000 });
   private readonly appended = new Wakeup();
   private readonly chunks: ChunkStore;
   private readonly truncations: Truncations;
+  private readonly ends: StreamEnds;
   private readonly reader: LogReader;
   private listening: Background | undefined;
 
@@ -74,40 +74,50 @@ export class EventStoreDbStore extends EventStore {
   ) {
     super();
     this.chunks = new ChunkStore(connection, prefix);
-    this.truncations = new Truncations(connection, `${prefix}throughline-truncations`);
+    const truncationsStream = `${prefix}throughline-truncations`;
+    this.truncations = new Truncations(connection, truncationsStream);
     const isOurs = (record: RecordedEvent): record is Stored => isStored(record, id, prefix);
-    this.reader = new LogReader(connection, isOurs, floor, this.chunks, this.truncations);
+    const follower = new LogFollower(connection, isOurs, truncationsStream);
+    this.ends = new StreamEnds(connection, isOurs, prefix, follower);
+    this.reader = new LogReader(connection, isOurs, floor, this.chunks, this.truncations, follower);
   }
 
-  async append(events: readonly ChainedEvent[], expectedRevision: number | null): Promise<void> {
+  async append(
+    events: readonly ChainedEvent[],
+    expectedRevision: number | null,
+    preconditions: readonly Precondition[] = [],
+  ): Promise<void> {
     const append = prepareAppend(events, expectedRevision);
     const { stream } = append;
     const expected =
-      expectedRevision === null ? null : await this.numberOf(stream, expectedRevision);
+      expectedRevision === null ? null : await this.ends.numberOf(stream, expectedRevision);
     if (expected === undefined || (expected !== null && expected < 0))
       throw new RevisionConflict(stream);
 
     const chunks = new Map<ChainedEvent, number[]>();
     const large = oversized(append);
     // We write no chunks for an append that must conflict, since they could outlive an erasure.
-    if (large.length > 0 && !(await this.endsAt(stream, expectedRevision))) {
-      const [stored] = await collect(this.read(stream, append.last.revision, 1));
-      if (stored?.hash === append.last.hash) return;
-      throw new RevisionConflict(stream);
-    }
+    const own = { stream, revision: expectedRevision };
+    if (large.length > 0 && !(await this.ends.areAt([own, ...preconditions])))
+      return this.assertRepeated(append);
     for (const entry of large) chunks.set(entry.event, await this.chunks.put(entry));
+    // The server guards only one stream in an append, so the others are checked just before it.
+    if (!(await this.ends.areAt(preconditions))) return this.assertRepeated(append);
+
     const records = append.events.map(({ event, bytes }) =>
       recordOf(event, { store: this.id, bytes, chunks: chunks.get(event) }),
     );
 
     const last = await this.connection.append(this.prefix + stream, records, expected);
     if (last === undefined) throw new RevisionConflict(stream);
-    if (expected === null) this.offsets.set(stream, append.last.revision - (records.length - 1));
+    if (expected === null) this.ends.began(stream, append.last.revision - (records.length - 1));
     this.appended.notify();
   }
 
   async *read(stream: string, fromRevision = 0, limit = Infinity): AsyncIterable<Page> {
-    const from = fromRevision === 0 ? 0 : await this.numberOf(stream, fromRevision);
+    const end = await this.ends.revisionOf(stream);
+    if (end === null || end < fromRevision) return;
+    const from = fromRevision === 0 ? 0 : await this.ends.numberOf(stream, fromRevision);
     if (from !== undefined)
       yield* this.reader.stream(this.prefix + stream, Math.max(0, from), limit);
   }
@@ -128,7 +138,7 @@ export class EventStoreDbStore extends EventStore {
 
   /** Each step can be repeated, so a truncation that was interrupted is finished by the next. */
   async truncate(stream: string, beforeRevision: number): Promise<void> {
-    const last = await this.lastOf(stream);
+    const last = await this.ends.lastOf(stream);
     if (!last) return;
     const before = Math.min(beforeRevision, last.metadata.revision);
     await this.truncations.note(stream, before);
@@ -174,26 +184,9 @@ export class EventStoreDbStore extends EventStore {
     return listening;
   }
 
-  /** Returns the server's number for a revision, or undefined if the stream does not exist. */
-  private async numberOf(stream: string, revision: number): Promise<number | undefined> {
-    if (!this.offsets.has(stream)) await this.lastOf(stream);
-    const offset = this.offsets.get(stream);
-    return offset === undefined ? undefined : revision - offset;
+  /** The last hash covers the whole append, so no other decision can pass as a retry. */
+  private async assertRepeated({ stream, last }: Append): Promise<void> {
+    const [stored] = await collect(this.read(stream, last.revision, 1));
+    if (stored?.hash !== last.hash) throw new RevisionConflict(stream);
   }
-
-  private async endsAt(stream: string, revision: number | null): Promise<boolean> {
-    return ((await this.lastOf(stream))?.metadata.revision ?? null) === revision;
-  }
-
-  private async lastOf(stream: string): Promise<Stored | undefined> {
-    const last = await this.connection.last(this.prefix + stream);
-    if (!last) return undefined;
-    if (!isStored(last, this.id, this.prefix)) throw foreignStream(last.streamId);
-    this.offsets.set(stream, offsetOf(last));
-    return last;
-  }
-}
-
-function offsetOf({ metadata, revision }: Stored): number {
-  return metadata.revision - Number(revision);
 }

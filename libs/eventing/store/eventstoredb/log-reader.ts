@@ -1,15 +1,23 @@
-import { BACKWARDS, END, type RecordedEvent } from '@eventstore/db-client';
+import { BACKWARDS, type RecordedEvent } from '@eventstore/db-client';
 import { BEGINNING, type Envelope, type Position } from '../envelope';
 import { PAGE_BYTES, PAGE_EVENTS, type Page } from '../event-store';
 import type { ChunkStore } from './chunk-store';
 import type { Connection } from './connection';
 import { Misconfigured } from './diagnosis';
+import type { LogFollower } from './log-follower';
 import { envelopeOf, logPositionOf, positionOf, type Stored } from './records';
 import type { Truncations } from './truncations';
 
 /** A cursor says how far a reader of `$all` has looked. It also moves over foreign events. */
 interface Cursor {
   position: Position;
+}
+
+/** These are our events in a stretch of `$all`. If they fill a page, more may follow. */
+interface Stretch {
+  readonly records: readonly Stored[];
+  readonly reached: Position;
+  readonly isFull: boolean;
 }
 
 /** Reads our events out of a server that also holds its own, and other applications'. */
@@ -24,6 +32,7 @@ export class LogReader {
     private readonly floor: Position,
     private readonly chunks: ChunkStore,
     private readonly truncations: Truncations,
+    private readonly follower: LogFollower,
   ) {
     this.known = { position: floor, head: BEGINNING };
   }
@@ -49,46 +58,56 @@ export class LogReader {
 
   async *all(cursor: Cursor, limit: number): AsyncIterable<Page> {
     for (let left = limit; left > 0;) {
-      const page = new PageCollector<Stored>(left);
-      const start = this.startFor(cursor.position);
-      let reached = start;
-      // The read begins at the position, not after it.
-      await this.connection.readAll({ fromPosition: logPositionOf(start) }, (record) => {
-        if (positionOf(record) <= reached) return true;
-        reached = positionOf(record);
-        return !this.isOurs(record) || page.add(record, record.metadata.bytes);
-      });
-      if (page.items.length > 0) await this.truncations.refresh();
-      const envelopes = await this.restore(
-        page.items.filter(({ metadata }) => !this.truncations.removed(metadata)),
-      );
+      const recent = (await this.follower.recordsAfter(cursor.position))?.slice(0, left);
+      const last = recent?.at(-1);
+      const { records, reached, isFull } = recent
+        ? { records: recent, reached: last ? positionOf(last) : cursor.position, isFull: false }
+        : await this.pageAfter(cursor.position, left);
+      const envelopes = await this.restore(records);
       cursor.position = reached;
       if (envelopes.length > 0) yield envelopes;
-      if (!page.isFull) return;
+      if (!isFull) return;
       left -= envelopes.length;
     }
   }
 
   /** The end of `$all` is often not ours, and waiting for a projection to reach it would hang. */
   async head(): Promise<Position> {
+    return (await this.follower.lastPosition()) ?? this.searchHead();
+  }
+
+  private async pageAfter(position: Position, limit: number): Promise<Stretch> {
+    const page = new PageCollector<Stored>(limit);
+    let reached = this.startFor(position);
+    // The read begins at the position, not after it.
+    await this.connection.readAll({ fromPosition: logPositionOf(reached) }, (record) => {
+      if (positionOf(record) <= reached) return true;
+      reached = positionOf(record);
+      return !this.isOurs(record) || page.add(record, record.metadata.bytes);
+    });
+    if (page.items.length > 0) await this.truncations.refresh();
+    const records = page.items.filter(({ metadata }) => !this.truncations.removed(metadata));
+    return { records, reached, isFull: page.isFull };
+  }
+
+  private async searchHead(): Promise<Position> {
     const { known } = this;
-    let end: Position | undefined;
+    const last = await this.connection.lastOfAll();
+    const end = positionOf(last);
     let head: Position | undefined;
     const visit = (record: RecordedEvent): boolean => {
       const position = positionOf(record);
-      end ??= position;
       if (position <= known.position) head ??= known.head;
       else if (this.isOurs(record)) head ??= position;
       return head === undefined;
     };
-    const backwards = { direction: BACKWARDS, fromPosition: END } as const;
-    // The last event is usually ours, so we first read only that.
-    await this.connection.readAll({ ...backwards, maxCount: 1 }, visit);
-    if (head === undefined && end !== undefined) {
-      await this.connection.readAll({ ...backwards, fromPosition: logPositionOf(end) }, visit);
-    }
+    if (visit(last))
+      await this.connection.readAll(
+        { direction: BACKWARDS, fromPosition: logPositionOf(end) },
+        visit,
+      );
     head ??= known.head;
-    if (end !== undefined && end > this.known.position) this.known = { position: end, head };
+    if (end > this.known.position) this.known = { position: end, head };
     return head;
   }
 
