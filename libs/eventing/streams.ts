@@ -140,7 +140,7 @@ export class Streams implements Loader {
           if (sequel) await pending.continueAfter(events, sequel);
           if (events.length > 0) await this.commit(pending, guesses?.preconditionsFor(stream));
           if (events.length > 0 || (await isCurrent()))
-            return { ...pending.after, events, stored: pending.events };
+            return { events, stored: pending.events, ...pending.after };
         } catch (error) {
           if (error instanceof RevisionConflict) {
             if (conflicts++ > 0) await pause(backoff(conflicts, 1, 200));

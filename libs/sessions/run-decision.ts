@@ -31,7 +31,7 @@ export function onRun<Facts>(
       const found = await find(state);
       if (!found) return () => [];
       const { run, session } = found;
-      const context = { ...moment, session };
+      const context = { session, ...moment };
       if (typeof decision === 'function') return () => decision(run, context);
       const facts = await decision.gather(run, context);
       return () => decision.decide(run, facts, context);

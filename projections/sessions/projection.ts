@@ -50,17 +50,18 @@ export const sessionsProjection: Projection<SessionRow> = {
   changeFor(envelope) {
     const event = sessionEvents.read(envelope);
     if (!event) return undefined;
-    const activity = { lastActivityAt: event.at, revision: event.revision };
+    const { at: lastActivityAt, revision } = event;
     if (event.type !== 'session.opened') {
       return update<SessionRow>(sessionIdOf(event), (row) => ({
-        ...activity,
+        lastActivityAt,
+        revision,
         ...changesTo(row, event),
       }));
     }
     const { sessionId: id, agent, ...opening } = event.data;
     return insert<SessionRow>({
-      ...opening,
       id,
+      ...opening,
       position: event.position,
       spokenPosition: event.position,
       agent: agent.name,
@@ -73,7 +74,8 @@ export const sessionsProjection: Projection<SessionRow> = {
       tainted: false,
       taint: null,
       openedAt: event.at,
-      ...activity,
+      lastActivityAt,
+      revision,
     });
   },
 };

@@ -73,7 +73,7 @@ export function authorize(
   const scopes = executor ? commonScopes(requested, executor.scopes) : requested;
   const mode = modeFor(requested, call.mode);
 
-  const judgement = judge({ ...call, heldScopes: scopes, mode }, policy);
+  const judgement = judge({ heldScopes: scopes, ...call, mode }, policy);
   const denial = judgement.layers.find(({ verdict }) => verdict === 'deny');
   if (denial) {
     const result = coreResult('denied', `gate.${denial.layer}`, denial.reason ?? '');

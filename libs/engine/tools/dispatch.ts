@@ -23,10 +23,10 @@ export function dispatchCall(
 ): Move {
   const { run, limits, now } = context;
   const { call, tool, device } = assessed;
-  const ids = { runId: run.id, callId: call.id };
+  const [runId, callId] = [run.id, call.id];
   const intent = (target: Omit<Dispatch, 'repeatable'>): SessionEvent[] => [
-    { type: 'tool.authorized', data: { ...ids, ...authorization } },
-    { type: 'tool.dispatched', data: { ...ids, ...target, repeatable: isRepeatable(tool) } },
+    { type: 'tool.authorized', data: { runId, callId, ...authorization } },
+    { type: 'tool.dispatched', data: { runId, callId, ...target, repeatable: isRepeatable(tool) } },
   ];
   const timeoutMs = (tool.device ?? tool.server)?.timeoutMs ?? limits.callTimeoutSeconds * 1000;
   const deadline = instantAfter(now, timeoutMs);

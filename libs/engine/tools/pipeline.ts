@@ -100,14 +100,16 @@ function requestApproval(
   { layer, voided }: Extract<Assessed['ruling'], { kind: 'needs approval' }>,
   n: number,
 ): Move {
-  const ids = { runId: run.id, approvalId: approvalIdOf(run, n, call.id), callId: call.id };
+  const [runId, approvalId, callId] = [run.id, approvalIdOf(run, n, call.id), call.id];
   const events: SessionEvent[] = voided
-    ? [{ type: 'approval.voided', data: { ...ids, approvalId: voided.id } }]
+    ? [{ type: 'approval.voided', data: { runId, approvalId: voided.id, callId } }]
     : [];
   events.push({
     type: 'approval.requested',
     data: {
-      ...ids,
+      runId,
+      approvalId,
+      callId,
       tool: tool.name,
       deviceId: tool.device?.id ?? null,
       arguments: args,
@@ -119,5 +121,5 @@ function requestApproval(
       expiresAt: instantAfter(now, limits.approvalTtlSeconds * 1000),
     },
   });
-  return { events, stays: { kind: 'APPROVAL', callId: call.id, approvalId: ids.approvalId } };
+  return { events, stays: { kind: 'APPROVAL', callId, approvalId } };
 }

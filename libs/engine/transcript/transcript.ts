@@ -73,11 +73,11 @@ export function eventsOfStep(
   const calls: TranscriptEvent[] = [];
   const settled: TranscriptEvent[] = [];
   for (const [index, proposal] of proposals.entries()) {
-    const ids = { runId, callId: speaker.callId(index + 1, proposal) };
+    const callId = speaker.callId(index + 1, proposal);
     const argumentsDigest = digestOf(proposal.arguments);
-    calls.push({ type: 'tool.proposed', data: { ...ids, step, ...proposal, argumentsDigest } });
+    calls.push({ type: 'tool.proposed', data: { runId, callId, step, ...proposal, argumentsDigest } });
     const result = results[index];
-    if (result) settled.push({ type: 'tool.settled', data: { ...ids, ...result } });
+    if (result) settled.push({ type: 'tool.settled', data: { runId, callId, ...result } });
   }
   return [...(text === '' ? [] : [message]), ...calls, ...state, ...settled];
 }

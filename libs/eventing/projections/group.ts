@@ -46,7 +46,7 @@ export class Group {
     for (const { model, position } of this.members) {
       const { workOf } = model;
       if (!workOf) continue;
-      const unseen = page.filter((envelope) => envelope.position > position);
+      const unseen = after(position, page);
       if (unseen.reduce((sum, it) => sum + workOf(it), 0) <= WORK_PER_BATCH) continue;
       if (this.isShared) throw new ProjectionSlow(model);
       parts = batchesOf(unseen, WORK_PER_BATCH, workOf);
@@ -76,7 +76,7 @@ export class Group {
   }
 
   private async project(sql: Sql, { model, position }: Member, page: Page): Promise<void> {
-    const unseen = page.filter((envelope) => envelope.position > position);
+    const unseen = after(position, page);
     try {
       await model.project(sql, unseen);
     } catch (error) {
@@ -85,4 +85,9 @@ export class Group {
       throw timedOut && this.isShared ? new ProjectionSlow(model) : error;
     }
   }
+}
+
+function after(position: Position, page: Page): Page {
+  const seen = page.findIndex((envelope) => envelope.position > position);
+  return seen < 0 ? [] : page.slice(seen);
 }

@@ -19,7 +19,7 @@ const WATCH_MS = 2000;
 const AFTER_ERROR_MS = 1000;
 
 /** A rest makes the next page larger and each event cheaper. A waiting reader cuts it short. */
-const REST_MS = 200;
+const REST_MS = 500;
 const BUSY_STREAMS = 4;
 const SHORTEST_BUSY_REST_MS = 30;
 

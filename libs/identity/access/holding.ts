@@ -88,7 +88,7 @@ export function pairingGrantOf(
 
 function readingsOf(streams: readonly (Folded<unknown> | null)[]): Reading[] {
   return streams.flatMap((folded) =>
-    folded?.last ? [{ stream: folded.stream, revision: folded.last.revision }] : [],
+    folded?.last ? { stream: folded.stream, revision: folded.last.revision } : [],
   );
 }
 
@@ -105,5 +105,5 @@ function entryOf(
   if (!principal || !key) return undefined;
   // Only an owner's key acts with the principal's scopes.
   const isOwner = key.roles.includes('owner');
-  return { ...key, manager: isOwner, scopes: isOwner ? principal.scopes : [] };
+  return { manager: isOwner, scopes: isOwner ? principal.scopes : [], ...key };
 }

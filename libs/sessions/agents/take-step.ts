@@ -82,7 +82,7 @@ export class TakeStepHandler implements ICommandHandler<TakeStep> {
         assertStepLeft(run, limits);
         const events = await this.transcripts.eventsOfActiveRun(run.id, revision);
         const step = directStep(History.of(events), await this.tools.describe(session));
-        return this.withAudience({ ...step, messageId: newId() }, { session, run });
+        return this.withAudience({ messageId: newId(), ...step }, { session, run });
       },
       decide: (run, step, { session }) =>
         step ? recordStep(session, run, step, limits) : cancelAsRevoked(run),
@@ -95,7 +95,7 @@ export class TakeStepHandler implements ICommandHandler<TakeStep> {
     { session, run }: SessionRun,
   ): Promise<AgentStep & { unwatched: boolean }> {
     const isAnswer = step.proposals.length === 0 && !step.failure;
-    return { ...step, unwatched: isAnswer && (await this.watchers.wouldMiss(session, run)) };
+    return { unwatched: isAnswer && (await this.watchers.wouldMiss(session, run)), ...step };
   }
 
   private async offer({ claim, session }: ClaimedRun): Promise<Run | null> {

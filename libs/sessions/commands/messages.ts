@@ -43,7 +43,7 @@ export class SubmitMessageHandler implements ICommandHandler<SubmitMessage> {
     const { content, trust = 'USER', attachments = [], timeZone } = message;
     const idempotency = idempotencyOf(submitter, idempotencyKey, [content, trust, ...attachments]);
     const ids = { messageId: newId(), nonce: newRunNonce(), idempotency, traceparent };
-    const submission = { ...ids, content, trust, submitter, scopes, timeZone };
+    const submission = { content, trust, submitter, scopes, timeZone, ...ids };
 
     const id = checkedId(sessionId, 'session');
     const owned = (state?: Session): Session => sessionOf(submitter.principalId, state);
@@ -53,7 +53,7 @@ export class SubmitMessageHandler implements ICommandHandler<SubmitMessage> {
           ? []
           : this.attachments.describe(caller, attachments),
       decide: (current, attached, { revision }) =>
-        submitMessage(owned(current), { ...submission, attached, revision }),
+        submitMessage(owned(current), { attached, revision, ...submission }),
     });
 
     const session = owned(state);

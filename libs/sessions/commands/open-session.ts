@@ -45,7 +45,7 @@ export class OpenSessionHandler implements ICommandHandler<OpenSession> {
     const { credential } = caller;
     const requestDigest = repeat.idempotencyKey === undefined ? null : digestOf(request);
     const id = idFor(command);
-    const opening = { ...(await this.settingsFor(caller, request)), sessionId: id, requestDigest };
+    const opening = { sessionId: id, requestDigest, ...(await this.settingsFor(caller, request)) };
     const { state } = await this.streams.begin(
       sessions,
       id,
@@ -71,11 +71,11 @@ export class OpenSessionHandler implements ICommandHandler<OpenSession> {
     const terms = this.agents.termsFor(request);
     const sharedDeviceId = sharedDeviceOf(caller);
     const isShared = sharedDeviceId !== undefined || request.shared;
-    const audience = { isForProgram: request.via !== undefined, isShared };
+    const isForProgram = request.via !== undefined;
     // We do not await the terms first, so one check of the store reads the agent and the devices.
     const toolSetId = await this.tools.pin(
       caller,
-      terms.then((it) => ({ ...it, ...audience })),
+      terms.then((it) => ({ isForProgram, isShared, ...it })),
     );
     const { agent, mode, onDeviceOffline } = await terms;
     return {

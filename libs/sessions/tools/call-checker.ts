@@ -88,7 +88,7 @@ export class CallChecker {
         const use = { tool, arguments: args as JsonObject };
         const ruling = authorize(
           this.policy,
-          { ...use, ...circumstancesOf(session, run, agent), approval },
+          { approval, ...use, ...circumstancesOf(session, run, agent) },
           { requesters, executor, approver },
         );
         return { call, ...use, device: device?.state, ruling };

@@ -51,7 +51,7 @@ export class AccessGuard implements CanActivate {
       );
     }
     if (grant.sharedSince !== undefined) await this.checkSharedDevice(grant, request, context);
-    callers.set(request, { ...grant, requestId: request.id, traceparent: traceparentOf(request) });
+    callers.set(request, { requestId: request.id, traceparent: traceparentOf(request), ...grant });
     return true;
   }
 

@@ -64,7 +64,7 @@ export class GroupCommit extends GroupQueue<Conditional, boolean> {
       events.map(({ event, json }) => ({ event, json, expectedRevision })),
     );
     const conditions = appends.flatMap(({ stream: dependent, preconditions }) =>
-      preconditions.map((it) => ({ ...it, dependent })),
+      preconditions.map((it) => ({ dependent, ...it })),
     );
     const { streams, position } = await insertEvents(this.sql, rows, conditions, this.feed.writer);
     const stored = rows.filter(({ event }) => streams.has(event.stream));

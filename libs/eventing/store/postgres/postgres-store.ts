@@ -55,7 +55,7 @@ export class PostgresStore extends EventStore {
     preconditions: readonly Precondition[] = [],
   ): Promise<void> {
     const append = prepareAppend(events, expectedRevision);
-    const stored = await this.commits.submit({ ...append, preconditions }).catch(rethrowForPort);
+    const stored = await this.commits.submit({ preconditions, ...append }).catch(rethrowForPort);
     if (stored) return;
     if (!(await this.holds(append))) throw new RevisionConflict(append.stream);
     // An earlier attempt was stored and never answered, so no subscriber was handed its events.
