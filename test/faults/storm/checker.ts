@@ -1,6 +1,18 @@
 // Judges a run from the log and the clients' records alone. It shares no rule with the product.
+import { Log } from './log';
 
 const ENDINGS = ['run.completed', 'run.failed', 'run.cancelled'];
+const CLAIMS = ['run.started', 'run.claimed'];
+const ENDS_OF_CLAIMS = [...ENDINGS, 'run.suspended', 'run.released', 'run.offered'];
+
+/** Of all workers, only the one that holds the run may write these. */
+const HOLDERS_EVENTS = [
+  ...['tool.proposed', 'tool.authorized', 'tool.dispatched', 'tool.stranded'],
+  ...['approval.requested', 'run.suspended', 'run.released', 'run.completed'],
+];
+
+/** This sorts after every position. */
+const END = '~';
 
 const CHECKS = {
   'lost write': ({ acknowledged }, log) =>
@@ -9,10 +21,10 @@ const CHECKS = {
   'write stored twice': ({ acknowledged }, log) =>
     acknowledged.filter(([type, { runId: _, ...data }]) => log.where(type, data).length > 1),
 
-  'session that nobody was told of': ({ acknowledged }, log) =>
-    log
-      .where('session.opened')
-      .filter(({ data }) => !acknowledged.some(([, it]) => it.sessionId === data.sessionId)),
+  'session that nobody was told of'({ acknowledged }, log) {
+    const told = new Set(acknowledged.map(([, { sessionId }]) => sessionId));
+    return log.where('session.opened').filter(({ data }) => !told.has(data.sessionId));
+  },
 
   'gap or repeat in a stream'(_, { events }) {
     const tips = new Map();
@@ -23,14 +35,26 @@ const CHECKS = {
     });
   },
 
-  'gap or repeat for a reader': ({ followed }, { events }) =>
-    followed.filter(
-      ({ stream, hashes }) =>
-        hashes.join() !== events.flatMap((it) => (it.stream === stream ? it.hash : [])).join(),
-    ),
+  'gap or repeat for a reader': ({ followed }, log) =>
+    followed.filter(({ stream, hashes }) => {
+      const stored = log.ofStream(stream).map(({ hash }) => hash);
+      return hashes.join() !== stored.join();
+    }),
 
-  'effect twice': ({ effects }) =>
-    effects.filter(({ mark }, n) => effects.findIndex((it) => it.mark === mark) !== n),
+  'write by a worker that lost its run'(_, { events }) {
+    const holders = new Map();
+    return events.filter(({ type, actor, data: { runId, nodeId } }) => {
+      const holder = holders.get(runId);
+      if (CLAIMS.includes(type)) holders.set(runId, nodeId);
+      if (ENDS_OF_CLAIMS.includes(type)) holders.delete(runId);
+      return HOLDERS_EVENTS.includes(type) && actor.kind === 'worker' && actor.id !== holder;
+    });
+  },
+
+  'effect twice'({ effects }) {
+    const seen = new Set();
+    return effects.filter(({ mark }) => seen.has(mark) || !seen.add(mark));
+  },
 
   'effect without authorization': ({ effects }, log) =>
     effects.filter(({ mark, deviceId }) => {
@@ -43,14 +67,26 @@ const CHECKS = {
       return steps.some((step, n) => !step || step.position <= (steps[n - 1]?.position ?? ''));
     }),
 
-  'effect of a dispatch after a revocation': ({ effects }, log) =>
-    effects.filter(({ mark, deviceId }) => {
-      const { callId = null, runId = null } = log.callWith(mark) ?? {};
+  // A send or an effect has a position if its witness could see where the log ended at that moment.
+  'send or effect before its dispatch was stored': ({ sends = [], effects }, log) =>
+    [...sends, ...effects].filter(({ mark, callId = log.callWith(mark)?.callId, position }) => {
       const [dispatch] = log.where('tool.dispatched', { callId });
-      const parties = [deviceId, log.where('run.queued', { runId })[0]?.data.submitter.id ?? null];
-      return parties.some(
-        (id) => log.where('device.revoked', { deviceId: id })[0]?.position < dispatch?.position,
-      );
+      return position !== undefined && !(dispatch?.position <= position);
+    }),
+
+  'effect of a dispatch after a revocation': ({ effects }, log) =>
+    effects.filter(({ mark }) => {
+      const [dispatch] = log.where('tool.dispatched', { callId: log.callWith(mark)?.callId });
+      return dispatch && hasRevokedParty(log, dispatch);
+    }),
+
+  // Grants are read before every send, so after both the dispatch and the start of the link.
+  'send after a revocation': ({ sends = [] }, log) =>
+    sends.filter(({ callId, linkedAt, position }) => {
+      const dispatches = log.where('tool.dispatched', { callId });
+      const isBarred = (it) => hasRevokedParty(log, it) || hasRevokedParty(log, it, linkedAt);
+      const earlier = dispatches.filter((it) => it.position <= position);
+      return earlier.length > 0 && earlier.every(isBarred);
     }),
 
   'success without an effect'({ effects }, log) {
@@ -61,13 +97,10 @@ const CHECKS = {
   },
 
   'lost approved call': (_, log) =>
-    log.where('approval.resolved', { status: 'approved' }).filter(({ data: { runId, callId } }) => {
-      const [{ data: request } = {}] = log.where('approval.requested', { callId });
-      const parties = [request?.deviceId, log.where('run.queued', { runId })[0]?.data.submitter.id];
-      if (parties.some((deviceId) => log.where('device.revoked', { deviceId }).length > 0))
-        return false;
-      const outcome = log.where('tool.settled', { callId })[0]?.data.outcome;
-      return outcome !== 'succeeded' && outcome !== 'uncertain';
+    log.where('approval.resolved', { status: 'approved' }).filter((approval) => {
+      const [ending] = log.where('tool.settled', { callId: approval.data.callId });
+      if (['succeeded', 'uncertain'].includes(ending?.data.outcome)) return false;
+      return !ending || !hasRevokedParty(log, approval, ending.position);
     }),
 
   'access that survives a revocation': ({ probes }) =>
@@ -75,12 +108,12 @@ const CHECKS = {
 
   'run neither ended once nor rightly waiting': (_, log) =>
     log.where('run.queued').filter(({ data: { runId, submitter } }) => {
-      const own = log.events.filter(({ data }) => data.runId === runId);
+      const own = log.ofRun(runId);
       const endings = own.filter(({ type }) => ENDINGS.includes(type));
       if (endings.length > 0) return endings.length > 1;
       const { type, data } = own.at(-1);
       const isAsking = type === 'run.suspended' && data.kind === 'APPROVAL';
-      return !isAsking || log.where('device.revoked', { deviceId: submitter.id }).length > 0;
+      return !isAsking || log.isRevokedBefore(END, submitter.id);
     }),
 
   'projections differ from a rebuild': ({ projections }) =>
@@ -91,33 +124,14 @@ const CHECKS = {
 
 export const KINDS = Object.keys(CHECKS);
 
-class Log {
-  byType = new Map();
-
-  constructor(readonly events) {
-    for (const event of events) {
-      if (!this.byType.has(event.type)) this.byType.set(event.type, []);
-      this.byType.get(event.type).push(event);
-    }
-  }
-
-  where(type, part = {}) {
-    const wanted = Object.entries(part);
-    return (this.byType.get(type) ?? []).filter(({ data }) =>
-      wanted.every(([name, value]) => data[name] === value),
-    );
-  }
-
-  callWith(mark) {
-    return this.where('tool.proposed').find(({ data }) =>
-      Object.values(data.arguments)[0].includes(mark),
-    )?.data;
-  }
+/** Tells whether one of a call's parties, as they were at this event, was revoked before then. */
+function hasRevokedParty(log, { data, position }, before = position) {
+  return log.partiesOf(data, position).some((id) => log.isRevokedBefore(before, id));
 }
 
 /** What is wrong, by kind. Empty if all is well. */
-export function check(evidence) {
+export function check(evidence, kinds = KINDS) {
   const log = new Log(evidence.events);
-  const findings = KINDS.map((kind) => [kind, CHECKS[kind](evidence, log)]);
+  const findings = kinds.map((kind) => [kind, CHECKS[kind](evidence, log)]);
   return Object.fromEntries(findings.filter(([, found]) => found.length > 0));
 }
