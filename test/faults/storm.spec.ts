@@ -116,6 +116,14 @@ describe('the checker finds a planted fault:', () => {
       ...evidence.events,
     ],
   });
+  const claimedByAnother = (event) => {
+    const claim = { ...event, type: 'run.claimed', data: { ...event.data, nodeId: 'another' } };
+    return { events: evidence.events.flatMap((it) => (it === event ? [claim, it] : it)) };
+  };
+  const sentAt = (type) => {
+    const { data, position } = ofFirstEffect(type);
+    return { callId: data.callId, position };
+  };
   const forReader = (change) => ({
     followed: evidence.followed.map((it) => ({ ...it, hashes: change(it.hashes) })),
   });
@@ -131,12 +139,24 @@ describe('the checker finds a planted fault:', () => {
     ['gap or repeat in a stream', () => twice(first('run.started'))],
     ['gap or repeat for a reader', () => forReader((hashes) => hashes.toSpliced(3, 1))],
     ['gap or repeat for a reader', () => forReader((hashes) => hashes.toSpliced(3, 0, hashes[3]))],
+    [
+      'write by a worker that lost its run',
+      () => claimedByAnother(ofFirstEffect('tool.dispatched')),
+    ],
     ['effect twice', () => ({ effects: [...evidence.effects, evidence.effects[0]] })],
     ['effect without authorization', () => without(ofFirstEffect('approval.resolved'))],
     ['effect without authorization', () => without(ofFirstEffect('tool.authorized'))],
     [
       'effect without authorization',
       () => ({ effects: [{ mark: 'never asked for', deviceId: 'd' }] }),
+    ],
+    [
+      'send or effect before its dispatch was stored',
+      () => ({ effects: [{ ...evidence.effects[0], ...sentAt('approval.resolved') }] }),
+    ],
+    [
+      'send or effect before its dispatch was stored',
+      () => ({ sends: [sentAt('tool.authorized')] }),
     ],
     ['effect of a dispatch after a revocation', () => revokedEarly(evidence.effects[0].deviceId)],
     [
@@ -146,6 +166,10 @@ describe('the checker finds a planted fault:', () => {
           first('run.queued', ({ runId }) => runId === ofFirstEffect('tool.proposed').data.runId)
             .data.submitter.id,
         ),
+    ],
+    [
+      'send after a revocation',
+      () => ({ ...revokedEarly(evidence.effects[0].deviceId), sends: [sentAt('tool.dispatched')] }),
     ],
     ['success without an effect', () => ({ effects: [] })],
     ['lost approved call', () => without(ofFirstEffect('tool.settled'))],

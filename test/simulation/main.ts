@@ -1,5 +1,5 @@
 import { parseArgs } from 'node:util';
-import { hasFailed, runCampaign, searchFor } from './campaign';
+import { hasDiverged, hasFailed, runCampaign, searchFor } from './campaign';
 import { PLANTED_BUGS, withBug } from './planted-bugs';
 import { describeRun, describeTotals, replayCommand } from './report';
 import { simulate } from './simulation';
@@ -45,7 +45,9 @@ async function campaign(firstSeed, goal) {
     };
   }
   console.log(options.json ? JSON.stringify(totals) : describeTotals(totals));
-  return [...Object.values(totals.faults), ...Object.values(totals.bugs)].every(Boolean);
+  const { faults, bugs, replays } = totals;
+  const isThorough = [...Object.values(faults), ...Object.values(bugs)].every(Boolean);
+  return isThorough && !replays.some(hasDiverged);
 }
 
 const passing = options.replay

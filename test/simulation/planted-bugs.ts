@@ -73,7 +73,9 @@ export const PLANTED_BUGS = {
 
 export async function withBug(name, work) {
   if (!PLANTED_BUGS[name])
-    throw new Error(`Unknown bug "${name}". Valid bugs are ${Object.keys(PLANTED_BUGS).join(', ')}.`);
+    throw new Error(
+      `Unknown bug "${name}". Valid bugs are ${Object.keys(PLANTED_BUGS).join(', ')}.`,
+    );
   const undoings = PLANTED_BUGS[name].patches.map(patch);
   try {
     return await work();

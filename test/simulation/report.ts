@@ -1,4 +1,4 @@
-import { sumOf } from './campaign';
+import { hasDiverged, sumOf } from './campaign';
 
 /** A run that never settles has a long trace, whose end only repeats itself. */
 const MOST_LINES = 2000;
@@ -26,7 +26,7 @@ export function describeRun({ seed, trace, findings, digest }, bug?) {
   ].join('\n');
 }
 
-export function describeTotals({ seeds, faults, work, bugs }) {
+export function describeTotals({ seeds, faults, work, replays, bugs }) {
   const table = (counts) =>
     Object.keys(counts)
       .sort()
@@ -36,6 +36,9 @@ export function describeTotals({ seeds, faults, work, bugs }) {
     ...table(faults),
     'They did this work:',
     ...table(work),
+    ...replays
+      .filter(hasDiverged)
+      .map(({ seed }) => `Seed ${seed} had another history when it ran again.`),
     ...Object.entries(bugs).map(([bug, found]) =>
       found ? `The planted bug ${bug} shows in: ${found.command}` : `No seed shows the bug ${bug}.`,
     ),

@@ -1,15 +1,9 @@
 import { hash } from 'node:crypto';
 import { KINDS, check } from '../faults/storm/checker';
 import { Cluster } from './cluster/cluster';
+import { pickFounding } from './scenario/founding';
 import { playScenario } from './scenario/scenario';
-import { enter } from './world/globals';
 import { World } from './world/world';
-
-const { setImmediate: nextTurnOfRealLoop } = globalThis;
-
-/** This outlasts the storm, and a deadline that was set by a clock that ran minutes ahead. */
-const LONGEST_RUN_MS = 300_000;
-const MOST_STEPS = 500_000;
 
 /** These two judge the output of commands, which only the fault run executes. */
 const NEEDING_COMMANDS = ['projections differ from a rebuild', 'audit does not verify'];
@@ -18,9 +12,12 @@ const CHECKED = KINDS.filter((kind) => !NEEDING_COMMANDS.includes(kind));
 /** Simulates one seed, and returns what happened and what was wrong with it. */
 export async function simulate(seed) {
   const world = new World(seed);
-  enter(world);
-  const cluster = new Cluster(world);
-  const hasSettled = await play(world, cluster);
+  const founding = await pickFounding(world.random);
+  let cluster;
+  const hasSettled = await world.play(() => {
+    cluster = new Cluster(world);
+    return playScenario(world, cluster, founding);
+  });
 
   const { events } = cluster.database.log;
   const findings = check({ ...world.evidence, events }, CHECKED);
@@ -30,20 +27,6 @@ export async function simulate(seed) {
   const { trace, evidence, scheduler, faults } = world;
   const digest = () => hash('sha256', JSON.stringify([trace, events, evidence, scheduler.steps]));
   return { seed, findings, trace, digest, faults: faults.struck, work: workIn(world, events) };
-}
-
-async function play(world, cluster) {
-  const { scheduler, outside, errors } = world;
-  let hasSettled = false;
-  outside.after(0, () => playScenario(world, cluster).then(() => (hasSettled = true), world.fail));
-  const isInTime = () => scheduler.now < LONGEST_RUN_MS && scheduler.steps < MOST_STEPS;
-  const onRejection = (error) => world.fail(error);
-  process.on('unhandledRejection', onRejection);
-  await scheduler.runWhile(() => !hasSettled && errors.length === 0 && isInTime(), world.fail);
-  // Node reports unhandled rejections only when its own loop turns.
-  await new Promise((resolve) => nextTurnOfRealLoop(resolve));
-  process.off('unhandledRejection', onRejection);
-  return hasSettled;
 }
 
 function workIn({ scheduler, evidence }, events) {

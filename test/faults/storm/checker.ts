@@ -100,6 +100,9 @@ const CHECKS = {
     log.where('approval.resolved', { status: 'approved' }).filter((approval) => {
       const [ending] = log.where('tool.settled', { callId: approval.data.callId });
       if (['succeeded', 'uncertain'].includes(ending?.data.outcome)) return false;
+      const [{ data: session }] = log.ofStream(approval.stream);
+      if (ending?.data.outcome === 'unavailable' && session.onDeviceOffline === 'fail')
+        return false;
       return !ending || !hasRevokedParty(log, approval, ending.position);
     }),
 

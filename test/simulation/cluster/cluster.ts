@@ -1,7 +1,11 @@
+import { prepareAppend } from '#libs/eventing';
+import { pause } from '#libs/platform/concurrency';
 import { DatabaseServer } from '../edges/database-server';
 import { Tables } from '../edges/tables';
 import { Device } from './device';
 import { Node } from './node';
+
+const POLL_MS = 5;
 
 const LAYOUTS = [
   ['all', 'all'],
@@ -31,14 +35,21 @@ export class Cluster {
     });
   }
 
-  start() {
+  /** Starts the nodes on a log that begins with these events. */
+  async start(events = []) {
     this.world.note(`preconditions are checked ${this.checksAtomically ? 'atomically' : 'first'}`);
+    const { log } = this.database;
+    for (const event of events)
+      log.append(prepareAppend([event], log.revisionOf(event.stream)), []);
     for (const node of this.nodes) node.start();
+    while (this.nodes.some(({ id }) => !id)) await pause(POLL_MS);
   }
 
-  startDevice({ slug, id, token }) {
-    this.devices.push(new Device(this.world, this, slug, id, token));
-    this.devices.at(-1).start();
+  async attach({ slug, id, token }) {
+    const device = new Device(this.world, this, slug, id, token);
+    this.devices.push(device);
+    device.start();
+    while (!this.present.row('presence', id).online) await pause(POLL_MS);
   }
 
   /** The gateway may be frozen or dead, since a client cannot know. */
@@ -51,7 +62,8 @@ export class Cluster {
   }
 
   private describe({ position, type, actor, data }) {
-    const author = this.nodes.find(({ id }) => id === actor.id)?.name ?? `${actor.kind} ${actor.id}`;
+    const { name: author = `${actor.kind} ${actor.id}` } =
+      [...this.nodes, ...this.devices].find(({ id }) => id === actor.id) ?? {};
     const subject = data.callId ?? data.runId ?? data.deviceId;
     const details = [subject, data.slug, data.epoch, data.status, data.outcome, data.code];
     return `#${Number(position)} ${[type, ...details].filter(Boolean).join(' ')} by ${author}`;

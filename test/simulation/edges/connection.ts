@@ -14,11 +14,11 @@ export class Connection {
   ) {}
 
   /** `unavailable` makes the error with which the caller's port reports an outage. */
-  request(work, unavailable?) {
+  request(work, unavailable?, delayMs = this.world.random.latency()) {
     const { random } = this.world;
     return new Promise((resolve, reject) => {
       const answer = (settle, value) => this.client.after(random.latency(), () => settle(value));
-      this.server.after(random.latency(), () => {
+      this.server.after(delayMs, () => {
         if (this.isCut) {
           this.refusals += 1;
           return answer(reject, unavailable());

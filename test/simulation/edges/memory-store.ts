@@ -50,7 +50,7 @@ export class MemoryStore extends EventStore {
     const listener = () => this.transport.notify(news.notify);
     this.log.listeners.add(listener);
     try {
-      for (let position = after; !signal.aborted; ) {
+      for (let position = after; !signal.aborted;) {
         const seen = news.count;
         for await (const page of this.readAll(position)) {
           if (signal.aborted) return;
@@ -91,7 +91,7 @@ export class MemoryStore extends EventStore {
   async close() {}
 
   private async *pages(limit, pageAfter) {
-    for (let last, left = limit; ; ) {
+    for (let last, left = limit; ;) {
       const { page, isLast } = await this.transport.request(() => pageAfter(last, left));
       if (page.length > 0) yield page;
       if (isLast) return;

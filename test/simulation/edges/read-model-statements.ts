@@ -13,7 +13,10 @@ export function readModelStatements(tables, leases) {
   const callsOf = (id, hasEnded) =>
     tables.where('calls', (call) => call.deviceId === id && call.hasEnded === hasEnded);
   return [
-    [/^select id, epoch from throughline\.runs/, (values) => unattendedRuns(tables, leases, values)],
+    [
+      /^select id, epoch from throughline\.runs/,
+      (values) => unattendedRuns(tables, leases, values),
+    ],
     [/^with given as/, (values, text) => dueTasks(tables, leases, values, text)],
     [/from throughline\.calls where .* not has_ended/, ([id]) => callsOf(id, false)],
     [/from throughline\.calls where .* and has_ended/, ([id]) => callsOf(id, true).reverse()],
@@ -69,7 +72,14 @@ function offeringDevices(tables, principalId) {
     .sort((a, b) => (a.slug < b.slug ? -1 : 1))
     .map(({ id, slug }) => {
       const { tools, online: isAttached, lastSeenAt } = tables.row('presence', id);
-      return { id, slug, scopes: tables.row('scopes', id).effective, tools, isAttached, lastSeenAt };
+      return {
+        id,
+        slug,
+        scopes: tables.row('scopes', id).effective,
+        tools,
+        isAttached,
+        lastSeenAt,
+      };
     });
 }
 

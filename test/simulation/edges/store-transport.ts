@@ -23,14 +23,16 @@ export class StoreTransport implements Transport {
   append(store) {
     const { faults, random } = this.world;
     const { name } = this.connection.client;
-    return this.request(() => {
+    const storeOrFail = () => {
       const fault = faults.choose(APPEND_FAULTS);
       if (!fault) return store();
       if (fault === 'append lost') faults.count(fault, name);
       else if (fault === 'append landing late') this.landLate(store, random.duration(5, 1500));
       else if (store()) faults.count(fault, name);
       throw unavailable();
-    });
+    };
+    // An append waits for a lock and a disk, so what was read for it has time to go stale.
+    return this.connection.request(storeOrFail, unavailable, random.duration(0.5, 50));
   }
 
   /** The append may arrive before its own retry, or after it, or after a rival's append. */

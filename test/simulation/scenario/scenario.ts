@@ -1,22 +1,25 @@
 import { atMost, pause } from '#libs/platform/concurrency';
 import { Conversation } from './conversation';
-import { foundHousehold } from './household';
 import { ProcessFaults } from './process-faults';
 import { Revocations } from './revocations';
 
 const LONGEST_STORM_MS = 15_000;
 
-/** Two conversations go on while faults strike. Resolves once all is quiet again after that. */
-export async function playScenario(world, cluster) {
-  cluster.start();
-  const household = await foundHousehold(world, cluster);
+/** Each list gives the turns of conversations that go on side by side. Small runs are cheap. */
+const WORKLOADS = [[1], [1], [1], [1], [2], [1, 1], [1, 2]];
+
+/** Conversations go on while faults strike. Resolves once all is quiet again after that. */
+export async function playScenario(world, cluster, { events, household }) {
+  await cluster.start(events);
+  await Promise.all([cluster.attach(household.executor), cluster.attach(household.spare)]);
 
   const revocations = new Revocations(world, cluster, household);
   new ProcessFaults(world, cluster);
-  const conversations = ['a', 'b'].map((name) => new Conversation(world, cluster, household, name));
+  const turns = world.random.pick(WORKLOADS);
+  const conversations = turns.map((_, n) => new Conversation(world, cluster, household, 'ab'[n]));
   world.note('the faults begin');
   world.faults.begin();
-  const talking = Promise.all(conversations.map((it, n) => it.hold(n + 1)));
+  const talking = Promise.all(conversations.map((it, n) => it.hold(turns[n])));
   await atMost(LONGEST_STORM_MS, talking);
   world.faults.end();
   world.note('the quiet begins');

@@ -58,7 +58,8 @@ export class Process {
 
   thaw() {
     this.state = 'running';
-    for (const task of this.overdue.splice(0)) this.after(0, () => task.isCancelled || task.action());
+    for (const task of this.overdue.splice(0))
+      this.after(0, () => task.isCancelled || task.action());
   }
 
   /** No task of this process runs again, so none of its cleanup does either. */

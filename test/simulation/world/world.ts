@@ -1,7 +1,14 @@
 import { isTemporary } from '#libs/eventing';
 import { Faults } from './faults';
+import { enter } from './globals';
 import { Random } from './random';
 import { Process, Scheduler } from './scheduler';
+
+const { setImmediate: onNextTurnOfRealLoop } = globalThis;
+
+/** This outlasts the faults, and a deadline that was set by a clock that ran minutes ahead. */
+const LONGEST_PLAY_MS = 300_000;
+const MOST_STEPS = 500_000;
 
 /** A world is all that the parts of one run share: time, chance, faults and the record. */
 export class World {
@@ -20,6 +27,22 @@ export class World {
     this.random = new Random(seed);
     this.faults = new Faults(this);
     this.scheduler.current = this.outside;
+  }
+
+  /** Runs the world until the script ends, and returns false if it fails or runs out of time. */
+  async play(script) {
+    const { scheduler, errors } = this;
+    let hasEnded = false;
+    const isInTime = () => scheduler.now < LONGEST_PLAY_MS && scheduler.steps < MOST_STEPS;
+    const onRejection = (error) => this.fail(error);
+    enter(this);
+    process.on('unhandledRejection', onRejection);
+    this.outside.after(0, () => script().then(() => (hasEnded = true), this.fail));
+    await scheduler.runWhile(() => !hasEnded && errors.length === 0 && isInTime(), this.fail);
+    // Node reports unhandled rejections only when its own loop turns.
+    await new Promise((resolve) => onNextTurnOfRealLoop(resolve));
+    process.off('unhandledRejection', onRejection);
+    return hasEnded;
   }
 
   spawn(name) {

@@ -1,0 +1,80 @@
+import { RevisionConflict, StoreUnavailable, collect } from '#libs/eventing';
+import { add, eventsFor, newStream, storeContract } from '../contract/store-contract';
+import { MemoryLog } from './edges/memory-log';
+import { MemoryStore } from './edges/memory-store';
+
+/** A transport in real time, with the modes of the relay that disturbs the other stores. */
+class Relay {
+  private mode = 'up';
+
+  set(mode) {
+    this.mode = mode;
+  }
+
+  async request(work) {
+    await Promise.resolve();
+    const result = this.mode === 'up' || this.mode === 'deaf' ? work() : undefined;
+    if (this.mode !== 'up') throw new StoreUnavailable(`The relay is ${this.mode}.`);
+    return result;
+  }
+
+  append(work) {
+    return this.request(work);
+  }
+
+  notify(wake) {
+    wake();
+  }
+}
+
+describe('the store in memory', () => {
+  storeContract(async () => {
+    const log = new MemoryLog();
+    return {
+      open: async () => new MemoryStore(log, new Relay()),
+      async openBehindRelay() {
+        const relay = new Relay();
+        return { relay, store: new MemoryStore(log, relay) };
+      },
+    };
+  });
+
+  describe.each([
+    ['atomically', true],
+    ['before it appends', false],
+  ])('checking preconditions %s', (_, checksAtomically) => {
+    let store, relay, rival, events, grant;
+    const endsAt = (revision) => [{ stream: grant.stream, revision }];
+    const stored = () => collect(store.read(events[0].stream));
+    beforeEach(async () => {
+      const log = new MemoryLog();
+      relay = new Relay();
+      store = new MemoryStore(log, relay, checksAtomically);
+      rival = new MemoryStore(log, new Relay());
+      events = eventsFor(newStream(), null, [{}]);
+      [grant] = await add(rival, newStream(), null, {});
+    });
+
+    it('appends only if each other stream ends at its revision', async () => {
+      const unknown = { stream: newStream(), revision: null };
+      for (const broken of [endsAt(null), endsAt(1), [...endsAt(0), { ...unknown, revision: 0 }]])
+        await expect(store.append(events, null, broken)).rejects.toThrow(RevisionConflict);
+      expect(await stored()).toHaveLength(0);
+      await store.append(events, null, [...endsAt(0), unknown]);
+      expect(await stored()).toHaveLength(1);
+    });
+
+    it('accepts a repeat although the other stream has moved on', async () => {
+      await store.append(events, null, endsAt(0));
+      await add(rival, grant.stream, grant, {});
+      await store.append(events, null, endsAt(0));
+      expect(await stored()).toHaveLength(1);
+    });
+
+    it(`${checksAtomically ? 'sees' : 'misses'} a change just before the append lands`, async () => {
+      relay.append = async (work) => (await add(rival, grant.stream, grant, {}), work());
+      const [{ status }] = await Promise.allSettled([store.append(events, null, endsAt(0))]);
+      expect(status).toBe(checksAtomically ? 'rejected' : 'fulfilled');
+    });
+  });
+});
