@@ -45,8 +45,10 @@ async function campaign(firstSeed, goal) {
     };
   }
   console.log(options.json ? JSON.stringify(totals) : describeTotals(totals));
-  const { faults, bugs, replays } = totals;
-  const isThorough = [...Object.values(faults), ...Object.values(bugs)].every(Boolean);
+  const { faults, bugs, work, replays } = totals;
+  const isThorough = [work.effects, ...Object.values(faults), ...Object.values(bugs)].every(
+    Boolean,
+  );
   return isThorough && !replays.some(hasDiverged);
 }
 

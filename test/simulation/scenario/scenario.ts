@@ -6,7 +6,7 @@ import { Revocations } from './revocations';
 const LONGEST_STORM_MS = 15_000;
 
 /** Each list gives the turns of conversations that go on side by side. Small runs are cheap. */
-const WORKLOADS = [[1], [1], [1], [1], [2], [1, 1], [1, 2]];
+const WORKLOADS = [[1], [1], [1], [1], [1], [1], [2], [1, 1], [1, 2]];
 
 /** Conversations go on while faults strike. Resolves once all is quiet again after that. */
 export async function playScenario(world, cluster, { events, household }) {
