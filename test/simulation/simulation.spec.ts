@@ -6,22 +6,28 @@ import { FAULTS } from './world/faults';
 const ROOT = path.resolve(__dirname, '../..');
 const SEEDS = 200;
 
+/** This only ends a process that hangs. */
+const PATIENCE_MS = 300_000;
+
 /** Inlining costs the compiler more than it saves in a few seconds. */
 const FLAGS = [...HEAP_FLAGS, '--no-turbo-inlining'];
 
 /** The simulation replaces the clocks and the timers, so it needs a process of its own. */
 function execute(command) {
   const [, ...args] = command.split(' ');
-  return spawnSync(process.execPath, [...FLAGS, ...args], { cwd: ROOT, encoding: 'utf8' });
+  const options = { cwd: ROOT, encoding: 'utf8', timeout: PATIENCE_MS };
+  return spawnSync(process.execPath, [...FLAGS, ...args], options);
 }
 
 let campaign;
 beforeAll(() => {
-  const { stdout, stderr } = execute(`node test/simulation/simulate.cjs --seeds ${SEEDS} --json`);
+  const { stdout, stderr, error } = execute(
+    `node test/simulation/simulate.cjs --seeds ${SEEDS} --json`,
+  );
   // A seed that fails prints its trace, and the command that replays it.
-  if (!stdout) throw new Error(stderr);
+  if (!stdout) throw error ?? new Error(stderr);
   campaign = JSON.parse(stdout);
-});
+}, PATIENCE_MS);
 
 it('finds nothing wrong in hundreds of histories, in which every kind of fault strikes', () => {
   expect(campaign.seeds).toBe(SEEDS);
