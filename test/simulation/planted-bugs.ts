@@ -23,9 +23,9 @@ export const PLANTED_BUGS = {
         name: 'Streams.commit',
         find: 'await this.append(',
         replaceWith: `
-          if (chained.some(({ type }) => type === 'tool.dispatched')) {
-            this.folds.remember(aggregate, before, after);
-            this.appends.next({ events: chained, seconds: 0 });
+          if (events.some(({ type }) => type === 'tool.dispatched')) {
+            this.folds.noteAppend(aggregate, before, after, events);
+            this.appends.next({ events, seconds: 0 });
           }
           await this.append(`,
       },

@@ -38,18 +38,25 @@ const SHARED = [
 ];
 
 /** Builds and starts what a server's `startInfrastructure` does, on the simulated edges. */
-export async function startInfrastructure(world, server, connection, checksAtomically) {
+export async function startInfrastructure(
+  world,
+  server,
+  connection,
+  { checksAtomically, isWorker },
+) {
   const log = Object.assign(new Log('silent'), {
     error: (message, error) => world.report(message, error),
   });
   const database = new DatabaseClient(server, connection);
   const transport = new StoreTransport(world, connection);
   const store = new MemoryStore(server.log, transport, checksAtomically);
-  const snapshots = new eventing.Snapshots(database);
-  const streams = new eventing.Streams(store, new eventing.Folds(store, snapshots, log));
+  const snapshots = new eventing.Snapshots(database, log);
+  const folds = new eventing.Folds(store, snapshots);
+  const streams = new eventing.Streams(store, folds);
   const leases = new eventing.Leases(database, log, LIMITS.leaseSeconds);
-  await leases.join();
+  await leases.join({ isWorker });
   const feed = new eventing.LiveFeed(store, log);
+  feed.all.subscribe(folds.noteEvent);
   await feed.start();
   return [
     ...SHARED,

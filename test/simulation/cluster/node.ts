@@ -65,11 +65,15 @@ export class Node {
 
   private async boot() {
     const { database, checksAtomically } = this.cluster;
+    const isWorker = this.role !== 'gateway';
     this.injector = new Injector(
-      await startInfrastructure(this.world, database, this.connection, checksAtomically),
+      await startInfrastructure(this.world, database, this.connection, {
+        checksAtomically,
+        isWorker,
+      }),
     );
     if (this.role !== 'worker') this.get(DeviceLinks);
-    if (this.role !== 'gateway') for (const job of JOBS) this.get(job).start();
+    if (isWorker) for (const job of JOBS) this.get(job).start();
     this.id = this.get(Leases).nodeId;
     this.world.note(`starts with the id ${this.id}`);
   }

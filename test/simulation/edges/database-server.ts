@@ -27,7 +27,7 @@ export class DatabaseServer {
       ...readModelStatements(this.tables, this.leases),
       ...this.leases.statements,
       [/^select .* from throughline\.snapshots/, ([stream]) => this.snapshots.get(stream) ?? []],
-      [/^insert into throughline\.snapshots/, (values) => this.saveSnapshot(...values)],
+      [/^insert into throughline\.snapshots/, (values) => this.saveSnapshots(...values)],
     ];
     const longestLagMs = world.random.pick([5, 50, 500]);
     this.log.listeners.add(() => {
@@ -62,8 +62,11 @@ export class DatabaseServer {
     for (const reader of this.readers.splice(0)) this.whenProjected(reader.position, reader.wake);
   }
 
-  private saveSnapshot(stream, _foldVersion, revision, hash, state) {
-    this.snapshots.set(stream, [{ revision, hash, state: JSON.parse(state) }]);
+  private saveSnapshots(streams, _foldVersions, revisions, hashes, states) {
+    for (const [n, stream] of streams.entries())
+      this.snapshots.set(stream, [
+        { revision: revisions[n], hash: hashes[n], state: JSON.parse(states[n]) },
+      ]);
     return [];
   }
 }

@@ -9,6 +9,7 @@ export class LeaseTable {
 
   /** Each entry gives the pattern of a statement, and what the statement does with its values. */
   readonly statements = [
+    [/^with renewed as/, (values) => this.beat(...values)],
     [/^insert into throughline\.leases/, (values) => this.acquire(...values)],
     [/^update throughline\.leases/, (values) => this.renew(...values)],
     [/^delete from throughline\.leases as lease where not/, () => this.removeLapsed()],
@@ -28,6 +29,14 @@ export class LeaseTable {
     if (this.isInForce(name) && this.leases.get(name).holder !== holder) return [];
     this.leases.set(name, { holder, expiresAt: this.server.wallClock + seconds * 1000 });
     return [{ name }];
+  }
+
+  private beat(holder, roles, seconds) {
+    const workers = [...this.leases].filter(
+      ([name]) => /^worker:/.test(name) && this.isInForce(name),
+    );
+    for (const role of roles) this.acquire(`${role}:${holder}`, holder, seconds);
+    return workers.map(([, lease]) => lease);
   }
 
   private renew(holder, names, seconds) {
