@@ -33,7 +33,7 @@ try {
   );
 
   const results = await rig.scope(async () => {
-    const api = new Api(rig, await rig.serve(original, '--require', PROBE));
+    const api = new Api(rig, await rig.serve(original, { flags: ['--require', PROBE] }));
     await api.caughtUp();
     writeFileSync(key, (await api.post(200, '/v1/audit/seals')).publicKey);
     return { export: await measure(original, 'audit', 'export', log) };

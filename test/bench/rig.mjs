@@ -101,11 +101,11 @@ export class Rig {
   }
 
   /** Starts `throughline serve`. Node's own flags for it, such as `--cpu-prof`, go in `BENCH_NODE_FLAGS`. */
-  async serve({ env }, ...own) {
+  async serve({ env }, { flags: own = [], role = 'all' } = {}) {
     const config = path.join(env.THROUGHLINE_DATA_DIR, 'config.json');
     writeFileSync(config, JSON.stringify({ limits: LIMITS }));
     const flags = process.env.BENCH_NODE_FLAGS?.split(' ') ?? [];
-    const node = await this.start([...flags, ...own, BIN, 'serve', '--no-link'], {
+    const node = await this.start([...flags, ...own, BIN, 'serve', '--no-link', '--role', role], {
       ...env,
       THROUGHLINE_CONFIG: config,
       THROUGHLINE_PORT: '0',

@@ -5,7 +5,7 @@ import { PROBE } from '../rig.mjs';
 
 /** The first 5,000 fill the server's cache of recent streams, so what the rest add is what waiting costs. */
 export default async function waiting(rig) {
-  const node = await rig.serve(await rig.storage(), '--expose-gc', '--require', PROBE);
+  const node = await rig.serve(await rig.storage(), { flags: ['--expose-gc', '--require', PROBE] });
   const api = new Api(rig, node);
   await api.attach();
   const figures = {};
