@@ -2,15 +2,11 @@ import { randomUUID } from 'node:crypto';
 import {
   TimeoutError,
   convertToCommandError,
-  type EventData,
   type EventStoreDBClient,
 } from '@eventstore/db-client';
-import { Empty, StreamIdentifier, UUID } from '@eventstore/db-client/generated/shared_pb';
-import { BatchAppendReq, type BatchAppendResp } from '@eventstore/db-client/generated/streams_pb';
+import type { BatchAppendResp } from '@eventstore/db-client/generated/streams_pb';
 import { startBatchAppend } from './client';
-
-/** This is the number of the stream's last event, or null for a stream that does not exist. */
-export type Expected = number | null | 'any';
+import { appendRequest, type Expected, type NewRecord } from './messages';
 
 /** The server's messages with these names refuse an append. */
 const REFUSALS = ['MaximumAppendSizeExceeded', 'StreamDeleted'];
@@ -47,11 +43,11 @@ export class AppendCall {
   /** Returns the number of the last event, or undefined if the stream did not end at `expected`. */
   async append(
     stream: string,
-    events: EventData[],
+    records: readonly NewRecord[],
     expected: Expected,
   ): Promise<number | undefined> {
     const id = randomUUID();
-    const request = requestFor(stream, events, expected).setCorrelationId(new UUID().setString(id));
+    const request = appendRequest(id, stream, records, expected);
     const answered = new Promise<BatchAppendResp | Error>((resolve) =>
       this.waiting.set(id, resolve),
     );
@@ -78,28 +74,4 @@ export class AppendCall {
     this.isOver = true;
     for (const id of this.waiting.keys()) this.settle(id, error);
   };
-}
-
-/** A deadline would depend on the clocks, so only the server's write timeout applies. */
-function requestFor(stream: string, events: EventData[], expected: Expected): BatchAppendReq {
-  const options = new BatchAppendReq.Options().setStreamIdentifier(
-    new StreamIdentifier().setStreamName(Buffer.from(stream)),
-  );
-  if (expected === 'any') options.setAny(new Empty());
-  else if (expected === null) options.setNoStream(new Empty());
-  else options.setStreamPosition(String(expected));
-  return new BatchAppendReq()
-    .setOptions(options)
-    .setProposedMessagesList(events.map(messageFor))
-    .setIsFinal(true);
-}
-
-function messageFor(event: EventData): BatchAppendReq.ProposedMessage {
-  const { id, type, contentType, data, metadata } = event;
-  const message = new BatchAppendReq.ProposedMessage()
-    .setId(new UUID().setString(id))
-    .setData(data instanceof Uint8Array ? data : Buffer.from(JSON.stringify(data)));
-  if (metadata) message.setCustomMetadata(Buffer.from(JSON.stringify(metadata)));
-  message.getMetadataMap().set('type', type).set('content-type', contentType);
-  return message;
 }

@@ -1,6 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { jsonEvent, type RecordedEvent } from '@eventstore/db-client';
-import { Background, Wakeup, backoff, pause } from '#libs/platform/concurrency';
+import { Wakeup, type Background } from '#libs/platform/concurrency';
 import { prepareAppend, type Append } from '../append';
 import type { ChainedEvent, Position } from '../envelope';
 import { EventStore, RevisionConflict, collect, type Page } from '../event-store';
@@ -8,18 +7,16 @@ import { follow } from '../follow';
 import { ChunkStore, oversized } from './chunk-store';
 import { Connection } from './connection';
 import { readUrl } from './connection-url';
+import { listen } from './listener';
 import { LogFollower } from './log-follower';
 import { LogReader, foreignStream } from './log-reader';
-import { isStored, positionOf, recordOf, type Stored } from './records';
+import type { LogRecord } from './messages';
+import { isStored, jsonOf, noteOf, recordOf, type Entry, type Stored } from './records';
 import { assertRights } from './rights';
 import { StreamEnds, offsetOf, type Precondition } from './stream-ends';
 import { Truncations, hideBefore } from './truncations';
 
-/** This matches every type but the server's own and those of our bookkeeping. */
-const WAKING_TYPES = /^(?!\$|throughline\.)/;
-
 const CREATED = 'throughline.store_created';
-const LONGEST_PAUSE_MS = 3000;
 
 export interface OpenOptions {
   /** With this option the user needs no right to write, and the log must exist. */
@@ -50,16 +47,12 @@ export class EventStoreDbStore extends EventStore {
       await assertRights(connection, prefix, { user: target.credentials?.username, onlyReads });
       const name = `${prefix}throughline-store`;
       if (createsLog && !(await connection.first(name)))
-        await connection.append(
-          name,
-          [jsonEvent({ type: CREATED, data: { id: randomUUID() } })],
-          null,
-        );
+        await connection.append(name, [noteOf(CREATED, { id: randomUUID() })], null);
       const created = await connection.first(name);
       if (!created) return undefined;
       if (created.type !== CREATED) throw foreignStream(name);
-      const { id } = created.data as { id: string };
-      store = new EventStoreDbStore(id, connection, prefix, positionOf(created));
+      const { id } = jsonOf(created) as { id: string };
+      store = new EventStoreDbStore(id, connection, prefix, created.position);
       return store;
     } finally {
       if (!store) connection.close();
@@ -76,7 +69,7 @@ export class EventStoreDbStore extends EventStore {
     this.chunks = new ChunkStore(connection, prefix);
     const truncationsStream = `${prefix}throughline-truncations`;
     this.truncations = new Truncations(connection, truncationsStream);
-    const isOurs = (record: RecordedEvent): record is Stored => isStored(record, id, prefix);
+    const isOurs = (record: LogRecord): record is Stored => isStored(record, id, prefix);
     const follower = new LogFollower(connection, isOurs, truncationsStream);
     this.ends = new StreamEnds(connection, isOurs, prefix, follower);
     this.reader = new LogReader(connection, isOurs, floor, this.chunks, this.truncations, follower);
@@ -94,20 +87,17 @@ export class EventStoreDbStore extends EventStore {
     if (expected === undefined || (expected !== null && expected < 0))
       throw new RevisionConflict(stream);
 
-    const chunks = new Map<ChainedEvent, number[]>();
+    const chunks = new Map<Entry, number[]>();
     const large = oversized(append);
     // We write no chunks for an append that must conflict, since they could outlive an erasure.
     const own = { stream, revision: expectedRevision };
     if (large.length > 0 && !(await this.ends.areAt([own, ...preconditions])))
       return this.assertRepeated(append);
-    for (const entry of large) chunks.set(entry.event, await this.chunks.put(entry));
+    for (const entry of large) chunks.set(entry, await this.chunks.put(entry));
     // The server guards only one stream in an append, so the others are checked just before it.
     if (!(await this.ends.areAt(preconditions))) return this.assertRepeated(append);
 
-    const records = append.events.map(({ event, bytes }) =>
-      recordOf(event, { store: this.id, bytes, chunks: chunks.get(event) }),
-    );
-
+    const records = append.events.map((entry) => recordOf(entry, this.id, chunks.get(entry)));
     const last = await this.connection.append(this.prefix + stream, records, expected);
     if (last === undefined) throw new RevisionConflict(stream);
     if (expected === null) this.ends.began(stream, append.last.revision - (records.length - 1));
@@ -127,7 +117,7 @@ export class EventStoreDbStore extends EventStore {
   }
 
   subscribe(after: Position, signal: AbortSignal): AsyncIterable<Page> {
-    this.listening ??= this.listen();
+    this.listening ??= listen(this.connection, this.appended.notify);
     const cursor = { position: after };
     return follow(() => this.reader.all(cursor, Infinity), this.appended, signal);
   }
@@ -158,7 +148,7 @@ export class EventStoreDbStore extends EventStore {
 
   async inspector(): Promise<string | undefined> {
     const mark = await this.connection.last(`${this.prefix}throughline-inspection`);
-    return (mark?.data as { tokenHash: string } | undefined)?.tokenHash;
+    return mark && (jsonOf(mark) as { tokenHash: string }).tokenHash;
   }
 
   setInspector(tokenHash: string): Promise<void> {
@@ -169,19 +159,6 @@ export class EventStoreDbStore extends EventStore {
   async close(): Promise<void> {
     await this.listening?.stop();
     this.connection.close();
-  }
-
-  /** The client never subscribes again by itself. While no subscription lasts, the feed polls. */
-  private listen(): Background {
-    const listening = new Background(() => undefined);
-    let failures = 0;
-    listening.repeat(async (signal) => {
-      const began = Date.now();
-      await this.connection.notifyOnEvents(WAKING_TYPES, this.appended.notify, signal);
-      if (Date.now() - began > LONGEST_PAUSE_MS) failures = 0;
-      await pause(backoff(failures++, 100, LONGEST_PAUSE_MS), signal);
-    });
-    return listening;
   }
 
   /** The last hash covers the whole append, so no other decision can pass as a retry. */

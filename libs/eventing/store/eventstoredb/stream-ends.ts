@@ -1,8 +1,8 @@
-import type { RecordedEvent } from '@eventstore/db-client';
 import { LRUCache } from 'lru-cache';
 import type { Connection } from './connection';
 import type { LogFollower } from './log-follower';
 import { foreignStream } from './log-reader';
+import type { LogRecord } from './messages';
 import type { Stored } from './records';
 
 /** The stream must end at this revision. Null means that it must not exist. */
@@ -17,7 +17,7 @@ export class StreamEnds {
 
   constructor(
     private readonly connection: Connection,
-    private readonly isOurs: (record: RecordedEvent) => record is Stored,
+    private readonly isOurs: (record: LogRecord) => record is Stored,
     private readonly prefix: string,
     private readonly follower: LogFollower,
   ) {}
@@ -49,13 +49,13 @@ export class StreamEnds {
   async lastOf(stream: string): Promise<Stored | undefined> {
     const last = await this.connection.last(this.prefix + stream);
     if (!last) return undefined;
-    if (!this.isOurs(last)) throw foreignStream(last.streamId);
+    if (!this.isOurs(last)) throw foreignStream(last.stream);
     this.offsets.set(stream, offsetOf(last));
     return last;
   }
 }
 
 /** A stream's revisions exceed the server's event numbers, which begin at 0, by its offset. */
-export function offsetOf({ metadata, revision }: Stored): number {
-  return metadata.revision - Number(revision);
+export function offsetOf({ metadata, number }: Stored): number {
+  return metadata.revision - number;
 }
