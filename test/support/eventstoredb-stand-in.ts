@@ -60,6 +60,8 @@ export class StandIn {
   objections = [];
   /** Like the real server, it has users only with TLS. */
   users = undefined;
+  /** Counts the events that reads have been answered with. */
+  eventsSent = 0;
 
   static async start({ tls = false } = {}) {
     const standIn = new StandIn();
@@ -92,6 +94,17 @@ export class StandIn {
 
   urlFor(login) {
     return this.url.replace('//', `//${login}@`);
+  }
+
+  /** Once the read that `ask` makes has found its events, gives the function that lets it answer. */
+  holdAnswerTo(ask) {
+    return new Promise((held) => {
+      this.hold = () => {
+        this.hold = undefined;
+        return new Promise((release) => held(release));
+      };
+      ask();
+    });
   }
 
   /** A login is checked once, when its call begins. Gives the test of a right, or ends the call. */
@@ -187,6 +200,7 @@ export class StandIn {
     const events = options.hasAll()
       ? this.fromAll(options.getAll(), backwards)
       : this.fromStream(options.getStream(), backwards);
+    await this.hold?.();
     if (events === 'invented') return call.emit('error', failure(status.UNKNOWN, {}));
     if (!events)
       call.write(
@@ -198,6 +212,7 @@ export class StandIn {
       );
     for (const event of events?.slice(0, Number(options.getCount())) ?? []) {
       if (call.cancelled) return;
+      this.eventsSent += 1;
       if (!call.write(responseFor(event))) await drained(call);
     }
     call.end();

@@ -1,19 +1,25 @@
 import { randomUUID } from 'node:crypto';
-import { Wakeup, type Background } from '#libs/platform/concurrency';
+import { Wakeup } from '#libs/platform/concurrency';
 import { prepareAppend, type Append } from '../append';
 import type { ChainedEvent, Position } from '../envelope';
-import { EventStore, RevisionConflict, collect, type Page } from '../event-store';
+import {
+  EventStore,
+  RevisionConflict,
+  collect,
+  type Page,
+  type Precondition,
+} from '../event-store';
 import { follow } from '../follow';
 import { ChunkStore, oversized } from './chunk-store';
 import { Connection } from './connection';
 import { readUrl } from './connection-url';
-import { listen } from './listener';
+import { Listener } from './listener';
 import { LogFollower } from './log-follower';
 import { LogReader, foreignStream } from './log-reader';
 import type { LogRecord } from './messages';
 import { isStored, jsonOf, noteOf, recordOf, type Entry, type Stored } from './records';
 import { assertRights } from './rights';
-import { StreamEnds, offsetOf, type Precondition } from './stream-ends';
+import { StreamEnds, offsetOf } from './stream-ends';
 import { Truncations, hideBefore } from './truncations';
 
 const CREATED = 'throughline.store_created';
@@ -29,9 +35,10 @@ export class EventStoreDbStore extends EventStore {
   private readonly appended = new Wakeup();
   private readonly chunks: ChunkStore;
   private readonly truncations: Truncations;
+  private readonly follower: LogFollower;
   private readonly ends: StreamEnds;
   private readonly reader: LogReader;
-  private listening: Background | undefined;
+  private listener: Listener | undefined;
 
   /** `prefix` goes before the name of every stream, so that several logs can share a server. */
   static async connect(
@@ -71,6 +78,7 @@ export class EventStoreDbStore extends EventStore {
     this.truncations = new Truncations(connection, truncationsStream);
     const isOurs = (record: LogRecord): record is Stored => isStored(record, id, prefix);
     const follower = new LogFollower(connection, isOurs, truncationsStream);
+    this.follower = follower;
     this.ends = new StreamEnds(connection, isOurs, prefix, follower);
     this.reader = new LogReader(connection, isOurs, floor, this.chunks, this.truncations, follower);
   }
@@ -117,7 +125,7 @@ export class EventStoreDbStore extends EventStore {
   }
 
   subscribe(after: Position, signal: AbortSignal): AsyncIterable<Page> {
-    this.listening ??= listen(this.connection, this.appended.notify);
+    this.listener ??= new Listener(this.connection, this.follower, this.appended.notify);
     const cursor = { position: after };
     return follow(() => this.reader.all(cursor, Infinity), this.appended, signal);
   }
@@ -157,7 +165,7 @@ export class EventStoreDbStore extends EventStore {
   }
 
   async close(): Promise<void> {
-    await this.listening?.stop();
+    await this.listener?.stop();
     this.connection.close();
   }
 

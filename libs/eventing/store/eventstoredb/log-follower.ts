@@ -6,7 +6,7 @@ import type { LogRecord } from './messages';
 import type { Stored } from './records';
 
 /** The follower reads at most this much at a time, and keeps at most this much. */
-export const RECENT_RECORDS = 500;
+const RECENT_RECORDS = 500;
 const RECENT_BYTES = 2 * 1024 * 1024;
 
 const TRACKED_STREAMS = 20_000;
@@ -20,7 +20,8 @@ type Tip = { readonly revision: number | null } | symbol;
  * Nobody joins a read that is already in flight, so each answer includes every earlier append.
  */
 export class LogFollower extends GroupQueue<void, void> {
-  /** All that follows is true at this position. It is unknown at first, and after a failure. */
+  recordsSeen = 0;
+  /** The head, the tips and the recent events are true at this position. It is unknown at first, and after a failure. */
   private position: Position | undefined;
   private head: Position | undefined;
   private readonly tips = new LRUCache<string, Tip>({ max: TRACKED_STREAMS });
@@ -107,6 +108,7 @@ export class LogFollower extends GroupQueue<void, void> {
   }
 
   private take(record: LogRecord): void {
+    this.recordsSeen += 1;
     this.position = record.position;
     if (record.stream === this.truncationsStream) this.forgetRecent(this.position);
     if (!this.isOurs(record)) {

@@ -1,15 +1,10 @@
 import { LRUCache } from 'lru-cache';
+import type { Precondition } from '../event-store';
 import type { Connection } from './connection';
 import type { LogFollower } from './log-follower';
 import { foreignStream } from './log-reader';
 import type { LogRecord } from './messages';
 import type { Stored } from './records';
-
-/** The stream must end at this revision. Null means that it must not exist. */
-export interface Precondition {
-  readonly stream: string;
-  readonly revision: number | null;
-}
 
 /** Tells where streams end, and how the server numbers their events. */
 export class StreamEnds {
