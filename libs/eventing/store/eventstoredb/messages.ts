@@ -38,6 +38,8 @@ export const END: Position = 'end';
 
 const STRUCTURED_IDS = messageField(9, messageField(1));
 const NO_FILTER = messageField(8);
+const JSON_CONTENT = systemMetadata('content-type', 'application/json');
+const BINARY_CONTENT = systemMetadata('content-type', 'application/octet-stream');
 
 /** A deadline would depend on the clocks, so only the server's write timeout applies. */
 export function appendRequest(
@@ -91,15 +93,18 @@ export function recordIn(readResponse: Buffer): LogRecord | undefined {
 }
 
 function proposedMessage({ id, type, data, metadata }: NewRecord): Buffer {
-  const contentType = typeof data === 'string' ? 'application/json' : 'application/octet-stream';
   return messageField(
     3,
     uuid(id),
-    messageField(2, bytesField(1, 'type'), bytesField(2, type)),
-    messageField(2, bytesField(1, 'content-type'), bytesField(2, contentType)),
+    systemMetadata('type', type),
+    typeof data === 'string' ? JSON_CONTENT : BINARY_CONTENT,
     bytesField(3, metadata ? JSON.stringify(metadata) : ''),
     bytesField(4, data),
   );
+}
+
+function systemMetadata(key: string, value: string): Buffer {
+  return messageField(2, bytesField(1, key), bytesField(2, value));
 }
 
 function streamOptions(stream: string, from: number | 'end'): Buffer {

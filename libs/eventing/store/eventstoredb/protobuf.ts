@@ -6,27 +6,41 @@ const LENGTH_DELIMITED = 2;
 const EMPTY = Buffer.alloc(0);
 
 export function numberField(field: number, value: number): Buffer {
-  return Buffer.from([...varint(field * 8 + VARINT), ...varint(value)]);
+  return Buffer.from(varints(field * 8 + VARINT, value));
 }
 
 export function bytesField(field: number, value: string | Uint8Array): Buffer {
   const length = Buffer.byteLength(value);
-  const head = [...varint(field * 8 + LENGTH_DELIMITED), ...varint(length)];
-  const encoded = Buffer.allocUnsafe(head.length + length);
-  encoded.set(head);
-  if (typeof value === 'string') encoded.write(value, head.length);
-  else encoded.set(value, head.length);
+  const encoded = withHead(field, length);
+  if (typeof value === 'string') encoded.write(value, encoded.length - length);
+  else encoded.set(value, encoded.length - length);
   return encoded;
 }
 
 export function messageField(field: number, ...fields: Buffer[]): Buffer {
-  return bytesField(field, Buffer.concat(fields));
+  let left = fields.reduce((sum, { length }) => sum + length, 0);
+  const encoded = withHead(field, left);
+  for (const part of fields) {
+    encoded.set(part, encoded.length - left);
+    left -= part.length;
+  }
+  return encoded;
 }
 
-function varint(value: number): number[] {
+/** The caller fills the last `length` bytes. */
+function withHead(field: number, length: number): Buffer {
+  const head = varints(field * 8 + LENGTH_DELIMITED, length);
+  const encoded = Buffer.allocUnsafe(head.length + length);
+  encoded.set(head);
+  return encoded;
+}
+
+function varints(...values: number[]): number[] {
   const bytes = [];
-  for (; value >= 128; value = Math.floor(value / 128)) bytes.push(128 + (value % 128));
-  bytes.push(value);
+  for (let value of values) {
+    for (; value >= 128; value = Math.floor(value / 128)) bytes.push(128 + (value % 128));
+    bytes.push(value);
+  }
   return bytes;
 }
 
