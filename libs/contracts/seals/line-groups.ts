@@ -2,7 +2,7 @@ import { hash } from 'node:crypto';
 import { Unreadable, linesOf, type Line } from './lines';
 
 /** A group ends with the line that takes it to either limit, so it fits a page of a store. */
-const GROUP_LINES = 1000;
+const GROUP_LINES = 500;
 const GROUP_LENGTH = 1024 * 1024;
 
 /**

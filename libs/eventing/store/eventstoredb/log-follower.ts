@@ -21,7 +21,7 @@ type Tip = { readonly revision: number | null } | symbol;
  */
 export class LogFollower extends GroupQueue<void, void> {
   recordsSeen = 0;
-  /** The head, the tips and the recent events are true at this position. It is unknown at first, and after a failure. */
+  /** All that the follower knows is true at this position, which is unknown until a read succeeds. */
   private position: Position | undefined;
   private head: Position | undefined;
   private readonly tips = new LRUCache<string, Tip>({ max: TRACKED_STREAMS });
