@@ -39,16 +39,41 @@ describe('the PostgreSQL store', () => {
     await add(store, newStream(), null, {});
     const [{ position }] = (await feed.next()).value;
     await add(store, stream, null, { z: 'nul \0, lone \ud800', a: [1e21, -0.5], gone: undefined });
+    const later = store.subscribe(position, AbortSignal.timeout(60_000))[Symbol.asyncIterator]();
     const ways = [
       (await feed.next()).value,
       await collect(store.read(stream)),
       await collect(store.readAll(position)),
+      (await later.next()).value,
     ];
-    await feed.return();
+    await Promise.all([feed.return(), later.return()]);
     expect(ways.map((it) => JSON.stringify(it))).toEqual(
-      range(3).map(() => JSON.stringify(ways[2])),
+      range(4).map(() => JSON.stringify(ways[2])),
     );
     expect(ways[2]).toHaveLength(1);
+  });
+
+  it('lets a precondition see an earlier append that waits at the same time, and no later one', async () => {
+    const store = await open(await createDatabase());
+    const [grant] = await add(store, newStream(), null, {});
+    const granted = () =>
+      store.append(eventsFor(newStream(), null, [{}]), null, [
+        { stream: grant.stream, revision: 0 },
+      ]);
+    const outcomes = await Promise.allSettled([
+      granted(),
+      add(store, grant.stream, grant, {}),
+      granted(),
+      add(store, newStream(), null, {}),
+    ]);
+    expect(outcomes.map(({ status }) => status === 'rejected')).toEqual([
+      false,
+      false,
+      true,
+      false,
+    ]);
+    const log = await collect(store.readAll(BEGINNING));
+    expect(log.map(({ stream }) => stream === grant.stream)).toEqual([true, false, true, false]);
   });
 
   it('commits appends that wait at the same time in one transaction', async () => {

@@ -61,6 +61,34 @@ export function storeContract(newLog) {
     stream = newStream();
   });
 
+  describe('appending with preconditions', () => {
+    let other, grant, events;
+    const endsAt = (revision) => [{ stream: grant.stream, revision }];
+    beforeEach(async () => {
+      other = await log.open();
+      [grant] = await add(other, newStream(), null, {});
+      events = eventsFor(stream, null, [{}]);
+    });
+
+    it('stores nothing unless each other stream ends at its revision', async () => {
+      const unknown = { stream: newStream(), revision: null };
+      for (const broken of [endsAt(null), endsAt(1), [...endsAt(0), { ...unknown, revision: 0 }]])
+        await expect(store.append(events, null, broken)).rejects.toThrow(RevisionConflict);
+      expect(await collect(store.read(stream))).toEqual([]);
+      await store.append(events, null, [...endsAt(0), unknown]);
+      expect(unplaced(await collect(store.read(stream)))).toEqual(events);
+    });
+
+    it('sees what another node has acknowledged, but still accepts a repeat', async () => {
+      await store.append(events, null, endsAt(0));
+      await add(other, grant.stream, grant, {});
+      const next = eventsFor(stream, events[0], [{}]);
+      await expect(store.append(next, 0, endsAt(0))).rejects.toThrow(RevisionConflict);
+      await store.append(events, null, endsAt(0));
+      expect(unplaced(await collect(store.read(stream)))).toEqual(events);
+    });
+  });
+
   describe('appending', () => {
     it('returns envelopes exactly as they were given', async () => {
       const data = {

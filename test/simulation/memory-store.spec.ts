@@ -1,4 +1,4 @@
-import { RevisionConflict, StoreUnavailable, collect } from '#libs/eventing';
+import { StoreUnavailable } from '#libs/eventing';
 import { add, eventsFor, newStream, storeContract } from '../contract/store-contract';
 import { MemoryLog } from './edges/memory-log';
 import { MemoryStore } from './edges/memory-store';
@@ -45,7 +45,6 @@ describe('the store in memory', () => {
   ])('checking preconditions %s', (_, checksAtomically) => {
     let store, relay, rival, events, grant;
     const endsAt = (revision) => [{ stream: grant.stream, revision }];
-    const stored = () => collect(store.read(events[0].stream));
     beforeEach(async () => {
       const log = new MemoryLog();
       relay = new Relay();
@@ -53,22 +52,6 @@ describe('the store in memory', () => {
       rival = new MemoryStore(log, new Relay());
       events = eventsFor(newStream(), null, [{}]);
       [grant] = await add(rival, newStream(), null, {});
-    });
-
-    it('appends only if each other stream ends at its revision', async () => {
-      const unknown = { stream: newStream(), revision: null };
-      for (const broken of [endsAt(null), endsAt(1), [...endsAt(0), { ...unknown, revision: 0 }]])
-        await expect(store.append(events, null, broken)).rejects.toThrow(RevisionConflict);
-      expect(await stored()).toHaveLength(0);
-      await store.append(events, null, [...endsAt(0), unknown]);
-      expect(await stored()).toHaveLength(1);
-    });
-
-    it('accepts a repeat although the other stream has moved on', async () => {
-      await store.append(events, null, endsAt(0));
-      await add(rival, grant.stream, grant, {});
-      await store.append(events, null, endsAt(0));
-      expect(await stored()).toHaveLength(1);
     });
 
     it(`${checksAtomically ? 'sees' : 'misses'} a change just before the append lands`, async () => {

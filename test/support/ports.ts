@@ -43,7 +43,7 @@ export class Relay {
   sockets = new Set();
 
   static async to(target) {
-    const relay = new Relay();
+    const relay = new this();
     const url = new URL(target);
     const { hostname, port } = url;
     url.port = String(

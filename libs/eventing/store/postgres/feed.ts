@@ -1,11 +1,11 @@
 import { randomUUID } from 'node:crypto';
 import { Wakeup } from '#libs/platform/concurrency';
-import type { Sql } from '../../database/database';
 import type { Envelope, Position } from '../envelope';
 import { PAGE_BYTES, PAGE_EVENTS, type Page } from '../event-store';
 import { POLL_MS, follow } from '../follow';
+import type { GroupRead } from './group-read';
 import type { Insertion } from './insert';
-import { feedPages, positionAt } from './pages';
+import { positionAt } from './pages';
 
 /** A subscriber that falls further behind than this reads from the table. */
 const INBOX_PAGES = 4;
@@ -24,7 +24,7 @@ export class Feed {
   private readonly inboxes = new Set<Inbox>();
   private announcements = 0;
 
-  constructor(private readonly sql: Sql) {}
+  constructor(private readonly reads: GroupRead) {}
 
   /** Tells the subscribers that the table may hold events which are in no inbox. */
   announce(): void {
@@ -63,7 +63,7 @@ export class Feed {
           inbox.length = 0;
           lastRead = { announcements: this.announcements, at: performance.now() };
         }
-        for await (const page of isComplete ? [own] : feedPages(this.sql, position, Infinity)) {
+        for await (const page of isComplete ? [own] : this.reads.feed(position)) {
           position = page.at(-1)?.position ?? position;
           yield page;
         }

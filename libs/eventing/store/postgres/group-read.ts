@@ -1,23 +1,30 @@
 import type { Sql } from '../../database/database';
-import { BEGINNING, type Envelope, type Position } from '../envelope';
+import { BEGINNING, type Position } from '../envelope';
+import type { Page } from '../event-store';
 import { GroupQueue, type Waiting } from './group-queue';
-import { positionAt } from './pages';
+import { feedPages, positionAt, streamPages } from './pages';
 
 const MAX_GROUP_READS = 256;
 const MAX_REVISION = 2 ** 31 - 1;
 
 /** A longer or larger read goes alone, so that it holds up no other. */
-const SHORT_EVENTS = 32;
-const SHORT_BYTES = 64 * 1024;
+const SHORT_TAIL = { events: 32, bytes: 64 * 1024 };
+const SHORT_FEED = { events: 512, bytes: 512 * 1024 };
 
-const READ = `select head, tails from throughline.read_tails($1, $2, $3, ${SHORT_BYTES})`;
+const TAILS = `throughline.read_tails($1, $2, $3, ${SHORT_TAIL.bytes})`;
+const FEEDS = `throughline.read_feeds($4, ${SHORT_FEED.events + 1}, ${SHORT_FEED.bytes})`;
+
+/** The events are false if they are too large to be read in a group. */
+type Events = Page | false;
 
 interface Answer {
   readonly head: Position;
-  readonly events: readonly Envelope[] | false;
+  readonly events: Events;
 }
 
-type Request = readonly [stream: string, revision: number, count: number];
+type Request =
+  | { readonly stream: string; readonly from: number; readonly count: number }
+  | { readonly after: Position };
 
 /**
  * Batches short reads, most of which only check that a stream has not moved. A read never joins a
@@ -29,19 +36,24 @@ export class GroupRead extends GroupQueue<Request, Answer> {
   }
 
   async head(): Promise<Position> {
-    return (await this.submit(['', 0, 0])).head;
+    return (await this.submit({ stream: '', from: 0, count: 0 })).head;
   }
 
-  /** Returns undefined if the events are too many or too large to be read this way. */
-  async tail(
-    stream: string,
-    from: number,
-    limit: number,
-  ): Promise<readonly Envelope[] | undefined> {
+  async *stream(stream: string, from: number, limit: number): AsyncIterable<Page> {
     // A read that the statement would refuse must not fail the others.
-    if (stream.includes('\0') || from > MAX_REVISION || limit < 1) return [];
-    const { events } = await this.submit([stream, from, Math.min(limit, SHORT_EVENTS + 1)]);
-    return events && events.length <= SHORT_EVENTS ? events : undefined;
+    if (stream.includes('\0') || from > MAX_REVISION || limit < 1) return;
+    const count = Math.min(limit, SHORT_TAIL.events + 1);
+    const { events } = await this.submit({ stream, from, count });
+    if (!events || events.length > SHORT_TAIL.events)
+      yield* streamPages(this.sql, stream, from, limit);
+    else if (events.length > 0) yield events;
+  }
+
+  /** This suits a reader that is close to the log's head. */
+  async *feed(after: Position): AsyncIterable<Page> {
+    const { events } = await this.submit({ after });
+    if (!events || events.length > SHORT_FEED.events) yield* feedPages(this.sql, after, Infinity);
+    else if (events.length > 0) yield events;
   }
 
   protected takeGroup(): Waiting<Request, Answer>[] {
@@ -49,12 +61,18 @@ export class GroupRead extends GroupQueue<Request, Answer> {
   }
 
   protected async send(group: readonly Waiting<Request, Answer>[]): Promise<void> {
-    const [row] = await this.sql.query<{ head: string | null; tails: Answer['events'][] }>(
-      READ,
-      [0, 1, 2].map((column) => group.map(({ request }) => request[column])),
+    const requests = group.map(({ request }) => request);
+    const tails = requests.filter((it) => 'stream' in it);
+    const feeds = requests.filter((it) => 'after' in it).map(({ after }) => after || '0');
+    const columns = (['stream', 'from', 'count'] as const).map((name) =>
+      tails.map((it) => it[name]),
+    );
+    const [row] = await this.sql.query<{ head: string | null; tails: Events[]; feeds: Events[] }>(
+      `select head, tails${feeds.length > 0 ? `, ${FEEDS} as feeds` : ''} from ${TAILS}`,
+      feeds.length > 0 ? [...columns, feeds] : columns,
     );
     const head = row?.head ? positionAt(row.head) : BEGINNING;
-    for (const [n, { resolve }] of group.entries())
-      resolve({ head, events: row?.tails[n] ?? false });
+    for (const { request, resolve } of group)
+      resolve({ head, events: row?.['after' in request ? 'feeds' : 'tails'].shift() ?? false });
   }
 }

@@ -12,7 +12,7 @@ import { Feed } from './feed';
 import { GroupCommit } from './group-commit';
 import { GroupRead } from './group-read';
 import { insertEvents } from './insert';
-import { feedPages, streamPages } from './pages';
+import { feedPages } from './pages';
 
 export class PostgresStore extends EventStore {
   private readonly sql: Sql;
@@ -44,9 +44,9 @@ export class PostgresStore extends EventStore {
       query: <Row extends object>(text: string, values?: readonly unknown[]) =>
         database.query<Row>(text, values).catch(rethrowForPort),
     };
-    this.feed = new Feed(this.sql);
-    this.commits = new GroupCommit(database, this.feed);
     this.reads = new GroupRead(this.sql);
+    this.feed = new Feed(this.reads);
+    this.commits = new GroupCommit(database, this.feed);
   }
 
   async append(
@@ -80,10 +80,8 @@ export class PostgresStore extends EventStore {
     if (refused !== undefined) throw new RevisionConflict(refused);
   }
 
-  async *read(stream: string, fromRevision = 0, limit = Infinity): AsyncIterable<Page> {
-    const tail = await this.reads.tail(stream, fromRevision, limit);
-    if (!tail) yield* streamPages(this.sql, stream, fromRevision, limit);
-    else if (tail.length > 0) yield tail;
+  read(stream: string, fromRevision = 0, limit = Infinity): AsyncIterable<Page> {
+    return this.reads.stream(stream, fromRevision, limit);
   }
 
   readAll(after: Position, limit = Infinity): AsyncIterable<Page> {
