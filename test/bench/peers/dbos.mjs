@@ -32,7 +32,7 @@ export async function approvingWorkflow(url) {
     },
     { name: 'turn' },
   );
-  // Its default pool of 10 connections is faster here than one of 20 or 40.
+  // A pool larger than its default of 10 connections is no faster here.
   DBOS.setConfig({
     name: 'bench',
     systemDatabaseUrl: url,
