@@ -1,6 +1,6 @@
 import { LRUCache } from 'lru-cache';
 import { BEGINNING, type Position } from '../envelope';
-import { GroupQueue, type Waiting } from '../postgres/group-queue';
+import { GroupQueue, type Waiting } from '../group-queue';
 import type { Connection } from './connection';
 import type { LogRecord } from './messages';
 import type { Stored } from './records';

@@ -2,7 +2,7 @@ import { DatabaseUnavailable, type Sql } from '../../database/database';
 import { MAX_APPEND_BYTES, type Append } from '../append';
 import type { Precondition } from '../event-store';
 import type { Feed } from './feed';
-import { GroupQueue, type Waiting } from './group-queue';
+import { GroupQueue, type Waiting } from '../group-queue';
 import { insertEvents } from './insert';
 
 const MAX_GROUP_APPENDS = 256;

@@ -1,7 +1,7 @@
 import type { Sql } from '../../database/database';
 import { BEGINNING, type Position } from '../envelope';
 import type { Page } from '../event-store';
-import { GroupQueue, type Waiting } from './group-queue';
+import { GroupQueue, type Waiting } from '../group-queue';
 import { feedPages, positionAt, streamPages } from './pages';
 
 const MAX_GROUP_READS = 256;
