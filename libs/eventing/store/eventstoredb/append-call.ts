@@ -2,11 +2,15 @@ import { randomUUID } from 'node:crypto';
 import {
   TimeoutError,
   convertToCommandError,
+  type EventData,
   type EventStoreDBClient,
 } from '@eventstore/db-client';
-import type { BatchAppendResp } from '@eventstore/db-client/generated/streams_pb';
+import { Empty, StreamIdentifier, UUID } from '@eventstore/db-client/generated/shared_pb';
+import { BatchAppendReq, type BatchAppendResp } from '@eventstore/db-client/generated/streams_pb';
 import { startBatchAppend } from './client';
-import { appendRequest, type Expected, type NewRecord } from './messages';
+
+/** This is the number of the stream's last event, or null for a stream that does not exist. */
+export type Expected = number | null | 'any';
 
 /** The server's messages with these names refuse an append. */
 const REFUSALS = ['MaximumAppendSizeExceeded', 'StreamDeleted'];
@@ -43,11 +47,11 @@ export class AppendCall {
   /** Returns the number of the last event, or undefined if the stream did not end at `expected`. */
   async append(
     stream: string,
-    records: readonly NewRecord[],
+    events: EventData[],
     expected: Expected,
   ): Promise<number | undefined> {
     const id = randomUUID();
-    const request = appendRequest(id, stream, records, expected);
+    const request = requestFor(stream, events, expected).setCorrelationId(new UUID().setString(id));
     const answered = new Promise<BatchAppendResp | Error>((resolve) =>
       this.waiting.set(id, resolve),
     );
@@ -74,4 +78,28 @@ export class AppendCall {
     this.isOver = true;
     for (const id of this.waiting.keys()) this.settle(id, error);
   };
+}
+
+/** A deadline would depend on the clocks, so only the server's write timeout applies. */
+function requestFor(stream: string, events: EventData[], expected: Expected): BatchAppendReq {
+  const options = new BatchAppendReq.Options().setStreamIdentifier(
+    new StreamIdentifier().setStreamName(Buffer.from(stream)),
+  );
+  if (expected === 'any') options.setAny(new Empty());
+  else if (expected === null) options.setNoStream(new Empty());
+  else options.setStreamPosition(String(expected));
+  return new BatchAppendReq()
+    .setOptions(options)
+    .setProposedMessagesList(events.map(messageFor))
+    .setIsFinal(true);
+}
+
+function messageFor(event: EventData): BatchAppendReq.ProposedMessage {
+  const { id, type, contentType, data, metadata } = event;
+  const message = new BatchAppendReq.ProposedMessage()
+    .setId(new UUID().setString(id))
+    .setData(data instanceof Uint8Array ? data : Buffer.from(JSON.stringify(data)));
+  if (metadata) message.setCustomMetadata(Buffer.from(JSON.stringify(metadata)));
+  message.getMetadataMap().set('type', type).set('content-type', contentType);
+  return message;
 }

@@ -1,6 +1,9 @@
-import { convertToCommandError, type EventStoreDBClient } from '@eventstore/db-client';
-import { cancel, startRead } from './client';
-import { readRequest, recordIn, type LogRecord, type Range } from './messages';
+import {
+  StreamNotFoundError,
+  type RecordedEvent,
+  type ResolvedEvent,
+  type StreamingRead,
+} from '@eventstore/db-client';
 
 /** The server may stay silent for this long. The client itself would wait for ever. */
 const SILENCE_MS = 5000;
@@ -11,7 +14,7 @@ export class Silence extends Error {}
 export class VisitorFailed extends Error {}
 
 /** A visitor returns whether it wants more records. */
-export type Visitor = (record: LogRecord) => boolean;
+export type Visitor = (record: RecordedEvent) => boolean;
 
 export function unlessSilent<T>(work: (heard: () => void) => Promise<T>): Promise<T> {
   return new Promise((resolve, reject) => {
@@ -26,33 +29,33 @@ export function unlessSilent<T>(work: (heard: () => void) => Promise<T>): Promis
   });
 }
 
-export function read(
-  client: EventStoreDBClient,
-  range: Range,
+export async function consume(
+  read: StreamingRead<ResolvedEvent>,
+  maxCount: number | bigint | undefined,
   heard: () => void,
   visit: Visitor,
 ): Promise<void> {
-  let left = range.maxCount ?? Infinity;
-  return new Promise((resolve, reject) => {
-    startRead(client, readRequest(range), (call) => {
-      const take = (response: Buffer): void => {
-        heard();
-        left -= 1;
-        try {
-          const record = recordIn(response);
-          if (!record || visit(record)) return;
-          resolve();
-        } catch (cause) {
-          reject(new VisitorFailed('A visitor failed.', { cause }));
-        }
-        call.off('data', take).resume();
-        // A read that has all it asked for ends by itself, which is cheaper than cancelling it.
-        if (left > 0) cancel(call);
-      };
-      call.on('data', take).on('end', resolve);
-      call.on('error', (error) => {
-        reject(convertToCommandError(error));
-      });
-    }).catch(reject);
-  });
+  // The read can emit an error after the loop has ended, which would end the process.
+  read.on('error', () => undefined);
+  let left = Number(maxCount ?? Infinity);
+  try {
+    for await (const { event } of read) {
+      heard();
+      left -= 1;
+      // A read that has all it asked for ends by itself, which is cheaper than cancelling it.
+      if (event && !wantsMore(visit, event) && left > 0) break;
+    }
+  } catch (error) {
+    if (!(error instanceof StreamNotFoundError)) throw error;
+  } finally {
+    if (!read.readableEnded) read.cancel().catch(() => undefined);
+  }
+}
+
+function wantsMore(visit: Visitor, record: RecordedEvent): boolean {
+  try {
+    return visit(record);
+  } catch (cause) {
+    throw new VisitorFailed('A visitor failed.', { cause });
+  }
 }

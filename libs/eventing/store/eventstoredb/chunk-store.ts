@@ -1,7 +1,8 @@
+import { binaryEvent, jsonEvent } from '@eventstore/db-client';
 import { digestOf, jsonBytes } from '#libs/platform/json';
 import type { Append } from '../append';
 import type { Connection } from './connection';
-import { jsonOf, uuidFrom, type Entry, type Stored } from './records';
+import { uuidFrom, type Entry, type Stored } from './records';
 import { hideBefore } from './truncations';
 
 /** The server takes appends below 1,048,576 bytes. The rest is room for its own overhead. */
@@ -39,12 +40,12 @@ export class ChunkStore {
     const bytes = Buffer.from(json);
     const numbers = [];
     for (let start = 0; start < bytes.length; start += APPEND_BYTES) {
-      const chunk = {
+      const chunk = binaryEvent({
         id: uuidFrom(digestOf([hash, start])),
         type: 'throughline.chunk',
         data: bytes.subarray(start, start + APPEND_BYTES),
         metadata: { revision },
-      };
+      });
       const number = await this.connection.append(this.streamBeside(stream), [chunk], 'any');
       if (number === undefined)
         throw new Error('The server refused an append that expected nothing.');
@@ -54,14 +55,15 @@ export class ChunkStore {
   }
 
   /** Returns the event's data, wherever it is stored, or undefined if its chunks are gone. */
-  async dataOf(record: Stored): Promise<unknown> {
-    const { stream, chunks } = record.metadata;
-    if (!chunks) return jsonOf(record);
+  async dataOf({ data, metadata: { stream, chunks } }: Stored): Promise<unknown> {
+    if (!chunks) return data;
     const parts: Uint8Array[] = [];
     for (const number of chunks) {
-      const chunk = await this.connection.first(this.streamBeside(stream), number);
-      if (chunk?.number !== number) return undefined;
-      parts.push(chunk.data);
+      const chunk = await this.connection.first(this.streamBeside(stream), {
+        fromRevision: BigInt(number),
+      });
+      if (chunk?.revision !== BigInt(number)) return undefined;
+      parts.push(chunk.data as Uint8Array);
     }
     return JSON.parse(Buffer.concat(parts).toString());
   }
@@ -70,14 +72,19 @@ export class ChunkStore {
   async truncate(stream: string, beforeRevision: number): Promise<void> {
     const name = this.streamBeside(stream);
     let obsolete = 0;
-    await this.connection.read({ stream: name, from: 0 }, (chunk) => {
+    await this.connection.readStream(name, {}, (chunk) => {
       const isObsolete = (chunk.metadata as { revision: number }).revision < beforeRevision;
-      if (isObsolete) obsolete = chunk.number + 1;
+      if (isObsolete) obsolete = Number(chunk.revision) + 1;
       return isObsolete;
     });
     if (obsolete === 0) return;
     // A scavenge spares the last event of a stream, which therefore must not be a chunk.
-    await this.connection.note(name, 'chunks_dropped', {}, { revision: -1 });
+    const marker = jsonEvent({
+      type: 'throughline.chunks_dropped',
+      data: {},
+      metadata: { revision: -1 },
+    });
+    await this.connection.append(name, [marker], 'any');
     await hideBefore(this.connection, name, obsolete);
   }
 

@@ -1,28 +1,27 @@
 import { setImmediate } from 'node:timers/promises';
 import {
   AccessDeniedError,
+  BACKWARDS,
   DeadlineExceededError,
+  END,
   NotLeaderError,
   StreamDeletedError,
   TimeoutError,
+  eventTypeFilter,
+  jsonEvent,
+  type EventData,
   type EventStoreDBClient,
+  type ReadAllOptions,
+  type ReadStreamOptions,
+  type RecordedEvent,
 } from '@eventstore/db-client';
 import { abortScope, untilAborted, type AbortScope } from '#libs/platform/concurrency';
 import { messageOf } from '#libs/platform/logging';
 import { CredentialsRejected, StoreUnavailable } from '../event-store';
-import { AppendCall, AppendRefused } from './append-call';
-import { Silence, VisitorFailed, read, unlessSilent, type Visitor } from './calls';
-import { cancel, closeClient, createClient, startRead } from './client';
+import { AppendCall, AppendRefused, type Expected } from './append-call';
+import { Silence, VisitorFailed, consume, unlessSilent, type Visitor } from './calls';
+import { ON_LEADER, closeClient, createClient } from './client';
 import type { ConnectionUrl } from './connection-url';
-import {
-  END,
-  subscriptionRequest,
-  type Expected,
-  type LogRecord,
-  type NewRecord,
-  type Range,
-} from './messages';
-import { noteOf } from './records';
 
 const MAX_RETRIES = 2;
 /** gRPC has this status for wrong credentials. The client reports it like a missing right. */
@@ -40,37 +39,53 @@ export class Connection {
   }
 
   /** Returns the number of the last event, or undefined if the stream did not end at `expected`. */
-  append(
-    stream: string,
-    records: readonly NewRecord[],
-    expected: Expected,
-  ): Promise<number | undefined> {
+  append(stream: string, events: EventData[], expected: Expected): Promise<number | undefined> {
     return this.call((client) => {
       if (!this.appends || this.appends.isOver) this.appends = new AppendCall(client);
-      return this.appends.append(stream, records, expected);
+      return this.appends.append(stream, events, expected);
     });
   }
 
   /** Appends an event of our own bookkeeping, wherever the stream ends. */
-  async note(stream: string, type: string, data?: object, metadata?: object): Promise<void> {
-    await this.append(stream, [noteOf(`throughline.${type}`, data, metadata)], 'any');
+  async note(stream: string, type: string, data: Record<string, unknown> = {}): Promise<void> {
+    await this.append(stream, [jsonEvent({ type: `throughline.${type}`, data })], 'any');
   }
 
-  /** A range without a stream is one of `$all`. A stream that does not exist has no events. */
-  read(range: Range, visit: Visitor): Promise<void> {
-    return this.call((client, heard) => read(client, range, heard, visit));
+  /** A stream that does not exist has no events. */
+  readStream(stream: string, options: ReadStreamOptions, visit: Visitor): Promise<void> {
+    const request = { ...options, ...ON_LEADER };
+    return this.call((client, heard) =>
+      consume(client.readStream(stream, request), options.maxCount, heard, visit),
+    );
   }
 
-  first(stream: string, from = 0): Promise<LogRecord | undefined> {
-    return this.readOne({ stream, from });
+  readAll(options: ReadAllOptions, visit: Visitor): Promise<void> {
+    return this.call((client, heard) =>
+      consume(client.readAll({ ...options, ...ON_LEADER }), options.maxCount, heard, visit),
+    );
   }
 
-  last(stream: string): Promise<LogRecord | undefined> {
-    return this.readOne({ stream, from: 'end', backwards: true });
+  async lastOfAll(): Promise<RecordedEvent> {
+    let found: RecordedEvent | undefined;
+    await this.readAll({ direction: BACKWARDS, fromPosition: END, maxCount: 1 }, (record) => {
+      found = record;
+      return false;
+    });
+    if (!found) throw new Error('The server has lost all of its events.');
+    return found;
   }
 
-  lastOfAll(): Promise<LogRecord | undefined> {
-    return this.readOne({ from: END, backwards: true });
+  async last(stream: string): Promise<RecordedEvent | undefined> {
+    return this.first(stream, { direction: BACKWARDS, fromRevision: END });
+  }
+
+  async first(stream: string, options: ReadStreamOptions = {}): Promise<RecordedEvent | undefined> {
+    let found: RecordedEvent | undefined;
+    await this.readStream(stream, { ...options, maxCount: 1 }, (record) => {
+      found = record;
+      return false;
+    });
+    return found;
   }
 
   /**
@@ -78,16 +93,18 @@ export class Connection {
    * events from the subscription, because its checkpoints overtake them and it can end silently.
    */
   async notifyOnEvents(types: RegExp, notify: () => void, signal: AbortSignal): Promise<void> {
+    const filter = eventTypeFilter({ regex: types.source, checkpointInterval: 100 });
+    const subscription = this.client.subscribeToAll({ ...ON_LEADER, fromPosition: END, filter });
     const scope = abortScope(signal);
     this.subscriptions.add(scope);
-    // The first response confirms the subscription, and so covers the events that came before it.
-    const started = startRead(this.client, subscriptionRequest(types), (call) =>
-      call.on('data', notify).on('error', scope.end).on('end', scope.end),
-    );
-    started.catch(scope.end);
+    subscription
+      .on('confirmation', notify)
+      .on('data', notify)
+      .on('error', scope.end)
+      .on('end', scope.end);
     await untilAborted(scope.signal);
     this.subscriptions.delete(scope);
-    started.then(cancel, () => undefined);
+    subscription.unsubscribe().catch(() => undefined);
   }
 
   close(): void {
@@ -97,22 +114,16 @@ export class Connection {
     closeClient(this.client);
   }
 
-  private async readOne(range: Range): Promise<LogRecord | undefined> {
-    let found: LogRecord | undefined;
-    await this.read({ ...range, maxCount: 1 }, (record) => {
-      found = record;
-      return false;
-    });
-    return found;
-  }
-
   private async call<T>(
     work: (client: EventStoreDBClient, heard: () => void) => Promise<T>,
   ): Promise<T> {
     for (let retries = 0; ; retries += 1) {
       const { client } = this;
       try {
-        return await unlessSilent((heard) => work(client, heard));
+        const result = await unlessSilent((heard) => work(client, heard));
+        // Closing a client cancels its reads, and a cancelled read ends as if it were complete.
+        if (this.closed.has(client)) throw new Error('the connection was closed');
+        return result;
       } catch (error) {
         if (isRetryableAtOnce(error) && retries < MAX_RETRIES) {
           await setImmediate();

@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import { jsonEvent, type RecordedEvent } from '@eventstore/db-client';
 import { Wakeup } from '#libs/platform/concurrency';
 import { prepareAppend, type Append } from '../append';
 import type { ChainedEvent, Position } from '../envelope';
@@ -16,8 +17,7 @@ import { readUrl } from './connection-url';
 import { Listener } from './listener';
 import { LogFollower } from './log-follower';
 import { LogReader, foreignStream } from './log-reader';
-import type { LogRecord } from './messages';
-import { isStored, jsonOf, noteOf, recordOf, type Entry, type Stored } from './records';
+import { isStored, positionOf, recordOf, type Stored } from './records';
 import { assertRights } from './rights';
 import { StreamEnds, offsetOf } from './stream-ends';
 import { Truncations, hideBefore } from './truncations';
@@ -54,12 +54,16 @@ export class EventStoreDbStore extends EventStore {
       await assertRights(connection, prefix, { user: target.credentials?.username, onlyReads });
       const name = `${prefix}throughline-store`;
       if (createsLog && !(await connection.first(name)))
-        await connection.append(name, [noteOf(CREATED, { id: randomUUID() })], null);
+        await connection.append(
+          name,
+          [jsonEvent({ type: CREATED, data: { id: randomUUID() } })],
+          null,
+        );
       const created = await connection.first(name);
       if (!created) return undefined;
       if (created.type !== CREATED) throw foreignStream(name);
-      const { id } = jsonOf(created) as { id: string };
-      store = new EventStoreDbStore(id, connection, prefix, created.position);
+      const { id } = created.data as { id: string };
+      store = new EventStoreDbStore(id, connection, prefix, positionOf(created));
       return store;
     } finally {
       if (!store) connection.close();
@@ -76,7 +80,7 @@ export class EventStoreDbStore extends EventStore {
     this.chunks = new ChunkStore(connection, prefix);
     const truncationsStream = `${prefix}throughline-truncations`;
     this.truncations = new Truncations(connection, truncationsStream);
-    const isOurs = (record: LogRecord): record is Stored => isStored(record, id, prefix);
+    const isOurs = (record: RecordedEvent): record is Stored => isStored(record, id, prefix);
     const follower = new LogFollower(connection, isOurs, truncationsStream);
     this.follower = follower;
     this.ends = new StreamEnds(connection, isOurs, prefix, follower);
@@ -95,17 +99,18 @@ export class EventStoreDbStore extends EventStore {
     if (expected === undefined || (expected !== null && expected < 0))
       throw new RevisionConflict(stream);
 
-    const chunks = new Map<Entry, number[]>();
+    const chunks = new Map<ChainedEvent, number[]>();
     const large = oversized(append);
     // We write no chunks for an append that must conflict, since they could outlive an erasure.
     const own = { stream, revision: expectedRevision };
     if (large.length > 0 && !(await this.ends.areAt([own, ...preconditions])))
       return this.assertRepeated(append);
-    for (const entry of large) chunks.set(entry, await this.chunks.put(entry));
+    for (const entry of large) chunks.set(entry.event, await this.chunks.put(entry));
     // The server guards only one stream in an append, so the others are checked just before it.
     if (!(await this.ends.areAt(preconditions))) return this.assertRepeated(append);
 
-    const records = append.events.map((entry) => recordOf(entry, this.id, chunks.get(entry)));
+    const records = append.events.map((entry) => recordOf(entry, this.id, chunks.get(entry.event)));
+
     const last = await this.connection.append(this.prefix + stream, records, expected);
     if (last === undefined) throw new RevisionConflict(stream);
     if (expected === null) this.ends.began(stream, append.last.revision - (records.length - 1));
@@ -156,7 +161,7 @@ export class EventStoreDbStore extends EventStore {
 
   async inspector(): Promise<string | undefined> {
     const mark = await this.connection.last(`${this.prefix}throughline-inspection`);
-    return mark && (jsonOf(mark) as { tokenHash: string }).tokenHash;
+    return (mark?.data as { tokenHash: string } | undefined)?.tokenHash;
   }
 
   setInspector(tokenHash: string): Promise<void> {

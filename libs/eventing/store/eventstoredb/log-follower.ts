@@ -1,9 +1,10 @@
+import { BACKWARDS, END, type RecordedEvent } from '@eventstore/db-client';
 import { LRUCache } from 'lru-cache';
+import { jsonBytes } from '#libs/platform/json';
 import { BEGINNING, type Position } from '../envelope';
 import { GroupQueue, type Waiting } from '../group-queue';
 import type { Connection } from './connection';
-import type { LogRecord } from './messages';
-import type { Stored } from './records';
+import { logPositionOf, positionOf, type Stored } from './records';
 
 /** The follower reads at most this much at a time, and keeps at most this much. */
 const RECENT_RECORDS = 500;
@@ -30,7 +31,7 @@ export class LogFollower extends GroupQueue<void, void> {
 
   constructor(
     private readonly connection: Connection,
-    private readonly isOurs: (record: LogRecord) => record is Stored,
+    private readonly isOurs: (record: RecordedEvent) => record is Stored,
     private readonly truncationsStream: string,
   ) {
     super();
@@ -61,7 +62,7 @@ export class LogFollower extends GroupQueue<void, void> {
     await this.submit();
     const { after, records } = this.recent;
     if (position < after) return undefined;
-    return records.slice(records.findLastIndex((record) => record.position <= position) + 1);
+    return records.slice(records.findLastIndex((record) => positionOf(record) <= position) + 1);
   }
 
   protected takeGroup(): Waiting<void, void>[] {
@@ -83,16 +84,17 @@ export class LogFollower extends GroupQueue<void, void> {
   }
 
   /** Returns undefined if the end is too far away, since all checks wait for this read. */
-  private async readAfter(position: Position): Promise<LogRecord[] | undefined> {
-    const records: LogRecord[] = [];
+  private async readAfter(position: Position): Promise<RecordedEvent[] | undefined> {
+    const records: RecordedEvent[] = [];
     let [reached, bytes] = [position, 0];
     const isNear = (): boolean => records.length < RECENT_RECORDS && bytes < RECENT_BYTES;
     // The read begins at the position, not after it.
-    await this.connection.read({ from: position, maxCount: RECENT_RECORDS + 1 }, (record) => {
-      if (record.position <= reached) return true;
-      reached = record.position;
+    const options = { fromPosition: logPositionOf(position), maxCount: RECENT_RECORDS + 1 };
+    await this.connection.readAll(options, (record) => {
+      if (positionOf(record) <= reached) return true;
+      reached = positionOf(record);
       records.push(record);
-      bytes += record.data.length;
+      bytes += this.sizeOf(record);
       return isNear();
     });
     return isNear() ? records : undefined;
@@ -100,23 +102,22 @@ export class LogFollower extends GroupQueue<void, void> {
 
   private async skipToEnd(): Promise<void> {
     const last = await this.connection.lastOfAll();
-    if (!last) throw new Error('EventStoreDB has lost all of its events.');
     this.tips.clear();
     this.head = undefined;
     this.take(last);
-    this.forgetRecent(last.position);
+    this.forgetRecent(positionOf(last));
   }
 
-  private take(record: LogRecord): void {
+  private take(record: RecordedEvent): void {
     this.recordsSeen += 1;
-    this.position = record.position;
-    if (record.stream === this.truncationsStream) this.forgetRecent(this.position);
+    this.position = positionOf(record);
+    if (record.streamId === this.truncationsStream) this.forgetRecent(this.position);
     if (!this.isOurs(record)) {
-      this.tips.delete(record.stream);
+      this.tips.delete(record.streamId);
       return;
     }
     this.head = this.position;
-    this.tips.set(record.stream, { revision: record.metadata.revision });
+    this.tips.set(record.streamId, { revision: record.metadata.revision });
     this.keep(record);
   }
 
@@ -126,12 +127,17 @@ export class LogFollower extends GroupQueue<void, void> {
     recent.bytes += record.metadata.bytes;
     while (recent.records.length > RECENT_RECORDS || recent.bytes > RECENT_BYTES) {
       const oldest = recent.records.shift() ?? record;
-      recent.after = oldest.position;
+      recent.after = positionOf(oldest);
       recent.bytes -= oldest.metadata.bytes;
     }
   }
 
   private forgetRecent(after: Position): void {
     this.recent = { after, records: [], bytes: 0 };
+  }
+
+  private sizeOf(record: RecordedEvent): number {
+    if (this.isOurs(record)) return record.metadata.bytes;
+    return record.data instanceof Uint8Array ? record.data.length : jsonBytes(record.data);
   }
 }

@@ -1,11 +1,11 @@
+import { BACKWARDS, type RecordedEvent } from '@eventstore/db-client';
 import { BEGINNING, type Envelope, type Position } from '../envelope';
 import { PAGE_BYTES, PAGE_EVENTS, type Page } from '../event-store';
 import type { ChunkStore } from './chunk-store';
 import type { Connection } from './connection';
 import { Misconfigured } from './diagnosis';
 import type { LogFollower } from './log-follower';
-import type { LogRecord } from './messages';
-import { envelopeOf, type Stored } from './records';
+import { envelopeOf, logPositionOf, positionOf, type Stored } from './records';
 import type { Truncations } from './truncations';
 
 /** A cursor says how far a reader of `$all` has looked. It also moves over foreign events. */
@@ -27,7 +27,7 @@ export class LogReader {
 
   constructor(
     private readonly connection: Connection,
-    private readonly isOurs: (record: LogRecord) => record is Stored,
+    private readonly isOurs: (record: RecordedEvent) => record is Stored,
     /** This is the position of the event that created the store. None of ours comes before it. */
     private readonly floor: Position,
     private readonly chunks: ChunkStore,
@@ -39,10 +39,12 @@ export class LogReader {
 
   /** `from` is the server's number of the first event. */
   async *stream(name: string, from: number, limit: number): AsyncIterable<Page> {
-    for (let left = limit, next = from; left > 0;) {
-      const page = new PageCollector<LogRecord>(left);
-      await this.connection.read({ stream: name, from: next, maxCount: page.capacity }, (record) =>
-        page.add(record, this.isOurs(record) ? record.metadata.bytes : 0),
+    for (let left = limit, next = BigInt(from); left > 0;) {
+      const page = new PageCollector<RecordedEvent>(left);
+      await this.connection.readStream(
+        name,
+        { fromRevision: next, maxCount: page.capacity },
+        (record) => page.add(record, this.isOurs(record) ? record.metadata.bytes : 0),
       );
       const records = page.items.filter(this.isOurs);
       if (records.length < page.items.length) throw foreignStream(name);
@@ -50,15 +52,16 @@ export class LogReader {
       if (envelopes.length > 0) yield envelopes;
       if (!page.isFull) return;
       left -= envelopes.length;
-      next = (records.at(-1)?.number ?? next) + 1;
+      next = (records.at(-1)?.revision ?? next) + 1n;
     }
   }
 
   async *all(cursor: Cursor, limit: number): AsyncIterable<Page> {
     for (let left = limit; left > 0;) {
       const recent = (await this.follower.recordsAfter(cursor.position))?.slice(0, left);
+      const last = recent?.at(-1);
       const { records, reached, isFull } = recent
-        ? { records: recent, reached: recent.at(-1)?.position ?? cursor.position, isFull: false }
+        ? { records: recent, reached: last ? positionOf(last) : cursor.position, isFull: false }
         : await this.pageAfter(cursor.position, left);
       const envelopes = await this.restore(records);
       cursor.position = reached;
@@ -77,9 +80,9 @@ export class LogReader {
     const page = new PageCollector<Stored>(limit);
     let reached = this.startFor(position);
     // The read begins at the position, not after it.
-    await this.connection.read({ from: reached }, (record) => {
-      if (record.position <= reached) return true;
-      reached = record.position;
+    await this.connection.readAll({ fromPosition: logPositionOf(reached) }, (record) => {
+      if (positionOf(record) <= reached) return true;
+      reached = positionOf(record);
       return !this.isOurs(record) || page.add(record, record.metadata.bytes);
     });
     if (page.items.length > 0) await this.truncations.refresh();
@@ -90,16 +93,19 @@ export class LogReader {
   private async searchHead(): Promise<Position> {
     const { known } = this;
     const last = await this.connection.lastOfAll();
-    if (!last) return known.head;
-    const end = last.position;
+    const end = positionOf(last);
     let head: Position | undefined;
-    const visit = (record: LogRecord): boolean => {
-      const { position } = record;
+    const visit = (record: RecordedEvent): boolean => {
+      const position = positionOf(record);
       if (position <= known.position) head ??= known.head;
       else if (this.isOurs(record)) head ??= position;
       return head === undefined;
     };
-    if (visit(last)) await this.connection.read({ from: end, backwards: true }, visit);
+    if (visit(last))
+      await this.connection.readAll(
+        { direction: BACKWARDS, fromPosition: logPositionOf(end) },
+        visit,
+      );
     head ??= known.head;
     if (end > this.known.position) this.known = { position: end, head };
     return head;

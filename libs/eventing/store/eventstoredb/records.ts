@@ -1,8 +1,17 @@
-import { randomUUID } from 'node:crypto';
+import {
+  jsonEvent,
+  type AllStreamRecordedEvent,
+  type EventData,
+  type RecordedEvent,
+} from '@eventstore/db-client';
 import { isJsonObject } from '#libs/platform/json';
 import type { Append } from '../append';
-import type { ChainedEvent, Envelope } from '../envelope';
-import type { LogRecord, NewRecord } from './messages';
+import type { ChainedEvent, Envelope, Position } from '../envelope';
+
+/** The largest unsigned 64-bit number has this many digits. */
+const DIGITS = 20;
+
+type LogPosition = AllStreamRecordedEvent['position'];
 
 /** The rest of the envelope travels as the event's metadata. */
 interface Metadata extends Omit<ChainedEvent, 'type' | 'data'> {
@@ -14,25 +23,24 @@ interface Metadata extends Omit<ChainedEvent, 'type' | 'data'> {
   readonly chunks?: readonly number[];
 }
 
-export type Stored = LogRecord & { readonly metadata: Metadata };
-
 export type Entry = Append['events'][number];
+
+export type Stored = RecordedEvent & { readonly metadata: Metadata };
 
 /**
  * The server treats an append as a retry if the ids are the same, whatever the data. An id made
  * from the hash is the same only for the very same event.
  */
 export function uuidFrom(hash: string): string {
-  const [time, version, variant] = [hash.slice(8, 12), hash.slice(13, 16), hash.slice(17, 20)];
-  return `${hash.slice(0, 8)}-${time}-8${version}-8${variant}-${hash.slice(20, 32)}`;
+  return hash.replace(/^(.{8})(.{4}).(.{3}).(.{3})(.{12}).*$/, '$1-$2-8$3-8$4-$5');
 }
 
 /** Here and in `envelopeOf` we name each field, which is several times faster than a spread. */
 export function recordOf(
   { event, json, bytes }: Entry,
   store: string,
-  chunks: readonly number[] | undefined,
-): NewRecord {
+  chunks?: readonly number[],
+): EventData {
   const metadata: Metadata = {
     id: event.id,
     stream: event.stream,
@@ -49,16 +57,30 @@ export function recordOf(
     bytes,
     chunks,
   };
-  return { id: uuidFrom(event.hash), type: event.type, data: chunks ? '{}' : json, metadata };
+  // The data is JSON already, and bytes are sent as they are.
+  const data = Buffer.from(chunks ? '{}' : json) as never;
+  return jsonEvent({ id: uuidFrom(event.hash), type: event.type, data, metadata: { ...metadata } });
 }
 
-export function envelopeOf({ position, type, metadata }: Stored, data: unknown): Envelope {
+/** This is also false for a link to one of our events, or a copy of one in another stream. */
+export function isStored(record: RecordedEvent, storeId: string, prefix: string): record is Stored {
+  const metadata: unknown = record.metadata;
+  return (
+    isJsonObject(metadata) &&
+    metadata.store === storeId &&
+    typeof metadata.stream === 'string' &&
+    record.streamId === prefix + metadata.stream
+  );
+}
+
+export function envelopeOf(record: Stored, data: unknown): Envelope {
+  const metadata: Metadata = record.metadata;
   return {
     id: metadata.id,
     stream: metadata.stream,
     revision: metadata.revision,
-    position,
-    type,
+    position: positionOf(record),
+    type: record.type,
     schemaVersion: metadata.schemaVersion,
     at: metadata.at,
     principalId: metadata.principalId,
@@ -71,22 +93,14 @@ export function envelopeOf({ position, type, metadata }: Stored, data: unknown):
   };
 }
 
-/** Makes an event of our own bookkeeping. */
-export function noteOf(type: string, data: object = {}, metadata?: object): NewRecord {
-  return { id: randomUUID(), type, data: JSON.stringify(data), metadata };
+export function positionOf({ position }: RecordedEvent): Position {
+  if (!position)
+    throw new Error('This EventStoreDB is too old: its events come without positions.');
+  return [position.commit, position.prepare]
+    .map((part) => String(part).padStart(DIGITS, '0'))
+    .join('');
 }
 
-export function jsonOf({ data }: LogRecord): unknown {
-  return JSON.parse(data.toString());
-}
-
-/** This is also false for a link to one of our events, or a copy of one in another stream. */
-export function isStored(record: LogRecord, storeId: string, prefix: string): record is Stored {
-  const { metadata } = record;
-  return (
-    isJsonObject(metadata) &&
-    metadata.store === storeId &&
-    typeof metadata.stream === 'string' &&
-    record.stream === prefix + metadata.stream
-  );
+export function logPositionOf(position: Position): LogPosition {
+  return { commit: BigInt(position.slice(0, DIGITS)), prepare: BigInt(position.slice(DIGITS)) };
 }

@@ -1,8 +1,7 @@
-import { AccessDeniedError } from '@eventstore/db-client';
+import { AccessDeniedError, BACKWARDS, END, jsonEvent } from '@eventstore/db-client';
 import { AppendDenied } from './append-call';
 import type { Connection } from './connection';
 import { Misconfigured } from './diagnosis';
-import { noteOf } from './records';
 
 /** No stream is this long. The server checks the right first, and then refuses to store anything. */
 const UNREACHED_REVISION = Number.MAX_SAFE_INTEGER;
@@ -18,9 +17,10 @@ export async function assertRights(
 ): Promise<void> {
   const stream = `${prefix}throughline-rights`;
   const write = (name: string, type: string): Promise<unknown> =>
-    connection.append(name, [noteOf(type)], UNREACHED_REVISION);
+    connection.append(name, [jsonEvent({ type, data: {} })], UNREACHED_REVISION);
   const attempts = {
-    'read $all': () => connection.lastOfAll(),
+    'read $all': () =>
+      connection.readAll({ direction: BACKWARDS, fromPosition: END, maxCount: 1 }, () => false),
     'read streams ($r)': () => connection.last(stream),
     ...(!onlyReads && {
       'write streams ($w)': () => write(stream, 'throughline.right_tried'),

@@ -1,9 +1,9 @@
+import type { RecordedEvent } from '@eventstore/db-client';
 import { LRUCache } from 'lru-cache';
 import type { Precondition } from '../event-store';
 import type { Connection } from './connection';
 import type { LogFollower } from './log-follower';
 import { foreignStream } from './log-reader';
-import type { LogRecord } from './messages';
 import type { Stored } from './records';
 
 /** Tells where streams end, and how the server numbers their events. */
@@ -12,7 +12,7 @@ export class StreamEnds {
 
   constructor(
     private readonly connection: Connection,
-    private readonly isOurs: (record: LogRecord) => record is Stored,
+    private readonly isOurs: (record: RecordedEvent) => record is Stored,
     private readonly prefix: string,
     private readonly follower: LogFollower,
   ) {}
@@ -44,13 +44,13 @@ export class StreamEnds {
   async lastOf(stream: string): Promise<Stored | undefined> {
     const last = await this.connection.last(this.prefix + stream);
     if (!last) return undefined;
-    if (!this.isOurs(last)) throw foreignStream(last.stream);
+    if (!this.isOurs(last)) throw foreignStream(last.streamId);
     this.offsets.set(stream, offsetOf(last));
     return last;
   }
 }
 
 /** A stream's revisions exceed the server's event numbers, which begin at 0, by its offset. */
-export function offsetOf({ metadata, number }: Stored): number {
-  return metadata.revision - number;
+export function offsetOf({ metadata, revision }: Stored): number {
+  return metadata.revision - Number(revision);
 }

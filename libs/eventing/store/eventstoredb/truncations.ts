@@ -1,7 +1,7 @@
+import { jsonEvent } from '@eventstore/db-client';
 import { SharedChecks } from '#libs/platform/concurrency';
 import type { ChainedEvent } from '../envelope';
 import type { Connection } from './connection';
-import { jsonOf, noteOf } from './records';
 
 interface Truncation {
   readonly stream: string;
@@ -15,7 +15,7 @@ interface Truncation {
 export class Truncations {
   private readonly before = new Map<string, number>();
   private readonly checks = new SharedChecks<void>();
-  private next = 0;
+  private next = 0n;
 
   constructor(
     private readonly connection: Connection,
@@ -29,10 +29,10 @@ export class Truncations {
   /** Learns of every truncation that was acknowledged before this call. */
   refresh(): Promise<void> {
     return this.checks.run('', () =>
-      this.connection.read({ stream: this.name, from: this.next }, (record) => {
-        const { stream, before } = jsonOf(record) as Truncation;
+      this.connection.readStream(this.name, { fromRevision: this.next }, ({ data, revision }) => {
+        const { stream, before } = data as unknown as Truncation;
         this.before.set(stream, Math.max(before, this.before.get(stream) ?? 0));
-        this.next = Math.max(this.next, record.number + 1);
+        if (revision >= this.next) this.next = revision + 1n;
         return true;
       }),
     );
@@ -51,10 +51,10 @@ export async function hideBefore(
 ): Promise<void> {
   for (;;) {
     const current = await connection.last(`$$${stream}`);
-    const metadata = current && (jsonOf(current) as { $tb?: number });
+    const metadata = current?.data as { $tb?: number } | undefined;
     if ((metadata?.$tb ?? 0) >= number) return;
-    const raised = noteOf('$metadata', { ...metadata, $tb: number });
-    const expected = current?.number ?? null;
+    const raised = jsonEvent({ type: '$metadata', data: { ...metadata, $tb: number } });
+    const expected = current ? Number(current.revision) : null;
     if ((await connection.append(`$$${stream}`, [raised], expected)) !== undefined) return;
   }
 }
