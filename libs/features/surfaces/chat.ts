@@ -146,6 +146,15 @@ export function queueReply(
   return isQueued ? [] : [{ type: 'chat.reply_queued', data: { replyId, ...to, content } }];
 }
 
+/** A run that has spoken before goes on only after the texts that wait, such as "Approved.". */
+export function inSendingOrder(replies: readonly Reply[]): Reply[] {
+  const yields = ({ content, sent }: Reply, n: number): boolean =>
+    content.kind === 'run' &&
+    Object.keys(sent).length > 0 &&
+    replies.slice(n + 1).every((later) => later.content.kind === 'words');
+  return [...replies.filter((it, n) => !yields(it, n)), ...replies.filter(yields)];
+}
+
 export function recordPart({ replies }: Chat, data: SentPart): ChatEvent[] {
   const reply = replies.find(({ replyId }) => replyId === data.replyId);
   return reply && (reply.sent[data.textId] ?? 0) === data.part

@@ -62,13 +62,13 @@ export class Ingress {
     const command = commandIn(message.text);
     const recoveredFrom = message.isRecovered ? message.sentAt : undefined;
     const received = { ...message, key, surface, senderId, chatId, command, recoveredFrom };
-    return this.mutex.run(chatId, async () => {
-      await replySender.settled(chatId);
+    const handle = async (): Promise<void> => {
       const rejection = await this.admit(received);
       if (!rejection) return;
       this.logDrop(surface, { reason: rejection.reason, sender: message.sender.id });
       if (rejection.notice) replySender.sendNotice(message.replyTo, key, rejection.notice);
-    });
+    };
+    return this.mutex.run(chatId, () => replySender.handleBetweenRounds(chatId, handle));
   }
 
   /** Every dropped message gets this one line, whether the channel or the ingress dropped it. */

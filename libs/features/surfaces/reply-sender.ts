@@ -3,7 +3,7 @@ import type { Author, Streams } from '#libs/eventing';
 import { derivedId, type Grants } from '#libs/identity';
 import { Background, KeyedMutex, atMost, pause } from '#libs/platform/concurrency';
 import { messageOf, type Log, type LogFields } from '#libs/platform/logging';
-import { NEW_CHAT, chats, endReply, recordPart, type Chat, type Reply } from './chat';
+import { NEW_CHAT, chats, endReply, inSendingOrder, recordPart, type Chat, type Reply } from './chat';
 import type { ChatEvent, ReplyEnd, SentPart } from './events';
 import type { ReplyRenderer, ReplyText } from './reply-renderer';
 import type { Surface } from './surface';
@@ -30,6 +30,10 @@ export class ReplySender {
   /** The chats whose next round of sending is queued. That round will see every change made before it starts. */
   private readonly queued = new Set<string>();
   private readonly inFlight = new Map<string, Promise<unknown>>();
+  /** These chats each have a message that is being handled. */
+  private readonly handling = new Map<string, Promise<void>>();
+  /** These chats are in a round of sending, and no message has come since it began. */
+  private readonly undisturbed = new Set<string>();
   private readonly background: Background;
 
   constructor(
@@ -44,7 +48,8 @@ export class ReplySender {
     if (this.queued.has(chatId)) return;
     this.queued.add(chatId);
     this.background.run(() =>
-      this.mutex.run(chatId, () => {
+      this.mutex.run(chatId, async () => {
+        await settle(this.handling.get(chatId));
         this.queued.delete(chatId);
         return this.withRetries(() => this.sendOpenReplies(chatId), Infinity);
       }),
@@ -56,10 +61,15 @@ export class ReplySender {
     this.background.run(() => this.withRetries(() => this.channel.send(to, { key, text }), 3));
   }
 
-  /** Waits for the part that is being sent, because the user's answer can arrive before that part is recorded. */
-  async settled(chatId: string): Promise<void> {
-    const sending = this.inFlight.get(chatId);
-    if (sending) await atMost(SETTLE_MS, Promise.allSettled([sending]));
+  /**
+   * Handles a chat's message between two rounds of sending. The message may answer a part that is
+   * not yet recorded, and its own answer must be queued before whatever it sets off is sent.
+   */
+  async handleBetweenRounds(chatId: string, handle: () => Promise<void>): Promise<void> {
+    this.undisturbed.delete(chatId);
+    const handling = settle(this.inFlight.get(chatId)).then(handle);
+    this.handling.set(chatId, handling);
+    await handling.finally(() => this.handling.delete(chatId));
   }
 
   /** A part that is being sent gets time to be recorded, or it would be sent again. */
@@ -82,18 +92,27 @@ export class ReplySender {
   }
 
   private async sendOpenReplies(chatId: string): Promise<void> {
-    const { state: first = NEW_CHAT } = await this.dependencies.streams.load(chats, chatId);
-    let chat = first;
-    for (const reply of first.replies) chat = await this.sendReply(chat, reply);
+    this.undisturbed.add(chatId);
+    try {
+      const { state: first = NEW_CHAT } = await this.dependencies.streams.load(chats, chatId);
+      let chat: Chat | undefined = first;
+      for (const reply of inSendingOrder(first.replies))
+        chat = chat && (await this.sendReply(chat, reply));
+      if (!chat) this.wake(chatId);
+    } finally {
+      this.undisturbed.delete(chatId);
+    }
   }
 
-  private async sendReply(before: Chat, reply: Reply): Promise<Chat> {
+  /** Returns undefined, and sends nothing, if a newer message may have changed what comes first. */
+  private async sendReply(before: Chat, reply: Reply): Promise<Chat | undefined> {
     const { grants, renderer } = this.dependencies;
     const { principalId } = this.surface;
     const pairing = { kind: 'pairing', id: reply.pairingId, principalId } as const;
     const grant = await grants.of(pairing);
     if (grant.revoked) return this.end(reply, 'revoked');
     const { texts, isComplete } = await renderer.render({ chat: before, reply, grant });
+    if (reply.content.kind === 'run' && !this.undisturbed.has(reply.chatId)) return undefined;
     let chat = before;
     let outcome: ReplyEnd['outcome'] = 'sent';
     const mayDecide = grant.scopes.includes('approval.resolve');
@@ -152,4 +171,8 @@ export class ReplySender {
   private warn(message: string, fields: LogFields): void {
     this.dependencies.log.warn(message, { surface: this.surface.kind, ...fields });
   }
+}
+
+async function settle(work: Promise<unknown> | undefined): Promise<void> {
+  if (work) await atMost(SETTLE_MS, Promise.allSettled([work]));
 }
