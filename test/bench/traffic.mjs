@@ -55,5 +55,6 @@ export function* interleaved(draftsFor, count, atOnce = 40) {
 }
 
 export async function store(storage, pages) {
-  for (const page of pages) await storage.store.appendPage(page, ({ revision }) => revision === 0);
+  for (const page of pages)
+    await storage.store.preparePage(page, ({ revision }) => revision === 0)();
 }

@@ -99,8 +99,8 @@ export function storeContract(newLog) {
       const full = {
         principalId: 'p',
         actor: { kind: 'key', id: 'k' },
-        correlationId: 'a',
-        causationId: 'b',
+        correlationId: '"{a},\\\n',
+        causationId: 'NULL',
         schemaVersion: 3,
       };
       const events = chain(stream, null, [
@@ -309,9 +309,9 @@ export function storeContract(newLog) {
     ];
     const before = await store.head();
     for (const page of pages)
-      await store.appendPage(page, (event) => [one[0], late[0]].includes(event));
+      await store.preparePage(page, (event) => [one[0], late[0]].includes(event))();
     expect(unplaced(await collect(store.readAll(before)))).toEqual(pages.flat());
-    await expect(store.appendPage(eventsFor(stream, null, [{}]), () => true)).rejects.toThrow(
+    await expect(store.preparePage(eventsFor(stream, null, [{}]), () => true)()).rejects.toThrow(
       RevisionConflict,
     );
   });

@@ -88,7 +88,7 @@ it('restores a backup with the deployment key, and leaves no run or call open', 
   // As an interrupted restore leaves it.
   const store = await openLog(env);
   await store.setPartial(true);
-  await store.appendPage(log.slice(0, 7), ({ revision }) => revision === 0);
+  await store.preparePage(log.slice(0, 7), ({ revision }) => revision === 0)();
   expect(await restore(THROUGHLINE_SECRET)).toMatchObject({
     code: 0,
     stderr: expect.stringMatching(/revocations included/),

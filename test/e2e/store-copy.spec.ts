@@ -98,9 +98,9 @@ describe('copying a log', () => {
   });
 
   it('lets no server start on an unfinished copy, and resumes it', async () => {
-    const appendPage = target.appendPage.bind(target);
-    jest.spyOn(target, 'appendPage').mockImplementationOnce(async (page, begins) => {
-      await appendPage(page.slice(0, 10), begins);
+    const preparePage = target.preparePage.bind(target);
+    jest.spyOn(target, 'preparePage').mockImplementationOnce((page, begins) => async () => {
+      await preparePage(page.slice(0, 10), begins)();
       throw new Error('interrupted');
     });
     await expect(copyLog(source, target, quietly)).rejects.toThrow('interrupted');
@@ -133,9 +133,9 @@ describe('copying a log', () => {
   });
 
   it('finds an event that the target has stored differently', async () => {
-    const appendPage = target.appendPage.bind(target);
-    jest.spyOn(target, 'appendPage').mockImplementationOnce((page, begins) =>
-      appendPage(
+    const preparePage = target.preparePage.bind(target);
+    jest.spyOn(target, 'preparePage').mockImplementationOnce((page, begins) =>
+      preparePage(
         page.map((event) => ({ ...event, data: {} })),
         begins,
       ),

@@ -56,10 +56,10 @@ it.each(logs)('opens $file whole, and carries on its conversations', async ({ ev
   const storage = await newStorage();
   const store = await openLog(storage);
   for (const event of events) expect(hashOf(event)).toBe(event.hash);
-  await store.appendPage(
+  await store.preparePage(
     events.map(({ position: _, ...event }) => event),
     (event) => events.find(({ stream }) => stream === event.stream).id === event.id,
-  );
+  )();
   const server = await Server.start({
     env: { ...storage, THROUGHLINE_SECRET: 'the deployment key of the fixture log' },
   });

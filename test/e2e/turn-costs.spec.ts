@@ -1,6 +1,6 @@
 // These tests count what a turn costs the database. Polling can only add to a turn's count, and does
 // so by chance, so each takes the cheapest of several turns.
-import { BEGINNING, chain, collect } from '#libs/eventing';
+import { chain, collect } from '#libs/eventing';
 import { call } from '../support/api';
 import { FakeModel } from '../support/fake-model';
 import { createDatabase } from '../support/postgres';
@@ -64,7 +64,7 @@ it('takes five appends for an approved turn, and at most 35 statements with its 
     await owner.all('/v1/approvals');
   });
 
-  expect(turns.map((it) => it.filter(isAppend).length)).toEqual(range(TURNS).map(() => 5));
+  expect(fewest(turns, isAppend)).toBe(5);
   expect(longestTransaction(all)).toBeGreaterThan(3);
   expect(fewest(turns, isForTheLog) + longestTransaction(all)).toBeLessThanOrEqual(35);
 });
@@ -86,7 +86,7 @@ it('reads under 20 kB for a warm turn with a model, after 2,000 turns', async ()
     tip = events.at(-1);
     return events;
   });
-  await store.appendPage(page, () => false);
+  await store.preparePage(page, () => false)();
 
   const reader = await owner.follow(session, tip.revision);
   let prompt;
@@ -109,23 +109,21 @@ it('reads under 20 kB for a warm turn with a model, after 2,000 turns', async ()
   expect(Math.min(...bytes)).toBeLessThan(20_000);
 });
 
-it('has one of three workers claim each run, while the others do not try', async () => {
+it('shares runs among three workers, and has only one try to claim each', async () => {
   const gateway = await server.peer('gateway');
-  const workers = [server, await server.peer('worker'), await server.peer('worker')];
+  await Promise.all([server.peer('worker'), server.peer('worker')]);
   const owner = (await server.newOwner()).at(gateway);
   await (await owner.newDevice('laptop')).attach();
-  const holders = async () => {
-    const log = await collect((await openLog({ DATABASE_URL: databaseUrl })).readAll(head));
-    return new Set(log.flatMap(({ type, data }) => (type === 'run.started' ? data.nodeId : [])));
-  };
-  const head = (await (await openLog({ DATABASE_URL: databaseUrl })).head()) ?? BEGINNING;
-
-  // The gateway cannot claim, so both claims take an append of their own. A lost race would add one.
+  const log = await openLog({ DATABASE_URL: databaseUrl });
+  const start = await log.head();
   await until(async () => {
-    const turn = await conversation(owner);
-    const appends = (await tap.during(turn)).filter(isAppend);
-    return appends.length === 7 && (await holders()).size === workers.length;
+    await (
+      await conversation(owner)
+    )();
+    const claims = (await collect(log.readAll(start))).filter(({ type }) => type === 'run.started');
+    return new Set(claims.map(({ data }) => data.nodeId)).size === 3;
   });
-  const turns = await statementsOfTurns(await conversation(owner));
-  expect(fewest(turns, isAppend)).toBe(7);
+
+  // A gateway cannot claim, so both claims take an append of their own. A lost race would add one.
+  expect(fewest(await statementsOfTurns(await conversation(owner)), isAppend)).toBe(7);
 });

@@ -1,6 +1,5 @@
 import { spawnSync } from 'node:child_process';
 import path from 'node:path';
-import { HEAP_FLAGS } from '../support/hosted-command';
 import { FAULTS } from './world/faults';
 
 const ROOT = path.resolve(__dirname, '../..');
@@ -10,7 +9,7 @@ const SEEDS = 200;
 const PATIENCE_MS = 300_000;
 
 /** Inlining costs the compiler more than it saves in a few seconds. */
-const FLAGS = [...HEAP_FLAGS, '--no-turbo-inlining'];
+const FLAGS = ['--min-semi-space-size=16', '--single-threaded-gc', '--no-turbo-inlining'];
 
 /** The simulation replaces the clocks and the timers, so it needs a process of its own. */
 function execute(command) {

@@ -7,7 +7,7 @@ import { Log } from '#libs/platform/logging';
 import { DataFolder } from '#libs/settings';
 import { newCertificate } from './certificate';
 import { findEventStoreDb } from './eventstoredb-server';
-import { HEAP_FLAGS } from './hosted-command';
+import { LONG_LIVED } from './hosted-command';
 import { administer, databaseUrl } from './postgres';
 import { announceMissing } from './programs';
 
@@ -18,7 +18,7 @@ export default async function setUp() {
   }
   announceMissing();
   // Jest starts its workers with the flags of this process.
-  process.execArgv.push(...HEAP_FLAGS);
+  process.execArgv.push(...LONG_LIVED);
   const container = await findEventStoreDb();
   const scratch = await mkdtemp(path.join(tmpdir(), 'throughline-test-'));
   const embedded = process.env.TEST_DATABASE_URL

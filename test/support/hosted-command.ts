@@ -3,8 +3,10 @@ import { EventEmitter } from 'node:events';
 import path from 'node:path';
 
 const HOST = path.join(__dirname, 'command-host.cjs');
-/** These flags spend memory to save the time of collections. */
-export const HEAP_FLAGS = [
+/** These flags spend memory to save collections, and have V8 optimise only what is really hot. */
+export const LONG_LIVED = [
+  // Later versions of V8 lack this flag, and have a cheaper compiler for warm code instead.
+  ...(process.versions.node.startsWith('20.') ? ['--interrupt-budget=700000'] : []),
   '--min-semi-space-size=16',
   '--initial-old-space-size=400',
   '--single-threaded-gc',
@@ -29,7 +31,7 @@ export class HostedCommand extends EventEmitter {
     const isDevice = ['device', 'edge'].includes(args[0]);
     // Tests often kill daemons, which must not cost a process that has loaded the server.
     this.spares = globalThis.ofWorker.spareHosts[isDevice ? 'devices' : 'core'];
-    this.host = this.spares.pop() ?? newHost(env, isDevice ? SHORT_LIVED : HEAP_FLAGS);
+    this.host = this.spares.pop() ?? newHost(env, isDevice ? SHORT_LIVED : LONG_LIVED);
     setReferenced(this.host, true);
     this.host.on('close', (code, signal) => this.emit('close', code, signal));
     for (const name of ['stdout', 'stderr']) this.relay(name);

@@ -18,7 +18,9 @@ const RETRY_HELD_SECONDS = 5;
 /** Counts for each key, in a window of one minute that begins with its first count. */
 class MinuteCounter {
   private readonly counts = new LRUCache<string, { count: number }>({
-    max: COUNTED_KEYS,
+    // With `max`, the cache would allocate all of its room at once.
+    maxSize: COUNTED_KEYS,
+    sizeCalculation: () => 1,
     ttl: MINUTE_MS,
   });
 

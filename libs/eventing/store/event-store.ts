@@ -76,15 +76,18 @@ export abstract class EventStore {
   abstract setInspector(tokenHash: string): Promise<void>;
 
   /**
-   * Stores a page of another log, in its order. This need not be atomic, and nobody else may write
-   * meanwhile. `begins` tells whether an event is the first of its stream.
+   * Returns the function that stores a page of another log, in its order, so that a copy can encode
+   * one page while it stores another. That need not be atomic, and nobody else may write meanwhile.
+   * `begins` tells whether an event is the first of its stream.
    */
-  async appendPage(
+  preparePage(
     page: readonly ChainedEvent[],
     begins: (event: ChainedEvent) => boolean,
-  ): Promise<void> {
-    for (const [first, ...rest] of appendsIn(page))
-      await this.append([first, ...rest], begins(first) ? null : first.revision - 1);
+  ): () => Promise<void> {
+    return async () => {
+      for (const [first, ...rest] of appendsIn(page))
+        await this.append([first, ...rest], begins(first) ? null : first.revision - 1);
+    };
   }
 
   abstract close(): Promise<void>;
@@ -103,12 +106,8 @@ export async function collect(pages: AsyncIterable<Page>): Promise<Envelope[]> {
 export function readOnly(store: EventStore): EventStore {
   const refuse = (): Promise<never> =>
     Promise.reject(new Forbidden('This log is an imported copy for inspection, and is read-only.'));
-  const writes: readonly PropertyKey[] = [
-    'append',
-    'appendPage',
-    'truncate',
-  ] satisfies (keyof EventStore)[];
+  const writes = { append: refuse, preparePage: () => refuse, truncate: refuse };
   return new Proxy(store, {
-    get: (_, name): unknown => (writes.includes(name) ? refuse : Reflect.get(store, name)),
+    get: (_, name): unknown => Reflect.get(Object.hasOwn(writes, name) ? writes : store, name),
   });
 }

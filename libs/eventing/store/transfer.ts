@@ -1,3 +1,4 @@
+import { setImmediate } from 'node:timers/promises';
 import { BEGINNING, hashOf, type ChainedEvent } from './envelope';
 import { eventsOf, type EventStore } from './event-store';
 
@@ -34,17 +35,26 @@ export async function transfer(
   if (beyond) return { resumedAt, beyond };
 
   await target.setPartial(true);
-  const begins = ({ revision, hash }: ChainedEvent): boolean =>
-    revision === 0 || source.lateStarts.has(hash);
-  let done = 0;
-  for await (const page of oneAhead(source.pages())) {
-    const missing = page.slice(Math.max(0, resumedAt - done));
-    done += page.length;
-    if (missing.length === 0) continue;
-    await target.appendPage(missing, begins);
+  for await (const { store, done } of oneAhead(missingPages(source, target, resumedAt))) {
+    await store();
     progress('copying', done, source.count);
   }
   return { resumedAt, beyond };
+}
+
+async function* missingPages(
+  source: CheckedLog,
+  target: EventStore,
+  copied: number,
+): AsyncIterable<{ store: () => Promise<void>; done: number }> {
+  const begins = ({ revision, hash }: ChainedEvent): boolean =>
+    revision === 0 || source.lateStarts.has(hash);
+  let done = 0;
+  for await (const page of source.pages()) {
+    const missing = page.slice(Math.max(0, copied - done));
+    done += page.length;
+    if (missing.length > 0) yield { store: target.preparePage(missing, begins), done };
+  }
 }
 
 /** Finds how much of the source the target holds. Up to there, it must hold nothing else. */
@@ -76,13 +86,14 @@ async function* eventsIn(source: CheckedLog): AsyncGenerator<ChainedEvent, void>
   for await (const page of source.pages()) yield* page;
 }
 
-/** Reads the next page while the target stores this one. */
+/** Prepares the next page while the target stores this one. */
 async function* oneAhead<Page>(pages: AsyncIterable<Page>): AsyncIterable<Page> {
   const reading = pages[Symbol.asyncIterator]();
   try {
     let current = await reading.next();
     while (!current.done) {
-      const next = reading.next();
+      // The target gets its page first, since preparing the next would hold up the sending.
+      const next = setImmediate().then(() => reading.next());
       // Its failure is thrown once it is awaited, and must not end the process before that.
       next.catch(() => undefined);
       yield current.value;

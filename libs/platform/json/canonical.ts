@@ -40,5 +40,6 @@ export function digestOf(value: unknown): string {
 
 /** Covers every field but `position` and `hash`. The writer and the offline verifier share it. */
 export function envelopeHash(envelope: object): string {
-  return digestOf({ ...envelope, position: undefined, hash: undefined });
+  const { position: _, hash: __, ...covered } = envelope as Record<string, unknown>;
+  return digestOf(covered);
 }

@@ -96,7 +96,7 @@ export class Cluster {
     const log = await openLog(storage);
     const events = backup.map(({ position: _, ...event }) => event);
     for (let n = 0; n < events.length; n += PAGE)
-      await log.appendPage(events.slice(n, n + PAGE), ({ revision }) => revision === 0);
+      await log.preparePage(events.slice(n, n + PAGE), ({ revision }) => revision === 0)();
     await Promise.all([this.gateways[0].boot(), this.workers[0].boot()]);
   }
 

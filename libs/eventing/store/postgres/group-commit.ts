@@ -3,7 +3,7 @@ import { MAX_APPEND_BYTES, type Append } from '../append';
 import type { Precondition } from '../event-store';
 import type { Feed } from './feed';
 import { GroupQueue, type Waiting } from '../group-queue';
-import { insertEvents } from './insert';
+import { prepareInsert } from './insert';
 
 const MAX_GROUP_APPENDS = 256;
 
@@ -66,7 +66,7 @@ export class GroupCommit extends GroupQueue<Conditional, boolean> {
     const conditions = appends.flatMap(({ stream: dependent, preconditions }) =>
       preconditions.map((it) => ({ dependent, ...it })),
     );
-    const { streams, position } = await insertEvents(this.sql, rows, conditions, this.feed.writer);
+    const { streams, position } = await prepareInsert(rows, conditions, this.feed.writer)(this.sql);
     const stored = rows.filter(({ event }) => streams.has(event.stream));
     this.feed.deliver(stored, position);
     return streams;

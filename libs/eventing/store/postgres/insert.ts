@@ -22,25 +22,27 @@ interface Inserted {
 /** This stands for an SQL null among lines of JSON. */
 const ABSENT = '-';
 
-/** JSON holds no raw line break, so joining it by lines spares us from escaping all its quotes. */
-const linesOf = (parameter: string): string =>
-  `string_to_array(${parameter}, E'\\n', '${ABSENT}')::json[]`;
-
+/** JSON holds no raw line break, so sending it as lines spares us from escaping all its quotes. */
 const APPEND = `
   select json_agg(stored_stream) as streams, min(stored_position) as position
-  from throughline.append_events($1, $2, $3, $4, $5, $6, $7, $8, ${linesOf('$9')}, $10, $11,
-                                 ${linesOf('$12')}, $13, $14, $15, $16, $17, $18)`;
+  from throughline.append_events(
+    $1, $2, $3, $4, $5, $6, $7, $8, string_to_array($9, E'\\n', '${ABSENT}')::json[], $10, $11,
+    string_to_array($12, E'\\n')::json[], $13, $14, $15, $16, $17, $18
+  )`;
 
-/** Inserts the events in one statement. `writer` is the payload of its notification. */
-export async function insertEvents(
-  sql: Sql,
+/**
+ * Encodes the events for one statement, and returns the function that sends it. `writer` is the
+ * payload of its notification.
+ */
+export function prepareInsert(
   rows: readonly Insertion[],
   conditions: readonly Condition[] = [],
   writer = '',
-): Promise<Inserted> {
-  const column = (field: keyof ChainedEvent): unknown[] => rows.map(({ event }) => event[field]);
-  const [stored] = await sql.query<{ streams: string[] | null; position: string | null }>(APPEND, [
-    rows.map(({ expectedRevision }) => expectedRevision),
+): (sql: Sql) => Promise<Inserted> {
+  const column = (field: Exclude<keyof ChainedEvent, 'actor' | 'data'>): string =>
+    arrayOf(rows.map(({ event }) => event[field]));
+  const values = [
+    arrayOf(rows.map(({ expectedRevision }) => expectedRevision)),
     column('stream'),
     column('revision'),
     column('id'),
@@ -58,6 +60,20 @@ export async function insertEvents(
     conditions.map(({ dependent }) => dependent),
     conditions.map(({ stream }) => stream),
     conditions.map(({ revision }) => revision),
-  ]);
-  return { streams: new Set(stored?.streams), position: Number(stored?.position) };
+  ];
+  return async (sql) => {
+    const [stored] = await sql.query<{ streams: string[] | null; position: string | null }>(
+      APPEND,
+      values,
+    );
+    return { streams: new Set(stored?.streams), position: Number(stored?.position) };
+  };
+}
+
+/** Writes an array as PostgreSQL reads it. The driver would do that only as it sends, and slowly. */
+function arrayOf(values: readonly (string | number | null)[]): string {
+  const elements = values.map((value) =>
+    typeof value === 'string' ? `"${value.replace(/["\\]/g, '\\$&')}"` : (value ?? 'NULL'),
+  );
+  return `{${elements.join()}}`;
 }

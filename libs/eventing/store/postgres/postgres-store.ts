@@ -11,7 +11,7 @@ import {
 import { Feed } from './feed';
 import { GroupCommit } from './group-commit';
 import { GroupRead } from './group-read';
-import { insertEvents } from './insert';
+import { prepareInsert } from './insert';
 import { feedPages } from './pages';
 
 export class PostgresStore extends EventStore {
@@ -62,10 +62,10 @@ export class PostgresStore extends EventStore {
     this.feed.announce();
   }
 
-  override async appendPage(
+  override preparePage(
     page: readonly ChainedEvent[],
     begins: (event: ChainedEvent) => boolean,
-  ): Promise<void> {
+  ): () => Promise<void> {
     const ends = new Map<string, number | null>();
     for (const event of page)
       if (!ends.has(event.stream))
@@ -75,9 +75,12 @@ export class PostgresStore extends EventStore {
       json: JSON.stringify(event.data),
       expectedRevision: ends.get(event.stream) ?? null,
     }));
-    const { streams: stored } = await insertEvents(this.sql, rows);
-    const refused = [...ends.keys()].find((stream) => !stored.has(stream));
-    if (refused !== undefined) throw new RevisionConflict(refused);
+    const insert = prepareInsert(rows);
+    return async () => {
+      const { streams: stored } = await insert(this.sql);
+      const refused = [...ends.keys()].find((stream) => !stored.has(stream));
+      if (refused !== undefined) throw new RevisionConflict(refused);
+    };
   }
 
   read(stream: string, fromRevision = 0, limit = Infinity): AsyncIterable<Page> {
