@@ -1,4 +1,4 @@
-import { BACKWARDS, END, type RecordedEvent } from '@eventstore/db-client';
+import type { RecordedEvent } from '@eventstore/db-client';
 import { LRUCache } from 'lru-cache';
 import { jsonBytes } from '#libs/platform/json';
 import { BEGINNING, type Position } from '../envelope';
