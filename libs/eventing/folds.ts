@@ -1,4 +1,5 @@
 import { LRUCache } from 'lru-cache';
+import { isTombstone } from '#libs/contracts/seals';
 import { SharedChecks } from '#libs/platform/concurrency';
 import { fold, lastOf, nextRevision, emptyFold, type Aggregate, type Folded } from './aggregate';
 import { Histories } from './histories';
@@ -65,6 +66,7 @@ export class Folds {
   /** Takes each event of the live feed, so that what other nodes write rarely outdates a guess. */
   readonly noteEvent = (event: ChainedEvent): void => {
     this.histories.add(event);
+    if (isTombstone(event)) this.snapshots.discardUnsaved(event.stream);
     const cached = this.cache.peek(event.stream);
     if (cached?.folded.last?.hash !== event.prevHash) return;
     try {

@@ -61,6 +61,15 @@ it('drops a history at its tombstone, even after a gap', async () => {
   expect(await between(0, 2)).toEqual([]);
 });
 
+it('keeps nothing of what is read between a tombstone and its truncation', async () => {
+  const log = [event(0), event(1)];
+  const { histories, between } = historiesOf(log);
+  histories.add(event(2, '', 'session.deleted'));
+  await between(0, 2);
+  log.length = 0;
+  expect(await between(0, 2)).toEqual([]);
+});
+
 it('keeps only the later events of a history that is too large', async () => {
   const text = 'x'.repeat(MAX_HISTORY_BYTES / 3);
   const { read, between } = historiesOf([0, 1, 2, 3].map((n) => event(n, text)));

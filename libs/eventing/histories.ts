@@ -30,6 +30,9 @@ export class Histories {
     sizeCalculation: ({ bytes }) => bytes + ENVELOPE_BYTES,
   });
 
+  /** A reader may come between a tombstone and its truncation, and must leave nothing here. */
+  private readonly erased = new LRUCache<string, true>({ max: MAX_STREAMS });
+
   constructor(private readonly store: EventStore) {}
 
   /** Yields the events from the revision `from` up to, but without, the revision `end`. */
@@ -40,8 +43,10 @@ export class Histories {
   ): AsyncIterable<readonly ChainedEvent[]> {
     if (from >= end) return;
     let history = this.kept.get(stream);
-    if (!history || from < history.from || from > history.from + history.events.length)
-      this.kept.set(stream, (history = { from, events: [], bytes: 0 }));
+    if (!history || from < history.from || from > history.from + history.events.length) {
+      history = { from, events: [], bytes: 0 };
+      if (!this.erased.has(stream)) this.kept.set(stream, history);
+    }
     const known = history.events.slice(from - history.from, end - history.from);
     if (known.length > 0) yield known;
     const next = from + known.length;
@@ -55,10 +60,10 @@ export class Histories {
   /** Extends the event's history, if one is kept and the event is its next. */
   add(event: ChainedEvent): void {
     const history = this.kept.peek(event.stream);
-    if (!history) return;
     if (isTombstone(event)) {
+      this.erased.set(event.stream, true);
       this.kept.delete(event.stream);
-    } else if (event.revision === history.from + history.events.length) {
+    } else if (history && event.revision === history.from + history.events.length) {
       history.events.push(event);
       const longer = { ...history, bytes: history.bytes + bytesOf(event) };
       this.kept.set(event.stream, longer.bytes > MAX_HISTORY_BYTES ? laterHalf(longer) : longer);

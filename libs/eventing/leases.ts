@@ -46,6 +46,7 @@ export class Leases {
   private readonly heartbeat: Background;
   private readonly kept = new Set<string>();
   private readonly renewals = new SharedChecks<{ name: string }[]>();
+  private isWorker = false;
   private renewedAt = -Infinity;
   private backAt = -Infinity;
 
@@ -63,11 +64,12 @@ export class Leases {
 
   async join({ isWorker = false } = {}): Promise<void> {
     await this.sql.query(`delete from throughline.leases as lease where not (${IN_FORCE})`);
-    await this.beat(isWorker);
+    this.isWorker = isWorker;
+    await this.beat();
     this.renewedAt = performance.now();
     this.heartbeat.repeat(async (signal) => {
       await pause(untilBeat(this.renewMs), signal);
-      await this.beat(isWorker);
+      await this.beat();
       if (this.hasLapsed) this.backAt = performance.now();
       this.renewedAt = performance.now();
     });
@@ -83,6 +85,14 @@ export class Leases {
 
   private get hasLapsed(): boolean {
     return performance.now() - this.renewedAt > this.marginMs;
+  }
+
+  /** The node stays alive, but the others assign it no more runs. */
+  async resignAsWorker(): Promise<void> {
+    this.isWorker = false;
+    await this.sql.query('delete from throughline.leases where name = $1', [
+      `worker:${this.nodeId}`,
+    ]);
   }
 
   async leave(): Promise<void> {
@@ -147,7 +157,7 @@ export class Leases {
   }
 
   /** Renews the leases in this node's own name, and learns of the workers in the same statement. */
-  private async beat(isWorker: boolean): Promise<void> {
+  private async beat(): Promise<void> {
     const workers = await this.sql.query<{ holder: string }>(
       `with renewed as (
          insert into throughline.leases (name, holder, expires_at)
@@ -155,7 +165,7 @@ export class Leases {
          on conflict (name) do update set expires_at = excluded.expires_at
        )
        select holder from throughline.leases as lease where name = 'worker:' || holder and ${IN_FORCE}`,
-      [this.nodeId, isWorker ? ['node', 'worker'] : ['node'], this.seconds],
+      [this.nodeId, this.isWorker ? ['node', 'worker'] : ['node'], this.seconds],
     );
     this.workers = workers.map(({ holder }) => holder);
   }

@@ -34,8 +34,13 @@ export class Snapshots {
     return snapshot;
   }
 
-  async forget(stream: string): Promise<void> {
+  /** Each node calls this at a tombstone, so that none saves a state after its erasure. */
+  discardUnsaved(stream: string): void {
     this.unsaved.delete(stream);
+  }
+
+  async forget(stream: string): Promise<void> {
+    this.discardUnsaved(stream);
     await this.sql.query('delete from throughline.snapshots where stream = $1', [stream]);
   }
 

@@ -85,7 +85,7 @@ export class Streams implements Loader {
 
   /**
    * Reads like `read`, but in pages, and mostly from memory. `end` must come from a state that the
-   * caller has loaded, because only that shows that the stream has not been erased.
+   * store confirms, before or afterwards, because only that shows that the stream is not erased.
    */
   async *history<State, E extends DomainEvent>(
     aggregate: Aggregate<State, E>,

@@ -27,8 +27,9 @@ export class LocalWorker implements OnModuleDestroy {
     this.driving = new Background(log.failure('a run was interrupted'));
   }
 
-  get hasRoom(): boolean {
-    return this.driver !== undefined && !this.isStopping && this.claims.size < MAX_RUNS;
+  /** This many more runs may be claimed. Submissions that are in flight can exceed it a little. */
+  get room(): number {
+    return this.driver && !this.isStopping ? MAX_RUNS - this.claims.size : 0;
   }
 
   get runIds(): string[] {

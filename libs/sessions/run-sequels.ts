@@ -34,7 +34,8 @@ export class RunSequels {
       decision: onRun(decision, () => ({ session, run })),
     });
 
-    if (includes(QUEUEING) && this.worker.hasRoom) return byWorker(() => claimRun(run, { nodeId }));
+    if (includes(QUEUEING) && this.worker.room > 0)
+      return byWorker(() => claimRun(run, { nodeId }));
     const hasCalls = this.isOurs(session) && openCalls(run).length > 0;
     return hasCalls && includes([...CLAIMING, 'tool.proposed'])
       ? byWorker(this.calls.advance)

@@ -28,7 +28,7 @@ export class Transcripts {
       yield this.quotes.mayBeIn(event) ? await this.quotes.resolve(event) : event;
   }
 
-  /** Reads like `read`, but mostly from memory. `end` must come from the session's loaded state. */
+  /** Reads like `read`, but mostly from memory. `end` is as in `Streams.history`. */
   async *between(
     sessionId: string,
     from: number,
@@ -44,7 +44,7 @@ export class Transcripts {
     return recordOf(runId, this.read(sessionId, revision));
   }
 
-  /** Returns the events of an active run. `end` must come from the session's loaded state. */
+  /** Returns the events of an active run. `end` is as in `Streams.history`. */
   async eventsOfActiveRun(runId: string, end: number): Promise<RunRecord['events']> {
     const { sessionId, revision } = addressOf('run', runId);
     return (await recordOf(runId, this.between(sessionId, revision, end)))?.events ?? [];

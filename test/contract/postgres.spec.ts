@@ -34,19 +34,24 @@ describe('the PostgreSQL store', () => {
   });
 
   it('gives the same bytes whether it hands an event over, or reads it in a group or alone', async () => {
-    const [store, stream] = [await open(await createDatabase()), newStream()];
-    const feed = store.subscribe(BEGINNING, AbortSignal.timeout(60_000))[Symbol.asyncIterator]();
+    const url = await createDatabase();
+    const [store, stream] = [await open(url), newStream()];
+    const feeds = [store, await open(url)].map((it) =>
+      it.subscribe(BEGINNING, AbortSignal.timeout(60_000))[Symbol.asyncIterator](),
+    );
+    const nextPages = () => Promise.all(feeds.map(async (feed) => (await feed.next()).value));
+    // A feed reads its first page alone, and its second in a group. Only then is it handed events.
     await add(store, newStream(), null, {});
-    const [{ position }] = (await feed.next()).value;
+    await nextPages();
+    await add(store, newStream(), null, {});
+    const [[{ position }]] = await nextPages();
     await add(store, stream, null, { z: 'nul \0, lone \ud800', a: [1e21, -0.5], gone: undefined });
-    const later = store.subscribe(position, AbortSignal.timeout(60_000))[Symbol.asyncIterator]();
     const ways = [
-      (await feed.next()).value,
+      ...(await nextPages()),
       await collect(store.read(stream)),
       await collect(store.readAll(position)),
-      (await later.next()).value,
     ];
-    await Promise.all([feed.return(), later.return()]);
+    await Promise.all(feeds.map((feed) => feed.return()));
     expect(ways.map((it) => JSON.stringify(it))).toEqual(
       range(4).map(() => JSON.stringify(ways[2])),
     );

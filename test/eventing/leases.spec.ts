@@ -122,3 +122,28 @@ it('lets a lease and a rate window lapse that began while the clock was ahead', 
   const next = contend();
   await until(() => next.holds);
 });
+
+it('tells the nodes who the workers are, until one resigns', async () => {
+  const nodes = [true, true, false].map((isWorker) => ({
+    isWorker,
+    leases: new Leases(connect(url), log, 1),
+  }));
+  for (const { leases, isWorker } of nodes) {
+    await leases.join({ isWorker });
+    cleanUp.add(() => leases.leave());
+  }
+  const [first, second, gateway] = nodes.map(({ leases }) => leases);
+  const knows = (...workers) =>
+    until(
+      () =>
+        gateway.workers.toSorted().join() ===
+        workers
+          .map((it) => it.nodeId)
+          .sort()
+          .join(),
+    );
+  await knows(first, second);
+  await second.resignAsWorker();
+  await knows(first);
+  await until(async () => (await sql(url, LIVE_NODES)).length === nodes.length);
+});

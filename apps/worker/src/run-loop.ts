@@ -52,6 +52,7 @@ export class RunLoop {
 
   async stop(): Promise<void> {
     this.announcements?.unsubscribe();
+    this.claiming.run(() => this.leases.resignAsWorker());
     await Promise.all([this.worker.stop(), this.sweeping.stop(), this.claiming.stop()]);
   }
 
@@ -75,7 +76,7 @@ export class RunLoop {
   }
 
   private attempt(runId: string, lapsedEpoch?: number): void {
-    if (!this.worker.hasRoom) return;
+    if (this.attempts.size >= this.worker.room) return;
     const claim = (): Promise<void> => this.commands.execute(new ClaimRun(runId, lapsedEpoch));
     this.claiming.run(() => this.attempts.run(runId, () => this.retries.attempt(runId, claim)));
   }

@@ -12,7 +12,8 @@ const TIMEOUT_MS = 1000;
 
 /** Without these, a check takes at most as many steps as the schema's size times the arguments'. */
 const UNBOUNDED_KEYWORDS = /"(pattern|patternProperties|uniqueItems|\$ref|\$\w+Ref)":/;
-const QUICK_LENGTH = 4096;
+const QUICK_SCHEMA_LENGTH = 4096;
+const QUICK_STEPS = 200_000;
 
 const OPTIONS: Options = {
   strict: false,
@@ -76,15 +77,20 @@ export function argumentsProblem(schema: JsonObject, args: Json): string | undef
 export function areQuick(checks: readonly ArgumentsCheck[]): boolean {
   const schemas = JSON.stringify(checks.map(({ schema }) => schema));
   return (
-    schemas.length <= QUICK_LENGTH &&
+    schemas.length <= QUICK_SCHEMA_LENGTH &&
     !UNBOUNDED_KEYWORDS.test(schemas) &&
-    JSON.stringify(checks.map(({ args }) => args)).length <= QUICK_LENGTH
+    schemas.length * JSON.stringify(checks.map(({ args }) => args)).length <= QUICK_STEPS
   );
 }
 
 function problemOf(validate: ValidateFunction, args: Json): string | undefined {
   if (!isJsonObject(args)) return 'The arguments must be a JSON object.';
-  return validate(args) ? undefined : (validate.errors ?? []).map(describe).join(' ');
+  try {
+    return validate(args) ? undefined : (validate.errors ?? []).map(describe).join(' ');
+  } catch (error) {
+    // Ajv fails on some arguments, such as an object whose `valueOf` it would call.
+    return `The arguments could not be checked against their schema: ${messageOf(error)}`;
+  }
 }
 
 function assertValid(schema: JsonObject): void {

@@ -1,5 +1,5 @@
 import { range } from '../../../test/support/until';
-import { argumentsProblem, argumentsProblems, schemaProblem } from './checks';
+import { areQuick, argumentsProblem, argumentsProblems, schemaProblem } from './checks';
 
 const object = (properties, more = {}) => ({ type: 'object', properties, ...more });
 
@@ -91,4 +91,22 @@ it.each([
   expect(schemaProblem(schema)).toBeUndefined();
   expect(argumentsProblem(schema, { a: fitting })).toBeUndefined();
   expect(argumentsProblem(schema, { a: unfitting })).toMatch(/^arguments\/a/);
+});
+
+it('names a problem, and does not throw, if the arguments break the validator', () => {
+  const schema = { properties: { x: { enum: [{ a: 1 }, { a: 2 }] } } };
+  expect(argumentsProblem(schema, { x: { valueOf: 1 } })).toMatch(/could not be checked/);
+});
+
+it('takes for quick only a check that can neither loop nor multiply', () => {
+  const isQuick = (x, value) => areQuick([{ schema: { properties: { x } }, args: { x: value } }]);
+  expect(isQuick({ type: 'string' }, 'a short note')).toBe(true);
+  for (const schema of [
+    { pattern: 'a' },
+    { $ref: '#' },
+    { $dynamicRef: '#a' },
+    { uniqueItems: true },
+  ])
+    expect(isQuick(schema, 'a')).toBe(false);
+  expect(isQuick({ contains: { anyOf: Array(300).fill(false) } }, Array(300).fill(0))).toBe(false);
 });

@@ -75,7 +75,10 @@ export function eventsOfStep(
   for (const [index, proposal] of proposals.entries()) {
     const callId = speaker.callId(index + 1, proposal);
     const argumentsDigest = digestOf(proposal.arguments);
-    calls.push({ type: 'tool.proposed', data: { runId, callId, step, ...proposal, argumentsDigest } });
+    calls.push({
+      type: 'tool.proposed',
+      data: { runId, callId, step, ...proposal, argumentsDigest },
+    });
     const result = results[index];
     if (result) settled.push({ type: 'tool.settled', data: { runId, callId, ...result } });
   }

@@ -91,7 +91,10 @@ async function fold<Row extends Identified>(
   sql: Sql,
   envelopes: readonly Envelope[],
 ): Promise<void> {
-  const changes = envelopes.map(changeFor).filter((it) => it !== undefined).flat();
+  const changes = envelopes
+    .map(changeFor)
+    .filter((it) => it !== undefined)
+    .flat();
   if (changes.length === 0) return;
 
   const stored = new Map<string, Row[]>(changes.map(({ group }) => [group, []]));

@@ -3,7 +3,15 @@ import type { Author, Streams } from '#libs/eventing';
 import { derivedId, type Grants } from '#libs/identity';
 import { Background, KeyedMutex, atMost, pause } from '#libs/platform/concurrency';
 import { messageOf, type Log, type LogFields } from '#libs/platform/logging';
-import { NEW_CHAT, chats, endReply, inSendingOrder, recordPart, type Chat, type Reply } from './chat';
+import {
+  NEW_CHAT,
+  chats,
+  endReply,
+  inSendingOrder,
+  recordPart,
+  type Chat,
+  type Reply,
+} from './chat';
 import type { ChatEvent, ReplyEnd, SentPart } from './events';
 import type { ReplyRenderer, ReplyText } from './reply-renderer';
 import type { Surface } from './surface';
@@ -48,8 +56,7 @@ export class ReplySender {
     if (this.queued.has(chatId)) return;
     this.queued.add(chatId);
     this.background.run(() =>
-      this.mutex.run(chatId, async () => {
-        await settle(this.handling.get(chatId));
+      this.mutex.run(chatId, () => {
         this.queued.delete(chatId);
         return this.withRetries(() => this.sendOpenReplies(chatId), Infinity);
       }),
@@ -67,9 +74,11 @@ export class ReplySender {
    */
   async handleBetweenRounds(chatId: string, handle: () => Promise<void>): Promise<void> {
     this.undisturbed.delete(chatId);
-    const handling = settle(this.inFlight.get(chatId)).then(handle);
+    const handling = settle(this.inFlight.get(chatId))
+      .then(handle)
+      .finally(() => this.handling.delete(chatId));
     this.handling.set(chatId, handling);
-    await handling.finally(() => this.handling.delete(chatId));
+    await handling;
   }
 
   /** A part that is being sent gets time to be recorded, or it would be sent again. */
@@ -92,6 +101,9 @@ export class ReplySender {
   }
 
   private async sendOpenReplies(chatId: string): Promise<void> {
+    const giveUpAt = performance.now() + SETTLE_MS;
+    while (this.handling.has(chatId) && performance.now() < giveUpAt)
+      await settle(this.handling.get(chatId));
     this.undisturbed.add(chatId);
     try {
       const { state: first = NEW_CHAT } = await this.dependencies.streams.load(chats, chatId);

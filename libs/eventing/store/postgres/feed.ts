@@ -1,11 +1,12 @@
 import { randomUUID } from 'node:crypto';
 import { Wakeup } from '#libs/platform/concurrency';
+import type { Sql } from '../../database/database';
 import type { Envelope, Position } from '../envelope';
 import { PAGE_BYTES, PAGE_EVENTS, type Page } from '../event-store';
 import { POLL_MS, follow } from '../follow';
 import type { GroupRead } from './group-read';
 import type { Insertion } from './insert';
-import { positionAt } from './pages';
+import { feedPages, positionAt } from './pages';
 
 /** A subscriber that falls further behind than this reads from the table. */
 const INBOX_PAGES = 4;
@@ -24,7 +25,10 @@ export class Feed {
   private readonly inboxes = new Set<Inbox>();
   private announcements = 0;
 
-  constructor(private readonly reads: GroupRead) {}
+  constructor(
+    private readonly sql: Sql,
+    private readonly reads: GroupRead,
+  ) {}
 
   /** Tells the subscribers that the table may hold events which are in no inbox. */
   announce(): void {
@@ -72,6 +76,12 @@ export class Feed {
 
     this.inboxes.add(inbox);
     try {
+      // A subscriber may begin far behind, and must not hold up the reads that others wait for.
+      for await (const page of feedPages(this.sql, position, Infinity)) {
+        if (signal.aborted) return;
+        position = page.at(-1)?.position ?? position;
+        yield page;
+      }
       yield* follow(() => readOn.call(this), this.news, signal);
     } finally {
       this.inboxes.delete(inbox);

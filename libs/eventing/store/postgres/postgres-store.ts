@@ -45,7 +45,7 @@ export class PostgresStore extends EventStore {
         database.query<Row>(text, values).catch(rethrowForPort),
     };
     this.reads = new GroupRead(this.sql);
-    this.feed = new Feed(this.reads);
+    this.feed = new Feed(this.sql, this.reads);
     this.commits = new GroupCommit(database, this.feed);
   }
 
