@@ -2,6 +2,7 @@ import {
   ProjectionControl,
   Projector,
   Reader,
+  Reader,
   Rebuilder,
   Table,
   collect,
@@ -31,7 +32,8 @@ function start(Runner, model) {
   return stop;
 }
 
-const control = (model = sums()) => new ProjectionControl(node.store, node.database, [model]);
+const control = (model = sums()) =>
+  new ProjectionControl(node.store, node.database, [model], new Reader(node.store, node.database));
 const status = async () => (await control().status())[0];
 const swapped = () => until(async () => !(await status()).rebuild);
 const total = async (reader = new Reader(node.store, node.database, 60_000)) =>

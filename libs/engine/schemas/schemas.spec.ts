@@ -46,7 +46,7 @@ it('comes to an end on a pattern or reference that would not', () => {
   expect(
     argumentsProblem(object({ a: { pattern: '^(?=a)(a+)+$' } }), { a: `${'a'.repeat(80)}!` }),
   ).toMatch(/did not end/);
-  expect(argumentsProblem({ allOf: [{ $ref: '#' }] }, {})).toMatch(/did not end/);
+  expect(argumentsProblem({ allOf: [{ $ref: '#' }] }, {})).toMatch(/could not be checked/);
 });
 
 it('gives the calls of one step one allowance of time', () => {

@@ -1,10 +1,11 @@
-import { Conflict, NotFound, ProjectionView } from '#libs/contracts';
+import { Conflict, NotFound, ProjectionView, Unavailable } from '#libs/contracts';
 import type { Database } from '../database/database';
 import { BEGINNING, type Position } from '../store/envelope';
 import { collect, type EventStore } from '../store/event-store';
 import { readCheckpoints } from './checkpoints';
 import { Comparison, shareOf, type Finding } from './comparison';
 import type { ReadModel } from './read-model';
+import type { Reader } from './reader';
 import { readRebuilds, requestRebuild, type Rebuild } from './rebuilds';
 
 export class ProjectionControl {
@@ -12,6 +13,7 @@ export class ProjectionControl {
     private readonly store: EventStore,
     private readonly database: Database,
     private readonly models: readonly ReadModel[],
+    private readonly reader: Reader,
   ) {}
 
   /** This waits for nothing, since the status is needed most when the projector is behind. */
@@ -53,7 +55,13 @@ export class ProjectionControl {
         'rebuild_under_way',
         `The ${busy.name} projection is being rebuilt. Verify it afterwards.`,
       );
-    return (tell, signal) => new Comparison(this.store, tell, signal).run(this.database, models);
+    return async (tell, signal) => {
+      // The latest writes are compared too, but a table that stays behind is compared as it stands.
+      await this.reader.caughtUp(models).catch((error: unknown) => {
+        if (!(error instanceof Unavailable)) throw error;
+      });
+      await new Comparison(this.store, tell, signal).run(this.database, models);
+    };
   }
 
   private named(name: string | undefined): readonly ReadModel[] {

@@ -100,7 +100,10 @@ export async function startInfrastructure(
     { provide: Streams, useValue: streams },
     { provide: Following, useValue: new Following(store, feed, streams) },
     { provide: Reader, useValue: reader },
-    { provide: ProjectionControl, useValue: new ProjectionControl(store, database, READ_MODELS) },
+    {
+      provide: ProjectionControl,
+      useValue: new ProjectionControl(store, database, READ_MODELS, reader),
+    },
     { provide: Snapshots, useValue: snapshots },
     { provide: Inspection, useValue: inspection },
     SchemaChecker,

@@ -34,7 +34,8 @@ export async function localProjections(
     );
   const { store, database } = await openStorage(settings, log, teardown);
   await prepareReadModels(database, store, READ_MODELS);
-  const control = new ProjectionControl(store, database, READ_MODELS);
+  const reader = new Reader(store, database);
+  const control = new ProjectionControl(store, database, READ_MODELS, reader);
   const working = new Background(log.failure('the work on the read models was interrupted'));
   teardown.add(() => working.stop());
 
@@ -50,7 +51,7 @@ export async function localProjections(
       // A copy that was just imported has no rows yet, and comparing those would prove nothing.
       working.repeat((stopping) => new Projector(store, database, READ_MODELS, log).run(stopping));
       const wanted = READ_MODELS.filter((model) => (name ?? model.name) === model.name);
-      const caughtUp = new Reader(store, database).caughtUp(wanted, Infinity);
+      const caughtUp = reader.caughtUp(wanted, Infinity);
       await Promise.race([caughtUp, once(signal, 'abort')]);
       await compare((finding: Finding) => Promise.resolve(finding).then(tell), signal);
     },
