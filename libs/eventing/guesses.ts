@@ -11,45 +11,54 @@ export interface Loader {
   ): Promise<Folded<State>>;
 }
 
-interface Guess {
+interface Given {
   readonly folded: Folded<unknown>;
-  readonly reload: () => Promise<Folded<unknown>>;
+  /** Only a state that was guessed has this, and one that was read from the store does not. */
+  readonly reload?: () => Promise<Folded<unknown>>;
 }
 
 /**
- * Gives cached states without asking the store, and notes each one. Nothing that was derived from
- * them counts until the store has confirmed them all, either in an append or through `hold`.
+ * Gives cached states without asking the store, and notes every state that it gives. Nothing that
+ * rests on a guess counts until the store has confirmed it, either in an append or through `hold`.
  */
 export class Guesses implements Loader {
-  private readonly taken = new Map<string, Guess>();
+  private readonly given = new Map<string, Given>();
 
-  constructor(private readonly folds: Folds) {}
+  /** Without `usesCache`, every state is read from the store, and still becomes a precondition. */
+  constructor(
+    private readonly folds: Folds,
+    private readonly usesCache = true,
+  ) {}
 
   /** A stream that is not cached is read from the store, unless the caller expects its state. */
-  load<State, E extends DomainEvent>(
+  async load<State, E extends DomainEvent>(
     aggregate: Aggregate<State, E>,
     id: string,
     expected?: Folded<State>,
   ): Promise<Folded<State>> {
     const stream = streamOf(aggregate, id);
-    const reload = (): Promise<Folded<State>> => this.folds.current(aggregate, stream);
-    const folded = this.taken.get(stream)?.folded ?? this.folds.cached(stream) ?? expected;
-    if (!folded) return reload();
-    this.taken.set(stream, { folded, reload });
-    return Promise.resolve(folded as Folded<State>);
+    if (!this.given.has(stream)) {
+      const reload = (): Promise<Folded<State>> => this.folds.current(aggregate, stream);
+      const guess = this.usesCache ? (this.folds.cached(stream) ?? expected) : undefined;
+      const given = guess ? { folded: guess, reload } : { folded: await reload() };
+      // Callers who load one stream side by side must all get the state that is noted.
+      if (!this.given.has(stream)) this.given.set(stream, given);
+    }
+    return this.given.get(stream)?.folded as Folded<State>;
   }
 
   /** An append checks its own stream anyway, so that one is left out. */
   preconditionsFor(appendedTo: string): Precondition[] {
-    return [...this.taken].flatMap(([stream, { folded }]) =>
+    return [...this.given].flatMap(([stream, { folded }]) =>
       stream === appendedTo ? [] : { stream, revision: folded.last?.revision ?? null },
     );
   }
 
   /** Checks all guesses side by side, so that they share one round trip to the store. */
   async hold(): Promise<boolean> {
-    const checks = [...this.taken.values()].map(
-      async ({ folded, reload }) => nextRevision(await reload()) === nextRevision(folded),
+    const checks = [...this.given.values()].map(
+      async ({ folded, reload }) =>
+        !reload || nextRevision(await reload()) === nextRevision(folded),
     );
     return (await Promise.all(checks)).every(Boolean);
   }

@@ -130,23 +130,22 @@ export class Streams implements Loader {
   ): Promise<Decided<State, E>> {
     const stream = streamOf(aggregate, id);
     return this.mutex.run(stream, async () => {
-      let guesses: Guesses | undefined = new Guesses(this.folds);
-      const isCurrent = async (): Promise<boolean> => !guesses || guesses.hold();
-      for (let conflicts = 0; conflicts < MAX_CONFLICTS; guesses = undefined) {
-        const before = await (guesses?.load(aggregate, id, expected) ?? this.load(aggregate, id));
-        const pending = new PendingAppend(aggregate, before, guesses ?? this);
+      for (let conflicts = 0, isFirst = true; conflicts < MAX_CONFLICTS; isFirst = false) {
+        const guesses = new Guesses(this.folds, isFirst);
+        const before = await guesses.load(aggregate, id, expected);
+        const pending = new PendingAppend(aggregate, before, guesses);
         try {
           const events = await pending.decide(first);
           if (sequel) await pending.continueAfter(events, sequel);
-          if (events.length > 0) await this.commit(pending, guesses?.preconditionsFor(stream));
-          if (events.length > 0 || (await isCurrent()))
+          if (events.length > 0) await this.commit(pending, guesses.preconditionsFor(stream));
+          if (events.length > 0 || (await guesses.hold()))
             return { events, stored: pending.events, ...pending.after };
         } catch (error) {
           if (error instanceof RevisionConflict) {
             if (conflicts++ > 0) await pause(backoff(conflicts, 1, 200));
           } else if (error instanceof AppendTooLarge && sequel) {
             sequel = undefined;
-          } else if (!(error instanceof Refusal) || (await isCurrent())) {
+          } else if (!(error instanceof Refusal) || (await guesses.hold())) {
             throw error;
           }
         }
@@ -157,7 +156,7 @@ export class Streams implements Loader {
 
   private async commit<State, E extends DomainEvent>(
     { aggregate, before, after, events }: PendingAppend<State, E>,
-    preconditions: readonly Precondition[] = [],
+    preconditions: readonly Precondition[],
   ): Promise<void> {
     const began = performance.now();
     await this.append(events, before.last?.revision ?? null, preconditions);

@@ -46,6 +46,19 @@ describe('a decision on the cached state of another stream', () => {
     expect(await sumOf(a)).toBe(1 + 20 + 30 + 40);
   });
 
+  it('is made again even if a state that it has just read moves before the append', async () => {
+    await addTo(other, b, 10);
+    const { state } = await node.streams.decide(counters, a, author, {
+      gather: async (_, { others }) => {
+        const sum = await sumOf(b, others);
+        if (sum === 20) await addTo(other, b, 10);
+        return sum;
+      },
+      decide: (_, sum) => [added(sum)],
+    });
+    expect(state).toBe(31);
+  });
+
   it('is not made again if an unanswered attempt could still be stored', async () => {
     jest.spyOn(node.store, 'append').mockImplementationOnce(async () => {
       await addTo(other, b, 10);

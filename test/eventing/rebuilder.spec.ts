@@ -2,7 +2,6 @@ import {
   ProjectionControl,
   Projector,
   Reader,
-  Reader,
   Rebuilder,
   Table,
   collect,

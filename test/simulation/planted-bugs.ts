@@ -69,6 +69,19 @@ export const PLANTED_BUGS = {
       },
     ],
   },
+
+  // An append does not name the grants that it rests on.
+  'missing-preconditions': {
+    finding: 'dispatch after a revocation',
+    patches: [
+      {
+        file: 'libs/eventing/streams.js',
+        name: 'Streams.loop',
+        find: 'guesses.preconditionsFor(stream)',
+        replaceWith: '[]',
+      },
+    ],
+  },
 };
 
 export async function withBug(name, work) {

@@ -53,6 +53,7 @@ it.each([
   ['send-before-intent', 'send or effect before its dispatch was stored'],
   ['skipped-grant-check', 'effect of a dispatch after a revocation'],
   ['skipped-recheck', 'send after a revocation'],
+  ['missing-preconditions', 'dispatch after a revocation'],
 ])('finds the planted bug %s', (bug, finding) => {
   expect(campaign.bugs[bug]?.findings).toContain(finding);
 });

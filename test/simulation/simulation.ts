@@ -1,5 +1,5 @@
 import { hash } from 'node:crypto';
-import { KINDS, check } from '../faults/storm/checker';
+import { KINDS, check, dispatchesAfterRevocation } from '../faults/storm/checker';
 import { Cluster } from './cluster/cluster';
 import { pickFounding } from './scenario/founding';
 import { playScenario } from './scenario/scenario';
@@ -21,6 +21,8 @@ export async function simulate(seed) {
 
   const { events } = cluster.database.log;
   const findings = check({ ...world.evidence, events }, CHECKED);
+  const barred = cluster.checksAtomically ? dispatchesAfterRevocation(events) : [];
+  if (barred.length > 0) findings['dispatch after a revocation'] = barred;
   if (!hasSettled && world.errors.length === 0)
     findings['work that never settles'] = cluster.present.where('runs');
   if (world.errors.length > 0) findings['unexpected error'] = world.errors;

@@ -76,8 +76,9 @@ const CHECKS = {
 
   'effect of a dispatch after a revocation': ({ effects }, log) =>
     effects.filter(({ mark }) => {
-      const [dispatch] = log.where('tool.dispatched', { callId: log.callWith(mark)?.callId });
-      return dispatch && hasRevokedParty(log, dispatch);
+      // A call whose approver was revoked may be approved by another, and dispatched again.
+      const dispatches = log.where('tool.dispatched', { callId: log.callWith(mark)?.callId });
+      return dispatches.length > 0 && dispatches.every((it) => hasRevokedParty(log, it));
     }),
 
   // Grants are read before every send, so after both the dispatch and the start of the link.
@@ -130,6 +131,12 @@ export const KINDS = Object.keys(CHECKS);
 /** Tells whether one of a call's parties, as they were at this event, was revoked before then. */
 function hasRevokedParty(log, { data, position }, before = position) {
   return log.partiesOf(data, position).some((id) => log.isRevokedBefore(before, id));
+}
+
+/** A store that checks preconditions atomically never even holds such a dispatch. */
+export function dispatchesAfterRevocation(events) {
+  const log = new Log(events);
+  return log.where('tool.dispatched').filter((dispatch) => hasRevokedParty(log, dispatch));
 }
 
 /** What is wrong, by kind. Empty if all is well. */
