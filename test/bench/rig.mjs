@@ -75,7 +75,9 @@ export class Rig {
   async database() {
     const name = `bench_${randomBytes(6).toString('hex')}`;
     await query(this.url, `create database ${name}`);
-    this.atEnd(() => query(this.url, `drop database ${name} with (force)`));
+    // A peer's connections may still be closing, and it would crash if they were ended by force.
+    const drop = (how = '') => query(this.url, `drop database ${name} ${how}`);
+    this.atEnd(() => drop().catch(() => drop('with (force)')));
     return Object.assign(new URL(this.url), { pathname: name }).href;
   }
 

@@ -6,7 +6,7 @@ import { Command } from 'commander';
 import { Rig } from './rig.mjs';
 
 const RATIOS = ['append', 'rebuild', 'delivery', 'turn', 'turnDbos', 'gateway', 'history'];
-const FIGURES = ['statements', 'connections', 'idle', 'waiting', 'lists'];
+const FIGURES = ['statements', 'ceilings', 'connections', 'idle', 'waiting', 'lists'];
 const ROWS = [...RATIOS, ...FIGURES, 'eventstoredb'];
 
 const program = new Command('npm run bench --')
