@@ -5,7 +5,7 @@ import type { SessionEvent } from '#libs/contracts';
 import { Leases, LiveFeed } from '#libs/eventing';
 import { Background, KeyedMutex, pause, untilBeat } from '#libs/platform/concurrency';
 import { Log } from '#libs/platform/logging';
-import { ClaimRun, LocalWorker, addressOf, sessionEvents } from '#libs/sessions';
+import { ClaimRun, LocalWorker, sessionEvents, sessionIdOf } from '#libs/sessions';
 import { PendingWork } from '#projections';
 import { assigneeOf } from './assignment';
 import { Retries } from './retries';
@@ -40,7 +40,7 @@ export class RunLoop {
   start(): void {
     this.worker.start((claimed, stopping) => this.driver.drive(claimed, stopping));
     this.announcements = this.feed.ofKind(sessionEvents).subscribe((event) => {
-      this.note(event);
+      this.note(event, sessionIdOf(event));
     });
     this.sweeping.repeat(async (signal) => {
       const except = [...this.worker.runIds, ...this.attempts.keys(), ...this.retries.postponed()];
@@ -56,7 +56,7 @@ export class RunLoop {
     await Promise.all([this.worker.stop(), this.sweeping.stop(), this.claiming.stop()]);
   }
 
-  private note({ type, data }: SessionEvent): void {
+  private note({ type, data }: SessionEvent, sessionId: string): void {
     // A worker that stops releases its runs while they are still assigned to it.
     if (type === 'run.released') this.attempt(data.runId);
     if (type === 'run.started' || type === 'run.claimed') this.announced.delete(data.runId);
@@ -64,15 +64,14 @@ export class RunLoop {
     this.announced.add(data.runId);
     // We let the feed finish its page first, since the same append may hold a claim.
     queueMicrotask(() => {
-      if (this.announced.delete(data.runId) && this.isAssigned(data.runId))
-        this.attempt(data.runId);
+      if (this.announced.delete(data.runId) && this.isAssigned(sessionId)) this.attempt(data.runId);
     });
   }
 
   /** All runs of a session go to the same worker, which has the conversation in its cache. */
-  private isAssigned(runId: string): boolean {
+  private isAssigned(sessionId: string): boolean {
     const { nodeId, workers } = this.leases;
-    return assigneeOf(addressOf('run', runId).sessionId, [nodeId, ...workers]) === nodeId;
+    return assigneeOf(sessionId, [nodeId, ...workers]) === nodeId;
   }
 
   private attempt(runId: string, lapsedEpoch?: number): void {
