@@ -162,12 +162,14 @@ describe('following a stream', () => {
         .state({ ...counters, evolve }, 'a')
         .subscribe(({ state }) => (sums[n] = state));
     const allHave = (sum) => until(() => sums.filter((it) => it === sum).length === 50);
-    // The first may come as history, which each follower reads for itself.
-    await addTo(other, 'a', 1);
-    await allHave(1);
-    evolve.mockClear();
-    await addTo(other, 'a', 2);
-    await allHave(3);
-    expect(evolve).toHaveBeenCalledTimes(1);
+    // Each follower reads history for itself, so events are added until all of them are live.
+    let sum = 0;
+    await until(async () => {
+      evolve.mockClear();
+      await addTo(other, 'a', 1);
+      await allHave(++sum);
+      return evolve.mock.calls.length === 1;
+    });
+    expect(sums).toEqual(range(50).map(() => sum));
   });
 });
