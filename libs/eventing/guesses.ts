@@ -13,13 +13,13 @@ export interface Loader {
 
 interface Given {
   readonly folded: Folded<unknown>;
-  /** Only a state that was guessed has this, and one that was read from the store does not. */
+  /** This is absent if the state was read from the store, and so needs no check. */
   readonly reload?: () => Promise<Folded<unknown>>;
 }
 
 /**
  * Gives cached states without asking the store, and notes every state that it gives. Nothing that
- * rests on a guess counts until the store has confirmed it, either in an append or through `hold`.
+ * rests on a guess counts until the store has confirmed it, either in an append or through `areCurrent`.
  */
 export class Guesses implements Loader {
   private readonly given = new Map<string, Given>();
@@ -55,7 +55,7 @@ export class Guesses implements Loader {
   }
 
   /** Checks all guesses side by side, so that they share one round trip to the store. */
-  async hold(): Promise<boolean> {
+  async areCurrent(): Promise<boolean> {
     const checks = [...this.given.values()].map(
       async ({ folded, reload }) =>
         !reload || nextRevision(await reload()) === nextRevision(folded),

@@ -65,11 +65,11 @@ export class Leases {
   async join({ isWorker = false } = {}): Promise<void> {
     await this.sql.query(`delete from throughline.leases as lease where not (${IN_FORCE})`);
     this.isWorker = isWorker;
-    await this.beat();
+    await this.renewOwnLeases();
     this.renewedAt = performance.now();
     this.heartbeat.repeat(async (signal) => {
       await pause(untilBeat(this.renewMs), signal);
-      await this.beat();
+      await this.renewOwnLeases();
       if (this.hasLapsed) this.backAt = performance.now();
       this.renewedAt = performance.now();
     });
@@ -157,7 +157,7 @@ export class Leases {
   }
 
   /** Renews the leases in this node's own name, and learns of the workers in the same statement. */
-  private async beat(): Promise<void> {
+  private async renewOwnLeases(): Promise<void> {
     const workers = await this.sql.query<{ holder: string }>(
       `with renewed as (
          insert into throughline.leases (name, holder, expires_at)

@@ -66,7 +66,7 @@ export class Streams implements Loader {
     const guesses = new Guesses(this.folds);
     const answer = read(guesses);
     await answer.catch(() => undefined);
-    return (await guesses.hold()) ? answer : read(this);
+    return (await guesses.areCurrent()) ? answer : read(this);
   }
 
   /** Reads a stream's events in their current versions, for what its folded state does not keep. */
@@ -138,14 +138,14 @@ export class Streams implements Loader {
           const events = await pending.decide(first);
           if (sequel) await pending.continueAfter(events, sequel);
           if (events.length > 0) await this.commit(pending, guesses.preconditionsFor(stream));
-          if (events.length > 0 || (await guesses.hold()))
+          if (events.length > 0 || (await guesses.areCurrent()))
             return { events, stored: pending.events, ...pending.after };
         } catch (error) {
           if (error instanceof RevisionConflict) {
             if (conflicts++ > 0) await pause(backoff(conflicts, 1, 200));
           } else if (error instanceof AppendTooLarge && sequel) {
             sequel = undefined;
-          } else if (!(error instanceof Refusal) || (await guesses.hold())) {
+          } else if (!(error instanceof Refusal) || (await guesses.areCurrent())) {
             throw error;
           }
         }

@@ -5,6 +5,7 @@ export { Drafts } from './drafts';
 export * from './handlers';
 export * from './local-worker';
 export * from './ports';
+export { CLAIMING, QUEUEING } from './run-sequels';
 export * from './runs';
 export * from './session';
 export * from './sessions.module';

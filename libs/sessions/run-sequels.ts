@@ -7,7 +7,7 @@ import { onRun, type RunDecision } from './run-decision';
 import { CallAdvancer } from './tools/call-advancer';
 
 /** A run that was released is missing here, because its worker has just given it up. */
-const QUEUEING = ['run.queued', 'run.resumed'];
+export const QUEUEING = ['run.queued', 'run.resumed'];
 
 export const CLAIMING = ['run.started', 'run.claimed'];
 

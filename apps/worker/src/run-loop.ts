@@ -5,7 +5,14 @@ import type { SessionEvent } from '#libs/contracts';
 import { Leases, LiveFeed } from '#libs/eventing';
 import { Background, KeyedMutex, pause, untilBeat } from '#libs/platform/concurrency';
 import { Log } from '#libs/platform/logging';
-import { ClaimRun, LocalWorker, sessionEvents, sessionIdOf } from '#libs/sessions';
+import {
+  CLAIMING,
+  ClaimRun,
+  LocalWorker,
+  QUEUEING,
+  sessionEvents,
+  sessionIdOf,
+} from '#libs/sessions';
 import { PendingWork } from '#projections';
 import { assigneeOf } from './assignment';
 import { Retries } from './retries';
@@ -57,14 +64,16 @@ export class RunLoop {
   }
 
   private note({ type, data }: SessionEvent, sessionId: string): void {
+    if (!('runId' in data) || !data.runId) return;
+    const { runId } = data;
     // A worker that stops releases its runs while they are still assigned to it.
-    if (type === 'run.released') this.attempt(data.runId);
-    if (type === 'run.started' || type === 'run.claimed') this.announced.delete(data.runId);
-    if (type !== 'run.queued' && type !== 'run.resumed') return;
-    this.announced.add(data.runId);
+    if (type === 'run.released') this.attempt(runId);
+    if (CLAIMING.includes(type)) this.announced.delete(runId);
+    if (!QUEUEING.includes(type)) return;
+    this.announced.add(runId);
     // We let the feed finish its page first, since the same append may hold a claim.
     queueMicrotask(() => {
-      if (this.announced.delete(data.runId) && this.isAssigned(sessionId)) this.attempt(data.runId);
+      if (this.announced.delete(runId) && this.isAssigned(sessionId)) this.attempt(runId);
     });
   }
 

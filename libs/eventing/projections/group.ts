@@ -88,6 +88,6 @@ export class Group {
 }
 
 function after(position: Position, page: Page): Page {
-  const seen = page.findIndex((envelope) => envelope.position > position);
-  return seen < 0 ? [] : page.slice(seen);
+  const firstUnseen = page.findIndex((envelope) => envelope.position > position);
+  return firstUnseen < 0 ? [] : page.slice(firstUnseen);
 }

@@ -41,6 +41,46 @@ export type Tip = Pick<ChainedEvent, 'revision' | 'hash'>;
 
 export const hashOf: (event: Omit<ChainedEvent, 'hash'>) => string = envelopeHash;
 
+/**
+ * Builds an envelope with its keys in the order that every store gives. Naming each field is
+ * several times faster than a spread.
+ */
+export function envelopeAt(
+  position: Position,
+  {
+    id,
+    stream,
+    revision,
+    schemaVersion,
+    at,
+    principalId,
+    actor,
+    correlationId,
+    causationId,
+    prevHash,
+    hash,
+  }: Omit<ChainedEvent, 'type' | 'data'>,
+  type: string,
+  data: unknown,
+): Envelope {
+  return {
+    id,
+    stream,
+    revision,
+    position,
+    type,
+    schemaVersion,
+    at,
+    principalId,
+    actor,
+    correlationId,
+    causationId,
+    data,
+    prevHash,
+    hash,
+  };
+}
+
 /** Links drafts to the end of a stream, or begins the stream where there is no tip. */
 export function chain(
   stream: string,

@@ -93,7 +93,9 @@ export abstract class EventStore {
   abstract close(): Promise<void>;
 }
 
-export async function* eventsOf(pages: AsyncIterable<Page>): AsyncIterable<Envelope> {
+export async function* eventsOf<Event>(
+  pages: AsyncIterable<readonly Event[]>,
+): AsyncGenerator<Event, void> {
   for await (const page of pages) yield* page;
 }
 

@@ -63,7 +63,7 @@ export async function commonStart(
   target: EventStore,
   progress: CopyProgress,
 ): Promise<{ count: number; beyond: boolean }> {
-  const originals = eventsIn(source);
+  const originals = eventsOf(source.pages());
   let count = 0;
   try {
     for await (const copy of eventsOf(target.readAll(BEGINNING))) {
@@ -80,10 +80,6 @@ export async function commonStart(
   } finally {
     await originals.return();
   }
-}
-
-async function* eventsIn(source: CheckedLog): AsyncGenerator<ChainedEvent, void> {
-  for await (const page of source.pages()) yield* page;
 }
 
 /** Prepares the next page while the target stores this one. */

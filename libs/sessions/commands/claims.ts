@@ -27,7 +27,7 @@ export class ClaimRunHandler implements ICommandHandler<ClaimRun> {
   async execute({ runId, lapsedEpoch }: ClaimRun): Promise<void> {
     const { nodeId } = this.leases;
     await this.runs.decideIfActive(addressOf('run', runId), (run) => {
-      // A sweep takes this node's own claim for dropped if the claim is newer than the sweep.
+      // A sweep can report a claim as lapsed that this node made while the sweep was running.
       const isDriven = run.claim && this.worker.holds(runId, run.claim.epoch);
       return claimRun(run, { nodeId, lapsedEpoch: isDriven ? undefined : lapsedEpoch });
     });

@@ -45,7 +45,7 @@ export class LogFollower extends GroupQueue<void, void> {
 
     this.tips.set(name, tip);
     const revision = await ask();
-    // If the mark is gone, the follower has seen a later event, or has skipped some.
+    // If the symbol is gone, the follower has seen a later event, or has skipped some.
     if (this.tips.peek(name) === tip) this.tips.set(name, { revision });
     return revision;
   }

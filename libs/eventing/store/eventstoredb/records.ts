@@ -6,7 +6,7 @@ import {
 } from '@eventstore/db-client';
 import { isJsonObject } from '#libs/platform/json';
 import type { Append } from '../append';
-import type { ChainedEvent, Envelope, Position } from '../envelope';
+import { envelopeAt, type ChainedEvent, type Envelope, type Position } from '../envelope';
 
 /** The largest unsigned 64-bit number has this many digits. */
 const DIGITS = 20;
@@ -35,7 +35,7 @@ export function uuidFrom(hash: string): string {
   return hash.replace(/^(.{8})(.{4}).(.{3}).(.{3})(.{12}).*$/, '$1-$2-8$3-8$4-$5');
 }
 
-/** Here and in `envelopeOf` we name each field, which is several times faster than a spread. */
+/** Naming each field is several times faster than a spread. */
 export function recordOf(
   { event, json, bytes }: Entry,
   store: string,
@@ -74,23 +74,7 @@ export function isStored(record: RecordedEvent, storeId: string, prefix: string)
 }
 
 export function envelopeOf(record: Stored, data: unknown): Envelope {
-  const metadata: Metadata = record.metadata;
-  return {
-    id: metadata.id,
-    stream: metadata.stream,
-    revision: metadata.revision,
-    position: positionOf(record),
-    type: record.type,
-    schemaVersion: metadata.schemaVersion,
-    at: metadata.at,
-    principalId: metadata.principalId,
-    actor: metadata.actor,
-    correlationId: metadata.correlationId,
-    causationId: metadata.causationId,
-    data,
-    prevHash: metadata.prevHash,
-    hash: metadata.hash,
-  };
+  return envelopeAt(positionOf(record), record.metadata, record.type, data);
 }
 
 export function positionOf({ position }: RecordedEvent): Position {

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { Wakeup } from '#libs/platform/concurrency';
 import type { Sql } from '../../database/database';
-import type { Envelope, Position } from '../envelope';
+import { envelopeAt, type Envelope, type Position } from '../envelope';
 import { PAGE_BYTES, PAGE_EVENTS, type Page } from '../event-store';
 import { POLL_MS, follow } from '../follow';
 import type { GroupRead } from './group-read';
@@ -38,7 +38,9 @@ export class Feed {
 
   deliver(stored: readonly Insertion[], firstPosition: number): void {
     if (stored.length === 0 || this.inboxes.size === 0) return;
-    const events = stored.map((it, n) => envelopeOf(it, positionAt(firstPosition + n)));
+    const events = stored.map(({ event, json }, n) =>
+      envelopeAt(positionAt(firstPosition + n), event, event.type, JSON.parse(json)),
+    );
     // A character takes up to three bytes.
     const bytes = 3 * stored.reduce((sum, { json }) => sum + json.length, 0);
     for (const inbox of this.inboxes) if (!put(inbox, events, bytes)) this.announce();
@@ -102,27 +104,4 @@ function put(inbox: Inbox, events: readonly Envelope[], bytes: number): boolean 
   if (inbox.length === INBOX_PAGES || !hasRoom()) return false;
   inbox.push({ events: [...events], bytes });
   return true;
-}
-
-/** Builds the envelope exactly as the table would give it back, down to the order of its keys. */
-function envelopeOf({ event, json }: Insertion, position: Position): Envelope {
-  const { id, stream, revision, type, schemaVersion, at, principalId, actor } = event;
-  const { correlationId, causationId, prevHash, hash } = event;
-  const data: unknown = JSON.parse(json);
-  return {
-    id,
-    stream,
-    revision,
-    position,
-    type,
-    schemaVersion,
-    at,
-    principalId,
-    actor,
-    correlationId,
-    causationId,
-    data,
-    prevHash,
-    hash,
-  };
 }
