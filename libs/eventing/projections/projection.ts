@@ -29,7 +29,8 @@ export interface Projection<Row extends Identified> {
   readonly workOf?: (envelope: Envelope) => number;
   /**
    * This removes rows when their stream is erased. A rebuild sees only a part of such a stream, or
-   * none of it, so no fold can be relied on to remove them.
+   * none of it, so no fold can be relied on to remove them. The tombstone's own change comes after
+   * the removal, so the rows that it makes stay.
    */
   readonly erasure?: {
     readonly field: keyof Row & string;

@@ -79,11 +79,19 @@ async function project<Row extends Identified>(
   envelopes: readonly Envelope[],
 ): Promise<void> {
   const { table, erasure, workOf } = projection;
-  for (const batch of workOf ? batchesOf(envelopes, WORK_PER_BATCH, workOf) : [envelopes])
+  const erasedBy = (envelope: Envelope): string | undefined => erasure?.valueFor(envelope);
+  const tombstones = envelopes.filter((it) => erasedBy(it) !== undefined);
+  const others =
+    tombstones.length > 0 ? envelopes.filter((it) => erasedBy(it) === undefined) : envelopes;
+  for (const batch of workOf ? batchesOf(others, WORK_PER_BATCH, workOf) : [others])
     await fold(projection, sql, batch);
   if (!erasure) return;
-  const erased = envelopes.flatMap((envelope) => erasure.valueFor(envelope) ?? []);
-  await table.deleteWhere(sql, erasure.field, erased);
+  await table.deleteWhere(
+    sql,
+    erasure.field,
+    tombstones.flatMap((it) => erasedBy(it) ?? []),
+  );
+  await fold(projection, sql, tombstones);
 }
 
 async function fold<Row extends Identified>(
