@@ -13,7 +13,7 @@ type JsonIn<T> = T extends { content: { 'application/json': infer Json } } ? Jso
 export type Answer<M extends Method, P extends keyof paths> = paths[P][M] extends {
   responses: infer Responses;
 }
-  ? JsonIn<Responses[Exclude<keyof Responses, 'default'>]>
+  ? JsonIn<Responses[keyof Responses & (200 | 201 | 202 | 204)]>
   : never;
 
 export type Body<M extends Method, P extends keyof paths> = paths[P][M] extends {

@@ -1,3 +1,4 @@
+export * from './error-codes';
 export * from './events/authority';
 export type * from './events/calls';
 export * from './events/declaration';
@@ -26,6 +27,7 @@ export * from './views/pairings';
 export * from './views/runs';
 export * from './views/schedules';
 export * from './views/sessions';
+export * from './views/streams';
 export * from './views/usage';
 export * from './views/view';
 export * from './vocabulary';

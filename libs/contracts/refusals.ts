@@ -1,7 +1,9 @@
+import type { ErrorCode } from './error-codes';
+
 /** The rules do not allow a request, and nothing was stored. The code is stable, but the text is not. */
 export class Refusal extends Error {
   constructor(
-    readonly code: string,
+    readonly code: ErrorCode,
     detail: string,
   ) {
     super(detail);

@@ -105,7 +105,12 @@ it('shows progress as a draft, and keeps the first of two results', async () => 
   const reader = await owner.follow(session);
   await reader.sees('tool.dispatched');
   link.send({ type: 'progress', callId: sent.callId, text: 'half' });
-  expect(await reader.sees('tool.progress')).toEqual({ runId, callId: sent.callId, text: 'half' });
+  expect(await reader.sees('tool.progress')).toEqual({
+    type: 'tool.progress',
+    runId,
+    callId: sent.callId,
+    text: 'half',
+  });
   link.reply(sent, { ok: true, output: 'first' });
   link.reply(sent, { ok: true, output: 'second' });
   await link.gets('ack', 2);

@@ -82,8 +82,8 @@ describe.each(NAMES)('the service %s', (name) => {
     const { messageId, content } = (await reader.sees('message.added', 2)).data;
     expect(content).toBe('Hi 🎉 there');
     expect(reader.of('message.delta')).toEqual([
-      { runId, messageId, offset: 0, text: 'Hi 🎉' },
-      { runId, messageId, offset: 5, text: ' there' },
+      { type: 'message.delta', runId, messageId, offset: 0, text: 'Hi 🎉' },
+      { type: 'message.delta', runId, messageId, offset: 5, text: ' there' },
     ]);
     expect([exchange.key, exchange.modelId, exchange.said]).toEqual([keyOf(name), 'big', 'hello']);
     expect(JSON.stringify(exchange.body)).toContain('Be brief.');

@@ -4,7 +4,7 @@ import fc from 'fast-check';
 import { ALL_SCOPES, call, problem, without } from '../support/api';
 import { RELEASED, breaksBetween } from '../support/compatibility';
 import { EventReader } from '../support/event-reader';
-import { openApi } from '../support/openapi';
+import { assertListed, openApi } from '../support/openapi';
 import { fitting, mistreated } from '../support/requests';
 import { Server } from '../support/server';
 
@@ -45,12 +45,8 @@ async function furnish(secret) {
 }
 
 /** Of a stream, only what comes with its headers is read. */
-async function send(
-  { token },
-  { method, path: pattern },
-  ids,
-  { id = undefined, query = {}, body = undefined },
-) {
+async function send({ token }, operation, ids, { id = undefined, query = {}, body = undefined }) {
+  const { method, path: pattern } = operation;
   const filled = pattern.replace(
     /(\w+)\/\{\w+\}/,
     (_, kind) =>
@@ -68,8 +64,11 @@ async function send(
     body: JSON.stringify(body),
   });
   const status = response.statusCode;
-  if (!response.headers['content-type']?.includes('event-stream'))
-    return { status, text: await response.body.text() };
+  if (!response.headers['content-type']?.includes('event-stream')) {
+    const text = await response.body.text();
+    if (status >= 400) assertListed(operation, status, JSON.parse(text).code);
+    return { status, text };
+  }
   const [first] = await once(response.body, 'data');
   response.body.on('error', () => undefined).destroy();
   return { status, text: first.toString() };

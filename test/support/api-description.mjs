@@ -20,11 +20,5 @@ export async function readDescription(url) {
       pattern: new RegExp(`^${path.replace(/\{\w+\}/g, '[^/]*')}$`),
     })),
   );
-  const eventSchemas = new Map(
-    Object.entries(document.components.schemas).flatMap(([name, { allOf }]) => {
-      const { type, schemaVersion } = allOf?.[1]?.properties ?? {};
-      return schemaVersion ? [[`${type.enum[0]} ${schemaVersion.enum[0]}`, name]] : [];
-    }),
-  );
-  return { document, ajv, operations, eventSchemas };
+  return { document, ajv, operations };
 }

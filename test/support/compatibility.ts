@@ -19,7 +19,8 @@ export function breaksBetween(earlier, later) {
     [was, is] = [resolved(earlier, was), resolved(later, is)];
     const say = (what) => void breaks.push(`${place} ${what}`);
     if (!is) return say('is gone');
-    if (was.type !== is.type) return say('has another type');
+    // An answer that had no type of its own, but only choices, may come to state theirs.
+    if (was.type !== is.type && (was.type || direction === 'sent')) return say('has another type');
     const [wasRequired, isRequired] = [was.required ?? [], is.required ?? []];
     if (direction === 'sent') {
       for (const name of isRequired) if (!wasRequired.includes(name)) say(`: ${name} is required`);
@@ -48,8 +49,12 @@ export function breaksBetween(earlier, later) {
     required: parameters.filter(({ required }) => required).map(({ name }) => name),
   });
   function compareContents(place, was, is, direction) {
-    for (const [type, { schema }] of Object.entries(was?.content ?? {}))
-      compare(place, schema, is?.content?.[type]?.schema, direction);
+    for (const [type, { schema }] of Object.entries(was?.content ?? {})) {
+      const kept = is?.content?.[type]?.schema;
+      // A stream that was described as mere text is the same stream once its frames are described.
+      if (type === 'text/event-stream' && !schema.$ref && kept) continue;
+      compare(place, schema, kept, direction);
+    }
   }
 
   for (const [path, methods] of Object.entries(earlier.paths)) {
@@ -67,8 +72,11 @@ export function breaksBetween(earlier, later) {
       compare(`${place} parameters`, asObject(was.parameters), asObject(is.parameters), 'sent');
       compareContents(`${place} body`, was.requestBody, is.requestBody, 'sent');
       for (const [status, response] of Object.entries(was.responses)) {
-        if (is.responses[status])
-          compareContents(`${place} ${status}`, response, is.responses[status], 'read');
+        const { $ref } = is.responses[status] ?? {};
+        const now = $ref
+          ? later.components.responses[$ref.split('/').at(-1)]
+          : is.responses[status];
+        if (now) compareContents(`${place} ${status}`, response, now, 'read');
         else breaks.push(`${place} ${status} is gone`);
       }
     }

@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { get } from 'node:http';
 import { createParser } from 'eventsource-parser';
 import { cleanUp } from './cleanup';
-import { assertEventsDocumented, openApi } from './openapi';
+import { assertFramesDocumented, openApi } from './openapi';
 import { until } from './until';
 
 /** Reads one response of server-sent events, and keeps all that came. */
@@ -19,11 +19,12 @@ export class EventReader {
     await openApi(url);
     const [response] = await once(get(url + path, { headers, agent: false }), 'response');
     if (response.statusCode !== 200) throw new Error(`${path} answered ${response.statusCode}`);
-    return new EventReader(url, response);
+    return new EventReader(url, path, response);
   }
 
   constructor(
     readonly url,
+    readonly path,
     readonly response,
   ) {
     const parser = createParser({
@@ -53,7 +54,7 @@ export class EventReader {
       () => this.of(type)[n - 1],
       () => `${type} number ${n} after ${this.frames.map(({ event }) => event).join(' ')}`,
     );
-    await assertEventsDocumented(this.url, [data]);
+    await assertFramesDocumented(this.url, 'GET', this.path, [{ data }]);
     return data;
   }
 

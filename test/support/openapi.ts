@@ -10,34 +10,67 @@ export function expectAnotherApi() {
   cache = {};
 }
 
+/** The routes under these paths may still lack a description, an example and their error codes. */
+const MAY_BE_UNDESCRIBED = /^\/v1\/(audit|projections|backups?)\b/;
+
+export function isExempt({ path, description }) {
+  return !description && MAY_BE_UNDESCRIBED.test(path);
+}
+
+function operationFor({ operations }, method, path) {
+  return operations.find((it) => it.method === method && it.pattern.test(path.split('?')[0]));
+}
+
+export function assertFits({ ajv }, { $ref }, value, what) {
+  const validate = ajv.getSchema(`api${$ref}`);
+  if (!validate(value))
+    throw new Error(`${what} departs from its description: ${ajv.errorsText(validate.errors)}`);
+}
+
 export async function assertDocumented(url, method, path, { status, headers, body }) {
   const api = await openApi(url);
   if (!api) return;
-  const operation = api.operations.find(
-    (it) => it.method === method && it.pattern.test(path.split('?')[0]),
-  );
+  const operation = operationFor(api, method, path);
+  if (status >= 400 && operation) assertListed(operation, status, body.code);
   const { content } =
-    status < 400 ? operation.responses[status] : api.operations[0].responses.default;
+    status < 400 ? operation.responses[status] : api.document.components.responses.InternalError;
   if (status === 204) return expect(content).toBeUndefined();
   const [[type, { schema }]] = Object.entries(content);
-  const validate = api.ajv.getSchema(`api${schema.$ref}`);
-  if (!headers.get('content-type').startsWith(type) || !validate(body)) {
-    throw new Error(
-      `${method} ${path} departs from its description: ${api.ajv.errorsText(validate.errors)}`,
-    );
-  }
+  if (!headers.get('content-type').startsWith(type))
+    throw new Error(`${method} ${path} does not answer with ${type}.`);
+  assertFits(api, schema, body, `${method} ${path}`);
   if (schema.$ref.endsWith('/EnvelopeList')) await assertEventsDocumented(url, body.items);
 }
 
-/** Checks each stored event against the schema of its type and version. */
+export function assertListed(operation, status, code) {
+  const { method, path, responses, 'x-errors': codes } = operation;
+  const isListed = codes.includes(code) && (status === 500 || status in responses);
+  if (!isListed && !isExempt(operation))
+    throw new Error(`${method} ${path} answered ${status} ${code}, which it does not list.`);
+}
+
+/** Checks each stored event against the schema of its type. */
 export async function assertEventsDocumented(url, events) {
   const api = await openApi(url);
   for (const event of api ? events : []) {
-    const name = api.eventSchemas.get(`${event.type} ${event.schemaVersion}`);
-    // Drafts have no schema, and neither has a type that only a later release would know.
-    if (!name) continue;
-    const validate = api.ajv.getSchema(`api#/components/schemas/${name}`);
-    if (!validate(event))
-      throw new Error(`${event.type} departs from ${name}: ${api.ajv.errorsText(validate.errors)}`);
+    const $ref = api.document.components.schemas.StoredEvent.discriminator.mapping[event.type];
+    // A type that only a later release would know has no schema.
+    if ($ref) assertFits(api, { $ref }, event, event.type);
+  }
+}
+
+/** Checks the data of a stream's frames against the members of its union that their tags name. */
+export async function assertFramesDocumented(url, method, path, frames) {
+  const api = await openApi(url);
+  const operation = operationFor(api, method, path);
+  if (isExempt(operation)) return;
+  const resolved = ({ $ref }) => api.document.components.schemas[$ref.split('/').at(-1)];
+  const frame = resolved(operation.responses[200].content['text/event-stream'].schema);
+  const { propertyName, mapping } = resolved(frame.properties.data).discriminator;
+  for (const { data } of frames) {
+    const tag = data[propertyName];
+    if (tag in mapping) assertFits(api, { $ref: mapping[tag] }, data, tag);
+    // Only a stored event can be of a later release.
+    else if (!('hash' in data)) throw new Error(`${path} sent ${tag}, which it does not describe.`);
   }
 }

@@ -5,9 +5,9 @@ import { atMost } from '#libs/platform/concurrency';
 import { Log, codeOf, messageOf } from '#libs/platform/logging';
 import { BadSetting, Settings } from '#libs/settings';
 import { serveConsole } from './http/console';
-import { serveOpenApi } from './http/openapi';
 import { sendProblem } from './http/problems';
 import { LinkServer } from './link/link-server';
+import { serveOpenApi } from './openapi/document';
 import { EventStreams } from './streaming/event-streams';
 
 const DRAIN_MS = 10_000;

@@ -1,43 +1,94 @@
 import { z } from 'zod';
 import { EnvelopeView } from '../views/audit';
-import { viewNames } from '../views/view';
-import { declaredStreams, versionsOf, type StreamDeclaration } from './declaration';
+import {
+  EndOfStream,
+  membersOf,
+  named,
+  pascalCase,
+  streamOf,
+  taggedUnion,
+  type Members,
+} from '../views/streams';
+import { id } from '../views/view';
+import { CHANGE_KINDS } from '../vocabulary/live-items';
+import { declaredStreams, versionsOf, type EventDeclaration } from './declaration';
+import { SESSION_STREAM } from './session';
+
+let eventViews: Members | undefined;
 
 /**
- * Names a view for each version of each declared event, for each kind of stream, and for any stored
- * event. Only the OpenAPI document needs them, so they are not built at start-up.
+ * Names a view for each declared event, for each kind of stream, and for any stored event, and
+ * returns the first of those by type. Only the OpenAPI document needs them, so they are not built
+ * at start-up.
  */
-export function nameEventViews(): void {
-  named(
+export function nameEventViews(): Members {
+  if (eventViews) return eventViews;
+  const all = declaredStreams().flatMap(({ name, events }) => {
+    const views = Object.entries(events).map(([type, it]) => [type, viewOf(type, it)] as const);
+    const [category = name] = name.split('-');
+    const union = `${pascalCase(category)}Event`;
+    taggedUnion(union, `An event of \`${name}\`.`, Object.fromEntries(views));
+    return views;
+  });
+  eventViews = Object.fromEntries(all);
+  taggedUnion(
     'StoredEvent',
     'An event of any stream, as it was stored. Later releases add types and versions, so ignore those that you do not know.',
-    z.union(declaredStreams().map(streamView)),
+    eventViews,
+  );
+  return eventViews;
+}
+
+/** A discriminator leads to one schema for each type, so that schema holds all of its versions. */
+function viewOf(type: string, declaration: EventDeclaration): z.ZodType {
+  const newestFirst = new Set(
+    versionsOf(declaration)
+      .map(({ data }) => data)
+      .toReversed(),
+  );
+  const data = newestFirst.size > 1 ? z.union([...newestFirst]) : declaration.data;
+  const notes = declaration.earlier.map((it, n) => `Version ${n + 1}: ${it.description}`);
+  return named(
+    `${pascalCase(type)}Event`,
+    [declaration.description, ...notes].join(' '),
+    z.intersection(EnvelopeView, z.object({ type: z.literal(type), data })),
   );
 }
 
-function streamView({ name, events }: StreamDeclaration): z.ZodType {
-  const views = Object.entries(events).flatMap(([type, declaration]) =>
-    versionsOf(declaration).map(({ description, data }, index) => {
-      const version = index + 1;
-      const isCurrent = index === declaration.earlier.length;
-      const tagged = z.object({ type: z.literal(type), schemaVersion: z.literal(version), data });
-      return named(
-        `${pascalCase(type)}Event${isCurrent ? '' : `V${version}`}`,
-        description,
-        z.intersection(EnvelopeView, tagged),
-      );
-    }),
-  );
-  const [category = name] = name.split('-');
-  return named(`${pascalCase(category)}Event`, `An event of \`${name}\`.`, z.union(views));
-}
+export const SessionStream = streamOf('Session', () => ({
+  ...Object.fromEntries(
+    Object.entries(nameEventViews()).filter(([type]) => type in SESSION_STREAM.events),
+  ),
+  ...membersOf((type) => `${type}Draft`, {
+    'message.delta': [
+      'A piece of a reply that is being written. It may be lost, and `message.added` replaces it.',
+      {
+        runId: id,
+        messageId: id.describe('Each attempt at a reply has a new id.'),
+        offset: z
+          .int()
+          .describe('`text` begins here, in UTF-16 units. After a gap, ignore further pieces.'),
+        text: z.string(),
+      },
+    ],
+    'tool.progress': [
+      'What a running call reports. It may be lost, and replaces the report before it.',
+      { runId: id, callId: id, text: z.string() },
+    ],
+  }),
+}));
 
-function named(id: string, description: string, schema: z.ZodType): z.ZodType {
-  const view = schema.describe(description);
-  viewNames.add(view, { id });
-  return view;
-}
+export const LogStream = streamOf('Log', () => ({ ...nameEventViews(), end: EndOfStream }));
 
-function pascalCase(name: string): string {
-  return name.replace(/(?:^|[._])(\w)/g, (_, letter: string) => letter.toUpperCase());
-}
+export const ChangeStream = streamOf(
+  'Change',
+  () =>
+    membersOf(
+      (kind) => `${kind}Changed`,
+      Object.fromEntries(
+        CHANGE_KINDS.map((kind) => [kind, [`This ${kind} is new, changed or gone.`, { id }]]),
+      ),
+      'kind',
+    ),
+  'kind',
+);

@@ -14,8 +14,17 @@ export type Draft =
       readonly data: { readonly runId: string; readonly callId: string; readonly text: string };
     };
 
+export const CHANGE_KINDS = [
+  'session',
+  'approval',
+  'device',
+  'memory',
+  'artifact',
+  'schedule',
+] as const;
+
 /** `GET /v1/changes` announces a resource in this form. */
 export interface Change {
-  readonly kind: 'session' | 'approval' | 'device' | 'memory' | 'artifact' | 'schedule';
+  readonly kind: (typeof CHANGE_KINDS)[number];
   readonly id: string;
 }

@@ -6,7 +6,7 @@ import { until } from '../until';
 
 /** A server with these surfaces, whose agent is `chat`, and a laptop with tools. */
 export class Deployment {
-  static async start(services, limits = {}) {
+  static async start(services, limits = {}, { config = {}, env = {} } = {}) {
     const deployment = new Deployment();
     const surfaces = Object.entries(services).map(([kind, { config }]) => [
       kind,
@@ -14,8 +14,8 @@ export class Deployment {
     ]);
     deployment.model = await FakeModel.start();
     deployment.server = await Server.start({
-      env: deployment.model.env,
-      config: { surfaces: Object.fromEntries(surfaces), limits },
+      env: { ...deployment.model.env, ...env },
+      config: { ...config, surfaces: Object.fromEntries(surfaces), limits },
     });
     const root = (deployment.root = deployment.server.root);
     await root.publish('chat', { engine: 'direct' });

@@ -1,17 +1,43 @@
-import { createRequire } from 'node:module';
-import { HttpCode, applyDecorators, type INestApplication } from '@nestjs/common';
+import { HttpCode, applyDecorators } from '@nestjs/common';
 import {
+  ApiExtension,
+  ApiHeader,
   ApiOperation,
   ApiResponse,
   type ApiResponseCommonMetadata,
-  DocumentBuilder,
-  SwaggerModule,
-  type OpenAPIObject,
 } from '@nestjs/swagger';
 import { z } from 'zod';
-import { DEVICE_LINK_PATH, Problem, nameEventViews, viewNames } from '#libs/contracts';
+import { referenceTo, type ErrorCode, type StreamView } from '#libs/contracts';
+import { textOf, type Frame } from '../streaming/event-stream';
 
-const SCHEMAS = '#/components/schemas/';
+/** A route answers with JSON, a stream of frames, text, a file or nothing. */
+type AnyView = z.ZodType | StreamView | `text/${string}` | '*/*' | null;
+
+export interface ExampleRequest {
+  /** By default a parameter gets the id that `examples/ids.ts` has for the word before it. */
+  readonly path?: Readonly<Record<string, string>>;
+  readonly query?: Readonly<Record<string, string | number>>;
+  readonly body?: object | string;
+}
+
+type ExampleAnswer<View> = View extends null
+  ? { readonly answer?: never }
+  : {
+      readonly answer: View extends z.ZodType
+        ? z.infer<View>
+        : View extends StreamView
+          ? readonly Frame[]
+          : string;
+    };
+
+interface Details<View> {
+  /** Says what the schemas cannot: what a repeat does, what follows, and which events to expect. */
+  readonly description: string;
+  /** Lists the route's own codes. `openapi/errors.ts` adds those that follow from its declarations. */
+  readonly errors?: readonly ErrorCode[];
+  /** A test sends this request to a server, and compares the shapes of the two answers. */
+  readonly example: ExampleRequest & ExampleAnswer<View>;
+}
 
 /** A method can be given this decorator only if it returns what the view describes. */
 type Returning<View, Answer = View extends z.ZodType ? z.infer<View> : unknown> = (
@@ -20,68 +46,50 @@ type Returning<View, Answer = View extends z.ZodType ? z.infer<View> : unknown> 
   descriptor: { value?: (...parameters: never[]) => Answer | Promise<Answer> },
 ) => void;
 
-/** Declares a route's status, response and summary. Any other response is a problem document. */
-export function Responds<View extends z.ZodType | `text/${string}` | '*/*' | null>(
+/** Declares a route's status and response, and all that the OpenAPI document tells of it. */
+export function Responds<View extends AnyView>(
   status: number,
   view: View,
   summary: string,
+  details?: Details<NoInfer<View>>,
 ): Returning<View> {
+  const { description, errors = [], example } = details ?? {};
+  const { answer, ...request } = example ?? {};
+  const content = contentOf(view, answer);
   return applyDecorators(
     HttpCode(status),
-    ApiOperation({ summary }),
-    ApiResponse({ status, description: 'Success', content: contentOf(view) }),
-    ApiResponse({
-      status: 'default',
-      description: 'A problem, with a stable `code`',
-      content: { 'application/problem+json': { schema: referenceTo(Problem) } },
-    }),
+    ApiOperation({ summary, description }),
+    ApiResponse({ status, description: 'Success', content }),
+    ApiExtension('x-errors', view === '*/*' ? [...errors, 'range_not_satisfiable'] : errors),
+    ApiExtension('x-example', request),
+    ...(view === '*/*' ? partsOfFile(content) : []),
   );
 }
 
-function contentOf(view: z.ZodType | string | null): ApiResponseCommonMetadata['content'] {
+type Content = ApiResponseCommonMetadata['content'];
+
+function contentOf(view: AnyView, example: unknown): Content {
   if (view === null) return undefined;
-  if (typeof view !== 'string') return { 'application/json': { schema: referenceTo(view) } };
-  return { [view]: { schema: { type: 'string', ...(view === '*/*' && { format: 'binary' }) } } };
+  if (view instanceof z.ZodType)
+    return { 'application/json': { schema: referenceTo(view), example } };
+  if (typeof view !== 'string') {
+    const text = (example as Frame[] | undefined)?.map(textOf).join('');
+    return { 'text/event-stream': { schema: referenceTo(view.frame), example: text } };
+  }
+  if (view !== '*/*') return { [view]: { schema: { type: 'string' }, example } };
+  // Many generators know a download only by the first of these types.
+  const file = { schema: { type: 'string', format: 'binary' }, example };
+  return { 'application/octet-stream': file, '*/*': file };
 }
 
-export function serveOpenApi(app: INestApplication): void {
-  SwaggerModule.setup('docs', app, () => documentOf(app), {
-    jsonDocumentUrl: 'openapi.json',
-    raw: ['json'],
-    customSiteTitle: 'Throughline API',
-    // By default the page sends the document's address to a validator on the internet.
-    swaggerOptions: { validatorUrl: null },
-  });
-}
-
-function documentOf(app: INestApplication): OpenAPIObject {
-  const { version } = createRequire(__filename)('#package') as { version: string };
-  const heading = new DocumentBuilder()
-    .setTitle('Throughline')
-    .setDescription(
-      `\`x-needs\` lists the scopes or roles of which a caller needs one. Devices attach over a WebSocket at \`${DEVICE_LINK_PATH}\`.`,
-    )
-    .setVersion(version)
-    .addBearerAuth({ type: 'http', scheme: 'bearer', bearerFormat: 'opaque' })
-    .build();
-  const document = SwaggerModule.createDocument(app, heading, {
-    operationIdFactory: (_, method) => method,
-  });
-
-  const schemas = document.components?.schemas ?? {};
-  for (const body of Object.values(schemas)) Object.assign(body, { additionalProperties: false });
-  nameEventViews();
-  // `io: 'input'` leaves the views open to further fields, which later versions may add.
-  const views = z.toJSONSchema(viewNames, {
-    target: 'openapi-3.0',
-    io: 'input',
-    uri: (id) => SCHEMAS + id,
-  });
-  for (const [name, { $id: _, ...view }] of Object.entries(views.schemas))
-    Object.assign(schemas, { [name]: view });
-  return { ...document, components: { ...document.components, schemas } };
-}
-
-function referenceTo(view: z.ZodType): { $ref: string } {
-  return { $ref: `${SCHEMAS}${viewNames.get(view)?.id ?? ''}` };
+function partsOfFile(content: Content): MethodDecorator[] {
+  const header = (name: string, description: string): MethodDecorator =>
+    ApiHeader({ name, required: false, description });
+  return [
+    header('Range', 'Ask for one range of bytes, such as `bytes=0-1023`.'),
+    header('If-Range', 'The `Range` counts only if the file has this `ETag`.'),
+    header('If-None-Match', 'The answer is a 304 if the file has this `ETag`.'),
+    ApiResponse({ status: 206, description: 'The bytes of the `Range`', content }),
+    ApiResponse({ status: 304, description: 'The file has the `ETag` of `If-None-Match`.' }),
+  ];
 }

@@ -1,5 +1,5 @@
-import { createParamDecorator, type ExecutionContext } from '@nestjs/common';
-import { ApiHeader } from '@nestjs/swagger';
+import { applyDecorators, createParamDecorator, type ExecutionContext } from '@nestjs/common';
+import { ApiExtension, ApiHeader } from '@nestjs/swagger';
 import type { FastifyRequest } from 'fastify';
 import { DEFAULT_PAGE_ITEMS, Invalid, MAX_PAGE_ITEMS } from '#libs/contracts';
 import type { PageRequest } from '#libs/eventing';
@@ -24,10 +24,12 @@ export class PageQuery {
   }
 }
 
-export function Idempotent(
-  description = 'A repeat gets the first answer. The same key with another body is a 409.',
-): MethodDecorator {
-  return ApiHeader({ name: 'Idempotency-Key', required: false, description });
+export function Idempotent(): MethodDecorator {
+  const description = `Choose up to ${MAX_KEY_LENGTH} characters. A repeat gets the first answer. The same key with another body is a 409.`;
+  return applyDecorators(
+    ApiHeader({ name: 'Idempotency-Key', required: false, description }),
+    ApiExtension('x-idempotent', true),
+  );
 }
 
 export const IdempotencyKey = createParamDecorator((_: unknown, context: ExecutionContext) => {

@@ -2,7 +2,7 @@ import { STATUS_CODES } from 'node:http';
 import { Catch, HttpException, type ArgumentsHost, type ExceptionFilter } from '@nestjs/common';
 import type { FastifyReply } from 'fastify';
 import {
-  Conflict,
+  ERROR_CODES,
   RateLimited,
   Refusal,
   TooLarge,
@@ -11,18 +11,6 @@ import {
 } from '#libs/contracts';
 import { AppendTooLarge, CredentialsRejected, StoreUnavailable, isTemporary } from '#libs/eventing';
 import { Log } from '#libs/platform/logging';
-
-const STATUSES: Readonly<Record<string, number>> = {
-  invalid_request: 400,
-  unauthenticated: 401,
-  forbidden: 403,
-  not_found: 404,
-  payload_too_large: 413,
-  unsupported_media_type: 415,
-  range_not_satisfiable: 416,
-  rate_limited: 429,
-  unavailable: 503,
-};
 
 type Cause = Pick<Problem, 'status' | 'code' | 'detail'>;
 
@@ -46,16 +34,15 @@ function translated(error: unknown): unknown {
 
 /** Returns undefined for an unexpected error, whose text must stay in the log. */
 function causeOf(error: unknown): Cause | undefined {
-  if (error instanceof Refusal) {
-    const status = error instanceof Conflict ? 409 : (STATUSES[error.code] ?? 400);
-    return { status, code: error.code, detail: error.message };
-  }
+  if (error instanceof Refusal)
+    return { status: ERROR_CODES[error.code].status, code: error.code, detail: error.message };
   // Nest and Fastify refuse some requests by themselves.
   if (!(error instanceof Error)) return undefined;
   const status: unknown =
     error instanceof HttpException ? error.getStatus() : Reflect.get(error, 'statusCode');
   if (typeof status !== 'number' || status >= 500) return undefined;
-  const code = Object.keys(STATUSES).find((it) => STATUSES[it] === status) ?? 'invalid_request';
+  const [code = 'invalid_request'] =
+    Object.entries(ERROR_CODES).find(([, it]) => it.status === status) ?? [];
   return { status, code, detail: status === 404 ? NO_ROUTE : error.message };
 }
 

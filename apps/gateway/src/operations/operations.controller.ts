@@ -24,7 +24,11 @@ export class OperationsController {
 
   @Get('health/live')
   @Public()
-  @Responds(200, Health, 'The process is running')
+  @Responds(200, Health, 'Learn whether the process runs', {
+    description:
+      "This answers even while the server starts or a store is down, so use it to decide on a restart. The header `Throughline-Log` has a fingerprint of the server's log.",
+    example: { answer: { status: 'ok' } },
+  })
   checkLive(@Res({ passthrough: true }) reply: FastifyReply) {
     // This header lets `doctor` tell whether an address leads to its own deployment.
     reply.header('throughline-log', this.store.fingerprint);
@@ -33,7 +37,11 @@ export class OperationsController {
 
   @Get('health/ready')
   @Public()
-  @Responds(200, Health, 'The stores answer, and the read models keep up with the log')
+  @Responds(200, Health, 'Learn whether this node should get requests', {
+    description:
+      'This succeeds if the stores answer and the read models keep up with the log. Otherwise it is a 503, within three seconds.',
+    example: { answer: { status: 'ok' } },
+  })
   async checkReady() {
     // A frozen store would time out later than the probe does.
     const inTime = await atMost(
@@ -47,7 +55,15 @@ export class OperationsController {
   @Get('metrics')
   @Needs('token')
   @Header('content-type', Registry.PROMETHEUS_CONTENT_TYPE)
-  @Responds(200, 'text/plain', 'Metrics for Prometheus')
+  @Responds(200, 'text/plain', 'Get metrics for Prometheus', {
+    description:
+      'The figures are in the text format of Prometheus. Every node serves them, whatever its role. A shared device is refused.',
+    errors: ['forbidden'],
+    example: {
+      answer:
+        '# TYPE process_resident_memory_bytes gauge\nprocess_resident_memory_bytes 151388160\n',
+    },
+  })
   getMetrics() {
     return this.metrics.render();
   }

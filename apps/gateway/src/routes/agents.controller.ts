@@ -16,6 +16,7 @@ import { clearance, matchablePattern } from '#libs/engine';
 import type { Caller } from '#libs/identity';
 import { GetAgent, PublishAgent, type AgentRequest } from '#libs/sessions';
 import { ListAgents } from '#projections';
+import { AGENT, OWN_AGENT, pageOf } from '../examples';
 import { Authenticated, ForSharedDevices, Needs } from '../http/access';
 import { Conforms, Integer, OneOf, Optional, Text, Texts } from '../http/fields';
 import { Responds } from '../http/openapi';
@@ -85,21 +86,33 @@ export class AgentsController {
 
   @Get()
   @Needs('session.read', 'admin')
-  @Responds(200, listOf(AgentView), 'List the latest version of each agent')
+  @Responds(200, listOf(AgentView), 'List the latest version of each agent', {
+    description:
+      'All principals share the agents. `default` and `direct` always exist. `direct` needs no model, and proposes the calls that a message spells out.',
+    example: { answer: pageOf(AGENT) },
+  })
   listAgents(@Query() query: PageQuery) {
     return this.queries.execute(new ListAgents(query.page));
   }
 
   @Get(':name')
   @Needs('session.read', 'admin')
-  @Responds(200, AgentView, 'Get a version of an agent')
+  @Responds(200, AgentView, 'Get a version of an agent', {
+    description:
+      'A version never changes, so you may cache it. A session names the version that it pinned as `agentVersion`.',
+    example: { query: { version: 1 }, answer: AGENT },
+  })
   getAgent(@Param('name') name: string, @Query() { version }: VersionQuery) {
     return this.queries.execute(new GetAgent(name, version));
   }
 
   @Put(':name')
   @Needs('admin')
-  @Responds(200, AgentView, "Publish an agent's next version, unless its latest says the same")
+  @Responds(200, AgentView, "Publish an agent's next version", {
+    description:
+      'The body is the whole definition, and nothing carries over from the version before. If the latest version says the same, the answer is that version. Open sessions keep the version that they pinned.',
+    example: { path: { name: 'notes' }, body: { engine: 'worker' }, answer: OWN_AGENT },
+  })
   publishAgent(
     @Authenticated() caller: Caller,
     @Param('name') name: string,

@@ -11,6 +11,7 @@ import {
 } from '#libs/features/artifacts';
 import type { Caller } from '#libs/identity';
 import { ListArtifacts } from '#projections';
+import { ARTIFACT, FILE_TEXT, pageOf } from '../examples';
 import { Authenticated, ForSharedDevices, Needs } from '../http/access';
 import { sendFile } from '../http/download';
 import { OneOf, Optional, Text } from '../http/fields';
@@ -58,7 +59,11 @@ export class ArtifactsController {
   @Needs('artifact.write')
   @TakesFile()
   @Idempotent()
-  @Responds(201, ArtifactView, 'Upload a file, whose bytes are the body')
+  @Responds(201, ArtifactView, 'Upload a file', {
+    description:
+      "The body is the file's bytes, not a form, and by default may have 100 MiB. Its `Content-Type` becomes the `mediaType`, or else the name decides. A broken upload leaves nothing behind. To give the file to an agent, put its id into the `attachments` of a message.",
+    example: { query: { name: ARTIFACT.name }, body: FILE_TEXT, answer: ARTIFACT },
+  })
   uploadArtifact(
     @Authenticated() caller: Caller,
     @Query() { holdsSecret, ...query }: UploadQuery,
@@ -72,21 +77,33 @@ export class ArtifactsController {
 
   @Get()
   @Needs('artifact.read')
-  @Responds(200, listOf(ArtifactView), 'List artifacts, the newest first')
+  @Responds(200, listOf(ArtifactView), 'List artifacts, the newest first', {
+    description:
+      'The list has the files that were uploaded, and those that calls have made. It holds no bytes.',
+    example: { answer: pageOf(ARTIFACT) },
+  })
   listArtifacts(@Authenticated() caller: Caller, @Query() { sessionId, page }: ArtifactsQuery) {
     return this.queries.execute(new ListArtifacts(caller, sessionId, page));
   }
 
   @Get(':id')
   @Needs('artifact.read')
-  @Responds(200, ArtifactView, "Get an artifact's metadata")
+  @Responds(200, ArtifactView, "Get an artifact's metadata", {
+    description: 'An artifact never changes. Its bytes are at `GET /v1/artifacts/{id}/content`.',
+    example: { answer: ARTIFACT },
+  })
   getArtifact(@Authenticated() { credential }: Caller, @Param('id') id: string) {
     return this.queries.execute(new GetArtifact(credential.principalId, id));
   }
 
   @Get(':id/content')
   @Needs('artifact.read')
-  @Responds(200, '*/*', 'Download an artifact, or with `Range` a part of it')
+  @Responds(200, '*/*', 'Download an artifact', {
+    description:
+      "The answer has the artifact's own media type, and its SHA-256 as `ETag`. It is always an attachment, which no browser renders. The download breaks off if its reader is revoked.",
+    errors: ['artifact_bytes_missing'],
+    example: { answer: FILE_TEXT },
+  })
   async downloadArtifact(
     @Authenticated() { credential }: Caller,
     @Param('id') id: string,
@@ -100,7 +117,11 @@ export class ArtifactsController {
 
   @Delete(':id')
   @Needs('artifact.write')
-  @Responds(204, null, 'Erase an artifact')
+  @Responds(204, null, 'Erase an artifact', {
+    description:
+      'The bytes and the metadata are erased for good. Messages that it was attached to keep its name and id.',
+    example: {},
+  })
   deleteArtifact(@Authenticated() caller: Caller, @Param('id') id: string, @Body() _: NoFields) {
     return this.commands.execute(new DeleteArtifact(caller, id));
   }

@@ -1,10 +1,11 @@
 import { Body, Controller, Ip, Post, Req } from '@nestjs/common';
 import { CommandBus } from '@nestjs/cqrs';
-import { ApiTags } from '@nestjs/swagger';
+import { ApiHeader, ApiTags } from '@nestjs/swagger';
 import type { FastifyRequest } from 'fastify';
 import { EnrollmentView, IssuedDevice } from '#libs/contracts';
 import { IssueEnrollment, RedeemEnrollment, type Caller } from '#libs/identity';
 import { Addresses } from '../addresses';
+import { DEVICE_TOKEN, IDS, SCOPES, TEN_MINUTES_LATER } from '../examples';
 import { Authenticated, Needs, Public } from '../http/access';
 import { Described, Text } from '../http/fields';
 import { Responds } from '../http/openapi';
@@ -28,7 +29,18 @@ export class EnrollmentsController {
   @Post()
   @Needs('manager')
   @Idempotent()
-  @Responds(201, EnrollmentView, 'Make a one-time code with which a new device enrols itself')
+  @Responds(201, EnrollmentView, 'Make a one-time code with which a new device enrols itself', {
+    description:
+      'The code works once, for ten minutes, and only while its issuer holds what it grants. Show `url` as a link or a QR code. The new device trades the code at `POST /v1/enrollments/redeem`.',
+    example: {
+      body: { name: 'phone', kind: 'mobile', scopes: SCOPES },
+      answer: {
+        code: IDS.enrollmentCode,
+        url: `http://127.0.0.1:4180/enroll#${IDS.enrollmentCode}`,
+        expiresAt: TEN_MINUTES_LATER,
+      },
+    },
+  })
   async issueEnrollment(
     @Authenticated() caller: Caller,
     @Body() body: NewDevice,
@@ -42,8 +54,20 @@ export class EnrollmentsController {
 
   @Post('redeem')
   @Public()
-  @Idempotent('Use a random secret. A repeat with the same code and key gets the same token.')
-  @Responds(201, IssuedDevice, "Trade a code for a device's token, once")
+  @ApiHeader({
+    name: 'Idempotency-Key',
+    required: false,
+    description: 'Use a random secret. A repeat with the same code and key gets the same token.',
+  })
+  @Responds(201, IssuedDevice, "Trade a code for a device's token, once", {
+    description:
+      'This needs no token. A wrong, used or expired code is a 401, and an address that sends too many is locked out for a while. Send an `Idempotency-Key`, or a lost answer loses the token.',
+    errors: ['unauthenticated', 'rate_limited'],
+    example: {
+      body: { code: IDS.enrollmentCode },
+      answer: { id: IDS.devices, slug: 'phone', token: DEVICE_TOKEN },
+    },
+  })
   redeemEnrollment(
     @Body() { code }: Redemption,
     @Ip() address: string,

@@ -22,6 +22,7 @@ import {
 } from '#libs/features/memory';
 import { authorOf, type Caller } from '#libs/identity';
 import { ListMemories } from '#projections';
+import { FILE_TEXT, IDS, MEMORY, PASSAGE, pageOf } from '../examples';
 import { Authenticated, Needs } from '../http/access';
 import { Described, Integer, OneOf, Optional, Text } from '../http/fields';
 import { Responds } from '../http/openapi';
@@ -82,7 +83,11 @@ export class MemoriesController {
   @Post()
   @Needs('knowledge.write')
   @Idempotent()
-  @Responds(201, MemoryView, 'Add a note or a document')
+  @Responds(201, MemoryView, 'Add a note or a document', {
+    description:
+      'Every session of the principal can find it at once. A model is given the passages that match a message, unless their trust is below `USER`.',
+    example: { body: { text: FILE_TEXT }, answer: MEMORY },
+  })
   addMemory(
     @Authenticated() caller: Caller,
     @Body() { text, title, trust = 'USER' }: NewMemory,
@@ -99,11 +104,15 @@ export class MemoriesController {
   @Needs('knowledge.write')
   @Idempotent()
   @TakesFile()
-  @Responds(
-    201,
-    MemoryView,
-    'Add a document from a text, HTML, PDF or Word file, which is the body',
-  )
+  @Responds(201, MemoryView, 'Add a document from a file', {
+    description:
+      'The body is the bytes of a text, HTML, PDF or Word file, not a form. The server keeps the text and not the file. Any other format is a 400 that names it.',
+    example: {
+      query: { name: 'lease.txt' },
+      body: FILE_TEXT,
+      answer: { ...MEMORY, kind: 'document', title: 'lease.txt' },
+    },
+  })
   addMemoryFile(
     @Authenticated() caller: Caller,
     @Query() { name, title = name, trust = 'USER' }: FileQuery,
@@ -116,14 +125,22 @@ export class MemoriesController {
 
   @Get()
   @Needs('session.read')
-  @Responds(200, listOf(MemoryView), 'List notes and documents, the newest first')
+  @Responds(200, listOf(MemoryView), 'List notes and documents, the newest first', {
+    description:
+      'The list has what people added and what agents remembered. It has only the beginning of a document, so get that by its id for the rest.',
+    example: { answer: pageOf(MEMORY) },
+  })
   listMemories(@Authenticated() { credential }: Caller, @Query() { page }: PageQuery) {
     return this.queries.execute(new ListMemories(credential.principalId, page));
   }
 
   @Get('search')
   @Needs('session.read')
-  @Responds(200, SearchResult, 'Search notes and documents by keyword')
+  @Responds(200, SearchResult, 'Search notes and documents by keyword', {
+    description:
+      'Rare words rank higher, and case and accents are ignored. A document is searched by passage, so it may be listed several times. The answer has no further pages.',
+    example: { query: { query: 'rent' }, answer: { method: 'keyword', items: [PASSAGE] } },
+  })
   searchMemories(
     @Authenticated() { credential }: Caller,
     @Query() { query, limit = DEFAULT_PASSAGES }: SearchQuery,
@@ -133,21 +150,32 @@ export class MemoriesController {
 
   @Get(':id')
   @Needs('session.read')
-  @Responds(200, MemoryView, 'Get a note or a whole document')
+  @Responds(200, MemoryView, 'Get a note or a whole document', {
+    description: 'A memory never changes. To correct one, forget it and add another.',
+    example: { answer: MEMORY },
+  })
   getMemory(@Authenticated() { credential }: Caller, @Param('id') id: string) {
     return this.queries.execute(new GetMemory(credential.principalId, id));
   }
 
   @Get(':id/quotes')
   @Needs('knowledge.write')
-  @Responds(200, Quotes, 'Learn which sessions may quote a memory, before forgetting it')
+  @Responds(200, Quotes, 'Learn which sessions may quote a memory, before forgetting it', {
+    description:
+      'Forgetting does not change what was said in a conversation. Show these sessions first, so that the person can delete them too.',
+    example: { answer: { id: IDS.memories, quotedBy: [IDS.sessions] } },
+  })
   getMemoryQuotes(@Authenticated() { credential }: Caller, @Param('id') id: string) {
     return this.queries.execute(new GetQuotes(credential.principalId, id));
   }
 
   @Delete(':id')
   @Needs('knowledge.write')
-  @Responds(200, Forgotten, 'Erase a memory, and learn which sessions may still quote it')
+  @Responds(200, Forgotten, 'Erase a memory, and learn which sessions may still quote it', {
+    description:
+      'The text is erased for good, and no search or prompt has it again. Sessions that referred to it show it as forgotten.',
+    example: { answer: { id: IDS.memories, quotedBy: [IDS.sessions] } },
+  })
   forgetMemory(@Authenticated() caller: Caller, @Param('id') id: string, @Body() _: NoFields) {
     return this.commands.execute(new ForgetMemory(authorOf(caller), id));
   }

@@ -4,6 +4,7 @@ import { ApiTags } from '@nestjs/swagger';
 import { NoteView, via, type Via } from '#libs/contracts';
 import { SendNote } from '#libs/features/notifications';
 import type { Caller } from '#libs/identity';
+import { IDS, MESSAGE_ID } from '../examples';
 import { Authenticated, ForSharedDevices, Needs } from '../http/access';
 import { Conforms, Optional, Text } from '../http/fields';
 import { Responds } from '../http/openapi';
@@ -39,7 +40,24 @@ export class NotesController {
   @Post()
   @Needs('run.write')
   @Idempotent()
-  @Responds(201, NoteView, 'Leave a note: a message that starts no run, and may come during one')
+  @Responds(201, NoteView, 'Leave a note', {
+    description:
+      "A note is a message that starts no run, and may come during one. The session's stream gets `message.added` with a null `runId`. A note without `sessionId` gets a session of its own and raises a notification, and the answer waits up to five seconds for its push.",
+    errors: ['not_found', 'device_revoked', 'log_incomplete', 'session_deleted'],
+    example: {
+      body: {
+        sessionId: IDS.sessions,
+        causationId: 'build-118',
+        content: 'The build has finished.',
+      },
+      answer: {
+        id: MESSAGE_ID,
+        sessionId: IDS.sessions,
+        status: 'stored',
+        causationId: 'build-118',
+      },
+    },
+  })
   sendNote(@Authenticated() caller: Caller, @Body() body: NewNote, @IdempotencyKey() key?: string) {
     return this.commands.execute(new SendNote(caller, body, key));
   }

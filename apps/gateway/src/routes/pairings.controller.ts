@@ -5,6 +5,7 @@ import { PairingCode, PairingView, Revoked, listOf, type Scope } from '#libs/con
 import { IssuePairingCode, RevokePairing } from '#libs/features/surfaces';
 import type { Caller } from '#libs/identity';
 import { GetDevice, ListPairings } from '#projections';
+import { IDS, PAIRING, SCOPES, TEN_MINUTES_LATER, pageOf } from '../examples';
 import { Authenticated, UsesReserve, Needs } from '../http/access';
 import { Described, Flag, Optional, Scopes } from '../http/fields';
 import { Responds } from '../http/openapi';
@@ -31,7 +32,21 @@ export class PairingsController {
   @Post('devices/:id/pairing-codes')
   @Needs('manager')
   @Idempotent()
-  @Responds(201, PairingCode, 'Make a one-time code that a sender writes to a surface, after /pair')
+  @Responds(201, PairingCode, 'Make a code that pairs a sender with a surface', {
+    description:
+      'The device must be a surface. The sender writes `/pair <code>` to it. The code works once, for ten minutes.',
+    errors: ['device_revoked'],
+    example: {
+      path: { id: IDS.surface },
+      body: { scopes: SCOPES },
+      answer: {
+        code: 'H3VN-8WCE-QZ5A',
+        scopes: SCOPES,
+        guest: false,
+        expiresAt: TEN_MINUTES_LATER,
+      },
+    },
+  })
   issuePairingCode(
     @Authenticated() caller: Caller,
     @Param('id') id: string,
@@ -43,7 +58,11 @@ export class PairingsController {
 
   @Get('devices/:id/pairings')
   @Needs('manager')
-  @Responds(200, listOf(PairingView), "List a surface's pairings, oldest first")
+  @Responds(200, listOf(PairingView), "List a surface's pairings, oldest first", {
+    description:
+      'The list includes revoked pairings. A sender who pairs again gets a new pairing, which replaces the old one.',
+    example: { path: { id: IDS.surface }, answer: pageOf(PAIRING) },
+  })
   async listPairings(
     @Authenticated() { credential }: Caller,
     @Param('id') id: string,
@@ -56,7 +75,11 @@ export class PairingsController {
   @Post('pairings/:id/revoke')
   @UsesReserve()
   @Needs('manager')
-  @Responds(200, Revoked, 'Revoke a pairing, and cancel its runs')
+  @Responds(200, Revoked, 'Revoke a pairing, and cancel its runs', {
+    description:
+      'From now on the sender is treated as a stranger, and gets no replies or notifications. A repeat succeeds.',
+    example: { answer: { id: IDS.pairings, status: 'revoked' } },
+  })
   revokePairing(@Authenticated() caller: Caller, @Param('id') id: string, @Body() _: NoFields) {
     return this.commands.execute(new RevokePairing(caller, id));
   }

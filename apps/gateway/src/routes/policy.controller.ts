@@ -5,6 +5,7 @@ import { Judgement, MODES, type Mode } from '#libs/contracts';
 import type { Caller } from '#libs/identity';
 import type { JsonObject } from '#libs/platform/json';
 import { ExplainCall } from '#libs/sessions';
+import { CALL, JUDGEMENT } from '../examples';
 import { Authenticated, ForSharedDevices, Needs } from '../http/access';
 import { AnyObject, Flag, OneOf, Optional, Text } from '../http/fields';
 import { Responds } from '../http/openapi';
@@ -42,7 +43,12 @@ export class PolicyController {
 
   @Post('explain')
   @Needs('session.read')
-  @Responds(200, Judgement, "Get each layer's verdict on a call, without making it")
+  @Responds(200, Judgement, "Get each layer's verdict on a call, without making it", {
+    description:
+      "The call is judged with the caller's present scopes. Nothing is stored, and nobody is asked. Each layer that asks or denies gives its reason.",
+    errors: ['not_found', 'log_incomplete'],
+    example: { body: CALL, answer: JUDGEMENT },
+  })
   explainCall(@Authenticated() caller: Caller, @Body() call: SupposedCall) {
     return this.queries.execute(new ExplainCall(caller, call));
   }

@@ -6,6 +6,7 @@ import { RunAccepted, RunView, WaitStopped } from '#libs/contracts';
 import { ReadCallFile } from '#libs/features/artifacts';
 import type { Caller } from '#libs/identity';
 import { AnswerQuestion, CancelRun, GetRun, StopWaiting } from '#libs/sessions';
+import { ACCEPTED, FILE_TEXT, IDS, RUN } from '../examples';
 import { Authenticated, ForSharedDevices, Needs } from '../http/access';
 import { sendFile } from '../http/download';
 import { Optional, Text } from '../http/fields';
@@ -37,14 +38,23 @@ export class RunsController {
 
   @Get(':id')
   @Needs('run.read')
-  @Responds(200, RunView, 'Get a run, with its calls')
+  @Responds(200, RunView, 'Get a run, with its calls', {
+    description:
+      "A run that waits says why in `suspension`. `COMPLETED` means that the agent has finished, and not that its calls succeeded, so read each call's `outcome`. The agent's reply is in the session's messages.",
+    example: { answer: RUN },
+  })
   getRun(@Authenticated() { credential }: Caller, @Param('id') id: string) {
     return this.queries.execute(new GetRun(credential.principalId, id));
   }
 
   @Get(':id/files/:fileId')
   @Needs('run.read')
-  @Responds(200, '*/*', "Download one of the `files` of a run's calls")
+  @Responds(200, '*/*', "Download one of the `files` of a run's calls", {
+    description:
+      "A tool's images and other binary output are kept as files. This route needs only `run.read`, where the same file as an artifact needs `artifact.read`.",
+    errors: ['artifact_bytes_missing'],
+    example: { path: { id: IDS.runWithFile }, answer: FILE_TEXT },
+  })
   async downloadCallFile(
     @Authenticated() { credential: { principalId } }: Caller,
     @Param('id') id: string,
@@ -60,21 +70,38 @@ export class RunsController {
 
   @Post(':id/cancel')
   @Needs('run.cancel')
-  @Responds(202, RunAccepted, 'Cancel a run; one that has finished stays as it is')
+  @Responds(202, RunAccepted, 'Cancel a run', {
+    description:
+      'Its pending approvals and its child runs are cancelled too, and the stream gets `run.cancelled`. A call that may already have taken effect ends as `uncertain`. A run that has ended stays as it is, so a repeat is safe.',
+    example: { answer: ACCEPTED },
+  })
   cancelRun(@Authenticated() caller: Caller, @Param('id') id: string, @Body() _: NoFields) {
     return this.commands.execute(new CancelRun(caller, id));
   }
 
   @Post(':id/stop-waiting')
   @Needs('run.cancel')
-  @Responds(202, WaitStopped, 'Give up the calls that wait for a device, and let the run go on')
+  @Responds(202, WaitStopped, 'Give up the calls that wait for a device', {
+    description:
+      'This is for a run whose `suspension.kind` is `HAND_OFF`. Each such call ends as `unavailable`, or as `uncertain` if it may have arrived, and the run goes on. If nothing waits, `callIds` is empty.',
+    example: { body: { callId: IDS.calls }, answer: { ...ACCEPTED, callIds: [IDS.calls] } },
+  })
   stopWaiting(@Authenticated() caller: Caller, @Param('id') id: string, @Body() { callId }: Wait) {
     return this.commands.execute(new StopWaiting(caller, id, callId));
   }
 
   @Post(':id/input')
   @Needs('run.write')
-  @Responds(202, RunAccepted, "Answer the run's question")
+  @Responds(202, RunAccepted, "Answer the run's question", {
+    description:
+      "Take `questionId` from `question.asked`, or from the run's `suspension`. The stream gets `question.answered`, and the run goes on. The first answer wins, so even a repeat of it is a 409.",
+    errors: ['question_already_answered'],
+    example: {
+      path: { id: IDS.askingRun },
+      body: { questionId: IDS.question, content: 'The blue one.' },
+      answer: { runId: IDS.askingRun },
+    },
+  })
   answerQuestion(
     @Authenticated() caller: Caller,
     @Param('id') id: string,

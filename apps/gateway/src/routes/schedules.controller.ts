@@ -10,6 +10,7 @@ import {
 } from '#libs/features/schedules';
 import { authorOf, type Caller } from '#libs/identity';
 import { ListOccurrences, ListSchedules } from '#projections';
+import { OCCURRENCE, PLAN, SCHEDULE, pageOf } from '../examples';
 import { Authenticated, Needs } from '../http/access';
 import { Described, OneOf, Optional, Text } from '../http/fields';
 import { Responds } from '../http/openapi';
@@ -53,7 +54,11 @@ export class SchedulesController {
   @Post()
   @Needs('run.write')
   @Idempotent()
-  @Responds(201, ScheduleView, 'Schedule a prompt, once or by cron; it needs `session.write` too')
+  @Responds(201, ScheduleView, 'Schedule a prompt, once or by cron', {
+    description:
+      'Give either `at` or `cron`. The caller needs `session.write` too. Each occurrence opens a session with one run, which has at most the scopes that the caller holds now.',
+    example: { body: PLAN, answer: SCHEDULE },
+  })
   createSchedule(
     @Authenticated() caller: Caller,
     @Body() body: NewSchedule,
@@ -64,21 +69,37 @@ export class SchedulesController {
 
   @Get()
   @Needs('session.read')
-  @Responds(200, listOf(ScheduleView), 'List schedules, the newest first')
+  @Responds(200, listOf(ScheduleView), 'List schedules, the newest first', {
+    description:
+      'The list includes paused and finished schedules, and those that agents have made.',
+    example: { answer: pageOf(SCHEDULE) },
+  })
   listSchedules(@Authenticated() { credential }: Caller, @Query() { page }: PageQuery) {
     return this.queries.execute(new ListSchedules(credential.principalId, page));
   }
 
   @Get(':id')
   @Needs('session.read')
-  @Responds(200, ScheduleView, 'Get a schedule')
+  @Responds(200, ScheduleView, 'Get a schedule', {
+    description: '`nextAt` tells when it fires next, and is null unless the schedule is active.',
+    example: { answer: SCHEDULE },
+  })
   getSchedule(@Authenticated() { credential }: Caller, @Param('id') id: string) {
     return this.queries.execute(new GetSchedule(credential.principalId, id));
   }
 
   @Get(':id/occurrences')
   @Needs('session.read')
-  @Responds(200, listOf(Occurrence), 'List what fired, was skipped or was missed, the newest first')
+  @Responds(
+    200,
+    listOf(Occurrence),
+    'List what fired, was skipped or was missed, the newest first',
+    {
+      description:
+        'An occurrence that fired names its session and its run. One is skipped if the run before it is still active, and missed if no server ran when it was due.',
+      example: { answer: pageOf(OCCURRENCE) },
+    },
+  )
   listOccurrences(
     @Authenticated() { credential }: Caller,
     @Param('id') id: string,
@@ -89,25 +110,35 @@ export class SchedulesController {
 
   @Post(':id/pause')
   @Needs('run.write')
-  @Responds(200, ScheduleView, 'Pause a schedule; it needs `session.read` too')
+  @Responds(200, ScheduleView, 'Pause a schedule', {
+    description:
+      'Nothing fires until it is resumed, and a run that has begun goes on. The caller needs `session.read` too. A repeat changes nothing.',
+    errors: ['schedule_ended'],
+    example: { answer: { ...SCHEDULE, status: 'paused', nextAt: null } },
+  })
   pauseSchedule(@Authenticated() caller: Caller, @Param('id') id: string, @Body() _: NoFields) {
     return this.commands.execute(new SetScheduleStatus(caller, id, 'paused'));
   }
 
   @Post(':id/resume')
   @Needs('run.write')
-  @Responds(
-    200,
-    ScheduleView,
-    'Resume a schedule, as a caller who holds all of its scopes, or take over one whose creator is gone',
-  )
+  @Responds(200, ScheduleView, 'Resume a schedule', {
+    description:
+      'It goes on from now, and nothing counts as missed. The caller must hold all the scopes of its runs. If it is `orphaned`, the caller takes it over instead, and it keeps only the scopes that the caller holds.',
+    errors: ['schedule_ended'],
+    example: { answer: SCHEDULE },
+  })
   resumeSchedule(@Authenticated() caller: Caller, @Param('id') id: string, @Body() _: NoFields) {
     return this.commands.execute(new SetScheduleStatus(caller, id, 'active'));
   }
 
   @Delete(':id')
   @Needs('session.write')
-  @Responds(204, null, 'Erase a schedule and its history')
+  @Responds(204, null, 'Erase a schedule and its history', {
+    description:
+      'Its prompt and its occurrences are erased for good. The sessions that it opened stay.',
+    example: {},
+  })
   deleteSchedule(@Authenticated() caller: Caller, @Param('id') id: string, @Body() _: NoFields) {
     return this.commands.execute(new DeleteSchedule(caller, id));
   }

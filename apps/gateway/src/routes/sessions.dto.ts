@@ -27,11 +27,13 @@ export class SessionOptions {
   onDeviceOffline?: OfflineChoice;
 }
 
-export class NewSession extends SessionOptions {
+export class TitledSession extends SessionOptions {
   @Optional('The default is the beginning of the first message.')
   @Text({ maxLength: 1000 })
   title?: string;
+}
 
+export class NewSession extends TitledSession {
   @Optional(
     "A program names itself here if the session serves its own request. That keeps it out of the person's list.",
   )

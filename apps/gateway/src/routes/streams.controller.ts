@@ -13,10 +13,11 @@ import {
   takeWhile,
   withLatestFrom,
 } from 'rxjs';
-import { Invalid, type Change, type Draft } from '#libs/contracts';
+import { ChangeStream, Invalid, SessionStream, type Change, type Draft } from '#libs/contracts';
 import { LiveFeed, type Envelope } from '#libs/eventing';
 import { Grants, type Caller, type Grant } from '#libs/identity';
 import { Watchers } from '#libs/sessions';
+import { IDS, MESSAGE_ADDED } from '../examples';
 import { Authenticated, ForSharedDevices, Needs } from '../http/access';
 import { Integer, Optional } from '../http/fields';
 import { Responds } from '../http/openapi';
@@ -52,7 +53,14 @@ export class StreamsController {
   @Get('sessions/:id/events')
   @Needs('session.read')
   @ApiHeader({ name: 'last-event-id', required: false, description: 'Start after this revision.' })
-  @Responds(200, 'text/event-stream', "Replay a session's events exactly, and follow it live")
+  @Responds(200, SessionStream, "Replay a session's events exactly, and follow it live", {
+    description:
+      'Each stored event is a frame with its revision as `id`, and comes once and in order. Drafts come in between, have no `id`, and may be lost. The stream stays open across runs, with a comment after 15 seconds of silence. If the connection ends, reconnect with the last `id` as `Last-Event-ID`.',
+    example: {
+      query: { after: 0, until: 1 },
+      answer: [{ id: 1, event: 'message.added', data: MESSAGE_ADDED }],
+    },
+  })
   followSession(
     @Authenticated() caller: Caller,
     @Param('id') id: string,
@@ -75,11 +83,13 @@ export class StreamsController {
 
   @Get('changes')
   @Needs('token')
-  @Responds(
-    200,
-    'text/event-stream',
-    'Learn which sessions, approvals and devices change; read the lists again after a reconnect',
-  )
+  @Responds(200, ChangeStream, 'Learn which listed things change', {
+    description:
+      'Each frame is named `<kind>.changed`, and says only what to read again. The caller hears of the things that its scopes let it list. Frames have no ids and are not replayed, so read your lists whenever the stream opens.',
+    example: {
+      answer: [{ event: 'session.changed', data: { kind: 'session', id: IDS.sessions } }],
+    },
+  })
   followChanges(@Authenticated() caller: Caller, @Res() reply: FastifyReply) {
     const grant = this.grants.watch(caller.credential).pipe(share());
     const { id, principalId } = caller.credential;
@@ -112,5 +122,5 @@ export class StreamsController {
 function frameOf(item: Envelope | Draft): Frame {
   return 'revision' in item
     ? { id: item.revision, event: item.type, data: item }
-    : { event: item.type, data: item.data };
+    : { event: item.type, data: { type: item.type, ...item.data } };
 }

@@ -14,6 +14,7 @@ import { checkedId, type Caller } from '#libs/identity';
 import { GetBudget, SetBudget } from '#libs/sessions';
 import { budgetFields } from '#libs/settings';
 import { ListUsage } from '#projections';
+import { BUDGET, USAGE, pageOf } from '../examples';
 import { Authenticated, Needs } from '../http/access';
 import { Conforms, Optional, Text } from '../http/fields';
 import { Responds } from '../http/openapi';
@@ -74,6 +75,12 @@ export class UsageController {
     200,
     listOf(UsageView),
     'Sum tokens and cost by day, principal, agent, device and model',
+    {
+      description:
+        'Each item sums the requests that share the dimensions in `by`, and has only those dimensions. A model without a configured price costs 0.',
+      errors: ['not_found'],
+      example: { query: { by: 'day,model' }, answer: pageOf(USAGE) },
+    },
   )
   listUsage(@Authenticated() caller: Caller, @Query() query: UsageQuery) {
     const { from = null, to = null } = query;
@@ -86,14 +93,22 @@ export class UsageController {
 
   @Get('principals/:id/budget')
   @Needs('run.read', 'admin', 'auditor')
-  @Responds(200, BudgetView, "Get a principal's daily budget, and what it has spent today")
+  @Responds(200, BudgetView, "Get a principal's daily budget, and what it has spent today", {
+    description:
+      'Days are in UTC, and null means no limit. Only an admin or an auditor may ask about another principal.',
+    example: { answer: BUDGET },
+  })
   getBudget(@Authenticated() caller: Caller, @Param('id') id: string) {
     return this.queries.execute(new GetBudget(visibleTo(caller, id)));
   }
 
   @Put('principals/:id/budget')
   @Needs('admin')
-  @Responds(200, BudgetView, "Set a principal's daily budget")
+  @Responds(200, BudgetView, "Set a principal's daily budget", {
+    description:
+      'The body replaces both limits. A run that would go beyond one fails with `run.budget_exceeded`.',
+    example: { body: { dailyTokens: 1_000_000 }, answer: BUDGET },
+  })
   setBudget(
     @Authenticated() caller: Caller,
     @Param('id') id: string,

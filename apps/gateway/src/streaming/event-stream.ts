@@ -13,6 +13,11 @@ export interface Frame {
   readonly data: unknown;
 }
 
+export function textOf({ id, event, data }: Frame): string {
+  const head = (id === undefined ? '' : `id: ${id}\n`) + (event ? `event: ${event}\n` : '');
+  return `${head}data: ${JSON.stringify(data)}\n\n`;
+}
+
 /** Writes one response of server-sent events. A slow reader is dropped, and resumes by id. */
 export class EventStream {
   private readonly drained = new Wakeup();
@@ -46,10 +51,9 @@ export class EventStream {
     }, HEARTBEAT_MS);
     return new Promise((resolve, reject) => {
       const subscription = frames.subscribe({
-        next: ({ id, event, data }) => {
+        next: (frame) => {
           if (this.unwritten === '') heartbeat.refresh();
-          const head = (id === undefined ? '' : `id: ${id}\n`) + (event ? `event: ${event}\n` : '');
-          this.write(`${head}data: ${JSON.stringify(data)}\n\n`);
+          this.write(textOf(frame));
         },
         error: (error: Error) => {
           this.end();

@@ -1,0 +1,185 @@
+// Holds the OpenAPI document to the server: what it says of each operation, and its examples.
+import { randomBytes } from 'node:crypto';
+import { createParser } from 'eventsource-parser';
+import { PUSH_URL } from '../../apps/gateway/src/examples/devices';
+import { IDS } from '../../apps/gateway/src/examples/ids';
+import { Api } from '../support/api';
+import { Deployment } from '../support/channels/deployment';
+import { TelegramService } from '../support/channels/telegram';
+import { ExampleWorld } from '../support/example-world';
+import { assertFits, assertFramesDocumented, isExempt, openApi } from '../support/openapi';
+import { Receiver } from '../support/receiver';
+import { differencesInShape } from '../support/shapes';
+
+let stage, server, api, operations;
+beforeAll(async () => {
+  const chat = await TelegramService.start();
+  const secret = randomBytes(32).toString('hex');
+  const deployment = await Deployment.start(
+    { telegram: chat },
+    {},
+    {
+      config: { push: { allowPrivateHosts: ['127.0.0.1'] } },
+      env: { THROUGHLINE_SECRET: secret },
+    },
+  );
+  ({ server } = deployment);
+  await server.root.publish('notes', { engine: 'worker' });
+  const key = { name: 'notes', roles: ['worker'] };
+  const { token } = await server.root.expect(201, 'POST', '/v1/keys', key);
+  stage = {
+    deployment,
+    chat,
+    worker: new Api(server.url, token),
+    pushUrl: `${(await Receiver.start()).url}/topic`,
+    secret,
+  };
+  api = await openApi(server.url);
+  operations = api.operations.filter((it) => !isExempt(it));
+});
+
+const successOf = ({ responses }) => Object.entries(responses).find(([status]) => status < '300');
+const firstOf = (content) => Object.entries(content ?? {})[0] ?? [];
+
+function framesIn(text) {
+  const frames = [];
+  const onEvent = ({ id, event, data }) => frames.push({ id, event, data: JSON.parse(data) });
+  createParser({ onEvent }).feed(text);
+  return frames;
+}
+
+it('gives every operation a description, its error codes and a whole example', () => {
+  const lacks = operations.flatMap((operation) => {
+    const { operationId, description, tags, parameters, requestBody } = operation;
+    const [type, answer] = firstOf(successOf(operation)[1].content);
+    const checks = {
+      'a description in whole sentences': /^\S.{30,}\.$/s.test(description ?? ''),
+      'a described tag': api.document.tags.some(({ name }) => name === tags[0]),
+      'error codes': operation['x-errors'].length > 0,
+      'an example of its answer': !type || answer.example !== undefined,
+      'a schema of its frames': type !== 'text/event-stream' || '$ref' in answer.schema,
+      'an example of its body':
+        !requestBody?.required || 'example' in firstOf(requestBody.content)[1],
+      'an example of each parameter that it needs': parameters.every(
+        (it) => !it.required || 'example' in it,
+      ),
+    };
+    return Object.keys(checks).flatMap((what) => (checks[what] ? [] : `${operationId}: ${what}`));
+  });
+  expect(lacks).toEqual([]);
+  expect(operations.length).toBeGreaterThan(95);
+});
+
+/** An example makes the things that it names. These make what else its answer shows. */
+const PREPARATIONS = {
+  claimStep: (world) => world.offerStep(),
+  explainCall: (world) => world.laptop(),
+  followSession: (world) => world.run(),
+  getDelegationTerms: (world) => world.delegated(),
+  getPush: (world) => world.withPush(),
+  listApprovals: (world) => world.run(),
+  listArtifacts: (world) => world.idOf('artifacts'),
+  listDeliveries: async (world) => {
+    const { id } = await world.withPush();
+    await world.owner.expect(202, 'POST', `/v1/devices/${id}/push/test`);
+    await world.hasItems(`/v1/devices/${id}/deliveries`);
+  },
+  listDevices: (world) => world.laptop(),
+  listMemories: (world) => world.idOf('memories'),
+  listMessages: (world) => world.run(),
+  listNotifications: (world) => world.run(),
+  listOccurrences: async (world) => {
+    const plan = { prompt: 'Hello', cron: '* * * * * *' };
+    const id = await world.once('schedules', () => world.make('schedules', plan));
+    await world.hasItems(`/v1/schedules/${id}/occurrences`);
+    await world.owner.expect(200, 'POST', `/v1/schedules/${id}/pause`);
+  },
+  listPairings: (world) => world.idOf('pairings'),
+  listRuns: (world) => world.run(),
+  listSchedules: (world) => world.idOf('schedules'),
+  listScopes: (world) => world.laptop(),
+  listSessions: (world) => world.run(),
+  listUsage: async (world) => {
+    const step = { text: 'Done.', usage: { inputTokens: 1, outputTokens: 1 } };
+    await stage.worker.expect(200, 'POST', `/v1/claims/${await world.idOf('claims')}/step`, step);
+  },
+  openSession: (world) => world.laptop(),
+  previewKeyRevocation: (world) => world.laptop(),
+  searchMemories: (world) => world.idOf('memories'),
+  testPush: (world) => world.withPush(),
+};
+
+async function exampleRequest({ operationId, path: pattern, parameters, requestBody }, world) {
+  const given = (place) => parameters.filter((it) => it.in === place && 'example' in it);
+  const filled = given('path').reduce((to, it) => to.replace(`{${it.name}}`, it.example), pattern);
+  const query = new URLSearchParams(given('query').map(({ name, example }) => [name, example]));
+  const [type, { example } = {}] = firstOf(requestBody?.content);
+  const real = operationId === 'recoverAccess' ? world.proofOfRecovery() : example;
+  const body = type === 'application/json' ? JSON.stringify(real) : real;
+  return {
+    path: await world.realize(`${filled}?${query}`),
+    headers: type && { 'content-type': type },
+    body: body && (await world.realize(body.replace(PUSH_URL, stage.pushUrl))),
+  };
+}
+
+/** Reads a stream until it has brought a frame like each of the example's, or ends. */
+async function framesFrom(body, shown) {
+  let text = '';
+  for await (const chunk of body) {
+    text += chunk;
+    const frames = framesIn(text);
+    if (frames.length >= shown.length && differencesInShape(shown, frames).length === 0) break;
+  }
+  return framesIn(text);
+}
+
+async function differencesOfExample(operation, world) {
+  const { method, operationId } = operation;
+  await PREPARATIONS[operationId]?.(world);
+  const { path: target, headers, body } = await exampleRequest(operation, world);
+  const { token } = await world.callerFor(operation);
+  const response = await globalThis.ofWorker.request(server.url + target, {
+    method,
+    headers: { ...headers, ...(token && { authorization: `Bearer ${token}` }) },
+    body,
+    bodyTimeout: 10_000,
+  });
+  const [status, { content }] = successOf(operation);
+  if (String(response.statusCode) !== status) return [await response.body.text()];
+
+  const [type, { schema, example } = {}] = firstOf(content);
+  if (type === 'application/json') {
+    assertFits(api, schema, example, `The example of ${operationId}`);
+    return differencesInShape(example, await response.body.json());
+  }
+  if (type !== 'text/event-stream')
+    return differencesInShape(example, (await response.body.text()) || undefined);
+  if (operationId === 'followChanges') await world.owner.openSession();
+  const shown = framesIn(example);
+  const frames = await framesFrom(response.body, shown);
+  await assertFramesDocumented(server.url, method, target, [...shown, ...frames]);
+  return differencesInShape(shown, frames);
+}
+
+it('answers every example request as its example says', async () => {
+  const newWorld = async () => new ExampleWorld(stage, await server.newOwner());
+  // Reads share one world, and each write may spoil its own.
+  const shared = await newWorld();
+  const differences = [];
+  for (const operation of operations) {
+    const isRead = operation.method === 'GET' && operation.operationId !== 'listOccurrences';
+    const found = await differencesOfExample(operation, isRead ? shared : await newWorld());
+    differences.push(...found.map((it) => `${operation.operationId}: ${it}`));
+  }
+  expect(differences).toEqual([]);
+}, 240_000);
+
+it('would notice an example that has a field too many, too few or of another type', () => {
+  const real = { items: [{ id: IDS.runs, calls: 1, failure: null }] };
+  expect(differencesInShape({ items: [{ id: 1, title: null, failure: {} }] }, real)).toEqual([
+    'answer.items[].id is string, but number in the example',
+    'answer.items[].title is undefined, but object in the example',
+    'answer.items[].calls is number, but undefined in the example',
+  ]);
+});
