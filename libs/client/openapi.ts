@@ -7,7 +7,10 @@ export interface paths {
             readonly path?: never;
             readonly cookie?: never;
         };
-        /** The process is running */
+        /**
+         * Learn whether the process runs
+         * @description This answers even while the server starts or a store is down, so use it to decide on a restart. The header `Throughline-Log` has a fingerprint of the server's log.
+         */
         readonly get: operations["checkLive"];
         readonly put?: never;
         readonly post?: never;
@@ -24,7 +27,10 @@ export interface paths {
             readonly path?: never;
             readonly cookie?: never;
         };
-        /** The stores answer, and the read models keep up with the log */
+        /**
+         * Learn whether this node should get requests
+         * @description This succeeds if the stores answer and the read models keep up with the log. Otherwise it is a 503, within three seconds.
+         */
         readonly get: operations["checkReady"];
         readonly put?: never;
         readonly post?: never;
@@ -41,7 +47,10 @@ export interface paths {
             readonly path?: never;
             readonly cookie?: never;
         };
-        /** Metrics for Prometheus */
+        /**
+         * Get metrics for Prometheus
+         * @description The figures are in the text format of Prometheus. Every node serves them, whatever its role. A shared device is refused.
+         */
         readonly get: operations["getMetrics"];
         readonly put?: never;
         readonly post?: never;
@@ -58,7 +67,10 @@ export interface paths {
             readonly path?: never;
             readonly cookie?: never;
         };
-        /** List the latest version of each agent */
+        /**
+         * List the latest version of each agent
+         * @description All principals share the agents. `default` and `direct` always exist. `direct` needs no model, and proposes the calls that a message spells out.
+         */
         readonly get: operations["listAgents"];
         readonly put?: never;
         readonly post?: never;
@@ -75,9 +87,15 @@ export interface paths {
             readonly path?: never;
             readonly cookie?: never;
         };
-        /** Get a version of an agent */
+        /**
+         * Get a version of an agent
+         * @description A version never changes, so you may cache it. A session names the version that it pinned as `agentVersion`.
+         */
         readonly get: operations["getAgent"];
-        /** Publish an agent's next version, unless its latest says the same */
+        /**
+         * Publish an agent's next version
+         * @description The body is the whole definition, and nothing carries over from the version before. If the latest version says the same, the answer is that version. Open sessions keep the version that they pinned.
+         */
         readonly put: operations["publishAgent"];
         readonly post?: never;
         readonly delete?: never;
@@ -93,7 +111,10 @@ export interface paths {
             readonly path?: never;
             readonly cookie?: never;
         };
-        /** List approvals, oldest first */
+        /**
+         * List approvals, oldest first
+         * @description With `status=pending`, this is what waits for the person, across all sessions. Read it again when `GET /v1/changes` sends `approval.changed`. A shared device gets only the approvals of its own sessions.
+         */
         readonly get: operations["listApprovals"];
         readonly put?: never;
         readonly post?: never;
@@ -110,7 +131,10 @@ export interface paths {
             readonly path?: never;
             readonly cookie?: never;
         };
-        /** Get an approval */
+        /**
+         * Get an approval
+         * @description Show `tool` and `arguments` to the person in full, since the approval is bound to exactly those. An approval that nobody decides by `expiresAt` becomes a denial.
+         */
         readonly get: operations["getApproval"];
         readonly put?: never;
         readonly post?: never;
@@ -129,7 +153,10 @@ export interface paths {
         };
         readonly get?: never;
         readonly put?: never;
-        /** Approve or deny; the first decision wins */
+        /**
+         * Approve or deny a call
+         * @description The first decision wins. Repeating it succeeds, and the opposite one is a 409. The answer comes before the call runs: the session's stream gets `approval.resolved`, and later `tool.settled` with the outcome. After a denial the run goes on, and the agent is told the `reason`.
+         */
         readonly post: operations["resolveApproval"];
         readonly delete?: never;
         readonly options?: never;
@@ -144,10 +171,16 @@ export interface paths {
             readonly path?: never;
             readonly cookie?: never;
         };
-        /** List artifacts, the newest first */
+        /**
+         * List artifacts, the newest first
+         * @description The list has the files that were uploaded, and those that calls have made. It holds no bytes.
+         */
         readonly get: operations["listArtifacts"];
         readonly put?: never;
-        /** Upload a file, whose bytes are the body */
+        /**
+         * Upload a file
+         * @description The body is the file's bytes, not a form, and by default may have 100 MiB. Its `Content-Type` becomes the `mediaType`, or else the name decides. A broken upload leaves nothing behind. To give the file to an agent, put its id into the `attachments` of a message.
+         */
         readonly post: operations["uploadArtifact"];
         readonly delete?: never;
         readonly options?: never;
@@ -162,11 +195,17 @@ export interface paths {
             readonly path?: never;
             readonly cookie?: never;
         };
-        /** Get an artifact's metadata */
+        /**
+         * Get an artifact's metadata
+         * @description An artifact never changes. Its bytes are at `GET /v1/artifacts/{id}/content`.
+         */
         readonly get: operations["getArtifact"];
         readonly put?: never;
         readonly post?: never;
-        /** Erase an artifact */
+        /**
+         * Erase an artifact
+         * @description The bytes and the metadata are erased for good. Messages that it was attached to keep its name and id.
+         */
         readonly delete: operations["deleteArtifact"];
         readonly options?: never;
         readonly head?: never;
@@ -180,7 +219,10 @@ export interface paths {
             readonly path?: never;
             readonly cookie?: never;
         };
-        /** Download an artifact, or with `Range` a part of it */
+        /**
+         * Download an artifact
+         * @description The answer has the artifact's own media type, and its SHA-256 as `ETag`. It is always an attachment, which no browser renders. The download breaks off if its reader is revoked.
+         */
         readonly get: operations["downloadArtifact"];
         readonly put?: never;
         readonly post?: never;
@@ -353,7 +395,10 @@ export interface paths {
         };
         readonly get?: never;
         readonly put?: never;
-        /** Claim the next step of a run of this key's agent */
+        /**
+         * Claim the next step of a run of this key's agent
+         * @description The request waits for up to `waitSeconds`, and `claim` is null if no step came up. End a claim with `step`, `fail` or `release`. If its lease lapses first, the step is offered again.
+         */
         readonly post: operations["claimStep"];
         readonly delete?: never;
         readonly options?: never;
@@ -368,7 +413,10 @@ export interface paths {
             readonly path?: never;
             readonly cookie?: never;
         };
-        /** List the session's messages and steps, oldest first */
+        /**
+         * List the session's messages and steps, oldest first
+         * @description Your agent need keep nothing between steps, since this has the whole conversation with each call's result. It can be read only while the claim holds.
+         */
         readonly get: operations["readHistory"];
         readonly put?: never;
         readonly post?: never;
@@ -387,7 +435,10 @@ export interface paths {
         };
         readonly get?: never;
         readonly put?: never;
-        /** Renew the lease; while it waits, it is a 409 as soon as the run is cancelled */
+        /**
+         * Renew a claim's lease
+         * @description The lease starts anew. With `waitSeconds` the answer is held back, for at most a third of the lease, and is a 409 as soon as the run is cancelled. Call this in a loop while you work.
+         */
         readonly post: operations["renewClaim"];
         readonly delete?: never;
         readonly options?: never;
@@ -404,7 +455,10 @@ export interface paths {
         };
         readonly get?: never;
         readonly put?: never;
-        /** Show the next piece of the step's text to whoever is watching */
+        /**
+         * Show the next piece of the step's text
+         * @description Whoever follows the session gets the piece as `message.delta`. Drafts are not stored and may be lost, so send the whole text with the step too.
+         */
         readonly post: operations["sendDraft"];
         readonly delete?: never;
         readonly options?: never;
@@ -421,7 +475,10 @@ export interface paths {
         };
         readonly get?: never;
         readonly put?: never;
-        /** Propose calls, ask, or finish; this ends the claim */
+        /**
+         * Propose calls, ask, or finish
+         * @description This ends the claim. The core judges and makes the calls, and then offers the next step with their results. Repeating a step that was stored is a 409.
+         */
         readonly post: operations["submitStep"];
         readonly delete?: never;
         readonly options?: never;
@@ -438,7 +495,10 @@ export interface paths {
         };
         readonly get?: never;
         readonly put?: never;
-        /** Fail the run */
+        /**
+         * Fail the run
+         * @description This ends the claim, and the run ends with `run.failed` and the code `agent.failed`.
+         */
         readonly post: operations["failStep"];
         readonly delete?: never;
         readonly options?: never;
@@ -455,7 +515,10 @@ export interface paths {
         };
         readonly get?: never;
         readonly put?: never;
-        /** Leave the step to another worker */
+        /**
+         * Leave the step to another worker
+         * @description The step is offered again at once, without a wait for the lease. Do this when your program stops.
+         */
         readonly post: operations["releaseClaim"];
         readonly delete?: never;
         readonly options?: never;
@@ -470,12 +533,21 @@ export interface paths {
             readonly path?: never;
             readonly cookie?: never;
         };
-        /** Get the terms on which a device may work offline */
+        /**
+         * Get the terms on which a device may work offline
+         * @description The terms are what the owner allows. `expiresAt` tells how long the device could still work offline, even after a withdrawal.
+         */
         readonly get: operations["getDelegationTerms"];
-        /** Let a device use its own tools offline */
+        /**
+         * Let a device use its own tools offline
+         * @description These terms replace any earlier ones. The device fetches its signed delegation while it is attached. A revocation reaches an offline device only when that expires, so keep `ttlSeconds` short.
+         */
         readonly put: operations["enableDelegation"];
         readonly post?: never;
-        /** Withdraw a delegation; a device that is offline learns of it only when it is back */
+        /**
+         * Withdraw a delegation
+         * @description No further delegation is issued. A device that is offline learns of this only when it is back. A repeat changes nothing.
+         */
         readonly delete: operations["withdrawDelegation"];
         readonly options?: never;
         readonly head?: never;
@@ -491,7 +563,10 @@ export interface paths {
         };
         readonly get?: never;
         readonly put?: never;
-        /** As an attached device, get its signed delegation */
+        /**
+         * As an attached device, get its signed delegation
+         * @description The device signs its trail with the private half of `publicKey`. A repeat gets the same delegation while that is recent and nothing in it has changed.
+         */
         readonly post: operations["renewDelegation"];
         readonly delete?: never;
         readonly options?: never;
@@ -508,7 +583,10 @@ export interface paths {
         };
         readonly get?: never;
         readonly put?: never;
-        /** As a device, make an ordinary run of a call that waited offline */
+        /**
+         * As a device, make an ordinary run of a call that waited offline
+         * @description The call must be of the device's own tool. It gets a session of its own, in which the core judges it again and asks for approval. A repeat with the same `callId` gets the same run.
+         */
         readonly post: operations["handOverCall"];
         readonly delete?: never;
         readonly options?: never;
@@ -525,7 +603,10 @@ export interface paths {
         };
         readonly get?: never;
         readonly put?: never;
-        /** As a device, even one that was revoked while offline, send a part of its trail */
+        /**
+         * As a device, send a part of its trail
+         * @description Continue from `received`, which a part without entries also tells you. A repeated part is stored once. When the core has all entries, it examines them and answers with a `report`. A device that was revoked while offline may still send its trail.
+         */
         readonly post: operations["receiveTrail"];
         readonly delete?: never;
         readonly options?: never;
@@ -540,7 +621,10 @@ export interface paths {
             readonly path?: never;
             readonly cookie?: never;
         };
-        /** As a device, learn which of its trails have been erased */
+        /**
+         * As a device, learn which of its trails have been erased
+         * @description The device should remove its own copy of each trail, up to the entry that is named. A revoked device may ask while it can still send a trail.
+         */
         readonly get: operations["getErasedTrails"];
         readonly put?: never;
         readonly post?: never;
@@ -560,7 +644,10 @@ export interface paths {
         readonly get?: never;
         readonly put?: never;
         readonly post?: never;
-        /** Erase a trail's content */
+        /**
+         * Erase a trail's content
+         * @description The entries are erased for good, and the findings stay in the device's history. The device removes its own copy when it is next attached.
+         */
         readonly delete: operations["eraseTrail"];
         readonly options?: never;
         readonly head?: never;
@@ -574,10 +661,16 @@ export interface paths {
             readonly path?: never;
             readonly cookie?: never;
         };
-        /** List devices, oldest first */
+        /**
+         * List devices, oldest first
+         * @description The list includes revoked devices and chat surfaces. A session knows a device's tool as `device.<slug>.<name>`. A shared device sees only itself.
+         */
         readonly get: operations["listDevices"];
         readonly put?: never;
-        /** Register a device */
+        /**
+         * Register a device
+         * @description The answer has the device's token, which is never shown again. The caller must hold all that it grants. A repeat registers another device. To keep the token off your own machine, use `POST /v1/enrollments`.
+         */
         readonly post: operations["registerDevice"];
         readonly delete?: never;
         readonly options?: never;
@@ -592,7 +685,10 @@ export interface paths {
             readonly path?: never;
             readonly cookie?: never;
         };
-        /** Get a device */
+        /**
+         * Get a device
+         * @description A device is `online` while it has a link open. One that has just fallen asleep can look online for up to 30 seconds.
+         */
         readonly get: operations["getDevice"];
         readonly put?: never;
         readonly post?: never;
@@ -609,7 +705,10 @@ export interface paths {
             readonly path?: never;
             readonly cookie?: never;
         };
-        /** List what has happened to a device, newest first */
+        /**
+         * List what has happened to a device, newest first
+         * @description Each item stands for an event of the device's own stream, such as a link, a change of scopes or an examined trail. Its calls are in their sessions.
+         */
         readonly get: operations["listDeviceHistory"];
         readonly put?: never;
         readonly post?: never;
@@ -627,7 +726,10 @@ export interface paths {
             readonly cookie?: never;
         };
         readonly get?: never;
-        /** Set a device's scopes */
+        /**
+         * Set a device's scopes
+         * @description These replace the device's scopes, and the caller must hold them all. A removed scope counts from the next request or call. An added one never widens a run that has begun.
+         */
         readonly put: operations["setDeviceScopes"];
         readonly post?: never;
         readonly delete?: never;
@@ -645,7 +747,10 @@ export interface paths {
         };
         readonly get?: never;
         readonly put?: never;
-        /** Mark a device as shared, for good */
+        /**
+         * Mark a device as shared, for good
+         * @description From now on the device sees only the conversations that are opened on it. It loses its earlier ones, its roles, and the scopes to approve calls and use tools. This cannot be undone.
+         */
         readonly post: operations["shareDevice"];
         readonly delete?: never;
         readonly options?: never;
@@ -660,7 +765,10 @@ export interface paths {
             readonly path?: never;
             readonly cookie?: never;
         };
-        /** List what revoking a device would take with it */
+        /**
+         * List what revoking a device would take with it
+         * @description Show this list before you revoke, and pass the ids to spare as `keep`. An owner, a manager or the device itself may ask.
+         */
         readonly get: operations["previewDeviceRevocation"];
         readonly put?: never;
         readonly post?: never;
@@ -679,7 +787,10 @@ export interface paths {
         };
         readonly get?: never;
         readonly put?: never;
-        /** Revoke a device and all that it issued, as an owner, a manager or the device itself */
+        /**
+         * Revoke a device, and all that it issued
+         * @description An owner, a manager or the device itself may do this. Once the answer has come, the token works on no node, and no call is dispatched to the device or for it. Its link closes, and its runs are cancelled. A repeat succeeds.
+         */
         readonly post: operations["revokeDevice"];
         readonly delete?: never;
         readonly options?: never;
@@ -696,7 +807,10 @@ export interface paths {
         };
         readonly get?: never;
         readonly put?: never;
-        /** Make a one-time code with which a new device enrols itself */
+        /**
+         * Make a one-time code with which a new device enrols itself
+         * @description The code works once, for ten minutes, and only while its issuer holds what it grants. Show `url` as a link or a QR code. The new device trades the code at `POST /v1/enrollments/redeem`.
+         */
         readonly post: operations["issueEnrollment"];
         readonly delete?: never;
         readonly options?: never;
@@ -713,7 +827,10 @@ export interface paths {
         };
         readonly get?: never;
         readonly put?: never;
-        /** Trade a code for a device's token, once */
+        /**
+         * Trade a code for a device's token, once
+         * @description This needs no token. A wrong, used or expired code is a 401, and an address that sends too many is locked out for a while. Send an `Idempotency-Key`, or a lost answer loses the token.
+         */
         readonly post: operations["redeemEnrollment"];
         readonly delete?: never;
         readonly options?: never;
@@ -730,7 +847,10 @@ export interface paths {
         };
         readonly get?: never;
         readonly put?: never;
-        /** Run a thread by AG-UI; the query configures a new thread's session */
+        /**
+         * Run a thread by AG-UI
+         * @description Only the newest message counts, and the query configures a new thread's session. The stream ends when the run ends or needs a person, who answers in the `resume` of another request. A request with nothing new joins the thread as it stands. Disconnecting does not stop the run.
+         */
         readonly post: operations["runAgent"];
         readonly delete?: never;
         readonly options?: never;
@@ -745,9 +865,15 @@ export interface paths {
             readonly path?: never;
             readonly cookie?: never;
         };
-        /** Find the session behind a front end's own id for a conversation */
+        /**
+         * Find the session behind a front end's own id for a conversation
+         * @description A thread's id is the same on all of a principal's devices, except shared ones. A session's id works as a thread's too.
+         */
         readonly get: operations["findThread"];
-        /** Open a session for a front end's own id, unless it has one */
+        /**
+         * Open a session for a front end's own id, unless it has one
+         * @description The body counts only when the session is opened, so a repeat gets the same session whatever it says. Use the `sessionId` with the other routes.
+         */
         readonly put: operations["openThread"];
         readonly post?: never;
         readonly delete?: never;
@@ -763,7 +889,10 @@ export interface paths {
             readonly path?: never;
             readonly cookie?: never;
         };
-        /** Say who the caller is, and what it holds */
+        /**
+         * Say who the caller is, and what it holds
+         * @description Use this to check a token, and to hide what it cannot do. `scopes` are those in effect now. The answer has either `keyId` or `deviceId`.
+         */
         readonly get: operations["getMe"];
         readonly put?: never;
         readonly post?: never;
@@ -780,7 +909,10 @@ export interface paths {
             readonly path?: never;
             readonly cookie?: never;
         };
-        /** Name the key, device or pairing that a message or an approval came from */
+        /**
+         * Name the key, device or pairing that a message or an approval came from
+         * @description Pass the id from an `origin`, a `requestedBy` or a `resolvedBy`, to show a name in its place. Revoked credentials and schedules are named too.
+         */
         readonly get: operations["getOrigin"];
         readonly put?: never;
         readonly post?: never;
@@ -799,7 +931,10 @@ export interface paths {
         };
         readonly get?: never;
         readonly put?: never;
-        /** Create a principal; answers its id, and its first owner key's token */
+        /**
+         * Create a principal
+         * @description The answer has the principal's id, and the token of its first owner key, which is never shown again. Only a key may do this. A repeat creates another principal.
+         */
         readonly post: operations["createPrincipal"];
         readonly delete?: never;
         readonly options?: never;
@@ -815,7 +950,10 @@ export interface paths {
             readonly cookie?: never;
         };
         readonly get?: never;
-        /** Set a principal's scopes, the ceiling for all its keys and devices */
+        /**
+         * Set a principal's scopes
+         * @description These replace the ceiling for all of its keys and devices, from their next request or call. What each was granted stays recorded, and counts again if the ceiling is raised.
+         */
         readonly put: operations["setPrincipalScopes"];
         readonly post?: never;
         readonly delete?: never;
@@ -831,10 +969,16 @@ export interface paths {
             readonly path?: never;
             readonly cookie?: never;
         };
-        /** List the keys of all principals, oldest first */
+        /**
+         * List the keys of all principals, oldest first
+         * @description The list includes revoked keys. It has no tokens, since the server keeps only their hashes.
+         */
         readonly get: operations["listKeys"];
         readonly put?: never;
-        /** Issue a key, which only a key can do */
+        /**
+         * Issue a key
+         * @description Only a key may do this. The token is never shown again, and a repeat issues another key. Revoking the issuer revokes the new key too, unless it is kept.
+         */
         readonly post: operations["issueKey"];
         readonly delete?: never;
         readonly options?: never;
@@ -849,7 +993,10 @@ export interface paths {
             readonly path?: never;
             readonly cookie?: never;
         };
-        /** List what revoking a key would take with it */
+        /**
+         * List what revoking a key would take with it
+         * @description Show this list before you revoke, and pass the ids to spare as `keep`.
+         */
         readonly get: operations["previewKeyRevocation"];
         readonly put?: never;
         readonly post?: never;
@@ -868,7 +1015,10 @@ export interface paths {
         };
         readonly get?: never;
         readonly put?: never;
-        /** Revoke a key, and all that it issued */
+        /**
+         * Revoke a key, and all that it issued
+         * @description Once the answer has come, the token works on no node, and no call is dispatched for it. Its runs are cancelled. A repeat succeeds.
+         */
         readonly post: operations["revokeKey"];
         readonly delete?: never;
         readonly options?: never;
@@ -885,7 +1035,10 @@ export interface paths {
         };
         readonly get?: never;
         readonly put?: never;
-        /** Get a new owner key by proving that you have the deployment key */
+        /**
+         * Get a new owner key by proving that you have the deployment key
+         * @description This needs no token. The new key belongs to the first principal, and has the roles `owner`, `admin` and `auditor`. A proof works once, within five minutes of its time. `throughline keys recover` does all this.
+         */
         readonly post: operations["recoverAccess"];
         readonly delete?: never;
         readonly options?: never;
@@ -900,7 +1053,10 @@ export interface paths {
             readonly path?: never;
             readonly cookie?: never;
         };
-        /** List what each key and device was granted, and what is effective */
+        /**
+         * List what each key and device was granted, and what is effective
+         * @description A scope is effective if the credential was granted it, is not revoked, and its principal holds it too.
+         */
         readonly get: operations["listScopes"];
         readonly put?: never;
         readonly post?: never;
@@ -917,10 +1073,16 @@ export interface paths {
             readonly path?: never;
             readonly cookie?: never;
         };
-        /** List notes and documents, the newest first */
+        /**
+         * List notes and documents, the newest first
+         * @description The list has what people added and what agents remembered. It has only the beginning of a document, so get that by its id for the rest.
+         */
         readonly get: operations["listMemories"];
         readonly put?: never;
-        /** Add a note or a document */
+        /**
+         * Add a note or a document
+         * @description Every session of the principal can find it at once. A model is given the passages that match a message, unless their trust is below `USER`.
+         */
         readonly post: operations["addMemory"];
         readonly delete?: never;
         readonly options?: never;
@@ -937,7 +1099,10 @@ export interface paths {
         };
         readonly get?: never;
         readonly put?: never;
-        /** Add a document from a text, HTML, PDF or Word file, which is the body */
+        /**
+         * Add a document from a file
+         * @description The body is the bytes of a text, HTML, PDF or Word file, not a form. The server keeps the text and not the file. Any other format is a 400 that names it.
+         */
         readonly post: operations["addMemoryFile"];
         readonly delete?: never;
         readonly options?: never;
@@ -952,7 +1117,10 @@ export interface paths {
             readonly path?: never;
             readonly cookie?: never;
         };
-        /** Search notes and documents by keyword */
+        /**
+         * Search notes and documents by keyword
+         * @description Rare words rank higher, and case and accents are ignored. A document is searched by passage, so it may be listed several times. The answer has no further pages.
+         */
         readonly get: operations["searchMemories"];
         readonly put?: never;
         readonly post?: never;
@@ -969,11 +1137,17 @@ export interface paths {
             readonly path?: never;
             readonly cookie?: never;
         };
-        /** Get a note or a whole document */
+        /**
+         * Get a note or a whole document
+         * @description A memory never changes. To correct one, forget it and add another.
+         */
         readonly get: operations["getMemory"];
         readonly put?: never;
         readonly post?: never;
-        /** Erase a memory, and learn which sessions may still quote it */
+        /**
+         * Erase a memory, and learn which sessions may still quote it
+         * @description The text is erased for good, and no search or prompt has it again. Sessions that referred to it show it as forgotten.
+         */
         readonly delete: operations["forgetMemory"];
         readonly options?: never;
         readonly head?: never;
@@ -987,7 +1161,10 @@ export interface paths {
             readonly path?: never;
             readonly cookie?: never;
         };
-        /** Learn which sessions may quote a memory, before forgetting it */
+        /**
+         * Learn which sessions may quote a memory, before forgetting it
+         * @description Forgetting does not change what was said in a conversation. Show these sessions first, so that the person can delete them too.
+         */
         readonly get: operations["getMemoryQuotes"];
         readonly put?: never;
         readonly post?: never;
@@ -1006,7 +1183,10 @@ export interface paths {
         };
         readonly get?: never;
         readonly put?: never;
-        /** Leave a note: a message that starts no run, and may come during one */
+        /**
+         * Leave a note
+         * @description A note is a message that starts no run, and may come during one. The session's stream gets `message.added` with a null `runId`. A note without `sessionId` gets a session of its own and raises a notification, and the answer waits up to five seconds for its push.
+         */
         readonly post: operations["sendNote"];
         readonly delete?: never;
         readonly options?: never;
@@ -1021,7 +1201,10 @@ export interface paths {
             readonly path?: never;
             readonly cookie?: never;
         };
-        /** List the notifications that the caller's scopes allow, newest first */
+        /**
+         * List notifications, newest first
+         * @description This is the inbox. It has what the caller's scopes allow, and a notification leaves it once it is settled, as when its approval is decided. None holds a message or arguments.
+         */
         readonly get: operations["listNotifications"];
         readonly put?: never;
         readonly post?: never;
@@ -1038,7 +1221,10 @@ export interface paths {
             readonly path?: never;
             readonly cookie?: never;
         };
-        /** Learn which transports there are, and the key for Web Push */
+        /**
+         * Learn which transports there are, and the key for Web Push
+         * @description Ask this before you set a transport, since `apns` and `fcm` exist only if the operator has set them up.
+         */
         readonly get: operations["getPushOffer"];
         readonly put?: never;
         readonly post?: never;
@@ -1055,12 +1241,21 @@ export interface paths {
             readonly path?: never;
             readonly cookie?: never;
         };
-        /** Get a device's transport and mutes, as an owner, a manager or the device itself */
+        /**
+         * Get a device's transport and mutes
+         * @description An owner, a manager or the device itself may ask. The transport's address is stored encrypted, and is never shown.
+         */
         readonly get: operations["getPush"];
-        /** Set a device's one push transport */
+        /**
+         * Set a device's one push transport
+         * @description This replaces any earlier transport. A URL must be HTTPS at a public address, unless the operator allows its host. Each notification is delivered at least once, so drop repeats by its id.
+         */
         readonly put: operations["setPush"];
         readonly post?: never;
-        /** Remove a device's push transport */
+        /**
+         * Remove a device's push transport
+         * @description The device gets no more pushes. Its mutes and the inbox stay. A repeat changes nothing.
+         */
         readonly delete: operations["removePush"];
         readonly options?: never;
         readonly head?: never;
@@ -1076,7 +1271,10 @@ export interface paths {
         };
         readonly get?: never;
         readonly put?: never;
-        /** Send a test push; the device's deliveries say how it went */
+        /**
+         * Send a test push
+         * @description The answer comes before the push is sent. Look for its `notificationId` in the device's deliveries to learn how it went. A device gets at most ten a minute.
+         */
         readonly post: operations["testPush"];
         readonly delete?: never;
         readonly options?: never;
@@ -1092,7 +1290,10 @@ export interface paths {
             readonly cookie?: never;
         };
         readonly get?: never;
-        /** Set the kinds that are not sent to a device */
+        /**
+         * Set the kinds that are not sent to a device
+         * @description These replace the device's muted kinds. Muted notifications stay in the inbox.
+         */
         readonly put: operations["setMutes"];
         readonly post?: never;
         readonly delete?: never;
@@ -1108,7 +1309,10 @@ export interface paths {
             readonly path?: never;
             readonly cookie?: never;
         };
-        /** List a device's deliveries, newest first */
+        /**
+         * List a device's deliveries, newest first
+         * @description Each item tells how the push of one notification went. A failed attempt is retried at growing intervals, until the notification is settled or a day old.
+         */
         readonly get: operations["listDeliveries"];
         readonly put?: never;
         readonly post?: never;
@@ -1127,7 +1331,10 @@ export interface paths {
         };
         readonly get?: never;
         readonly put?: never;
-        /** Make a one-time code that a sender writes to a surface, after /pair */
+        /**
+         * Make a code that pairs a sender with a surface
+         * @description The device must be a surface. The sender writes `/pair <code>` to it. The code works once, for ten minutes.
+         */
         readonly post: operations["issuePairingCode"];
         readonly delete?: never;
         readonly options?: never;
@@ -1142,7 +1349,10 @@ export interface paths {
             readonly path?: never;
             readonly cookie?: never;
         };
-        /** List a surface's pairings, oldest first */
+        /**
+         * List a surface's pairings, oldest first
+         * @description The list includes revoked pairings. A sender who pairs again gets a new pairing, which replaces the old one.
+         */
         readonly get: operations["listPairings"];
         readonly put?: never;
         readonly post?: never;
@@ -1161,7 +1371,10 @@ export interface paths {
         };
         readonly get?: never;
         readonly put?: never;
-        /** Revoke a pairing, and cancel its runs */
+        /**
+         * Revoke a pairing, and cancel its runs
+         * @description From now on the sender is treated as a stranger, and gets no replies or notifications. A repeat succeeds.
+         */
         readonly post: operations["revokePairing"];
         readonly delete?: never;
         readonly options?: never;
@@ -1178,7 +1391,10 @@ export interface paths {
         };
         readonly get?: never;
         readonly put?: never;
-        /** Get each layer's verdict on a call, without making it */
+        /**
+         * Get each layer's verdict on a call, without making it
+         * @description The call is judged with the caller's present scopes. Nothing is stored, and nobody is asked. Each layer that asks or denies gives its reason.
+         */
         readonly post: operations["explainCall"];
         readonly delete?: never;
         readonly options?: never;
@@ -1244,7 +1460,10 @@ export interface paths {
             readonly path?: never;
             readonly cookie?: never;
         };
-        /** Get a run, with its calls */
+        /**
+         * Get a run, with its calls
+         * @description A run that waits says why in `suspension`. `COMPLETED` means that the agent has finished, and not that its calls succeeded, so read each call's `outcome`. The agent's reply is in the session's messages.
+         */
         readonly get: operations["getRun"];
         readonly put?: never;
         readonly post?: never;
@@ -1261,7 +1480,10 @@ export interface paths {
             readonly path?: never;
             readonly cookie?: never;
         };
-        /** Download one of the `files` of a run's calls */
+        /**
+         * Download one of the `files` of a run's calls
+         * @description A tool's images and other binary output are kept as files. This route needs only `run.read`, where the same file as an artifact needs `artifact.read`.
+         */
         readonly get: operations["downloadCallFile"];
         readonly put?: never;
         readonly post?: never;
@@ -1280,7 +1502,10 @@ export interface paths {
         };
         readonly get?: never;
         readonly put?: never;
-        /** Cancel a run; one that has finished stays as it is */
+        /**
+         * Cancel a run
+         * @description Its pending approvals and its child runs are cancelled too, and the stream gets `run.cancelled`. A call that may already have taken effect ends as `uncertain`. A run that has ended stays as it is, so a repeat is safe.
+         */
         readonly post: operations["cancelRun"];
         readonly delete?: never;
         readonly options?: never;
@@ -1297,7 +1522,10 @@ export interface paths {
         };
         readonly get?: never;
         readonly put?: never;
-        /** Give up the calls that wait for a device, and let the run go on */
+        /**
+         * Give up the calls that wait for a device
+         * @description This is for a run whose `suspension.kind` is `HAND_OFF`. Each such call ends as `unavailable`, or as `uncertain` if it may have arrived, and the run goes on. If nothing waits, `callIds` is empty.
+         */
         readonly post: operations["stopWaiting"];
         readonly delete?: never;
         readonly options?: never;
@@ -1314,7 +1542,10 @@ export interface paths {
         };
         readonly get?: never;
         readonly put?: never;
-        /** Answer the run's question */
+        /**
+         * Answer the run's question
+         * @description Take `questionId` from `question.asked`, or from the run's `suspension`. The stream gets `question.answered`, and the run goes on. The first answer wins, so even a repeat of it is a 409.
+         */
         readonly post: operations["answerQuestion"];
         readonly delete?: never;
         readonly options?: never;
@@ -1329,10 +1560,16 @@ export interface paths {
             readonly path?: never;
             readonly cookie?: never;
         };
-        /** List schedules, the newest first */
+        /**
+         * List schedules, the newest first
+         * @description The list includes paused and finished schedules, and those that agents have made.
+         */
         readonly get: operations["listSchedules"];
         readonly put?: never;
-        /** Schedule a prompt, once or by cron; it needs `session.write` too */
+        /**
+         * Schedule a prompt, once or by cron
+         * @description Give either `at` or `cron`. The caller needs `session.write` too. Each occurrence opens a session with one run, which has at most the scopes that the caller holds now.
+         */
         readonly post: operations["createSchedule"];
         readonly delete?: never;
         readonly options?: never;
@@ -1347,11 +1584,17 @@ export interface paths {
             readonly path?: never;
             readonly cookie?: never;
         };
-        /** Get a schedule */
+        /**
+         * Get a schedule
+         * @description `nextAt` tells when it fires next, and is null unless the schedule is active.
+         */
         readonly get: operations["getSchedule"];
         readonly put?: never;
         readonly post?: never;
-        /** Erase a schedule and its history */
+        /**
+         * Erase a schedule and its history
+         * @description Its prompt and its occurrences are erased for good. The sessions that it opened stay.
+         */
         readonly delete: operations["deleteSchedule"];
         readonly options?: never;
         readonly head?: never;
@@ -1365,7 +1608,10 @@ export interface paths {
             readonly path?: never;
             readonly cookie?: never;
         };
-        /** List what fired, was skipped or was missed, the newest first */
+        /**
+         * List what fired, was skipped or was missed, the newest first
+         * @description An occurrence that fired names its session and its run. One is skipped if the run before it is still active, and missed if no server ran when it was due.
+         */
         readonly get: operations["listOccurrences"];
         readonly put?: never;
         readonly post?: never;
@@ -1384,7 +1630,10 @@ export interface paths {
         };
         readonly get?: never;
         readonly put?: never;
-        /** Pause a schedule; it needs `session.read` too */
+        /**
+         * Pause a schedule
+         * @description Nothing fires until it is resumed, and a run that has begun goes on. The caller needs `session.read` too. A repeat changes nothing.
+         */
         readonly post: operations["pauseSchedule"];
         readonly delete?: never;
         readonly options?: never;
@@ -1401,7 +1650,10 @@ export interface paths {
         };
         readonly get?: never;
         readonly put?: never;
-        /** Resume a schedule, as a caller who holds all of its scopes, or take over one whose creator is gone */
+        /**
+         * Resume a schedule
+         * @description It goes on from now, and nothing counts as missed. The caller must hold all the scopes of its runs. If it is `orphaned`, the caller takes it over instead, and it keeps only the scopes that the caller holds.
+         */
         readonly post: operations["resumeSchedule"];
         readonly delete?: never;
         readonly options?: never;
@@ -1416,10 +1668,16 @@ export interface paths {
             readonly path?: never;
             readonly cookie?: never;
         };
-        /** List sessions, newest first */
+        /**
+         * List sessions, newest first
+         * @description The list includes the sessions of child runs, which have a `parentRunId`. Read it again when `GET /v1/changes` sends `session.changed`. A shared device gets only those that were opened on it.
+         */
         readonly get: operations["listSessions"];
         readonly put?: never;
-        /** Open a session, which pins its agent and its tools */
+        /**
+         * Open a session
+         * @description The session pins the agent's latest version, and the tools that the caller has scopes for. A device that first attaches later is seen only after a refresh. The session's stream begins with `session.opened`, at revision 0.
+         */
         readonly post: operations["openSession"];
         readonly delete?: never;
         readonly options?: never;
@@ -1434,11 +1692,17 @@ export interface paths {
             readonly path?: never;
             readonly cookie?: never;
         };
-        /** Get a session, its tools, and the devices that it does not see yet */
+        /**
+         * Get a session, with its tools
+         * @description To stay current, follow the session's stream with its `revision` as `after`. If `unseenDevices` is not empty, a refresh would give it more tools.
+         */
         readonly get: operations["getSession"];
         readonly put?: never;
         readonly post?: never;
-        /** Erase a session's content, and that of its child runs, between its runs */
+        /**
+         * Erase a session
+         * @description Its messages, runs, files and child sessions are erased for good. Only a record of each call stays, without arguments or output. Its stream ends with `session.deleted`. Cancel an active run first.
+         */
         readonly delete: operations["deleteSession"];
         readonly options?: never;
         readonly head?: never;
@@ -1454,7 +1718,10 @@ export interface paths {
         };
         readonly get?: never;
         readonly put?: never;
-        /** Pin a session's tools anew, between its runs */
+        /**
+         * Pin a session's tools anew, between its runs
+         * @description The session gets the tools that are offered now, within the caller's scopes. Its stream gets `session.tools_refreshed`. This works up to six times a minute.
+         */
         readonly post: operations["refreshTools"];
         readonly delete?: never;
         readonly options?: never;
@@ -1469,10 +1736,16 @@ export interface paths {
             readonly path?: never;
             readonly cookie?: never;
         };
-        /** List a session's messages, oldest first */
+        /**
+         * List a session's messages, oldest first
+         * @description The list has what people and the agent said, and notes. A reply is listed once it is complete. Calls are not messages, so get those with the run.
+         */
         readonly get: operations["listMessages"];
         readonly put?: never;
-        /** Send a message, which starts a run */
+        /**
+         * Send a message, which starts a run
+         * @description The answer comes before the agent has done anything, so follow the session's stream. It gets `message.added` and `run.queued`, then the agent's messages and calls, and at last `run.completed`, `run.failed` or `run.cancelled`. On `approval.requested` or `question.asked`, the run waits for a person. A session has one active run, and queues nothing.
+         */
         readonly post: operations["submitMessage"];
         readonly delete?: never;
         readonly options?: never;
@@ -1487,7 +1760,10 @@ export interface paths {
             readonly path?: never;
             readonly cookie?: never;
         };
-        /** Replay a session's events exactly, and follow it live */
+        /**
+         * Replay a session's events exactly, and follow it live
+         * @description Each stored event is a frame with its revision as `id`, and comes once and in order. Drafts come in between, have no `id`, and may be lost. The stream stays open across runs, with a comment after 15 seconds of silence. If the connection ends, reconnect with the last `id` as `Last-Event-ID`.
+         */
         readonly get: operations["followSession"];
         readonly put?: never;
         readonly post?: never;
@@ -1504,7 +1780,10 @@ export interface paths {
             readonly path?: never;
             readonly cookie?: never;
         };
-        /** Learn which sessions, approvals and devices change; read the lists again after a reconnect */
+        /**
+         * Learn which listed things change
+         * @description Each frame is named `<kind>.changed`, and says only what to read again. The caller hears of the things that its scopes let it list. Frames have no ids and are not replayed, so read your lists whenever the stream opens.
+         */
         readonly get: operations["followChanges"];
         readonly put?: never;
         readonly post?: never;
@@ -1521,7 +1800,10 @@ export interface paths {
             readonly path?: never;
             readonly cookie?: never;
         };
-        /** Sum tokens and cost by day, principal, agent, device and model */
+        /**
+         * Sum tokens and cost by day, principal, agent, device and model
+         * @description Each item sums the requests that share the dimensions in `by`, and has only those dimensions. A model without a configured price costs 0.
+         */
         readonly get: operations["listUsage"];
         readonly put?: never;
         readonly post?: never;
@@ -1538,9 +1820,15 @@ export interface paths {
             readonly path?: never;
             readonly cookie?: never;
         };
-        /** Get a principal's daily budget, and what it has spent today */
+        /**
+         * Get a principal's daily budget, and what it has spent today
+         * @description Days are in UTC, and null means no limit. Only an admin or an auditor may ask about another principal.
+         */
         readonly get: operations["getBudget"];
-        /** Set a principal's daily budget */
+        /**
+         * Set a principal's daily budget
+         * @description The body replaces both limits. A run that would go beyond one fails with `run.budget_exceeded`.
+         */
         readonly put: operations["setBudget"];
         readonly post?: never;
         readonly delete?: never;
@@ -2435,6 +2723,34 @@ export interface components {
             readonly key: string;
             readonly signature: string;
         };
+        readonly EndOfStream: {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            readonly type: "end";
+        };
+        readonly SessionFrame: {
+            /** @description Send it as `Last-Event-ID` to resume after this frame. */
+            readonly id?: string;
+            /** @description This is the frame's `event` line. */
+            readonly event?: string;
+            readonly data: components["schemas"]["SessionItem"];
+        };
+        readonly LogFrame: {
+            /** @description Send it as `Last-Event-ID` to resume after this frame. */
+            readonly id?: string;
+            /** @description This is the frame's `event` line. */
+            readonly event?: string;
+            readonly data: components["schemas"]["LogItem"];
+        };
+        readonly ChangeFrame: {
+            /** @description Send it as `Last-Event-ID` to resume after this frame. */
+            readonly id?: string;
+            /** @description This is the frame's `event` line. */
+            readonly event?: string;
+            readonly data: components["schemas"]["ChangeItem"];
+        };
         readonly DelegationTerms: {
             readonly enabled: boolean;
             /** @description This agent's tools, clearance, instructions and limits hold offline. */
@@ -2994,6 +3310,13 @@ export interface components {
             readonly items: readonly components["schemas"]["DeviceChange"][];
             readonly nextCursor: string | null;
         };
+        readonly AgUiFrame: {
+            /** @description Send it as `Last-Event-ID` to resume after this frame. */
+            readonly id?: string;
+            /** @description This is the frame's `event` line. */
+            readonly event?: string;
+            readonly data: components["schemas"]["AgUiItem"];
+        };
         readonly KeyList: {
             readonly items: readonly components["schemas"]["Key"][];
             readonly nextCursor: string | null;
@@ -3046,8 +3369,6 @@ export interface components {
         readonly AgentPublishedEvent: components["schemas"]["Envelope"] & {
             /** @enum {string} */
             readonly type: "agent.published";
-            /** @enum {number} */
-            readonly schemaVersion: 1;
             readonly data: {
                 readonly name: string;
                 readonly version: number;
@@ -3092,6 +3413,12 @@ export interface components {
                     readonly model: string;
                 };
             };
+        } & {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            readonly type: "agent.published";
         };
         /** @description An event of `agent-<name>`. */
         readonly AgentEvent: components["schemas"]["AgentPublishedEvent"];
@@ -3099,8 +3426,6 @@ export interface components {
         readonly ArtifactStoredEvent: components["schemas"]["Envelope"] & {
             /** @enum {string} */
             readonly type: "artifact.stored";
-            /** @enum {number} */
-            readonly schemaVersion: 1;
             readonly data: {
                 readonly artifactId: string;
                 readonly name: string;
@@ -3119,17 +3444,27 @@ export interface components {
                  */
                 readonly holdsSecret?: true;
             };
+        } & {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            readonly type: "artifact.stored";
         };
         /** @description This is the tombstone. At revision 0, it ends an upload whose node was lost. */
         readonly ArtifactDeletedEvent: components["schemas"]["Envelope"] & {
             /** @enum {string} */
             readonly type: "artifact.deleted";
-            /** @enum {number} */
-            readonly schemaVersion: 1;
             readonly data: {
                 readonly artifactId: string;
                 readonly origin: components["schemas"]["Origin"];
             };
+        } & {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            readonly type: "artifact.deleted";
         };
         /** @description An event of `artifact-<id>`. */
         readonly ArtifactEvent: components["schemas"]["ArtifactStoredEvent"] | components["schemas"]["ArtifactDeletedEvent"];
@@ -3137,8 +3472,6 @@ export interface components {
         readonly ChatBoundEvent: components["schemas"]["Envelope"] & {
             /** @enum {string} */
             readonly type: "chat.bound";
-            /** @enum {number} */
-            readonly schemaVersion: 1;
             readonly data: {
                 readonly sessionId: string;
                 readonly pairingId: string;
@@ -3148,23 +3481,31 @@ export interface components {
                     readonly version: number;
                 };
             };
+        } & {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            readonly type: "chat.bound";
         };
         /** @description The chat left its session. */
         readonly ChatUnboundEvent: components["schemas"]["Envelope"] & {
             /** @enum {string} */
             readonly type: "chat.unbound";
-            /** @enum {number} */
-            readonly schemaVersion: 1;
             readonly data: {
                 readonly sessionId: string;
             };
+        } & {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            readonly type: "chat.unbound";
         };
         /** @description A message asks for this, which is about to be done. */
         readonly ChatPlannedEvent: components["schemas"]["Envelope"] & {
             /** @enum {string} */
             readonly type: "chat.planned";
-            /** @enum {number} */
-            readonly schemaVersion: 1;
             readonly data: {
                 /** @description This is a digest of the channel's id of the message. */
                 readonly messageKey: string;
@@ -3221,24 +3562,32 @@ export interface components {
                     readonly isPrivate: boolean;
                 };
             };
+        } & {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            readonly type: "chat.planned";
         };
         /** @description A message was dealt with, or was dropped because it came too fast. */
         readonly ChatHandledEvent: components["schemas"]["Envelope"] & {
             /** @enum {string} */
             readonly type: "chat.handled";
-            /** @enum {number} */
-            readonly schemaVersion: 1;
             readonly data: {
                 /** @description This is a digest of the channel's id of the message. */
                 readonly messageKey: string;
             };
+        } & {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            readonly type: "chat.handled";
         };
         /** @description A reply is waiting to be sent. */
         readonly ChatReplyQueuedEvent: components["schemas"]["Envelope"] & {
             /** @enum {string} */
             readonly type: "chat.reply_queued";
-            /** @enum {number} */
-            readonly schemaVersion: 1;
             readonly data: {
                 readonly replyId: string;
                 readonly chatId: string;
@@ -3286,13 +3635,17 @@ export interface components {
                     readonly scheduleId: string;
                 };
             };
+        } & {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            readonly type: "chat.reply_queued";
         };
         /** @description A part was sent. A reply has one or more texts, and a text one or more parts. */
         readonly ChatPartSentEvent: components["schemas"]["Envelope"] & {
             /** @enum {string} */
             readonly type: "chat.part_sent";
-            /** @enum {number} */
-            readonly schemaVersion: 1;
             readonly data: {
                 readonly replyId: string;
                 readonly textId: string;
@@ -3300,18 +3653,28 @@ export interface components {
                 /** @description This part finished showing that approval. */
                 readonly approvalId: string | null;
             };
+        } & {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            readonly type: "chat.part_sent";
         };
         /** @description Nothing more of the reply will be sent. */
         readonly ChatReplyEndedEvent: components["schemas"]["Envelope"] & {
             /** @enum {string} */
             readonly type: "chat.reply_ended";
-            /** @enum {number} */
-            readonly schemaVersion: 1;
             readonly data: {
                 readonly replyId: string;
                 /** @enum {string} */
                 readonly outcome: "sent" | "revoked" | "undeliverable";
             };
+        } & {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            readonly type: "chat.reply_ended";
         };
         /** @description An event of `chat-<id>`. */
         readonly ChatEvent: components["schemas"]["ChatBoundEvent"] | components["schemas"]["ChatUnboundEvent"] | components["schemas"]["ChatPlannedEvent"] | components["schemas"]["ChatHandledEvent"] | components["schemas"]["ChatReplyQueuedEvent"] | components["schemas"]["ChatPartSentEvent"] | components["schemas"]["ChatReplyEndedEvent"];
@@ -3319,12 +3682,16 @@ export interface components {
         readonly DeploymentFoundedEvent: components["schemas"]["Envelope"] & {
             /** @enum {string} */
             readonly type: "deployment.founded";
-            /** @enum {number} */
-            readonly schemaVersion: 1;
             readonly data: {
                 readonly firstPrincipalId: string;
                 readonly keyFingerprint: string;
             };
+        } & {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            readonly type: "deployment.founded";
         };
         /** @description An event of `deployment-main`. */
         readonly DeploymentEvent: components["schemas"]["DeploymentFoundedEvent"];
@@ -3332,8 +3699,6 @@ export interface components {
         readonly DeviceRegisteredEvent: components["schemas"]["Envelope"] & {
             /** @enum {string} */
             readonly type: "device.registered";
-            /** @enum {number} */
-            readonly schemaVersion: 1;
             readonly data: {
                 readonly deviceId: string;
                 readonly principalId: string;
@@ -3352,13 +3717,17 @@ export interface components {
                 readonly tokenHash: string;
                 readonly enrolledBy: string;
             };
+        } & {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            readonly type: "device.registered";
         };
         /** @description The device opened a link. This event's revision is the link's epoch. */
         readonly DeviceAttachedEvent: components["schemas"]["Envelope"] & {
             /** @enum {string} */
             readonly type: "device.attached";
-            /** @enum {number} */
-            readonly schemaVersion: 1;
             readonly data: {
                 readonly deviceId: string;
                 readonly linkId: string;
@@ -3377,47 +3746,63 @@ export interface components {
                     readonly needs?: readonly ("artifact.read" | "artifact.write")[];
                 }[] | null;
             };
+        } & {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            readonly type: "device.attached";
         };
         /** @description The link with this epoch ended. */
         readonly DeviceDetachedEvent: components["schemas"]["Envelope"] & {
             /** @enum {string} */
             readonly type: "device.detached";
-            /** @enum {number} */
-            readonly schemaVersion: 1;
             readonly data: {
                 readonly deviceId: string;
                 readonly epoch: number;
                 /** @enum {string} */
                 readonly reason: "closed" | "replaced" | "node_unavailable" | "node_lost";
             };
+        } & {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            readonly type: "device.detached";
         };
         /** @description The device was granted these scopes in place of its old ones. */
         readonly DeviceScopesChangedEvent: components["schemas"]["Envelope"] & {
             /** @enum {string} */
             readonly type: "device.scopes_changed";
-            /** @enum {number} */
-            readonly schemaVersion: 1;
             readonly data: {
                 readonly deviceId: string;
                 readonly scopes: readonly string[];
             };
+        } & {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            readonly type: "device.scopes_changed";
         };
         /** @description Other people now use the device too. This is final, and ends the device's roles and its right to manage devices. */
         readonly DeviceSharedEvent: components["schemas"]["Envelope"] & {
             /** @enum {string} */
             readonly type: "device.shared";
-            /** @enum {number} */
-            readonly schemaVersion: 1;
             readonly data: {
                 readonly deviceId: string;
             };
+        } & {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            readonly type: "device.shared";
         };
         /** @description The device's notifications are pushed to this target. */
         readonly DevicePushSetEvent: components["schemas"]["Envelope"] & {
             /** @enum {string} */
             readonly type: "device.push_set";
-            /** @enum {number} */
-            readonly schemaVersion: 1;
             readonly data: {
                 readonly deviceId: string;
                 /** @enum {string} */
@@ -3425,59 +3810,79 @@ export interface components {
                 /** @description It is encrypted with AES-256-GCM, under the deployment key. */
                 readonly encryptedTarget: string;
             };
+        } & {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            readonly type: "device.push_set";
         };
         /** @description The device's push target was removed. */
         readonly DevicePushRemovedEvent: components["schemas"]["Envelope"] & {
             /** @enum {string} */
             readonly type: "device.push_removed";
-            /** @enum {number} */
-            readonly schemaVersion: 1;
             readonly data: {
                 readonly deviceId: string;
                 /** @enum {string} */
                 readonly reason: "requested" | "dead" | "revoked";
             };
+        } & {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            readonly type: "device.push_removed";
         };
         /** @description The device muted these kinds of notice, and no others. */
         readonly DeviceMutesChangedEvent: components["schemas"]["Envelope"] & {
             /** @enum {string} */
             readonly type: "device.mutes_changed";
-            /** @enum {number} */
-            readonly schemaVersion: 1;
             readonly data: {
                 readonly deviceId: string;
                 readonly kinds: readonly ("approval" | "question" | "hand_off" | "run_failed" | "run_finished" | "note" | "schedule_paused" | "schedule_skipped" | "late_result")[];
             };
+        } & {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            readonly type: "device.mutes_changed";
         };
         /** @description The device may work offline on these terms. */
         readonly DeviceDelegationEnabledEvent: components["schemas"]["Envelope"] & {
             /** @enum {string} */
             readonly type: "device.delegation_enabled";
-            /** @enum {number} */
-            readonly schemaVersion: 1;
             readonly data: {
                 readonly deviceId: string;
                 readonly agent: string;
                 readonly ttlSeconds: number;
                 readonly approvals: boolean;
             };
+        } & {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            readonly type: "device.delegation_enabled";
         };
         /** @description The device may no longer work offline. */
         readonly DeviceDelegationWithdrawnEvent: components["schemas"]["Envelope"] & {
             /** @enum {string} */
             readonly type: "device.delegation_withdrawn";
-            /** @enum {number} */
-            readonly schemaVersion: 1;
             readonly data: {
                 readonly deviceId: string;
             };
+        } & {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            readonly type: "device.delegation_withdrawn";
         };
         /** @description The core signed a delegation for the device. */
         readonly DeviceDelegationIssuedEvent: components["schemas"]["Envelope"] & {
             /** @enum {string} */
             readonly type: "device.delegation_issued";
-            /** @enum {number} */
-            readonly schemaVersion: 1;
             readonly data: {
                 readonly deviceId: string;
                 readonly publicKey: string;
@@ -3494,13 +3899,17 @@ export interface components {
                 /** Format: date-time */
                 readonly expiresAt: string;
             };
+        } & {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            readonly type: "device.delegation_issued";
         };
         /** @description The core examined an upload of the device's trail. */
         readonly DeviceTrailReconciledEvent: components["schemas"]["Envelope"] & {
             /** @enum {string} */
             readonly type: "device.trail_reconciled";
-            /** @enum {number} */
-            readonly schemaVersion: 1;
             readonly data: {
                 readonly deviceId: string;
                 /** @description Its stream is `trail-<id>`. */
@@ -3519,13 +3928,17 @@ export interface components {
                     readonly hash: string;
                 } | null;
             };
+        } & {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            readonly type: "device.trail_reconciled";
         };
         /** @description An upload was erased, so the device is to remove its own copy. */
         readonly DeviceTrailErasedEvent: components["schemas"]["Envelope"] & {
             /** @enum {string} */
             readonly type: "device.trail_erased";
-            /** @enum {number} */
-            readonly schemaVersion: 1;
             readonly data: {
                 readonly deviceId: string;
                 readonly trailId: string;
@@ -3534,23 +3947,17 @@ export interface components {
                     readonly hash: string;
                 };
             };
+        } & {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            readonly type: "device.trail_erased";
         };
-        /** @description It ended its credential alone, so it is read with a null `cascade`. */
-        readonly DeviceRevokedEventV1: components["schemas"]["Envelope"] & {
-            /** @enum {string} */
-            readonly type: "device.revoked";
-            /** @enum {number} */
-            readonly schemaVersion: 1;
-            readonly data: {
-                readonly deviceId: string;
-            };
-        };
-        /** @description The device was revoked, which is final and ends its link. Only `device.trail_reconciled`, `device.trail_erased`, or a revocation that takes more, can follow. */
+        /** @description The device was revoked, which is final and ends its link. Only `device.trail_reconciled`, `device.trail_erased`, or a revocation that takes more, can follow. Version 1: It ended its credential alone, so it is read with a null `cascade`. */
         readonly DeviceRevokedEvent: components["schemas"]["Envelope"] & {
             /** @enum {string} */
             readonly type: "device.revoked";
-            /** @enum {number} */
-            readonly schemaVersion: 2;
             readonly data: {
                 readonly deviceId: string;
                 /** @description The revocation also takes all that the credential issued. This is null for signing out. */
@@ -3560,16 +3967,22 @@ export interface components {
                     /** @description The revoker stays if it was among the issued. Nobody else vouched for it, so a later revocation takes it. */
                     readonly revokerId: string | null;
                 } | null;
+            } | {
+                readonly deviceId: string;
             };
+        } & {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            readonly type: "device.revoked";
         };
         /** @description An event of `device-<id>`. */
-        readonly DeviceEvent: components["schemas"]["DeviceRegisteredEvent"] | components["schemas"]["DeviceAttachedEvent"] | components["schemas"]["DeviceDetachedEvent"] | components["schemas"]["DeviceScopesChangedEvent"] | components["schemas"]["DeviceSharedEvent"] | components["schemas"]["DevicePushSetEvent"] | components["schemas"]["DevicePushRemovedEvent"] | components["schemas"]["DeviceMutesChangedEvent"] | components["schemas"]["DeviceDelegationEnabledEvent"] | components["schemas"]["DeviceDelegationWithdrawnEvent"] | components["schemas"]["DeviceDelegationIssuedEvent"] | components["schemas"]["DeviceTrailReconciledEvent"] | components["schemas"]["DeviceTrailErasedEvent"] | components["schemas"]["DeviceRevokedEventV1"] | components["schemas"]["DeviceRevokedEvent"];
+        readonly DeviceEvent: components["schemas"]["DeviceRegisteredEvent"] | components["schemas"]["DeviceAttachedEvent"] | components["schemas"]["DeviceDetachedEvent"] | components["schemas"]["DeviceScopesChangedEvent"] | components["schemas"]["DeviceSharedEvent"] | components["schemas"]["DevicePushSetEvent"] | components["schemas"]["DevicePushRemovedEvent"] | components["schemas"]["DeviceMutesChangedEvent"] | components["schemas"]["DeviceDelegationEnabledEvent"] | components["schemas"]["DeviceDelegationWithdrawnEvent"] | components["schemas"]["DeviceDelegationIssuedEvent"] | components["schemas"]["DeviceTrailReconciledEvent"] | components["schemas"]["DeviceTrailErasedEvent"] | components["schemas"]["DeviceRevokedEvent"];
         /** @description A code was issued for the requested device. */
         readonly EnrollmentIssuedEvent: components["schemas"]["Envelope"] & {
             /** @enum {string} */
             readonly type: "enrollment.issued";
-            /** @enum {number} */
-            readonly schemaVersion: 1;
             readonly data: {
                 readonly issuer: components["schemas"]["Credential"];
                 readonly request: {
@@ -3588,16 +4001,26 @@ export interface components {
                 /** Format: date-time */
                 readonly expiresAt: string;
             };
+        } & {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            readonly type: "enrollment.issued";
         };
         /** @description A device redeemed the code. */
         readonly EnrollmentRedeemedEvent: components["schemas"]["Envelope"] & {
             /** @enum {string} */
             readonly type: "enrollment.redeemed";
-            /** @enum {number} */
-            readonly schemaVersion: 1;
             readonly data: {
                 readonly deviceId: string;
             };
+        } & {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            readonly type: "enrollment.redeemed";
         };
         /** @description An event of `enrollment-<keyed hash of the code>`. */
         readonly EnrollmentEvent: components["schemas"]["EnrollmentIssuedEvent"] | components["schemas"]["EnrollmentRedeemedEvent"];
@@ -3605,13 +4028,17 @@ export interface components {
         readonly ErasureFinishedEvent: components["schemas"]["Envelope"] & {
             /** @enum {string} */
             readonly type: "erasure.finished";
-            /** @enum {number} */
-            readonly schemaVersion: 1;
             readonly data: {
                 readonly sessionId: string;
             } | {
                 readonly stream: string;
             };
+        } & {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            readonly type: "erasure.finished";
         };
         /** @description An event of `erasure-<id of a session, or name of any other stream>`. */
         readonly ErasureEvent: components["schemas"]["ErasureFinishedEvent"];
@@ -3619,8 +4046,6 @@ export interface components {
         readonly MemoryStoredEvent: components["schemas"]["Envelope"] & {
             /** @enum {string} */
             readonly type: "memory.stored";
-            /** @enum {number} */
-            readonly schemaVersion: 1;
             readonly data: {
                 readonly memoryId: string;
                 /** @description Only a document has a title. */
@@ -3637,17 +4062,27 @@ export interface components {
                  */
                 readonly extractedFrom?: "PDF" | "Word" | "HTML" | "Windows-1252";
             };
+        } & {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            readonly type: "memory.stored";
         };
         /** @description This is the tombstone. */
         readonly MemoryDeletedEvent: components["schemas"]["Envelope"] & {
             /** @enum {string} */
             readonly type: "memory.deleted";
-            /** @enum {number} */
-            readonly schemaVersion: 1;
             readonly data: {
                 readonly memoryId: string;
                 readonly origin: components["schemas"]["Origin"];
             };
+        } & {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            readonly type: "memory.deleted";
         };
         /** @description An event of `memory-<id>`. */
         readonly MemoryEvent: components["schemas"]["MemoryStoredEvent"] | components["schemas"]["MemoryDeletedEvent"];
@@ -3655,19 +4090,21 @@ export interface components {
         readonly NotificationTestRequestedEvent: components["schemas"]["Envelope"] & {
             /** @enum {string} */
             readonly type: "notification.test_requested";
-            /** @enum {number} */
-            readonly schemaVersion: 1;
             readonly data: {
                 readonly notificationId: string;
                 readonly deviceId: string;
             };
+        } & {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            readonly type: "notification.test_requested";
         };
         /** @description The device's push transport, or the pairing's chat, took the notice. */
         readonly NotificationDeliveredEvent: components["schemas"]["Envelope"] & {
             /** @enum {string} */
             readonly type: "notification.delivered";
-            /** @enum {number} */
-            readonly schemaVersion: 1;
             readonly data: {
                 readonly deviceId: string;
                 readonly notificationId: string;
@@ -3677,13 +4114,17 @@ export interface components {
                 readonly pairingId: string | null;
                 readonly attempts: number;
             };
+        } & {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            readonly type: "notification.delivered";
         };
         /** @description An attempt failed, and will be repeated. */
         readonly NotificationFailedEvent: components["schemas"]["Envelope"] & {
             /** @enum {string} */
             readonly type: "notification.failed";
-            /** @enum {number} */
-            readonly schemaVersion: 1;
             readonly data: {
                 readonly deviceId: string;
                 readonly notificationId: string;
@@ -3696,13 +4137,17 @@ export interface components {
                 /** Format: date-time */
                 readonly retryAt: string;
             };
+        } & {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            readonly type: "notification.failed";
         };
         /** @description The delivery was given up. */
         readonly NotificationDroppedEvent: components["schemas"]["Envelope"] & {
             /** @enum {string} */
             readonly type: "notification.dropped";
-            /** @enum {number} */
-            readonly schemaVersion: 1;
             readonly data: {
                 readonly deviceId: string;
                 readonly notificationId: string;
@@ -3713,6 +4158,12 @@ export interface components {
                 readonly attempts: number;
                 readonly detail: string;
             };
+        } & {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            readonly type: "notification.dropped";
         };
         /** @description An event of `notification-<id>`. */
         readonly NotificationEvent: components["schemas"]["NotificationTestRequestedEvent"] | components["schemas"]["NotificationDeliveredEvent"] | components["schemas"]["NotificationFailedEvent"] | components["schemas"]["NotificationDroppedEvent"];
@@ -3720,8 +4171,6 @@ export interface components {
         readonly PairingCodeIssuedEvent: components["schemas"]["Envelope"] & {
             /** @enum {string} */
             readonly type: "pairing_code.issued";
-            /** @enum {number} */
-            readonly schemaVersion: 1;
             readonly data: {
                 readonly deviceId: string;
                 readonly issuer: components["schemas"]["Credential"];
@@ -3730,18 +4179,28 @@ export interface components {
                 /** Format: date-time */
                 readonly expiresAt: string;
             };
+        } & {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            readonly type: "pairing_code.issued";
         };
         /** @description A message spent the code. */
         readonly PairingCodeRedeemedEvent: components["schemas"]["Envelope"] & {
             /** @enum {string} */
             readonly type: "pairing_code.redeemed";
-            /** @enum {number} */
-            readonly schemaVersion: 1;
             readonly data: {
                 readonly pairingId: string;
                 /** @description This is a digest of the channel's id of the message. */
                 readonly messageKey: string;
             };
+        } & {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            readonly type: "pairing_code.redeemed";
         };
         /** @description An event of `pairing_code-<keyed hash of the code>`. */
         readonly PairingCodeEvent: components["schemas"]["PairingCodeIssuedEvent"] | components["schemas"]["PairingCodeRedeemedEvent"];
@@ -3749,8 +4208,6 @@ export interface components {
         readonly PolicyAdoptedEvent: components["schemas"]["Envelope"] & {
             /** @enum {string} */
             readonly type: "policy.adopted";
-            /** @enum {number} */
-            readonly schemaVersion: 1;
             readonly data: {
                 readonly version: string;
                 /** @description This is the `policy` section of the configuration file, with its defaults filled in. */
@@ -3758,6 +4215,12 @@ export interface components {
                     readonly [key: string]: unknown;
                 };
             };
+        } & {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            readonly type: "policy.adopted";
         };
         /** @description An event of `policy-<version>`. */
         readonly PolicyEvent: components["schemas"]["PolicyAdoptedEvent"];
@@ -3765,31 +4228,37 @@ export interface components {
         readonly PrincipalCreatedEvent: components["schemas"]["Envelope"] & {
             /** @enum {string} */
             readonly type: "principal.created";
-            /** @enum {number} */
-            readonly schemaVersion: 1;
             readonly data: {
                 readonly principalId: string;
                 readonly name: string;
                 readonly scopes: readonly string[];
             };
+        } & {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            readonly type: "principal.created";
         };
         /** @description The principal was granted these scopes in place of its old ones. */
         readonly PrincipalScopesChangedEvent: components["schemas"]["Envelope"] & {
             /** @enum {string} */
             readonly type: "principal.scopes_changed";
-            /** @enum {number} */
-            readonly schemaVersion: 1;
             readonly data: {
                 readonly principalId: string;
                 readonly scopes: readonly string[];
             };
+        } & {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            readonly type: "principal.scopes_changed";
         };
         /** @description The principal's budget departs from the deployment's in these fields. */
         readonly PrincipalBudgetSetEvent: components["schemas"]["Envelope"] & {
             /** @enum {string} */
             readonly type: "principal.budget_set";
-            /** @enum {number} */
-            readonly schemaVersion: 1;
             readonly data: {
                 readonly principalId: string;
                 readonly budget: {
@@ -3797,13 +4266,17 @@ export interface components {
                     readonly dailyCost?: number | null;
                 };
             };
+        } & {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            readonly type: "principal.budget_set";
         };
         /** @description A key was issued. */
         readonly PrincipalKeyIssuedEvent: components["schemas"]["Envelope"] & {
             /** @enum {string} */
             readonly type: "principal.key_issued";
-            /** @enum {number} */
-            readonly schemaVersion: 1;
             readonly data: {
                 readonly principalId: string;
                 readonly keyId: string;
@@ -3813,24 +4286,17 @@ export interface components {
                 readonly agent?: string;
                 readonly tokenHash: string;
             };
+        } & {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            readonly type: "principal.key_issued";
         };
-        /** @description It ended its credential alone, so it is read with a null `cascade`. */
-        readonly PrincipalKeyRevokedEventV1: components["schemas"]["Envelope"] & {
-            /** @enum {string} */
-            readonly type: "principal.key_revoked";
-            /** @enum {number} */
-            readonly schemaVersion: 1;
-            readonly data: {
-                readonly principalId: string;
-                readonly keyId: string;
-            };
-        };
-        /** @description A key was revoked, which is final. */
+        /** @description A key was revoked, which is final. Version 1: It ended its credential alone, so it is read with a null `cascade`. */
         readonly PrincipalKeyRevokedEvent: components["schemas"]["Envelope"] & {
             /** @enum {string} */
             readonly type: "principal.key_revoked";
-            /** @enum {number} */
-            readonly schemaVersion: 2;
             readonly data: {
                 readonly principalId: string;
                 readonly keyId: string;
@@ -3841,63 +4307,39 @@ export interface components {
                     /** @description The revoker stays if it was among the issued. Nobody else vouched for it, so a later revocation takes it. */
                     readonly revokerId: string | null;
                 } | null;
+            } | {
+                readonly principalId: string;
+                readonly keyId: string;
             };
+        } & {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            readonly type: "principal.key_revoked";
         };
         /** @description A device claimed a slug. This replaces the claim of a revoked device. */
         readonly PrincipalSlugClaimedEvent: components["schemas"]["Envelope"] & {
             /** @enum {string} */
             readonly type: "principal.slug_claimed";
-            /** @enum {number} */
-            readonly schemaVersion: 1;
             readonly data: {
                 readonly principalId: string;
                 readonly slug: string;
                 readonly deviceId: string;
             };
+        } & {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            readonly type: "principal.slug_claimed";
         };
         /** @description An event of `principal-<id>`. */
-        readonly PrincipalEvent: components["schemas"]["PrincipalCreatedEvent"] | components["schemas"]["PrincipalScopesChangedEvent"] | components["schemas"]["PrincipalBudgetSetEvent"] | components["schemas"]["PrincipalKeyIssuedEvent"] | components["schemas"]["PrincipalKeyRevokedEventV1"] | components["schemas"]["PrincipalKeyRevokedEvent"] | components["schemas"]["PrincipalSlugClaimedEvent"];
-        /** @description It stored `fail` when nobody had chosen, so it is read with `onDeviceOffline: wait`. */
-        readonly ScheduleCreatedEventV1: components["schemas"]["Envelope"] & {
-            /** @enum {string} */
-            readonly type: "schedule.created";
-            /** @enum {number} */
-            readonly schemaVersion: 1;
-            readonly data: {
-                readonly scheduleId: string;
-                readonly title: string;
-                readonly prompt: string;
-                /** @enum {string} */
-                readonly trust: "USER" | "GUEST" | "EXTERNAL_UNTRUSTED" | "INTERNAL_TOOL";
-                /**
-                 * Format: date-time
-                 * @description A schedule that fires once does so at this time.
-                 */
-                readonly at: string | null;
-                readonly cron: string | null;
-                readonly timeZone: string | null;
-                readonly agent: string;
-                /** @enum {string} */
-                readonly mode: "ask" | "auto" | "bypass";
-                /** @enum {string} */
-                readonly onDeviceOffline: "fail" | "wait";
-                /** @description The schedule's runs can do no more than these scopes allow. */
-                readonly scopes: readonly string[];
-                /** @description An agent created the schedule in this session. */
-                readonly sessionId: string | null;
-                readonly creator: components["schemas"]["Credential"];
-                /** Format: date-time */
-                readonly nextAt: string;
-                /** @description This is null unless the request had an idempotency key. */
-                readonly requestDigest: string | null;
-            };
-        };
-        /** @description A schedule was created. It runs in its creator's name. */
+        readonly PrincipalEvent: components["schemas"]["PrincipalCreatedEvent"] | components["schemas"]["PrincipalScopesChangedEvent"] | components["schemas"]["PrincipalBudgetSetEvent"] | components["schemas"]["PrincipalKeyIssuedEvent"] | components["schemas"]["PrincipalKeyRevokedEvent"] | components["schemas"]["PrincipalSlugClaimedEvent"];
+        /** @description A schedule was created. It runs in its creator's name. Version 1: It stored `fail` when nobody had chosen, so it is read with `onDeviceOffline: wait`. */
         readonly ScheduleCreatedEvent: components["schemas"]["Envelope"] & {
             /** @enum {string} */
             readonly type: "schedule.created";
-            /** @enum {number} */
-            readonly schemaVersion: 2;
             readonly data: {
                 readonly scheduleId: string;
                 readonly title: string;
@@ -3926,13 +4368,17 @@ export interface components {
                 /** @description This is null unless the request had an idempotency key. */
                 readonly requestDigest: string | null;
             };
+        } & {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            readonly type: "schedule.created";
         };
         /** @description An occurrence fell due, and its session is about to be opened. */
         readonly ScheduleFiredEvent: components["schemas"]["Envelope"] & {
             /** @enum {string} */
             readonly type: "schedule.fired";
-            /** @enum {number} */
-            readonly schemaVersion: 1;
             readonly data: {
                 readonly scheduleId: string;
                 /** Format: date-time */
@@ -3952,24 +4398,32 @@ export interface components {
                 };
                 readonly scopes: readonly string[];
             };
+        } & {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            readonly type: "schedule.fired";
         };
         /** @description The occurrence's session was opened. */
         readonly ScheduleStartedEvent: components["schemas"]["Envelope"] & {
             /** @enum {string} */
             readonly type: "schedule.started";
-            /** @enum {number} */
-            readonly schemaVersion: 1;
             readonly data: {
                 readonly scheduleId: string;
                 readonly sessionId: string;
             };
+        } & {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            readonly type: "schedule.started";
         };
         /** @description An occurrence fell due, and did not run. */
         readonly ScheduleSkippedEvent: components["schemas"]["Envelope"] & {
             /** @enum {string} */
             readonly type: "schedule.skipped";
-            /** @enum {number} */
-            readonly schemaVersion: 1;
             readonly data: {
                 readonly scheduleId: string;
                 /** Format: date-time */
@@ -3981,13 +4435,17 @@ export interface components {
                 /** @description If true, this raises a notice. */
                 readonly notifies?: boolean;
             };
+        } & {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            readonly type: "schedule.skipped";
         };
         /** @description The occurrence that is due waits for the end of this run, which a device delays. */
         readonly ScheduleDeferredEvent: components["schemas"]["Envelope"] & {
             /** @enum {string} */
             readonly type: "schedule.deferred";
-            /** @enum {number} */
-            readonly schemaVersion: 1;
             readonly data: {
                 readonly scheduleId: string;
                 readonly runId: string;
@@ -3997,13 +4455,17 @@ export interface components {
                  */
                 readonly until: string | null;
             };
+        } & {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            readonly type: "schedule.deferred";
         };
         /** @description Up to 1,000 occurrences in a row were missed, from `dueAt` on. */
         readonly ScheduleMissedEvent: components["schemas"]["Envelope"] & {
             /** @enum {string} */
             readonly type: "schedule.missed";
-            /** @enum {number} */
-            readonly schemaVersion: 1;
             readonly data: {
                 readonly scheduleId: string;
                 /** Format: date-time */
@@ -4012,47 +4474,63 @@ export interface components {
                 readonly dueAt: string;
                 readonly count: number;
             };
+        } & {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            readonly type: "schedule.missed";
         };
         /** @description The schedule was paused. */
         readonly SchedulePausedEvent: components["schemas"]["Envelope"] & {
             /** @enum {string} */
             readonly type: "schedule.paused";
-            /** @enum {number} */
-            readonly schemaVersion: 1;
             readonly data: {
                 readonly scheduleId: string;
                 readonly origin: components["schemas"]["Origin"];
             };
+        } & {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            readonly type: "schedule.paused";
         };
         /** @description The schedule was resumed. */
         readonly ScheduleResumedEvent: components["schemas"]["Envelope"] & {
             /** @enum {string} */
             readonly type: "schedule.resumed";
-            /** @enum {number} */
-            readonly schemaVersion: 1;
             readonly data: {
                 readonly scheduleId: string;
                 /** Format: date-time */
                 readonly nextAt: string | null;
                 readonly origin: components["schemas"]["Origin"];
             };
+        } & {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            readonly type: "schedule.resumed";
         };
         /** @description The schedule's creator is gone, so it is paused. */
         readonly ScheduleOrphanedEvent: components["schemas"]["Envelope"] & {
             /** @enum {string} */
             readonly type: "schedule.orphaned";
-            /** @enum {number} */
-            readonly schemaVersion: 1;
             readonly data: {
                 readonly scheduleId: string;
             };
+        } & {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            readonly type: "schedule.orphaned";
         };
         /** @description An orphaned schedule was resumed in a new name. */
         readonly ScheduleTakenOverEvent: components["schemas"]["Envelope"] & {
             /** @enum {string} */
             readonly type: "schedule.taken_over";
-            /** @enum {number} */
-            readonly schemaVersion: 1;
             readonly data: {
                 readonly scheduleId: string;
                 /** Format: date-time */
@@ -4060,50 +4538,66 @@ export interface components {
                 readonly creator: components["schemas"]["Credential"];
                 readonly scopes: readonly string[];
             };
+        } & {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            readonly type: "schedule.taken_over";
         };
         /** @description The clock was set back, or has returned. */
         readonly ScheduleRealignedEvent: components["schemas"]["Envelope"] & {
             /** @enum {string} */
             readonly type: "schedule.realigned";
-            /** @enum {number} */
-            readonly schemaVersion: 1;
             readonly data: {
                 readonly scheduleId: string;
                 /** Format: date-time */
                 readonly nextAt: string | null;
             };
+        } & {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            readonly type: "schedule.realigned";
         };
         /** @description The schedule's creator was revoked. Only release 0.1 wrote this. */
         readonly ScheduleStoppedEvent: components["schemas"]["Envelope"] & {
             /** @enum {string} */
             readonly type: "schedule.stopped";
-            /** @enum {number} */
-            readonly schemaVersion: 1;
             readonly data: {
                 readonly scheduleId: string;
                 /** @enum {string} */
                 readonly reason: "creator_revoked";
             };
+        } & {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            readonly type: "schedule.stopped";
         };
         /** @description This is the tombstone. */
         readonly ScheduleDeletedEvent: components["schemas"]["Envelope"] & {
             /** @enum {string} */
             readonly type: "schedule.deleted";
-            /** @enum {number} */
-            readonly schemaVersion: 1;
             readonly data: {
                 readonly scheduleId: string;
                 readonly origin: components["schemas"]["Origin"];
             };
+        } & {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            readonly type: "schedule.deleted";
         };
         /** @description An event of `schedule-<id>`. */
-        readonly ScheduleEvent: components["schemas"]["ScheduleCreatedEventV1"] | components["schemas"]["ScheduleCreatedEvent"] | components["schemas"]["ScheduleFiredEvent"] | components["schemas"]["ScheduleStartedEvent"] | components["schemas"]["ScheduleSkippedEvent"] | components["schemas"]["ScheduleDeferredEvent"] | components["schemas"]["ScheduleMissedEvent"] | components["schemas"]["SchedulePausedEvent"] | components["schemas"]["ScheduleResumedEvent"] | components["schemas"]["ScheduleOrphanedEvent"] | components["schemas"]["ScheduleTakenOverEvent"] | components["schemas"]["ScheduleRealignedEvent"] | components["schemas"]["ScheduleStoppedEvent"] | components["schemas"]["ScheduleDeletedEvent"];
+        readonly ScheduleEvent: components["schemas"]["ScheduleCreatedEvent"] | components["schemas"]["ScheduleFiredEvent"] | components["schemas"]["ScheduleStartedEvent"] | components["schemas"]["ScheduleSkippedEvent"] | components["schemas"]["ScheduleDeferredEvent"] | components["schemas"]["ScheduleMissedEvent"] | components["schemas"]["SchedulePausedEvent"] | components["schemas"]["ScheduleResumedEvent"] | components["schemas"]["ScheduleOrphanedEvent"] | components["schemas"]["ScheduleTakenOverEvent"] | components["schemas"]["ScheduleRealignedEvent"] | components["schemas"]["ScheduleStoppedEvent"] | components["schemas"]["ScheduleDeletedEvent"];
         /** @description The core signed the last events of these streams. */
         readonly SealSignedEvent: components["schemas"]["Envelope"] & {
             /** @enum {string} */
             readonly type: "seal.signed";
-            /** @enum {number} */
-            readonly schemaVersion: 1;
             readonly data: {
                 readonly heads: readonly {
                     readonly stream: string;
@@ -4119,6 +4613,12 @@ export interface components {
                 /** @description This is an Ed25519 signature, in base64url. */
                 readonly signature: string;
             };
+        } & {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            readonly type: "seal.signed";
         };
         /** @description An event of `seal-main`. */
         readonly SealEvent: components["schemas"]["SealSignedEvent"];
@@ -4126,8 +4626,6 @@ export interface components {
         readonly SenderPairedEvent: components["schemas"]["Envelope"] & {
             /** @enum {string} */
             readonly type: "sender.paired";
-            /** @enum {number} */
-            readonly schemaVersion: 1;
             readonly data: {
                 readonly pairingId: string;
                 /** @description This device is the pairing's surface. */
@@ -4148,61 +4646,36 @@ export interface components {
                     readonly [key: string]: string;
                 };
             };
+        } & {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            readonly type: "sender.paired";
         };
         /** @description The pairing ended. */
         readonly SenderUnpairedEvent: components["schemas"]["Envelope"] & {
             /** @enum {string} */
             readonly type: "sender.unpaired";
-            /** @enum {number} */
-            readonly schemaVersion: 1;
             readonly data: {
                 readonly pairingId: string;
                 readonly deviceId: string;
                 /** @enum {string} */
                 readonly reason: "revoked" | "replaced";
             };
+        } & {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            readonly type: "sender.unpaired";
         };
         /** @description An event of `sender-<keyed hash of the sender>`. */
         readonly SenderEvent: components["schemas"]["SenderPairedEvent"] | components["schemas"]["SenderUnpairedEvent"];
-        /** @description It stored `fail` when nobody had chosen, so it is read with `onDeviceOffline: wait`. */
-        readonly SessionOpenedEventV1: components["schemas"]["Envelope"] & {
-            /** @enum {string} */
-            readonly type: "session.opened";
-            /** @enum {number} */
-            readonly schemaVersion: 1;
-            readonly data: {
-                readonly sessionId: string;
-                readonly principalId: string;
-                readonly agent: {
-                    readonly name: string;
-                    readonly version: number;
-                };
-                /** @enum {string} */
-                readonly mode: "ask" | "auto" | "bypass";
-                readonly title: string | null;
-                /** @enum {string} */
-                readonly onDeviceOffline: "fail" | "wait";
-                readonly toolSetId: string;
-                /** @description This is null unless the request had an idempotency key. */
-                readonly requestDigest: string | null;
-                readonly origin: components["schemas"]["Origin"];
-                /** @description A child run's session names the run that started it. */
-                readonly parentRunId?: string;
-                /**
-                 * @description Others than the principal read it: it is a group's, a thread's, a guest's or a shared device's.
-                 * @enum {boolean}
-                 */
-                readonly shared?: true;
-                /** @description The session, or its parent run's session, was opened on this shared device. */
-                readonly sharedDeviceId?: string;
-            };
-        };
-        /** @description A session was opened, and pinned its agent and its tools. */
+        /** @description A session was opened, and pinned its agent and its tools. Version 1: It stored `fail` when nobody had chosen, so it is read with `onDeviceOffline: wait`. */
         readonly SessionOpenedEvent: components["schemas"]["Envelope"] & {
             /** @enum {string} */
             readonly type: "session.opened";
-            /** @enum {number} */
-            readonly schemaVersion: 2;
             readonly data: {
                 readonly sessionId: string;
                 readonly principalId: string;
@@ -4229,37 +4702,49 @@ export interface components {
                 /** @description The session, or its parent run's session, was opened on this shared device. */
                 readonly sharedDeviceId?: string;
             };
+        } & {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            readonly type: "session.opened";
         };
         /** @description The session took in its first untrusted content. */
         readonly SessionTaintedEvent: components["schemas"]["Envelope"] & {
             /** @enum {string} */
             readonly type: "session.tainted";
-            /** @enum {number} */
-            readonly schemaVersion: 1;
             readonly data: {
                 /** @enum {string} */
                 readonly trust: "USER" | "GUEST" | "EXTERNAL_UNTRUSTED" | "INTERNAL_TOOL";
                 /** @description This message or call brought it in. */
                 readonly sourceId: string;
             };
+        } & {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            readonly type: "session.tainted";
         };
         /** @description The session pinned its tools anew. */
         readonly SessionToolsRefreshedEvent: components["schemas"]["Envelope"] & {
             /** @enum {string} */
             readonly type: "session.tools_refreshed";
-            /** @enum {number} */
-            readonly schemaVersion: 1;
             readonly data: {
                 readonly toolSetId: string;
                 readonly origin: components["schemas"]["Origin"];
             };
+        } & {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            readonly type: "session.tools_refreshed";
         };
         /** @description A model reads this summary in place of the revisions before `keepsFrom`, which stay in the log. */
         readonly SessionCompactedEvent: components["schemas"]["Envelope"] & {
             /** @enum {string} */
             readonly type: "session.compacted";
-            /** @enum {number} */
-            readonly schemaVersion: 1;
             readonly data: {
                 readonly summary: string;
                 /** @enum {string} */
@@ -4273,13 +4758,17 @@ export interface components {
                  */
                 readonly withheld?: true;
             };
+        } & {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            readonly type: "session.compacted";
         };
         /** @description This is the tombstone, with a record of each call. */
         readonly SessionDeletedEvent: components["schemas"]["Envelope"] & {
             /** @enum {string} */
             readonly type: "session.deleted";
-            /** @enum {number} */
-            readonly schemaVersion: 1;
             readonly data: {
                 readonly sessionId: string;
                 readonly origin: components["schemas"]["Origin"];
@@ -4289,23 +4778,31 @@ export interface components {
                 /** @description These are the records of the first 2,000 calls. */
                 readonly calls: readonly components["schemas"]["CallRecord"][];
             };
+        } & {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            readonly type: "session.deleted";
         };
         /** @description These records of calls did not fit into the tombstone. */
         readonly SessionCallsKeptEvent: components["schemas"]["Envelope"] & {
             /** @enum {string} */
             readonly type: "session.calls_kept";
-            /** @enum {number} */
-            readonly schemaVersion: 1;
             readonly data: {
                 readonly calls: readonly components["schemas"]["CallRecord"][];
             };
+        } & {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            readonly type: "session.calls_kept";
         };
         /** @description A person, an agent or the core wrote a message. A note belongs to no run, so its `runId` is null. */
         readonly MessageAddedEvent: components["schemas"]["Envelope"] & {
             /** @enum {string} */
             readonly type: "message.added";
-            /** @enum {number} */
-            readonly schemaVersion: 1;
             readonly data: {
                 readonly messageId: string;
                 /** @enum {string} */
@@ -4347,13 +4844,17 @@ export interface components {
                     readonly deviceId: string | null;
                 };
             };
+        } & {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            readonly type: "message.added";
         };
         /** @description An agent proposed a call in a step. */
         readonly ToolProposedEvent: components["schemas"]["Envelope"] & {
             /** @enum {string} */
             readonly type: "tool.proposed";
-            /** @enum {number} */
-            readonly schemaVersion: 1;
             readonly data: {
                 readonly runId: string;
                 readonly callId: string;
@@ -4362,13 +4863,17 @@ export interface components {
                 readonly arguments: unknown;
                 readonly argumentsDigest: string;
             };
+        } & {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            readonly type: "tool.proposed";
         };
         /** @description A call ended. Each call has exactly one such event, and that of `tools.search` follows its proposal at once. The items in the output of `memory.search` are `{id, span, headingSpan, line}`. */
         readonly ToolSettledEvent: components["schemas"]["Envelope"] & {
             /** @enum {string} */
             readonly type: "tool.settled";
-            /** @enum {number} */
-            readonly schemaVersion: 1;
             readonly data: {
                 readonly runId: string;
                 readonly callId: string;
@@ -4386,13 +4891,17 @@ export interface components {
                 /** @description The call quotes these memories. */
                 readonly memoryIds?: readonly string[];
             };
+        } & {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            readonly type: "tool.settled";
         };
         /** @description The agent took its last step. */
         readonly RunCompletedEvent: components["schemas"]["Envelope"] & {
             /** @enum {string} */
             readonly type: "run.completed";
-            /** @enum {number} */
-            readonly schemaVersion: 1;
             readonly data: {
                 readonly runId: string;
                 readonly steps: number;
@@ -4402,13 +4911,17 @@ export interface components {
                  */
                 readonly unwatched?: true;
             };
+        } & {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            readonly type: "run.completed";
         };
         /** @description The run ended with an error. */
         readonly RunFailedEvent: components["schemas"]["Envelope"] & {
             /** @enum {string} */
             readonly type: "run.failed";
-            /** @enum {number} */
-            readonly schemaVersion: 1;
             readonly data: {
                 readonly runId: string;
                 readonly code: string;
@@ -4416,13 +4929,17 @@ export interface components {
                 /** @description A child run names its parent. */
                 readonly parentRunId?: string;
             };
+        } & {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            readonly type: "run.failed";
         };
         /** @description A message started a run. */
         readonly RunQueuedEvent: components["schemas"]["Envelope"] & {
             /** @enum {string} */
             readonly type: "run.queued";
-            /** @enum {number} */
-            readonly schemaVersion: 1;
             readonly data: {
                 readonly runId: string;
                 readonly submitter: components["schemas"]["Credential"];
@@ -4457,74 +4974,98 @@ export interface components {
                 /** @description The zone comes from the submitting client, or from the run's schedule or parent. */
                 readonly timeZone?: string;
             };
+        } & {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            readonly type: "run.queued";
         };
         /** @description A worker claimed the run for the first time. */
         readonly RunStartedEvent: components["schemas"]["Envelope"] & {
             /** @enum {string} */
             readonly type: "run.started";
-            /** @enum {number} */
-            readonly schemaVersion: 1;
             readonly data: {
                 readonly runId: string;
                 readonly epoch: number;
                 readonly nodeId: string;
             };
+        } & {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            readonly type: "run.started";
         };
         /** @description A worker claimed the run again. */
         readonly RunClaimedEvent: components["schemas"]["Envelope"] & {
             /** @enum {string} */
             readonly type: "run.claimed";
-            /** @enum {number} */
-            readonly schemaVersion: 1;
             readonly data: {
                 readonly runId: string;
                 readonly epoch: number;
                 readonly nodeId: string;
             };
+        } & {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            readonly type: "run.claimed";
         };
         /** @description A worker handed the run back. */
         readonly RunReleasedEvent: components["schemas"]["Envelope"] & {
             /** @enum {string} */
             readonly type: "run.released";
-            /** @enum {number} */
-            readonly schemaVersion: 1;
             readonly data: {
                 readonly runId: string;
                 readonly epoch: number;
             };
+        } & {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            readonly type: "run.released";
         };
         /** @description The next step waits for an outside agent. */
         readonly RunOfferedEvent: components["schemas"]["Envelope"] & {
             /** @enum {string} */
             readonly type: "run.offered";
-            /** @enum {number} */
-            readonly schemaVersion: 1;
             readonly data: {
                 readonly runId: string;
                 readonly agent: string;
                 /** Format: date-time */
                 readonly deadline: string;
             };
+        } & {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            readonly type: "run.offered";
         };
         /** @description The run was charged with what its child run has used. */
         readonly RunChargedEvent: components["schemas"]["Envelope"] & {
             /** @enum {string} */
             readonly type: "run.charged";
-            /** @enum {number} */
-            readonly schemaVersion: 1;
             readonly data: {
                 readonly runId: string;
                 readonly callId: string;
                 readonly steps: number;
                 readonly toolCalls: number;
             };
+        } & {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            readonly type: "run.charged";
         };
         /** @description The run waits for an approval, an answer, a device or a child run. */
         readonly RunSuspendedEvent: components["schemas"]["Envelope"] & {
             /** @enum {string} */
             readonly type: "run.suspended";
-            /** @enum {number} */
-            readonly schemaVersion: 1;
             readonly data: {
                 readonly runId: string;
                 readonly callId: string;
@@ -4553,37 +5094,49 @@ export interface components {
                 readonly childSessionId: string;
                 readonly childRunId: string;
             };
+        } & {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            readonly type: "run.suspended";
         };
         /** @description The wait is over, and the run is queued again. */
         readonly RunResumedEvent: components["schemas"]["Envelope"] & {
             /** @enum {string} */
             readonly type: "run.resumed";
-            /** @enum {number} */
-            readonly schemaVersion: 1;
             readonly data: {
                 readonly runId: string;
                 /** @enum {string} */
                 readonly after: "APPROVAL" | "USER" | "HAND_OFF" | "CHILD_RUN";
             };
+        } & {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            readonly type: "run.resumed";
         };
         /** @description The run was cancelled. */
         readonly RunCancelledEvent: components["schemas"]["Envelope"] & {
             /** @enum {string} */
             readonly type: "run.cancelled";
-            /** @enum {number} */
-            readonly schemaVersion: 1;
             readonly data: {
                 readonly runId: string;
                 /** @enum {string} */
                 readonly reason: "requested" | "submitter_revoked" | "parent_ended" | "restored";
             };
+        } & {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            readonly type: "run.cancelled";
         };
         /** @description A model was given these passages beside the run's message. This is stored before the run's first step. */
         readonly RunRecalledEvent: components["schemas"]["Envelope"] & {
             /** @enum {string} */
             readonly type: "run.recalled";
-            /** @enum {number} */
-            readonly schemaVersion: 1;
             readonly data: {
                 readonly runId: string;
                 /** @description Each is stored as `{id, span}`, and release 0.1 stored `{id, title, text}`. The session's live stream sends each as a recollection, with its text. */
@@ -4592,13 +5145,17 @@ export interface components {
                     readonly span: readonly (number)[];
                 } | components["schemas"]["Recollection"])[];
             };
+        } & {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            readonly type: "run.recalled";
         };
         /** @description A model was told of the present. */
         readonly RunBriefedEvent: components["schemas"]["Envelope"] & {
             /** @enum {string} */
             readonly type: "run.briefed";
-            /** @enum {number} */
-            readonly schemaVersion: 1;
             readonly data: {
                 readonly runId: string;
                 readonly now: string;
@@ -4606,13 +5163,17 @@ export interface components {
                 /** @description The devices with these slugs lend tools and are offline. */
                 readonly asleep: readonly string[];
             };
+        } & {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            readonly type: "run.briefed";
         };
         /** @description The provider must get this back with the step before this event: reasoning, signatures and encrypted items. */
         readonly RunReasonedEvent: components["schemas"]["Envelope"] & {
             /** @enum {string} */
             readonly type: "run.reasoned";
-            /** @enum {number} */
-            readonly schemaVersion: 1;
             readonly data: {
                 readonly runId: string;
                 /** @description This is a digest of the API, the address and the model. No other gets the state. */
@@ -4654,26 +5215,34 @@ export interface components {
                 /** @description The provider refused the steps before this revision, and gets them as plain text. */
                 readonly replaysFrom: number;
             };
+        } & {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            readonly type: "run.reasoned";
         };
         /** @description A text did not fit the model's context, so an artifact holds it. */
         readonly RunTextKeptEvent: components["schemas"]["Envelope"] & {
             /** @enum {string} */
             readonly type: "run.text_kept";
-            /** @enum {number} */
-            readonly schemaVersion: 1;
             readonly data: {
                 readonly runId: string;
                 /** @description The text is that of this message, or the output of this call. */
                 readonly sourceId: string;
                 readonly artifact: components["schemas"]["Attachment"];
             };
+        } & {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            readonly type: "run.text_kept";
         };
         /** @description The gate judged a call. This precedes whatever the verdict leads to. */
         readonly ToolJudgedEvent: components["schemas"]["Envelope"] & {
             /** @enum {string} */
             readonly type: "tool.judged";
-            /** @enum {number} */
-            readonly schemaVersion: 1;
             readonly data: {
                 readonly runId: string;
                 readonly callId: string;
@@ -4703,13 +5272,17 @@ export interface components {
                 readonly mode: "ask" | "auto" | "bypass";
                 readonly policyVersion: string;
             };
+        } & {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            readonly type: "tool.judged";
         };
         /** @description A call may run. */
         readonly ToolAuthorizedEvent: components["schemas"]["Envelope"] & {
             /** @enum {string} */
             readonly type: "tool.authorized";
-            /** @enum {number} */
-            readonly schemaVersion: 1;
             readonly data: {
                 readonly runId: string;
                 readonly callId: string;
@@ -4727,13 +5300,17 @@ export interface components {
                     readonly revision: number;
                 }[];
             };
+        } & {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            readonly type: "tool.authorized";
         };
         /** @description A call is about to be sent or made. */
         readonly ToolDispatchedEvent: components["schemas"]["Envelope"] & {
             /** @enum {string} */
             readonly type: "tool.dispatched";
-            /** @enum {number} */
-            readonly schemaVersion: 1;
             readonly data: {
                 readonly runId: string;
                 readonly callId: string;
@@ -4752,36 +5329,48 @@ export interface components {
                 };
                 readonly repeatable: boolean;
             };
+        } & {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            readonly type: "tool.dispatched";
         };
         /** @description The device was told on this link that it may start the call. Only a call that is not repeatable is confirmed. */
         readonly ToolConfirmedEvent: components["schemas"]["Envelope"] & {
             /** @enum {string} */
             readonly type: "tool.confirmed";
-            /** @enum {number} */
-            readonly schemaVersion: 1;
             readonly data: {
                 readonly runId: string;
                 readonly callId: string;
                 readonly linkEpoch: number;
             };
+        } & {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            readonly type: "tool.confirmed";
         };
         /** @description The call's link stayed lost, so it may be dispatched again. */
         readonly ToolStrandedEvent: components["schemas"]["Envelope"] & {
             /** @enum {string} */
             readonly type: "tool.stranded";
-            /** @enum {number} */
-            readonly schemaVersion: 1;
             readonly data: {
                 readonly runId: string;
                 readonly callId: string;
             };
+        } & {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            readonly type: "tool.stranded";
         };
         /** @description A device answered a call that had already ended. This changes no outcome, and may follow its run's end or stand among another run's events. */
         readonly ToolAnsweredLateEvent: components["schemas"]["Envelope"] & {
             /** @enum {string} */
             readonly type: "tool.answered_late";
-            /** @enum {number} */
-            readonly schemaVersion: 1;
             readonly data: {
                 readonly runId: string;
                 readonly callId: string;
@@ -4799,13 +5388,17 @@ export interface components {
                 /** @description The call quotes these memories. */
                 readonly memoryIds?: readonly string[];
             };
+        } & {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            readonly type: "tool.answered_late";
         };
         /** @description A call needs the approval of a person. */
         readonly ApprovalRequestedEvent: components["schemas"]["Envelope"] & {
             /** @enum {string} */
             readonly type: "approval.requested";
-            /** @enum {number} */
-            readonly schemaVersion: 1;
             readonly data: {
                 readonly runId: string;
                 readonly callId: string;
@@ -4833,13 +5426,17 @@ export interface components {
                 /** Format: date-time */
                 readonly expiresAt: string;
             };
+        } & {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            readonly type: "approval.requested";
         };
         /** @description An approval was given or denied, expired, or was cancelled. */
         readonly ApprovalResolvedEvent: components["schemas"]["Envelope"] & {
             /** @enum {string} */
             readonly type: "approval.resolved";
-            /** @enum {number} */
-            readonly schemaVersion: 1;
             readonly data: {
                 readonly runId: string;
                 readonly callId: string;
@@ -4875,38 +5472,50 @@ export interface components {
                 /** @enum {string|null} */
                 readonly reason: null;
             };
+        } & {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            readonly type: "approval.resolved";
         };
         /** @description Whoever gave the approval has lost `approval.resolve`. */
         readonly ApprovalVoidedEvent: components["schemas"]["Envelope"] & {
             /** @enum {string} */
             readonly type: "approval.voided";
-            /** @enum {number} */
-            readonly schemaVersion: 1;
             readonly data: {
                 readonly runId: string;
                 readonly callId: string;
                 readonly approvalId: string;
             };
+        } & {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            readonly type: "approval.voided";
         };
         /** @description An agent asked the person a question. */
         readonly QuestionAskedEvent: components["schemas"]["Envelope"] & {
             /** @enum {string} */
             readonly type: "question.asked";
-            /** @enum {number} */
-            readonly schemaVersion: 1;
             readonly data: {
                 readonly runId: string;
                 readonly callId: string;
                 readonly questionId: string;
                 readonly question: string;
             };
+        } & {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            readonly type: "question.asked";
         };
         /** @description The person answered the question. */
         readonly QuestionAnsweredEvent: components["schemas"]["Envelope"] & {
             /** @enum {string} */
             readonly type: "question.answered";
-            /** @enum {number} */
-            readonly schemaVersion: 1;
             readonly data: {
                 readonly runId: string;
                 readonly callId: string;
@@ -4914,15 +5523,19 @@ export interface components {
                 readonly content: string;
                 readonly by: components["schemas"]["Credential"];
             };
+        } & {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            readonly type: "question.answered";
         };
         /** @description An event of `session-<id>`. */
-        readonly SessionEvent: components["schemas"]["SessionOpenedEventV1"] | components["schemas"]["SessionOpenedEvent"] | components["schemas"]["SessionTaintedEvent"] | components["schemas"]["SessionToolsRefreshedEvent"] | components["schemas"]["SessionCompactedEvent"] | components["schemas"]["SessionDeletedEvent"] | components["schemas"]["SessionCallsKeptEvent"] | components["schemas"]["MessageAddedEvent"] | components["schemas"]["ToolProposedEvent"] | components["schemas"]["ToolSettledEvent"] | components["schemas"]["RunCompletedEvent"] | components["schemas"]["RunFailedEvent"] | components["schemas"]["RunQueuedEvent"] | components["schemas"]["RunStartedEvent"] | components["schemas"]["RunClaimedEvent"] | components["schemas"]["RunReleasedEvent"] | components["schemas"]["RunOfferedEvent"] | components["schemas"]["RunChargedEvent"] | components["schemas"]["RunSuspendedEvent"] | components["schemas"]["RunResumedEvent"] | components["schemas"]["RunCancelledEvent"] | components["schemas"]["RunRecalledEvent"] | components["schemas"]["RunBriefedEvent"] | components["schemas"]["RunReasonedEvent"] | components["schemas"]["RunTextKeptEvent"] | components["schemas"]["ToolJudgedEvent"] | components["schemas"]["ToolAuthorizedEvent"] | components["schemas"]["ToolDispatchedEvent"] | components["schemas"]["ToolConfirmedEvent"] | components["schemas"]["ToolStrandedEvent"] | components["schemas"]["ToolAnsweredLateEvent"] | components["schemas"]["ApprovalRequestedEvent"] | components["schemas"]["ApprovalResolvedEvent"] | components["schemas"]["ApprovalVoidedEvent"] | components["schemas"]["QuestionAskedEvent"] | components["schemas"]["QuestionAnsweredEvent"];
+        readonly SessionEvent: components["schemas"]["SessionOpenedEvent"] | components["schemas"]["SessionTaintedEvent"] | components["schemas"]["SessionToolsRefreshedEvent"] | components["schemas"]["SessionCompactedEvent"] | components["schemas"]["SessionDeletedEvent"] | components["schemas"]["SessionCallsKeptEvent"] | components["schemas"]["MessageAddedEvent"] | components["schemas"]["ToolProposedEvent"] | components["schemas"]["ToolSettledEvent"] | components["schemas"]["RunCompletedEvent"] | components["schemas"]["RunFailedEvent"] | components["schemas"]["RunQueuedEvent"] | components["schemas"]["RunStartedEvent"] | components["schemas"]["RunClaimedEvent"] | components["schemas"]["RunReleasedEvent"] | components["schemas"]["RunOfferedEvent"] | components["schemas"]["RunChargedEvent"] | components["schemas"]["RunSuspendedEvent"] | components["schemas"]["RunResumedEvent"] | components["schemas"]["RunCancelledEvent"] | components["schemas"]["RunRecalledEvent"] | components["schemas"]["RunBriefedEvent"] | components["schemas"]["RunReasonedEvent"] | components["schemas"]["RunTextKeptEvent"] | components["schemas"]["ToolJudgedEvent"] | components["schemas"]["ToolAuthorizedEvent"] | components["schemas"]["ToolDispatchedEvent"] | components["schemas"]["ToolConfirmedEvent"] | components["schemas"]["ToolStrandedEvent"] | components["schemas"]["ToolAnsweredLateEvent"] | components["schemas"]["ApprovalRequestedEvent"] | components["schemas"]["ApprovalResolvedEvent"] | components["schemas"]["ApprovalVoidedEvent"] | components["schemas"]["QuestionAskedEvent"] | components["schemas"]["QuestionAnsweredEvent"];
         /** @description A session pinned these tools for the first time. */
         readonly ToolsetPinnedEvent: components["schemas"]["Envelope"] & {
             /** @enum {string} */
             readonly type: "toolset.pinned";
-            /** @enum {number} */
-            readonly schemaVersion: 1;
             readonly data: {
                 readonly tools: readonly {
                     readonly name: string;
@@ -4973,6 +5586,12 @@ export interface components {
                     };
                 }[];
             };
+        } & {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            readonly type: "toolset.pinned";
         };
         /** @description An event of `toolset-<digest>`. */
         readonly ToolsetEvent: components["schemas"]["ToolsetPinnedEvent"];
@@ -4980,20 +5599,22 @@ export interface components {
         readonly TrailEntryReceivedEvent: components["schemas"]["Envelope"] & {
             /** @enum {string} */
             readonly type: "trail.entry_received";
-            /** @enum {number} */
-            readonly schemaVersion: 1;
             readonly data: {
                 readonly deviceId: string;
                 /** @description This is the entry as the device wrote it, or its text if that was not JSON. */
                 readonly entry: unknown;
             };
+        } & {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            readonly type: "trail.entry_received";
         };
         /** @description The core examined the whole upload. No entry follows. */
         readonly TrailExaminedEvent: components["schemas"]["Envelope"] & {
             /** @enum {string} */
             readonly type: "trail.examined";
-            /** @enum {number} */
-            readonly schemaVersion: 1;
             readonly data: {
                 readonly deviceId: string;
                 /** @description Its stream is `trail-<id>`. */
@@ -5012,17 +5633,27 @@ export interface components {
                     readonly hash: string;
                 } | null;
             };
+        } & {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            readonly type: "trail.examined";
         };
         /** @description This is the tombstone. */
         readonly TrailDeletedEvent: components["schemas"]["Envelope"] & {
             /** @enum {string} */
             readonly type: "trail.deleted";
-            /** @enum {number} */
-            readonly schemaVersion: 1;
             readonly data: {
                 readonly deviceId: string;
                 readonly origin: components["schemas"]["Origin"];
             };
+        } & {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            readonly type: "trail.deleted";
         };
         /** @description An event of `trail-<id>`. */
         readonly TrailEvent: components["schemas"]["TrailEntryReceivedEvent"] | components["schemas"]["TrailExaminedEvent"] | components["schemas"]["TrailDeletedEvent"];
@@ -5030,8 +5661,6 @@ export interface components {
         readonly UsageBegunEvent: components["schemas"]["Envelope"] & {
             /** @enum {string} */
             readonly type: "usage.begun";
-            /** @enum {number} */
-            readonly schemaVersion: 1;
             readonly data: {
                 readonly requestId: string;
                 readonly principalId: string;
@@ -5062,25 +5691,33 @@ export interface components {
                     readonly costMicros: number;
                 };
             };
+        } & {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            readonly type: "usage.begun";
         };
         /** @description The provider did not take the request. */
         readonly UsageWaivedEvent: components["schemas"]["Envelope"] & {
             /** @enum {string} */
             readonly type: "usage.waived";
-            /** @enum {number} */
-            readonly schemaVersion: 1;
             readonly data: {
                 readonly requestId: string;
                 readonly principalId: string;
                 readonly day: string;
             };
+        } & {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            readonly type: "usage.waived";
         };
         /** @description A request, or an outside agent's step, used these tokens. */
         readonly UsageRecordedEvent: components["schemas"]["Envelope"] & {
             /** @enum {string} */
             readonly type: "usage.recorded";
-            /** @enum {number} */
-            readonly schemaVersion: 1;
             readonly data: {
                 readonly principalId: string;
                 readonly sessionId: string;
@@ -5106,13 +5743,384 @@ export interface components {
                 readonly day: string;
                 readonly requestId?: string;
             };
+        } & {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            readonly type: "usage.recorded";
         };
         /** @description An event of `usage-<principal>-<day>`. */
         readonly UsageEvent: components["schemas"]["UsageBegunEvent"] | components["schemas"]["UsageWaivedEvent"] | components["schemas"]["UsageRecordedEvent"];
         /** @description An event of any stream, as it was stored. Later releases add types and versions, so ignore those that you do not know. */
-        readonly StoredEvent: components["schemas"]["AgentEvent"] | components["schemas"]["ArtifactEvent"] | components["schemas"]["ChatEvent"] | components["schemas"]["DeploymentEvent"] | components["schemas"]["DeviceEvent"] | components["schemas"]["EnrollmentEvent"] | components["schemas"]["ErasureEvent"] | components["schemas"]["MemoryEvent"] | components["schemas"]["NotificationEvent"] | components["schemas"]["PairingCodeEvent"] | components["schemas"]["PolicyEvent"] | components["schemas"]["PrincipalEvent"] | components["schemas"]["ScheduleEvent"] | components["schemas"]["SealEvent"] | components["schemas"]["SenderEvent"] | components["schemas"]["SessionEvent"] | components["schemas"]["ToolsetEvent"] | components["schemas"]["TrailEvent"] | components["schemas"]["UsageEvent"];
+        readonly StoredEvent: components["schemas"]["AgentPublishedEvent"] | components["schemas"]["ArtifactStoredEvent"] | components["schemas"]["ArtifactDeletedEvent"] | components["schemas"]["ChatBoundEvent"] | components["schemas"]["ChatUnboundEvent"] | components["schemas"]["ChatPlannedEvent"] | components["schemas"]["ChatHandledEvent"] | components["schemas"]["ChatReplyQueuedEvent"] | components["schemas"]["ChatPartSentEvent"] | components["schemas"]["ChatReplyEndedEvent"] | components["schemas"]["DeploymentFoundedEvent"] | components["schemas"]["DeviceRegisteredEvent"] | components["schemas"]["DeviceAttachedEvent"] | components["schemas"]["DeviceDetachedEvent"] | components["schemas"]["DeviceScopesChangedEvent"] | components["schemas"]["DeviceSharedEvent"] | components["schemas"]["DevicePushSetEvent"] | components["schemas"]["DevicePushRemovedEvent"] | components["schemas"]["DeviceMutesChangedEvent"] | components["schemas"]["DeviceDelegationEnabledEvent"] | components["schemas"]["DeviceDelegationWithdrawnEvent"] | components["schemas"]["DeviceDelegationIssuedEvent"] | components["schemas"]["DeviceTrailReconciledEvent"] | components["schemas"]["DeviceTrailErasedEvent"] | components["schemas"]["DeviceRevokedEvent"] | components["schemas"]["EnrollmentIssuedEvent"] | components["schemas"]["EnrollmentRedeemedEvent"] | components["schemas"]["ErasureFinishedEvent"] | components["schemas"]["MemoryStoredEvent"] | components["schemas"]["MemoryDeletedEvent"] | components["schemas"]["NotificationTestRequestedEvent"] | components["schemas"]["NotificationDeliveredEvent"] | components["schemas"]["NotificationFailedEvent"] | components["schemas"]["NotificationDroppedEvent"] | components["schemas"]["PairingCodeIssuedEvent"] | components["schemas"]["PairingCodeRedeemedEvent"] | components["schemas"]["PolicyAdoptedEvent"] | components["schemas"]["PrincipalCreatedEvent"] | components["schemas"]["PrincipalScopesChangedEvent"] | components["schemas"]["PrincipalBudgetSetEvent"] | components["schemas"]["PrincipalKeyIssuedEvent"] | components["schemas"]["PrincipalKeyRevokedEvent"] | components["schemas"]["PrincipalSlugClaimedEvent"] | components["schemas"]["ScheduleCreatedEvent"] | components["schemas"]["ScheduleFiredEvent"] | components["schemas"]["ScheduleStartedEvent"] | components["schemas"]["ScheduleSkippedEvent"] | components["schemas"]["ScheduleDeferredEvent"] | components["schemas"]["ScheduleMissedEvent"] | components["schemas"]["SchedulePausedEvent"] | components["schemas"]["ScheduleResumedEvent"] | components["schemas"]["ScheduleOrphanedEvent"] | components["schemas"]["ScheduleTakenOverEvent"] | components["schemas"]["ScheduleRealignedEvent"] | components["schemas"]["ScheduleStoppedEvent"] | components["schemas"]["ScheduleDeletedEvent"] | components["schemas"]["SealSignedEvent"] | components["schemas"]["SenderPairedEvent"] | components["schemas"]["SenderUnpairedEvent"] | components["schemas"]["SessionOpenedEvent"] | components["schemas"]["SessionTaintedEvent"] | components["schemas"]["SessionToolsRefreshedEvent"] | components["schemas"]["SessionCompactedEvent"] | components["schemas"]["SessionDeletedEvent"] | components["schemas"]["SessionCallsKeptEvent"] | components["schemas"]["MessageAddedEvent"] | components["schemas"]["ToolProposedEvent"] | components["schemas"]["ToolSettledEvent"] | components["schemas"]["RunCompletedEvent"] | components["schemas"]["RunFailedEvent"] | components["schemas"]["RunQueuedEvent"] | components["schemas"]["RunStartedEvent"] | components["schemas"]["RunClaimedEvent"] | components["schemas"]["RunReleasedEvent"] | components["schemas"]["RunOfferedEvent"] | components["schemas"]["RunChargedEvent"] | components["schemas"]["RunSuspendedEvent"] | components["schemas"]["RunResumedEvent"] | components["schemas"]["RunCancelledEvent"] | components["schemas"]["RunRecalledEvent"] | components["schemas"]["RunBriefedEvent"] | components["schemas"]["RunReasonedEvent"] | components["schemas"]["RunTextKeptEvent"] | components["schemas"]["ToolJudgedEvent"] | components["schemas"]["ToolAuthorizedEvent"] | components["schemas"]["ToolDispatchedEvent"] | components["schemas"]["ToolConfirmedEvent"] | components["schemas"]["ToolStrandedEvent"] | components["schemas"]["ToolAnsweredLateEvent"] | components["schemas"]["ApprovalRequestedEvent"] | components["schemas"]["ApprovalResolvedEvent"] | components["schemas"]["ApprovalVoidedEvent"] | components["schemas"]["QuestionAskedEvent"] | components["schemas"]["QuestionAnsweredEvent"] | components["schemas"]["ToolsetPinnedEvent"] | components["schemas"]["TrailEntryReceivedEvent"] | components["schemas"]["TrailExaminedEvent"] | components["schemas"]["TrailDeletedEvent"] | components["schemas"]["UsageBegunEvent"] | components["schemas"]["UsageWaivedEvent"] | components["schemas"]["UsageRecordedEvent"];
+        /** @description A piece of a reply that is being written. It may be lost, and `message.added` replaces it. */
+        readonly MessageDeltaDraft: {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            readonly type: "message.delta";
+            readonly runId: string;
+            /** @description Each attempt at a reply has a new id. */
+            readonly messageId: string;
+            /** @description `text` begins here, in UTF-16 units. After a gap, ignore further pieces. */
+            readonly offset: number;
+            readonly text: string;
+        };
+        /** @description What a running call reports. It may be lost, and replaces the report before it. */
+        readonly ToolProgressDraft: {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            readonly type: "tool.progress";
+            readonly runId: string;
+            readonly callId: string;
+            readonly text: string;
+        };
+        /** @description A later release may send items that this document does not list. Skip them. */
+        readonly UnknownSessionItem: {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            readonly type: "UnknownSessionItem";
+        };
+        /** @description A frame's `data` line holds this as JSON. */
+        readonly SessionItem: components["schemas"]["SessionOpenedEvent"] | components["schemas"]["SessionTaintedEvent"] | components["schemas"]["SessionToolsRefreshedEvent"] | components["schemas"]["SessionCompactedEvent"] | components["schemas"]["SessionDeletedEvent"] | components["schemas"]["SessionCallsKeptEvent"] | components["schemas"]["MessageAddedEvent"] | components["schemas"]["ToolProposedEvent"] | components["schemas"]["ToolSettledEvent"] | components["schemas"]["RunCompletedEvent"] | components["schemas"]["RunFailedEvent"] | components["schemas"]["RunQueuedEvent"] | components["schemas"]["RunStartedEvent"] | components["schemas"]["RunClaimedEvent"] | components["schemas"]["RunReleasedEvent"] | components["schemas"]["RunOfferedEvent"] | components["schemas"]["RunChargedEvent"] | components["schemas"]["RunSuspendedEvent"] | components["schemas"]["RunResumedEvent"] | components["schemas"]["RunCancelledEvent"] | components["schemas"]["RunRecalledEvent"] | components["schemas"]["RunBriefedEvent"] | components["schemas"]["RunReasonedEvent"] | components["schemas"]["RunTextKeptEvent"] | components["schemas"]["ToolJudgedEvent"] | components["schemas"]["ToolAuthorizedEvent"] | components["schemas"]["ToolDispatchedEvent"] | components["schemas"]["ToolConfirmedEvent"] | components["schemas"]["ToolStrandedEvent"] | components["schemas"]["ToolAnsweredLateEvent"] | components["schemas"]["ApprovalRequestedEvent"] | components["schemas"]["ApprovalResolvedEvent"] | components["schemas"]["ApprovalVoidedEvent"] | components["schemas"]["QuestionAskedEvent"] | components["schemas"]["QuestionAnsweredEvent"] | components["schemas"]["MessageDeltaDraft"] | components["schemas"]["ToolProgressDraft"] | components["schemas"]["UnknownSessionItem"];
+        /** @description A later release may send items that this document does not list. Skip them. */
+        readonly UnknownLogItem: {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            readonly type: "UnknownLogItem";
+        };
+        /** @description A frame's `data` line holds this as JSON. */
+        readonly LogItem: components["schemas"]["AgentPublishedEvent"] | components["schemas"]["ArtifactStoredEvent"] | components["schemas"]["ArtifactDeletedEvent"] | components["schemas"]["ChatBoundEvent"] | components["schemas"]["ChatUnboundEvent"] | components["schemas"]["ChatPlannedEvent"] | components["schemas"]["ChatHandledEvent"] | components["schemas"]["ChatReplyQueuedEvent"] | components["schemas"]["ChatPartSentEvent"] | components["schemas"]["ChatReplyEndedEvent"] | components["schemas"]["DeploymentFoundedEvent"] | components["schemas"]["DeviceRegisteredEvent"] | components["schemas"]["DeviceAttachedEvent"] | components["schemas"]["DeviceDetachedEvent"] | components["schemas"]["DeviceScopesChangedEvent"] | components["schemas"]["DeviceSharedEvent"] | components["schemas"]["DevicePushSetEvent"] | components["schemas"]["DevicePushRemovedEvent"] | components["schemas"]["DeviceMutesChangedEvent"] | components["schemas"]["DeviceDelegationEnabledEvent"] | components["schemas"]["DeviceDelegationWithdrawnEvent"] | components["schemas"]["DeviceDelegationIssuedEvent"] | components["schemas"]["DeviceTrailReconciledEvent"] | components["schemas"]["DeviceTrailErasedEvent"] | components["schemas"]["DeviceRevokedEvent"] | components["schemas"]["EnrollmentIssuedEvent"] | components["schemas"]["EnrollmentRedeemedEvent"] | components["schemas"]["ErasureFinishedEvent"] | components["schemas"]["MemoryStoredEvent"] | components["schemas"]["MemoryDeletedEvent"] | components["schemas"]["NotificationTestRequestedEvent"] | components["schemas"]["NotificationDeliveredEvent"] | components["schemas"]["NotificationFailedEvent"] | components["schemas"]["NotificationDroppedEvent"] | components["schemas"]["PairingCodeIssuedEvent"] | components["schemas"]["PairingCodeRedeemedEvent"] | components["schemas"]["PolicyAdoptedEvent"] | components["schemas"]["PrincipalCreatedEvent"] | components["schemas"]["PrincipalScopesChangedEvent"] | components["schemas"]["PrincipalBudgetSetEvent"] | components["schemas"]["PrincipalKeyIssuedEvent"] | components["schemas"]["PrincipalKeyRevokedEvent"] | components["schemas"]["PrincipalSlugClaimedEvent"] | components["schemas"]["ScheduleCreatedEvent"] | components["schemas"]["ScheduleFiredEvent"] | components["schemas"]["ScheduleStartedEvent"] | components["schemas"]["ScheduleSkippedEvent"] | components["schemas"]["ScheduleDeferredEvent"] | components["schemas"]["ScheduleMissedEvent"] | components["schemas"]["SchedulePausedEvent"] | components["schemas"]["ScheduleResumedEvent"] | components["schemas"]["ScheduleOrphanedEvent"] | components["schemas"]["ScheduleTakenOverEvent"] | components["schemas"]["ScheduleRealignedEvent"] | components["schemas"]["ScheduleStoppedEvent"] | components["schemas"]["ScheduleDeletedEvent"] | components["schemas"]["SealSignedEvent"] | components["schemas"]["SenderPairedEvent"] | components["schemas"]["SenderUnpairedEvent"] | components["schemas"]["SessionOpenedEvent"] | components["schemas"]["SessionTaintedEvent"] | components["schemas"]["SessionToolsRefreshedEvent"] | components["schemas"]["SessionCompactedEvent"] | components["schemas"]["SessionDeletedEvent"] | components["schemas"]["SessionCallsKeptEvent"] | components["schemas"]["MessageAddedEvent"] | components["schemas"]["ToolProposedEvent"] | components["schemas"]["ToolSettledEvent"] | components["schemas"]["RunCompletedEvent"] | components["schemas"]["RunFailedEvent"] | components["schemas"]["RunQueuedEvent"] | components["schemas"]["RunStartedEvent"] | components["schemas"]["RunClaimedEvent"] | components["schemas"]["RunReleasedEvent"] | components["schemas"]["RunOfferedEvent"] | components["schemas"]["RunChargedEvent"] | components["schemas"]["RunSuspendedEvent"] | components["schemas"]["RunResumedEvent"] | components["schemas"]["RunCancelledEvent"] | components["schemas"]["RunRecalledEvent"] | components["schemas"]["RunBriefedEvent"] | components["schemas"]["RunReasonedEvent"] | components["schemas"]["RunTextKeptEvent"] | components["schemas"]["ToolJudgedEvent"] | components["schemas"]["ToolAuthorizedEvent"] | components["schemas"]["ToolDispatchedEvent"] | components["schemas"]["ToolConfirmedEvent"] | components["schemas"]["ToolStrandedEvent"] | components["schemas"]["ToolAnsweredLateEvent"] | components["schemas"]["ApprovalRequestedEvent"] | components["schemas"]["ApprovalResolvedEvent"] | components["schemas"]["ApprovalVoidedEvent"] | components["schemas"]["QuestionAskedEvent"] | components["schemas"]["QuestionAnsweredEvent"] | components["schemas"]["ToolsetPinnedEvent"] | components["schemas"]["TrailEntryReceivedEvent"] | components["schemas"]["TrailExaminedEvent"] | components["schemas"]["TrailDeletedEvent"] | components["schemas"]["UsageBegunEvent"] | components["schemas"]["UsageWaivedEvent"] | components["schemas"]["UsageRecordedEvent"] | components["schemas"]["EndOfStream"] | components["schemas"]["UnknownLogItem"];
+        /** @description This session is new, changed or gone. */
+        readonly SessionChanged: {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            readonly kind: "session";
+            readonly id: string;
+        };
+        /** @description This approval is new, changed or gone. */
+        readonly ApprovalChanged: {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            readonly kind: "approval";
+            readonly id: string;
+        };
+        /** @description This device is new, changed or gone. */
+        readonly DeviceChanged: {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            readonly kind: "device";
+            readonly id: string;
+        };
+        /** @description This memory is new, changed or gone. */
+        readonly MemoryChanged: {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            readonly kind: "memory";
+            readonly id: string;
+        };
+        /** @description This artifact is new, changed or gone. */
+        readonly ArtifactChanged: {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            readonly kind: "artifact";
+            readonly id: string;
+        };
+        /** @description This schedule is new, changed or gone. */
+        readonly ScheduleChanged: {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            readonly kind: "schedule";
+            readonly id: string;
+        };
+        /** @description A later release may send items that this document does not list. Skip them. */
+        readonly UnknownChangeItem: {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            readonly kind: "UnknownChangeItem";
+        };
+        /** @description A frame's `data` line holds this as JSON. */
+        readonly ChangeItem: components["schemas"]["SessionChanged"] | components["schemas"]["ApprovalChanged"] | components["schemas"]["DeviceChanged"] | components["schemas"]["MemoryChanged"] | components["schemas"]["ArtifactChanged"] | components["schemas"]["ScheduleChanged"] | components["schemas"]["UnknownChangeItem"];
+        /** @description Every response begins so. */
+        readonly AgUiRunStarted: {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            readonly type: "RUN_STARTED";
+            readonly threadId: string;
+            /** @description This repeats the request's `runId`. */
+            readonly runId: string;
+            readonly metadata: {
+                readonly sessionId: string;
+            };
+        };
+        /** @description These replace the client's messages. */
+        readonly AgUiMessagesSnapshot: {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            readonly type: "MESSAGES_SNAPSHOT";
+            readonly messages: readonly {
+                readonly id: string;
+                /** @enum {string} */
+                readonly role: "user" | "assistant" | "tool";
+                readonly content?: string;
+                readonly toolCallId?: string;
+                readonly toolCalls?: readonly {
+                    readonly id: string;
+                    /** @enum {string} */
+                    readonly type: "function";
+                    readonly function: {
+                        readonly name: string;
+                        readonly arguments: string;
+                    };
+                }[];
+            }[];
+        };
+        /** @description A reply begins. */
+        readonly AgUiTextMessageStart: {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            readonly type: "TEXT_MESSAGE_START";
+            readonly messageId: string;
+            /** @enum {string} */
+            readonly role: "assistant";
+        };
+        /** @description A reply grows. */
+        readonly AgUiTextMessageContent: {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            readonly type: "TEXT_MESSAGE_CONTENT";
+            readonly messageId: string;
+            readonly delta: string;
+        };
+        /** @description A reply ends. */
+        readonly AgUiTextMessageEnd: {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            readonly type: "TEXT_MESSAGE_END";
+            readonly messageId: string;
+        };
+        /** @description The agent proposes a call. */
+        readonly AgUiToolCallStart: {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            readonly type: "TOOL_CALL_START";
+            readonly toolCallId: string;
+            readonly toolCallName: string;
+            readonly parentMessageId: string;
+        };
+        /** @description These are the call's arguments. */
+        readonly AgUiToolCallArgs: {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            readonly type: "TOOL_CALL_ARGS";
+            readonly toolCallId: string;
+            readonly delta: string;
+        };
+        /** @description The proposal is complete. */
+        readonly AgUiToolCallEnd: {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            readonly type: "TOOL_CALL_END";
+            readonly toolCallId: string;
+        };
+        /** @description A call has ended. */
+        readonly AgUiToolCallResult: {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            readonly type: "TOOL_CALL_RESULT";
+            readonly messageId: string;
+            readonly toolCallId: string;
+            readonly content: string;
+            /** @enum {string} */
+            readonly role: "tool";
+        };
+        /** @description The run has ended, or needs a person. This is the last event. */
+        readonly AgUiRunFinished: {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            readonly type: "RUN_FINISHED";
+            readonly threadId: string;
+            /** @description This repeats the request's `runId`. */
+            readonly runId: string;
+            readonly outcome: {
+                /** @enum {string} */
+                readonly type: "success" | "cancelled" | "interrupt";
+                readonly interrupts?: readonly {
+                    /** @description Answer with it as an `interruptId` in `resume`. */
+                    readonly id: string;
+                    readonly toolCallId: string;
+                    /** @enum {string} */
+                    readonly reason: "tool_call" | "input_required";
+                    readonly message: string;
+                    readonly expiresAt?: string;
+                    readonly responseSchema: {
+                        readonly [key: string]: unknown;
+                    };
+                    readonly metadata?: {
+                        readonly [key: string]: unknown;
+                    };
+                }[];
+            };
+        };
+        /** @description The run has failed. This is the last event. */
+        readonly AgUiRunError: {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            readonly type: "RUN_ERROR";
+            readonly code: string;
+            readonly message: string;
+        };
+        /** @description A later release may send items that this document does not list. Skip them. */
+        readonly UnknownAgUiItem: {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            readonly type: "UnknownAgUiItem";
+        };
+        /** @description A frame's `data` line holds this as JSON. */
+        readonly AgUiItem: components["schemas"]["AgUiRunStarted"] | components["schemas"]["AgUiMessagesSnapshot"] | components["schemas"]["AgUiTextMessageStart"] | components["schemas"]["AgUiTextMessageContent"] | components["schemas"]["AgUiTextMessageEnd"] | components["schemas"]["AgUiToolCallStart"] | components["schemas"]["AgUiToolCallArgs"] | components["schemas"]["AgUiToolCallEnd"] | components["schemas"]["AgUiToolCallResult"] | components["schemas"]["AgUiRunFinished"] | components["schemas"]["AgUiRunError"] | components["schemas"]["UnknownAgUiItem"];
     };
-    responses: never;
+    responses: {
+        /** @description `invalid_request`: A field, a query parameter or a header is unknown, missing or wrong. `detail` names it. */
+        readonly InvalidRequest: {
+            headers: {
+                readonly [name: string]: unknown;
+            };
+            content: {
+                readonly "application/problem+json": components["schemas"]["Problem"];
+            };
+        };
+        /** @description `unauthenticated`: The token, code or proof is missing, wrong, used up or revoked. */
+        readonly Unauthenticated: {
+            headers: {
+                readonly [name: string]: unknown;
+            };
+            content: {
+                readonly "application/problem+json": components["schemas"]["Problem"];
+            };
+        };
+        /** @description `forbidden`: The caller lacks a scope or a role, the policy forbids this, or the log is a read-only copy. */
+        readonly Forbidden: {
+            headers: {
+                readonly [name: string]: unknown;
+            };
+            content: {
+                readonly "application/problem+json": components["schemas"]["Problem"];
+            };
+        };
+        /** @description `not_found`: What the request names does not exist, or the caller may not see it. */
+        readonly NotFound: {
+            headers: {
+                readonly [name: string]: unknown;
+            };
+            content: {
+                readonly "application/problem+json": components["schemas"]["Problem"];
+            };
+        };
+        /** @description `payload_too_large`: The body, or what it would store, is over a limit. */
+        readonly PayloadTooLarge: {
+            headers: {
+                readonly [name: string]: unknown;
+            };
+            content: {
+                readonly "application/problem+json": components["schemas"]["Problem"];
+            };
+        };
+        /** @description `unsupported_media_type`: The `Content-Type` is not one that this route takes. */
+        readonly UnsupportedMediaType: {
+            headers: {
+                readonly [name: string]: unknown;
+            };
+            content: {
+                readonly "application/problem+json": components["schemas"]["Problem"];
+            };
+        };
+        /** @description `range_not_satisfiable`: The file has no bytes in the `Range`. */
+        readonly RangeNotSatisfiable: {
+            headers: {
+                readonly [name: string]: unknown;
+            };
+            content: {
+                readonly "application/problem+json": components["schemas"]["Problem"];
+            };
+        };
+        /** @description `rate_limited`: A limit was reached. Try again after `Retry-After` seconds. */
+        readonly RateLimited: {
+            headers: {
+                /** @description Wait this many seconds. */
+                readonly "Retry-After"?: number;
+                readonly [name: string]: unknown;
+            };
+            content: {
+                readonly "application/problem+json": components["schemas"]["Problem"];
+            };
+        };
+        /** @description `internal_error`: The server's log has the cause, under the `requestId`. */
+        readonly InternalError: {
+            headers: {
+                readonly [name: string]: unknown;
+            };
+            content: {
+                readonly "application/problem+json": components["schemas"]["Problem"];
+            };
+        };
+        /** @description `unavailable`: The server or a store is not ready. Try again after `Retry-After` seconds. A write may have happened, so repeat it under the same `Idempotency-Key`. */
+        readonly Unavailable: {
+            headers: {
+                /** @description Wait this many seconds. */
+                readonly "Retry-After"?: number;
+                readonly [name: string]: unknown;
+            };
+            content: {
+                readonly "application/problem+json": components["schemas"]["Problem"];
+            };
+        };
+    };
     parameters: never;
     requestBodies: never;
     headers: never;
@@ -5135,18 +6143,17 @@ export interface operations {
                     readonly [name: string]: unknown;
                 };
                 content: {
+                    /**
+                     * @example {
+                     *       "status": "ok"
+                     *     }
+                     */
                     readonly "application/json": components["schemas"]["Health"];
                 };
             };
-            /** @description A problem, with a stable `code` */
-            readonly default: {
-                headers: {
-                    readonly [name: string]: unknown;
-                };
-                content: {
-                    readonly "application/problem+json": components["schemas"]["Problem"];
-                };
-            };
+            readonly 400: components["responses"]["InvalidRequest"];
+            readonly 503: components["responses"]["Unavailable"];
+            readonly default: components["responses"]["InternalError"];
         };
     };
     readonly checkReady: {
@@ -5164,18 +6171,17 @@ export interface operations {
                     readonly [name: string]: unknown;
                 };
                 content: {
+                    /**
+                     * @example {
+                     *       "status": "ok"
+                     *     }
+                     */
                     readonly "application/json": components["schemas"]["Health"];
                 };
             };
-            /** @description A problem, with a stable `code` */
-            readonly default: {
-                headers: {
-                    readonly [name: string]: unknown;
-                };
-                content: {
-                    readonly "application/problem+json": components["schemas"]["Problem"];
-                };
-            };
+            readonly 400: components["responses"]["InvalidRequest"];
+            readonly 503: components["responses"]["Unavailable"];
+            readonly default: components["responses"]["InternalError"];
         };
     };
     readonly getMetrics: {
@@ -5193,18 +6199,19 @@ export interface operations {
                     readonly [name: string]: unknown;
                 };
                 content: {
+                    /**
+                     * @example # TYPE process_resident_memory_bytes gauge
+                     *     process_resident_memory_bytes 151388160
+                     */
                     readonly "text/plain": string;
                 };
             };
-            /** @description A problem, with a stable `code` */
-            readonly default: {
-                headers: {
-                    readonly [name: string]: unknown;
-                };
-                content: {
-                    readonly "application/problem+json": components["schemas"]["Problem"];
-                };
-            };
+            readonly 400: components["responses"]["InvalidRequest"];
+            readonly 401: components["responses"]["Unauthenticated"];
+            readonly 403: components["responses"]["Forbidden"];
+            readonly 429: components["responses"]["RateLimited"];
+            readonly 503: components["responses"]["Unavailable"];
+            readonly default: components["responses"]["InternalError"];
         };
     };
     readonly listAgents: {
@@ -5227,28 +6234,43 @@ export interface operations {
                     readonly [name: string]: unknown;
                 };
                 content: {
+                    /**
+                     * @example {
+                     *       "items": [
+                     *         {
+                     *           "name": "default",
+                     *           "version": 1,
+                     *           "publishedAt": "2030-01-31T09:00:00.000Z",
+                     *           "engine": "model",
+                     *           "model": "compatible/llama3.2"
+                     *         }
+                     *       ],
+                     *       "nextCursor": null
+                     *     }
+                     */
                     readonly "application/json": components["schemas"]["AgentList"];
                 };
             };
-            /** @description A problem, with a stable `code` */
-            readonly default: {
-                headers: {
-                    readonly [name: string]: unknown;
-                };
-                content: {
-                    readonly "application/problem+json": components["schemas"]["Problem"];
-                };
-            };
+            readonly 400: components["responses"]["InvalidRequest"];
+            readonly 401: components["responses"]["Unauthenticated"];
+            readonly 403: components["responses"]["Forbidden"];
+            readonly 429: components["responses"]["RateLimited"];
+            readonly 503: components["responses"]["Unavailable"];
+            readonly default: components["responses"]["InternalError"];
         };
     };
     readonly getAgent: {
         readonly parameters: {
             readonly query?: {
-                /** @description The default is the latest. */
+                /**
+                 * @description The default is the latest.
+                 * @example 1
+                 */
                 readonly version?: number;
             };
             readonly header?: never;
             readonly path: {
+                /** @example default */
                 readonly name: string;
             };
             readonly cookie?: never;
@@ -5261,18 +6283,25 @@ export interface operations {
                     readonly [name: string]: unknown;
                 };
                 content: {
+                    /**
+                     * @example {
+                     *       "name": "default",
+                     *       "version": 1,
+                     *       "publishedAt": "2030-01-31T09:00:00.000Z",
+                     *       "engine": "model",
+                     *       "model": "compatible/llama3.2"
+                     *     }
+                     */
                     readonly "application/json": components["schemas"]["Agent"];
                 };
             };
-            /** @description A problem, with a stable `code` */
-            readonly default: {
-                headers: {
-                    readonly [name: string]: unknown;
-                };
-                content: {
-                    readonly "application/problem+json": components["schemas"]["Problem"];
-                };
-            };
+            readonly 400: components["responses"]["InvalidRequest"];
+            readonly 401: components["responses"]["Unauthenticated"];
+            readonly 403: components["responses"]["Forbidden"];
+            readonly 404: components["responses"]["NotFound"];
+            readonly 429: components["responses"]["RateLimited"];
+            readonly 503: components["responses"]["Unavailable"];
+            readonly default: components["responses"]["InternalError"];
         };
     };
     readonly publishAgent: {
@@ -5280,12 +6309,18 @@ export interface operations {
             readonly query?: never;
             readonly header?: never;
             readonly path: {
+                /** @example notes */
                 readonly name: string;
             };
             readonly cookie?: never;
         };
-        readonly requestBody: {
+        readonly requestBody?: {
             readonly content: {
+                /**
+                 * @example {
+                 *       "engine": "worker"
+                 *     }
+                 */
                 readonly "application/json": components["schemas"]["NewAgent"];
             };
         };
@@ -5296,18 +6331,26 @@ export interface operations {
                     readonly [name: string]: unknown;
                 };
                 content: {
+                    /**
+                     * @example {
+                     *       "name": "notes",
+                     *       "version": 1,
+                     *       "publishedAt": "2030-01-31T09:00:00.000Z",
+                     *       "engine": "worker"
+                     *     }
+                     */
                     readonly "application/json": components["schemas"]["Agent"];
                 };
             };
-            /** @description A problem, with a stable `code` */
-            readonly default: {
-                headers: {
-                    readonly [name: string]: unknown;
-                };
-                content: {
-                    readonly "application/problem+json": components["schemas"]["Problem"];
-                };
-            };
+            readonly 400: components["responses"]["InvalidRequest"];
+            readonly 401: components["responses"]["Unauthenticated"];
+            readonly 403: components["responses"]["Forbidden"];
+            readonly 404: components["responses"]["NotFound"];
+            readonly 413: components["responses"]["PayloadTooLarge"];
+            readonly 415: components["responses"]["UnsupportedMediaType"];
+            readonly 429: components["responses"]["RateLimited"];
+            readonly 503: components["responses"]["Unavailable"];
+            readonly default: components["responses"]["InternalError"];
         };
     };
     readonly listApprovals: {
@@ -5317,6 +6360,7 @@ export interface operations {
                 readonly limit?: number;
                 /** @description Give the `nextCursor` of the page before. */
                 readonly cursor?: string;
+                /** @example pending */
                 readonly status?: "pending" | "approved" | "denied" | "expired" | "cancelled" | "void";
             };
             readonly header?: never;
@@ -5331,18 +6375,47 @@ export interface operations {
                     readonly [name: string]: unknown;
                 };
                 content: {
+                    /**
+                     * @example {
+                     *       "items": [
+                     *         {
+                     *           "id": "apr_7d1c09e4b2a85f3360c4e91a_1_5be07c_1_c41f9d",
+                     *           "sessionId": "7d1c09e4b2a85f3360c4e91a",
+                     *           "runId": "run_7d1c09e4b2a85f3360c4e91a_1_5be07c",
+                     *           "callId": "call_7d1c09e4b2a85f3360c4e91a_1_5be07c_1_0e6a41d97c53b2f8",
+                     *           "tool": "device.laptop.write_file",
+                     *           "arguments": {
+                     *             "path": "hello.txt",
+                     *             "content": "Hello"
+                     *           },
+                     *           "deviceId": "3e8b51f7a0c6492d8f1e04b6",
+                     *           "deviceAsleep": false,
+                     *           "argumentsDigest": "4c1e9a70d3b6f8254c1e9a70d3b6f8254c1e9a70d3b6f8254c1e9a70d3b6f825",
+                     *           "status": "pending",
+                     *           "tainted": false,
+                     *           "requestedBy": {
+                     *             "kind": "key",
+                     *             "id": "b60e2d9714fa38c5e7a1d042"
+                     *           },
+                     *           "requestedAt": "2030-01-31T09:00:00.000Z",
+                     *           "expiresAt": "2030-02-01T09:00:00.000Z",
+                     *           "resolvedBy": null,
+                     *           "resolvedAt": null,
+                     *           "reason": null
+                     *         }
+                     *       ],
+                     *       "nextCursor": null
+                     *     }
+                     */
                     readonly "application/json": components["schemas"]["ApprovalList"];
                 };
             };
-            /** @description A problem, with a stable `code` */
-            readonly default: {
-                headers: {
-                    readonly [name: string]: unknown;
-                };
-                content: {
-                    readonly "application/problem+json": components["schemas"]["Problem"];
-                };
-            };
+            readonly 400: components["responses"]["InvalidRequest"];
+            readonly 401: components["responses"]["Unauthenticated"];
+            readonly 403: components["responses"]["Forbidden"];
+            readonly 429: components["responses"]["RateLimited"];
+            readonly 503: components["responses"]["Unavailable"];
+            readonly default: components["responses"]["InternalError"];
         };
     };
     readonly getApproval: {
@@ -5350,6 +6423,7 @@ export interface operations {
             readonly query?: never;
             readonly header?: never;
             readonly path: {
+                /** @example apr_7d1c09e4b2a85f3360c4e91a_1_5be07c_1_c41f9d */
                 readonly id: string;
             };
             readonly cookie?: never;
@@ -5362,18 +6436,43 @@ export interface operations {
                     readonly [name: string]: unknown;
                 };
                 content: {
+                    /**
+                     * @example {
+                     *       "id": "apr_7d1c09e4b2a85f3360c4e91a_1_5be07c_1_c41f9d",
+                     *       "sessionId": "7d1c09e4b2a85f3360c4e91a",
+                     *       "runId": "run_7d1c09e4b2a85f3360c4e91a_1_5be07c",
+                     *       "callId": "call_7d1c09e4b2a85f3360c4e91a_1_5be07c_1_0e6a41d97c53b2f8",
+                     *       "tool": "device.laptop.write_file",
+                     *       "arguments": {
+                     *         "path": "hello.txt",
+                     *         "content": "Hello"
+                     *       },
+                     *       "deviceId": "3e8b51f7a0c6492d8f1e04b6",
+                     *       "deviceAsleep": false,
+                     *       "argumentsDigest": "4c1e9a70d3b6f8254c1e9a70d3b6f8254c1e9a70d3b6f8254c1e9a70d3b6f825",
+                     *       "status": "pending",
+                     *       "tainted": false,
+                     *       "requestedBy": {
+                     *         "kind": "key",
+                     *         "id": "b60e2d9714fa38c5e7a1d042"
+                     *       },
+                     *       "requestedAt": "2030-01-31T09:00:00.000Z",
+                     *       "expiresAt": "2030-02-01T09:00:00.000Z",
+                     *       "resolvedBy": null,
+                     *       "resolvedAt": null,
+                     *       "reason": null
+                     *     }
+                     */
                     readonly "application/json": components["schemas"]["Approval"];
                 };
             };
-            /** @description A problem, with a stable `code` */
-            readonly default: {
-                headers: {
-                    readonly [name: string]: unknown;
-                };
-                content: {
-                    readonly "application/problem+json": components["schemas"]["Problem"];
-                };
-            };
+            readonly 400: components["responses"]["InvalidRequest"];
+            readonly 401: components["responses"]["Unauthenticated"];
+            readonly 403: components["responses"]["Forbidden"];
+            readonly 404: components["responses"]["NotFound"];
+            readonly 429: components["responses"]["RateLimited"];
+            readonly 503: components["responses"]["Unavailable"];
+            readonly default: components["responses"]["InternalError"];
         };
     };
     readonly resolveApproval: {
@@ -5381,12 +6480,18 @@ export interface operations {
             readonly query?: never;
             readonly header?: never;
             readonly path: {
+                /** @example apr_7d1c09e4b2a85f3360c4e91a_1_5be07c_1_c41f9d */
                 readonly id: string;
             };
             readonly cookie?: never;
         };
         readonly requestBody: {
             readonly content: {
+                /**
+                 * @example {
+                 *       "decision": "approve"
+                 *     }
+                 */
                 readonly "application/json": components["schemas"]["Decision"];
             };
         };
@@ -5397,11 +6502,22 @@ export interface operations {
                     readonly [name: string]: unknown;
                 };
                 content: {
+                    /**
+                     * @example {
+                     *       "id": "apr_7d1c09e4b2a85f3360c4e91a_1_5be07c_1_c41f9d",
+                     *       "decision": "approve",
+                     *       "status": "approved"
+                     *     }
+                     */
                     readonly "application/json": components["schemas"]["Resolved"];
                 };
             };
-            /** @description A problem, with a stable `code` */
-            readonly default: {
+            readonly 400: components["responses"]["InvalidRequest"];
+            readonly 401: components["responses"]["Unauthenticated"];
+            readonly 403: components["responses"]["Forbidden"];
+            readonly 404: components["responses"]["NotFound"];
+            /** @description `approval_already_resolved`: The approval was decided otherwise, or has lapsed. */
+            readonly 409: {
                 headers: {
                     readonly [name: string]: unknown;
                 };
@@ -5409,6 +6525,11 @@ export interface operations {
                     readonly "application/problem+json": components["schemas"]["Problem"];
                 };
             };
+            readonly 413: components["responses"]["PayloadTooLarge"];
+            readonly 415: components["responses"]["UnsupportedMediaType"];
+            readonly 429: components["responses"]["RateLimited"];
+            readonly 503: components["responses"]["Unavailable"];
+            readonly default: components["responses"]["InternalError"];
         };
     };
     readonly listArtifacts: {
@@ -5432,23 +6553,43 @@ export interface operations {
                     readonly [name: string]: unknown;
                 };
                 content: {
+                    /**
+                     * @example {
+                     *       "items": [
+                     *         {
+                     *           "id": "a93f6c20d7e1485b0c2d77e4",
+                     *           "name": "lease.txt",
+                     *           "mediaType": "text/plain",
+                     *           "bytes": 43,
+                     *           "sha256": "4c1e9a70d3b6f8254c1e9a70d3b6f8254c1e9a70d3b6f8254c1e9a70d3b6f825",
+                     *           "trust": "EXTERNAL_UNTRUSTED",
+                     *           "origin": {
+                     *             "kind": "key",
+                     *             "id": "b60e2d9714fa38c5e7a1d042"
+                     *           },
+                     *           "sessionId": null,
+                     *           "storedAt": "2030-01-31T09:00:00.000Z"
+                     *         }
+                     *       ],
+                     *       "nextCursor": null
+                     *     }
+                     */
                     readonly "application/json": components["schemas"]["ArtifactList"];
                 };
             };
-            /** @description A problem, with a stable `code` */
-            readonly default: {
-                headers: {
-                    readonly [name: string]: unknown;
-                };
-                content: {
-                    readonly "application/problem+json": components["schemas"]["Problem"];
-                };
-            };
+            readonly 400: components["responses"]["InvalidRequest"];
+            readonly 401: components["responses"]["Unauthenticated"];
+            readonly 403: components["responses"]["Forbidden"];
+            readonly 404: components["responses"]["NotFound"];
+            readonly 429: components["responses"]["RateLimited"];
+            readonly 503: components["responses"]["Unavailable"];
+            readonly default: components["responses"]["InternalError"];
         };
     };
     readonly uploadArtifact: {
         readonly parameters: {
             readonly query: {
+                /** @example lease.txt */
                 readonly name: string;
                 /** @description The file is deleted together with this session. */
                 readonly sessionId?: string;
@@ -5460,7 +6601,7 @@ export interface operations {
                 readonly holdsSecret?: "true" | "false";
             };
             readonly header?: {
-                /** @description A repeat gets the first answer. The same key with another body is a 409. */
+                /** @description Choose up to 255 characters. A repeat gets the first answer. The same key with another body is a 409. */
                 readonly "Idempotency-Key"?: string;
             };
             readonly path?: never;
@@ -5468,6 +6609,7 @@ export interface operations {
         };
         readonly requestBody: {
             readonly content: {
+                /** @example The rent is due on the first of each month. */
                 readonly "application/octet-stream": string;
             };
         };
@@ -5478,11 +6620,31 @@ export interface operations {
                     readonly [name: string]: unknown;
                 };
                 content: {
+                    /**
+                     * @example {
+                     *       "id": "a93f6c20d7e1485b0c2d77e4",
+                     *       "name": "lease.txt",
+                     *       "mediaType": "text/plain",
+                     *       "bytes": 43,
+                     *       "sha256": "4c1e9a70d3b6f8254c1e9a70d3b6f8254c1e9a70d3b6f8254c1e9a70d3b6f825",
+                     *       "trust": "EXTERNAL_UNTRUSTED",
+                     *       "origin": {
+                     *         "kind": "key",
+                     *         "id": "b60e2d9714fa38c5e7a1d042"
+                     *       },
+                     *       "sessionId": null,
+                     *       "storedAt": "2030-01-31T09:00:00.000Z"
+                     *     }
+                     */
                     readonly "application/json": components["schemas"]["Artifact"];
                 };
             };
-            /** @description A problem, with a stable `code` */
-            readonly default: {
+            readonly 400: components["responses"]["InvalidRequest"];
+            readonly 401: components["responses"]["Unauthenticated"];
+            readonly 403: components["responses"]["Forbidden"];
+            readonly 404: components["responses"]["NotFound"];
+            /** @description `idempotency_key_reused`: The `Idempotency-Key` was already used for another request. */
+            readonly 409: {
                 headers: {
                     readonly [name: string]: unknown;
                 };
@@ -5490,6 +6652,11 @@ export interface operations {
                     readonly "application/problem+json": components["schemas"]["Problem"];
                 };
             };
+            readonly 413: components["responses"]["PayloadTooLarge"];
+            readonly 415: components["responses"]["UnsupportedMediaType"];
+            readonly 429: components["responses"]["RateLimited"];
+            readonly 503: components["responses"]["Unavailable"];
+            readonly default: components["responses"]["InternalError"];
         };
     };
     readonly getArtifact: {
@@ -5497,6 +6664,7 @@ export interface operations {
             readonly query?: never;
             readonly header?: never;
             readonly path: {
+                /** @example a93f6c20d7e1485b0c2d77e4 */
                 readonly id: string;
             };
             readonly cookie?: never;
@@ -5509,18 +6677,32 @@ export interface operations {
                     readonly [name: string]: unknown;
                 };
                 content: {
+                    /**
+                     * @example {
+                     *       "id": "a93f6c20d7e1485b0c2d77e4",
+                     *       "name": "lease.txt",
+                     *       "mediaType": "text/plain",
+                     *       "bytes": 43,
+                     *       "sha256": "4c1e9a70d3b6f8254c1e9a70d3b6f8254c1e9a70d3b6f8254c1e9a70d3b6f825",
+                     *       "trust": "EXTERNAL_UNTRUSTED",
+                     *       "origin": {
+                     *         "kind": "key",
+                     *         "id": "b60e2d9714fa38c5e7a1d042"
+                     *       },
+                     *       "sessionId": null,
+                     *       "storedAt": "2030-01-31T09:00:00.000Z"
+                     *     }
+                     */
                     readonly "application/json": components["schemas"]["Artifact"];
                 };
             };
-            /** @description A problem, with a stable `code` */
-            readonly default: {
-                headers: {
-                    readonly [name: string]: unknown;
-                };
-                content: {
-                    readonly "application/problem+json": components["schemas"]["Problem"];
-                };
-            };
+            readonly 400: components["responses"]["InvalidRequest"];
+            readonly 401: components["responses"]["Unauthenticated"];
+            readonly 403: components["responses"]["Forbidden"];
+            readonly 404: components["responses"]["NotFound"];
+            readonly 429: components["responses"]["RateLimited"];
+            readonly 503: components["responses"]["Unavailable"];
+            readonly default: components["responses"]["InternalError"];
         };
     };
     readonly deleteArtifact: {
@@ -5528,11 +6710,12 @@ export interface operations {
             readonly query?: never;
             readonly header?: never;
             readonly path: {
+                /** @example a93f6c20d7e1485b0c2d77e4 */
                 readonly id: string;
             };
             readonly cookie?: never;
         };
-        readonly requestBody: {
+        readonly requestBody?: {
             readonly content: {
                 readonly "application/json": components["schemas"]["NoFields"];
             };
@@ -5545,22 +6728,30 @@ export interface operations {
                 };
                 content?: never;
             };
-            /** @description A problem, with a stable `code` */
-            readonly default: {
-                headers: {
-                    readonly [name: string]: unknown;
-                };
-                content: {
-                    readonly "application/problem+json": components["schemas"]["Problem"];
-                };
-            };
+            readonly 400: components["responses"]["InvalidRequest"];
+            readonly 401: components["responses"]["Unauthenticated"];
+            readonly 403: components["responses"]["Forbidden"];
+            readonly 404: components["responses"]["NotFound"];
+            readonly 413: components["responses"]["PayloadTooLarge"];
+            readonly 415: components["responses"]["UnsupportedMediaType"];
+            readonly 429: components["responses"]["RateLimited"];
+            readonly 503: components["responses"]["Unavailable"];
+            readonly default: components["responses"]["InternalError"];
         };
     };
     readonly downloadArtifact: {
         readonly parameters: {
             readonly query?: never;
-            readonly header?: never;
+            readonly header?: {
+                /** @description Ask for one range of bytes, such as `bytes=0-1023`. */
+                readonly Range?: string;
+                /** @description The `Range` counts only if the file has this `ETag`. */
+                readonly "If-Range"?: string;
+                /** @description The answer is a 304 if the file has this `ETag`. */
+                readonly "If-None-Match"?: string;
+            };
             readonly path: {
+                /** @example a93f6c20d7e1485b0c2d77e4 */
                 readonly id: string;
             };
             readonly cookie?: never;
@@ -5573,11 +6764,37 @@ export interface operations {
                     readonly [name: string]: unknown;
                 };
                 content: {
+                    /** @example The rent is due on the first of each month. */
+                    readonly "application/octet-stream": string;
+                    /** @example The rent is due on the first of each month. */
                     readonly "*/*": string;
                 };
             };
-            /** @description A problem, with a stable `code` */
-            readonly default: {
+            /** @description The bytes of the `Range` */
+            readonly 206: {
+                headers: {
+                    readonly [name: string]: unknown;
+                };
+                content: {
+                    /** @example The rent is due on the first of each month. */
+                    readonly "application/octet-stream": string;
+                    /** @example The rent is due on the first of each month. */
+                    readonly "*/*": string;
+                };
+            };
+            /** @description The file has the `ETag` of `If-None-Match`. */
+            readonly 304: {
+                headers: {
+                    readonly [name: string]: unknown;
+                };
+                content?: never;
+            };
+            readonly 400: components["responses"]["InvalidRequest"];
+            readonly 401: components["responses"]["Unauthenticated"];
+            readonly 403: components["responses"]["Forbidden"];
+            readonly 404: components["responses"]["NotFound"];
+            /** @description `artifact_bytes_missing`: The store of artifacts has lost this file's bytes. */
+            readonly 409: {
                 headers: {
                     readonly [name: string]: unknown;
                 };
@@ -5585,6 +6802,10 @@ export interface operations {
                     readonly "application/problem+json": components["schemas"]["Problem"];
                 };
             };
+            readonly 416: components["responses"]["RangeNotSatisfiable"];
+            readonly 429: components["responses"]["RateLimited"];
+            readonly 503: components["responses"]["Unavailable"];
+            readonly default: components["responses"]["InternalError"];
         };
     };
     readonly replayStream: {
@@ -5613,6 +6834,7 @@ export interface operations {
             };
             readonly header?: never;
             readonly path: {
+                /** @example session-7d1c09e4b2a85f3360c4e91a */
                 readonly stream: string;
             };
             readonly cookie?: never;
@@ -5628,15 +6850,13 @@ export interface operations {
                     readonly "application/json": components["schemas"]["EnvelopeList"];
                 };
             };
-            /** @description A problem, with a stable `code` */
-            readonly default: {
-                headers: {
-                    readonly [name: string]: unknown;
-                };
-                content: {
-                    readonly "application/problem+json": components["schemas"]["Problem"];
-                };
-            };
+            readonly 400: components["responses"]["InvalidRequest"];
+            readonly 401: components["responses"]["Unauthenticated"];
+            readonly 403: components["responses"]["Forbidden"];
+            readonly 404: components["responses"]["NotFound"];
+            readonly 429: components["responses"]["RateLimited"];
+            readonly 503: components["responses"]["Unavailable"];
+            readonly default: components["responses"]["InternalError"];
         };
     };
     readonly replayLog: {
@@ -5678,15 +6898,13 @@ export interface operations {
                     readonly "application/json": components["schemas"]["EnvelopeList"];
                 };
             };
-            /** @description A problem, with a stable `code` */
-            readonly default: {
-                headers: {
-                    readonly [name: string]: unknown;
-                };
-                content: {
-                    readonly "application/problem+json": components["schemas"]["Problem"];
-                };
-            };
+            readonly 400: components["responses"]["InvalidRequest"];
+            readonly 401: components["responses"]["Unauthenticated"];
+            readonly 403: components["responses"]["Forbidden"];
+            readonly 404: components["responses"]["NotFound"];
+            readonly 429: components["responses"]["RateLimited"];
+            readonly 503: components["responses"]["Unavailable"];
+            readonly default: components["responses"]["InternalError"];
         };
     };
     readonly readLog: {
@@ -5733,15 +6951,13 @@ export interface operations {
                     readonly "text/event-stream": string;
                 };
             };
-            /** @description A problem, with a stable `code` */
-            readonly default: {
-                headers: {
-                    readonly [name: string]: unknown;
-                };
-                content: {
-                    readonly "application/problem+json": components["schemas"]["Problem"];
-                };
-            };
+            readonly 400: components["responses"]["InvalidRequest"];
+            readonly 401: components["responses"]["Unauthenticated"];
+            readonly 403: components["responses"]["Forbidden"];
+            readonly 404: components["responses"]["NotFound"];
+            readonly 429: components["responses"]["RateLimited"];
+            readonly 503: components["responses"]["Unavailable"];
+            readonly default: components["responses"]["InternalError"];
         };
     };
     readonly explainPastCall: {
@@ -5749,6 +6965,7 @@ export interface operations {
             readonly query?: never;
             readonly header?: never;
             readonly path: {
+                /** @example call_7d1c09e4b2a85f3360c4e91a_1_5be07c_1_0e6a41d97c53b2f8 */
                 readonly id: string;
             };
             readonly cookie?: never;
@@ -5764,15 +6981,13 @@ export interface operations {
                     readonly "application/json": components["schemas"]["Explanation"];
                 };
             };
-            /** @description A problem, with a stable `code` */
-            readonly default: {
-                headers: {
-                    readonly [name: string]: unknown;
-                };
-                content: {
-                    readonly "application/problem+json": components["schemas"]["Problem"];
-                };
-            };
+            readonly 400: components["responses"]["InvalidRequest"];
+            readonly 401: components["responses"]["Unauthenticated"];
+            readonly 403: components["responses"]["Forbidden"];
+            readonly 404: components["responses"]["NotFound"];
+            readonly 429: components["responses"]["RateLimited"];
+            readonly 503: components["responses"]["Unavailable"];
+            readonly default: components["responses"]["InternalError"];
         };
     };
     readonly getPastDevice: {
@@ -5785,6 +7000,7 @@ export interface operations {
             };
             readonly header?: never;
             readonly path: {
+                /** @example 3e8b51f7a0c6492d8f1e04b6 */
                 readonly id: string;
             };
             readonly cookie?: never;
@@ -5800,15 +7016,13 @@ export interface operations {
                     readonly "application/json": components["schemas"]["PastDevice"];
                 };
             };
-            /** @description A problem, with a stable `code` */
-            readonly default: {
-                headers: {
-                    readonly [name: string]: unknown;
-                };
-                content: {
-                    readonly "application/problem+json": components["schemas"]["Problem"];
-                };
-            };
+            readonly 400: components["responses"]["InvalidRequest"];
+            readonly 401: components["responses"]["Unauthenticated"];
+            readonly 403: components["responses"]["Forbidden"];
+            readonly 404: components["responses"]["NotFound"];
+            readonly 429: components["responses"]["RateLimited"];
+            readonly 503: components["responses"]["Unavailable"];
+            readonly default: components["responses"]["InternalError"];
         };
     };
     readonly getPastSession: {
@@ -5821,6 +7035,7 @@ export interface operations {
             };
             readonly header?: never;
             readonly path: {
+                /** @example 7d1c09e4b2a85f3360c4e91a */
                 readonly id: string;
             };
             readonly cookie?: never;
@@ -5836,15 +7051,13 @@ export interface operations {
                     readonly "application/json": components["schemas"]["PastSession"];
                 };
             };
-            /** @description A problem, with a stable `code` */
-            readonly default: {
-                headers: {
-                    readonly [name: string]: unknown;
-                };
-                content: {
-                    readonly "application/problem+json": components["schemas"]["Problem"];
-                };
-            };
+            readonly 400: components["responses"]["InvalidRequest"];
+            readonly 401: components["responses"]["Unauthenticated"];
+            readonly 403: components["responses"]["Forbidden"];
+            readonly 404: components["responses"]["NotFound"];
+            readonly 429: components["responses"]["RateLimited"];
+            readonly 503: components["responses"]["Unavailable"];
+            readonly default: components["responses"]["InternalError"];
         };
     };
     readonly signSelection: {
@@ -5870,15 +7083,12 @@ export interface operations {
                     readonly "application/json": components["schemas"]["Selection"];
                 };
             };
-            /** @description A problem, with a stable `code` */
-            readonly default: {
-                headers: {
-                    readonly [name: string]: unknown;
-                };
-                content: {
-                    readonly "application/problem+json": components["schemas"]["Problem"];
-                };
-            };
+            readonly 400: components["responses"]["InvalidRequest"];
+            readonly 401: components["responses"]["Unauthenticated"];
+            readonly 403: components["responses"]["Forbidden"];
+            readonly 429: components["responses"]["RateLimited"];
+            readonly 503: components["responses"]["Unavailable"];
+            readonly default: components["responses"]["InternalError"];
         };
     };
     readonly getSealStatus: {
@@ -5899,15 +7109,12 @@ export interface operations {
                     readonly "application/json": components["schemas"]["SealStatus"];
                 };
             };
-            /** @description A problem, with a stable `code` */
-            readonly default: {
-                headers: {
-                    readonly [name: string]: unknown;
-                };
-                content: {
-                    readonly "application/problem+json": components["schemas"]["Problem"];
-                };
-            };
+            readonly 400: components["responses"]["InvalidRequest"];
+            readonly 401: components["responses"]["Unauthenticated"];
+            readonly 403: components["responses"]["Forbidden"];
+            readonly 429: components["responses"]["RateLimited"];
+            readonly 503: components["responses"]["Unavailable"];
+            readonly default: components["responses"]["InternalError"];
         };
     };
     readonly sealLog: {
@@ -5917,7 +7124,7 @@ export interface operations {
             readonly path?: never;
             readonly cookie?: never;
         };
-        readonly requestBody: {
+        readonly requestBody?: {
             readonly content: {
                 readonly "application/json": components["schemas"]["NoFields"];
             };
@@ -5932,15 +7139,14 @@ export interface operations {
                     readonly "application/json": components["schemas"]["SealStatus"];
                 };
             };
-            /** @description A problem, with a stable `code` */
-            readonly default: {
-                headers: {
-                    readonly [name: string]: unknown;
-                };
-                content: {
-                    readonly "application/problem+json": components["schemas"]["Problem"];
-                };
-            };
+            readonly 400: components["responses"]["InvalidRequest"];
+            readonly 401: components["responses"]["Unauthenticated"];
+            readonly 403: components["responses"]["Forbidden"];
+            readonly 413: components["responses"]["PayloadTooLarge"];
+            readonly 415: components["responses"]["UnsupportedMediaType"];
+            readonly 429: components["responses"]["RateLimited"];
+            readonly 503: components["responses"]["Unavailable"];
+            readonly default: components["responses"]["InternalError"];
         };
     };
     readonly rotateSealKey: {
@@ -5950,7 +7156,7 @@ export interface operations {
             readonly path?: never;
             readonly cookie?: never;
         };
-        readonly requestBody: {
+        readonly requestBody?: {
             readonly content: {
                 readonly "application/json": components["schemas"]["NoFields"];
             };
@@ -5965,15 +7171,14 @@ export interface operations {
                     readonly "application/json": components["schemas"]["SealStatus"];
                 };
             };
-            /** @description A problem, with a stable `code` */
-            readonly default: {
-                headers: {
-                    readonly [name: string]: unknown;
-                };
-                content: {
-                    readonly "application/problem+json": components["schemas"]["Problem"];
-                };
-            };
+            readonly 400: components["responses"]["InvalidRequest"];
+            readonly 401: components["responses"]["Unauthenticated"];
+            readonly 403: components["responses"]["Forbidden"];
+            readonly 413: components["responses"]["PayloadTooLarge"];
+            readonly 415: components["responses"]["UnsupportedMediaType"];
+            readonly 429: components["responses"]["RateLimited"];
+            readonly 503: components["responses"]["Unavailable"];
+            readonly default: components["responses"]["InternalError"];
         };
     };
     readonly claimStep: {
@@ -5985,6 +7190,11 @@ export interface operations {
         };
         readonly requestBody?: {
             readonly content: {
+                /**
+                 * @example {
+                 *       "waitSeconds": 20
+                 *     }
+                 */
                 readonly "application/json": components["schemas"]["ClaimTerms"];
             };
         };
@@ -5995,11 +7205,56 @@ export interface operations {
                     readonly [name: string]: unknown;
                 };
                 content: {
+                    /**
+                     * @example {
+                     *       "claim": {
+                     *         "id": "run_7d1c09e4b2a85f3360c4e91a_1_5be07c-2-15",
+                     *         "runId": "run_7d1c09e4b2a85f3360c4e91a_1_5be07c",
+                     *         "sessionId": "7d1c09e4b2a85f3360c4e91a",
+                     *         "principalId": "c2947e0b5d3a16f8e4b09c75",
+                     *         "leaseSeconds": 15,
+                     *         "agent": {
+                     *           "name": "notes",
+                     *           "version": 1,
+                     *           "publishedAt": "2030-01-31T09:00:00.000Z",
+                     *           "engine": "worker"
+                     *         },
+                     *         "tools": [
+                     *           {
+                     *             "name": "device.laptop.write_file",
+                     *             "description": "Writes a text file in the shared folder.",
+                     *             "inputSchema": {
+                     *               "type": "object",
+                     *               "properties": {
+                     *                 "path": {
+                     *                   "type": "string"
+                     *                 },
+                     *                 "content": {
+                     *                   "type": "string"
+                     *                 }
+                     *               }
+                     *             },
+                     *             "effect": "write",
+                     *             "idempotent": false,
+                     *             "deviceId": "3e8b51f7a0c6492d8f1e04b6"
+                     *           }
+                     *         ],
+                     *         "message": {
+                     *           "content": "Note that the rent is due.",
+                     *           "trust": "USER"
+                     *         },
+                     *         "calls": []
+                     *       }
+                     *     }
+                     */
                     readonly "application/json": components["schemas"]["ClaimOffer"];
                 };
             };
-            /** @description A problem, with a stable `code` */
-            readonly default: {
+            readonly 400: components["responses"]["InvalidRequest"];
+            readonly 401: components["responses"]["Unauthenticated"];
+            readonly 403: components["responses"]["Forbidden"];
+            /** @description `log_incomplete`: The log is a partial import, and lacks an agent or a tool set. */
+            readonly 409: {
                 headers: {
                     readonly [name: string]: unknown;
                 };
@@ -6007,6 +7262,11 @@ export interface operations {
                     readonly "application/problem+json": components["schemas"]["Problem"];
                 };
             };
+            readonly 413: components["responses"]["PayloadTooLarge"];
+            readonly 415: components["responses"]["UnsupportedMediaType"];
+            readonly 429: components["responses"]["RateLimited"];
+            readonly 503: components["responses"]["Unavailable"];
+            readonly default: components["responses"]["InternalError"];
         };
     };
     readonly readHistory: {
@@ -6019,6 +7279,7 @@ export interface operations {
             };
             readonly header?: never;
             readonly path: {
+                /** @example run_7d1c09e4b2a85f3360c4e91a_1_5be07c-2-15 */
                 readonly id: string;
             };
             readonly cookie?: never;
@@ -6031,11 +7292,31 @@ export interface operations {
                     readonly [name: string]: unknown;
                 };
                 content: {
+                    /**
+                     * @example {
+                     *       "items": [
+                     *         {
+                     *           "id": "19b8e6d2c05f4a73e8d1b40c",
+                     *           "revision": 1,
+                     *           "runId": "run_7d1c09e4b2a85f3360c4e91a_1_5be07c",
+                     *           "role": "user",
+                     *           "content": "Note that the rent is due.",
+                     *           "trust": "USER",
+                     *           "calls": []
+                     *         }
+                     *       ],
+                     *       "nextCursor": null
+                     *     }
+                     */
                     readonly "application/json": components["schemas"]["HistoryEntryList"];
                 };
             };
-            /** @description A problem, with a stable `code` */
-            readonly default: {
+            readonly 400: components["responses"]["InvalidRequest"];
+            readonly 401: components["responses"]["Unauthenticated"];
+            readonly 403: components["responses"]["Forbidden"];
+            readonly 404: components["responses"]["NotFound"];
+            /** @description `stale_claim`: The claim is over. Drop the step, and claim again. */
+            readonly 409: {
                 headers: {
                     readonly [name: string]: unknown;
                 };
@@ -6043,6 +7324,9 @@ export interface operations {
                     readonly "application/problem+json": components["schemas"]["Problem"];
                 };
             };
+            readonly 429: components["responses"]["RateLimited"];
+            readonly 503: components["responses"]["Unavailable"];
+            readonly default: components["responses"]["InternalError"];
         };
     };
     readonly renewClaim: {
@@ -6050,12 +7334,18 @@ export interface operations {
             readonly query?: never;
             readonly header?: never;
             readonly path: {
+                /** @example run_7d1c09e4b2a85f3360c4e91a_1_5be07c-2-15 */
                 readonly id: string;
             };
             readonly cookie?: never;
         };
         readonly requestBody?: {
             readonly content: {
+                /**
+                 * @example {
+                 *       "waitSeconds": 0
+                 *     }
+                 */
                 readonly "application/json": components["schemas"]["Waiting"];
             };
         };
@@ -6066,11 +7356,20 @@ export interface operations {
                     readonly [name: string]: unknown;
                 };
                 content: {
+                    /**
+                     * @example {
+                     *       "runId": "run_7d1c09e4b2a85f3360c4e91a_1_5be07c"
+                     *     }
+                     */
                     readonly "application/json": components["schemas"]["RunAccepted"];
                 };
             };
-            /** @description A problem, with a stable `code` */
-            readonly default: {
+            readonly 400: components["responses"]["InvalidRequest"];
+            readonly 401: components["responses"]["Unauthenticated"];
+            readonly 403: components["responses"]["Forbidden"];
+            readonly 404: components["responses"]["NotFound"];
+            /** @description `stale_claim`: The claim is over. Drop the step, and claim again. */
+            readonly 409: {
                 headers: {
                     readonly [name: string]: unknown;
                 };
@@ -6078,6 +7377,11 @@ export interface operations {
                     readonly "application/problem+json": components["schemas"]["Problem"];
                 };
             };
+            readonly 413: components["responses"]["PayloadTooLarge"];
+            readonly 415: components["responses"]["UnsupportedMediaType"];
+            readonly 429: components["responses"]["RateLimited"];
+            readonly 503: components["responses"]["Unavailable"];
+            readonly default: components["responses"]["InternalError"];
         };
     };
     readonly sendDraft: {
@@ -6085,12 +7389,19 @@ export interface operations {
             readonly query?: never;
             readonly header?: never;
             readonly path: {
+                /** @example run_7d1c09e4b2a85f3360c4e91a_1_5be07c-2-15 */
                 readonly id: string;
             };
             readonly cookie?: never;
         };
         readonly requestBody: {
             readonly content: {
+                /**
+                 * @example {
+                 *       "offset": 0,
+                 *       "text": "I will "
+                 *     }
+                 */
                 readonly "application/json": components["schemas"]["NewDraft"];
             };
         };
@@ -6101,11 +7412,20 @@ export interface operations {
                     readonly [name: string]: unknown;
                 };
                 content: {
+                    /**
+                     * @example {
+                     *       "runId": "run_7d1c09e4b2a85f3360c4e91a_1_5be07c"
+                     *     }
+                     */
                     readonly "application/json": components["schemas"]["RunAccepted"];
                 };
             };
-            /** @description A problem, with a stable `code` */
-            readonly default: {
+            readonly 400: components["responses"]["InvalidRequest"];
+            readonly 401: components["responses"]["Unauthenticated"];
+            readonly 403: components["responses"]["Forbidden"];
+            readonly 404: components["responses"]["NotFound"];
+            /** @description `stale_claim`: The claim is over. Drop the step, and claim again. */
+            readonly 409: {
                 headers: {
                     readonly [name: string]: unknown;
                 };
@@ -6113,6 +7433,11 @@ export interface operations {
                     readonly "application/problem+json": components["schemas"]["Problem"];
                 };
             };
+            readonly 413: components["responses"]["PayloadTooLarge"];
+            readonly 415: components["responses"]["UnsupportedMediaType"];
+            readonly 429: components["responses"]["RateLimited"];
+            readonly 503: components["responses"]["Unavailable"];
+            readonly default: components["responses"]["InternalError"];
         };
     };
     readonly submitStep: {
@@ -6120,12 +7445,27 @@ export interface operations {
             readonly query?: never;
             readonly header?: never;
             readonly path: {
+                /** @example run_7d1c09e4b2a85f3360c4e91a_1_5be07c-2-15 */
                 readonly id: string;
             };
             readonly cookie?: never;
         };
-        readonly requestBody: {
+        readonly requestBody?: {
             readonly content: {
+                /**
+                 * @example {
+                 *       "text": "I will save that.",
+                 *       "calls": [
+                 *         {
+                 *           "tool": "device.laptop.write_file",
+                 *           "arguments": {
+                 *             "path": "hello.txt",
+                 *             "content": "Hello"
+                 *           }
+                 *         }
+                 *       ]
+                 *     }
+                 */
                 readonly "application/json": components["schemas"]["NewStep"];
             };
         };
@@ -6136,11 +7476,20 @@ export interface operations {
                     readonly [name: string]: unknown;
                 };
                 content: {
+                    /**
+                     * @example {
+                     *       "runId": "run_7d1c09e4b2a85f3360c4e91a_1_5be07c"
+                     *     }
+                     */
                     readonly "application/json": components["schemas"]["RunAccepted"];
                 };
             };
-            /** @description A problem, with a stable `code` */
-            readonly default: {
+            readonly 400: components["responses"]["InvalidRequest"];
+            readonly 401: components["responses"]["Unauthenticated"];
+            readonly 403: components["responses"]["Forbidden"];
+            readonly 404: components["responses"]["NotFound"];
+            /** @description `stale_claim`: The claim is over. Drop the step, and claim again. */
+            readonly 409: {
                 headers: {
                     readonly [name: string]: unknown;
                 };
@@ -6148,6 +7497,11 @@ export interface operations {
                     readonly "application/problem+json": components["schemas"]["Problem"];
                 };
             };
+            readonly 413: components["responses"]["PayloadTooLarge"];
+            readonly 415: components["responses"]["UnsupportedMediaType"];
+            readonly 429: components["responses"]["RateLimited"];
+            readonly 503: components["responses"]["Unavailable"];
+            readonly default: components["responses"]["InternalError"];
         };
     };
     readonly failStep: {
@@ -6155,12 +7509,18 @@ export interface operations {
             readonly query?: never;
             readonly header?: never;
             readonly path: {
+                /** @example run_7d1c09e4b2a85f3360c4e91a_1_5be07c-2-15 */
                 readonly id: string;
             };
             readonly cookie?: never;
         };
         readonly requestBody: {
             readonly content: {
+                /**
+                 * @example {
+                 *       "detail": "The model is not answering."
+                 *     }
+                 */
                 readonly "application/json": components["schemas"]["StepFailure"];
             };
         };
@@ -6171,11 +7531,20 @@ export interface operations {
                     readonly [name: string]: unknown;
                 };
                 content: {
+                    /**
+                     * @example {
+                     *       "runId": "run_7d1c09e4b2a85f3360c4e91a_1_5be07c"
+                     *     }
+                     */
                     readonly "application/json": components["schemas"]["RunAccepted"];
                 };
             };
-            /** @description A problem, with a stable `code` */
-            readonly default: {
+            readonly 400: components["responses"]["InvalidRequest"];
+            readonly 401: components["responses"]["Unauthenticated"];
+            readonly 403: components["responses"]["Forbidden"];
+            readonly 404: components["responses"]["NotFound"];
+            /** @description `stale_claim`: The claim is over. Drop the step, and claim again. */
+            readonly 409: {
                 headers: {
                     readonly [name: string]: unknown;
                 };
@@ -6183,6 +7552,11 @@ export interface operations {
                     readonly "application/problem+json": components["schemas"]["Problem"];
                 };
             };
+            readonly 413: components["responses"]["PayloadTooLarge"];
+            readonly 415: components["responses"]["UnsupportedMediaType"];
+            readonly 429: components["responses"]["RateLimited"];
+            readonly 503: components["responses"]["Unavailable"];
+            readonly default: components["responses"]["InternalError"];
         };
     };
     readonly releaseClaim: {
@@ -6190,11 +7564,12 @@ export interface operations {
             readonly query?: never;
             readonly header?: never;
             readonly path: {
+                /** @example run_7d1c09e4b2a85f3360c4e91a_1_5be07c-2-15 */
                 readonly id: string;
             };
             readonly cookie?: never;
         };
-        readonly requestBody: {
+        readonly requestBody?: {
             readonly content: {
                 readonly "application/json": components["schemas"]["NoFields"];
             };
@@ -6206,11 +7581,20 @@ export interface operations {
                     readonly [name: string]: unknown;
                 };
                 content: {
+                    /**
+                     * @example {
+                     *       "runId": "run_7d1c09e4b2a85f3360c4e91a_1_5be07c"
+                     *     }
+                     */
                     readonly "application/json": components["schemas"]["RunAccepted"];
                 };
             };
-            /** @description A problem, with a stable `code` */
-            readonly default: {
+            readonly 400: components["responses"]["InvalidRequest"];
+            readonly 401: components["responses"]["Unauthenticated"];
+            readonly 403: components["responses"]["Forbidden"];
+            readonly 404: components["responses"]["NotFound"];
+            /** @description `stale_claim`: The claim is over. Drop the step, and claim again. */
+            readonly 409: {
                 headers: {
                     readonly [name: string]: unknown;
                 };
@@ -6218,6 +7602,11 @@ export interface operations {
                     readonly "application/problem+json": components["schemas"]["Problem"];
                 };
             };
+            readonly 413: components["responses"]["PayloadTooLarge"];
+            readonly 415: components["responses"]["UnsupportedMediaType"];
+            readonly 429: components["responses"]["RateLimited"];
+            readonly 503: components["responses"]["Unavailable"];
+            readonly default: components["responses"]["InternalError"];
         };
     };
     readonly getDelegationTerms: {
@@ -6225,6 +7614,7 @@ export interface operations {
             readonly query?: never;
             readonly header?: never;
             readonly path: {
+                /** @example 3e8b51f7a0c6492d8f1e04b6 */
                 readonly id: string;
             };
             readonly cookie?: never;
@@ -6237,18 +7627,26 @@ export interface operations {
                     readonly [name: string]: unknown;
                 };
                 content: {
+                    /**
+                     * @example {
+                     *       "enabled": true,
+                     *       "agent": "default",
+                     *       "ttlSeconds": 86400,
+                     *       "approvals": true,
+                     *       "issuedBy": "b60e2d9714fa38c5e7a1d042",
+                     *       "expiresAt": null
+                     *     }
+                     */
                     readonly "application/json": components["schemas"]["DelegationTerms"];
                 };
             };
-            /** @description A problem, with a stable `code` */
-            readonly default: {
-                headers: {
-                    readonly [name: string]: unknown;
-                };
-                content: {
-                    readonly "application/problem+json": components["schemas"]["Problem"];
-                };
-            };
+            readonly 400: components["responses"]["InvalidRequest"];
+            readonly 401: components["responses"]["Unauthenticated"];
+            readonly 403: components["responses"]["Forbidden"];
+            readonly 404: components["responses"]["NotFound"];
+            readonly 429: components["responses"]["RateLimited"];
+            readonly 503: components["responses"]["Unavailable"];
+            readonly default: components["responses"]["InternalError"];
         };
     };
     readonly enableDelegation: {
@@ -6256,12 +7654,18 @@ export interface operations {
             readonly query?: never;
             readonly header?: never;
             readonly path: {
+                /** @example 3e8b51f7a0c6492d8f1e04b6 */
                 readonly id: string;
             };
             readonly cookie?: never;
         };
         readonly requestBody?: {
             readonly content: {
+                /**
+                 * @example {
+                 *       "ttlSeconds": 86400
+                 *     }
+                 */
                 readonly "application/json": components["schemas"]["NewDelegationTerms"];
             };
         };
@@ -6272,11 +7676,25 @@ export interface operations {
                     readonly [name: string]: unknown;
                 };
                 content: {
+                    /**
+                     * @example {
+                     *       "enabled": true,
+                     *       "agent": "default",
+                     *       "ttlSeconds": 86400,
+                     *       "approvals": true,
+                     *       "issuedBy": "b60e2d9714fa38c5e7a1d042",
+                     *       "expiresAt": null
+                     *     }
+                     */
                     readonly "application/json": components["schemas"]["DelegationTerms"];
                 };
             };
-            /** @description A problem, with a stable `code` */
-            readonly default: {
+            readonly 400: components["responses"]["InvalidRequest"];
+            readonly 401: components["responses"]["Unauthenticated"];
+            readonly 403: components["responses"]["Forbidden"];
+            readonly 404: components["responses"]["NotFound"];
+            /** @description `device_revoked`: The device has been revoked, which is final. */
+            readonly 409: {
                 headers: {
                     readonly [name: string]: unknown;
                 };
@@ -6284,6 +7702,11 @@ export interface operations {
                     readonly "application/problem+json": components["schemas"]["Problem"];
                 };
             };
+            readonly 413: components["responses"]["PayloadTooLarge"];
+            readonly 415: components["responses"]["UnsupportedMediaType"];
+            readonly 429: components["responses"]["RateLimited"];
+            readonly 503: components["responses"]["Unavailable"];
+            readonly default: components["responses"]["InternalError"];
         };
     };
     readonly withdrawDelegation: {
@@ -6291,11 +7714,12 @@ export interface operations {
             readonly query?: never;
             readonly header?: never;
             readonly path: {
+                /** @example 3e8b51f7a0c6492d8f1e04b6 */
                 readonly id: string;
             };
             readonly cookie?: never;
         };
-        readonly requestBody: {
+        readonly requestBody?: {
             readonly content: {
                 readonly "application/json": components["schemas"]["NoFields"];
             };
@@ -6307,18 +7731,27 @@ export interface operations {
                     readonly [name: string]: unknown;
                 };
                 content: {
+                    /**
+                     * @example {
+                     *       "enabled": false,
+                     *       "agent": null,
+                     *       "ttlSeconds": null,
+                     *       "approvals": false,
+                     *       "expiresAt": null
+                     *     }
+                     */
                     readonly "application/json": components["schemas"]["DelegationTerms"];
                 };
             };
-            /** @description A problem, with a stable `code` */
-            readonly default: {
-                headers: {
-                    readonly [name: string]: unknown;
-                };
-                content: {
-                    readonly "application/problem+json": components["schemas"]["Problem"];
-                };
-            };
+            readonly 400: components["responses"]["InvalidRequest"];
+            readonly 401: components["responses"]["Unauthenticated"];
+            readonly 403: components["responses"]["Forbidden"];
+            readonly 404: components["responses"]["NotFound"];
+            readonly 413: components["responses"]["PayloadTooLarge"];
+            readonly 415: components["responses"]["UnsupportedMediaType"];
+            readonly 429: components["responses"]["RateLimited"];
+            readonly 503: components["responses"]["Unavailable"];
+            readonly default: components["responses"]["InternalError"];
         };
     };
     readonly renewDelegation: {
@@ -6330,6 +7763,11 @@ export interface operations {
         };
         readonly requestBody: {
             readonly content: {
+                /**
+                 * @example {
+                 *       "publicKey": "q7Rk2mXw9LpA4vTz8NcB1yHd6JfS3gUe0WiO5aKrM-E"
+                 *     }
+                 */
                 readonly "application/json": components["schemas"]["DeviceKey"];
             };
         };
@@ -6340,11 +7778,58 @@ export interface operations {
                     readonly [name: string]: unknown;
                 };
                 content: {
+                    /**
+                     * @example {
+                     *       "version": 1,
+                     *       "principalId": "c2947e0b5d3a16f8e4b09c75",
+                     *       "deviceId": "3e8b51f7a0c6492d8f1e04b6",
+                     *       "slug": "laptop",
+                     *       "publicKey": "q7Rk2mXw9LpA4vTz8NcB1yHd6JfS3gUe0WiO5aKrM-E",
+                     *       "scopes": [
+                     *         "workspace.read",
+                     *         "workspace.write"
+                     *       ],
+                     *       "agent": {
+                     *         "name": "default",
+                     *         "version": 1,
+                     *         "tools": [
+                     *           "*"
+                     *         ],
+                     *         "clearance": null,
+                     *         "mode": "ask",
+                     *         "limits": {
+                     *           "steps": 50,
+                     *           "toolCalls": 256
+                     *         }
+                     *       },
+                     *       "policy": {
+                     *         "modes": [
+                     *           "ask",
+                     *           "auto",
+                     *           "bypass"
+                     *         ],
+                     *         "rules": []
+                     *       },
+                     *       "approvalTtlSeconds": 86400,
+                     *       "callTimeoutSeconds": 300,
+                     *       "issuedAt": "2030-01-31T09:00:00.000Z",
+                     *       "expiresAt": "2030-02-01T09:00:00.000Z",
+                     *       "key": "Zp4Hs8Vb1nQe6TyL0cXm3KdR9wGa7JuF2oNi5BtCx_A",
+                     *       "signature": "mE3v…"
+                     *     }
+                     */
                     readonly "application/json": components["schemas"]["Delegation"];
                 };
             };
-            /** @description A problem, with a stable `code` */
-            readonly default: {
+            readonly 400: components["responses"]["InvalidRequest"];
+            readonly 401: components["responses"]["Unauthenticated"];
+            readonly 403: components["responses"]["Forbidden"];
+            /**
+             * @description `delegation_not_enabled`: The owner has not allowed this device to work offline.
+             *
+             *     `device_not_attached`: The device must have a link open for this.
+             */
+            readonly 409: {
                 headers: {
                     readonly [name: string]: unknown;
                 };
@@ -6352,6 +7837,11 @@ export interface operations {
                     readonly "application/problem+json": components["schemas"]["Problem"];
                 };
             };
+            readonly 413: components["responses"]["PayloadTooLarge"];
+            readonly 415: components["responses"]["UnsupportedMediaType"];
+            readonly 429: components["responses"]["RateLimited"];
+            readonly 503: components["responses"]["Unavailable"];
+            readonly default: components["responses"]["InternalError"];
         };
     };
     readonly handOverCall: {
@@ -6363,6 +7853,16 @@ export interface operations {
         };
         readonly requestBody: {
             readonly content: {
+                /**
+                 * @example {
+                 *       "callId": "local-0-1f3a-1",
+                 *       "tool": "device.laptop.write_file",
+                 *       "arguments": {
+                 *         "path": "hello.txt",
+                 *         "content": "Hello"
+                 *       }
+                 *     }
+                 */
                 readonly "application/json": components["schemas"]["WaitingCall"];
             };
         };
@@ -6373,11 +7873,25 @@ export interface operations {
                     readonly [name: string]: unknown;
                 };
                 content: {
+                    /**
+                     * @example {
+                     *       "runId": "run_7d1c09e4b2a85f3360c4e91a_1_5be07c"
+                     *     }
+                     */
                     readonly "application/json": components["schemas"]["RunAccepted"];
                 };
             };
-            /** @description A problem, with a stable `code` */
-            readonly default: {
+            readonly 400: components["responses"]["InvalidRequest"];
+            readonly 401: components["responses"]["Unauthenticated"];
+            readonly 403: components["responses"]["Forbidden"];
+            /**
+             * @description `delegation_not_enabled`: The owner has not allowed this device to work offline.
+             *
+             *     `idempotency_key_reused`: The `Idempotency-Key` was already used for another request.
+             *
+             *     `session_deleted`: The session under this key or thread was deleted. Use another.
+             */
+            readonly 409: {
                 headers: {
                     readonly [name: string]: unknown;
                 };
@@ -6385,6 +7899,11 @@ export interface operations {
                     readonly "application/problem+json": components["schemas"]["Problem"];
                 };
             };
+            readonly 413: components["responses"]["PayloadTooLarge"];
+            readonly 415: components["responses"]["UnsupportedMediaType"];
+            readonly 429: components["responses"]["RateLimited"];
+            readonly 503: components["responses"]["Unavailable"];
+            readonly default: components["responses"]["InternalError"];
         };
     };
     readonly receiveTrail: {
@@ -6396,6 +7915,14 @@ export interface operations {
         };
         readonly requestBody: {
             readonly content: {
+                /**
+                 * @example {
+                 *       "name": "4c1e9a70d3b6f8254c1e9a70d3b6f8254c1e9a70d3b6f8254c1e9a70d3b6f825",
+                 *       "total": 12,
+                 *       "from": 0,
+                 *       "entries": []
+                 *     }
+                 */
                 readonly "application/json": components["schemas"]["TrailPart"];
             };
         };
@@ -6406,11 +7933,24 @@ export interface operations {
                     readonly [name: string]: unknown;
                 };
                 content: {
+                    /**
+                     * @example {
+                     *       "received": 0,
+                     *       "report": null
+                     *     }
+                     */
                     readonly "application/json": components["schemas"]["TrailReceipt"];
                 };
             };
-            /** @description A problem, with a stable `code` */
-            readonly default: {
+            readonly 400: components["responses"]["InvalidRequest"];
+            readonly 401: components["responses"]["Unauthenticated"];
+            readonly 403: components["responses"]["Forbidden"];
+            /**
+             * @description `delegation_not_enabled`: The owner has not allowed this device to work offline.
+             *
+             *     `trail_deleted`: The trail has been erased, so do not send it again.
+             */
+            readonly 409: {
                 headers: {
                     readonly [name: string]: unknown;
                 };
@@ -6418,6 +7958,11 @@ export interface operations {
                     readonly "application/problem+json": components["schemas"]["Problem"];
                 };
             };
+            readonly 413: components["responses"]["PayloadTooLarge"];
+            readonly 415: components["responses"]["UnsupportedMediaType"];
+            readonly 429: components["responses"]["RateLimited"];
+            readonly 503: components["responses"]["Unavailable"];
+            readonly default: components["responses"]["InternalError"];
         };
     };
     readonly getErasedTrails: {
@@ -6435,18 +7980,20 @@ export interface operations {
                     readonly [name: string]: unknown;
                 };
                 content: {
+                    /**
+                     * @example {
+                     *       "tips": []
+                     *     }
+                     */
                     readonly "application/json": components["schemas"]["ErasedTrails"];
                 };
             };
-            /** @description A problem, with a stable `code` */
-            readonly default: {
-                headers: {
-                    readonly [name: string]: unknown;
-                };
-                content: {
-                    readonly "application/problem+json": components["schemas"]["Problem"];
-                };
-            };
+            readonly 400: components["responses"]["InvalidRequest"];
+            readonly 401: components["responses"]["Unauthenticated"];
+            readonly 403: components["responses"]["Forbidden"];
+            readonly 429: components["responses"]["RateLimited"];
+            readonly 503: components["responses"]["Unavailable"];
+            readonly default: components["responses"]["InternalError"];
         };
     };
     readonly eraseTrail: {
@@ -6454,11 +8001,12 @@ export interface operations {
             readonly query?: never;
             readonly header?: never;
             readonly path: {
+                /** @example 6b02d8f5e3c1a9470d8e2f6c */
                 readonly id: string;
             };
             readonly cookie?: never;
         };
-        readonly requestBody: {
+        readonly requestBody?: {
             readonly content: {
                 readonly "application/json": components["schemas"]["NoFields"];
             };
@@ -6471,15 +8019,15 @@ export interface operations {
                 };
                 content?: never;
             };
-            /** @description A problem, with a stable `code` */
-            readonly default: {
-                headers: {
-                    readonly [name: string]: unknown;
-                };
-                content: {
-                    readonly "application/problem+json": components["schemas"]["Problem"];
-                };
-            };
+            readonly 400: components["responses"]["InvalidRequest"];
+            readonly 401: components["responses"]["Unauthenticated"];
+            readonly 403: components["responses"]["Forbidden"];
+            readonly 404: components["responses"]["NotFound"];
+            readonly 413: components["responses"]["PayloadTooLarge"];
+            readonly 415: components["responses"]["UnsupportedMediaType"];
+            readonly 429: components["responses"]["RateLimited"];
+            readonly 503: components["responses"]["Unavailable"];
+            readonly default: components["responses"]["InternalError"];
         };
     };
     readonly listDevices: {
@@ -6502,18 +8050,59 @@ export interface operations {
                     readonly [name: string]: unknown;
                 };
                 content: {
+                    /**
+                     * @example {
+                     *       "items": [
+                     *         {
+                     *           "id": "3e8b51f7a0c6492d8f1e04b6",
+                     *           "name": "laptop",
+                     *           "slug": "laptop",
+                     *           "kind": "laptop",
+                     *           "enrolledBy": "b60e2d9714fa38c5e7a1d042",
+                     *           "enrolledAt": "2030-01-31T09:00:00.000Z",
+                     *           "status": "active",
+                     *           "manager": false,
+                     *           "shared": false,
+                     *           "roles": [],
+                     *           "presence": "online",
+                     *           "onlineSince": "2030-01-31T09:00:00.000Z",
+                     *           "lastSeenAt": "2030-01-31T09:00:00.000Z",
+                     *           "scopes": [
+                     *             "workspace.read",
+                     *             "workspace.write"
+                     *           ],
+                     *           "capabilities": [
+                     *             {
+                     *               "name": "write_file",
+                     *               "description": "Writes a text file in the shared folder.",
+                     *               "inputSchema": {
+                     *                 "type": "object",
+                     *                 "properties": {
+                     *                   "path": {
+                     *                     "type": "string"
+                     *                   },
+                     *                   "content": {
+                     *                     "type": "string"
+                     *                   }
+                     *                 }
+                     *               },
+                     *               "effect": "write"
+                     *             }
+                     *           ]
+                     *         }
+                     *       ],
+                     *       "nextCursor": null
+                     *     }
+                     */
                     readonly "application/json": components["schemas"]["DeviceList"];
                 };
             };
-            /** @description A problem, with a stable `code` */
-            readonly default: {
-                headers: {
-                    readonly [name: string]: unknown;
-                };
-                content: {
-                    readonly "application/problem+json": components["schemas"]["Problem"];
-                };
-            };
+            readonly 400: components["responses"]["InvalidRequest"];
+            readonly 401: components["responses"]["Unauthenticated"];
+            readonly 403: components["responses"]["Forbidden"];
+            readonly 429: components["responses"]["RateLimited"];
+            readonly 503: components["responses"]["Unavailable"];
+            readonly default: components["responses"]["InternalError"];
         };
     };
     readonly registerDevice: {
@@ -6525,6 +8114,16 @@ export interface operations {
         };
         readonly requestBody: {
             readonly content: {
+                /**
+                 * @example {
+                 *       "name": "laptop",
+                 *       "kind": "laptop",
+                 *       "scopes": [
+                 *         "workspace.read",
+                 *         "workspace.write"
+                 *       ]
+                 *     }
+                 */
                 readonly "application/json": components["schemas"]["NewDevice"];
             };
         };
@@ -6535,18 +8134,24 @@ export interface operations {
                     readonly [name: string]: unknown;
                 };
                 content: {
+                    /**
+                     * @example {
+                     *       "id": "3e8b51f7a0c6492d8f1e04b6",
+                     *       "slug": "laptop",
+                     *       "token": "tld_c2947e0b5d3a16f8e4b09c75_3e8b51f7a0c6492d8f1e04b6_…"
+                     *     }
+                     */
                     readonly "application/json": components["schemas"]["IssuedDevice"];
                 };
             };
-            /** @description A problem, with a stable `code` */
-            readonly default: {
-                headers: {
-                    readonly [name: string]: unknown;
-                };
-                content: {
-                    readonly "application/problem+json": components["schemas"]["Problem"];
-                };
-            };
+            readonly 400: components["responses"]["InvalidRequest"];
+            readonly 401: components["responses"]["Unauthenticated"];
+            readonly 403: components["responses"]["Forbidden"];
+            readonly 413: components["responses"]["PayloadTooLarge"];
+            readonly 415: components["responses"]["UnsupportedMediaType"];
+            readonly 429: components["responses"]["RateLimited"];
+            readonly 503: components["responses"]["Unavailable"];
+            readonly default: components["responses"]["InternalError"];
         };
     };
     readonly getDevice: {
@@ -6554,6 +8159,7 @@ export interface operations {
             readonly query?: never;
             readonly header?: never;
             readonly path: {
+                /** @example 3e8b51f7a0c6492d8f1e04b6 */
                 readonly id: string;
             };
             readonly cookie?: never;
@@ -6566,18 +8172,55 @@ export interface operations {
                     readonly [name: string]: unknown;
                 };
                 content: {
+                    /**
+                     * @example {
+                     *       "id": "3e8b51f7a0c6492d8f1e04b6",
+                     *       "name": "laptop",
+                     *       "slug": "laptop",
+                     *       "kind": "laptop",
+                     *       "enrolledBy": "b60e2d9714fa38c5e7a1d042",
+                     *       "enrolledAt": "2030-01-31T09:00:00.000Z",
+                     *       "status": "active",
+                     *       "manager": false,
+                     *       "shared": false,
+                     *       "roles": [],
+                     *       "presence": "online",
+                     *       "onlineSince": "2030-01-31T09:00:00.000Z",
+                     *       "lastSeenAt": "2030-01-31T09:00:00.000Z",
+                     *       "scopes": [
+                     *         "workspace.read",
+                     *         "workspace.write"
+                     *       ],
+                     *       "capabilities": [
+                     *         {
+                     *           "name": "write_file",
+                     *           "description": "Writes a text file in the shared folder.",
+                     *           "inputSchema": {
+                     *             "type": "object",
+                     *             "properties": {
+                     *               "path": {
+                     *                 "type": "string"
+                     *               },
+                     *               "content": {
+                     *                 "type": "string"
+                     *               }
+                     *             }
+                     *           },
+                     *           "effect": "write"
+                     *         }
+                     *       ]
+                     *     }
+                     */
                     readonly "application/json": components["schemas"]["Device"];
                 };
             };
-            /** @description A problem, with a stable `code` */
-            readonly default: {
-                headers: {
-                    readonly [name: string]: unknown;
-                };
-                content: {
-                    readonly "application/problem+json": components["schemas"]["Problem"];
-                };
-            };
+            readonly 400: components["responses"]["InvalidRequest"];
+            readonly 401: components["responses"]["Unauthenticated"];
+            readonly 403: components["responses"]["Forbidden"];
+            readonly 404: components["responses"]["NotFound"];
+            readonly 429: components["responses"]["RateLimited"];
+            readonly 503: components["responses"]["Unavailable"];
+            readonly default: components["responses"]["InternalError"];
         };
     };
     readonly listDeviceHistory: {
@@ -6590,6 +8233,7 @@ export interface operations {
             };
             readonly header?: never;
             readonly path: {
+                /** @example 3e8b51f7a0c6492d8f1e04b6 */
                 readonly id: string;
             };
             readonly cookie?: never;
@@ -6602,18 +8246,32 @@ export interface operations {
                     readonly [name: string]: unknown;
                 };
                 content: {
+                    /**
+                     * @example {
+                     *       "items": [
+                     *         {
+                     *           "revision": 1,
+                     *           "type": "device.attached",
+                     *           "at": "2030-01-31T09:00:00.000Z",
+                     *           "by": {
+                     *             "kind": "device",
+                     *             "id": "3e8b51f7a0c6492d8f1e04b6"
+                     *           }
+                     *         }
+                     *       ],
+                     *       "nextCursor": null
+                     *     }
+                     */
                     readonly "application/json": components["schemas"]["DeviceChangeList"];
                 };
             };
-            /** @description A problem, with a stable `code` */
-            readonly default: {
-                headers: {
-                    readonly [name: string]: unknown;
-                };
-                content: {
-                    readonly "application/problem+json": components["schemas"]["Problem"];
-                };
-            };
+            readonly 400: components["responses"]["InvalidRequest"];
+            readonly 401: components["responses"]["Unauthenticated"];
+            readonly 403: components["responses"]["Forbidden"];
+            readonly 404: components["responses"]["NotFound"];
+            readonly 429: components["responses"]["RateLimited"];
+            readonly 503: components["responses"]["Unavailable"];
+            readonly default: components["responses"]["InternalError"];
         };
     };
     readonly setDeviceScopes: {
@@ -6621,12 +8279,21 @@ export interface operations {
             readonly query?: never;
             readonly header?: never;
             readonly path: {
+                /** @example 3e8b51f7a0c6492d8f1e04b6 */
                 readonly id: string;
             };
             readonly cookie?: never;
         };
         readonly requestBody: {
             readonly content: {
+                /**
+                 * @example {
+                 *       "scopes": [
+                 *         "workspace.read",
+                 *         "workspace.write"
+                 *       ]
+                 *     }
+                 */
                 readonly "application/json": components["schemas"]["NewScopes"];
             };
         };
@@ -6637,11 +8304,24 @@ export interface operations {
                     readonly [name: string]: unknown;
                 };
                 content: {
+                    /**
+                     * @example {
+                     *       "id": "3e8b51f7a0c6492d8f1e04b6",
+                     *       "scopes": [
+                     *         "workspace.read",
+                     *         "workspace.write"
+                     *       ]
+                     *     }
+                     */
                     readonly "application/json": components["schemas"]["Granted"];
                 };
             };
-            /** @description A problem, with a stable `code` */
-            readonly default: {
+            readonly 400: components["responses"]["InvalidRequest"];
+            readonly 401: components["responses"]["Unauthenticated"];
+            readonly 403: components["responses"]["Forbidden"];
+            readonly 404: components["responses"]["NotFound"];
+            /** @description `device_revoked`: The device has been revoked, which is final. */
+            readonly 409: {
                 headers: {
                     readonly [name: string]: unknown;
                 };
@@ -6649,6 +8329,11 @@ export interface operations {
                     readonly "application/problem+json": components["schemas"]["Problem"];
                 };
             };
+            readonly 413: components["responses"]["PayloadTooLarge"];
+            readonly 415: components["responses"]["UnsupportedMediaType"];
+            readonly 429: components["responses"]["RateLimited"];
+            readonly 503: components["responses"]["Unavailable"];
+            readonly default: components["responses"]["InternalError"];
         };
     };
     readonly shareDevice: {
@@ -6656,11 +8341,12 @@ export interface operations {
             readonly query?: never;
             readonly header?: never;
             readonly path: {
+                /** @example 3e8b51f7a0c6492d8f1e04b6 */
                 readonly id: string;
             };
             readonly cookie?: never;
         };
-        readonly requestBody: {
+        readonly requestBody?: {
             readonly content: {
                 readonly "application/json": components["schemas"]["NoFields"];
             };
@@ -6673,8 +8359,12 @@ export interface operations {
                 };
                 content?: never;
             };
-            /** @description A problem, with a stable `code` */
-            readonly default: {
+            readonly 400: components["responses"]["InvalidRequest"];
+            readonly 401: components["responses"]["Unauthenticated"];
+            readonly 403: components["responses"]["Forbidden"];
+            readonly 404: components["responses"]["NotFound"];
+            /** @description `device_revoked`: The device has been revoked, which is final. */
+            readonly 409: {
                 headers: {
                     readonly [name: string]: unknown;
                 };
@@ -6682,6 +8372,11 @@ export interface operations {
                     readonly "application/problem+json": components["schemas"]["Problem"];
                 };
             };
+            readonly 413: components["responses"]["PayloadTooLarge"];
+            readonly 415: components["responses"]["UnsupportedMediaType"];
+            readonly 429: components["responses"]["RateLimited"];
+            readonly 503: components["responses"]["Unavailable"];
+            readonly default: components["responses"]["InternalError"];
         };
     };
     readonly previewDeviceRevocation: {
@@ -6689,6 +8384,7 @@ export interface operations {
             readonly query?: never;
             readonly header?: never;
             readonly path: {
+                /** @example 3e8b51f7a0c6492d8f1e04b6 */
                 readonly id: string;
             };
             readonly cookie?: never;
@@ -6701,18 +8397,22 @@ export interface operations {
                     readonly [name: string]: unknown;
                 };
                 content: {
+                    /**
+                     * @example {
+                     *       "items": [],
+                     *       "mayKeep": true
+                     *     }
+                     */
                     readonly "application/json": components["schemas"]["RevocationPreview"];
                 };
             };
-            /** @description A problem, with a stable `code` */
-            readonly default: {
-                headers: {
-                    readonly [name: string]: unknown;
-                };
-                content: {
-                    readonly "application/problem+json": components["schemas"]["Problem"];
-                };
-            };
+            readonly 400: components["responses"]["InvalidRequest"];
+            readonly 401: components["responses"]["Unauthenticated"];
+            readonly 403: components["responses"]["Forbidden"];
+            readonly 404: components["responses"]["NotFound"];
+            readonly 429: components["responses"]["RateLimited"];
+            readonly 503: components["responses"]["Unavailable"];
+            readonly default: components["responses"]["InternalError"];
         };
     };
     readonly revokeDevice: {
@@ -6720,12 +8420,18 @@ export interface operations {
             readonly query?: never;
             readonly header?: never;
             readonly path: {
+                /** @example 3e8b51f7a0c6492d8f1e04b6 */
                 readonly id: string;
             };
             readonly cookie?: never;
         };
-        readonly requestBody: {
+        readonly requestBody?: {
             readonly content: {
+                /**
+                 * @example {
+                 *       "keep": []
+                 *     }
+                 */
                 readonly "application/json": components["schemas"]["Revocation"];
             };
         };
@@ -6736,25 +8442,31 @@ export interface operations {
                     readonly [name: string]: unknown;
                 };
                 content: {
+                    /**
+                     * @example {
+                     *       "id": "3e8b51f7a0c6492d8f1e04b6",
+                     *       "status": "revoked"
+                     *     }
+                     */
                     readonly "application/json": components["schemas"]["Revoked"];
                 };
             };
-            /** @description A problem, with a stable `code` */
-            readonly default: {
-                headers: {
-                    readonly [name: string]: unknown;
-                };
-                content: {
-                    readonly "application/problem+json": components["schemas"]["Problem"];
-                };
-            };
+            readonly 400: components["responses"]["InvalidRequest"];
+            readonly 401: components["responses"]["Unauthenticated"];
+            readonly 403: components["responses"]["Forbidden"];
+            readonly 404: components["responses"]["NotFound"];
+            readonly 413: components["responses"]["PayloadTooLarge"];
+            readonly 415: components["responses"]["UnsupportedMediaType"];
+            readonly 429: components["responses"]["RateLimited"];
+            readonly 503: components["responses"]["Unavailable"];
+            readonly default: components["responses"]["InternalError"];
         };
     };
     readonly issueEnrollment: {
         readonly parameters: {
             readonly query?: never;
             readonly header?: {
-                /** @description A repeat gets the first answer. The same key with another body is a 409. */
+                /** @description Choose up to 255 characters. A repeat gets the first answer. The same key with another body is a 409. */
                 readonly "Idempotency-Key"?: string;
             };
             readonly path?: never;
@@ -6762,6 +8474,18 @@ export interface operations {
         };
         readonly requestBody: {
             readonly content: {
+                /**
+                 * @example {
+                 *       "name": "phone",
+                 *       "kind": "mobile",
+                 *       "scopes": [
+                 *         "session.read",
+                 *         "session.write",
+                 *         "run.read",
+                 *         "run.write"
+                 *       ]
+                 *     }
+                 */
                 readonly "application/json": components["schemas"]["NewDevice"];
             };
         };
@@ -6772,11 +8496,21 @@ export interface operations {
                     readonly [name: string]: unknown;
                 };
                 content: {
+                    /**
+                     * @example {
+                     *       "code": "7KQ2-M9XD-4TRB",
+                     *       "url": "http://127.0.0.1:4180/enroll#7KQ2-M9XD-4TRB",
+                     *       "expiresAt": "2030-01-31T09:10:00.000Z"
+                     *     }
+                     */
                     readonly "application/json": components["schemas"]["Enrollment"];
                 };
             };
-            /** @description A problem, with a stable `code` */
-            readonly default: {
+            readonly 400: components["responses"]["InvalidRequest"];
+            readonly 401: components["responses"]["Unauthenticated"];
+            readonly 403: components["responses"]["Forbidden"];
+            /** @description `idempotency_key_reused`: The `Idempotency-Key` was already used for another request. */
+            readonly 409: {
                 headers: {
                     readonly [name: string]: unknown;
                 };
@@ -6784,6 +8518,11 @@ export interface operations {
                     readonly "application/problem+json": components["schemas"]["Problem"];
                 };
             };
+            readonly 413: components["responses"]["PayloadTooLarge"];
+            readonly 415: components["responses"]["UnsupportedMediaType"];
+            readonly 429: components["responses"]["RateLimited"];
+            readonly 503: components["responses"]["Unavailable"];
+            readonly default: components["responses"]["InternalError"];
         };
     };
     readonly redeemEnrollment: {
@@ -6798,6 +8537,11 @@ export interface operations {
         };
         readonly requestBody: {
             readonly content: {
+                /**
+                 * @example {
+                 *       "code": "7KQ2-M9XD-4TRB"
+                 *     }
+                 */
                 readonly "application/json": components["schemas"]["Redemption"];
             };
         };
@@ -6808,24 +8552,33 @@ export interface operations {
                     readonly [name: string]: unknown;
                 };
                 content: {
+                    /**
+                     * @example {
+                     *       "id": "3e8b51f7a0c6492d8f1e04b6",
+                     *       "slug": "phone",
+                     *       "token": "tld_c2947e0b5d3a16f8e4b09c75_3e8b51f7a0c6492d8f1e04b6_…"
+                     *     }
+                     */
                     readonly "application/json": components["schemas"]["IssuedDevice"];
                 };
             };
-            /** @description A problem, with a stable `code` */
-            readonly default: {
-                headers: {
-                    readonly [name: string]: unknown;
-                };
-                content: {
-                    readonly "application/problem+json": components["schemas"]["Problem"];
-                };
-            };
+            readonly 400: components["responses"]["InvalidRequest"];
+            readonly 401: components["responses"]["Unauthenticated"];
+            readonly 403: components["responses"]["Forbidden"];
+            readonly 413: components["responses"]["PayloadTooLarge"];
+            readonly 415: components["responses"]["UnsupportedMediaType"];
+            readonly 429: components["responses"]["RateLimited"];
+            readonly 503: components["responses"]["Unavailable"];
+            readonly default: components["responses"]["InternalError"];
         };
     };
     readonly runAgent: {
         readonly parameters: {
-            readonly query: {
-                /** @description The default agent is `default`. */
+            readonly query?: {
+                /**
+                 * @description The default agent is `default`.
+                 * @example direct
+                 */
                 readonly agent?: string;
                 /** @description The default is the agent's, or else `ask`. */
                 readonly mode?: "ask" | "auto" | "bypass";
@@ -6833,12 +8586,6 @@ export interface operations {
                 readonly onDeviceOffline?: "fail" | "wait";
                 /** @description The default is the beginning of the first message. */
                 readonly title?: string;
-                /** @description A program names itself here if the session serves its own request. That keeps it out of the person's list. */
-                readonly via: {
-                    readonly name?: string;
-                    /** @description This keeps programs of one name apart. */
-                    readonly id?: string;
-                };
             };
             readonly header?: never;
             readonly path?: never;
@@ -6846,6 +8593,19 @@ export interface operations {
         };
         readonly requestBody: {
             readonly content: {
+                /**
+                 * @example {
+                 *       "threadId": "chat-42",
+                 *       "runId": "turn-1",
+                 *       "messages": [
+                 *         {
+                 *           "id": "message-1",
+                 *           "role": "user",
+                 *           "content": "Hello"
+                 *         }
+                 *       ]
+                 *     }
+                 */
                 readonly "application/json": components["schemas"]["RunAgentInput"];
             };
         };
@@ -6856,11 +8616,28 @@ export interface operations {
                     readonly [name: string]: unknown;
                 };
                 content: {
-                    readonly "text/event-stream": string;
+                    /**
+                     * @example data: {"type":"RUN_STARTED","threadId":"chat-42","runId":"turn-1","metadata":{"sessionId":"7d1c09e4b2a85f3360c4e91a"}}
+                     *
+                     *     data: {"type":"MESSAGES_SNAPSHOT","messages":[{"id":"message-1","role":"user","content":"Hello"}]}
+                     */
+                    readonly "text/event-stream": components["schemas"]["AgUiFrame"];
                 };
             };
-            /** @description A problem, with a stable `code` */
-            readonly default: {
+            readonly 400: components["responses"]["InvalidRequest"];
+            readonly 401: components["responses"]["Unauthenticated"];
+            readonly 403: components["responses"]["Forbidden"];
+            readonly 404: components["responses"]["NotFound"];
+            /**
+             * @description `active_run_exists`: The session has an active run. Wait for it to end, or cancel it.
+             *
+             *     `idempotency_key_reused`: The `Idempotency-Key` was already used for another request.
+             *
+             *     `log_incomplete`: The log is a partial import, and lacks an agent or a tool set.
+             *
+             *     `session_deleted`: The session under this key or thread was deleted. Use another.
+             */
+            readonly 409: {
                 headers: {
                     readonly [name: string]: unknown;
                 };
@@ -6868,6 +8645,11 @@ export interface operations {
                     readonly "application/problem+json": components["schemas"]["Problem"];
                 };
             };
+            readonly 413: components["responses"]["PayloadTooLarge"];
+            readonly 415: components["responses"]["UnsupportedMediaType"];
+            readonly 429: components["responses"]["RateLimited"];
+            readonly 503: components["responses"]["Unavailable"];
+            readonly default: components["responses"]["InternalError"];
         };
     };
     readonly findThread: {
@@ -6875,6 +8657,7 @@ export interface operations {
             readonly query?: never;
             readonly header?: never;
             readonly path: {
+                /** @example chat-42 */
                 readonly id: string;
             };
             readonly cookie?: never;
@@ -6887,18 +8670,22 @@ export interface operations {
                     readonly [name: string]: unknown;
                 };
                 content: {
+                    /**
+                     * @example {
+                     *       "id": "chat-42",
+                     *       "sessionId": "7d1c09e4b2a85f3360c4e91a"
+                     *     }
+                     */
                     readonly "application/json": components["schemas"]["Thread"];
                 };
             };
-            /** @description A problem, with a stable `code` */
-            readonly default: {
-                headers: {
-                    readonly [name: string]: unknown;
-                };
-                content: {
-                    readonly "application/problem+json": components["schemas"]["Problem"];
-                };
-            };
+            readonly 400: components["responses"]["InvalidRequest"];
+            readonly 401: components["responses"]["Unauthenticated"];
+            readonly 403: components["responses"]["Forbidden"];
+            readonly 404: components["responses"]["NotFound"];
+            readonly 429: components["responses"]["RateLimited"];
+            readonly 503: components["responses"]["Unavailable"];
+            readonly default: components["responses"]["InternalError"];
         };
     };
     readonly openThread: {
@@ -6906,12 +8693,18 @@ export interface operations {
             readonly query?: never;
             readonly header?: never;
             readonly path: {
+                /** @example chat-42 */
                 readonly id: string;
             };
             readonly cookie?: never;
         };
         readonly requestBody?: {
             readonly content: {
+                /**
+                 * @example {
+                 *       "agent": "direct"
+                 *     }
+                 */
                 readonly "application/json": components["schemas"]["NewSession"];
             };
         };
@@ -6922,11 +8715,27 @@ export interface operations {
                     readonly [name: string]: unknown;
                 };
                 content: {
+                    /**
+                     * @example {
+                     *       "id": "chat-42",
+                     *       "sessionId": "7d1c09e4b2a85f3360c4e91a"
+                     *     }
+                     */
                     readonly "application/json": components["schemas"]["Thread"];
                 };
             };
-            /** @description A problem, with a stable `code` */
-            readonly default: {
+            readonly 400: components["responses"]["InvalidRequest"];
+            readonly 401: components["responses"]["Unauthenticated"];
+            readonly 403: components["responses"]["Forbidden"];
+            readonly 404: components["responses"]["NotFound"];
+            /**
+             * @description `idempotency_key_reused`: The `Idempotency-Key` was already used for another request.
+             *
+             *     `log_incomplete`: The log is a partial import, and lacks an agent or a tool set.
+             *
+             *     `session_deleted`: The session under this key or thread was deleted. Use another.
+             */
+            readonly 409: {
                 headers: {
                     readonly [name: string]: unknown;
                 };
@@ -6934,6 +8743,11 @@ export interface operations {
                     readonly "application/problem+json": components["schemas"]["Problem"];
                 };
             };
+            readonly 413: components["responses"]["PayloadTooLarge"];
+            readonly 415: components["responses"]["UnsupportedMediaType"];
+            readonly 429: components["responses"]["RateLimited"];
+            readonly 503: components["responses"]["Unavailable"];
+            readonly default: components["responses"]["InternalError"];
         };
     };
     readonly getMe: {
@@ -6951,18 +8765,30 @@ export interface operations {
                     readonly [name: string]: unknown;
                 };
                 content: {
+                    /**
+                     * @example {
+                     *       "principalId": "c2947e0b5d3a16f8e4b09c75",
+                     *       "keyId": "b60e2d9714fa38c5e7a1d042",
+                     *       "roles": [
+                     *         "owner"
+                     *       ],
+                     *       "manager": true,
+                     *       "scopes": [
+                     *         "session.read",
+                     *         "session.write",
+                     *         "run.read",
+                     *         "run.write"
+                     *       ]
+                     *     }
+                     */
                     readonly "application/json": components["schemas"]["Me"];
                 };
             };
-            /** @description A problem, with a stable `code` */
-            readonly default: {
-                headers: {
-                    readonly [name: string]: unknown;
-                };
-                content: {
-                    readonly "application/problem+json": components["schemas"]["Problem"];
-                };
-            };
+            readonly 400: components["responses"]["InvalidRequest"];
+            readonly 401: components["responses"]["Unauthenticated"];
+            readonly 429: components["responses"]["RateLimited"];
+            readonly 503: components["responses"]["Unavailable"];
+            readonly default: components["responses"]["InternalError"];
         };
     };
     readonly getOrigin: {
@@ -6970,6 +8796,7 @@ export interface operations {
             readonly query?: never;
             readonly header?: never;
             readonly path: {
+                /** @example 3e8b51f7a0c6492d8f1e04b6 */
                 readonly id: string;
             };
             readonly cookie?: never;
@@ -6982,18 +8809,24 @@ export interface operations {
                     readonly [name: string]: unknown;
                 };
                 content: {
+                    /**
+                     * @example {
+                     *       "kind": "device",
+                     *       "id": "3e8b51f7a0c6492d8f1e04b6",
+                     *       "name": "laptop",
+                     *       "deviceKind": "laptop"
+                     *     }
+                     */
                     readonly "application/json": components["schemas"]["NamedOrigin"];
                 };
             };
-            /** @description A problem, with a stable `code` */
-            readonly default: {
-                headers: {
-                    readonly [name: string]: unknown;
-                };
-                content: {
-                    readonly "application/problem+json": components["schemas"]["Problem"];
-                };
-            };
+            readonly 400: components["responses"]["InvalidRequest"];
+            readonly 401: components["responses"]["Unauthenticated"];
+            readonly 403: components["responses"]["Forbidden"];
+            readonly 404: components["responses"]["NotFound"];
+            readonly 429: components["responses"]["RateLimited"];
+            readonly 503: components["responses"]["Unavailable"];
+            readonly default: components["responses"]["InternalError"];
         };
     };
     readonly createPrincipal: {
@@ -7005,6 +8838,11 @@ export interface operations {
         };
         readonly requestBody: {
             readonly content: {
+                /**
+                 * @example {
+                 *       "name": "guest"
+                 *     }
+                 */
                 readonly "application/json": components["schemas"]["NewPrincipal"];
             };
         };
@@ -7015,18 +8853,23 @@ export interface operations {
                     readonly [name: string]: unknown;
                 };
                 content: {
+                    /**
+                     * @example {
+                     *       "id": "c2947e0b5d3a16f8e4b09c75",
+                     *       "token": "tlk_c2947e0b5d3a16f8e4b09c75_b60e2d9714fa38c5e7a1d042_…"
+                     *     }
+                     */
                     readonly "application/json": components["schemas"]["Issued"];
                 };
             };
-            /** @description A problem, with a stable `code` */
-            readonly default: {
-                headers: {
-                    readonly [name: string]: unknown;
-                };
-                content: {
-                    readonly "application/problem+json": components["schemas"]["Problem"];
-                };
-            };
+            readonly 400: components["responses"]["InvalidRequest"];
+            readonly 401: components["responses"]["Unauthenticated"];
+            readonly 403: components["responses"]["Forbidden"];
+            readonly 413: components["responses"]["PayloadTooLarge"];
+            readonly 415: components["responses"]["UnsupportedMediaType"];
+            readonly 429: components["responses"]["RateLimited"];
+            readonly 503: components["responses"]["Unavailable"];
+            readonly default: components["responses"]["InternalError"];
         };
     };
     readonly setPrincipalScopes: {
@@ -7034,12 +8877,23 @@ export interface operations {
             readonly query?: never;
             readonly header?: never;
             readonly path: {
+                /** @example c2947e0b5d3a16f8e4b09c75 */
                 readonly id: string;
             };
             readonly cookie?: never;
         };
         readonly requestBody: {
             readonly content: {
+                /**
+                 * @example {
+                 *       "scopes": [
+                 *         "session.read",
+                 *         "session.write",
+                 *         "run.read",
+                 *         "run.write"
+                 *       ]
+                 *     }
+                 */
                 readonly "application/json": components["schemas"]["NewScopes"];
             };
         };
@@ -7050,18 +8904,29 @@ export interface operations {
                     readonly [name: string]: unknown;
                 };
                 content: {
+                    /**
+                     * @example {
+                     *       "id": "c2947e0b5d3a16f8e4b09c75",
+                     *       "scopes": [
+                     *         "session.read",
+                     *         "session.write",
+                     *         "run.read",
+                     *         "run.write"
+                     *       ]
+                     *     }
+                     */
                     readonly "application/json": components["schemas"]["Granted"];
                 };
             };
-            /** @description A problem, with a stable `code` */
-            readonly default: {
-                headers: {
-                    readonly [name: string]: unknown;
-                };
-                content: {
-                    readonly "application/problem+json": components["schemas"]["Problem"];
-                };
-            };
+            readonly 400: components["responses"]["InvalidRequest"];
+            readonly 401: components["responses"]["Unauthenticated"];
+            readonly 403: components["responses"]["Forbidden"];
+            readonly 404: components["responses"]["NotFound"];
+            readonly 413: components["responses"]["PayloadTooLarge"];
+            readonly 415: components["responses"]["UnsupportedMediaType"];
+            readonly 429: components["responses"]["RateLimited"];
+            readonly 503: components["responses"]["Unavailable"];
+            readonly default: components["responses"]["InternalError"];
         };
     };
     readonly listKeys: {
@@ -7084,18 +8949,34 @@ export interface operations {
                     readonly [name: string]: unknown;
                 };
                 content: {
+                    /**
+                     * @example {
+                     *       "items": [
+                     *         {
+                     *           "id": "b60e2d9714fa38c5e7a1d042",
+                     *           "principalId": "c2947e0b5d3a16f8e4b09c75",
+                     *           "name": "owner",
+                     *           "roles": [
+                     *             "owner"
+                     *           ],
+                     *           "agent": null,
+                     *           "status": "active",
+                     *           "issuedBy": null,
+                     *           "createdAt": "2030-01-31T09:00:00.000Z"
+                     *         }
+                     *       ],
+                     *       "nextCursor": null
+                     *     }
+                     */
                     readonly "application/json": components["schemas"]["KeyList"];
                 };
             };
-            /** @description A problem, with a stable `code` */
-            readonly default: {
-                headers: {
-                    readonly [name: string]: unknown;
-                };
-                content: {
-                    readonly "application/problem+json": components["schemas"]["Problem"];
-                };
-            };
+            readonly 400: components["responses"]["InvalidRequest"];
+            readonly 401: components["responses"]["Unauthenticated"];
+            readonly 403: components["responses"]["Forbidden"];
+            readonly 429: components["responses"]["RateLimited"];
+            readonly 503: components["responses"]["Unavailable"];
+            readonly default: components["responses"]["InternalError"];
         };
     };
     readonly issueKey: {
@@ -7107,6 +8988,14 @@ export interface operations {
         };
         readonly requestBody: {
             readonly content: {
+                /**
+                 * @example {
+                 *       "name": "reports",
+                 *       "roles": [
+                 *         "auditor"
+                 *       ]
+                 *     }
+                 */
                 readonly "application/json": components["schemas"]["NewKey"];
             };
         };
@@ -7117,18 +9006,24 @@ export interface operations {
                     readonly [name: string]: unknown;
                 };
                 content: {
+                    /**
+                     * @example {
+                     *       "id": "b60e2d9714fa38c5e7a1d042",
+                     *       "token": "tlk_c2947e0b5d3a16f8e4b09c75_b60e2d9714fa38c5e7a1d042_…"
+                     *     }
+                     */
                     readonly "application/json": components["schemas"]["Issued"];
                 };
             };
-            /** @description A problem, with a stable `code` */
-            readonly default: {
-                headers: {
-                    readonly [name: string]: unknown;
-                };
-                content: {
-                    readonly "application/problem+json": components["schemas"]["Problem"];
-                };
-            };
+            readonly 400: components["responses"]["InvalidRequest"];
+            readonly 401: components["responses"]["Unauthenticated"];
+            readonly 403: components["responses"]["Forbidden"];
+            readonly 404: components["responses"]["NotFound"];
+            readonly 413: components["responses"]["PayloadTooLarge"];
+            readonly 415: components["responses"]["UnsupportedMediaType"];
+            readonly 429: components["responses"]["RateLimited"];
+            readonly 503: components["responses"]["Unavailable"];
+            readonly default: components["responses"]["InternalError"];
         };
     };
     readonly previewKeyRevocation: {
@@ -7136,6 +9031,7 @@ export interface operations {
             readonly query?: never;
             readonly header?: never;
             readonly path: {
+                /** @example b60e2d9714fa38c5e7a1d042 */
                 readonly id: string;
             };
             readonly cookie?: never;
@@ -7148,18 +9044,29 @@ export interface operations {
                     readonly [name: string]: unknown;
                 };
                 content: {
+                    /**
+                     * @example {
+                     *       "items": [
+                     *         {
+                     *           "id": "3e8b51f7a0c6492d8f1e04b6",
+                     *           "kind": "device",
+                     *           "name": "laptop",
+                     *           "issuedBy": "b60e2d9714fa38c5e7a1d042"
+                     *         }
+                     *       ],
+                     *       "mayKeep": true
+                     *     }
+                     */
                     readonly "application/json": components["schemas"]["RevocationPreview"];
                 };
             };
-            /** @description A problem, with a stable `code` */
-            readonly default: {
-                headers: {
-                    readonly [name: string]: unknown;
-                };
-                content: {
-                    readonly "application/problem+json": components["schemas"]["Problem"];
-                };
-            };
+            readonly 400: components["responses"]["InvalidRequest"];
+            readonly 401: components["responses"]["Unauthenticated"];
+            readonly 403: components["responses"]["Forbidden"];
+            readonly 404: components["responses"]["NotFound"];
+            readonly 429: components["responses"]["RateLimited"];
+            readonly 503: components["responses"]["Unavailable"];
+            readonly default: components["responses"]["InternalError"];
         };
     };
     readonly revokeKey: {
@@ -7167,12 +9074,20 @@ export interface operations {
             readonly query?: never;
             readonly header?: never;
             readonly path: {
+                /** @example b60e2d9714fa38c5e7a1d042 */
                 readonly id: string;
             };
             readonly cookie?: never;
         };
-        readonly requestBody: {
+        readonly requestBody?: {
             readonly content: {
+                /**
+                 * @example {
+                 *       "keep": [
+                 *         "3e8b51f7a0c6492d8f1e04b6"
+                 *       ]
+                 *     }
+                 */
                 readonly "application/json": components["schemas"]["Revocation"];
             };
         };
@@ -7183,18 +9098,24 @@ export interface operations {
                     readonly [name: string]: unknown;
                 };
                 content: {
+                    /**
+                     * @example {
+                     *       "id": "b60e2d9714fa38c5e7a1d042",
+                     *       "status": "revoked"
+                     *     }
+                     */
                     readonly "application/json": components["schemas"]["Revoked"];
                 };
             };
-            /** @description A problem, with a stable `code` */
-            readonly default: {
-                headers: {
-                    readonly [name: string]: unknown;
-                };
-                content: {
-                    readonly "application/problem+json": components["schemas"]["Problem"];
-                };
-            };
+            readonly 400: components["responses"]["InvalidRequest"];
+            readonly 401: components["responses"]["Unauthenticated"];
+            readonly 403: components["responses"]["Forbidden"];
+            readonly 404: components["responses"]["NotFound"];
+            readonly 413: components["responses"]["PayloadTooLarge"];
+            readonly 415: components["responses"]["UnsupportedMediaType"];
+            readonly 429: components["responses"]["RateLimited"];
+            readonly 503: components["responses"]["Unavailable"];
+            readonly default: components["responses"]["InternalError"];
         };
     };
     readonly recoverAccess: {
@@ -7206,6 +9127,13 @@ export interface operations {
         };
         readonly requestBody: {
             readonly content: {
+                /**
+                 * @example {
+                 *       "nonce": "8d41c7e0b95a",
+                 *       "at": "2030-01-31T09:00:00.000Z",
+                 *       "proof": "4c1e9a70d3b6f8254c1e9a70d3b6f8254c1e9a70d3b6f8254c1e9a70d3b6f825"
+                 *     }
+                 */
                 readonly "application/json": components["schemas"]["Recovery"];
             };
         };
@@ -7216,18 +9144,23 @@ export interface operations {
                     readonly [name: string]: unknown;
                 };
                 content: {
+                    /**
+                     * @example {
+                     *       "id": "b60e2d9714fa38c5e7a1d042",
+                     *       "token": "tlk_c2947e0b5d3a16f8e4b09c75_b60e2d9714fa38c5e7a1d042_…"
+                     *     }
+                     */
                     readonly "application/json": components["schemas"]["Issued"];
                 };
             };
-            /** @description A problem, with a stable `code` */
-            readonly default: {
-                headers: {
-                    readonly [name: string]: unknown;
-                };
-                content: {
-                    readonly "application/problem+json": components["schemas"]["Problem"];
-                };
-            };
+            readonly 400: components["responses"]["InvalidRequest"];
+            readonly 401: components["responses"]["Unauthenticated"];
+            readonly 403: components["responses"]["Forbidden"];
+            readonly 413: components["responses"]["PayloadTooLarge"];
+            readonly 415: components["responses"]["UnsupportedMediaType"];
+            readonly 429: components["responses"]["RateLimited"];
+            readonly 503: components["responses"]["Unavailable"];
+            readonly default: components["responses"]["InternalError"];
         };
     };
     readonly listScopes: {
@@ -7237,7 +9170,10 @@ export interface operations {
                 readonly limit?: number;
                 /** @description Give the `nextCursor` of the page before. */
                 readonly cursor?: string;
-                /** @description Keep those for which this scope is effective. */
+                /**
+                 * @description Keep those for which this scope is effective.
+                 * @example workspace.write
+                 */
                 readonly scope?: string;
                 /** @description Only an auditor may name another principal. By default an owner or a manager gets its own principal, and any other auditor gets all. */
                 readonly principalId?: string;
@@ -7254,18 +9190,37 @@ export interface operations {
                     readonly [name: string]: unknown;
                 };
                 content: {
+                    /**
+                     * @example {
+                     *       "items": [
+                     *         {
+                     *           "id": "3e8b51f7a0c6492d8f1e04b6",
+                     *           "principalId": "c2947e0b5d3a16f8e4b09c75",
+                     *           "kind": "device",
+                     *           "status": "active",
+                     *           "granted": [
+                     *             "workspace.read",
+                     *             "workspace.write"
+                     *           ],
+                     *           "effective": [
+                     *             "workspace.read",
+                     *             "workspace.write"
+                     *           ]
+                     *         }
+                     *       ],
+                     *       "nextCursor": null
+                     *     }
+                     */
                     readonly "application/json": components["schemas"]["ScopesList"];
                 };
             };
-            /** @description A problem, with a stable `code` */
-            readonly default: {
-                headers: {
-                    readonly [name: string]: unknown;
-                };
-                content: {
-                    readonly "application/problem+json": components["schemas"]["Problem"];
-                };
-            };
+            readonly 400: components["responses"]["InvalidRequest"];
+            readonly 401: components["responses"]["Unauthenticated"];
+            readonly 403: components["responses"]["Forbidden"];
+            readonly 404: components["responses"]["NotFound"];
+            readonly 429: components["responses"]["RateLimited"];
+            readonly 503: components["responses"]["Unavailable"];
+            readonly default: components["responses"]["InternalError"];
         };
     };
     readonly listMemories: {
@@ -7288,25 +9243,44 @@ export interface operations {
                     readonly [name: string]: unknown;
                 };
                 content: {
+                    /**
+                     * @example {
+                     *       "items": [
+                     *         {
+                     *           "id": "58c3a7e19f0b42d6c8e5b317",
+                     *           "kind": "note",
+                     *           "title": null,
+                     *           "extractedFrom": null,
+                     *           "trust": "USER",
+                     *           "origin": {
+                     *             "kind": "key",
+                     *             "id": "b60e2d9714fa38c5e7a1d042"
+                     *           },
+                     *           "sessionId": null,
+                     *           "storedAt": "2030-01-31T09:00:00.000Z",
+                     *           "text": "The rent is due on the first of each month.",
+                     *           "length": 43
+                     *         }
+                     *       ],
+                     *       "nextCursor": null
+                     *     }
+                     */
                     readonly "application/json": components["schemas"]["MemoryList"];
                 };
             };
-            /** @description A problem, with a stable `code` */
-            readonly default: {
-                headers: {
-                    readonly [name: string]: unknown;
-                };
-                content: {
-                    readonly "application/problem+json": components["schemas"]["Problem"];
-                };
-            };
+            readonly 400: components["responses"]["InvalidRequest"];
+            readonly 401: components["responses"]["Unauthenticated"];
+            readonly 403: components["responses"]["Forbidden"];
+            readonly 429: components["responses"]["RateLimited"];
+            readonly 503: components["responses"]["Unavailable"];
+            readonly default: components["responses"]["InternalError"];
         };
     };
     readonly addMemory: {
         readonly parameters: {
             readonly query?: never;
             readonly header?: {
-                /** @description A repeat gets the first answer. The same key with another body is a 409. */
+                /** @description Choose up to 255 characters. A repeat gets the first answer. The same key with another body is a 409. */
                 readonly "Idempotency-Key"?: string;
             };
             readonly path?: never;
@@ -7314,6 +9288,11 @@ export interface operations {
         };
         readonly requestBody: {
             readonly content: {
+                /**
+                 * @example {
+                 *       "text": "The rent is due on the first of each month."
+                 *     }
+                 */
                 readonly "application/json": components["schemas"]["NewMemory"];
             };
         };
@@ -7324,11 +9303,31 @@ export interface operations {
                     readonly [name: string]: unknown;
                 };
                 content: {
+                    /**
+                     * @example {
+                     *       "id": "58c3a7e19f0b42d6c8e5b317",
+                     *       "kind": "note",
+                     *       "title": null,
+                     *       "extractedFrom": null,
+                     *       "trust": "USER",
+                     *       "origin": {
+                     *         "kind": "key",
+                     *         "id": "b60e2d9714fa38c5e7a1d042"
+                     *       },
+                     *       "sessionId": null,
+                     *       "storedAt": "2030-01-31T09:00:00.000Z",
+                     *       "text": "The rent is due on the first of each month.",
+                     *       "length": 43
+                     *     }
+                     */
                     readonly "application/json": components["schemas"]["Memory"];
                 };
             };
-            /** @description A problem, with a stable `code` */
-            readonly default: {
+            readonly 400: components["responses"]["InvalidRequest"];
+            readonly 401: components["responses"]["Unauthenticated"];
+            readonly 403: components["responses"]["Forbidden"];
+            /** @description `idempotency_key_reused`: The `Idempotency-Key` was already used for another request. */
+            readonly 409: {
                 headers: {
                     readonly [name: string]: unknown;
                 };
@@ -7336,11 +9335,17 @@ export interface operations {
                     readonly "application/problem+json": components["schemas"]["Problem"];
                 };
             };
+            readonly 413: components["responses"]["PayloadTooLarge"];
+            readonly 415: components["responses"]["UnsupportedMediaType"];
+            readonly 429: components["responses"]["RateLimited"];
+            readonly 503: components["responses"]["Unavailable"];
+            readonly default: components["responses"]["InternalError"];
         };
     };
     readonly addMemoryFile: {
         readonly parameters: {
             readonly query: {
+                /** @example lease.txt */
                 readonly name: string;
                 /** @description The default is the name of the file. */
                 readonly title?: string;
@@ -7348,7 +9353,7 @@ export interface operations {
                 readonly trust?: "USER" | "GUEST" | "EXTERNAL_UNTRUSTED";
             };
             readonly header?: {
-                /** @description A repeat gets the first answer. The same key with another body is a 409. */
+                /** @description Choose up to 255 characters. A repeat gets the first answer. The same key with another body is a 409. */
                 readonly "Idempotency-Key"?: string;
             };
             readonly path?: never;
@@ -7356,6 +9361,7 @@ export interface operations {
         };
         readonly requestBody: {
             readonly content: {
+                /** @example The rent is due on the first of each month. */
                 readonly "application/octet-stream": string;
             };
         };
@@ -7366,11 +9372,31 @@ export interface operations {
                     readonly [name: string]: unknown;
                 };
                 content: {
+                    /**
+                     * @example {
+                     *       "id": "58c3a7e19f0b42d6c8e5b317",
+                     *       "kind": "document",
+                     *       "title": "lease.txt",
+                     *       "extractedFrom": null,
+                     *       "trust": "USER",
+                     *       "origin": {
+                     *         "kind": "key",
+                     *         "id": "b60e2d9714fa38c5e7a1d042"
+                     *       },
+                     *       "sessionId": null,
+                     *       "storedAt": "2030-01-31T09:00:00.000Z",
+                     *       "text": "The rent is due on the first of each month.",
+                     *       "length": 43
+                     *     }
+                     */
                     readonly "application/json": components["schemas"]["Memory"];
                 };
             };
-            /** @description A problem, with a stable `code` */
-            readonly default: {
+            readonly 400: components["responses"]["InvalidRequest"];
+            readonly 401: components["responses"]["Unauthenticated"];
+            readonly 403: components["responses"]["Forbidden"];
+            /** @description `idempotency_key_reused`: The `Idempotency-Key` was already used for another request. */
+            readonly 409: {
                 headers: {
                     readonly [name: string]: unknown;
                 };
@@ -7378,12 +9404,20 @@ export interface operations {
                     readonly "application/problem+json": components["schemas"]["Problem"];
                 };
             };
+            readonly 413: components["responses"]["PayloadTooLarge"];
+            readonly 415: components["responses"]["UnsupportedMediaType"];
+            readonly 429: components["responses"]["RateLimited"];
+            readonly 503: components["responses"]["Unavailable"];
+            readonly default: components["responses"]["InternalError"];
         };
     };
     readonly searchMemories: {
         readonly parameters: {
             readonly query: {
-                /** @description A passage matches if it has any of these words. */
+                /**
+                 * @description A passage matches if it has any of these words.
+                 * @example rent
+                 */
                 readonly query: string;
                 /** @description The default is 10. */
                 readonly limit?: number;
@@ -7400,18 +9434,39 @@ export interface operations {
                     readonly [name: string]: unknown;
                 };
                 content: {
+                    /**
+                     * @example {
+                     *       "method": "keyword",
+                     *       "items": [
+                     *         {
+                     *           "id": "58c3a7e19f0b42d6c8e5b317",
+                     *           "kind": "note",
+                     *           "title": null,
+                     *           "extractedFrom": null,
+                     *           "trust": "USER",
+                     *           "origin": {
+                     *             "kind": "key",
+                     *             "id": "b60e2d9714fa38c5e7a1d042"
+                     *           },
+                     *           "sessionId": null,
+                     *           "storedAt": "2030-01-31T09:00:00.000Z",
+                     *           "text": "The rent is due on the first of each month.",
+                     *           "heading": null,
+                     *           "line": 1,
+                     *           "score": 0.29
+                     *         }
+                     *       ]
+                     *     }
+                     */
                     readonly "application/json": components["schemas"]["SearchResult"];
                 };
             };
-            /** @description A problem, with a stable `code` */
-            readonly default: {
-                headers: {
-                    readonly [name: string]: unknown;
-                };
-                content: {
-                    readonly "application/problem+json": components["schemas"]["Problem"];
-                };
-            };
+            readonly 400: components["responses"]["InvalidRequest"];
+            readonly 401: components["responses"]["Unauthenticated"];
+            readonly 403: components["responses"]["Forbidden"];
+            readonly 429: components["responses"]["RateLimited"];
+            readonly 503: components["responses"]["Unavailable"];
+            readonly default: components["responses"]["InternalError"];
         };
     };
     readonly getMemory: {
@@ -7419,6 +9474,7 @@ export interface operations {
             readonly query?: never;
             readonly header?: never;
             readonly path: {
+                /** @example 58c3a7e19f0b42d6c8e5b317 */
                 readonly id: string;
             };
             readonly cookie?: never;
@@ -7431,18 +9487,33 @@ export interface operations {
                     readonly [name: string]: unknown;
                 };
                 content: {
+                    /**
+                     * @example {
+                     *       "id": "58c3a7e19f0b42d6c8e5b317",
+                     *       "kind": "note",
+                     *       "title": null,
+                     *       "extractedFrom": null,
+                     *       "trust": "USER",
+                     *       "origin": {
+                     *         "kind": "key",
+                     *         "id": "b60e2d9714fa38c5e7a1d042"
+                     *       },
+                     *       "sessionId": null,
+                     *       "storedAt": "2030-01-31T09:00:00.000Z",
+                     *       "text": "The rent is due on the first of each month.",
+                     *       "length": 43
+                     *     }
+                     */
                     readonly "application/json": components["schemas"]["Memory"];
                 };
             };
-            /** @description A problem, with a stable `code` */
-            readonly default: {
-                headers: {
-                    readonly [name: string]: unknown;
-                };
-                content: {
-                    readonly "application/problem+json": components["schemas"]["Problem"];
-                };
-            };
+            readonly 400: components["responses"]["InvalidRequest"];
+            readonly 401: components["responses"]["Unauthenticated"];
+            readonly 403: components["responses"]["Forbidden"];
+            readonly 404: components["responses"]["NotFound"];
+            readonly 429: components["responses"]["RateLimited"];
+            readonly 503: components["responses"]["Unavailable"];
+            readonly default: components["responses"]["InternalError"];
         };
     };
     readonly forgetMemory: {
@@ -7450,11 +9521,12 @@ export interface operations {
             readonly query?: never;
             readonly header?: never;
             readonly path: {
+                /** @example 58c3a7e19f0b42d6c8e5b317 */
                 readonly id: string;
             };
             readonly cookie?: never;
         };
-        readonly requestBody: {
+        readonly requestBody?: {
             readonly content: {
                 readonly "application/json": components["schemas"]["NoFields"];
             };
@@ -7466,18 +9538,26 @@ export interface operations {
                     readonly [name: string]: unknown;
                 };
                 content: {
+                    /**
+                     * @example {
+                     *       "id": "58c3a7e19f0b42d6c8e5b317",
+                     *       "quotedBy": [
+                     *         "7d1c09e4b2a85f3360c4e91a"
+                     *       ]
+                     *     }
+                     */
                     readonly "application/json": components["schemas"]["Forgotten"];
                 };
             };
-            /** @description A problem, with a stable `code` */
-            readonly default: {
-                headers: {
-                    readonly [name: string]: unknown;
-                };
-                content: {
-                    readonly "application/problem+json": components["schemas"]["Problem"];
-                };
-            };
+            readonly 400: components["responses"]["InvalidRequest"];
+            readonly 401: components["responses"]["Unauthenticated"];
+            readonly 403: components["responses"]["Forbidden"];
+            readonly 404: components["responses"]["NotFound"];
+            readonly 413: components["responses"]["PayloadTooLarge"];
+            readonly 415: components["responses"]["UnsupportedMediaType"];
+            readonly 429: components["responses"]["RateLimited"];
+            readonly 503: components["responses"]["Unavailable"];
+            readonly default: components["responses"]["InternalError"];
         };
     };
     readonly getMemoryQuotes: {
@@ -7485,6 +9565,7 @@ export interface operations {
             readonly query?: never;
             readonly header?: never;
             readonly path: {
+                /** @example 58c3a7e19f0b42d6c8e5b317 */
                 readonly id: string;
             };
             readonly cookie?: never;
@@ -7497,25 +9578,31 @@ export interface operations {
                     readonly [name: string]: unknown;
                 };
                 content: {
+                    /**
+                     * @example {
+                     *       "id": "58c3a7e19f0b42d6c8e5b317",
+                     *       "quotedBy": [
+                     *         "7d1c09e4b2a85f3360c4e91a"
+                     *       ]
+                     *     }
+                     */
                     readonly "application/json": components["schemas"]["Quotes"];
                 };
             };
-            /** @description A problem, with a stable `code` */
-            readonly default: {
-                headers: {
-                    readonly [name: string]: unknown;
-                };
-                content: {
-                    readonly "application/problem+json": components["schemas"]["Problem"];
-                };
-            };
+            readonly 400: components["responses"]["InvalidRequest"];
+            readonly 401: components["responses"]["Unauthenticated"];
+            readonly 403: components["responses"]["Forbidden"];
+            readonly 404: components["responses"]["NotFound"];
+            readonly 429: components["responses"]["RateLimited"];
+            readonly 503: components["responses"]["Unavailable"];
+            readonly default: components["responses"]["InternalError"];
         };
     };
     readonly sendNote: {
         readonly parameters: {
             readonly query?: never;
             readonly header?: {
-                /** @description A repeat gets the first answer. The same key with another body is a 409. */
+                /** @description Choose up to 255 characters. A repeat gets the first answer. The same key with another body is a 409. */
                 readonly "Idempotency-Key"?: string;
             };
             readonly path?: never;
@@ -7523,6 +9610,13 @@ export interface operations {
         };
         readonly requestBody: {
             readonly content: {
+                /**
+                 * @example {
+                 *       "sessionId": "7d1c09e4b2a85f3360c4e91a",
+                 *       "causationId": "build-118",
+                 *       "content": "The build has finished."
+                 *     }
+                 */
                 readonly "application/json": components["schemas"]["NewNote"];
             };
         };
@@ -7533,11 +9627,31 @@ export interface operations {
                     readonly [name: string]: unknown;
                 };
                 content: {
+                    /**
+                     * @example {
+                     *       "id": "19b8e6d2c05f4a73e8d1b40c",
+                     *       "sessionId": "7d1c09e4b2a85f3360c4e91a",
+                     *       "status": "stored",
+                     *       "causationId": "build-118"
+                     *     }
+                     */
                     readonly "application/json": components["schemas"]["Note"];
                 };
             };
-            /** @description A problem, with a stable `code` */
-            readonly default: {
+            readonly 400: components["responses"]["InvalidRequest"];
+            readonly 401: components["responses"]["Unauthenticated"];
+            readonly 403: components["responses"]["Forbidden"];
+            readonly 404: components["responses"]["NotFound"];
+            /**
+             * @description `device_revoked`: The device has been revoked, which is final.
+             *
+             *     `idempotency_key_reused`: The `Idempotency-Key` was already used for another request.
+             *
+             *     `log_incomplete`: The log is a partial import, and lacks an agent or a tool set.
+             *
+             *     `session_deleted`: The session under this key or thread was deleted. Use another.
+             */
+            readonly 409: {
                 headers: {
                     readonly [name: string]: unknown;
                 };
@@ -7545,6 +9659,11 @@ export interface operations {
                     readonly "application/problem+json": components["schemas"]["Problem"];
                 };
             };
+            readonly 413: components["responses"]["PayloadTooLarge"];
+            readonly 415: components["responses"]["UnsupportedMediaType"];
+            readonly 429: components["responses"]["RateLimited"];
+            readonly 503: components["responses"]["Unavailable"];
+            readonly default: components["responses"]["InternalError"];
         };
     };
     readonly listNotifications: {
@@ -7554,6 +9673,7 @@ export interface operations {
                 readonly limit?: number;
                 /** @description Give the `nextCursor` of the page before. */
                 readonly cursor?: string;
+                /** @example approval */
                 readonly kind?: "approval" | "question" | "hand_off" | "run_failed" | "run_finished" | "note" | "schedule_paused" | "schedule_skipped" | "late_result";
             };
             readonly header?: never;
@@ -7568,18 +9688,32 @@ export interface operations {
                     readonly [name: string]: unknown;
                 };
                 content: {
+                    /**
+                     * @example {
+                     *       "items": [
+                     *         {
+                     *           "id": "2a7f05c9e1b8643d7f20c5ae",
+                     *           "kind": "approval",
+                     *           "title": "Approval needed",
+                     *           "link": "http://127.0.0.1:4180/#/approvals/apr_7d1c09e4b2a85f3360c4e91a_1_5be07c_1_c41f9d",
+                     *           "sessionId": "7d1c09e4b2a85f3360c4e91a",
+                     *           "runId": "run_7d1c09e4b2a85f3360c4e91a_1_5be07c",
+                     *           "approvalId": "apr_7d1c09e4b2a85f3360c4e91a_1_5be07c_1_c41f9d",
+                     *           "questionId": null,
+                     *           "at": "2030-01-31T09:00:00.000Z"
+                     *         }
+                     *       ],
+                     *       "nextCursor": null
+                     *     }
+                     */
                     readonly "application/json": components["schemas"]["NotificationList"];
                 };
             };
-            /** @description A problem, with a stable `code` */
-            readonly default: {
-                headers: {
-                    readonly [name: string]: unknown;
-                };
-                content: {
-                    readonly "application/problem+json": components["schemas"]["Problem"];
-                };
-            };
+            readonly 400: components["responses"]["InvalidRequest"];
+            readonly 401: components["responses"]["Unauthenticated"];
+            readonly 429: components["responses"]["RateLimited"];
+            readonly 503: components["responses"]["Unavailable"];
+            readonly default: components["responses"]["InternalError"];
         };
     };
     readonly getPushOffer: {
@@ -7597,18 +9731,24 @@ export interface operations {
                     readonly [name: string]: unknown;
                 };
                 content: {
+                    /**
+                     * @example {
+                     *       "transports": [
+                     *         "webpush",
+                     *         "ntfy",
+                     *         "webhook"
+                     *       ],
+                     *       "webPushKey": "BN4x…"
+                     *     }
+                     */
                     readonly "application/json": components["schemas"]["PushOffer"];
                 };
             };
-            /** @description A problem, with a stable `code` */
-            readonly default: {
-                headers: {
-                    readonly [name: string]: unknown;
-                };
-                content: {
-                    readonly "application/problem+json": components["schemas"]["Problem"];
-                };
-            };
+            readonly 400: components["responses"]["InvalidRequest"];
+            readonly 401: components["responses"]["Unauthenticated"];
+            readonly 429: components["responses"]["RateLimited"];
+            readonly 503: components["responses"]["Unavailable"];
+            readonly default: components["responses"]["InternalError"];
         };
     };
     readonly getPush: {
@@ -7616,6 +9756,7 @@ export interface operations {
             readonly query?: never;
             readonly header?: never;
             readonly path: {
+                /** @example 3e8b51f7a0c6492d8f1e04b6 */
                 readonly id: string;
             };
             readonly cookie?: never;
@@ -7628,18 +9769,23 @@ export interface operations {
                     readonly [name: string]: unknown;
                 };
                 content: {
+                    /**
+                     * @example {
+                     *       "transport": "ntfy",
+                     *       "issuedBy": "b60e2d9714fa38c5e7a1d042",
+                     *       "mutedKinds": []
+                     *     }
+                     */
                     readonly "application/json": components["schemas"]["Push"];
                 };
             };
-            /** @description A problem, with a stable `code` */
-            readonly default: {
-                headers: {
-                    readonly [name: string]: unknown;
-                };
-                content: {
-                    readonly "application/problem+json": components["schemas"]["Problem"];
-                };
-            };
+            readonly 400: components["responses"]["InvalidRequest"];
+            readonly 401: components["responses"]["Unauthenticated"];
+            readonly 403: components["responses"]["Forbidden"];
+            readonly 404: components["responses"]["NotFound"];
+            readonly 429: components["responses"]["RateLimited"];
+            readonly 503: components["responses"]["Unavailable"];
+            readonly default: components["responses"]["InternalError"];
         };
     };
     readonly setPush: {
@@ -7647,12 +9793,19 @@ export interface operations {
             readonly query?: never;
             readonly header?: never;
             readonly path: {
+                /** @example 3e8b51f7a0c6492d8f1e04b6 */
                 readonly id: string;
             };
             readonly cookie?: never;
         };
         readonly requestBody: {
             readonly content: {
+                /**
+                 * @example {
+                 *       "transport": "ntfy",
+                 *       "url": "https://ntfy.example.com/a-topic-that-nobody-can-guess"
+                 *     }
+                 */
                 readonly "application/json": components["schemas"]["NewPush"];
             };
         };
@@ -7663,11 +9816,22 @@ export interface operations {
                     readonly [name: string]: unknown;
                 };
                 content: {
+                    /**
+                     * @example {
+                     *       "transport": "ntfy",
+                     *       "issuedBy": "b60e2d9714fa38c5e7a1d042",
+                     *       "mutedKinds": []
+                     *     }
+                     */
                     readonly "application/json": components["schemas"]["Push"];
                 };
             };
-            /** @description A problem, with a stable `code` */
-            readonly default: {
+            readonly 400: components["responses"]["InvalidRequest"];
+            readonly 401: components["responses"]["Unauthenticated"];
+            readonly 403: components["responses"]["Forbidden"];
+            readonly 404: components["responses"]["NotFound"];
+            /** @description `device_revoked`: The device has been revoked, which is final. */
+            readonly 409: {
                 headers: {
                     readonly [name: string]: unknown;
                 };
@@ -7675,6 +9839,11 @@ export interface operations {
                     readonly "application/problem+json": components["schemas"]["Problem"];
                 };
             };
+            readonly 413: components["responses"]["PayloadTooLarge"];
+            readonly 415: components["responses"]["UnsupportedMediaType"];
+            readonly 429: components["responses"]["RateLimited"];
+            readonly 503: components["responses"]["Unavailable"];
+            readonly default: components["responses"]["InternalError"];
         };
     };
     readonly removePush: {
@@ -7682,11 +9851,12 @@ export interface operations {
             readonly query?: never;
             readonly header?: never;
             readonly path: {
+                /** @example 3e8b51f7a0c6492d8f1e04b6 */
                 readonly id: string;
             };
             readonly cookie?: never;
         };
-        readonly requestBody: {
+        readonly requestBody?: {
             readonly content: {
                 readonly "application/json": components["schemas"]["NoFields"];
             };
@@ -7698,18 +9868,24 @@ export interface operations {
                     readonly [name: string]: unknown;
                 };
                 content: {
+                    /**
+                     * @example {
+                     *       "transport": null,
+                     *       "mutedKinds": []
+                     *     }
+                     */
                     readonly "application/json": components["schemas"]["Push"];
                 };
             };
-            /** @description A problem, with a stable `code` */
-            readonly default: {
-                headers: {
-                    readonly [name: string]: unknown;
-                };
-                content: {
-                    readonly "application/problem+json": components["schemas"]["Problem"];
-                };
-            };
+            readonly 400: components["responses"]["InvalidRequest"];
+            readonly 401: components["responses"]["Unauthenticated"];
+            readonly 403: components["responses"]["Forbidden"];
+            readonly 404: components["responses"]["NotFound"];
+            readonly 413: components["responses"]["PayloadTooLarge"];
+            readonly 415: components["responses"]["UnsupportedMediaType"];
+            readonly 429: components["responses"]["RateLimited"];
+            readonly 503: components["responses"]["Unavailable"];
+            readonly default: components["responses"]["InternalError"];
         };
     };
     readonly testPush: {
@@ -7717,11 +9893,12 @@ export interface operations {
             readonly query?: never;
             readonly header?: never;
             readonly path: {
+                /** @example 3e8b51f7a0c6492d8f1e04b6 */
                 readonly id: string;
             };
             readonly cookie?: never;
         };
-        readonly requestBody: {
+        readonly requestBody?: {
             readonly content: {
                 readonly "application/json": components["schemas"]["NoFields"];
             };
@@ -7733,11 +9910,20 @@ export interface operations {
                     readonly [name: string]: unknown;
                 };
                 content: {
+                    /**
+                     * @example {
+                     *       "notificationId": "2a7f05c9e1b8643d7f20c5ae"
+                     *     }
+                     */
                     readonly "application/json": components["schemas"]["TestPush"];
                 };
             };
-            /** @description A problem, with a stable `code` */
-            readonly default: {
+            readonly 400: components["responses"]["InvalidRequest"];
+            readonly 401: components["responses"]["Unauthenticated"];
+            readonly 403: components["responses"]["Forbidden"];
+            readonly 404: components["responses"]["NotFound"];
+            /** @description `push_not_set`: The device has no push transport. */
+            readonly 409: {
                 headers: {
                     readonly [name: string]: unknown;
                 };
@@ -7745,6 +9931,11 @@ export interface operations {
                     readonly "application/problem+json": components["schemas"]["Problem"];
                 };
             };
+            readonly 413: components["responses"]["PayloadTooLarge"];
+            readonly 415: components["responses"]["UnsupportedMediaType"];
+            readonly 429: components["responses"]["RateLimited"];
+            readonly 503: components["responses"]["Unavailable"];
+            readonly default: components["responses"]["InternalError"];
         };
     };
     readonly setMutes: {
@@ -7752,12 +9943,20 @@ export interface operations {
             readonly query?: never;
             readonly header?: never;
             readonly path: {
+                /** @example 3e8b51f7a0c6492d8f1e04b6 */
                 readonly id: string;
             };
             readonly cookie?: never;
         };
         readonly requestBody: {
             readonly content: {
+                /**
+                 * @example {
+                 *       "kinds": [
+                 *         "run_finished"
+                 *       ]
+                 *     }
+                 */
                 readonly "application/json": components["schemas"]["NewMutes"];
             };
         };
@@ -7768,11 +9967,23 @@ export interface operations {
                     readonly [name: string]: unknown;
                 };
                 content: {
+                    /**
+                     * @example {
+                     *       "transport": null,
+                     *       "mutedKinds": [
+                     *         "run_finished"
+                     *       ]
+                     *     }
+                     */
                     readonly "application/json": components["schemas"]["Push"];
                 };
             };
-            /** @description A problem, with a stable `code` */
-            readonly default: {
+            readonly 400: components["responses"]["InvalidRequest"];
+            readonly 401: components["responses"]["Unauthenticated"];
+            readonly 403: components["responses"]["Forbidden"];
+            readonly 404: components["responses"]["NotFound"];
+            /** @description `device_revoked`: The device has been revoked, which is final. */
+            readonly 409: {
                 headers: {
                     readonly [name: string]: unknown;
                 };
@@ -7780,6 +9991,11 @@ export interface operations {
                     readonly "application/problem+json": components["schemas"]["Problem"];
                 };
             };
+            readonly 413: components["responses"]["PayloadTooLarge"];
+            readonly 415: components["responses"]["UnsupportedMediaType"];
+            readonly 429: components["responses"]["RateLimited"];
+            readonly 503: components["responses"]["Unavailable"];
+            readonly default: components["responses"]["InternalError"];
         };
     };
     readonly listDeliveries: {
@@ -7792,6 +10008,7 @@ export interface operations {
             };
             readonly header?: never;
             readonly path: {
+                /** @example 3e8b51f7a0c6492d8f1e04b6 */
                 readonly id: string;
             };
             readonly cookie?: never;
@@ -7804,34 +10021,60 @@ export interface operations {
                     readonly [name: string]: unknown;
                 };
                 content: {
+                    /**
+                     * @example {
+                     *       "items": [
+                     *         {
+                     *           "notificationId": "2a7f05c9e1b8643d7f20c5ae",
+                     *           "kind": "approval",
+                     *           "pairingId": null,
+                     *           "status": "delivered",
+                     *           "attempts": 1,
+                     *           "detail": null,
+                     *           "retryAt": null,
+                     *           "at": "2030-01-31T09:00:00.000Z"
+                     *         }
+                     *       ],
+                     *       "nextCursor": null
+                     *     }
+                     */
                     readonly "application/json": components["schemas"]["DeliveryList"];
                 };
             };
-            /** @description A problem, with a stable `code` */
-            readonly default: {
-                headers: {
-                    readonly [name: string]: unknown;
-                };
-                content: {
-                    readonly "application/problem+json": components["schemas"]["Problem"];
-                };
-            };
+            readonly 400: components["responses"]["InvalidRequest"];
+            readonly 401: components["responses"]["Unauthenticated"];
+            readonly 403: components["responses"]["Forbidden"];
+            readonly 404: components["responses"]["NotFound"];
+            readonly 429: components["responses"]["RateLimited"];
+            readonly 503: components["responses"]["Unavailable"];
+            readonly default: components["responses"]["InternalError"];
         };
     };
     readonly issuePairingCode: {
         readonly parameters: {
             readonly query?: never;
             readonly header?: {
-                /** @description A repeat gets the first answer. The same key with another body is a 409. */
+                /** @description Choose up to 255 characters. A repeat gets the first answer. The same key with another body is a 409. */
                 readonly "Idempotency-Key"?: string;
             };
             readonly path: {
+                /** @example d84e1a6c30f9b527a4c8e163 */
                 readonly id: string;
             };
             readonly cookie?: never;
         };
         readonly requestBody: {
             readonly content: {
+                /**
+                 * @example {
+                 *       "scopes": [
+                 *         "session.read",
+                 *         "session.write",
+                 *         "run.read",
+                 *         "run.write"
+                 *       ]
+                 *     }
+                 */
                 readonly "application/json": components["schemas"]["NewPairing"];
             };
         };
@@ -7842,11 +10085,32 @@ export interface operations {
                     readonly [name: string]: unknown;
                 };
                 content: {
+                    /**
+                     * @example {
+                     *       "code": "H3VN-8WCE-QZ5A",
+                     *       "scopes": [
+                     *         "session.read",
+                     *         "session.write",
+                     *         "run.read",
+                     *         "run.write"
+                     *       ],
+                     *       "guest": false,
+                     *       "expiresAt": "2030-01-31T09:10:00.000Z"
+                     *     }
+                     */
                     readonly "application/json": components["schemas"]["PairingCode"];
                 };
             };
-            /** @description A problem, with a stable `code` */
-            readonly default: {
+            readonly 400: components["responses"]["InvalidRequest"];
+            readonly 401: components["responses"]["Unauthenticated"];
+            readonly 403: components["responses"]["Forbidden"];
+            readonly 404: components["responses"]["NotFound"];
+            /**
+             * @description `device_revoked`: The device has been revoked, which is final.
+             *
+             *     `idempotency_key_reused`: The `Idempotency-Key` was already used for another request.
+             */
+            readonly 409: {
                 headers: {
                     readonly [name: string]: unknown;
                 };
@@ -7854,6 +10118,11 @@ export interface operations {
                     readonly "application/problem+json": components["schemas"]["Problem"];
                 };
             };
+            readonly 413: components["responses"]["PayloadTooLarge"];
+            readonly 415: components["responses"]["UnsupportedMediaType"];
+            readonly 429: components["responses"]["RateLimited"];
+            readonly 503: components["responses"]["Unavailable"];
+            readonly default: components["responses"]["InternalError"];
         };
     };
     readonly listPairings: {
@@ -7866,6 +10135,7 @@ export interface operations {
             };
             readonly header?: never;
             readonly path: {
+                /** @example d84e1a6c30f9b527a4c8e163 */
                 readonly id: string;
             };
             readonly cookie?: never;
@@ -7878,18 +10148,41 @@ export interface operations {
                     readonly [name: string]: unknown;
                 };
                 content: {
+                    /**
+                     * @example {
+                     *       "items": [
+                     *         {
+                     *           "id": "0fa47c3e6b9d218e5c70a9d3",
+                     *           "deviceId": "d84e1a6c30f9b527a4c8e163",
+                     *           "sender": {
+                     *             "id": "581204937",
+                     *             "name": null
+                     *           },
+                     *           "scopes": [
+                     *             "session.read",
+                     *             "session.write",
+                     *             "run.read",
+                     *             "run.write"
+                     *           ],
+                     *           "guest": false,
+                     *           "status": "active",
+                     *           "issuedBy": "b60e2d9714fa38c5e7a1d042",
+                     *           "pairedAt": "2030-01-31T09:00:00.000Z"
+                     *         }
+                     *       ],
+                     *       "nextCursor": null
+                     *     }
+                     */
                     readonly "application/json": components["schemas"]["PairingList"];
                 };
             };
-            /** @description A problem, with a stable `code` */
-            readonly default: {
-                headers: {
-                    readonly [name: string]: unknown;
-                };
-                content: {
-                    readonly "application/problem+json": components["schemas"]["Problem"];
-                };
-            };
+            readonly 400: components["responses"]["InvalidRequest"];
+            readonly 401: components["responses"]["Unauthenticated"];
+            readonly 403: components["responses"]["Forbidden"];
+            readonly 404: components["responses"]["NotFound"];
+            readonly 429: components["responses"]["RateLimited"];
+            readonly 503: components["responses"]["Unavailable"];
+            readonly default: components["responses"]["InternalError"];
         };
     };
     readonly revokePairing: {
@@ -7897,11 +10190,12 @@ export interface operations {
             readonly query?: never;
             readonly header?: never;
             readonly path: {
+                /** @example 0fa47c3e6b9d218e5c70a9d3 */
                 readonly id: string;
             };
             readonly cookie?: never;
         };
-        readonly requestBody: {
+        readonly requestBody?: {
             readonly content: {
                 readonly "application/json": components["schemas"]["NoFields"];
             };
@@ -7913,18 +10207,24 @@ export interface operations {
                     readonly [name: string]: unknown;
                 };
                 content: {
+                    /**
+                     * @example {
+                     *       "id": "0fa47c3e6b9d218e5c70a9d3",
+                     *       "status": "revoked"
+                     *     }
+                     */
                     readonly "application/json": components["schemas"]["Revoked"];
                 };
             };
-            /** @description A problem, with a stable `code` */
-            readonly default: {
-                headers: {
-                    readonly [name: string]: unknown;
-                };
-                content: {
-                    readonly "application/problem+json": components["schemas"]["Problem"];
-                };
-            };
+            readonly 400: components["responses"]["InvalidRequest"];
+            readonly 401: components["responses"]["Unauthenticated"];
+            readonly 403: components["responses"]["Forbidden"];
+            readonly 404: components["responses"]["NotFound"];
+            readonly 413: components["responses"]["PayloadTooLarge"];
+            readonly 415: components["responses"]["UnsupportedMediaType"];
+            readonly 429: components["responses"]["RateLimited"];
+            readonly 503: components["responses"]["Unavailable"];
+            readonly default: components["responses"]["InternalError"];
         };
     };
     readonly explainCall: {
@@ -7936,6 +10236,15 @@ export interface operations {
         };
         readonly requestBody: {
             readonly content: {
+                /**
+                 * @example {
+                 *       "tool": "device.laptop.write_file",
+                 *       "arguments": {
+                 *         "path": "hello.txt",
+                 *         "content": "Hello"
+                 *       }
+                 *     }
+                 */
                 readonly "application/json": components["schemas"]["SupposedCall"];
             };
         };
@@ -7946,11 +10255,51 @@ export interface operations {
                     readonly [name: string]: unknown;
                 };
                 content: {
+                    /**
+                     * @example {
+                     *       "verdict": "ask",
+                     *       "layer": "mode",
+                     *       "layers": [
+                     *         {
+                     *           "layer": "scope",
+                     *           "verdict": "allow",
+                     *           "reason": null
+                     *         },
+                     *         {
+                     *           "layer": "clearance",
+                     *           "verdict": "allow",
+                     *           "reason": null
+                     *         },
+                     *         {
+                     *           "layer": "policy",
+                     *           "verdict": "allow",
+                     *           "reason": null
+                     *         },
+                     *         {
+                     *           "layer": "mode",
+                     *           "verdict": "ask",
+                     *           "reason": "In the mode ask, a call that writes needs approval."
+                     *         },
+                     *         {
+                     *           "layer": "posture",
+                     *           "verdict": "allow",
+                     *           "reason": null
+                     *         }
+                     *       ],
+                     *       "effect": "write",
+                     *       "mode": "ask",
+                     *       "policyVersion": "4c1e9a70d3b6f825"
+                     *     }
+                     */
                     readonly "application/json": components["schemas"]["Judgement"];
                 };
             };
-            /** @description A problem, with a stable `code` */
-            readonly default: {
+            readonly 400: components["responses"]["InvalidRequest"];
+            readonly 401: components["responses"]["Unauthenticated"];
+            readonly 403: components["responses"]["Forbidden"];
+            readonly 404: components["responses"]["NotFound"];
+            /** @description `log_incomplete`: The log is a partial import, and lacks an agent or a tool set. */
+            readonly 409: {
                 headers: {
                     readonly [name: string]: unknown;
                 };
@@ -7958,6 +10307,11 @@ export interface operations {
                     readonly "application/problem+json": components["schemas"]["Problem"];
                 };
             };
+            readonly 413: components["responses"]["PayloadTooLarge"];
+            readonly 415: components["responses"]["UnsupportedMediaType"];
+            readonly 429: components["responses"]["RateLimited"];
+            readonly 503: components["responses"]["Unavailable"];
+            readonly default: components["responses"]["InternalError"];
         };
     };
     readonly listProjections: {
@@ -7978,15 +10332,12 @@ export interface operations {
                     readonly "application/json": components["schemas"]["ProjectionList"];
                 };
             };
-            /** @description A problem, with a stable `code` */
-            readonly default: {
-                headers: {
-                    readonly [name: string]: unknown;
-                };
-                content: {
-                    readonly "application/problem+json": components["schemas"]["Problem"];
-                };
-            };
+            readonly 400: components["responses"]["InvalidRequest"];
+            readonly 401: components["responses"]["Unauthenticated"];
+            readonly 403: components["responses"]["Forbidden"];
+            readonly 429: components["responses"]["RateLimited"];
+            readonly 503: components["responses"]["Unavailable"];
+            readonly default: components["responses"]["InternalError"];
         };
     };
     readonly rebuildProjections: {
@@ -8011,15 +10362,14 @@ export interface operations {
                     readonly "application/json": components["schemas"]["ProjectionList"];
                 };
             };
-            /** @description A problem, with a stable `code` */
-            readonly default: {
-                headers: {
-                    readonly [name: string]: unknown;
-                };
-                content: {
-                    readonly "application/problem+json": components["schemas"]["Problem"];
-                };
-            };
+            readonly 400: components["responses"]["InvalidRequest"];
+            readonly 401: components["responses"]["Unauthenticated"];
+            readonly 403: components["responses"]["Forbidden"];
+            readonly 413: components["responses"]["PayloadTooLarge"];
+            readonly 415: components["responses"]["UnsupportedMediaType"];
+            readonly 429: components["responses"]["RateLimited"];
+            readonly 503: components["responses"]["Unavailable"];
+            readonly default: components["responses"]["InternalError"];
         };
     };
     readonly compareProjections: {
@@ -8043,15 +10393,12 @@ export interface operations {
                     readonly "text/event-stream": string;
                 };
             };
-            /** @description A problem, with a stable `code` */
-            readonly default: {
-                headers: {
-                    readonly [name: string]: unknown;
-                };
-                content: {
-                    readonly "application/problem+json": components["schemas"]["Problem"];
-                };
-            };
+            readonly 400: components["responses"]["InvalidRequest"];
+            readonly 401: components["responses"]["Unauthenticated"];
+            readonly 403: components["responses"]["Forbidden"];
+            readonly 429: components["responses"]["RateLimited"];
+            readonly 503: components["responses"]["Unavailable"];
+            readonly default: components["responses"]["InternalError"];
         };
     };
     readonly getRun: {
@@ -8059,6 +10406,7 @@ export interface operations {
             readonly query?: never;
             readonly header?: never;
             readonly path: {
+                /** @example run_7d1c09e4b2a85f3360c4e91a_1_5be07c */
                 readonly id: string;
             };
             readonly cookie?: never;
@@ -8071,26 +10419,75 @@ export interface operations {
                     readonly [name: string]: unknown;
                 };
                 content: {
+                    /**
+                     * @example {
+                     *       "id": "run_7d1c09e4b2a85f3360c4e91a_1_5be07c",
+                     *       "sessionId": "7d1c09e4b2a85f3360c4e91a",
+                     *       "revision": 1,
+                     *       "parentRunId": null,
+                     *       "status": "WAITING_FOR_APPROVAL",
+                     *       "suspension": {
+                     *         "kind": "APPROVAL",
+                     *         "callId": "call_7d1c09e4b2a85f3360c4e91a_1_5be07c_1_0e6a41d97c53b2f8",
+                     *         "approvalId": "apr_7d1c09e4b2a85f3360c4e91a_1_5be07c_1_c41f9d"
+                     *       },
+                     *       "scopes": [
+                     *         "session.read",
+                     *         "session.write",
+                     *         "run.read",
+                     *         "run.write",
+                     *         "workspace.read",
+                     *         "workspace.write"
+                     *       ],
+                     *       "origin": {
+                     *         "kind": "key",
+                     *         "id": "b60e2d9714fa38c5e7a1d042"
+                     *       },
+                     *       "failure": null,
+                     *       "calls": [
+                     *         {
+                     *           "id": "call_7d1c09e4b2a85f3360c4e91a_1_5be07c_1_0e6a41d97c53b2f8",
+                     *           "tool": "device.laptop.write_file",
+                     *           "arguments": {
+                     *             "path": "hello.txt",
+                     *             "content": "Hello"
+                     *           },
+                     *           "outcome": null,
+                     *           "code": null,
+                     *           "output": null,
+                     *           "error": null,
+                     *           "trust": null
+                     *         }
+                     *       ]
+                     *     }
+                     */
                     readonly "application/json": components["schemas"]["Run"];
                 };
             };
-            /** @description A problem, with a stable `code` */
-            readonly default: {
-                headers: {
-                    readonly [name: string]: unknown;
-                };
-                content: {
-                    readonly "application/problem+json": components["schemas"]["Problem"];
-                };
-            };
+            readonly 400: components["responses"]["InvalidRequest"];
+            readonly 401: components["responses"]["Unauthenticated"];
+            readonly 403: components["responses"]["Forbidden"];
+            readonly 404: components["responses"]["NotFound"];
+            readonly 429: components["responses"]["RateLimited"];
+            readonly 503: components["responses"]["Unavailable"];
+            readonly default: components["responses"]["InternalError"];
         };
     };
     readonly downloadCallFile: {
         readonly parameters: {
             readonly query?: never;
-            readonly header?: never;
+            readonly header?: {
+                /** @description Ask for one range of bytes, such as `bytes=0-1023`. */
+                readonly Range?: string;
+                /** @description The `Range` counts only if the file has this `ETag`. */
+                readonly "If-Range"?: string;
+                /** @description The answer is a 304 if the file has this `ETag`. */
+                readonly "If-None-Match"?: string;
+            };
             readonly path: {
+                /** @example run_2c6f93a1e8d0574b9f3a6e10_1_e08b35 */
                 readonly id: string;
+                /** @example f15d80b3c7294ae6d03b9c58 */
                 readonly fileId: string;
             };
             readonly cookie?: never;
@@ -8103,11 +10500,37 @@ export interface operations {
                     readonly [name: string]: unknown;
                 };
                 content: {
+                    /** @example The rent is due on the first of each month. */
+                    readonly "application/octet-stream": string;
+                    /** @example The rent is due on the first of each month. */
                     readonly "*/*": string;
                 };
             };
-            /** @description A problem, with a stable `code` */
-            readonly default: {
+            /** @description The bytes of the `Range` */
+            readonly 206: {
+                headers: {
+                    readonly [name: string]: unknown;
+                };
+                content: {
+                    /** @example The rent is due on the first of each month. */
+                    readonly "application/octet-stream": string;
+                    /** @example The rent is due on the first of each month. */
+                    readonly "*/*": string;
+                };
+            };
+            /** @description The file has the `ETag` of `If-None-Match`. */
+            readonly 304: {
+                headers: {
+                    readonly [name: string]: unknown;
+                };
+                content?: never;
+            };
+            readonly 400: components["responses"]["InvalidRequest"];
+            readonly 401: components["responses"]["Unauthenticated"];
+            readonly 403: components["responses"]["Forbidden"];
+            readonly 404: components["responses"]["NotFound"];
+            /** @description `artifact_bytes_missing`: The store of artifacts has lost this file's bytes. */
+            readonly 409: {
                 headers: {
                     readonly [name: string]: unknown;
                 };
@@ -8115,6 +10538,10 @@ export interface operations {
                     readonly "application/problem+json": components["schemas"]["Problem"];
                 };
             };
+            readonly 416: components["responses"]["RangeNotSatisfiable"];
+            readonly 429: components["responses"]["RateLimited"];
+            readonly 503: components["responses"]["Unavailable"];
+            readonly default: components["responses"]["InternalError"];
         };
     };
     readonly cancelRun: {
@@ -8122,11 +10549,12 @@ export interface operations {
             readonly query?: never;
             readonly header?: never;
             readonly path: {
+                /** @example run_7d1c09e4b2a85f3360c4e91a_1_5be07c */
                 readonly id: string;
             };
             readonly cookie?: never;
         };
-        readonly requestBody: {
+        readonly requestBody?: {
             readonly content: {
                 readonly "application/json": components["schemas"]["NoFields"];
             };
@@ -8138,18 +10566,23 @@ export interface operations {
                     readonly [name: string]: unknown;
                 };
                 content: {
+                    /**
+                     * @example {
+                     *       "runId": "run_7d1c09e4b2a85f3360c4e91a_1_5be07c"
+                     *     }
+                     */
                     readonly "application/json": components["schemas"]["RunAccepted"];
                 };
             };
-            /** @description A problem, with a stable `code` */
-            readonly default: {
-                headers: {
-                    readonly [name: string]: unknown;
-                };
-                content: {
-                    readonly "application/problem+json": components["schemas"]["Problem"];
-                };
-            };
+            readonly 400: components["responses"]["InvalidRequest"];
+            readonly 401: components["responses"]["Unauthenticated"];
+            readonly 403: components["responses"]["Forbidden"];
+            readonly 404: components["responses"]["NotFound"];
+            readonly 413: components["responses"]["PayloadTooLarge"];
+            readonly 415: components["responses"]["UnsupportedMediaType"];
+            readonly 429: components["responses"]["RateLimited"];
+            readonly 503: components["responses"]["Unavailable"];
+            readonly default: components["responses"]["InternalError"];
         };
     };
     readonly stopWaiting: {
@@ -8157,12 +10590,18 @@ export interface operations {
             readonly query?: never;
             readonly header?: never;
             readonly path: {
+                /** @example run_7d1c09e4b2a85f3360c4e91a_1_5be07c */
                 readonly id: string;
             };
             readonly cookie?: never;
         };
-        readonly requestBody: {
+        readonly requestBody?: {
             readonly content: {
+                /**
+                 * @example {
+                 *       "callId": "call_7d1c09e4b2a85f3360c4e91a_1_5be07c_1_0e6a41d97c53b2f8"
+                 *     }
+                 */
                 readonly "application/json": components["schemas"]["Wait"];
             };
         };
@@ -8173,18 +10612,26 @@ export interface operations {
                     readonly [name: string]: unknown;
                 };
                 content: {
+                    /**
+                     * @example {
+                     *       "runId": "run_7d1c09e4b2a85f3360c4e91a_1_5be07c",
+                     *       "callIds": [
+                     *         "call_7d1c09e4b2a85f3360c4e91a_1_5be07c_1_0e6a41d97c53b2f8"
+                     *       ]
+                     *     }
+                     */
                     readonly "application/json": components["schemas"]["WaitStopped"];
                 };
             };
-            /** @description A problem, with a stable `code` */
-            readonly default: {
-                headers: {
-                    readonly [name: string]: unknown;
-                };
-                content: {
-                    readonly "application/problem+json": components["schemas"]["Problem"];
-                };
-            };
+            readonly 400: components["responses"]["InvalidRequest"];
+            readonly 401: components["responses"]["Unauthenticated"];
+            readonly 403: components["responses"]["Forbidden"];
+            readonly 404: components["responses"]["NotFound"];
+            readonly 413: components["responses"]["PayloadTooLarge"];
+            readonly 415: components["responses"]["UnsupportedMediaType"];
+            readonly 429: components["responses"]["RateLimited"];
+            readonly 503: components["responses"]["Unavailable"];
+            readonly default: components["responses"]["InternalError"];
         };
     };
     readonly answerQuestion: {
@@ -8192,12 +10639,19 @@ export interface operations {
             readonly query?: never;
             readonly header?: never;
             readonly path: {
+                /** @example run_e57a20c8f4b1936d0a7e3c85_1_71d4af */
                 readonly id: string;
             };
             readonly cookie?: never;
         };
         readonly requestBody: {
             readonly content: {
+                /**
+                 * @example {
+                 *       "questionId": "qst_e57a20c8f4b1936d0a7e3c85_1_71d4af_1_b83c07e5a1d9624f",
+                 *       "content": "The blue one."
+                 *     }
+                 */
                 readonly "application/json": components["schemas"]["Answer"];
             };
         };
@@ -8208,11 +10662,20 @@ export interface operations {
                     readonly [name: string]: unknown;
                 };
                 content: {
+                    /**
+                     * @example {
+                     *       "runId": "run_e57a20c8f4b1936d0a7e3c85_1_71d4af"
+                     *     }
+                     */
                     readonly "application/json": components["schemas"]["RunAccepted"];
                 };
             };
-            /** @description A problem, with a stable `code` */
-            readonly default: {
+            readonly 400: components["responses"]["InvalidRequest"];
+            readonly 401: components["responses"]["Unauthenticated"];
+            readonly 403: components["responses"]["Forbidden"];
+            readonly 404: components["responses"]["NotFound"];
+            /** @description `question_already_answered`: The question has been answered, or its run has ended. */
+            readonly 409: {
                 headers: {
                     readonly [name: string]: unknown;
                 };
@@ -8220,6 +10683,11 @@ export interface operations {
                     readonly "application/problem+json": components["schemas"]["Problem"];
                 };
             };
+            readonly 413: components["responses"]["PayloadTooLarge"];
+            readonly 415: components["responses"]["UnsupportedMediaType"];
+            readonly 429: components["responses"]["RateLimited"];
+            readonly 503: components["responses"]["Unavailable"];
+            readonly default: components["responses"]["InternalError"];
         };
     };
     readonly listSchedules: {
@@ -8242,25 +10710,56 @@ export interface operations {
                     readonly [name: string]: unknown;
                 };
                 content: {
+                    /**
+                     * @example {
+                     *       "items": [
+                     *         {
+                     *           "id": "91e6b4d08a2f73c5b1d6e820",
+                     *           "title": "Brief me on the day.",
+                     *           "prompt": "Brief me on the day.",
+                     *           "cron": "30 7 * * MON-FRI",
+                     *           "timeZone": "UTC",
+                     *           "trust": "USER",
+                     *           "at": null,
+                     *           "agent": "default",
+                     *           "mode": "ask",
+                     *           "onDeviceOffline": "wait",
+                     *           "createdBy": {
+                     *             "kind": "key",
+                     *             "id": "b60e2d9714fa38c5e7a1d042"
+                     *           },
+                     *           "scopes": [
+                     *             "session.read",
+                     *             "session.write",
+                     *             "run.read",
+                     *             "run.write"
+                     *           ],
+                     *           "sessionId": null,
+                     *           "status": "active",
+                     *           "orphaned": false,
+                     *           "nextAt": "2030-02-01T07:30:00.000Z",
+                     *           "createdAt": "2030-01-31T09:00:00.000Z"
+                     *         }
+                     *       ],
+                     *       "nextCursor": null
+                     *     }
+                     */
                     readonly "application/json": components["schemas"]["ScheduleList"];
                 };
             };
-            /** @description A problem, with a stable `code` */
-            readonly default: {
-                headers: {
-                    readonly [name: string]: unknown;
-                };
-                content: {
-                    readonly "application/problem+json": components["schemas"]["Problem"];
-                };
-            };
+            readonly 400: components["responses"]["InvalidRequest"];
+            readonly 401: components["responses"]["Unauthenticated"];
+            readonly 403: components["responses"]["Forbidden"];
+            readonly 429: components["responses"]["RateLimited"];
+            readonly 503: components["responses"]["Unavailable"];
+            readonly default: components["responses"]["InternalError"];
         };
     };
     readonly createSchedule: {
         readonly parameters: {
             readonly query?: never;
             readonly header?: {
-                /** @description A repeat gets the first answer. The same key with another body is a 409. */
+                /** @description Choose up to 255 characters. A repeat gets the first answer. The same key with another body is a 409. */
                 readonly "Idempotency-Key"?: string;
             };
             readonly path?: never;
@@ -8268,6 +10767,13 @@ export interface operations {
         };
         readonly requestBody: {
             readonly content: {
+                /**
+                 * @example {
+                 *       "prompt": "Brief me on the day.",
+                 *       "cron": "30 7 * * MON-FRI",
+                 *       "timeZone": "UTC"
+                 *     }
+                 */
                 readonly "application/json": components["schemas"]["NewSchedule"];
             };
         };
@@ -8278,11 +10784,43 @@ export interface operations {
                     readonly [name: string]: unknown;
                 };
                 content: {
+                    /**
+                     * @example {
+                     *       "id": "91e6b4d08a2f73c5b1d6e820",
+                     *       "title": "Brief me on the day.",
+                     *       "prompt": "Brief me on the day.",
+                     *       "cron": "30 7 * * MON-FRI",
+                     *       "timeZone": "UTC",
+                     *       "trust": "USER",
+                     *       "at": null,
+                     *       "agent": "default",
+                     *       "mode": "ask",
+                     *       "onDeviceOffline": "wait",
+                     *       "createdBy": {
+                     *         "kind": "key",
+                     *         "id": "b60e2d9714fa38c5e7a1d042"
+                     *       },
+                     *       "scopes": [
+                     *         "session.read",
+                     *         "session.write",
+                     *         "run.read",
+                     *         "run.write"
+                     *       ],
+                     *       "sessionId": null,
+                     *       "status": "active",
+                     *       "orphaned": false,
+                     *       "nextAt": "2030-02-01T07:30:00.000Z",
+                     *       "createdAt": "2030-01-31T09:00:00.000Z"
+                     *     }
+                     */
                     readonly "application/json": components["schemas"]["Schedule"];
                 };
             };
-            /** @description A problem, with a stable `code` */
-            readonly default: {
+            readonly 400: components["responses"]["InvalidRequest"];
+            readonly 401: components["responses"]["Unauthenticated"];
+            readonly 403: components["responses"]["Forbidden"];
+            /** @description `idempotency_key_reused`: The `Idempotency-Key` was already used for another request. */
+            readonly 409: {
                 headers: {
                     readonly [name: string]: unknown;
                 };
@@ -8290,6 +10828,11 @@ export interface operations {
                     readonly "application/problem+json": components["schemas"]["Problem"];
                 };
             };
+            readonly 413: components["responses"]["PayloadTooLarge"];
+            readonly 415: components["responses"]["UnsupportedMediaType"];
+            readonly 429: components["responses"]["RateLimited"];
+            readonly 503: components["responses"]["Unavailable"];
+            readonly default: components["responses"]["InternalError"];
         };
     };
     readonly getSchedule: {
@@ -8297,6 +10840,7 @@ export interface operations {
             readonly query?: never;
             readonly header?: never;
             readonly path: {
+                /** @example 91e6b4d08a2f73c5b1d6e820 */
                 readonly id: string;
             };
             readonly cookie?: never;
@@ -8309,18 +10853,45 @@ export interface operations {
                     readonly [name: string]: unknown;
                 };
                 content: {
+                    /**
+                     * @example {
+                     *       "id": "91e6b4d08a2f73c5b1d6e820",
+                     *       "title": "Brief me on the day.",
+                     *       "prompt": "Brief me on the day.",
+                     *       "cron": "30 7 * * MON-FRI",
+                     *       "timeZone": "UTC",
+                     *       "trust": "USER",
+                     *       "at": null,
+                     *       "agent": "default",
+                     *       "mode": "ask",
+                     *       "onDeviceOffline": "wait",
+                     *       "createdBy": {
+                     *         "kind": "key",
+                     *         "id": "b60e2d9714fa38c5e7a1d042"
+                     *       },
+                     *       "scopes": [
+                     *         "session.read",
+                     *         "session.write",
+                     *         "run.read",
+                     *         "run.write"
+                     *       ],
+                     *       "sessionId": null,
+                     *       "status": "active",
+                     *       "orphaned": false,
+                     *       "nextAt": "2030-02-01T07:30:00.000Z",
+                     *       "createdAt": "2030-01-31T09:00:00.000Z"
+                     *     }
+                     */
                     readonly "application/json": components["schemas"]["Schedule"];
                 };
             };
-            /** @description A problem, with a stable `code` */
-            readonly default: {
-                headers: {
-                    readonly [name: string]: unknown;
-                };
-                content: {
-                    readonly "application/problem+json": components["schemas"]["Problem"];
-                };
-            };
+            readonly 400: components["responses"]["InvalidRequest"];
+            readonly 401: components["responses"]["Unauthenticated"];
+            readonly 403: components["responses"]["Forbidden"];
+            readonly 404: components["responses"]["NotFound"];
+            readonly 429: components["responses"]["RateLimited"];
+            readonly 503: components["responses"]["Unavailable"];
+            readonly default: components["responses"]["InternalError"];
         };
     };
     readonly deleteSchedule: {
@@ -8328,11 +10899,12 @@ export interface operations {
             readonly query?: never;
             readonly header?: never;
             readonly path: {
+                /** @example 91e6b4d08a2f73c5b1d6e820 */
                 readonly id: string;
             };
             readonly cookie?: never;
         };
-        readonly requestBody: {
+        readonly requestBody?: {
             readonly content: {
                 readonly "application/json": components["schemas"]["NoFields"];
             };
@@ -8345,15 +10917,15 @@ export interface operations {
                 };
                 content?: never;
             };
-            /** @description A problem, with a stable `code` */
-            readonly default: {
-                headers: {
-                    readonly [name: string]: unknown;
-                };
-                content: {
-                    readonly "application/problem+json": components["schemas"]["Problem"];
-                };
-            };
+            readonly 400: components["responses"]["InvalidRequest"];
+            readonly 401: components["responses"]["Unauthenticated"];
+            readonly 403: components["responses"]["Forbidden"];
+            readonly 404: components["responses"]["NotFound"];
+            readonly 413: components["responses"]["PayloadTooLarge"];
+            readonly 415: components["responses"]["UnsupportedMediaType"];
+            readonly 429: components["responses"]["RateLimited"];
+            readonly 503: components["responses"]["Unavailable"];
+            readonly default: components["responses"]["InternalError"];
         };
     };
     readonly listOccurrences: {
@@ -8366,6 +10938,7 @@ export interface operations {
             };
             readonly header?: never;
             readonly path: {
+                /** @example 91e6b4d08a2f73c5b1d6e820 */
                 readonly id: string;
             };
             readonly cookie?: never;
@@ -8378,18 +10951,33 @@ export interface operations {
                     readonly [name: string]: unknown;
                 };
                 content: {
+                    /**
+                     * @example {
+                     *       "items": [
+                     *         {
+                     *           "id": "84d2f6a0c3e7195b8a4d0f62",
+                     *           "dueAt": "2030-02-01T07:30:00.000Z",
+                     *           "outcome": "fired",
+                     *           "count": 1,
+                     *           "reason": null,
+                     *           "sessionId": "7d1c09e4b2a85f3360c4e91a",
+                     *           "runId": "run_7d1c09e4b2a85f3360c4e91a_1_5be07c",
+                     *           "runStatus": "COMPLETED"
+                     *         }
+                     *       ],
+                     *       "nextCursor": null
+                     *     }
+                     */
                     readonly "application/json": components["schemas"]["OccurrenceList"];
                 };
             };
-            /** @description A problem, with a stable `code` */
-            readonly default: {
-                headers: {
-                    readonly [name: string]: unknown;
-                };
-                content: {
-                    readonly "application/problem+json": components["schemas"]["Problem"];
-                };
-            };
+            readonly 400: components["responses"]["InvalidRequest"];
+            readonly 401: components["responses"]["Unauthenticated"];
+            readonly 403: components["responses"]["Forbidden"];
+            readonly 404: components["responses"]["NotFound"];
+            readonly 429: components["responses"]["RateLimited"];
+            readonly 503: components["responses"]["Unavailable"];
+            readonly default: components["responses"]["InternalError"];
         };
     };
     readonly pauseSchedule: {
@@ -8397,11 +10985,12 @@ export interface operations {
             readonly query?: never;
             readonly header?: never;
             readonly path: {
+                /** @example 91e6b4d08a2f73c5b1d6e820 */
                 readonly id: string;
             };
             readonly cookie?: never;
         };
-        readonly requestBody: {
+        readonly requestBody?: {
             readonly content: {
                 readonly "application/json": components["schemas"]["NoFields"];
             };
@@ -8413,11 +11002,44 @@ export interface operations {
                     readonly [name: string]: unknown;
                 };
                 content: {
+                    /**
+                     * @example {
+                     *       "id": "91e6b4d08a2f73c5b1d6e820",
+                     *       "title": "Brief me on the day.",
+                     *       "prompt": "Brief me on the day.",
+                     *       "cron": "30 7 * * MON-FRI",
+                     *       "timeZone": "UTC",
+                     *       "trust": "USER",
+                     *       "at": null,
+                     *       "agent": "default",
+                     *       "mode": "ask",
+                     *       "onDeviceOffline": "wait",
+                     *       "createdBy": {
+                     *         "kind": "key",
+                     *         "id": "b60e2d9714fa38c5e7a1d042"
+                     *       },
+                     *       "scopes": [
+                     *         "session.read",
+                     *         "session.write",
+                     *         "run.read",
+                     *         "run.write"
+                     *       ],
+                     *       "sessionId": null,
+                     *       "status": "paused",
+                     *       "orphaned": false,
+                     *       "nextAt": null,
+                     *       "createdAt": "2030-01-31T09:00:00.000Z"
+                     *     }
+                     */
                     readonly "application/json": components["schemas"]["Schedule"];
                 };
             };
-            /** @description A problem, with a stable `code` */
-            readonly default: {
+            readonly 400: components["responses"]["InvalidRequest"];
+            readonly 401: components["responses"]["Unauthenticated"];
+            readonly 403: components["responses"]["Forbidden"];
+            readonly 404: components["responses"]["NotFound"];
+            /** @description `schedule_ended`: The schedule has finished, and will not fire again. */
+            readonly 409: {
                 headers: {
                     readonly [name: string]: unknown;
                 };
@@ -8425,6 +11047,11 @@ export interface operations {
                     readonly "application/problem+json": components["schemas"]["Problem"];
                 };
             };
+            readonly 413: components["responses"]["PayloadTooLarge"];
+            readonly 415: components["responses"]["UnsupportedMediaType"];
+            readonly 429: components["responses"]["RateLimited"];
+            readonly 503: components["responses"]["Unavailable"];
+            readonly default: components["responses"]["InternalError"];
         };
     };
     readonly resumeSchedule: {
@@ -8432,11 +11059,12 @@ export interface operations {
             readonly query?: never;
             readonly header?: never;
             readonly path: {
+                /** @example 91e6b4d08a2f73c5b1d6e820 */
                 readonly id: string;
             };
             readonly cookie?: never;
         };
-        readonly requestBody: {
+        readonly requestBody?: {
             readonly content: {
                 readonly "application/json": components["schemas"]["NoFields"];
             };
@@ -8448,11 +11076,44 @@ export interface operations {
                     readonly [name: string]: unknown;
                 };
                 content: {
+                    /**
+                     * @example {
+                     *       "id": "91e6b4d08a2f73c5b1d6e820",
+                     *       "title": "Brief me on the day.",
+                     *       "prompt": "Brief me on the day.",
+                     *       "cron": "30 7 * * MON-FRI",
+                     *       "timeZone": "UTC",
+                     *       "trust": "USER",
+                     *       "at": null,
+                     *       "agent": "default",
+                     *       "mode": "ask",
+                     *       "onDeviceOffline": "wait",
+                     *       "createdBy": {
+                     *         "kind": "key",
+                     *         "id": "b60e2d9714fa38c5e7a1d042"
+                     *       },
+                     *       "scopes": [
+                     *         "session.read",
+                     *         "session.write",
+                     *         "run.read",
+                     *         "run.write"
+                     *       ],
+                     *       "sessionId": null,
+                     *       "status": "active",
+                     *       "orphaned": false,
+                     *       "nextAt": "2030-02-01T07:30:00.000Z",
+                     *       "createdAt": "2030-01-31T09:00:00.000Z"
+                     *     }
+                     */
                     readonly "application/json": components["schemas"]["Schedule"];
                 };
             };
-            /** @description A problem, with a stable `code` */
-            readonly default: {
+            readonly 400: components["responses"]["InvalidRequest"];
+            readonly 401: components["responses"]["Unauthenticated"];
+            readonly 403: components["responses"]["Forbidden"];
+            readonly 404: components["responses"]["NotFound"];
+            /** @description `schedule_ended`: The schedule has finished, and will not fire again. */
+            readonly 409: {
                 headers: {
                     readonly [name: string]: unknown;
                 };
@@ -8460,6 +11121,11 @@ export interface operations {
                     readonly "application/problem+json": components["schemas"]["Problem"];
                 };
             };
+            readonly 413: components["responses"]["PayloadTooLarge"];
+            readonly 415: components["responses"]["UnsupportedMediaType"];
+            readonly 429: components["responses"]["RateLimited"];
+            readonly 503: components["responses"]["Unavailable"];
+            readonly default: components["responses"]["InternalError"];
         };
     };
     readonly listSessions: {
@@ -8471,7 +11137,10 @@ export interface operations {
                 readonly cursor?: string;
                 /** @description `programs` lists those that were opened with `via`. */
                 readonly of?: "person" | "programs";
-                /** @description `spoken` orders the sessions by their latest message. */
+                /**
+                 * @description `spoken` orders the sessions by their latest message.
+                 * @example spoken
+                 */
                 readonly order?: "opened" | "spoken";
             };
             readonly header?: never;
@@ -8486,25 +11155,46 @@ export interface operations {
                     readonly [name: string]: unknown;
                 };
                 content: {
+                    /**
+                     * @example {
+                     *       "items": [
+                     *         {
+                     *           "id": "7d1c09e4b2a85f3360c4e91a",
+                     *           "title": "Notes",
+                     *           "agent": "direct",
+                     *           "agentVersion": 1,
+                     *           "mode": "ask",
+                     *           "onDeviceOffline": "wait",
+                     *           "parentRunId": null,
+                     *           "shared": false,
+                     *           "via": null,
+                     *           "activeRunId": "run_7d1c09e4b2a85f3360c4e91a_1_5be07c",
+                     *           "tainted": false,
+                     *           "taint": null,
+                     *           "openedAt": "2030-01-31T09:00:00.000Z",
+                     *           "lastActivityAt": "2030-01-31T09:00:00.000Z",
+                     *           "revision": 7
+                     *         }
+                     *       ],
+                     *       "nextCursor": null
+                     *     }
+                     */
                     readonly "application/json": components["schemas"]["SessionList"];
                 };
             };
-            /** @description A problem, with a stable `code` */
-            readonly default: {
-                headers: {
-                    readonly [name: string]: unknown;
-                };
-                content: {
-                    readonly "application/problem+json": components["schemas"]["Problem"];
-                };
-            };
+            readonly 400: components["responses"]["InvalidRequest"];
+            readonly 401: components["responses"]["Unauthenticated"];
+            readonly 403: components["responses"]["Forbidden"];
+            readonly 429: components["responses"]["RateLimited"];
+            readonly 503: components["responses"]["Unavailable"];
+            readonly default: components["responses"]["InternalError"];
         };
     };
     readonly openSession: {
         readonly parameters: {
             readonly query?: never;
             readonly header?: {
-                /** @description A repeat gets the first answer. The same key with another body is a 409. */
+                /** @description Choose up to 255 characters. A repeat gets the first answer. The same key with another body is a 409. */
                 readonly "Idempotency-Key"?: string;
             };
             readonly path?: never;
@@ -8512,6 +11202,12 @@ export interface operations {
         };
         readonly requestBody?: {
             readonly content: {
+                /**
+                 * @example {
+                 *       "agent": "direct",
+                 *       "title": "Notes"
+                 *     }
+                 */
                 readonly "application/json": components["schemas"]["NewSession"];
             };
         };
@@ -8522,11 +11218,50 @@ export interface operations {
                     readonly [name: string]: unknown;
                 };
                 content: {
+                    /**
+                     * @example {
+                     *       "id": "7d1c09e4b2a85f3360c4e91a",
+                     *       "title": "Notes",
+                     *       "agent": "direct",
+                     *       "agentVersion": 1,
+                     *       "mode": "ask",
+                     *       "onDeviceOffline": "wait",
+                     *       "tools": [
+                     *         {
+                     *           "name": "device.laptop.write_file",
+                     *           "description": "Writes a text file in the shared folder.",
+                     *           "inputSchema": {
+                     *             "type": "object",
+                     *             "properties": {
+                     *               "path": {
+                     *                 "type": "string"
+                     *               },
+                     *               "content": {
+                     *                 "type": "string"
+                     *               }
+                     *             }
+                     *           },
+                     *           "effect": "write",
+                     *           "idempotent": false,
+                     *           "deviceId": "3e8b51f7a0c6492d8f1e04b6"
+                     *         }
+                     *       ]
+                     *     }
+                     */
                     readonly "application/json": components["schemas"]["OpenedSession"];
                 };
             };
-            /** @description A problem, with a stable `code` */
-            readonly default: {
+            readonly 400: components["responses"]["InvalidRequest"];
+            readonly 401: components["responses"]["Unauthenticated"];
+            readonly 403: components["responses"]["Forbidden"];
+            /**
+             * @description `idempotency_key_reused`: The `Idempotency-Key` was already used for another request.
+             *
+             *     `log_incomplete`: The log is a partial import, and lacks an agent or a tool set.
+             *
+             *     `session_deleted`: The session under this key or thread was deleted. Use another.
+             */
+            readonly 409: {
                 headers: {
                     readonly [name: string]: unknown;
                 };
@@ -8534,6 +11269,11 @@ export interface operations {
                     readonly "application/problem+json": components["schemas"]["Problem"];
                 };
             };
+            readonly 413: components["responses"]["PayloadTooLarge"];
+            readonly 415: components["responses"]["UnsupportedMediaType"];
+            readonly 429: components["responses"]["RateLimited"];
+            readonly 503: components["responses"]["Unavailable"];
+            readonly default: components["responses"]["InternalError"];
         };
     };
     readonly getSession: {
@@ -8541,6 +11281,7 @@ export interface operations {
             readonly query?: never;
             readonly header?: never;
             readonly path: {
+                /** @example 7d1c09e4b2a85f3360c4e91a */
                 readonly id: string;
             };
             readonly cookie?: never;
@@ -8553,11 +11294,55 @@ export interface operations {
                     readonly [name: string]: unknown;
                 };
                 content: {
+                    /**
+                     * @example {
+                     *       "id": "7d1c09e4b2a85f3360c4e91a",
+                     *       "title": "Notes",
+                     *       "agent": "direct",
+                     *       "agentVersion": 1,
+                     *       "mode": "ask",
+                     *       "onDeviceOffline": "wait",
+                     *       "parentRunId": null,
+                     *       "shared": false,
+                     *       "via": null,
+                     *       "activeRunId": "run_7d1c09e4b2a85f3360c4e91a_1_5be07c",
+                     *       "tainted": false,
+                     *       "taint": null,
+                     *       "openedAt": "2030-01-31T09:00:00.000Z",
+                     *       "lastActivityAt": "2030-01-31T09:00:00.000Z",
+                     *       "revision": 7,
+                     *       "tools": [
+                     *         {
+                     *           "name": "device.laptop.write_file",
+                     *           "description": "Writes a text file in the shared folder.",
+                     *           "inputSchema": {
+                     *             "type": "object",
+                     *             "properties": {
+                     *               "path": {
+                     *                 "type": "string"
+                     *               },
+                     *               "content": {
+                     *                 "type": "string"
+                     *               }
+                     *             }
+                     *           },
+                     *           "effect": "write",
+                     *           "idempotent": false,
+                     *           "deviceId": "3e8b51f7a0c6492d8f1e04b6"
+                     *         }
+                     *       ],
+                     *       "unseenDevices": []
+                     *     }
+                     */
                     readonly "application/json": components["schemas"]["SessionDetail"];
                 };
             };
-            /** @description A problem, with a stable `code` */
-            readonly default: {
+            readonly 400: components["responses"]["InvalidRequest"];
+            readonly 401: components["responses"]["Unauthenticated"];
+            readonly 403: components["responses"]["Forbidden"];
+            readonly 404: components["responses"]["NotFound"];
+            /** @description `log_incomplete`: The log is a partial import, and lacks an agent or a tool set. */
+            readonly 409: {
                 headers: {
                     readonly [name: string]: unknown;
                 };
@@ -8565,6 +11350,9 @@ export interface operations {
                     readonly "application/problem+json": components["schemas"]["Problem"];
                 };
             };
+            readonly 429: components["responses"]["RateLimited"];
+            readonly 503: components["responses"]["Unavailable"];
+            readonly default: components["responses"]["InternalError"];
         };
     };
     readonly deleteSession: {
@@ -8572,11 +11360,12 @@ export interface operations {
             readonly query?: never;
             readonly header?: never;
             readonly path: {
+                /** @example 7d1c09e4b2a85f3360c4e91a */
                 readonly id: string;
             };
             readonly cookie?: never;
         };
-        readonly requestBody: {
+        readonly requestBody?: {
             readonly content: {
                 readonly "application/json": components["schemas"]["NoFields"];
             };
@@ -8589,8 +11378,12 @@ export interface operations {
                 };
                 content?: never;
             };
-            /** @description A problem, with a stable `code` */
-            readonly default: {
+            readonly 400: components["responses"]["InvalidRequest"];
+            readonly 401: components["responses"]["Unauthenticated"];
+            readonly 403: components["responses"]["Forbidden"];
+            readonly 404: components["responses"]["NotFound"];
+            /** @description `active_run_exists`: The session has an active run. Wait for it to end, or cancel it. */
+            readonly 409: {
                 headers: {
                     readonly [name: string]: unknown;
                 };
@@ -8598,6 +11391,11 @@ export interface operations {
                     readonly "application/problem+json": components["schemas"]["Problem"];
                 };
             };
+            readonly 413: components["responses"]["PayloadTooLarge"];
+            readonly 415: components["responses"]["UnsupportedMediaType"];
+            readonly 429: components["responses"]["RateLimited"];
+            readonly 503: components["responses"]["Unavailable"];
+            readonly default: components["responses"]["InternalError"];
         };
     };
     readonly refreshTools: {
@@ -8605,11 +11403,12 @@ export interface operations {
             readonly query?: never;
             readonly header?: never;
             readonly path: {
+                /** @example 7d1c09e4b2a85f3360c4e91a */
                 readonly id: string;
             };
             readonly cookie?: never;
         };
-        readonly requestBody: {
+        readonly requestBody?: {
             readonly content: {
                 readonly "application/json": components["schemas"]["NoFields"];
             };
@@ -8621,11 +11420,44 @@ export interface operations {
                     readonly [name: string]: unknown;
                 };
                 content: {
+                    /**
+                     * @example {
+                     *       "tools": [
+                     *         {
+                     *           "name": "device.laptop.write_file",
+                     *           "description": "Writes a text file in the shared folder.",
+                     *           "inputSchema": {
+                     *             "type": "object",
+                     *             "properties": {
+                     *               "path": {
+                     *                 "type": "string"
+                     *               },
+                     *               "content": {
+                     *                 "type": "string"
+                     *               }
+                     *             }
+                     *           },
+                     *           "effect": "write",
+                     *           "idempotent": false,
+                     *           "deviceId": "3e8b51f7a0c6492d8f1e04b6"
+                     *         }
+                     *       ],
+                     *       "unseenDevices": []
+                     *     }
+                     */
                     readonly "application/json": components["schemas"]["Pin"];
                 };
             };
-            /** @description A problem, with a stable `code` */
-            readonly default: {
+            readonly 400: components["responses"]["InvalidRequest"];
+            readonly 401: components["responses"]["Unauthenticated"];
+            readonly 403: components["responses"]["Forbidden"];
+            readonly 404: components["responses"]["NotFound"];
+            /**
+             * @description `active_run_exists`: The session has an active run. Wait for it to end, or cancel it.
+             *
+             *     `log_incomplete`: The log is a partial import, and lacks an agent or a tool set.
+             */
+            readonly 409: {
                 headers: {
                     readonly [name: string]: unknown;
                 };
@@ -8633,6 +11465,11 @@ export interface operations {
                     readonly "application/problem+json": components["schemas"]["Problem"];
                 };
             };
+            readonly 413: components["responses"]["PayloadTooLarge"];
+            readonly 415: components["responses"]["UnsupportedMediaType"];
+            readonly 429: components["responses"]["RateLimited"];
+            readonly 503: components["responses"]["Unavailable"];
+            readonly default: components["responses"]["InternalError"];
         };
     };
     readonly listMessages: {
@@ -8645,6 +11482,7 @@ export interface operations {
             };
             readonly header?: never;
             readonly path: {
+                /** @example 7d1c09e4b2a85f3360c4e91a */
                 readonly id: string;
             };
             readonly cookie?: never;
@@ -8657,34 +11495,58 @@ export interface operations {
                     readonly [name: string]: unknown;
                 };
                 content: {
+                    /**
+                     * @example {
+                     *       "items": [
+                     *         {
+                     *           "id": "19b8e6d2c05f4a73e8d1b40c",
+                     *           "role": "user",
+                     *           "content": "/call device.laptop.write_file {\"path\":\"hello.txt\",\"content\":\"Hello\"}",
+                     *           "trust": "USER",
+                     *           "origin": {
+                     *             "kind": "key",
+                     *             "id": "b60e2d9714fa38c5e7a1d042"
+                     *           },
+                     *           "runId": "run_7d1c09e4b2a85f3360c4e91a_1_5be07c",
+                     *           "at": "2030-01-31T09:00:00.000Z"
+                     *         }
+                     *       ],
+                     *       "nextCursor": null
+                     *     }
+                     */
                     readonly "application/json": components["schemas"]["MessageList"];
                 };
             };
-            /** @description A problem, with a stable `code` */
-            readonly default: {
-                headers: {
-                    readonly [name: string]: unknown;
-                };
-                content: {
-                    readonly "application/problem+json": components["schemas"]["Problem"];
-                };
-            };
+            readonly 400: components["responses"]["InvalidRequest"];
+            readonly 401: components["responses"]["Unauthenticated"];
+            readonly 403: components["responses"]["Forbidden"];
+            readonly 404: components["responses"]["NotFound"];
+            readonly 429: components["responses"]["RateLimited"];
+            readonly 503: components["responses"]["Unavailable"];
+            readonly default: components["responses"]["InternalError"];
         };
     };
     readonly submitMessage: {
         readonly parameters: {
             readonly query?: never;
             readonly header?: {
-                /** @description A repeat gets the first answer. The same key with another body is a 409. */
+                /** @description Choose up to 255 characters. A repeat gets the first answer. The same key with another body is a 409. */
                 readonly "Idempotency-Key"?: string;
             };
             readonly path: {
+                /** @example 7d1c09e4b2a85f3360c4e91a */
                 readonly id: string;
             };
             readonly cookie?: never;
         };
         readonly requestBody: {
             readonly content: {
+                /**
+                 * @example {
+                 *       "content": "/call device.laptop.write_file {\"path\":\"hello.txt\",\"content\":\"Hello\"}",
+                 *       "timeZone": "Europe/Berlin"
+                 *     }
+                 */
                 readonly "application/json": components["schemas"]["NewMessage"];
             };
         };
@@ -8695,11 +11557,26 @@ export interface operations {
                     readonly [name: string]: unknown;
                 };
                 content: {
+                    /**
+                     * @example {
+                     *       "runId": "run_7d1c09e4b2a85f3360c4e91a_1_5be07c"
+                     *     }
+                     */
                     readonly "application/json": components["schemas"]["RunAccepted"];
                 };
             };
-            /** @description A problem, with a stable `code` */
-            readonly default: {
+            readonly 400: components["responses"]["InvalidRequest"];
+            readonly 401: components["responses"]["Unauthenticated"];
+            readonly 403: components["responses"]["Forbidden"];
+            readonly 404: components["responses"]["NotFound"];
+            /**
+             * @description `active_run_exists`: The session has an active run. Wait for it to end, or cancel it.
+             *
+             *     `idempotency_key_reused`: The `Idempotency-Key` was already used for another request.
+             *
+             *     `log_incomplete`: The log is a partial import, and lacks an agent or a tool set.
+             */
+            readonly 409: {
                 headers: {
                     readonly [name: string]: unknown;
                 };
@@ -8707,14 +11584,25 @@ export interface operations {
                     readonly "application/problem+json": components["schemas"]["Problem"];
                 };
             };
+            readonly 413: components["responses"]["PayloadTooLarge"];
+            readonly 415: components["responses"]["UnsupportedMediaType"];
+            readonly 429: components["responses"]["RateLimited"];
+            readonly 503: components["responses"]["Unavailable"];
+            readonly default: components["responses"]["InternalError"];
         };
     };
     readonly followSession: {
         readonly parameters: {
             readonly query?: {
-                /** @description Start after this revision. `Last-Event-ID` overrides it. */
+                /**
+                 * @description Start after this revision. `Last-Event-ID` overrides it.
+                 * @example 0
+                 */
                 readonly after?: number;
-                /** @description End after this revision. */
+                /**
+                 * @description End after this revision.
+                 * @example 1
+                 */
                 readonly until?: number;
             };
             readonly header?: {
@@ -8722,6 +11610,7 @@ export interface operations {
                 readonly "last-event-id"?: string;
             };
             readonly path: {
+                /** @example 7d1c09e4b2a85f3360c4e91a */
                 readonly id: string;
             };
             readonly cookie?: never;
@@ -8734,18 +11623,21 @@ export interface operations {
                     readonly [name: string]: unknown;
                 };
                 content: {
-                    readonly "text/event-stream": string;
+                    /**
+                     * @example id: 1
+                     *     event: message.added
+                     *     data: {"id":"01b95e2a-6f00-7c3d-9a41-5d08e7b2c6f3","stream":"session-7d1c09e4b2a85f3360c4e91a","revision":1,"position":"00000000000000000042","type":"message.added","schemaVersion":1,"at":"2030-01-31T09:00:00.000Z","principalId":"c2947e0b5d3a16f8e4b09c75","actor":{"kind":"key","id":"b60e2d9714fa38c5e7a1d042"},"correlationId":"6f2d8c14-3b7a-4e59-8d06-c91a5e7f3b20","causationId":null,"data":{"runId":"run_7d1c09e4b2a85f3360c4e91a_1_5be07c","messageId":"19b8e6d2c05f4a73e8d1b40c","role":"user","content":"/call device.laptop.write_file {\"path\":\"hello.txt\",\"content\":\"Hello\"}","trust":"USER","origin":{"kind":"key","id":"b60e2d9714fa38c5e7a1d042"}},"prevHash":"4c1e9a70d3b6f8254c1e9a70d3b6f8254c1e9a70d3b6f8254c1e9a70d3b6f825","hash":"e07b53c8a1f94d26e07b53c8a1f94d26e07b53c8a1f94d26e07b53c8a1f94d26"}
+                     */
+                    readonly "text/event-stream": components["schemas"]["SessionFrame"];
                 };
             };
-            /** @description A problem, with a stable `code` */
-            readonly default: {
-                headers: {
-                    readonly [name: string]: unknown;
-                };
-                content: {
-                    readonly "application/problem+json": components["schemas"]["Problem"];
-                };
-            };
+            readonly 400: components["responses"]["InvalidRequest"];
+            readonly 401: components["responses"]["Unauthenticated"];
+            readonly 403: components["responses"]["Forbidden"];
+            readonly 404: components["responses"]["NotFound"];
+            readonly 429: components["responses"]["RateLimited"];
+            readonly 503: components["responses"]["Unavailable"];
+            readonly default: components["responses"]["InternalError"];
         };
     };
     readonly followChanges: {
@@ -8763,18 +11655,18 @@ export interface operations {
                     readonly [name: string]: unknown;
                 };
                 content: {
-                    readonly "text/event-stream": string;
+                    /**
+                     * @example event: session.changed
+                     *     data: {"kind":"session","id":"7d1c09e4b2a85f3360c4e91a"}
+                     */
+                    readonly "text/event-stream": components["schemas"]["ChangeFrame"];
                 };
             };
-            /** @description A problem, with a stable `code` */
-            readonly default: {
-                headers: {
-                    readonly [name: string]: unknown;
-                };
-                content: {
-                    readonly "application/problem+json": components["schemas"]["Problem"];
-                };
-            };
+            readonly 400: components["responses"]["InvalidRequest"];
+            readonly 401: components["responses"]["Unauthenticated"];
+            readonly 429: components["responses"]["RateLimited"];
+            readonly 503: components["responses"]["Unavailable"];
+            readonly default: components["responses"]["InternalError"];
         };
     };
     readonly listUsage: {
@@ -8784,7 +11676,10 @@ export interface operations {
                 readonly limit?: number;
                 /** @description Give the `nextCursor` of the page before. */
                 readonly cursor?: string;
-                /** @description Separate them by commas. The default is all, and none gives one total. */
+                /**
+                 * @description Separate them by commas. The default is all, and none gives one total.
+                 * @example day,model
+                 */
                 readonly by?: string;
                 /** @description The sums begin on this day, in UTC. */
                 readonly from?: string;
@@ -8805,18 +11700,32 @@ export interface operations {
                     readonly [name: string]: unknown;
                 };
                 content: {
+                    /**
+                     * @example {
+                     *       "items": [
+                     *         {
+                     *           "day": "2030-01-31",
+                     *           "model": "own/small",
+                     *           "requests": 1,
+                     *           "inputTokens": 1200,
+                     *           "cachedInputTokens": 0,
+                     *           "outputTokens": 50,
+                     *           "cost": 0.004
+                     *         }
+                     *       ],
+                     *       "nextCursor": null
+                     *     }
+                     */
                     readonly "application/json": components["schemas"]["UsageList"];
                 };
             };
-            /** @description A problem, with a stable `code` */
-            readonly default: {
-                headers: {
-                    readonly [name: string]: unknown;
-                };
-                content: {
-                    readonly "application/problem+json": components["schemas"]["Problem"];
-                };
-            };
+            readonly 400: components["responses"]["InvalidRequest"];
+            readonly 401: components["responses"]["Unauthenticated"];
+            readonly 403: components["responses"]["Forbidden"];
+            readonly 404: components["responses"]["NotFound"];
+            readonly 429: components["responses"]["RateLimited"];
+            readonly 503: components["responses"]["Unavailable"];
+            readonly default: components["responses"]["InternalError"];
         };
     };
     readonly getBudget: {
@@ -8824,6 +11733,7 @@ export interface operations {
             readonly query?: never;
             readonly header?: never;
             readonly path: {
+                /** @example c2947e0b5d3a16f8e4b09c75 */
                 readonly id: string;
             };
             readonly cookie?: never;
@@ -8836,18 +11746,26 @@ export interface operations {
                     readonly [name: string]: unknown;
                 };
                 content: {
+                    /**
+                     * @example {
+                     *       "principalId": "c2947e0b5d3a16f8e4b09c75",
+                     *       "day": "2030-01-31",
+                     *       "dailyTokens": 1000000,
+                     *       "dailyCost": null,
+                     *       "spentTokens": 1250,
+                     *       "spentCost": 0.004
+                     *     }
+                     */
                     readonly "application/json": components["schemas"]["Budget"];
                 };
             };
-            /** @description A problem, with a stable `code` */
-            readonly default: {
-                headers: {
-                    readonly [name: string]: unknown;
-                };
-                content: {
-                    readonly "application/problem+json": components["schemas"]["Problem"];
-                };
-            };
+            readonly 400: components["responses"]["InvalidRequest"];
+            readonly 401: components["responses"]["Unauthenticated"];
+            readonly 403: components["responses"]["Forbidden"];
+            readonly 404: components["responses"]["NotFound"];
+            readonly 429: components["responses"]["RateLimited"];
+            readonly 503: components["responses"]["Unavailable"];
+            readonly default: components["responses"]["InternalError"];
         };
     };
     readonly setBudget: {
@@ -8855,12 +11773,18 @@ export interface operations {
             readonly query?: never;
             readonly header?: never;
             readonly path: {
+                /** @example c2947e0b5d3a16f8e4b09c75 */
                 readonly id: string;
             };
             readonly cookie?: never;
         };
-        readonly requestBody: {
+        readonly requestBody?: {
             readonly content: {
+                /**
+                 * @example {
+                 *       "dailyTokens": 1000000
+                 *     }
+                 */
                 readonly "application/json": components["schemas"]["NewBudget"];
             };
         };
@@ -8871,18 +11795,28 @@ export interface operations {
                     readonly [name: string]: unknown;
                 };
                 content: {
+                    /**
+                     * @example {
+                     *       "principalId": "c2947e0b5d3a16f8e4b09c75",
+                     *       "day": "2030-01-31",
+                     *       "dailyTokens": 1000000,
+                     *       "dailyCost": null,
+                     *       "spentTokens": 1250,
+                     *       "spentCost": 0.004
+                     *     }
+                     */
                     readonly "application/json": components["schemas"]["Budget"];
                 };
             };
-            /** @description A problem, with a stable `code` */
-            readonly default: {
-                headers: {
-                    readonly [name: string]: unknown;
-                };
-                content: {
-                    readonly "application/problem+json": components["schemas"]["Problem"];
-                };
-            };
+            readonly 400: components["responses"]["InvalidRequest"];
+            readonly 401: components["responses"]["Unauthenticated"];
+            readonly 403: components["responses"]["Forbidden"];
+            readonly 404: components["responses"]["NotFound"];
+            readonly 413: components["responses"]["PayloadTooLarge"];
+            readonly 415: components["responses"]["UnsupportedMediaType"];
+            readonly 429: components["responses"]["RateLimited"];
+            readonly 503: components["responses"]["Unavailable"];
+            readonly default: components["responses"]["InternalError"];
         };
     };
 }

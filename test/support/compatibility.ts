@@ -44,8 +44,12 @@ export function breaksBetween(earlier, later) {
       was[kind]?.forEach((choice, n) => compare(place, choice, is[kind]?.[n], direction));
   }
 
+  // A query holds only text, so no program can have sent a parameter that had to be an object.
+  const canBeSent = ({ schema }) => schema?.type !== 'object';
   const asObject = (parameters = []) => ({
-    properties: Object.fromEntries(parameters.map(({ name, schema }) => [name, schema])),
+    properties: Object.fromEntries(
+      parameters.filter(canBeSent).map(({ name, schema }) => [name, schema]),
+    ),
     required: parameters.filter(({ required }) => required).map(({ name }) => name),
   });
   function compareContents(place, was, is, direction) {
