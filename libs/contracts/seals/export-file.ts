@@ -1,9 +1,13 @@
 import { z } from 'zod';
 import { EnvelopeView, SelectionView } from '../views/audit';
-import { EXPORT_FORMAT, EXPORT_VERSION } from '../vocabulary/export';
+import { EXPORT_FORMAT } from '../vocabulary/export';
+import { pieceIn, type Piece } from './artifact-bytes';
 import { LineGroups } from './line-groups';
 import { Unreadable, excessOfLine, jsonIn, linesOf, type Line } from './lines';
 import type { Stored } from './seal';
+
+/** Only an export with artifacts has this version, so that all others stay readable to every verifier. */
+export const VERSION_WITH_ARTIFACTS = 2;
 
 const header = z.object({
   format: z.literal(EXPORT_FORMAT),
@@ -13,6 +17,8 @@ const header = z.object({
   selection: SelectionView.nullable(),
   events: z.int(),
   last: z.object({ stream: z.string(), revision: z.int() }).nullable(),
+  /** Only a backup has these settings of its server. They are encrypted with the deployment key. */
+  settings: z.string().optional(),
 });
 const envelope = EnvelopeView.omit({ position: true }).extend({
   revision: z.int32().min(0),
@@ -40,6 +46,11 @@ export function isStorable(event: Stored): boolean {
   );
 }
 
+interface ArtifactReading {
+  readonly onPiece: (piece: Piece) => void;
+  readonly onDamage: (problem: string) => void;
+}
+
 /** Reads an export, also one that was compressed with gzip or saved again on Windows. */
 export class ExportFile {
   private constructor(
@@ -52,7 +63,7 @@ export class ExportFile {
       const first = jsonIn(text);
       const { format, version = 0 } =
         header.pick({ format: true, version: true }).safeParse(first).data ?? {};
-      if (version > EXPORT_VERSION)
+      if (version > VERSION_WITH_ARTIFACTS)
         throw new Unreadable(`${path} is an export of version ${version}. Upgrade Throughline.`);
       const { data } = header.safeParse(first);
       if (data) return new ExportFile(new LineGroups(path), data);
@@ -63,38 +74,83 @@ export class ExportFile {
     throw new Unreadable(`${path} is empty.`);
   }
 
-  /** Reads the file for the first time, and reports whatever in it is not an event. */
-  async read(onEvent: (event: Stored) => void, onDamage: (problem: string) => void): Promise<void> {
-    let last: Stored | undefined;
-    let count = -1;
-    const place = (): string => (last ? `${last.stream}, revision ${last.revision}` : 'its header');
-    const take = ({ text, number, isWhole }: Line): void => {
-      const event = envelopeIn(text);
-      if (event) onEvent((last = event));
-      else if (isWhole)
-        onDamage(`Line ${number}, after ${place()}, ${excessOfLine(text) ?? 'is not an event'}.`);
-      else onDamage(`The file is cut off: it ends within line ${number}, after ${place()}.`);
-    };
-    try {
-      for await (const group of this.lines.read())
-        for (const line of group) if (count++ >= 0) take(line);
-    } catch (error) {
-      if (!(error instanceof Unreadable)) throw error;
-      onDamage(`${error.message} It can be read up to ${place()}.`);
-    }
-    const { events, last: promised } = this.header;
-    if (count === events) return;
-    const end = promised ? `, up to ${promised.stream}, revision ${promised.revision}` : '';
-    onDamage(`The file ends at ${place()}, with ${count} events. Its header says ${events}${end}.`);
+  get holdsArtifacts(): boolean {
+    return this.header.version === VERSION_WITH_ARTIFACTS;
   }
 
-  /** Reads a file again in which `read` found no damage. It fails before any line that has changed. */
-  async *pages(): AsyncIterable<Stored[]> {
-    let headerLines = 1;
-    for await (const group of this.lines.readAgain()) {
-      const page = group.slice(headerLines).map(({ text }) => JSON.parse(text) as Stored);
-      headerLines = 0;
-      if (page.length > 0) yield page;
+  /**
+   * Reads the file for the first time, and reports whatever in it is not an event. Without
+   * `artifacts`, it stops where their bytes begin.
+   */
+  async read(
+    onEvent: (event: Stored) => void,
+    onDamage: (problem: string) => void,
+    artifacts?: ArtifactReading,
+  ): Promise<void> {
+    const { events, last: promised } = this.header;
+    let last: Stored | undefined;
+    let lastPiece: Piece | undefined;
+    let count = 0;
+    const isPastLog = (): boolean => this.holdsArtifacts && (count >= events || !!lastPiece);
+    const lastEvent = (): string =>
+      last ? `${last.stream}, revision ${last.revision}` : 'its header';
+    const place = (): string =>
+      lastPiece ? `a piece of the artifact ${lastPiece.artifact}` : lastEvent();
+    const report = (problem: string): void => {
+      (isPastLog() ? artifacts?.onDamage : onDamage)?.(problem);
+    };
+    const take = ({ text, number, isWhole }: Line): void => {
+      const event = isPastLog() ? undefined : envelopeIn(text);
+      const piece = !event && this.holdsArtifacts && pieceIn(text);
+      const flaw = `is not ${isPastLog() ? 'a piece of an artifact' : 'an event'}`;
+      if (event) onEvent((last = event));
+      else if (piece) artifacts?.onPiece((lastPiece = piece));
+      else if (isWhole) report(`Line ${number}, after ${place()}, ${excessOfLine(text) ?? flaw}.`);
+      else report(`The file is cut off: it ends within line ${number}, after ${place()}.`);
+      if (!isPastLog()) count += 1;
+    };
+    try {
+      for await (const group of afterHeader(this.lines.read())) {
+        group.forEach(take);
+        if (!artifacts && isPastLog()) break;
+      }
+    } catch (error) {
+      if (!(error instanceof Unreadable)) throw error;
+      report(`${error.message} It can be read up to ${place()}.`);
     }
+    if (count === events) return;
+    const end = promised ? `, up to ${promised.stream}, revision ${promised.revision}` : '';
+    onDamage(
+      `The ${lastPiece ? 'log' : 'file'} ends at ${lastEvent()}, with ${count} events. Its header says ${events}${end}.`,
+    );
+  }
+
+  /** Reads the events again, if `read` found no damage in them. It fails before any line that has changed. */
+  async *pages(): AsyncIterable<Stored[]> {
+    let left = this.holdsArtifacts ? this.header.events : Infinity;
+    for await (const group of afterHeader(this.lines.readAgain())) {
+      const page = group.slice(0, left).map(({ text }) => JSON.parse(text) as Stored);
+      if (page.length > 0) yield page;
+      left -= page.length;
+      if (left === 0) return;
+    }
+  }
+
+  /** Reads the pieces of artifacts again, under the same conditions as `pages`. */
+  async *pieces(): AsyncGenerator<Piece, void> {
+    let eventsLeft = this.header.events;
+    for await (const group of afterHeader(this.lines.readAgain()))
+      for (const { text } of group) {
+        const piece = eventsLeft-- <= 0 && pieceIn(text);
+        if (piece) yield piece;
+      }
+  }
+}
+
+async function* afterHeader(groups: AsyncIterable<Line[]>): AsyncIterable<Line[]> {
+  let headerLines = 1;
+  for await (const group of groups) {
+    yield group.slice(headerLines);
+    headerLines = 0;
   }
 }

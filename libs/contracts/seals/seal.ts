@@ -11,19 +11,6 @@ export const SEAL_TYPE = 'seal.signed';
 /** An event has this form in any store, and in a file. */
 export type Stored = Omit<EnvelopeView, 'position'>;
 
-const TOMBSTONES = [
-  'session.deleted',
-  'trail.deleted',
-  'memory.deleted',
-  'artifact.deleted',
-  'schedule.deleted',
-];
-
-/** A stream may lack its first events only if it has a tombstone. */
-export function isTombstone({ type, stream }: Pick<Stored, 'type' | 'stream'>): boolean {
-  return TOMBSTONES.includes(type) && type.split('.')[0] === stream.split('-')[0];
-}
-
 const Head = z.object({
   stream: z.string(),
   revision: z.int(),

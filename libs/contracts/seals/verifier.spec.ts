@@ -7,7 +7,7 @@ import { scratchFile } from '../../../test/support/scratch';
 import { ExportFile, envelopeIn } from './export-file';
 import { SEAL_STREAM, publicKeyNameOf, privateKeyFrom, signatureFor } from './seal';
 import { signSelection } from './selection';
-import { verifyFile } from './verifier';
+import { verifyFile } from './verify-file';
 
 /** A real server wrote it. It has an erased session and a rotation, and it ends with a seal. */
 const LOG = readFileSync(

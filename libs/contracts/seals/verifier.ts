@@ -1,11 +1,11 @@
 import { envelopeHash } from '#libs/platform/json';
 import type { SelectionView } from '../views/audit';
 import { Chains } from './chains';
-import type { ExportFile } from './export-file';
-import { SEAL_STREAM, SEAL_TYPE, isTombstone, signedSealIn, type Head, type Stored } from './seal';
+import { SEAL_STREAM, SEAL_TYPE, signedSealIn, type Head, type Stored } from './seal';
 import { isSelected, isSelectionSigned } from './selection';
+import { isTombstone } from './tombstones';
 
-const MAX_PROBLEMS = 20;
+export const MAX_PROBLEMS = 20;
 const MAX_NAMED = 10;
 
 /** The auditor knows these facts from a source other than the file. */
@@ -180,17 +180,4 @@ export class Verifier {
   private fault({ stream, revision }: Pick<Stored, 'stream' | 'revision'>, what: string): void {
     this.addProblem(`${stream}, revision ${revision}, ${what}.`);
   }
-}
-
-export async function verifyFile(
-  file: ExportFile,
-  trust: TrustAnchors,
-  onEvent?: (event: Stored) => void,
-): Promise<{ report: Report; lateStarts: ReadonlySet<string> }> {
-  const verifier = new Verifier(file.header.selection, trust);
-  await file.read((event) => {
-    verifier.take(event);
-    onEvent?.(event);
-  }, verifier.addProblem);
-  return { report: verifier.finish(), lateStarts: verifier.lateStarts };
 }
