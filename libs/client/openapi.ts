@@ -386,6 +386,46 @@ export interface paths {
         readonly patch?: never;
         readonly trace?: never;
     };
+    readonly "/v1/audit/artifacts/{id}/content": {
+        readonly parameters: {
+            readonly query?: never;
+            readonly header?: never;
+            readonly path?: never;
+            readonly cookie?: never;
+        };
+        /**
+         * Download any principal's artifact, as an export holds it
+         * @description The bytes have the length and the SHA-256 of the event `artifact.stored`, unless the store has damaged them. If that event has `holdsSecret`, they are encrypted with the deployment key. The download breaks off if its reader is revoked.
+         */
+        readonly get: operations["exportArtifact"];
+        readonly put?: never;
+        readonly post?: never;
+        readonly delete?: never;
+        readonly options?: never;
+        readonly head?: never;
+        readonly patch?: never;
+        readonly trace?: never;
+    };
+    readonly "/v1/audit/settings": {
+        readonly parameters: {
+            readonly query?: never;
+            readonly header?: never;
+            readonly path?: never;
+            readonly cookie?: never;
+        };
+        /**
+         * Get this node's settings for a backup, encrypted
+         * @description The text holds the node's variables, its configuration file and the tokens in its data folder. It is encrypted with the deployment key, and goes into the header of a backup as `settings`.
+         */
+        readonly get: operations["exportSettings"];
+        readonly put?: never;
+        readonly post?: never;
+        readonly delete?: never;
+        readonly options?: never;
+        readonly head?: never;
+        readonly patch?: never;
+        readonly trace?: never;
+    };
     readonly "/v1/claims": {
         readonly parameters: {
             readonly query?: never;
@@ -3297,6 +3337,10 @@ export interface components {
         readonly EnvelopeList: {
             readonly items: readonly components["schemas"]["Envelope"][];
             readonly nextCursor: string | null;
+        };
+        readonly EncryptedSettings: {
+            /** @description Only `throughline restore` opens this, with the deployment key. */
+            readonly encrypted: string;
         };
         readonly HistoryEntryList: {
             readonly items: readonly components["schemas"]["HistoryEntry"][];
@@ -7176,6 +7220,106 @@ export interface operations {
             readonly 403: components["responses"]["Forbidden"];
             readonly 413: components["responses"]["PayloadTooLarge"];
             readonly 415: components["responses"]["UnsupportedMediaType"];
+            readonly 429: components["responses"]["RateLimited"];
+            readonly 503: components["responses"]["Unavailable"];
+            readonly default: components["responses"]["InternalError"];
+        };
+    };
+    readonly exportArtifact: {
+        readonly parameters: {
+            readonly query?: never;
+            readonly header?: {
+                /** @description Ask for one range of bytes, such as `bytes=0-1023`. */
+                readonly Range?: string;
+                /** @description The `Range` counts only if the file has this `ETag`. */
+                readonly "If-Range"?: string;
+                /** @description The answer is a 304 if the file has this `ETag`. */
+                readonly "If-None-Match"?: string;
+            };
+            readonly path: {
+                /** @example a93f6c20d7e1485b0c2d77e4 */
+                readonly id: string;
+            };
+            readonly cookie?: never;
+        };
+        readonly requestBody?: never;
+        readonly responses: {
+            /** @description Success */
+            readonly 200: {
+                headers: {
+                    readonly [name: string]: unknown;
+                };
+                content: {
+                    /** @example The rent is due on the first of each month. */
+                    readonly "application/octet-stream": string;
+                    /** @example The rent is due on the first of each month. */
+                    readonly "*/*": string;
+                };
+            };
+            /** @description The bytes of the `Range` */
+            readonly 206: {
+                headers: {
+                    readonly [name: string]: unknown;
+                };
+                content: {
+                    /** @example The rent is due on the first of each month. */
+                    readonly "application/octet-stream": string;
+                    /** @example The rent is due on the first of each month. */
+                    readonly "*/*": string;
+                };
+            };
+            /** @description The file has the `ETag` of `If-None-Match`. */
+            readonly 304: {
+                headers: {
+                    readonly [name: string]: unknown;
+                };
+                content?: never;
+            };
+            readonly 400: components["responses"]["InvalidRequest"];
+            readonly 401: components["responses"]["Unauthenticated"];
+            readonly 403: components["responses"]["Forbidden"];
+            readonly 404: components["responses"]["NotFound"];
+            /** @description `artifact_bytes_missing`: The store of artifacts has lost this file's bytes. */
+            readonly 409: {
+                headers: {
+                    readonly [name: string]: unknown;
+                };
+                content: {
+                    readonly "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            readonly 416: components["responses"]["RangeNotSatisfiable"];
+            readonly 429: components["responses"]["RateLimited"];
+            readonly 503: components["responses"]["Unavailable"];
+            readonly default: components["responses"]["InternalError"];
+        };
+    };
+    readonly exportSettings: {
+        readonly parameters: {
+            readonly query?: never;
+            readonly header?: never;
+            readonly path?: never;
+            readonly cookie?: never;
+        };
+        readonly requestBody?: never;
+        readonly responses: {
+            /** @description Success */
+            readonly 200: {
+                headers: {
+                    readonly [name: string]: unknown;
+                };
+                content: {
+                    /**
+                     * @example {
+                     *       "encrypted": "q3Jx0mB7c1uYwKf2Zt9hVgE5nR8aLd4sPo6iTb"
+                     *     }
+                     */
+                    readonly "application/json": components["schemas"]["EncryptedSettings"];
+                };
+            };
+            readonly 400: components["responses"]["InvalidRequest"];
+            readonly 401: components["responses"]["Unauthenticated"];
+            readonly 403: components["responses"]["Forbidden"];
             readonly 429: components["responses"]["RateLimited"];
             readonly 503: components["responses"]["Unavailable"];
             readonly default: components["responses"]["InternalError"];

@@ -13,6 +13,7 @@ import { isExpected } from '../support/programs';
 import { startS3 } from '../support/s3';
 import { scratchFile, scratchFolder } from '../support/scratch';
 import { SHORT_LEASES, Server } from '../support/server';
+import { newStorage } from '../support/stores';
 import { until } from '../support/until';
 
 const MIB = 1024 * 1024;
@@ -458,9 +459,9 @@ it('works from the command line and the chat', async () => {
 });
 
 (isExpected('seaweedfs') ? it : it.skip)(
-  'keeps the bytes in an S3 store, for every node to serve',
+  'keeps the bytes in an S3 store, for every node to serve and a backup to save',
   async () => {
-    const { config, keys } = await startS3();
+    const { config, keys, read } = await startS3();
     const first = await Server.start({
       env: {
         S3_SECRET: config.secretAccessKey,
@@ -483,6 +484,9 @@ it('works from the command line and the chat', async () => {
       sha256(bytes),
     );
 
+    const backup = path.join(scratchFolder(), 'home.backup.gz');
+    expect(await run(['backup', backup], first.env)).toMatchObject({ code: 0 });
+
     await begin(there, '', first);
     await second.process.stop('SIGKILL');
     await here.expect(204, 'DELETE', `/v1/sessions/${session.id}`);
@@ -498,6 +502,12 @@ it('works from the command line and the chat', async () => {
       message: expect.stringMatching(/S3 store failed.*signature/),
     });
     expect(second.logs.length).toBeGreaterThan(0);
+
+    const artifacts = { s3: { ...config, prefix: 'restored/' } };
+    const THROUGHLINE_CONFIG = scratchFile('config.yaml', JSON.stringify({ artifacts }));
+    await run(['restore', backup], { ...(await newStorage()), THROUGHLINE_CONFIG });
+    for (const it of [small, empty, large])
+      expect(sha256(await read(`restored/${it.id}`))).toBe(it.sha256);
   },
 );
 

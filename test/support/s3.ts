@@ -59,5 +59,6 @@ export async function startS3() {
     }
     return found;
   };
-  return { config, keys };
+  const read = async (key) => Buffer.from(await (await fetch(bucket + key)).arrayBuffer());
+  return { config, keys, read };
 }

@@ -3,6 +3,7 @@ import { addAgents } from './commands/agents';
 import { addApprovals } from './commands/approvals';
 import { addArtifacts } from './commands/artifacts';
 import { addAudit } from './commands/audit';
+import { addBackup } from './commands/backup';
 import { addChat } from './commands/chat';
 import { Command } from './commands/command';
 import { addDevice } from './commands/device';
@@ -54,6 +55,7 @@ export function createProgram(): Command {
     addPolicy,
     addKeys,
     addAudit,
+    addBackup,
     addProjections,
     addStore,
   ]) {

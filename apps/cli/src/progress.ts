@@ -1,5 +1,7 @@
 import { Presets, SingleBar } from 'cli-progress';
 
+export const BRIEF_MS = 2000;
+
 const OPTIONS = { noTTYOutput: true, notTTYSchedule: 5000 };
 
 /**
@@ -9,14 +11,23 @@ const OPTIONS = { noTTYOutput: true, notTTYSchedule: 5000 };
 export class PhaseBars {
   private current: { phase: string; bar: SingleBar; began: number; before: number } | undefined;
 
+  private readonly createdAt = Date.now();
+
+  /** Work that ends within `quietMs` shows nothing, which keeps a nightly job's mail short. */
+  constructor(
+    private readonly unit = 'events',
+    private readonly quietMs = 0,
+  ) {}
+
   /** Without a `total` there is only a count. */
   show(phase: string, done: number, total?: number): void {
+    if (Date.now() - this.createdAt < this.quietMs) return;
     if (this.current?.phase !== phase) {
       this.stop();
       const figures =
         total === undefined
-          ? 'events: {value}'
-          : '{bar} {percentage}%, events: {value}, {rate}/s, {left} left';
+          ? `${this.unit}: {value}`
+          : `{bar} {percentage}%, ${this.unit}: {value}, {rate}/s, {left} left`;
       const bar = new SingleBar(
         { ...OPTIONS, format: `${phase.padEnd(10)} ${figures}` },
         Presets.shades_classic,

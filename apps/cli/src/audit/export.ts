@@ -1,95 +1,61 @@
-import { createReadStream, createWriteStream } from 'node:fs';
-import { mkdtemp, realpath, rename, rm, stat } from 'node:fs/promises';
-import path from 'node:path';
-import { PassThrough } from 'node:stream';
-import { pipeline } from 'node:stream/promises';
-import { createGzip } from 'node:zlib';
-import { LogExport, type Client } from '#libs/client';
-import { Verifier, type ExportHeader, type Report } from '#libs/contracts/seals';
-import { messageOf } from '#libs/platform/logging';
+import type { Client } from '#libs/client';
+import { ArtifactList, type ExportHeader } from '#libs/contracts/seals';
 import { deviceIdInLog } from '../devices';
 import type { Output } from '../output';
-import { PhaseBars } from '../progress';
-import { interruption } from '../signals';
-import { describeContents, describeProblems } from './reports';
+import { writeExport } from './export-writer';
+import { describeContents, describeIncomplete, describeProblems, summaryOf } from './reports';
 
-const ATTEMPTS = 3;
+/** A selection travels in a URL, and servers take about 16 kB of that. */
+const MAX_SESSION_ARTIFACTS = 400;
 
-type Selection = ExportHeader['selection'];
-type Filters = Partial<Record<'session' | 'device' | 'principal', string[]>>;
+interface ExportOptions extends Partial<Record<'session' | 'device' | 'principal', string[]>> {
+  readonly withArtifacts?: boolean;
+}
 
-export async function exportTo(client: Client, file: string, filters: Filters): Promise<Output> {
-  const selection = await selectionOf(client, filters);
+export async function exportTo(
+  client: Client,
+  name: string,
+  options: ExportOptions,
+): Promise<Output> {
+  const { withArtifacts = false } = options;
+  const selection = await selectionOf(client, options);
   // An export needs at least one seal, or no key could verify it.
   if (!(await client.request('get', '/v1/audit/seals')).last)
     await client.request('post', '/v1/audit/seals');
-  const report = await exportLog(client, file, selection);
-  if (report.problemCount === 0)
-    return { json: report, text: `Wrote ${file}.\n${describeContents(report, selection)}` };
-  const text = `Wrote ${file}, but the log itself is damaged:\n${describeProblems(report)}`;
-  return { json: report, text, exitCode: 1 };
+  const written = await writeExport(client, name, { selection, withArtifacts });
+  const json = summaryOf(written);
+  if (json.problemCount === 0)
+    return { json, text: `Wrote ${name}.\n${describeContents(written, selection)}` };
+  const text = withArtifacts
+    ? describeIncomplete(name, written)
+    : `Wrote ${name}, but the log itself is damaged:\n${describeProblems(json)}`;
+  return { json, text, exitCode: 1 };
 }
 
-async function selectionOf(client: Client, filters: Filters): Promise<Selection> {
-  const { session = [], device = [], principal = [] } = filters;
+async function selectionOf(
+  client: Client,
+  { session = [], device = [], principal = [], withArtifacts }: ExportOptions,
+): Promise<ExportHeader['selection']> {
   const deviceIds = await Promise.all(device.map((it) => deviceIdInLog(client, it)));
+  const artifactIds = withArtifacts && session.length > 0 ? await artifactsOf(client, session) : [];
   const streams = [
     ...session.map((id) => `session-${id}`),
     ...deviceIds.map((id) => `device-${id}`),
+    ...artifactIds.map((id) => `artifact-${id}`),
   ];
   if (streams.length + principal.length === 0) return null;
   const query = { streams: streams.join() || undefined, streamsOf: principal.join() || undefined };
   return client.request('get', '/v1/audit/selection', { query });
 }
 
-/**
- * Writes the file whole or not at all, and checks it on the way. A session that is erased while it
- * is being read leaves a gap, so a reading with problems is tried again. If they stay, they are the
- * log's own, and the file is kept as the evidence.
- */
-async function exportLog(client: Client, name: string, selection: Selection): Promise<Report> {
-  const { signal } = interruption();
-  // The finished file is renamed into place, which would replace a link, a pipe or a device.
-  if ((await stat(name).catch(() => undefined))?.isFile() === false)
-    throw new Error(`${name} is not a regular file.`);
-  const file = await realpath(name).catch(() => name);
-  const folder = await mkdtemp(`${file}.partial-`).catch((error: unknown) => {
-    const [reason = ''] = messageOf(error).split(',');
-    throw new Error(`Cannot write into ${path.dirname(path.resolve(file))}: ${reason}`);
-  });
-  const [body, whole] = [path.join(folder, 'body'), path.join(folder, 'whole')];
-  try {
-    for (let attempt = 1; ; attempt += 1) {
-      const { header, report } = await download(client, body, selection, signal);
-      if (report.problemCount > 0 && attempt < ATTEMPTS) continue;
-      const lines = async function* (): AsyncIterable<Buffer | string> {
-        yield header;
-        yield* createReadStream(body);
-      };
-      const packing = name.endsWith('.gz') ? createGzip() : new PassThrough();
-      const target = createWriteStream(whole, { mode: 0o600, flush: true });
-      await pipeline(lines, packing, target, { signal });
-      await rename(whole, file);
-      return report;
-    }
-  } finally {
-    await rm(folder, { recursive: true, force: true });
-  }
-}
-
-async function download(
-  client: Client,
-  body: string,
-  selection: Selection,
-  signal: AbortSignal,
-): Promise<{ header: string; report: Report }> {
-  const reading = new LogExport(client, selection);
-  const verifier = new Verifier(selection);
-  const bars = new PhaseBars();
-  const lines = reading.body(signal, (event) => {
-    verifier.take(event);
-    if (reading.events % 1000 === 0) bars.show('exporting', reading.events);
-  });
-  await pipeline(lines, createWriteStream(body, { mode: 0o600 }), { signal }).finally(bars.stop);
-  return { header: reading.header, report: verifier.finish() };
+/** Each artifact has a stream of its own, so a session's files are selected beside the session. */
+async function artifactsOf(client: Client, sessionIds: readonly unknown[]): Promise<string[]> {
+  const list = new ArtifactList();
+  for await (const event of client.readLog({ type: 'artifact.stored' }))
+    if (sessionIds.includes((event.data as { sessionId?: unknown }).sessionId)) list.note(event);
+  const ids = list.sound().map(({ id }) => id);
+  if (ids.length <= MAX_SESSION_ARTIFACTS) return ids;
+  throw new Error(
+    `These sessions have ${ids.length} artifacts, and --session takes at most ${MAX_SESSION_ARTIFACTS}. Export fewer sessions, or use --principal.`,
+  );
 }

@@ -12,7 +12,7 @@ import { verifyTrailFile } from '#libs/engine';
 import { readText } from '#libs/settings';
 import type { Output } from '../output';
 import { PROGRAM, oneLine } from '../terminal';
-import { describeContents, describeProblems } from './reports';
+import { describeContents, describeProblems, summaryOf } from './reports';
 
 const UNCHECKED =
   'is consistent in itself, but origin not checked: anybody could have made it. Give --key.';
@@ -41,12 +41,13 @@ export async function verify(
 
   const file = await ExportFile.open(path);
   const { selection } = file.header;
-  const report = { selection, ...(await verifyFile(file, { key, keptSeals })).report };
+  const verification = await verifyFile(file, { key, keptSeals });
+  const report = { selection, ...summaryOf(verification) };
   if (report.problemCount > 0) return failure('export', report);
   const verdict = key
     ? `${selection ? 'Partial export' : 'Export'} verified: this key signed its seals, and no sealed event has changed.`
     : `The file ${UNCHECKED}`;
-  const text = `${verdict}\n${describeContents(report, selection)}`;
+  const text = `${verdict}\n${describeContents(verification, selection)}`;
   return { json: { result, ...report }, text };
 }
 

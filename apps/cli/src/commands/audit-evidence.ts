@@ -40,11 +40,12 @@ export function addEvidence(audit: Command): void {
     .option('--session <ids>', 'export only these sessions, with the seals', nonEmptyWords)
     .option('--device <devices>', 'export only these devices, by id or slug', nonEmptyWords)
     .option('--principal <ids>', 'export only the streams of these principals', nonEmptyWords)
+    .option('--with-artifacts', "include the bytes of the exported streams' files")
     .requests(lazy(() => import('../audit/export.js'), 'exportTo'));
 
   audit
     .command('verify <file>')
-    .description("check an export or a device's trail, with no server and no database")
+    .description("check an export, a backup or a device's trail, with no server and no database")
     .option('--key <pem>', 'a file with the public key; without it, the origin is not checked')
     .option(
       '--seal <file>',
@@ -57,5 +58,6 @@ export function addEvidence(audit: Command): void {
     .command('import <file>')
     .description('load an export into an empty store, read-only; run it again to resume')
     .option('--restore', 'restore it as a live log, which needs the deployment key')
+    .option('--skip-damaged', 'leave out the artifacts that are missing or damaged in the file')
     .prints(lazy(storage, 'importFrom'));
 }

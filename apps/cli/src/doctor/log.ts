@@ -54,7 +54,7 @@ async function faultOf(store: EventStore, settings: Settings): Promise<Finding |
   if (await store.isPartial())
     return failed(
       'It is an unfinished copy.',
-      'Run the same "store copy" or "audit import" again.',
+      'Run the same "restore", "store copy" or "audit import" again.',
     );
   if (await store.inspector())
     return warning(

@@ -11,7 +11,7 @@ export async function deploymentKeyFor(
   const secret = given ?? (await dataFolder.read(DEPLOYMENT_KEY_FILE));
   if (secret === undefined)
     throw new BadSetting(
-      `This log's deployment key is missing. Restore ${dataFolder.pathOf(DEPLOYMENT_KEY_FILE)} from a backup or from the first node, or set THROUGHLINE_SECRET to the key.`,
+      `This log's deployment key is missing. Restore ${dataFolder.pathOf(DEPLOYMENT_KEY_FILE)} from a backup's .key file or from the first node, or set THROUGHLINE_SECRET to the key.`,
     );
   const key = new DeploymentKey(secret);
   assertFoundedWith(key, deployment);

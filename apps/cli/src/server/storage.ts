@@ -92,7 +92,7 @@ export async function openStorage(
   const storage = await openAnyStorage(settings, log, teardown);
   if (await storage.store.isPartial())
     throw new BadSetting(
-      'This log is an unfinished copy. Run the same "store copy" or "audit import" again to finish it.',
+      'This log is an unfinished copy. Run the same "restore", "store copy" or "audit import" again to finish it.',
     );
   return storage;
 }

@@ -1,0 +1,85 @@
+import path from 'node:path';
+import { parseDocument } from 'yaml';
+import { safeFileName } from '#libs/contracts/vocabulary';
+import { DataFolder, type Environment } from '#libs/settings';
+import { replaceFileReferences } from './config-references';
+import { FILE_VARIABLES, type SavedSettings } from './saved-settings';
+
+const FOLDER = 'restored';
+const SCRIPT = `${FOLDER}/settings.sh`;
+
+/** These say where the data is. That is now wherever the restore has put it, and no longer the old place. */
+const LOCATIONS = [
+  'THROUGHLINE_DATA_DIR',
+  'DATABASE_URL',
+  'EVENTSTORE_URL',
+  'THROUGHLINE_STREAM_PREFIX',
+  'THROUGHLINE_CONFIG',
+];
+
+/**
+ * Writes a backup's settings into the data folder, and nowhere else. It returns the path of a
+ * script that sets the variables, unless the server needs none that this environment lacks.
+ */
+export async function restoreSettings(
+  saved: SavedSettings,
+  environment: Environment,
+): Promise<string | undefined> {
+  const folder = DataFolder.of(environment);
+  for (const [name, token] of Object.entries(saved.tokens))
+    if ((await folder.read(name)) !== token) await folder.replace(name, token);
+
+  const copies: Record<string, string> = {};
+  for (const [variable, name] of Object.entries(FILE_VARIABLES)) {
+    const text = saved.files[variable];
+    if (text === undefined) continue;
+    const isConfig = variable === 'THROUGHLINE_CONFIG';
+    await folder.write(`${FOLDER}/${name}`, isConfig ? await moved(text, saved, folder) : text);
+    copies[variable] = folder.pathOf(`${FOLDER}/${name}`);
+  }
+
+  const now = environment.variables;
+  if (Object.entries(saved.variables).every(([name, value]) => now[name] === value))
+    return undefined;
+  const names = [...new Set([...LOCATIONS, ...Object.keys(saved.variables)])];
+  const lines = names.flatMap((name) => {
+    const given = name === 'THROUGHLINE_DATA_DIR' && now[name] ? folder.path : now[name];
+    const before = saved.variables[name];
+    const kept = LOCATIONS.includes(name) ? undefined : before;
+    const value = [given, copies[name], kept].find(Boolean);
+    return [
+      ...(before && before !== value ? [`# ${name} was ${JSON.stringify(before)}`] : []),
+      ...(value ? [`export ${name}=${shellWord(value)}`] : []),
+    ];
+  });
+  await folder.write(SCRIPT, `${lines.join('\n')}\n`);
+  return folder.pathOf(SCRIPT);
+}
+
+export function shellWord(text: string): string {
+  return /^[\w/.:@-]+$/.test(text) ? text : `'${text.replaceAll("'", `'\\''`)}'`;
+}
+
+/**
+ * Points the configuration at copies of the files that it names. It also drops the old bucket,
+ * which the restore has not filled, and which another server may still be using.
+ */
+async function moved(
+  text: string,
+  { referencedFiles }: SavedSettings,
+  folder: DataFolder,
+): Promise<string> {
+  const copies = new Map<string, string>();
+  for (const [written, content] of Object.entries(referencedFiles)) {
+    const name = `${FOLDER}/${copies.size + 1}-${safeFileName(path.basename(written))}`;
+    await folder.write(name, content);
+    copies.set(written, folder.pathOf(name));
+  }
+  const config = parseDocument(text);
+  const hasBucket = config.has('artifacts');
+  if (config.errors.length > 0 || (copies.size === 0 && !hasBucket)) return text;
+  await folder.write(`${FOLDER}/config.original.yaml`, text);
+  if (hasBucket) config.delete('artifacts');
+  replaceFileReferences(config, ({ written }) => copies.get(written) ?? written);
+  return config.toString({ lineWidth: 0, verifyAliasOrder: false });
+}

@@ -1,0 +1,82 @@
+import { execFileSync } from 'node:child_process';
+import { readFileSync, readdirSync, statSync, writeFileSync } from 'node:fs';
+import path from 'node:path';
+import { parse } from 'yaml';
+import { DataFolder, DeploymentKey, Environment } from '#libs/settings';
+import { scratchFile, scratchFolder } from '../../../test/support/scratch';
+import { decryptSettings, encryptedSettingsOf, restoreSettings } from '.';
+
+const key = new DeploymentKey('the deployment key of this test');
+const text = (file) => readFileSync(file, 'utf8');
+
+async function saved(variables) {
+  const environment = new Environment({ THROUGHLINE_DATA_DIR: scratchFolder(), ...variables });
+  return decryptSettings((await encryptedSettingsOf(environment, key)).encrypted, key);
+}
+
+/** Restores into a new folder, and returns the variables that a shell gets from the script. */
+async function restored(settings, variables = {}) {
+  const folder = scratchFolder();
+  const environment = new Environment({ THROUGHLINE_DATA_DIR: folder, ...variables });
+  const script = await restoreSettings(settings, environment);
+  const print = [
+    '-c',
+    '. "$1" && "$2" -p "JSON.stringify(process.env)"',
+    '',
+    script,
+    process.execPath,
+  ];
+  return { folder, env: script && JSON.parse(execFileSync('/bin/sh', print, { env: {} })) };
+}
+
+it("brings back the machine's tokens and nothing else of its data folder", async () => {
+  const old = new DataFolder(scratchFolder());
+  const tokens = ['devices/0a.token', 'mail-0b.token', 'owner.token'];
+  for (const name of [...tokens, 'deployment.key', 'login.json', 'journal/1/a.json'])
+    await old.write(name, `the old ${name}`);
+  const { folder, env } = await restored(await saved({ THROUGHLINE_DATA_DIR: old.path }));
+  expect(env).toBeUndefined();
+  expect(readdirSync(folder, { recursive: true }).sort()).toEqual(['devices', ...tokens]);
+  expect(text(path.join(folder, 'owner.token'))).toBe('the old owner.token');
+});
+
+it('brings back the variables as they were, but never leads to the old database', async () => {
+  const OPENAI_API_KEY = `it's "$(odd)"\nexport THROUGHLINE_HOST=0.0.0.0`;
+  const DATABASE_URL = 'postgres://old\nexport THROUGHLINE_HOST=0.0.0.0';
+  const settings = await saved({ OPENAI_API_KEY, DATABASE_URL, THROUGHLINE_PORT: '1', OTHER: 'x' });
+  const { env } = await restored(settings, { THROUGHLINE_PORT: '2' });
+  expect(env).toMatchObject({ OPENAI_API_KEY, THROUGHLINE_PORT: '2' });
+  for (const name of ['DATABASE_URL', 'THROUGHLINE_HOST', 'OTHER'])
+    expect(env[name]).toBeUndefined();
+  const elsewhere = { DATABASE_URL: 'postgres://new' };
+  expect((await restored(settings, elsewhere)).env).toMatchObject(elsewhere);
+});
+
+it('brings back the configuration with all that it names, and without the old bucket', async () => {
+  const THROUGHLINE_CONFIG = scratchFile(
+    'config.yaml',
+    `\ufeffpolicy: { deletion: deny }\r
+artifacts: { s3: { bucket: old } }\r
+providers: { own: { keyVariable: OWN_KEY } }\r
+push: { apns: { keyFile: ${scratchFile('apns.p8', 'the push key')} } }\r
+mcpServers:\r
+  a: { envFile: a.env, args: ['--token=\${file:token}', '\${env:A_TOKEN}'] }\r
+  b: { envFile: gone.env }`,
+  );
+  const beside = (name) => path.join(path.dirname(THROUGHLINE_CONFIG), name);
+  for (const name of ['a.env', 'token']) writeFileSync(beside(name), `the ${name}`);
+  const named = { OWN_KEY: 'one', A_TOKEN: 'two' };
+  const THROUGHLINE_TLS_KEY = scratchFile('key.pem', 'the TLS key');
+  const settings = await saved({ THROUGHLINE_CONFIG, THROUGHLINE_TLS_KEY, ...named });
+  expect(settings.unsaved).toEqual([beside('gone.env')]);
+
+  const { env, folder } = await restored(settings);
+  expect(env).toMatchObject(named);
+  const { policy, artifacts, push, mcpServers } = parse(text(env.THROUGHLINE_CONFIG));
+  expect([policy, artifacts]).toEqual([{ deletion: 'deny' }, undefined]);
+  const [, token] = /^--token=\$\{file:(.*)\}$/.exec(mcpServers.a.args[0]);
+  const files = [env.THROUGHLINE_TLS_KEY, push.apns.keyFile, mcpServers.a.envFile, token];
+  expect(files.map(text)).toEqual(['the TLS key', 'the push key', 'the a.env', 'the token']);
+  for (const file of files)
+    expect([file.startsWith(folder), statSync(file).mode & 0o777]).toEqual([true, 0o600]);
+});
