@@ -232,6 +232,74 @@ export interface paths {
         readonly patch?: never;
         readonly trace?: never;
     };
+    readonly "/v1/audit/calls": {
+        readonly parameters: {
+            readonly query?: never;
+            readonly header?: never;
+            readonly path?: never;
+            readonly cookie?: never;
+        };
+        /** Find calls, newest first */
+        readonly get: operations["findCalls"];
+        readonly put?: never;
+        readonly post?: never;
+        readonly delete?: never;
+        readonly options?: never;
+        readonly head?: never;
+        readonly patch?: never;
+        readonly trace?: never;
+    };
+    readonly "/v1/audit/names": {
+        readonly parameters: {
+            readonly query?: never;
+            readonly header?: never;
+            readonly path?: never;
+            readonly cookie?: never;
+        };
+        /** Name ids, or find things by name, newest first */
+        readonly get: operations["findNames"];
+        readonly put?: never;
+        readonly post?: never;
+        readonly delete?: never;
+        readonly options?: never;
+        readonly head?: never;
+        readonly patch?: never;
+        readonly trace?: never;
+    };
+    readonly "/v1/audit/devices/{id}/impact": {
+        readonly parameters: {
+            readonly query?: never;
+            readonly header?: never;
+            readonly path?: never;
+            readonly cookie?: never;
+        };
+        /** List what a device did and what came of it, oldest first */
+        readonly get: operations["listImpact"];
+        readonly put?: never;
+        readonly post?: never;
+        readonly delete?: never;
+        readonly options?: never;
+        readonly head?: never;
+        readonly patch?: never;
+        readonly trace?: never;
+    };
+    readonly "/v1/audit/devices/{id}/impact/calls": {
+        readonly parameters: {
+            readonly query?: never;
+            readonly header?: never;
+            readonly path?: never;
+            readonly cookie?: never;
+        };
+        /** List the calls that a device had a hand in, newest first */
+        readonly get: operations["listImpactCalls"];
+        readonly put?: never;
+        readonly post?: never;
+        readonly delete?: never;
+        readonly options?: never;
+        readonly head?: never;
+        readonly patch?: never;
+        readonly trace?: never;
+    };
     readonly "/v1/audit/streams/{stream}": {
         readonly parameters: {
             readonly query?: never;
@@ -2620,6 +2688,21 @@ export interface components {
             readonly last: components["schemas"]["Envelope"] | null;
             readonly unsealedStreams: number;
         };
+        readonly Name: {
+            /** @enum {string} */
+            readonly kind: "principal" | "key" | "device" | "pairing" | "session" | "memory" | "schedule" | "artifact";
+            readonly id: string;
+            /** @description A session has its title, and a note the beginning of its text. */
+            readonly name: string;
+            /** @description This is true for a key, a device or a pairing that has ended. */
+            readonly revoked: boolean;
+        };
+        readonly Party: {
+            readonly kind: string;
+            readonly id: string;
+            /** @description This is null if the thing has no name, or was erased. */
+            readonly name: string | null;
+        };
         readonly Explanation: {
             readonly callId: string;
             readonly runId: string;
@@ -2636,11 +2719,7 @@ export interface components {
             readonly proposedAt: string;
             readonly asked: {
                 /** @description This key or device sent the message. */
-                readonly by: {
-                    readonly kind: string;
-                    readonly id: string;
-                    readonly name: string | null;
-                };
+                readonly by: components["schemas"]["Party"];
                 /** @enum {string} */
                 readonly trust: "USER" | "GUEST" | "EXTERNAL_UNTRUSTED" | "INTERNAL_TOOL";
                 readonly message: string | null;
@@ -2671,11 +2750,7 @@ export interface components {
             readonly approvals: readonly {
                 /** @enum {string} */
                 readonly status: "pending" | "approved" | "denied" | "expired" | "cancelled" | "void";
-                readonly by: {
-                    readonly kind: string;
-                    readonly id: string;
-                    readonly name: string | null;
-                } | null;
+                readonly by: components["schemas"]["Party"] | null;
                 /** Format: date-time */
                 readonly at: string | null;
                 readonly reason: string | null;
@@ -2687,11 +2762,7 @@ export interface components {
             }[];
             readonly dispatches: readonly {
                 /** @description This is null for the core. */
-                readonly to: {
-                    readonly kind: string;
-                    readonly id: string;
-                    readonly name: string | null;
-                } | null;
+                readonly to: components["schemas"]["Party"] | null;
                 /** Format: date-time */
                 readonly at: string | null;
             }[];
@@ -2708,6 +2779,52 @@ export interface components {
             } | null;
             /** @description The device gave this answer after the call had ended. */
             readonly lateResult?: components["schemas"]["LateResult"];
+        };
+        readonly FoundCall: {
+            readonly callId: string;
+            readonly runId: string;
+            /** @description The call was made in this session. Offline work has the kind `trail`, and is as its device reported it. */
+            readonly place: components["schemas"]["Party"];
+            /** @description If true, only what the tombstone of its session keeps is shown. */
+            readonly erased: boolean;
+            /** @description This is null if the agent named something that is no tool. */
+            readonly tool: string | null;
+            /** @description This shows the beginning of each argument, on one line. */
+            readonly excerpt: string | null;
+            /** Format: date-time */
+            readonly proposedAt: string;
+            /** @description The run acted in the name of this key, device or pairing. */
+            readonly askedBy: components["schemas"]["Party"] | null;
+            /** @description This is the call's latest approval. */
+            readonly approval: {
+                /** @enum {string} */
+                readonly status: "pending" | "approved" | "denied" | "expired" | "cancelled" | "void";
+                readonly by: components["schemas"]["Party"] | null;
+            } | null;
+            /** @description An approval or a dispatch named this device for the call. */
+            readonly device: components["schemas"]["Party"] | null;
+            /** @enum {string|null} */
+            readonly outcome: "succeeded" | "failed" | "denied" | "unavailable" | "uncertain" | "cancelled" | null;
+        };
+        readonly ImpactEntry: {
+            /** @enum {string} */
+            readonly kind: "issued" | "asked" | "approved" | "changed" | "memory" | "schedule";
+            /** @description This is the type of the event. */
+            readonly type: string;
+            readonly stream: string;
+            readonly revision: number;
+            /** Format: date-time */
+            readonly at: string;
+            /** @description This is the device, something that came of it, or an agent in its run. */
+            readonly by: components["schemas"]["Party"];
+            /** @description The event made this, changed it, or stands in it. */
+            readonly subject: components["schemas"]["Party"] | null;
+            /** @description If true, the subject is an issued key, device or pairing that was not revoked. */
+            readonly stillValid: boolean;
+            /** @description This is the beginning of a message, a decision, or scopes. */
+            readonly detail: string | null;
+            /** @description This call was approved or denied, or wrote the event. */
+            readonly call: components["schemas"]["FoundCall"] | null;
         };
         readonly PastDevice: {
             readonly id: string;
@@ -3332,6 +3449,18 @@ export interface components {
         };
         readonly ArtifactList: {
             readonly items: readonly components["schemas"]["Artifact"][];
+            readonly nextCursor: string | null;
+        };
+        readonly FoundCallList: {
+            readonly items: readonly components["schemas"]["FoundCall"][];
+            readonly nextCursor: string | null;
+        };
+        readonly NameList: {
+            readonly items: readonly components["schemas"]["Name"][];
+            readonly nextCursor: string | null;
+        };
+        readonly ImpactEntryList: {
+            readonly items: readonly components["schemas"]["ImpactEntry"][];
             readonly nextCursor: string | null;
         };
         readonly EnvelopeList: {
@@ -6852,6 +6981,174 @@ export interface operations {
             readonly default: components["responses"]["InternalError"];
         };
     };
+    readonly findCalls: {
+        readonly parameters: {
+            readonly query?: {
+                /** @description The default is 50. */
+                readonly limit?: number;
+                /** @description Give the `nextCursor` of the page before. */
+                readonly cursor?: string;
+                /** @description Select this principal's streams. */
+                readonly principalId?: string;
+                /** @description Select this session's stream. */
+                readonly sessionId?: string;
+                /** @description Separate tools by commas. Each is a whole name, its last part, or a prefix followed by `*`. Of the events, the proposal of a call and the request for its approval name a tool. */
+                readonly tool?: string;
+                /** @description Select what happened at or after this instant. */
+                readonly since?: string;
+                /** @description Select what happened at or before this instant. */
+                readonly until?: string;
+                /** @description Each of these words must occur in the call's arguments, or in its tool's name. */
+                readonly query?: string;
+                /** @description Select the calls that were meant for this device. */
+                readonly deviceId?: string;
+                /** @description Select what these comma-separated keys, devices or pairings approved or denied. */
+                readonly approverId?: string;
+                /** @description Separate outcomes by commas. */
+                readonly outcome?: string;
+            };
+            readonly header?: never;
+            readonly path?: never;
+            readonly cookie?: never;
+        };
+        readonly requestBody?: never;
+        readonly responses: {
+            /** @description Success */
+            readonly 200: {
+                headers: {
+                    readonly [name: string]: unknown;
+                };
+                content: {
+                    readonly "application/json": components["schemas"]["FoundCallList"];
+                };
+            };
+            /** @description A problem, with a stable `code` */
+            readonly default: {
+                headers: {
+                    readonly [name: string]: unknown;
+                };
+                content: {
+                    readonly "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    readonly findNames: {
+        readonly parameters: {
+            readonly query?: {
+                /** @description The default is 50. */
+                readonly limit?: number;
+                /** @description Give the `nextCursor` of the page before. */
+                readonly cursor?: string;
+                /** @description Name these comma-separated ids. An id that has no name is left out. */
+                readonly ids?: string;
+                /** @description Separate kinds by commas. */
+                readonly kind?: string;
+                /** @description Each of these words must begin a word of the name. */
+                readonly query?: string;
+            };
+            readonly header?: never;
+            readonly path?: never;
+            readonly cookie?: never;
+        };
+        readonly requestBody?: never;
+        readonly responses: {
+            /** @description Success */
+            readonly 200: {
+                headers: {
+                    readonly [name: string]: unknown;
+                };
+                content: {
+                    readonly "application/json": components["schemas"]["NameList"];
+                };
+            };
+            /** @description A problem, with a stable `code` */
+            readonly default: {
+                headers: {
+                    readonly [name: string]: unknown;
+                };
+                content: {
+                    readonly "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    readonly listImpact: {
+        readonly parameters: {
+            readonly query?: {
+                /** @description The default is 50. */
+                readonly limit?: number;
+                /** @description Give the `nextCursor` of the page before. */
+                readonly cursor?: string;
+                /** @description The device was lost at this instant. By default its whole life is covered. */
+                readonly since?: string;
+            };
+            readonly header?: never;
+            readonly path: {
+                readonly id: string;
+            };
+            readonly cookie?: never;
+        };
+        readonly requestBody?: never;
+        readonly responses: {
+            /** @description Success */
+            readonly 200: {
+                headers: {
+                    readonly [name: string]: unknown;
+                };
+                content: {
+                    readonly "application/json": components["schemas"]["ImpactEntryList"];
+                };
+            };
+            /** @description A problem, with a stable `code` */
+            readonly default: {
+                headers: {
+                    readonly [name: string]: unknown;
+                };
+                content: {
+                    readonly "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    readonly listImpactCalls: {
+        readonly parameters: {
+            readonly query?: {
+                /** @description The default is 50. */
+                readonly limit?: number;
+                /** @description Give the `nextCursor` of the page before. */
+                readonly cursor?: string;
+                /** @description The device was lost at this instant. By default its whole life is covered. */
+                readonly since?: string;
+            };
+            readonly header?: never;
+            readonly path: {
+                readonly id: string;
+            };
+            readonly cookie?: never;
+        };
+        readonly requestBody?: never;
+        readonly responses: {
+            /** @description Success */
+            readonly 200: {
+                headers: {
+                    readonly [name: string]: unknown;
+                };
+                content: {
+                    readonly "application/json": components["schemas"]["FoundCallList"];
+                };
+            };
+            /** @description A problem, with a stable `code` */
+            readonly default: {
+                headers: {
+                    readonly [name: string]: unknown;
+                };
+                content: {
+                    readonly "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     readonly replayStream: {
         readonly parameters: {
             readonly query?: {
@@ -6863,14 +7160,18 @@ export interface operations {
                 readonly principalId?: string;
                 /** @description Select this session's stream. */
                 readonly sessionId?: string;
+                /** @description Separate tools by commas. Each is a whole name, its last part, or a prefix followed by `*`. Of the events, the proposal of a call and the request for its approval name a tool. */
+                readonly tool?: string;
+                /** @description Select what happened at or after this instant. */
+                readonly since?: string;
+                /** @description Select what happened at or before this instant. */
+                readonly until?: string;
+                /** @description Select what these comma-separated keys, devices, pairings, schedules or agents wrote. */
+                readonly actorId?: string;
                 /** @description Select this device's own events, those that it wrote, and the approvals asked and the calls sent for it. */
                 readonly deviceId?: string;
                 /** @description Separate types by commas. Each may end in `*`. */
                 readonly type?: string;
-                /** @description Select events at or after this instant. */
-                readonly since?: string;
-                /** @description Select events at or before this instant. */
-                readonly until?: string;
                 /** @description Select these comma-separated streams, and those of `streamsOf`. */
                 readonly streams?: string;
                 /** @description Select the streams of these comma-separated principals, and `streams`. */
@@ -6914,18 +7215,24 @@ export interface operations {
                 readonly principalId?: string;
                 /** @description Select this session's stream. */
                 readonly sessionId?: string;
+                /** @description Separate tools by commas. Each is a whole name, its last part, or a prefix followed by `*`. Of the events, the proposal of a call and the request for its approval name a tool. */
+                readonly tool?: string;
+                /** @description Select what happened at or after this instant. */
+                readonly since?: string;
+                /** @description Select what happened at or before this instant. */
+                readonly until?: string;
+                /** @description Select what these comma-separated keys, devices, pairings, schedules or agents wrote. */
+                readonly actorId?: string;
                 /** @description Select this device's own events, those that it wrote, and the approvals asked and the calls sent for it. */
                 readonly deviceId?: string;
                 /** @description Separate types by commas. Each may end in `*`. */
                 readonly type?: string;
-                /** @description Select events at or after this instant. */
-                readonly since?: string;
-                /** @description Select events at or before this instant. */
-                readonly until?: string;
                 /** @description Select these comma-separated streams, and those of `streamsOf`. */
                 readonly streams?: string;
                 /** @description Select the streams of these comma-separated principals, and `streams`. */
                 readonly streamsOf?: string;
+                /** @description The default is `oldest`, which is the order of commits. */
+                readonly order?: "oldest" | "newest";
             };
             readonly header?: never;
             readonly path?: never;
@@ -6962,14 +7269,18 @@ export interface operations {
                 readonly principalId?: string;
                 /** @description Select this session's stream. */
                 readonly sessionId?: string;
+                /** @description Separate tools by commas. Each is a whole name, its last part, or a prefix followed by `*`. Of the events, the proposal of a call and the request for its approval name a tool. */
+                readonly tool?: string;
+                /** @description Select what happened at or after this instant. */
+                readonly since?: string;
+                /** @description Select what happened at or before this instant. */
+                readonly until?: string;
+                /** @description Select what these comma-separated keys, devices, pairings, schedules or agents wrote. */
+                readonly actorId?: string;
                 /** @description Select this device's own events, those that it wrote, and the approvals asked and the calls sent for it. */
                 readonly deviceId?: string;
                 /** @description Separate types by commas. Each may end in `*`. */
                 readonly type?: string;
-                /** @description Select events at or after this instant. */
-                readonly since?: string;
-                /** @description Select events at or before this instant. */
-                readonly until?: string;
                 /** @description Select these comma-separated streams, and those of `streamsOf`. */
                 readonly streams?: string;
                 /** @description Select the streams of these comma-separated principals, and `streams`. */

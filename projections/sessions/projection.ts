@@ -100,6 +100,6 @@ function changesTo(
   }
 }
 
-function titleFrom(content: string): string {
+export function titleFrom(content: string): string {
   return new RegExp(`^.{0,${TITLE_LENGTH}}`, 'u').exec(content.trimStart())?.[0] ?? '';
 }

@@ -30,7 +30,32 @@ export const SealStatus = view('SealStatus', {
 });
 export type SealStatus = z.infer<typeof SealStatus>;
 
-const party = z.object({ kind: z.string(), id, name: z.string().nullable() });
+export const NAME_KINDS = [
+  'principal',
+  'key',
+  'device',
+  'pairing',
+  'session',
+  'memory',
+  'schedule',
+  'artifact',
+] as const;
+export type NameKind = (typeof NAME_KINDS)[number];
+
+export const Name = view('Name', {
+  kind: z.enum(NAME_KINDS),
+  id,
+  name: z.string().describe('A session has its title, and a note the beginning of its text.'),
+  revoked: z.boolean().describe('This is true for a key, a device or a pairing that has ended.'),
+});
+export type Name = z.infer<typeof Name>;
+
+const party = view('Party', {
+  kind: z.string(),
+  id,
+  name: z.string().nullable().describe('This is null if the thing has no name, or was erased.'),
+});
+export type Party = z.infer<typeof party>;
 
 export const Explanation = view('Explanation', {
   callId: id,
@@ -84,6 +109,51 @@ export const Explanation = view('Explanation', {
   lateResult: CallView.shape.lateResult,
 });
 export type Explanation = z.infer<typeof Explanation>;
+
+export const FoundCall = view('FoundCall', {
+  callId: id,
+  runId: id,
+  place: party.describe(
+    'The call was made in this session. Offline work has the kind `trail`, and is as its device reported it.',
+  ),
+  erased: z.boolean().describe('If true, only what the tombstone of its session keeps is shown.'),
+  tool: z
+    .string()
+    .nullable()
+    .describe("This is null if what the agent wrote cannot be a tool's name."),
+  excerpt: z
+    .string()
+    .nullable()
+    .describe('This shows the beginning of each argument, on one line.'),
+  proposedAt: instant,
+  askedBy: party.nullable().describe('The run acted in the name of this key, device or pairing.'),
+  approval: z
+    .object({ status: z.enum(APPROVAL_STATUSES), by: party.nullable() })
+    .nullable()
+    .describe("This is the call's latest approval."),
+  device: party.nullable().describe('An approval or a dispatch named this device for the call.'),
+  outcome: z.enum(OUTCOMES).nullable(),
+});
+export type FoundCall = z.infer<typeof FoundCall>;
+
+export const ImpactEntry = view('ImpactEntry', {
+  kind: z.enum(['issued', 'asked', 'approved', 'changed', 'memory', 'schedule']),
+  type: z.string().describe('This is the type of the event.'),
+  stream: z.string(),
+  revision: z.int(),
+  at: instant,
+  by: party.describe('This is the device, something that came of it, or an agent in its run.'),
+  subject: party.nullable().describe('The event made this, changed it, or stands in it.'),
+  stillValid: z
+    .boolean()
+    .describe('If true, the subject is an issued key, device or pairing that was not revoked.'),
+  detail: z
+    .string()
+    .nullable()
+    .describe('This is the beginning of a message, a decision, or scopes.'),
+  call: FoundCall.nullable().describe('This call was approved or denied, or wrote the event.'),
+});
+export type ImpactEntry = z.infer<typeof ImpactEntry>;
 
 const moment = {
   id,

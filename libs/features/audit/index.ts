@@ -3,19 +3,29 @@ import { handlersIn } from '#libs/eventing';
 import { SessionsModule } from '#libs/sessions';
 import { AuditedEraser } from './audited-eraser';
 import * as handlers from './handlers';
+import { Involvements } from './involvements';
+import { LogSearch } from './log-search';
 import { Sealer } from './sealer';
 import { SessionEraser } from './session-eraser';
 
 export * from './aggregates';
-export type { Filter } from './filter';
+export { NAME_PATTERN, facetsOf, nameOrNull, type Facets, type Filter } from './filter';
 export * from './handlers';
+export { partyOf } from './parties';
 export * from './ports';
 export { Sealer, sealKeyOf } from './sealer';
 export { AuditedEraser };
 
 @Module({
   imports: [SessionsModule],
-  providers: [AuditedEraser, Sealer, SessionEraser, ...handlersIn(handlers)],
+  providers: [
+    AuditedEraser,
+    Involvements,
+    LogSearch,
+    Sealer,
+    SessionEraser,
+    ...handlersIn(handlers),
+  ],
   exports: [AuditedEraser, Sealer],
 })
 export class AuditModule {}

@@ -15,6 +15,9 @@ import * as readModels from '#projections';
 /** Each line gives a port that a library declares, and the read model that serves it. */
 const SERVED_BY_READ_MODELS = [
   { provide: artifacts.SessionArtifacts, useClass: readModels.ArtifactQueries },
+  { provide: audit.CallIndex, useClass: readModels.CallIndexQueries },
+  { provide: audit.EventIndex, useClass: readModels.EventIndexQueries },
+  { provide: audit.NameIndex, useClass: readModels.NameQueries },
   { provide: audit.UnsealedHeads, useClass: readModels.UnsealedQueries },
   { provide: identity.IssuedItems, useClass: readModels.IssuedQueries },
   { provide: identity.KeyOwners, useClass: readModels.KeyQueries },

@@ -20,7 +20,8 @@ import {
   GetPastSession,
   GetSealStatus,
   ReadLog,
-  Replay,
+  ReplayLog,
+  ReplayStream,
   RotateSealKey,
   SealLog,
   SignSelection,
@@ -32,7 +33,14 @@ import { Responds } from '../http/openapi';
 import { NoFields } from '../http/parameters';
 import type { EventStream, Frame } from '../streaming/event-stream';
 import { EventStreams } from '../streaming/event-streams';
-import { AuditQuery, FeedQuery, PastQuery, SelectionQuery, selectionIn } from './audit.dto';
+import {
+  AuditQuery,
+  FeedQuery,
+  LogQuery,
+  PastQuery,
+  SelectionQuery,
+  selectionIn,
+} from './audit.dto';
 
 const Envelopes = listOf(EnvelopeView);
 
@@ -50,14 +58,14 @@ export class AuditController {
   @Needs('auditor')
   @Responds(200, Envelopes, 'Replay one stream as it is stored, oldest first')
   replayStream(@Param('stream') stream: string, @Query() query: AuditQuery) {
-    return this.queries.execute(new Replay(query.filter, query.page, stream));
+    return this.queries.execute(new ReplayStream(stream, query.filter, query.page));
   }
 
   @Get('events')
   @Needs('auditor')
   @Responds(200, Envelopes, 'Replay all streams as they are stored, in commit order')
-  replayLog(@Query() query: AuditQuery) {
-    return this.queries.execute(new Replay(query.filter, query.page));
+  replayLog(@Query() query: LogQuery) {
+    return this.queries.execute(new ReplayLog(query.filter, query.page, query.order));
   }
 
   @Get('feed')

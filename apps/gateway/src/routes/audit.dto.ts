@@ -1,7 +1,14 @@
 import { applyDecorators } from '@nestjs/common';
 import { z } from 'zod';
-import { Invalid } from '#libs/contracts';
-import { STREAM_NAME, type Filter, type PointInTime } from '#libs/features/audit';
+import { Invalid, NAME_KINDS, OUTCOMES, type NameKind, type Outcome } from '#libs/contracts';
+import {
+  NAME_PATTERN,
+  STREAM_NAME,
+  type CallSearch,
+  type Filter,
+  type NameSearch,
+  type PointInTime,
+} from '#libs/features/audit';
 import { ID_PATTERN } from '#libs/identity';
 import { Conforms, Integer, OneOf, Optional, Text, type TextFormat } from '../http/fields';
 import { PageQuery } from '../http/parameters';
@@ -16,7 +23,15 @@ const some = (pattern: string, name: string): TextFormat =>
 const FilterField = (format: TextFormat, description: string): PropertyDecorator =>
   applyDecorators(Text({ format }), Optional(description));
 
+const someOf = (words: readonly string[]): TextFormat =>
+  some(`(${words.join('|')})`, `some of ${words.join(', ')}`);
+
+const Words = (description: string): PropertyDecorator =>
+  applyDecorators(Text({ minLength: 1, maxLength: 1000 }), Optional(description));
+
 const id = one(ID_PATTERN, 'an id');
+/** A pairing's id is longer than the others, and an agent's id is its name. */
+const ids = some(String.raw`[\w-]{1,64}`, 'ids');
 const instant = z.iso.datetime({
   offset: true,
   error: 'must be an instant, such as 2026-01-31T12:00:00Z',
@@ -47,12 +62,49 @@ export function selectionIn({ streams, streamsOf }: SelectionQuery): Filter['sel
     : null;
 }
 
-export class AuditQuery extends PageQuery {
+/** Events and calls are both narrowed by these fields. */
+class NarrowedQuery extends PageQuery {
   @FilterField(id, "Select this principal's streams.")
   principalId?: string;
 
   @FilterField(id, "Select this session's stream.")
   sessionId?: string;
+
+  @FilterField(
+    some(`${NAME_PATTERN}\\*?`, 'tools such as device.laptop.write_file, write_file or mcp.*'),
+    'Separate tools by commas. Each is a whole name, its last part, or a prefix followed by `*`. Of the events, the proposal of a call and the request for its approval name a tool.',
+  )
+  tool?: string;
+
+  @Optional('Select what happened at or after this instant.')
+  @Conforms(instant)
+  since?: string;
+
+  @Optional('Select what happened at or before this instant.')
+  @Conforms(instant)
+  until?: string;
+
+  protected get narrowing(): Pick<
+    Filter,
+    'principalId' | 'sessionId' | 'tools' | 'since' | 'until'
+  > {
+    const { principalId, sessionId, tool, since, until } = this;
+    return {
+      principalId,
+      sessionId,
+      tools: tool?.split(','),
+      since: dateOf(since),
+      until: dateOf(until),
+    };
+  }
+}
+
+export class AuditQuery extends NarrowedQuery {
+  @FilterField(
+    ids,
+    'Select what these comma-separated keys, devices, pairings, schedules or agents wrote.',
+  )
+  actorId?: string;
 
   @FilterField(
     id,
@@ -66,14 +118,6 @@ export class AuditQuery extends PageQuery {
   )
   type?: string;
 
-  @Optional('Select events at or after this instant.')
-  @Conforms(instant)
-  since?: string;
-
-  @Optional('Select events at or before this instant.')
-  @Conforms(instant)
-  until?: string;
-
   @Streams()
   streams?: string;
 
@@ -81,23 +125,79 @@ export class AuditQuery extends PageQuery {
   streamsOf?: string;
 
   get filter(): Filter {
-    const { principalId, sessionId, deviceId } = this;
     return {
       selection: selectionIn(this),
-      principalId,
-      sessionId,
-      deviceId,
+      deviceId: this.deviceId,
+      actorIds: this.actorId?.split(','),
       types: this.type?.split(','),
-      since: dateOf(this.since),
-      until: dateOf(this.until),
+      ...this.narrowing,
     };
   }
+}
+
+export class LogQuery extends AuditQuery {
+  @Optional('The default is `oldest`, which is the order of commits.')
+  @OneOf(['oldest', 'newest'])
+  order?: 'oldest' | 'newest';
 }
 
 export class FeedQuery extends AuditQuery {
   @Optional('With `true`, the feed stays open for new events. Otherwise its last frame is `end`.')
   @OneOf(['true', 'false'])
   follow?: string;
+}
+
+export class CallQuery extends NarrowedQuery {
+  @Words("Each of these words must occur in the call's arguments, or in its tool's name.")
+  query?: string;
+
+  @FilterField(id, 'Select the calls that were meant for this device.')
+  deviceId?: string;
+
+  @FilterField(
+    ids,
+    'Select what these comma-separated keys, devices or pairings approved or denied.',
+  )
+  approverId?: string;
+
+  @FilterField(someOf(OUTCOMES), 'Separate outcomes by commas.')
+  outcome?: string;
+
+  get search(): CallSearch {
+    return {
+      words: this.query,
+      deviceId: this.deviceId,
+      approverIds: this.approverId?.split(','),
+      outcomes: this.outcome?.split(',') as Outcome[] | undefined,
+      ...this.narrowing,
+    };
+  }
+}
+
+export class NameQuery extends PageQuery {
+  @FilterField(ids, 'Name these comma-separated ids. An id that has no name is left out.')
+  ids?: string;
+
+  @FilterField(someOf(NAME_KINDS), 'Separate kinds by commas.')
+  kind?: string;
+
+  @Words('Each of these words must begin a word of the name.')
+  query?: string;
+
+  get search(): NameSearch {
+    const kinds = this.kind?.split(',') as NameKind[] | undefined;
+    return { ids: this.ids?.split(','), kinds, words: this.query };
+  }
+}
+
+export class ImpactQuery extends PageQuery {
+  @Optional('The device was lost at this instant. By default its whole life is covered.')
+  @Conforms(instant)
+  since?: string;
+
+  get start(): Date | undefined {
+    return dateOf(this.since);
+  }
 }
 
 export class PastQuery {

@@ -1,11 +1,9 @@
 import { Query, QueryHandler, type IQueryHandler } from '@nestjs/cqrs';
 import { NotFound, type Explanation } from '#libs/contracts';
-import { EventStore, Streams, collect, streamOf } from '#libs/eventing';
-import { devices, principals, senderIdOf, senders } from '#libs/identity';
+import { EventStore, collect, streamOf } from '#libs/eventing';
 import { Transcripts, addressOf, sessions } from '#libs/sessions';
 import { callHistoriesIn, historyOf, type CallHistory } from '../call-history';
-
-type Party = Explanation['asked']['by'];
+import { NameIndex } from '../ports';
 
 export class ExplainPastCall extends Query<Explanation> {
   constructor(readonly callId: string) {
@@ -17,7 +15,7 @@ export class ExplainPastCall extends Query<Explanation> {
 export class ExplainPastCallHandler implements IQueryHandler<ExplainPastCall> {
   constructor(
     private readonly store: EventStore,
-    private readonly streams: Streams,
+    private readonly names: NameIndex,
     private readonly transcripts: Transcripts,
   ) {}
 
@@ -36,8 +34,8 @@ export class ExplainPastCallHandler implements IQueryHandler<ExplainPastCall> {
       ...history.approvals.map(({ by }) => by),
       ...history.dispatches.map(({ to }) => to),
     ];
-    for (const party of parties)
-      if (party) party.name = await this.nameOf(party, principalId ?? '');
+    const names = await this.names.of(parties.flatMap((party) => party?.id ?? []));
+    for (const party of parties) if (party) party.name = names.get(party.id)?.name ?? null;
     const record = history.erased ? undefined : await this.transcripts.ofRun(address);
     const lateResult = record && (await this.transcripts.lateResults(record)).get(callId);
     return { ...history, principalId, lateResult };
@@ -55,19 +53,5 @@ export class ExplainPastCallHandler implements IQueryHandler<ExplainPastCall> {
       if (record) return historyOf(record);
     }
     return undefined;
-  }
-
-  private async nameOf({ kind, id }: Party, principalId: string): Promise<string | null> {
-    if (kind === 'pairing') {
-      for await (const { type, data } of this.streams.read(senders, senderIdOf(id)))
-        if (type === 'sender.paired') return data.sender.id;
-    } else if (kind === 'device') {
-      for await (const { type, data } of this.streams.read(devices, id, 0, 1))
-        if (type === 'device.registered') return data.name;
-    } else {
-      for await (const { type, data } of this.streams.read(principals, principalId))
-        if (type === 'principal.key_issued' && data.keyId === id) return data.name;
-    }
-    return null;
   }
 }

@@ -6,45 +6,71 @@ import {
   Pager,
   collect,
   type Envelope,
+  eventsOf,
   type Listing,
-  type Page,
   type PageRequest,
-  type Position,
 } from '#libs/eventing';
-import { onlyStreamOf, passes, type Filter } from '../filter';
+import { passes, streamsNamedBy, type Filter } from '../filter';
+import { LogSearch } from '../log-search';
 
-export const STREAM_NAME = /^[a-z]+-[\w-]{1,128}$/;
+export const STREAM_NAME = /^[a-z_]+-[\w-]{1,128}$/;
 
-/** Lists events as they are stored, in commit order: those of one stream, or else of all streams. */
-export class Replay extends Query<Listing<Envelope>> {
+/** Lists the events of all streams as they are stored, in commit order or against it. */
+export class ReplayLog extends Query<Listing<Envelope>> {
   constructor(
     readonly filter: Filter,
     readonly page: PageRequest,
-    readonly stream?: string,
+    readonly order: 'oldest' | 'newest' = 'oldest',
   ) {
     super();
   }
 }
 
-@QueryHandler(Replay)
-export class ReplayHandler implements IQueryHandler<Replay> {
+@QueryHandler(ReplayLog)
+export class ReplayLogHandler implements IQueryHandler<ReplayLog> {
+  constructor(
+    private readonly store: EventStore,
+    private readonly search: LogSearch,
+  ) {}
+
+  execute({ filter, page, order }: ReplayLog): Promise<Listing<Envelope>> {
+    const pager = new Pager(this.store.id, order === 'oldest' ? 'log' : 'log, backwards', page);
+    const batches =
+      order === 'oldest'
+        ? this.search.after(filter, pager.after ?? BEGINNING)
+        : this.search.before(filter, pager.after);
+    return pager.take(eventsOf(batches), ({ position }) => position, asStored);
+  }
+}
+
+export class ReplayStream extends Query<Listing<Envelope>> {
+  constructor(
+    readonly stream: string,
+    readonly filter: Filter,
+    readonly page: PageRequest,
+  ) {
+    super();
+  }
+}
+
+@QueryHandler(ReplayStream)
+export class ReplayStreamHandler implements IQueryHandler<ReplayStream> {
   constructor(private readonly store: EventStore) {}
 
-  async execute({ filter, page, stream }: Replay): Promise<Listing<Envelope>> {
-    const asStored = (envelope: Envelope): Envelope => envelope;
-    if (stream === undefined) {
-      const pager = new Pager(this.store.id, 'log', page);
-      const events = passing(filter, pagesFor(this.store, filter, pager.after ?? BEGINNING));
-      return pager.take(events, ({ position }) => position, asStored);
-    }
+  async execute({ stream, filter, page }: ReplayStream): Promise<Listing<Envelope>> {
     await assertExists(this.store, stream);
     const pager = new Pager(this.store.id, stream, page);
-    const events = passing(filter, this.store.read(stream, pager.fromRevision));
+    const pages = this.store.read(stream, pager.fromRevision);
+    const events = (async function* () {
+      for await (const all of pages) yield* all.filter((event) => passes(filter, event));
+    })();
     return pager.take(events, ({ revision }) => revision, asStored);
   }
 }
 
-/** The events of one page of the log that pass the filter. There may be none. */
+const asStored = (envelope: Envelope): Envelope => envelope;
+
+/** These are the next events that pass the filter. There may be none. */
 export type Excerpt = readonly { readonly event: Envelope; readonly cursor: string }[];
 
 /** Reads the log page by page. It ends at the present, unless `following` is given and has not aborted. */
@@ -60,22 +86,18 @@ export class ReadLog extends Query<AsyncIterable<Excerpt>> {
 
 @QueryHandler(ReadLog)
 export class ReadLogHandler implements IQueryHandler<ReadLog> {
-  constructor(private readonly store: EventStore) {}
+  constructor(
+    private readonly store: EventStore,
+    private readonly search: LogSearch,
+  ) {}
 
   async execute({ filter, cursor, following }: ReadLog): Promise<AsyncIterable<Excerpt>> {
     const pager = new Pager(this.store.id, 'log', { cursor, limit: Infinity });
-    const only = onlyStreamOf(filter);
-    const named = only === undefined ? (filter.selection?.streams ?? []) : [only];
-    if (!following) await assertExists(this.store, ...named);
-    const after = pager.after ?? BEGINNING;
-    const pages = following
-      ? this.store.subscribe(after, following)
-      : pagesFor(this.store, filter, after);
+    if (!following) await assertExists(this.store, ...streamsNamedBy(filter));
+    const batches = this.search.after(filter, pager.after ?? BEGINNING, following);
     return (async function* () {
-      for await (const page of pages)
-        yield page.flatMap((event) =>
-          passes(filter, event) ? { event, cursor: pager.cursorAt(event.position) } : [],
-        );
+      for await (const events of batches)
+        yield events.map((event) => ({ event, cursor: pager.cursorAt(event.position) }));
     })();
   }
 }
@@ -86,16 +108,4 @@ export async function assertExists(store: EventStore, ...streams: string[]): Pro
     if ((await collect(store.read(stream, 0, 1))).length === 0)
       throw new NotFound(`stream as ${stream}`);
   }
-}
-
-async function* pagesFor(store: EventStore, filter: Filter, after: Position): AsyncIterable<Page> {
-  const only = onlyStreamOf(filter);
-  for await (const page of only === undefined ? store.readAll(after) : store.read(only)) {
-    const unseen = page.filter(({ position }) => position > after);
-    if (unseen.length > 0) yield unseen;
-  }
-}
-
-async function* passing(filter: Filter, pages: AsyncIterable<Page>): AsyncIterable<Envelope> {
-  for await (const page of pages) yield* page.filter((event) => passes(filter, event));
 }

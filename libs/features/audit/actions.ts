@@ -1,0 +1,73 @@
+import { shortened, type ImpactEntry, type Origin } from '#libs/contracts';
+import type { Envelope } from '#libs/eventing';
+import { isJsonObject, type JsonObject } from '#libs/platform/json';
+
+const DETAIL_LENGTH = 200;
+
+/** An action is an event as an impact report shows it. Its names are filled in later. */
+export interface Action extends Pick<ImpactEntry, 'kind' | 'detail'> {
+  readonly event: Omit<Envelope, 'data'>;
+  readonly by: Origin;
+  readonly subject: Origin | null;
+  readonly callId: string | null;
+}
+
+const KINDS: Readonly<Partial<Record<string, ImpactEntry['kind']>>> = {
+  'device.registered': 'issued',
+  'device.push_set': 'issued',
+  'device.delegation_enabled': 'issued',
+  'enrollment.issued': 'issued',
+  'pairing_code.issued': 'issued',
+  'principal.key_issued': 'issued',
+  'sender.paired': 'issued',
+  'message.added': 'asked',
+  'question.answered': 'asked',
+  'approval.resolved': 'approved',
+  'memory.stored': 'memory',
+  'schedule.created': 'schedule',
+};
+
+/**
+ * These events only accompany an action, or belong to a call, which the report lists apart. Every
+ * other type counts as a change, so that a new one is never missed.
+ */
+const INCIDENTAL = [
+  /^(chat|notification|tool|toolset|usage)\./,
+  /^run\.(?!cancelled$)/,
+  /^session\.(opened|tainted|compacted)$/,
+  /^device\.(attached|detached|delegation_issued)$/,
+  /^(approval\.requested|question\.asked|principal\.slug_claimed|trail\.entry_received)$/,
+  /^(enrollment|pairing_code)\.redeemed$/,
+];
+
+export function actionOf({ data: stored, ...event }: Envelope): Action | undefined {
+  const { type, actor, causationId } = event;
+  const data = isJsonObject(stored) ? stored : {};
+  // A cancellation ends approvals, and a request may store the agent's reply with its own message.
+  const isNobodys = data.by === null || data.role === 'assistant';
+  if (!actor || isNobodys || INCIDENTAL.some((pattern) => pattern.test(type))) return undefined;
+  const kind = KINDS[type] ?? 'changed';
+  const approved = kind === 'approved' && typeof data.callId === 'string' ? data.callId : null;
+  return {
+    event,
+    kind,
+    by: actor,
+    subject: subjectOf(event.stream, data),
+    detail: detailOf(data),
+    callId: actor.kind === 'agent' ? causationId : approved,
+  };
+}
+
+function subjectOf(stream: string, { keyId, pairingId }: JsonObject): Origin | null {
+  if (typeof keyId === 'string') return { kind: 'key', id: keyId };
+  if (typeof pairingId === 'string') return { kind: 'pairing', id: pairingId };
+  const [, kind = '', id = ''] = /^([^-]+)-(.*)$/.exec(stream) ?? [];
+  // The stream of a code is named by a hash, which tells a reader nothing.
+  return kind === 'enrollment' || kind === 'pairing_code' ? null : { kind, id };
+}
+
+function detailOf({ content, prompt, status, scopes, roles }: JsonObject): string | null {
+  const text = [content, prompt, status].find((it) => typeof it === 'string');
+  if (text !== undefined) return shortened(text, DETAIL_LENGTH);
+  return [roles, scopes].filter(Array.isArray).flat().join(', ') || null;
+}
