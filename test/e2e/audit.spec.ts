@@ -92,7 +92,11 @@ describe('replay', () => {
     );
 
     const { stdout } = await audit('replay', '--session', session.id, '--since', '2 hours ago');
-    expect(stdout).toMatch(new RegExp(`@\\d+ +message.added +by device ${phone.id} role=user`));
+    for (const line of [
+      `@\\d+ "hush title" +message.added +by device "phone" ${phone.id} role=user`,
+      `tool.dispatched .* device="laptop" ${laptop.id}`,
+    ])
+      expect(stdout).toMatch(new RegExp(line));
     expect(stdout).not.toContain('\u001b');
     expect(await audit('replay', '--since', '3/4')).toMatchObject({
       code: 1,
@@ -158,6 +162,7 @@ it('explains a call', async () => {
   const { stdout } = await audit('explain', callId);
   for (const line of [
     `Asked by +device "phone" ${phone.id}, with the trust USER`,
+    `Session +"hush title" ${session.id}`,
     'Gate +ask by the mode layer',
     '  posture +allow',
     'Approval +approved by key "owner" .*hush reason',
@@ -360,6 +365,8 @@ describe('deleting a session', () => {
     const kept = await root.stream(`session-${session.id}`);
     expect(kept.map(({ data }) => data.calls.length)).toEqual([2000, 49]);
     expect((await root.read(`/v1/audit/calls/${kept[1].data.calls[48].callId}`)).erased).toBe(true);
+    expect(await root.all(`/v1/audit/calls?sessionId=${session.id}`)).toHaveLength(2049);
+    expect(await root.all(`/v1/audit/events?sessionId=${session.id}`)).toEqual(kept);
   });
 
   it('is finished by a worker if its node died after the tombstone', async () => {

@@ -40,7 +40,11 @@ export async function activeDeviceId(
 }
 
 /** Looks in the log, which is all that an auditor may read. The caller's own devices come first. */
-export async function deviceIdInLog(client: Client, idOrSlug: string): Promise<string> {
+export async function deviceIdInLog(
+  client: Client,
+  idOrSlug: string,
+  whenUnknown = `No device has had the id or slug ${idOrSlug}.`,
+): Promise<string> {
   if (DEVICE_ID.test(idOrSlug)) return idOrSlug;
   const { principalId } = await client.me();
   const own = { streams: `principal-${principalId}`, type: 'principal.slug_claimed' };
@@ -48,12 +52,13 @@ export async function deviceIdInLog(client: Client, idOrSlug: string): Promise<s
     const holders = [];
     for await (const { type, data, at } of client.readLog(query)) {
       const claimsSlug = type === 'principal.slug_claimed' || type === 'device.registered';
-      if (claimsSlug && data.slug === idOrSlug) holders.push({ deviceId: data.deviceId, at });
+      if (claimsSlug && data.slug === idOrSlug.toLowerCase())
+        holders.push({ deviceId: data.deviceId, at });
     }
     const all = holders.map(({ deviceId, at }) => `${deviceId} (enrolled ${when(at)})`).join(', ');
     if (holders.length > 1)
       throw new Error(`Several devices have had the slug ${idOrSlug}. Give an id: ${all}.`);
     if (holders[0]) return holders[0].deviceId;
   }
-  throw new Error(`No device has had the id or slug ${idOrSlug}.`);
+  throw new Error(whenUnknown);
 }

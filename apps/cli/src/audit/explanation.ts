@@ -1,12 +1,11 @@
-import type { Client, Schemas } from '#libs/client';
+import type { Client } from '#libs/client';
 import { sheetOf, type Output, type SheetRow } from '../output';
 import { shortened } from '../terminal';
+import { Names, described } from './names';
 
 const QUOTED_LENGTH = 2000;
 
 const quoted = (value: unknown): string => shortened(JSON.stringify(value), QUOTED_LENGTH);
-const named = ({ kind, id, name }: Schemas['Explanation']['asked']['by']): string =>
-  `${kind} ${name === null ? '' : `${JSON.stringify(name)} `}${id}`;
 /** Returns the value after its introduction, or nothing if there is no value. */
 const part = (introduction: string, value: string | null | undefined): string =>
   value ? introduction + value : '';
@@ -16,7 +15,8 @@ export async function explain(client: Client, id: string): Promise<Output> {
   const { asked, erased, result, lateResult: late } = call;
   const unlessErased = (value: unknown): string | undefined => (erased ? undefined : quoted(value));
   const proposal = `proposed${part(' at ', call.proposedAt)}${part(' by the agent ', asked.agent)}`;
-  const session = `${call.sessionId}${erased ? ', which has been erased' : ''}`;
+  const names = await new Names(client).learn([call.sessionId, call.principalId]);
+  const session = `${names.beside(call.sessionId)}${erased ? ', which has been erased' : ''}`;
   const taint = asked.tainted ? ', in a tainted session' : '';
   const grants = call.grants.map(({ stream, revision }) => `${stream}@${revision}`);
   const outcome =
@@ -24,8 +24,8 @@ export async function explain(client: Client, id: string): Promise<Output> {
     `${result.outcome}${result.code ? ` (${result.code})` : ''}${part(' at ', result.at)}${part(', labelled ', result.trust)}`;
   const text = sheetOf([
     ['Call', `${call.tool ?? '(no tool)'}, ${proposal}`],
-    ['Session', `${session}, of the principal ${call.principalId ?? ''}`],
-    ['Asked by', `${named(asked.by)}, with the trust ${asked.trust}${taint}`],
+    ['Session', `${session}, of the principal ${names.beside(call.principalId ?? '')}`],
+    ['Asked by', `${described(asked.by)}, with the trust ${asked.trust}${taint}`],
     ['Delegated by', asked.parentRunId ?? undefined],
     ['Message', unlessErased(asked.message)],
     ['Arguments', unlessErased(call.arguments)],
@@ -39,12 +39,12 @@ export async function explain(client: Client, id: string): Promise<Output> {
     ]),
     ...call.approvals.map(({ status, by, at, reason }): SheetRow => [
       'Approval',
-      `${status}${part(' by ', by && named(by))}${part(' at ', at)}${part(': ', reason && quoted(reason))}`,
+      `${status}${part(' by ', by && described(by))}${part(' at ', at)}${part(': ', reason && quoted(reason))}`,
     ]),
     ['Grants read', grants.join(', ') || undefined],
     ...call.dispatches.map(({ to, at }): SheetRow => [
       'Sent to',
-      `${to ? named(to) : 'the core itself'}${part(' at ', at)}`,
+      `${to ? described(to) : 'the core itself'}${part(' at ', at)}`,
     ]),
     ['Outcome', outcome ?? 'none yet'],
     ['Came back', result ? unlessErased(result.error ?? result.output) : undefined],

@@ -1,19 +1,18 @@
 import { once } from 'node:events';
 import type { Client } from '#libs/client';
+import { abortScope } from '#libs/platform/concurrency';
 import { connect } from '../connection';
 import { deviceIdInLog } from '../devices';
 import { sheetOf, type JsonOption, type Output, type SheetRow } from '../output';
 import { interruption } from '../signals';
 import { printable } from '../terminal';
 import { instantIn } from './instants';
+import { Names, actorIdsOf } from './names';
+import { narrowingOf, type NarrowingOptions } from './narrowing';
 
-interface ReplayOptions extends JsonOption {
-  readonly principal?: string;
-  readonly device?: string;
-  readonly session?: string;
+interface ReplayOptions extends JsonOption, NarrowingOptions {
+  readonly actor?: string;
   readonly type?: string[];
-  readonly since?: string;
-  readonly until?: string;
   readonly follow?: boolean;
 }
 
@@ -26,25 +25,26 @@ interface StateOptions {
 
 export async function replay(streams: string[], options: ReplayOptions): Promise<void> {
   const client = await connect();
+  const { signal, end } = abortScope(options.follow ? interruption().signal : undefined);
   const events = client.readLog({
+    ...(await narrowingOf(client, options)),
     streams: streams.join() || undefined,
-    principalId: options.principal,
-    sessionId: options.session,
-    deviceId: options.device && (await deviceIdInLog(client, options.device)),
+    actorId: options.actor && (await actorIdsOf(client, options.actor)),
     type: options.type?.join(),
-    since: await instantIn(options.since, 'start'),
-    until: await instantIn(options.until, 'end'),
     follow: options.follow,
-    signal: options.follow ? interruption().signal : undefined,
+    signal,
   });
   // The timeline loads the engine, so it is imported only when needed.
-  const format = options.json ? JSON.stringify : (await import('./timeline.js')).lineOf;
+  const items = options.json
+    ? events
+    : (await import('./timeline.js')).timelineOf(events, new Names(client));
   const { stdout } = process;
-  for await (const event of events) {
-    const line = `${printable(format(event))}\n`;
+  for await (const item of items) {
+    const line = `${printable(typeof item === 'string' ? item : JSON.stringify(item))}\n`;
     // A reader that has gone away, as after `| head`, ends the replay.
-    if (!stdout.write(line) && !(await once(stdout, 'drain').catch(() => false))) return;
+    if (!stdout.write(line) && !(await once(stdout, 'drain').catch(() => false))) break;
   }
+  end();
 }
 
 export async function state(client: Client, options: StateOptions): Promise<Output> {
@@ -56,10 +56,14 @@ export async function state(client: Client, options: StateOptions): Promise<Outp
     ? await client.request('get', '/v1/audit/sessions/{id}', { id, query })
     : await client.request('get', '/v1/audit/devices/{id}', { id, query });
   const { revision, at, ...fields } = past;
+  const names = await new Names(client).learn(Object.values(fields));
   const text = sheetOf([
     ['as of', query.at],
     ['last event', `revision ${revision}, at ${at}`],
-    ...Object.entries(fields).map(([field, value]): SheetRow => [field, textOf(value)]),
+    ...Object.entries(fields).map(([field, value]): SheetRow => [
+      field,
+      names.beside(textOf(value)),
+    ]),
   ]);
   return { json: past, text };
 }

@@ -22,9 +22,13 @@ export function wordsIn(text: string): string[] {
 }
 
 /** Parses a filter. An empty value, as from an unset variable, must not come to mean everything. */
-export function nonEmptyWords(text: string): string[] {
+export function nonEmpty(text: string): string {
   if (wordsIn(text).length === 0) throw new InvalidArgumentError('It is empty.');
-  return wordsIn(text);
+  return text;
+}
+
+export function nonEmptyWords(text: string): string[] {
+  return wordsIn(nonEmpty(text));
 }
 
 export function listOf<Word extends string>(words: readonly Word[]): (text: string) => Word[] {
