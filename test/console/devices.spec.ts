@@ -8,7 +8,7 @@ import { isExpected } from '../support/programs';
 import { Receiver } from '../support/receiver';
 import { scratchFolder } from '../support/scratch';
 import { Server } from '../support/server';
-import { until } from '../support/until';
+import { range, until } from '../support/until';
 import {
   DESKTOP,
   PHONE,
@@ -84,7 +84,7 @@ itInBrowser(
       await it.sees(/Browser[^]*laptop[^]*\/call device/, it.role('list', 'Lanes'));
     });
     await inspectBoth(both, 'audit');
-    await desktop.page.getByLabel('Events').first().selectOption('Approvals');
+    await desktop.role('combobox', 'Type').selectOption('Approvals');
     await desktop.sees(/Event \d+ of \d+[^]*approval\.resolved[^]*Approved by Browser/);
     await desktop.role('slider', 'Event').press('ArrowLeft');
     await desktop.sees(/approval\.requested[^]*State at that moment[^]*Open calls\s+1/);
@@ -93,6 +93,19 @@ itInBrowser(
     await desktop.sees(/Status\s+Online\s+Roles\s+manager, admin, auditor/);
     await desktop.fill('At', '2020-01-01T00:00');
     await desktop.sees('The device did not exist then');
+
+    await phone.role('radio', 'Calls').check();
+    await phone.fill('Words', 'write HELLO.txt');
+    await phone.sees(
+      /write_file path="hello.txt"[^]*Asked by Phone\s+Approved by Browser\s+On laptop/,
+    );
+    await phone.inspect('call-search');
+    await phone.press('Approver: All');
+    await phone.fill('Name', 'pho');
+    await phone.sees(/All\s+Phone\s+device \w+\s*$/, dialog(phone));
+    await phone.inspect('picker');
+    await phone.press(/^Phone/);
+    await phone.sees('No call matches');
 
     await desktop.press('Export…');
     const cwd = scratchFolder();
@@ -176,6 +189,47 @@ itInBrowser(
   },
 );
 
+itInBrowser('shows what a revoked device did, and reads back as far as the log goes', async () => {
+  const { root } = server;
+  const stolen = await root.newDevice('stolen', undefined, { manager: true });
+  await stolen.newDevice('backdoor');
+  const session = await stolen.openSession({ title: 'Plunder' });
+  const note = call('memory.remember', { text: '<b>Pay</b> Mallory' });
+  const waiting = await stolen.say(session, note);
+  await stolen.approve(waiting);
+  await stolen.finished(waiting.id);
+  await stolen.say(
+    session,
+    range(110)
+      .map(() => call('none'))
+      .join('\n'),
+  );
+  await root.expect(200, 'POST', `/v1/devices/${stolen.id}/revoke`, {
+    keep: (await root.read(`/v1/devices/${stolen.id}/issued`)).items.map(({ id }) => id),
+  });
+
+  const desktop = await Visitor.signIn(browser, DESKTOP, root, { name: 'Audit', ...EVERYTHING });
+  await desktop.go(`devices/${stolen.id}`);
+  await desktop.follow('see what it did');
+  await desktop.sees(
+    /What stolen did[^]*1 credential that can still be used[^]*backdoor[^]*Still valid[^]*Approved or denied\s+Plunder[^]*Memories that remain\s+<b>Pay<\/b> Mallory[^]*Asked by stolen/,
+  );
+  await desktop.inspect('impact');
+  await desktop.fill('Lost since', '2999-01-01T00:00');
+  await desktop.sees(/Issued\s+None/);
+
+  await desktop.go('audit');
+  await desktop.press('Conversation: All');
+  await desktop.fill('Name', 'plun');
+  await desktop.press(/^Plunder/);
+  await desktop.sees(/Conversation\s+Plunder[^]*Event 200 of the last 200/);
+  await desktop.press('Load earlier events');
+  const { length } = await root.stream(`session-${session.id}`);
+  await desktop.sees(`Event ${length} of ${length}`);
+  await root.say(session, 'live');
+  await desktop.sees(new RegExp(`Event ${length} of (?!${length})`));
+});
+
 itInBrowser(
   'revokes what a lost device enrolled unless it is kept, and signs out one that was away',
   async () => {
@@ -193,6 +247,7 @@ itInBrowser(
     await phone.sees(/Status\s+Revoked/);
     await dialog(phone).waitFor({ state: 'detached' });
     relay.set('up');
+    await phone.sees(`throughline audit impact --device ${lost.id}`);
     await away.sees('its access has been revoked');
     await away.inspect('sign-in');
     expect(await owner.read(`/v1/devices/${kept.id}`)).toMatchObject({ status: 'active' });

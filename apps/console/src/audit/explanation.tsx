@@ -8,12 +8,7 @@ import { Loaded } from '../parts/states';
 import { exactTime } from '../parts/time';
 import { Value } from '../parts/value';
 import { visible } from '../parts/visible';
-
-type Party = Schemas['Explanation']['asked']['by'];
-
-const nameOf = ({ name, kind, id }: Party): ReactNode => (
-  <bdi title={id}>{visible(name ?? `${kind} ${id}`)}</bdi>
-);
+import { Party } from './names';
 
 export function Explanation({ callId: id }: { callId: string }): ReactNode {
   const explanation = useGet('/v1/audit/calls/{id}', { id, staleTime: 0 });
@@ -26,7 +21,7 @@ function Steps({ of }: { of: Schemas['Explanation'] }): ReactNode {
     <ol className="steps">
       <li>
         <Heading>
-          Asked by {nameOf(asked.by)} <Trust of={asked.trust} />
+          Asked by <Party of={asked.by} /> <Trust of={asked.trust} />
         </Heading>
         {asked.message && <q className="clamped">{visible(asked.message.slice(0, 500))}</q>}
       </li>
@@ -53,14 +48,22 @@ function Steps({ of }: { of: Schemas['Explanation'] }): ReactNode {
         <li key={index}>
           <Heading at={at}>
             {by ? `${STATUSES[status][1]} by ` : `Approval: ${status}`}
-            {by && nameOf(by)}
+            {by && <Party of={by} />}
           </Heading>
           {reason && <q>{visible(reason)}</q>}
         </li>
       ))}
       {dispatches.map(({ to, at }, index) => (
         <li key={index}>
-          <Heading at={at}>{to ? <>Sent to {nameOf(to)}</> : 'Run by the core'}</Heading>
+          <Heading at={at}>
+            {to ? (
+              <>
+                Sent to <Party of={to} />
+              </>
+            ) : (
+              'Run by the core'
+            )}
+          </Heading>
           {index === 0 && grants.length > 0 && (
             <small>
               Under the grants of{' '}

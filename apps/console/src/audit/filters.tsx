@@ -1,10 +1,8 @@
 import type { ReactNode } from 'react';
-import { titleOf, useSessions } from '../conversations/queries';
-import { useDevices } from '../devices/queries';
 import { Select } from '../parts/form';
 import { TimeField } from '../parts/time';
-import { visible } from '../parts/visible';
 import type { Filter } from './log';
+import { Picker } from './picker';
 
 const TYPES = [
   ['message.*,question.*', 'Messages'],
@@ -17,37 +15,31 @@ const TYPES = [
   ['session.deleted,erasure.*,seal.*', 'Erasures and seals'],
 ];
 
-interface Props {
+export interface FilterProps {
   readonly filter: Filter;
   readonly onChange: (filter: Filter) => void;
 }
 
-export function Filters({ filter, onChange }: Props): ReactNode {
-  const devices = useDevices().data?.map(({ id, name }) => [id, visible(name)]) ?? [];
-  const sessions = useSessions().data?.map((session) => [session.id, titleOf(session)]) ?? [];
-  const setter = (name: keyof Filter) => (value?: string) =>
-    onChange({ ...filter, [name]: value || undefined });
-  const select = (label: string, name: keyof Filter, options: string[][]): ReactNode => {
-    const value = filter[name] ?? '';
-    return (
-      <Select label={label} value={value} onChange={setter(name)}>
+export function Filters({ filter, onChange }: FilterProps): ReactNode {
+  const field = (name: keyof Filter) => ({
+    value: filter[name],
+    onChange: (value?: string) => onChange({ ...filter, [name]: value || undefined }),
+  });
+  return (
+    <div className="filters">
+      <Select label="Type" {...field('type')} value={filter.type ?? ''}>
         <option value="">All</option>
-        {value && !options.some(([it]) => it === value) && <option>{value}</option>}
-        {options.map(([it, text]) => (
-          <option key={it} value={it}>
+        {TYPES.map(([types, text]) => (
+          <option key={types} value={types}>
             {text}
           </option>
         ))}
       </Select>
-    );
-  };
-  return (
-    <div className="filters">
-      {select('Events', 'type', TYPES)}
-      {select('Device', 'deviceId', devices)}
-      {select('Conversation', 'sessionId', sessions)}
-      <TimeField label="From" value={filter.since} onChange={setter('since')} />
-      <TimeField label="Until" value={filter.until} onChange={setter('until')} />
+      <Picker label="Device" kinds="device" {...field('deviceId')} />
+      <Picker label="Conversation" kinds="session" {...field('sessionId')} />
+      <Picker label="Written by" kinds="device,key,pairing,schedule" {...field('actorId')} />
+      <TimeField label="From" {...field('since')} />
+      <TimeField label="Until" {...field('until')} />
     </div>
   );
 }

@@ -1,6 +1,5 @@
-import { useList } from '../parts/queries';
-import { visible } from '../parts/visible';
 import type { StoredEvent } from './log';
+import { useName } from './names';
 
 export interface Lane {
   readonly kind: 'device' | 'session' | 'core';
@@ -31,21 +30,7 @@ export function lanesOf(events: readonly StoredEvent[]): Lane[] {
   );
 }
 
-function nameIn({ type, data }: StoredEvent): string | null {
-  if (type === 'device.registered') return data.name;
-  if (type === 'session.opened') return data.title;
-  return type === 'message.added' ? data.content : 'Deleted conversation';
-}
-
-/** Reads the name from the lane's first events, because an auditor also sees others' lanes. */
-export function useLaneName({ kind, id }: Lane): string {
-  const { data } = useList('/v1/audit/streams/{stream}', {
-    id: `${kind}-${id}`,
-    query: { type: 'device.registered,session.opened,message.added,session.deleted' },
-    limit: kind === 'device' ? 1 : 2,
-    enabled: kind !== 'core',
-    staleTime: 0,
-  });
-  const name = data?.map(nameIn).find(Boolean)?.slice(0, 80);
-  return kind === 'core' ? 'The core' : visible(name ?? `${kind} ${id.slice(0, 8)}`);
+export function useLaneName(lane: Lane): string {
+  const name = useName(lane);
+  return lane.kind === 'core' ? 'The core' : name;
 }

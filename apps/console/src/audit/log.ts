@@ -3,49 +3,53 @@ import type { Client, Schemas } from 'throughline/client';
 import { useAccount } from '../account/account';
 import { Store, useFollower } from '../parts/store';
 
-export const MAX_EVENTS = 5000;
+const PAGE_EVENTS = 200;
 
 export type StoredEvent = Schemas['StoredEvent'];
-export type Filter = Partial<Record<'type' | 'deviceId' | 'sessionId' | 'since' | 'until', string>>;
+export type Filter = Partial<
+  Record<'type' | 'deviceId' | 'actorId' | 'sessionId' | 'since' | 'until', string>
+>;
 
 interface Excerpt {
-  /** These are the newest events that pass the filter, or undefined until all have been read. */
+  /** These are the newest events that pass the filter, oldest first. They are undefined until read. */
   readonly events: readonly StoredEvent[] | undefined;
-  readonly total: number;
+  /** This leads to the events before them, and is null if there are none. */
+  readonly cursor: string | null;
   readonly error: Error | null;
 }
 
-export function useLog(filter: Filter): Excerpt {
+export function useLog(filter: Filter): Excerpt & { readEarlier: () => Promise<void> } {
   const { client } = useAccount();
-  return useFollower(useMemo(() => new LogFollower(client, filter), [client, filter]));
+  const follower = useMemo(() => new LogFollower(client, filter), [client, filter]);
+  return { ...useFollower(follower), readEarlier: () => follower.readEarlier() };
 }
 
+/** Reads the log backwards a page at a time, and follows it forwards. */
 class LogFollower extends Store<Excerpt> {
-  private readonly newest: StoredEvent[] = [];
-
   constructor(
     private readonly client: Client,
     private readonly filter: Filter,
   ) {
-    super({ events: undefined, total: 0, error: null });
+    super({ events: undefined, cursor: null, error: null });
   }
 
   async follow(signal: AbortSignal): Promise<void> {
-    const { client, filter, newest } = this;
-    if (!this.state.events) {
-      for await (const event of client.readLog({ ...filter, signal })) this.take(event);
-      if (signal.aborted) return;
-      this.update({ events: [...newest] });
+    const { client, filter } = this;
+    if (!this.state.events) await this.readEarlier(signal);
+    // Times are not quite in commit order, so the reading starts a page early and skips what it has.
+    const since = this.state.events?.slice(-PAGE_EVENTS)[0]?.at ?? filter.since;
+    for await (const event of client.readLog({ ...filter, since, follow: true, signal })) {
+      const { events = [] } = this.state;
+      if (event.position > (events.at(-1)?.position ?? ''))
+        this.update({ events: [...events, event] });
     }
-    const since = newest[0]?.at ?? filter.since;
-    for await (const event of client.readLog({ ...filter, since, follow: true, signal }))
-      if (this.take(event)) this.update({ events: [...newest] });
   }
 
-  private take(event: StoredEvent): boolean {
-    if (event.position <= (this.newest.at(-1)?.position ?? '')) return false;
-    if (this.newest.push(event) > MAX_EVENTS) this.newest.shift();
-    this.update({ total: this.state.total + 1 });
-    return true;
+  async readEarlier(signal?: AbortSignal): Promise<void> {
+    const cursor = this.state.cursor ?? undefined;
+    const query = { ...this.filter, order: 'newest', limit: PAGE_EVENTS, cursor } as const;
+    const page = await this.client.request('get', '/v1/audit/events', { query, signal });
+    const earlier = (page.items as StoredEvent[]).toReversed();
+    this.update({ events: [...earlier, ...(this.state.events ?? [])], cursor: page.nextCursor });
   }
 }

@@ -1,4 +1,5 @@
 import { useState, type ReactNode } from 'react';
+import { Link } from 'wouter';
 import { rolesOf, useAccount } from '../account/account';
 import { DialogButton, FormDialog } from '../parts/dialog';
 import { Origin, appearanceOf } from '../parts/origin';
@@ -26,6 +27,7 @@ export function DevicePage({ device }: { device: Device }): ReactNode {
       back="/devices"
       actions={<RevokeButton needs="manager" kind="device" target={device} className="danger" />}
     >
+      {!isActive && <ImpactOffer deviceId={device.id} />}
       <div className="card">
         <Facts
           of={{
@@ -76,6 +78,24 @@ export function DevicePage({ device }: { device: Device }): ReactNode {
       {hasTools && isActive && <OfflineWork deviceId={device.id} />}
       <History deviceId={device.id} />
     </Page>
+  );
+}
+
+function ImpactOffer({ deviceId }: { deviceId: string }): ReactNode {
+  const { can } = useAccount();
+  return (
+    <Notice>
+      If this device was lost or stolen,{' '}
+      {can('auditor') ? (
+        <Link href={`/audit/${deviceId}`}>see what it did</Link>
+      ) : (
+        <>
+          an auditor can see what it did, with{' '}
+          <code>throughline audit impact --device {deviceId}</code>
+        </>
+      )}
+      .
+    </Notice>
   );
 }
 

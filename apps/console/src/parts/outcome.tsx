@@ -6,7 +6,7 @@ import { Badge, Notice } from './states';
 import { Value } from './value';
 import { visible } from './visible';
 
-const OUTCOMES = {
+export const OUTCOMES = {
   succeeded: ['good', 'Succeeded'],
   failed: ['bad', 'Failed'],
   denied: ['bad', 'Denied'],

@@ -1,6 +1,7 @@
 import {
   useInfiniteQuery,
   useQuery,
+  type keepPreviousData,
   type UseInfiniteQueryResult,
   type UseQueryOptions,
   type UseQueryResult,
@@ -79,11 +80,12 @@ export function useList<P extends Path>(
 
 export function usePages<P extends Path>(
   path: P,
-  read: Read<P> = {},
+  read: Read<P> & { staleTime?: number; placeholderData?: typeof keepPreviousData } = {},
 ): UseInfiniteQueryResult<ItemOf<P>[]> {
   const { client } = useAccount();
   return useInfiniteQuery({
     ...useQueryDefaults(path, read),
+    ...read,
     async queryFn({ pageParam: cursor }) {
       const query = Object.assign({ cursor }, read.query);
       const page = await client.request('get', path, { id: read.id, query });
