@@ -239,7 +239,10 @@ export interface paths {
             readonly path?: never;
             readonly cookie?: never;
         };
-        /** Find calls, newest first */
+        /**
+         * Find calls, newest first
+         * @description A call must meet every parameter. The calls of erased sessions are found too, but not by words. `since` and `until` go by the time of the proposal.
+         */
         readonly get: operations["findCalls"];
         readonly put?: never;
         readonly post?: never;
@@ -256,7 +259,10 @@ export interface paths {
             readonly path?: never;
             readonly cookie?: never;
         };
-        /** Name ids, or find things by name, newest first */
+        /**
+         * Name ids, or find things by name
+         * @description This covers the things of all principals, newest first. What was erased has no name. Names are chosen by users, so show them as text and beside their ids.
+         */
         readonly get: operations["findNames"];
         readonly put?: never;
         readonly post?: never;
@@ -273,7 +279,10 @@ export interface paths {
             readonly path?: never;
             readonly cookie?: never;
         };
-        /** List what a device did and what came of it, oldest first */
+        /**
+         * List what a device did and what came of it
+         * @description The list is oldest first. It covers the device, the credentials that it let in since `since`, directly or not, the schedules that came of them, and what their calls stored. Reads are not in the log.
+         */
         readonly get: operations["listImpact"];
         readonly put?: never;
         readonly post?: never;
@@ -290,7 +299,10 @@ export interface paths {
             readonly path?: never;
             readonly cookie?: never;
         };
-        /** List the calls that a device had a hand in, newest first */
+        /**
+         * List the calls that a device had a hand in
+         * @description The list is newest first. It has the calls that were meant for the device, and those that it or whoever it let in asked for, answered before, scheduled, approved or denied.
+         */
         readonly get: operations["listImpactCalls"];
         readonly put?: never;
         readonly post?: never;
@@ -307,7 +319,10 @@ export interface paths {
             readonly path?: never;
             readonly cookie?: never;
         };
-        /** Replay one stream as it is stored, oldest first */
+        /**
+         * Replay one stream as it is stored, oldest first
+         * @description Events are not upcast, so their hashes can be checked. `StoredEvent` describes each type. An erased stream begins with its tombstone.
+         */
         readonly get: operations["replayStream"];
         readonly put?: never;
         readonly post?: never;
@@ -324,7 +339,10 @@ export interface paths {
             readonly path?: never;
             readonly cookie?: never;
         };
-        /** Replay all streams as they are stored, in commit order */
+        /**
+         * Replay all streams as they are stored
+         * @description An event must pass every filter, and a filter costs about what it matches. `StoredEvent` describes each type. To read a large part of the log, the feed is faster.
+         */
         readonly get: operations["replayLog"];
         readonly put?: never;
         readonly post?: never;
@@ -341,7 +359,10 @@ export interface paths {
             readonly path?: never;
             readonly cookie?: never;
         };
-        /** Stream the log without pages, and follow it live if asked; a frame's id is a cursor */
+        /**
+         * Stream the log without pages, and follow it live if asked
+         * @description Each event that passes the filters is a frame, in commit order, and its `id` is a cursor. Unless the feed follows, its last frame is `end`. If it stops without that, reconnect with the last `id` as `Last-Event-ID`.
+         */
         readonly get: operations["readLog"];
         readonly put?: never;
         readonly post?: never;
@@ -358,7 +379,10 @@ export interface paths {
             readonly path?: never;
             readonly cookie?: never;
         };
-        /** Explain a call: who asked, the verdicts, who approved, where it ran, what came back */
+        /**
+         * Explain a call
+         * @description The answer says who asked, what each layer of the gate said, who approved, where the call ran and what came back. It is read from the session's events, or from its tombstone if it was erased.
+         */
         readonly get: operations["explainPastCall"];
         readonly put?: never;
         readonly post?: never;
@@ -375,7 +399,10 @@ export interface paths {
             readonly path?: never;
             readonly cookie?: never;
         };
-        /** Get a device as it was at a revision or an instant */
+        /**
+         * Get a device as it was at a revision or an instant
+         * @description An instant is compared with the times that the writers of the events recorded. It is a 400 if the device did not exist then.
+         */
         readonly get: operations["getPastDevice"];
         readonly put?: never;
         readonly post?: never;
@@ -392,62 +419,13 @@ export interface paths {
             readonly path?: never;
             readonly cookie?: never;
         };
-        /** Get a session as it was at a revision or an instant */
+        /**
+         * Get a session as it was at a revision or an instant
+         * @description The events of one append share their instant, so only a revision tells them apart. It is a 400 if the session did not exist then.
+         */
         readonly get: operations["getPastSession"];
         readonly put?: never;
         readonly post?: never;
-        readonly delete?: never;
-        readonly options?: never;
-        readonly head?: never;
-        readonly patch?: never;
-        readonly trace?: never;
-    };
-    readonly "/v1/audit/selection": {
-        readonly parameters: {
-            readonly query?: never;
-            readonly header?: never;
-            readonly path?: never;
-            readonly cookie?: never;
-        };
-        /** Have the core sign which streams a partial export is to hold */
-        readonly get: operations["signSelection"];
-        readonly put?: never;
-        readonly post?: never;
-        readonly delete?: never;
-        readonly options?: never;
-        readonly head?: never;
-        readonly patch?: never;
-        readonly trace?: never;
-    };
-    readonly "/v1/audit/seals": {
-        readonly parameters: {
-            readonly query?: never;
-            readonly header?: never;
-            readonly path?: never;
-            readonly cookie?: never;
-        };
-        /** Get the public key and the last seal */
-        readonly get: operations["getSealStatus"];
-        readonly put?: never;
-        /** Have the core seal now, unless all is sealed */
-        readonly post: operations["sealLog"];
-        readonly delete?: never;
-        readonly options?: never;
-        readonly head?: never;
-        readonly patch?: never;
-        readonly trace?: never;
-    };
-    readonly "/v1/audit/seals/rotate": {
-        readonly parameters: {
-            readonly query?: never;
-            readonly header?: never;
-            readonly path?: never;
-            readonly cookie?: never;
-        };
-        readonly get?: never;
-        readonly put?: never;
-        /** Replace the sealing key with a new one */
-        readonly post: operations["rotateSealKey"];
         readonly delete?: never;
         readonly options?: never;
         readonly head?: never;
@@ -1769,6 +1747,70 @@ export interface paths {
         readonly patch?: never;
         readonly trace?: never;
     };
+    readonly "/v1/audit/selection": {
+        readonly parameters: {
+            readonly query?: never;
+            readonly header?: never;
+            readonly path?: never;
+            readonly cookie?: never;
+        };
+        /**
+         * Have the core sign which streams a partial export is to hold
+         * @description Put the answer into the export's header. Without it, a verifier could not tell a stream that was never selected from one that was removed.
+         */
+        readonly get: operations["signSelection"];
+        readonly put?: never;
+        readonly post?: never;
+        readonly delete?: never;
+        readonly options?: never;
+        readonly head?: never;
+        readonly patch?: never;
+        readonly trace?: never;
+    };
+    readonly "/v1/audit/seals": {
+        readonly parameters: {
+            readonly query?: never;
+            readonly header?: never;
+            readonly path?: never;
+            readonly cookie?: never;
+        };
+        /**
+         * Get the public key and the last seal
+         * @description Keep the key elsewhere, to verify exports against it. A kept seal also exposes a log that is later cut back to before it.
+         */
+        readonly get: operations["getSealStatus"];
+        readonly put?: never;
+        /**
+         * Have the core seal now
+         * @description The core also seals by itself. If everything is sealed already, this adds no seal, so a repeat is safe.
+         */
+        readonly post: operations["sealLog"];
+        readonly delete?: never;
+        readonly options?: never;
+        readonly head?: never;
+        readonly patch?: never;
+        readonly trace?: never;
+    };
+    readonly "/v1/audit/seals/rotate": {
+        readonly parameters: {
+            readonly query?: never;
+            readonly header?: never;
+            readonly path?: never;
+            readonly cookie?: never;
+        };
+        readonly get?: never;
+        readonly put?: never;
+        /**
+         * Replace the sealing key with a new one
+         * @description The old key signs a seal that names the new one, so either key verifies an export that holds it. Each request rotates again.
+         */
+        readonly post: operations["rotateSealKey"];
+        readonly delete?: never;
+        readonly options?: never;
+        readonly head?: never;
+        readonly patch?: never;
+        readonly trace?: never;
+    };
     readonly "/v1/sessions": {
         readonly parameters: {
             readonly query?: never;
@@ -2787,7 +2829,7 @@ export interface components {
             readonly place: components["schemas"]["Party"];
             /** @description If true, only what the tombstone of its session keeps is shown. */
             readonly erased: boolean;
-            /** @description This is null if the agent named something that is no tool. */
+            /** @description This is null if what the agent wrote cannot be a tool's name. */
             readonly tool: string | null;
             /** @description This shows the beginning of each argument, on one line. */
             readonly excerpt: string | null;
@@ -6998,7 +7040,10 @@ export interface operations {
                 readonly since?: string;
                 /** @description Select what happened at or before this instant. */
                 readonly until?: string;
-                /** @description Each of these words must occur in the call's arguments, or in its tool's name. */
+                /**
+                 * @description Each of these words must occur in the call's arguments, or in its tool's name.
+                 * @example write hello.txt
+                 */
                 readonly query?: string;
                 /** @description Select the calls that were meant for this device. */
                 readonly deviceId?: string;
@@ -7019,18 +7064,55 @@ export interface operations {
                     readonly [name: string]: unknown;
                 };
                 content: {
+                    /**
+                     * @example {
+                     *       "items": [
+                     *         {
+                     *           "callId": "call_7d1c09e4b2a85f3360c4e91a_1_5be07c_1_0e6a41d97c53b2f8",
+                     *           "runId": "run_7d1c09e4b2a85f3360c4e91a_1_5be07c",
+                     *           "place": {
+                     *             "kind": "session",
+                     *             "id": "7d1c09e4b2a85f3360c4e91a",
+                     *             "name": "Notes"
+                     *           },
+                     *           "erased": false,
+                     *           "tool": "device.laptop.write_file",
+                     *           "excerpt": "content=\"Hello\" path=\"hello.txt\"",
+                     *           "proposedAt": "2030-01-31T09:00:00.000Z",
+                     *           "askedBy": {
+                     *             "kind": "key",
+                     *             "id": "b60e2d9714fa38c5e7a1d042",
+                     *             "name": "owner"
+                     *           },
+                     *           "approval": {
+                     *             "status": "approved",
+                     *             "by": {
+                     *               "kind": "key",
+                     *               "id": "b60e2d9714fa38c5e7a1d042",
+                     *               "name": "owner"
+                     *             }
+                     *           },
+                     *           "device": {
+                     *             "kind": "device",
+                     *             "id": "3e8b51f7a0c6492d8f1e04b6",
+                     *             "name": "laptop"
+                     *           },
+                     *           "outcome": "succeeded"
+                     *         }
+                     *       ],
+                     *       "nextCursor": null
+                     *     }
+                     */
                     readonly "application/json": components["schemas"]["FoundCallList"];
                 };
             };
-            /** @description A problem, with a stable `code` */
-            readonly default: {
-                headers: {
-                    readonly [name: string]: unknown;
-                };
-                content: {
-                    readonly "application/problem+json": components["schemas"]["Problem"];
-                };
-            };
+            readonly 400: components["responses"]["InvalidRequest"];
+            readonly 401: components["responses"]["Unauthenticated"];
+            readonly 403: components["responses"]["Forbidden"];
+            readonly 404: components["responses"]["NotFound"];
+            readonly 429: components["responses"]["RateLimited"];
+            readonly 503: components["responses"]["Unavailable"];
+            readonly default: components["responses"]["InternalError"];
         };
     };
     readonly findNames: {
@@ -7040,7 +7122,10 @@ export interface operations {
                 readonly limit?: number;
                 /** @description Give the `nextCursor` of the page before. */
                 readonly cursor?: string;
-                /** @description Name these comma-separated ids. An id that has no name is left out. */
+                /**
+                 * @description Name these comma-separated ids. An id that has no name is left out.
+                 * @example 3e8b51f7a0c6492d8f1e04b6
+                 */
                 readonly ids?: string;
                 /** @description Separate kinds by commas. */
                 readonly kind?: string;
@@ -7059,18 +7144,28 @@ export interface operations {
                     readonly [name: string]: unknown;
                 };
                 content: {
+                    /**
+                     * @example {
+                     *       "items": [
+                     *         {
+                     *           "kind": "device",
+                     *           "id": "3e8b51f7a0c6492d8f1e04b6",
+                     *           "name": "laptop",
+                     *           "revoked": false
+                     *         }
+                     *       ],
+                     *       "nextCursor": null
+                     *     }
+                     */
                     readonly "application/json": components["schemas"]["NameList"];
                 };
             };
-            /** @description A problem, with a stable `code` */
-            readonly default: {
-                headers: {
-                    readonly [name: string]: unknown;
-                };
-                content: {
-                    readonly "application/problem+json": components["schemas"]["Problem"];
-                };
-            };
+            readonly 400: components["responses"]["InvalidRequest"];
+            readonly 401: components["responses"]["Unauthenticated"];
+            readonly 403: components["responses"]["Forbidden"];
+            readonly 429: components["responses"]["RateLimited"];
+            readonly 503: components["responses"]["Unavailable"];
+            readonly default: components["responses"]["InternalError"];
         };
     };
     readonly listImpact: {
@@ -7085,6 +7180,7 @@ export interface operations {
             };
             readonly header?: never;
             readonly path: {
+                /** @example 3e8b51f7a0c6492d8f1e04b6 */
                 readonly id: string;
             };
             readonly cookie?: never;
@@ -7097,18 +7193,43 @@ export interface operations {
                     readonly [name: string]: unknown;
                 };
                 content: {
+                    /**
+                     * @example {
+                     *       "items": [
+                     *         {
+                     *           "kind": "asked",
+                     *           "type": "message.added",
+                     *           "stream": "session-7d1c09e4b2a85f3360c4e91a",
+                     *           "revision": 1,
+                     *           "at": "2030-01-31T09:00:00.000Z",
+                     *           "by": {
+                     *             "kind": "device",
+                     *             "id": "3e8b51f7a0c6492d8f1e04b6",
+                     *             "name": "laptop"
+                     *           },
+                     *           "subject": {
+                     *             "kind": "session",
+                     *             "id": "7d1c09e4b2a85f3360c4e91a",
+                     *             "name": "Notes"
+                     *           },
+                     *           "stillValid": false,
+                     *           "detail": "Hello",
+                     *           "call": null
+                     *         }
+                     *       ],
+                     *       "nextCursor": null
+                     *     }
+                     */
                     readonly "application/json": components["schemas"]["ImpactEntryList"];
                 };
             };
-            /** @description A problem, with a stable `code` */
-            readonly default: {
-                headers: {
-                    readonly [name: string]: unknown;
-                };
-                content: {
-                    readonly "application/problem+json": components["schemas"]["Problem"];
-                };
-            };
+            readonly 400: components["responses"]["InvalidRequest"];
+            readonly 401: components["responses"]["Unauthenticated"];
+            readonly 403: components["responses"]["Forbidden"];
+            readonly 404: components["responses"]["NotFound"];
+            readonly 429: components["responses"]["RateLimited"];
+            readonly 503: components["responses"]["Unavailable"];
+            readonly default: components["responses"]["InternalError"];
         };
     };
     readonly listImpactCalls: {
@@ -7123,6 +7244,7 @@ export interface operations {
             };
             readonly header?: never;
             readonly path: {
+                /** @example 3e8b51f7a0c6492d8f1e04b6 */
                 readonly id: string;
             };
             readonly cookie?: never;
@@ -7135,18 +7257,55 @@ export interface operations {
                     readonly [name: string]: unknown;
                 };
                 content: {
+                    /**
+                     * @example {
+                     *       "items": [
+                     *         {
+                     *           "callId": "call_7d1c09e4b2a85f3360c4e91a_1_5be07c_1_0e6a41d97c53b2f8",
+                     *           "runId": "run_7d1c09e4b2a85f3360c4e91a_1_5be07c",
+                     *           "place": {
+                     *             "kind": "session",
+                     *             "id": "7d1c09e4b2a85f3360c4e91a",
+                     *             "name": "Notes"
+                     *           },
+                     *           "erased": false,
+                     *           "tool": "device.laptop.write_file",
+                     *           "excerpt": "content=\"Hello\" path=\"hello.txt\"",
+                     *           "proposedAt": "2030-01-31T09:00:00.000Z",
+                     *           "askedBy": {
+                     *             "kind": "key",
+                     *             "id": "b60e2d9714fa38c5e7a1d042",
+                     *             "name": "owner"
+                     *           },
+                     *           "approval": {
+                     *             "status": "approved",
+                     *             "by": {
+                     *               "kind": "key",
+                     *               "id": "b60e2d9714fa38c5e7a1d042",
+                     *               "name": "owner"
+                     *             }
+                     *           },
+                     *           "device": {
+                     *             "kind": "device",
+                     *             "id": "3e8b51f7a0c6492d8f1e04b6",
+                     *             "name": "laptop"
+                     *           },
+                     *           "outcome": "succeeded"
+                     *         }
+                     *       ],
+                     *       "nextCursor": null
+                     *     }
+                     */
                     readonly "application/json": components["schemas"]["FoundCallList"];
                 };
             };
-            /** @description A problem, with a stable `code` */
-            readonly default: {
-                headers: {
-                    readonly [name: string]: unknown;
-                };
-                content: {
-                    readonly "application/problem+json": components["schemas"]["Problem"];
-                };
-            };
+            readonly 400: components["responses"]["InvalidRequest"];
+            readonly 401: components["responses"]["Unauthenticated"];
+            readonly 403: components["responses"]["Forbidden"];
+            readonly 404: components["responses"]["NotFound"];
+            readonly 429: components["responses"]["RateLimited"];
+            readonly 503: components["responses"]["Unavailable"];
+            readonly default: components["responses"]["InternalError"];
         };
     };
     readonly replayStream: {
@@ -7170,7 +7329,10 @@ export interface operations {
                 readonly actorId?: string;
                 /** @description Select this device's own events, those that it wrote, and the approvals asked and the calls sent for it. */
                 readonly deviceId?: string;
-                /** @description Separate types by commas. Each may end in `*`. */
+                /**
+                 * @description Separate types by commas. Each may end in `*`.
+                 * @example message.added
+                 */
                 readonly type?: string;
                 /** @description Select these comma-separated streams, and those of `streamsOf`. */
                 readonly streams?: string;
@@ -7192,6 +7354,42 @@ export interface operations {
                     readonly [name: string]: unknown;
                 };
                 content: {
+                    /**
+                     * @example {
+                     *       "items": [
+                     *         {
+                     *           "id": "01b95e2a-6f00-7c3d-9a41-5d08e7b2c6f3",
+                     *           "stream": "session-7d1c09e4b2a85f3360c4e91a",
+                     *           "revision": 1,
+                     *           "position": "00000000000000000042",
+                     *           "type": "message.added",
+                     *           "schemaVersion": 1,
+                     *           "at": "2030-01-31T09:00:00.000Z",
+                     *           "principalId": "c2947e0b5d3a16f8e4b09c75",
+                     *           "actor": {
+                     *             "kind": "key",
+                     *             "id": "b60e2d9714fa38c5e7a1d042"
+                     *           },
+                     *           "correlationId": "6f2d8c14-3b7a-4e59-8d06-c91a5e7f3b20",
+                     *           "causationId": null,
+                     *           "data": {
+                     *             "runId": "run_7d1c09e4b2a85f3360c4e91a_1_5be07c",
+                     *             "messageId": "19b8e6d2c05f4a73e8d1b40c",
+                     *             "role": "user",
+                     *             "content": "/call device.laptop.write_file {\"path\":\"hello.txt\",\"content\":\"Hello\"}",
+                     *             "trust": "USER",
+                     *             "origin": {
+                     *               "kind": "key",
+                     *               "id": "b60e2d9714fa38c5e7a1d042"
+                     *             }
+                     *           },
+                     *           "prevHash": "4c1e9a70d3b6f8254c1e9a70d3b6f8254c1e9a70d3b6f8254c1e9a70d3b6f825",
+                     *           "hash": "e07b53c8a1f94d26e07b53c8a1f94d26e07b53c8a1f94d26e07b53c8a1f94d26"
+                     *         }
+                     *       ],
+                     *       "nextCursor": null
+                     *     }
+                     */
                     readonly "application/json": components["schemas"]["EnvelopeList"];
                 };
             };
@@ -7213,7 +7411,10 @@ export interface operations {
                 readonly cursor?: string;
                 /** @description Select this principal's streams. */
                 readonly principalId?: string;
-                /** @description Select this session's stream. */
+                /**
+                 * @description Select this session's stream.
+                 * @example 7d1c09e4b2a85f3360c4e91a
+                 */
                 readonly sessionId?: string;
                 /** @description Separate tools by commas. Each is a whole name, its last part, or a prefix followed by `*`. Of the events, the proposal of a call and the request for its approval name a tool. */
                 readonly tool?: string;
@@ -7225,7 +7426,10 @@ export interface operations {
                 readonly actorId?: string;
                 /** @description Select this device's own events, those that it wrote, and the approvals asked and the calls sent for it. */
                 readonly deviceId?: string;
-                /** @description Separate types by commas. Each may end in `*`. */
+                /**
+                 * @description Separate types by commas. Each may end in `*`.
+                 * @example message.*
+                 */
                 readonly type?: string;
                 /** @description Select these comma-separated streams, and those of `streamsOf`. */
                 readonly streams?: string;
@@ -7246,6 +7450,42 @@ export interface operations {
                     readonly [name: string]: unknown;
                 };
                 content: {
+                    /**
+                     * @example {
+                     *       "items": [
+                     *         {
+                     *           "id": "01b95e2a-6f00-7c3d-9a41-5d08e7b2c6f3",
+                     *           "stream": "session-7d1c09e4b2a85f3360c4e91a",
+                     *           "revision": 1,
+                     *           "position": "00000000000000000042",
+                     *           "type": "message.added",
+                     *           "schemaVersion": 1,
+                     *           "at": "2030-01-31T09:00:00.000Z",
+                     *           "principalId": "c2947e0b5d3a16f8e4b09c75",
+                     *           "actor": {
+                     *             "kind": "key",
+                     *             "id": "b60e2d9714fa38c5e7a1d042"
+                     *           },
+                     *           "correlationId": "6f2d8c14-3b7a-4e59-8d06-c91a5e7f3b20",
+                     *           "causationId": null,
+                     *           "data": {
+                     *             "runId": "run_7d1c09e4b2a85f3360c4e91a_1_5be07c",
+                     *             "messageId": "19b8e6d2c05f4a73e8d1b40c",
+                     *             "role": "user",
+                     *             "content": "/call device.laptop.write_file {\"path\":\"hello.txt\",\"content\":\"Hello\"}",
+                     *             "trust": "USER",
+                     *             "origin": {
+                     *               "kind": "key",
+                     *               "id": "b60e2d9714fa38c5e7a1d042"
+                     *             }
+                     *           },
+                     *           "prevHash": "4c1e9a70d3b6f8254c1e9a70d3b6f8254c1e9a70d3b6f8254c1e9a70d3b6f825",
+                     *           "hash": "e07b53c8a1f94d26e07b53c8a1f94d26e07b53c8a1f94d26e07b53c8a1f94d26"
+                     *         }
+                     *       ],
+                     *       "nextCursor": null
+                     *     }
+                     */
                     readonly "application/json": components["schemas"]["EnvelopeList"];
                 };
             };
@@ -7267,7 +7507,10 @@ export interface operations {
                 readonly cursor?: string;
                 /** @description Select this principal's streams. */
                 readonly principalId?: string;
-                /** @description Select this session's stream. */
+                /**
+                 * @description Select this session's stream.
+                 * @example 7d1c09e4b2a85f3360c4e91a
+                 */
                 readonly sessionId?: string;
                 /** @description Separate tools by commas. Each is a whole name, its last part, or a prefix followed by `*`. Of the events, the proposal of a call and the request for its approval name a tool. */
                 readonly tool?: string;
@@ -7279,7 +7522,10 @@ export interface operations {
                 readonly actorId?: string;
                 /** @description Select this device's own events, those that it wrote, and the approvals asked and the calls sent for it. */
                 readonly deviceId?: string;
-                /** @description Separate types by commas. Each may end in `*`. */
+                /**
+                 * @description Separate types by commas. Each may end in `*`.
+                 * @example message.added
+                 */
                 readonly type?: string;
                 /** @description Select these comma-separated streams, and those of `streamsOf`. */
                 readonly streams?: string;
@@ -7303,7 +7549,15 @@ export interface operations {
                     readonly [name: string]: unknown;
                 };
                 content: {
-                    readonly "text/event-stream": string;
+                    /**
+                     * @example id: 00000000000000000042.5d08e7b2c6f3
+                     *     event: message.added
+                     *     data: {"id":"01b95e2a-6f00-7c3d-9a41-5d08e7b2c6f3","stream":"session-7d1c09e4b2a85f3360c4e91a","revision":1,"position":"00000000000000000042","type":"message.added","schemaVersion":1,"at":"2030-01-31T09:00:00.000Z","principalId":"c2947e0b5d3a16f8e4b09c75","actor":{"kind":"key","id":"b60e2d9714fa38c5e7a1d042"},"correlationId":"6f2d8c14-3b7a-4e59-8d06-c91a5e7f3b20","causationId":null,"data":{"runId":"run_7d1c09e4b2a85f3360c4e91a_1_5be07c","messageId":"19b8e6d2c05f4a73e8d1b40c","role":"user","content":"/call device.laptop.write_file {\"path\":\"hello.txt\",\"content\":\"Hello\"}","trust":"USER","origin":{"kind":"key","id":"b60e2d9714fa38c5e7a1d042"}},"prevHash":"4c1e9a70d3b6f8254c1e9a70d3b6f8254c1e9a70d3b6f8254c1e9a70d3b6f825","hash":"e07b53c8a1f94d26e07b53c8a1f94d26e07b53c8a1f94d26e07b53c8a1f94d26"}
+                     *
+                     *     event: end
+                     *     data: {"type":"end"}
+                     */
+                    readonly "text/event-stream": components["schemas"]["LogFrame"];
                 };
             };
             readonly 400: components["responses"]["InvalidRequest"];
@@ -7333,6 +7587,81 @@ export interface operations {
                     readonly [name: string]: unknown;
                 };
                 content: {
+                    /**
+                     * @example {
+                     *       "callId": "call_7d1c09e4b2a85f3360c4e91a_1_5be07c_1_0e6a41d97c53b2f8",
+                     *       "runId": "run_7d1c09e4b2a85f3360c4e91a_1_5be07c",
+                     *       "sessionId": "7d1c09e4b2a85f3360c4e91a",
+                     *       "principalId": "c2947e0b5d3a16f8e4b09c75",
+                     *       "erased": false,
+                     *       "tool": "device.laptop.write_file",
+                     *       "arguments": {
+                     *         "path": "hello.txt",
+                     *         "content": "Hello"
+                     *       },
+                     *       "argumentsDigest": "4c1e9a70d3b6f8254c1e9a70d3b6f8254c1e9a70d3b6f8254c1e9a70d3b6f825",
+                     *       "deviceId": "3e8b51f7a0c6492d8f1e04b6",
+                     *       "proposedAt": "2030-01-31T09:00:00.000Z",
+                     *       "asked": {
+                     *         "by": {
+                     *           "kind": "key",
+                     *           "id": "b60e2d9714fa38c5e7a1d042",
+                     *           "name": "owner"
+                     *         },
+                     *         "trust": "USER",
+                     *         "message": "/call device.laptop.write_file {\"path\":\"hello.txt\",\"content\":\"Hello\"}",
+                     *         "agent": "direct",
+                     *         "parentRunId": null,
+                     *         "tainted": false
+                     *       },
+                     *       "verdicts": [
+                     *         {
+                     *           "verdict": "ask",
+                     *           "layer": "mode",
+                     *           "layers": [
+                     *             {
+                     *               "layer": "scope",
+                     *               "verdict": "allow",
+                     *               "reason": null
+                     *             },
+                     *             {
+                     *               "layer": "clearance",
+                     *               "verdict": "allow",
+                     *               "reason": null
+                     *             },
+                     *             {
+                     *               "layer": "policy",
+                     *               "verdict": "allow",
+                     *               "reason": null
+                     *             },
+                     *             {
+                     *               "layer": "mode",
+                     *               "verdict": "ask",
+                     *               "reason": "In the mode ask, a call that writes needs approval."
+                     *             },
+                     *             {
+                     *               "layer": "posture",
+                     *               "verdict": "allow",
+                     *               "reason": null
+                     *             }
+                     *           ],
+                     *           "policyVersion": "4c1e9a70d3b6f825",
+                     *           "at": "2030-01-31T09:00:00.000Z"
+                     *         }
+                     *       ],
+                     *       "approvals": [
+                     *         {
+                     *           "status": "pending",
+                     *           "by": null,
+                     *           "at": "2030-01-31T09:00:00.000Z",
+                     *           "reason": null
+                     *         }
+                     *       ],
+                     *       "grants": [],
+                     *       "dispatches": [],
+                     *       "result": null
+                     *     }
+                     */
                     readonly "application/json": components["schemas"]["Explanation"];
                 };
             };
@@ -7348,7 +7677,10 @@ export interface operations {
     readonly getPastDevice: {
         readonly parameters: {
             readonly query?: {
-                /** @description Get the state right after this event of its stream. */
+                /**
+                 * @description Get the state right after this event of its stream.
+                 * @example 1
+                 */
                 readonly revision?: number;
                 /** @description Get the state at this instant. The default is now. */
                 readonly at?: string;
@@ -7368,6 +7700,31 @@ export interface operations {
                     readonly [name: string]: unknown;
                 };
                 content: {
+                    /**
+                     * @example {
+                     *       "id": "3e8b51f7a0c6492d8f1e04b6",
+                     *       "principalId": "c2947e0b5d3a16f8e4b09c75",
+                     *       "revision": 1,
+                     *       "at": "2030-01-31T09:00:00.000Z",
+                     *       "name": "laptop",
+                     *       "slug": "laptop",
+                     *       "status": "active",
+                     *       "presence": "online",
+                     *       "manager": false,
+                     *       "roles": [],
+                     *       "scopes": [
+                     *         "workspace.read",
+                     *         "workspace.write"
+                     *       ],
+                     *       "effectiveScopes": [
+                     *         "workspace.read",
+                     *         "workspace.write"
+                     *       ],
+                     *       "tools": [
+                     *         "write_file"
+                     *       ]
+                     *     }
+                     */
                     readonly "application/json": components["schemas"]["PastDevice"];
                 };
             };
@@ -7383,7 +7740,10 @@ export interface operations {
     readonly getPastSession: {
         readonly parameters: {
             readonly query?: {
-                /** @description Get the state right after this event of its stream. */
+                /**
+                 * @description Get the state right after this event of its stream.
+                 * @example 1
+                 */
                 readonly revision?: number;
                 /** @description Get the state at this instant. The default is now. */
                 readonly at?: string;
@@ -7403,6 +7763,25 @@ export interface operations {
                     readonly [name: string]: unknown;
                 };
                 content: {
+                    /**
+                     * @example {
+                     *       "id": "7d1c09e4b2a85f3360c4e91a",
+                     *       "principalId": "c2947e0b5d3a16f8e4b09c75",
+                     *       "revision": 1,
+                     *       "at": "2030-01-31T09:00:00.000Z",
+                     *       "deleted": false,
+                     *       "title": "Notes",
+                     *       "agent": "direct",
+                     *       "agentVersion": 1,
+                     *       "mode": "ask",
+                     *       "tainted": false,
+                     *       "tools": [
+                     *         "device.laptop.write_file"
+                     *       ],
+                     *       "messages": 1,
+                     *       "activeRun": null
+                     *     }
+                     */
                     readonly "application/json": components["schemas"]["PastSession"];
                 };
             };
@@ -7410,127 +7789,6 @@ export interface operations {
             readonly 401: components["responses"]["Unauthenticated"];
             readonly 403: components["responses"]["Forbidden"];
             readonly 404: components["responses"]["NotFound"];
-            readonly 429: components["responses"]["RateLimited"];
-            readonly 503: components["responses"]["Unavailable"];
-            readonly default: components["responses"]["InternalError"];
-        };
-    };
-    readonly signSelection: {
-        readonly parameters: {
-            readonly query?: {
-                /** @description Select these comma-separated streams, and those of `streamsOf`. */
-                readonly streams?: string;
-                /** @description Select the streams of these comma-separated principals, and `streams`. */
-                readonly streamsOf?: string;
-            };
-            readonly header?: never;
-            readonly path?: never;
-            readonly cookie?: never;
-        };
-        readonly requestBody?: never;
-        readonly responses: {
-            /** @description Success */
-            readonly 200: {
-                headers: {
-                    readonly [name: string]: unknown;
-                };
-                content: {
-                    readonly "application/json": components["schemas"]["Selection"];
-                };
-            };
-            readonly 400: components["responses"]["InvalidRequest"];
-            readonly 401: components["responses"]["Unauthenticated"];
-            readonly 403: components["responses"]["Forbidden"];
-            readonly 429: components["responses"]["RateLimited"];
-            readonly 503: components["responses"]["Unavailable"];
-            readonly default: components["responses"]["InternalError"];
-        };
-    };
-    readonly getSealStatus: {
-        readonly parameters: {
-            readonly query?: never;
-            readonly header?: never;
-            readonly path?: never;
-            readonly cookie?: never;
-        };
-        readonly requestBody?: never;
-        readonly responses: {
-            /** @description Success */
-            readonly 200: {
-                headers: {
-                    readonly [name: string]: unknown;
-                };
-                content: {
-                    readonly "application/json": components["schemas"]["SealStatus"];
-                };
-            };
-            readonly 400: components["responses"]["InvalidRequest"];
-            readonly 401: components["responses"]["Unauthenticated"];
-            readonly 403: components["responses"]["Forbidden"];
-            readonly 429: components["responses"]["RateLimited"];
-            readonly 503: components["responses"]["Unavailable"];
-            readonly default: components["responses"]["InternalError"];
-        };
-    };
-    readonly sealLog: {
-        readonly parameters: {
-            readonly query?: never;
-            readonly header?: never;
-            readonly path?: never;
-            readonly cookie?: never;
-        };
-        readonly requestBody?: {
-            readonly content: {
-                readonly "application/json": components["schemas"]["NoFields"];
-            };
-        };
-        readonly responses: {
-            /** @description Success */
-            readonly 200: {
-                headers: {
-                    readonly [name: string]: unknown;
-                };
-                content: {
-                    readonly "application/json": components["schemas"]["SealStatus"];
-                };
-            };
-            readonly 400: components["responses"]["InvalidRequest"];
-            readonly 401: components["responses"]["Unauthenticated"];
-            readonly 403: components["responses"]["Forbidden"];
-            readonly 413: components["responses"]["PayloadTooLarge"];
-            readonly 415: components["responses"]["UnsupportedMediaType"];
-            readonly 429: components["responses"]["RateLimited"];
-            readonly 503: components["responses"]["Unavailable"];
-            readonly default: components["responses"]["InternalError"];
-        };
-    };
-    readonly rotateSealKey: {
-        readonly parameters: {
-            readonly query?: never;
-            readonly header?: never;
-            readonly path?: never;
-            readonly cookie?: never;
-        };
-        readonly requestBody?: {
-            readonly content: {
-                readonly "application/json": components["schemas"]["NoFields"];
-            };
-        };
-        readonly responses: {
-            /** @description Success */
-            readonly 200: {
-                headers: {
-                    readonly [name: string]: unknown;
-                };
-                content: {
-                    readonly "application/json": components["schemas"]["SealStatus"];
-                };
-            };
-            readonly 400: components["responses"]["InvalidRequest"];
-            readonly 401: components["responses"]["Unauthenticated"];
-            readonly 403: components["responses"]["Forbidden"];
-            readonly 413: components["responses"]["PayloadTooLarge"];
-            readonly 415: components["responses"]["UnsupportedMediaType"];
             readonly 429: components["responses"]["RateLimited"];
             readonly 503: components["responses"]["Unavailable"];
             readonly default: components["responses"]["InternalError"];
@@ -11576,6 +11834,236 @@ export interface operations {
                     readonly "application/problem+json": components["schemas"]["Problem"];
                 };
             };
+            readonly 413: components["responses"]["PayloadTooLarge"];
+            readonly 415: components["responses"]["UnsupportedMediaType"];
+            readonly 429: components["responses"]["RateLimited"];
+            readonly 503: components["responses"]["Unavailable"];
+            readonly default: components["responses"]["InternalError"];
+        };
+    };
+    readonly signSelection: {
+        readonly parameters: {
+            readonly query?: {
+                /**
+                 * @description Select these comma-separated streams, and those of `streamsOf`.
+                 * @example session-7d1c09e4b2a85f3360c4e91a
+                 */
+                readonly streams?: string;
+                /** @description Select the streams of these comma-separated principals, and `streams`. */
+                readonly streamsOf?: string;
+            };
+            readonly header?: never;
+            readonly path?: never;
+            readonly cookie?: never;
+        };
+        readonly requestBody?: never;
+        readonly responses: {
+            /** @description Success */
+            readonly 200: {
+                headers: {
+                    readonly [name: string]: unknown;
+                };
+                content: {
+                    /**
+                     * @example {
+                     *       "streams": [
+                     *         "session-7d1c09e4b2a85f3360c4e91a"
+                     *       ],
+                     *       "principals": [],
+                     *       "key": "q7Rk2mXw9LpA4vTz8NcB1yHd6JfS3gUe0WiO5aKrM-E",
+                     *       "signature": "q7Rk2mXw9LpA4vTz8NcB1yHd6JfS3gUe0WiO5aKrM-Eq7Rk2mXw9LpA4vTz8NcB1yHd6JfS3gUe0WiO5aKrM-E"
+                     *     }
+                     */
+                    readonly "application/json": components["schemas"]["Selection"];
+                };
+            };
+            readonly 400: components["responses"]["InvalidRequest"];
+            readonly 401: components["responses"]["Unauthenticated"];
+            readonly 403: components["responses"]["Forbidden"];
+            readonly 404: components["responses"]["NotFound"];
+            readonly 429: components["responses"]["RateLimited"];
+            readonly 503: components["responses"]["Unavailable"];
+            readonly default: components["responses"]["InternalError"];
+        };
+    };
+    readonly getSealStatus: {
+        readonly parameters: {
+            readonly query?: never;
+            readonly header?: never;
+            readonly path?: never;
+            readonly cookie?: never;
+        };
+        readonly requestBody?: never;
+        readonly responses: {
+            /** @description Success */
+            readonly 200: {
+                headers: {
+                    readonly [name: string]: unknown;
+                };
+                content: {
+                    /**
+                     * @example {
+                     *       "publicKey": "-----BEGIN PUBLIC KEY-----\nq7Rk2mXw9LpA4vTz8NcB1yHd6JfS3gUe0WiO5aKrM-E\n-----END PUBLIC KEY-----\n",
+                     *       "last": {
+                     *         "id": "01b95e2a-6f00-7c3d-9a41-5d08e7b2c6f3",
+                     *         "stream": "seal-main",
+                     *         "revision": 1,
+                     *         "position": "00000000000000000042",
+                     *         "type": "seal.signed",
+                     *         "schemaVersion": 1,
+                     *         "at": "2030-01-31T09:00:00.000Z",
+                     *         "principalId": null,
+                     *         "actor": null,
+                     *         "correlationId": null,
+                     *         "causationId": null,
+                     *         "data": {
+                     *           "heads": [
+                     *             {
+                     *               "stream": "session-7d1c09e4b2a85f3360c4e91a",
+                     *               "revision": 7,
+                     *               "hash": "4c1e9a70d3b6f8254c1e9a70d3b6f8254c1e9a70d3b6f8254c1e9a70d3b6f825",
+                     *               "principalId": "c2947e0b5d3a16f8e4b09c75"
+                     *             }
+                     *           ],
+                     *           "key": "q7Rk2mXw9LpA4vTz8NcB1yHd6JfS3gUe0WiO5aKrM-E",
+                     *           "nextKey": "q7Rk2mXw9LpA4vTz8NcB1yHd6JfS3gUe0WiO5aKrM-E",
+                     *           "signature": "q7Rk2mXw9LpA4vTz8NcB1yHd6JfS3gUe0WiO5aKrM-Eq7Rk2mXw9LpA4vTz8NcB1yHd6JfS3gUe0WiO5aKrM-E"
+                     *         },
+                     *         "prevHash": "4c1e9a70d3b6f8254c1e9a70d3b6f8254c1e9a70d3b6f8254c1e9a70d3b6f825",
+                     *         "hash": "e07b53c8a1f94d26e07b53c8a1f94d26e07b53c8a1f94d26e07b53c8a1f94d26"
+                     *       },
+                     *       "unsealedStreams": 0
+                     *     }
+                     */
+                    readonly "application/json": components["schemas"]["SealStatus"];
+                };
+            };
+            readonly 400: components["responses"]["InvalidRequest"];
+            readonly 401: components["responses"]["Unauthenticated"];
+            readonly 403: components["responses"]["Forbidden"];
+            readonly 429: components["responses"]["RateLimited"];
+            readonly 503: components["responses"]["Unavailable"];
+            readonly default: components["responses"]["InternalError"];
+        };
+    };
+    readonly sealLog: {
+        readonly parameters: {
+            readonly query?: never;
+            readonly header?: never;
+            readonly path?: never;
+            readonly cookie?: never;
+        };
+        readonly requestBody?: {
+            readonly content: {
+                readonly "application/json": components["schemas"]["NoFields"];
+            };
+        };
+        readonly responses: {
+            /** @description Success */
+            readonly 200: {
+                headers: {
+                    readonly [name: string]: unknown;
+                };
+                content: {
+                    /**
+                     * @example {
+                     *       "publicKey": "-----BEGIN PUBLIC KEY-----\nq7Rk2mXw9LpA4vTz8NcB1yHd6JfS3gUe0WiO5aKrM-E\n-----END PUBLIC KEY-----\n",
+                     *       "last": {
+                     *         "id": "01b95e2a-6f00-7c3d-9a41-5d08e7b2c6f3",
+                     *         "stream": "seal-main",
+                     *         "revision": 1,
+                     *         "position": "00000000000000000042",
+                     *         "type": "seal.signed",
+                     *         "schemaVersion": 1,
+                     *         "at": "2030-01-31T09:00:00.000Z",
+                     *         "principalId": null,
+                     *         "actor": null,
+                     *         "correlationId": null,
+                     *         "causationId": null,
+                     *         "data": {
+                     *           "heads": [
+                     *             {
+                     *               "stream": "session-7d1c09e4b2a85f3360c4e91a",
+                     *               "revision": 7,
+                     *               "hash": "4c1e9a70d3b6f8254c1e9a70d3b6f8254c1e9a70d3b6f8254c1e9a70d3b6f825",
+                     *               "principalId": "c2947e0b5d3a16f8e4b09c75"
+                     *             }
+                     *           ],
+                     *           "key": "q7Rk2mXw9LpA4vTz8NcB1yHd6JfS3gUe0WiO5aKrM-E",
+                     *           "nextKey": "q7Rk2mXw9LpA4vTz8NcB1yHd6JfS3gUe0WiO5aKrM-E",
+                     *           "signature": "q7Rk2mXw9LpA4vTz8NcB1yHd6JfS3gUe0WiO5aKrM-Eq7Rk2mXw9LpA4vTz8NcB1yHd6JfS3gUe0WiO5aKrM-E"
+                     *         },
+                     *         "prevHash": "4c1e9a70d3b6f8254c1e9a70d3b6f8254c1e9a70d3b6f8254c1e9a70d3b6f825",
+                     *         "hash": "e07b53c8a1f94d26e07b53c8a1f94d26e07b53c8a1f94d26e07b53c8a1f94d26"
+                     *       },
+                     *       "unsealedStreams": 0
+                     *     }
+                     */
+                    readonly "application/json": components["schemas"]["SealStatus"];
+                };
+            };
+            readonly 400: components["responses"]["InvalidRequest"];
+            readonly 401: components["responses"]["Unauthenticated"];
+            readonly 403: components["responses"]["Forbidden"];
+            readonly 413: components["responses"]["PayloadTooLarge"];
+            readonly 415: components["responses"]["UnsupportedMediaType"];
+            readonly 429: components["responses"]["RateLimited"];
+            readonly 503: components["responses"]["Unavailable"];
+            readonly default: components["responses"]["InternalError"];
+        };
+    };
+    readonly rotateSealKey: {
+        readonly parameters: {
+            readonly query?: never;
+            readonly header?: never;
+            readonly path?: never;
+            readonly cookie?: never;
+        };
+        readonly requestBody?: {
+            readonly content: {
+                readonly "application/json": components["schemas"]["NoFields"];
+            };
+        };
+        readonly responses: {
+            /** @description Success */
+            readonly 200: {
+                headers: {
+                    readonly [name: string]: unknown;
+                };
+                content: {
+                    /**
+                     * @example {
+                     *       "publicKey": "-----BEGIN PUBLIC KEY-----\nq7rk2mxw9lpa4vtz8ncb1yhd6jfs3gue0wio5akrm-e\n-----END PUBLIC KEY-----\n",
+                     *       "last": {
+                     *         "id": "01b95e2a-6f00-7c3d-9a41-5d08e7b2c6f3",
+                     *         "stream": "seal-main",
+                     *         "revision": 1,
+                     *         "position": "00000000000000000042",
+                     *         "type": "seal.signed",
+                     *         "schemaVersion": 1,
+                     *         "at": "2030-01-31T09:00:00.000Z",
+                     *         "principalId": null,
+                     *         "actor": null,
+                     *         "correlationId": null,
+                     *         "causationId": null,
+                     *         "data": {
+                     *           "heads": [],
+                     *           "key": "q7Rk2mXw9LpA4vTz8NcB1yHd6JfS3gUe0WiO5aKrM-E",
+                     *           "nextKey": "q7rk2mxw9lpa4vtz8ncb1yhd6jfs3gue0wio5akrm-e",
+                     *           "signature": "q7Rk2mXw9LpA4vTz8NcB1yHd6JfS3gUe0WiO5aKrM-Eq7Rk2mXw9LpA4vTz8NcB1yHd6JfS3gUe0WiO5aKrM-E"
+                     *         },
+                     *         "prevHash": "4c1e9a70d3b6f8254c1e9a70d3b6f8254c1e9a70d3b6f8254c1e9a70d3b6f825",
+                     *         "hash": "e07b53c8a1f94d26e07b53c8a1f94d26e07b53c8a1f94d26e07b53c8a1f94d26"
+                     *       },
+                     *       "unsealedStreams": 0
+                     *     }
+                     */
+                    readonly "application/json": components["schemas"]["SealStatus"];
+                };
+            };
+            readonly 400: components["responses"]["InvalidRequest"];
+            readonly 401: components["responses"]["Unauthenticated"];
+            readonly 403: components["responses"]["Forbidden"];
             readonly 413: components["responses"]["PayloadTooLarge"];
             readonly 415: components["responses"]["UnsupportedMediaType"];
             readonly 429: components["responses"]["RateLimited"];

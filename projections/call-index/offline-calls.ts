@@ -34,7 +34,8 @@ export type OfflineEvent = z.infer<typeof OfflineEvent> & {
 export function offlineEventsIn(envelope: Envelope): OfflineEvent[] {
   const received = trails.events.read(envelope);
   if (received?.type !== 'trail.entry_received') return [];
-  const { deviceId, entry } = received.data;
+  const { deviceId } = received.data;
+  const entry: unknown = received.data.entry;
   if (!isEntry(entry)) return [];
   const at = new Date(entry.at).toISOString();
   return entry.events.flatMap((it) => {

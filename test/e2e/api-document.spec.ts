@@ -74,6 +74,7 @@ it('gives every operation a description, its error codes and a whole example', (
 const PREPARATIONS = {
   claimStep: (world) => world.offerStep(),
   explainCall: (world) => world.laptop(),
+  findCalls: (world) => world.run(),
   followSession: (world) => world.run(),
   getDelegationTerms: (world) => world.delegated(),
   getPush: (world) => world.withPush(),
@@ -85,6 +86,8 @@ const PREPARATIONS = {
     await world.hasItems(`/v1/devices/${id}/deliveries`);
   },
   listDevices: (world) => world.laptop(),
+  listImpact: async (world) => (await world.laptop()).say({ id: await world.open() }, 'Hello'),
+  listImpactCalls: (world) => world.run(),
   listMemories: (world) => world.idOf('memories'),
   listMessages: (world) => world.run(),
   listNotifications: (world) => world.run(),
@@ -105,6 +108,9 @@ const PREPARATIONS = {
   },
   openSession: (world) => world.laptop(),
   previewKeyRevocation: (world) => world.laptop(),
+  readLog: (world) => world.run(),
+  replayLog: (world) => world.run(),
+  replayStream: (world) => world.run(),
   searchMemories: (world) => world.idOf('memories'),
   testPush: (world) => world.withPush(),
 };

@@ -79,19 +79,27 @@ async function project<Row extends Identified>(
   envelopes: readonly Envelope[],
 ): Promise<void> {
   const { table, erasure, workOf } = projection;
-  const erasedBy = (envelope: Envelope): string | undefined => erasure?.valueFor(envelope);
-  const tombstones = envelopes.filter((it) => erasedBy(it) !== undefined);
-  const others =
-    tombstones.length > 0 ? envelopes.filter((it) => erasedBy(it) === undefined) : envelopes;
-  for (const batch of workOf ? batchesOf(others, WORK_PER_BATCH, workOf) : [others])
+  const { before, erased, after } = splitAtTombstones(envelopes, erasure?.valueFor);
+  for (const batch of workOf ? batchesOf(before, WORK_PER_BATCH, workOf) : [before])
     await fold(projection, sql, batch);
   if (!erasure) return;
-  await table.deleteWhere(
-    sql,
-    erasure.field,
-    tombstones.flatMap((it) => erasedBy(it) ?? []),
-  );
-  await fold(projection, sql, tombstones);
+  await table.deleteWhere(sql, erasure.field, erased);
+  await fold(projection, sql, after);
+}
+
+/** A tombstone and the events that follow it in its stream are not erased by it. */
+function splitAtTombstones(
+  envelopes: readonly Envelope[],
+  erasedBy?: (envelope: Envelope) => string | undefined,
+): { before: Envelope[]; erased: string[]; after: Envelope[] } {
+  const erased = new Map<string, string>();
+  const [before, after]: [Envelope[], Envelope[]] = [[], []];
+  for (const envelope of envelopes) {
+    const value = erasedBy?.(envelope);
+    if (value !== undefined) erased.set(envelope.stream, value);
+    (erased.has(envelope.stream) ? after : before).push(envelope);
+  }
+  return { before, erased: [...erased.values()], after };
 }
 
 async function fold<Row extends Identified>(

@@ -1,7 +1,7 @@
 import { equal } from 'node:assert/strict';
 import { chain } from '#libs/eventing';
 import { Api } from '../api.mjs';
-import { median, millisecondsOf, range, until } from '../measure.mjs';
+import { median, millisecondsOf, until } from '../measure.mjs';
 import { interleaved, newId, record, store } from '../traffic.mjs';
 
 const NEEDLE_DAY = '2020-06-01';
@@ -42,12 +42,12 @@ export default async function filter(rig) {
     await store(storage, interleaved(draftsFor, more));
     await api.caughtUp();
     await until(
-      async () => (await get('/v1/projections')).items.every(({ lag }) => lag === 0),
+      async () => (await get('/v1/projections')).items.every(({ lagSeconds }) => lagSeconds === 0),
       500,
     );
     for (const [name, [query, matches]] of Object.entries(SEARCHES)) {
       const samples = [];
-      for (const _ of range(5))
+      while (samples.length < 5)
         samples.push(
           await millisecondsOf(async () =>
             equal((await get(`/v1/audit/${query}&limit=200`)).items.length, matches, name),

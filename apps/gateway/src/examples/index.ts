@@ -1,4 +1,5 @@
 // The examples of the OpenAPI document tell one story: an agent wants to write a file on a laptop.
+export * from './audit';
 export * from './conversation';
 export * from './devices';
 export * from './ids';

@@ -1,16 +1,14 @@
-import { Body, Controller, Get, Headers, Param, Post, Query, Res } from '@nestjs/common';
-import { CommandBus, QueryBus } from '@nestjs/cqrs';
+import { Controller, Get, Headers, Param, Query, Res } from '@nestjs/common';
+import { QueryBus } from '@nestjs/cqrs';
 import { ApiHeader, ApiTags } from '@nestjs/swagger';
 import type { FastifyReply } from 'fastify';
 import { filter, from, takeUntil } from 'rxjs';
 import {
   EnvelopeView,
   Explanation,
-  Invalid,
+  LogStream,
   PastDevice,
   PastSession,
-  SealStatus,
-  SelectionView,
   listOf,
   type Credential,
 } from '#libs/contracts';
@@ -18,29 +16,18 @@ import {
   ExplainPastCall,
   GetPastDevice,
   GetPastSession,
-  GetSealStatus,
   ReadLog,
   ReplayLog,
   ReplayStream,
-  RotateSealKey,
-  SealLog,
-  SignSelection,
   type Excerpt,
 } from '#libs/features/audit';
 import { Grants, type Caller } from '#libs/identity';
+import { EXPLANATION, IDS, MESSAGE_ADDED, MOMENT, TOOL_SCOPES, pageOf } from '../examples';
 import { Authenticated, Needs } from '../http/access';
 import { Responds } from '../http/openapi';
-import { NoFields } from '../http/parameters';
 import type { EventStream, Frame } from '../streaming/event-stream';
 import { EventStreams } from '../streaming/event-streams';
-import {
-  AuditQuery,
-  FeedQuery,
-  LogQuery,
-  PastQuery,
-  SelectionQuery,
-  selectionIn,
-} from './audit.dto';
+import { AuditQuery, FeedQuery, LogQuery, PastQuery } from './audit.dto';
 
 const Envelopes = listOf(EnvelopeView);
 
@@ -48,7 +35,6 @@ const Envelopes = listOf(EnvelopeView);
 @Controller('v1/audit')
 export class AuditController {
   constructor(
-    private readonly commands: CommandBus,
     private readonly queries: QueryBus,
     private readonly grants: Grants,
     private readonly streams: EventStreams,
@@ -56,14 +42,25 @@ export class AuditController {
 
   @Get('streams/:stream')
   @Needs('auditor')
-  @Responds(200, Envelopes, 'Replay one stream as it is stored, oldest first')
+  @Responds(200, Envelopes, 'Replay one stream as it is stored, oldest first', {
+    description:
+      'Events are not upcast, so their hashes can be checked. `StoredEvent` describes each type. An erased stream begins with its tombstone.',
+    example: { query: { type: 'message.added' }, answer: pageOf(MESSAGE_ADDED) },
+  })
   replayStream(@Param('stream') stream: string, @Query() query: AuditQuery) {
     return this.queries.execute(new ReplayStream(stream, query.filter, query.page));
   }
 
   @Get('events')
   @Needs('auditor')
-  @Responds(200, Envelopes, 'Replay all streams as they are stored, in commit order')
+  @Responds(200, Envelopes, 'Replay all streams as they are stored', {
+    description:
+      'An event must pass every filter, and a filter costs about what it matches. `StoredEvent` describes each type. To read a large part of the log, the feed is faster.',
+    example: {
+      query: { sessionId: IDS.sessions, type: 'message.*' },
+      answer: pageOf(MESSAGE_ADDED),
+    },
+  })
   replayLog(@Query() query: LogQuery) {
     return this.queries.execute(new ReplayLog(query.filter, query.page, query.order));
   }
@@ -71,11 +68,21 @@ export class AuditController {
   @Get('feed')
   @Needs('auditor')
   @ApiHeader({ name: 'last-event-id', required: false, description: 'This overrides `cursor`.' })
-  @Responds(
-    200,
-    'text/event-stream',
-    "Stream the log without pages, and follow it live if asked; a frame's id is a cursor",
-  )
+  @Responds(200, LogStream, 'Stream the log without pages, and follow it live if asked', {
+    description:
+      'Each event that passes the filters is a frame, in commit order, and its `id` is a cursor. Unless the feed follows, its last frame is `end`. If it stops without that, reconnect with the last `id` as `Last-Event-ID`.',
+    example: {
+      query: { sessionId: IDS.sessions, type: 'message.added' },
+      answer: [
+        {
+          id: `${MESSAGE_ADDED.position}.5d08e7b2c6f3`,
+          event: 'message.added',
+          data: MESSAGE_ADDED,
+        },
+        { event: 'end', data: { type: 'end' } },
+      ],
+    },
+  })
   readLog(
     @Authenticated() { credential }: Caller,
     @Query() query: FeedQuery,
@@ -94,59 +101,65 @@ export class AuditController {
 
   @Get('calls/:id')
   @Needs('auditor')
-  @Responds(
-    200,
-    Explanation,
-    'Explain a call: who asked, the verdicts, who approved, where it ran, what came back',
-  )
+  @Responds(200, Explanation, 'Explain a call', {
+    description:
+      "The answer says who asked, what each layer of the gate said, who approved, where the call ran and what came back. It is read from the session's events, or from its tombstone if it was erased.",
+    example: { answer: EXPLANATION },
+  })
   explainPastCall(@Param('id') id: string) {
     return this.queries.execute(new ExplainPastCall(id));
   }
 
   @Get('devices/:id')
   @Needs('auditor')
-  @Responds(200, PastDevice, 'Get a device as it was at a revision or an instant')
+  @Responds(200, PastDevice, 'Get a device as it was at a revision or an instant', {
+    description:
+      'An instant is compared with the times that the writers of the events recorded. It is a 400 if the device did not exist then.',
+    example: {
+      query: { revision: 1 },
+      answer: {
+        id: IDS.devices,
+        ...MOMENT,
+        name: 'laptop',
+        slug: 'laptop',
+        status: 'active',
+        presence: 'online',
+        manager: false,
+        roles: [],
+        scopes: TOOL_SCOPES,
+        effectiveScopes: TOOL_SCOPES,
+        tools: ['write_file'],
+      },
+    },
+  })
   getPastDevice(@Param('id') id: string, @Query() { when }: PastQuery) {
     return this.queries.execute(new GetPastDevice(id, when));
   }
 
   @Get('sessions/:id')
   @Needs('auditor')
-  @Responds(200, PastSession, 'Get a session as it was at a revision or an instant')
+  @Responds(200, PastSession, 'Get a session as it was at a revision or an instant', {
+    description:
+      'The events of one append share their instant, so only a revision tells them apart. It is a 400 if the session did not exist then.',
+    example: {
+      query: { revision: 1 },
+      answer: {
+        id: IDS.sessions,
+        ...MOMENT,
+        deleted: false,
+        title: 'Notes',
+        agent: 'direct',
+        agentVersion: 1,
+        mode: 'ask',
+        tainted: false,
+        tools: ['device.laptop.write_file'],
+        messages: 1,
+        activeRun: null,
+      },
+    },
+  })
   getPastSession(@Param('id') id: string, @Query() { when }: PastQuery) {
     return this.queries.execute(new GetPastSession(id, when));
-  }
-
-  @Get('selection')
-  @Needs('auditor')
-  @Responds(200, SelectionView, 'Have the core sign which streams a partial export is to hold')
-  signSelection(@Query() query: SelectionQuery) {
-    const selection = selectionIn(query);
-    if (!selection) throw new Invalid('Name at least one of streams and streamsOf.');
-    return this.queries.execute(new SignSelection(selection));
-  }
-
-  @Get('seals')
-  @Needs('auditor', 'admin')
-  @Responds(200, SealStatus, 'Get the public key and the last seal')
-  getSealStatus() {
-    return this.queries.execute(new GetSealStatus());
-  }
-
-  @Post('seals')
-  @Needs('auditor', 'admin')
-  @Responds(200, SealStatus, 'Have the core seal now, unless all is sealed')
-  async sealLog(@Body() _: NoFields) {
-    await this.commands.execute(new SealLog());
-    return this.getSealStatus();
-  }
-
-  @Post('seals/rotate')
-  @Needs('admin')
-  @Responds(200, SealStatus, 'Replace the sealing key with a new one')
-  async rotateSealKey(@Body() _: NoFields) {
-    await this.commands.execute(new RotateSealKey());
-    return this.getSealStatus();
   }
 
   private async *framesOf(
@@ -163,6 +176,6 @@ export class AuditController {
         yield { id: cursor, event: event.type, data: event };
       }
     }
-    if (ends) yield { event: 'end', data: {} };
+    if (ends) yield { event: 'end', data: { type: 'end' } };
   }
 }
