@@ -3,7 +3,7 @@ const LEVELS = [
   ['platform'],
   ['contracts'],
   ['client', 'engine', 'eventing'],
-  ['settings'],
+  ['projection-kit', 'settings'],
   ['adapters', 'identity'],
   ['device', 'sessions'],
   ['features'],
@@ -97,6 +97,12 @@ export default {
       'devices-stay-light',
       'What runs on a device needs neither Nest nor PostgreSQL.',
       { path: '^libs/(client|device|engine)/' },
+      { path: 'node_modules/(@nestjs|pg|@types/pg)/', reachable: true },
+    ),
+    forbid(
+      'the-kit-stays-light',
+      "A user's unit test loads `throughline/projections`, and needs neither Nest nor PostgreSQL.",
+      { path: '^libs/projection-kit/' },
       { path: 'node_modules/(@nestjs|pg|@types/pg)/', reachable: true },
     ),
     forbid(

@@ -1495,8 +1495,31 @@ export interface paths {
             readonly path?: never;
             readonly cookie?: never;
         };
-        /** List the read models, each with its version, position, lag and error */
+        /**
+         * List the read models, each with its version, position, lag and error
+         * @description The list has the built-in projections, those that any node loaded from `THROUGHLINE_PROJECTIONS`, and each file there that has a mistake. It waits for nothing, so it also answers while a projection is behind.
+         */
         readonly get: operations["listProjections"];
+        readonly put?: never;
+        readonly post?: never;
+        readonly delete?: never;
+        readonly options?: never;
+        readonly head?: never;
+        readonly patch?: never;
+        readonly trace?: never;
+    };
+    readonly "/v1/projections/rows": {
+        readonly parameters: {
+            readonly query?: never;
+            readonly header?: never;
+            readonly path?: never;
+            readonly cookie?: never;
+        };
+        /**
+         * List a read model's rows, of all principals, in the order of their ids
+         * @description The rows reflect every write that was acknowledged before the request. The columns of a built-in projection may change with any release.
+         */
+        readonly get: operations["listProjectionRows"];
         readonly put?: never;
         readonly post?: never;
         readonly delete?: never;
@@ -1514,8 +1537,31 @@ export interface paths {
         };
         readonly get?: never;
         readonly put?: never;
-        /** Begin to rebuild beside the live tables, unless that is under way */
+        /**
+         * Begin to rebuild beside the live tables, unless that is under way
+         * @description A node fills a second table from the log, and swaps it in. Queries read the old table meanwhile. List the projections to follow it: `rebuild` is null and `rebuiltAt` has changed once it has succeeded.
+         */
         readonly post: operations["rebuildProjections"];
+        readonly delete?: never;
+        readonly options?: never;
+        readonly head?: never;
+        readonly patch?: never;
+        readonly trace?: never;
+    };
+    readonly "/v1/projections/rebuild/cancel": {
+        readonly parameters: {
+            readonly query?: never;
+            readonly header?: never;
+            readonly path?: never;
+            readonly cookie?: never;
+        };
+        readonly get?: never;
+        readonly put?: never;
+        /**
+         * Cancel a rebuild, and keep the live table
+         * @description The second table is dropped. This also forgets a rebuild that has failed, and does nothing if there is none. A rebuild that a new version of a built-in projection needs cannot be cancelled.
+         */
+        readonly post: operations["cancelRebuild"];
         readonly delete?: never;
         readonly options?: never;
         readonly head?: never;
@@ -1529,7 +1575,10 @@ export interface paths {
             readonly path?: never;
             readonly cookie?: never;
         };
-        /** Rebuild aside and compare: frames `progress`, `difference`, `compared`, and then `end` or `failed` */
+        /**
+         * Rebuild into temporary tables, and compare them with the live ones
+         * @description The stream reports its progress, then each row that differs and a summary of each projection. Its last frame is `end` or `failed`. It changes nothing. A projection from a file is compared only by a node that has loaded that file.
+         */
         readonly get: operations["compareProjections"];
         readonly put?: never;
         readonly post?: never;
@@ -3223,7 +3272,12 @@ export interface components {
             readonly status: "ok";
         };
         readonly Projection: {
+            /** @description A file that could not be loaded is listed under its own name. */
             readonly name: string;
+            /** @description Its rows are in this table of PostgreSQL. */
+            readonly table: string | null;
+            /** @description It comes from this file in `THROUGHLINE_PROJECTIONS`. A built-in one has none. */
+            readonly file: string | null;
             /** @description The live table has this version. */
             readonly version: number;
             readonly position: string;
@@ -3238,6 +3292,24 @@ export interface components {
                 readonly share: number;
                 readonly error: string | null;
             } | null;
+            /**
+             * Format: date-time
+             * @description A rebuild last replaced its table at this time.
+             */
+            readonly rebuiltAt: string | null;
+        };
+        /** @description Its other fields are the columns of the projection's table. */
+        readonly ProjectionRow: {
+            readonly id: string;
+        } & {
+            readonly [key: string]: unknown;
+        };
+        readonly ComparisonFrame: {
+            /** @description Send it as `Last-Event-ID` to resume after this frame. */
+            readonly id?: string;
+            /** @description This is the frame's `event` line. */
+            readonly event?: string;
+            readonly data: components["schemas"]["ComparisonItem"];
         };
         readonly PairingCode: {
             /** @description This is shown only once. */
@@ -3558,6 +3630,10 @@ export interface components {
         };
         readonly ProjectionList: {
             readonly items: readonly components["schemas"]["Projection"][];
+            readonly nextCursor: string | null;
+        };
+        readonly ProjectionRowList: {
+            readonly items: readonly components["schemas"]["ProjectionRow"][];
             readonly nextCursor: string | null;
         };
         readonly ScheduleList: {
@@ -6078,6 +6154,62 @@ export interface components {
         };
         /** @description A frame's `data` line holds this as JSON. */
         readonly ChangeItem: components["schemas"]["SessionChanged"] | components["schemas"]["ApprovalChanged"] | components["schemas"]["DeviceChanged"] | components["schemas"]["MemoryChanged"] | components["schemas"]["ArtifactChanged"] | components["schemas"]["ScheduleChanged"] | components["schemas"]["UnknownChangeItem"];
+        /** @description The temporary tables have taken this many events, and this share of the log. */
+        readonly ComparisonProgress: {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            readonly type: "progress";
+            readonly events: number;
+            readonly share: number;
+        };
+        /** @description A row differs. It is null in a table that lacks it. */
+        readonly ComparisonDifference: {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            readonly type: "difference";
+            readonly projection: string;
+            readonly id: string;
+            readonly live: {
+                readonly [key: string]: unknown;
+            } | null;
+            readonly rebuilt: {
+                readonly [key: string]: unknown;
+            } | null;
+        };
+        /** @description All rows of one projection have been compared. */
+        readonly ComparisonCompared: {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            readonly type: "compared";
+            readonly projection: string;
+            readonly rows: number;
+            readonly differences: number;
+        };
+        /** @description The comparison could not be finished. Nothing follows. */
+        readonly ComparisonFailed: {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            readonly type: "failed";
+            readonly detail: string;
+        };
+        /** @description A later release may send items that this document does not list. Skip them. */
+        readonly UnknownComparisonItem: {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            readonly type: "UnknownComparisonItem";
+        };
+        /** @description A frame's `data` line holds this as JSON. */
+        readonly ComparisonItem: components["schemas"]["ComparisonProgress"] | components["schemas"]["ComparisonDifference"] | components["schemas"]["ComparisonCompared"] | components["schemas"]["ComparisonFailed"] | components["schemas"]["EndOfStream"] | components["schemas"]["UnknownComparisonItem"];
         /** @description Every response begins so. */
         readonly AgUiRunStarted: {
             /**
@@ -11042,12 +11174,101 @@ export interface operations {
                     readonly [name: string]: unknown;
                 };
                 content: {
+                    /**
+                     * @example {
+                     *       "items": [
+                     *         {
+                     *           "name": "keys",
+                     *           "table": "throughline.keys",
+                     *           "file": null,
+                     *           "version": 1,
+                     *           "position": "0000000000000000042",
+                     *           "lagSeconds": 0,
+                     *           "error": null,
+                     *           "rebuild": null,
+                     *           "rebuiltAt": "2030-01-31T09:00:00.000Z"
+                     *         }
+                     *       ],
+                     *       "nextCursor": null
+                     *     }
+                     */
                     readonly "application/json": components["schemas"]["ProjectionList"];
                 };
             };
             readonly 400: components["responses"]["InvalidRequest"];
             readonly 401: components["responses"]["Unauthenticated"];
             readonly 403: components["responses"]["Forbidden"];
+            readonly 429: components["responses"]["RateLimited"];
+            readonly 503: components["responses"]["Unavailable"];
+            readonly default: components["responses"]["InternalError"];
+        };
+    };
+    readonly listProjectionRows: {
+        readonly parameters: {
+            readonly query: {
+                /** @description The default is 50. */
+                readonly limit?: number;
+                /** @description Give the `nextCursor` of the page before. */
+                readonly cursor?: string;
+                /**
+                 * @description List the rows of this projection.
+                 * @example keys
+                 */
+                readonly name: string;
+                /**
+                 * @description A row must meet all these comma-separated conditions, such as `outcome=failed,calls>=2`. The operators are `=`, `!=`, `<`, `<=`, `>`, `>=` and `~` (contains). A value in double quotes is a JSON string.
+                 * @example status=active
+                 */
+                readonly where?: string;
+            };
+            readonly header?: never;
+            readonly path?: never;
+            readonly cookie?: never;
+        };
+        readonly requestBody?: never;
+        readonly responses: {
+            /** @description Success */
+            readonly 200: {
+                headers: {
+                    readonly [name: string]: unknown;
+                };
+                content: {
+                    /**
+                     * @example {
+                     *       "items": [
+                     *         {
+                     *           "id": "b60e2d9714fa38c5e7a1d042",
+                     *           "principalId": "c2947e0b5d3a16f8e4b09c75",
+                     *           "position": "0000000000000000003",
+                     *           "name": "owner",
+                     *           "roles": [
+                     *             "owner"
+                     *           ],
+                     *           "agent": null,
+                     *           "status": "active",
+                     *           "issuedBy": null,
+                     *           "createdAt": "2030-01-31T09:00:00.000Z"
+                     *         }
+                     *       ],
+                     *       "nextCursor": null
+                     *     }
+                     */
+                    readonly "application/json": components["schemas"]["ProjectionRowList"];
+                };
+            };
+            readonly 400: components["responses"]["InvalidRequest"];
+            readonly 401: components["responses"]["Unauthenticated"];
+            readonly 403: components["responses"]["Forbidden"];
+            readonly 404: components["responses"]["NotFound"];
+            /** @description `projection_stopped`: The projection has stopped, or is not loaded. `detail` says why. */
+            readonly 409: {
+                headers: {
+                    readonly [name: string]: unknown;
+                };
+                content: {
+                    readonly "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
             readonly 429: components["responses"]["RateLimited"];
             readonly 503: components["responses"]["Unavailable"];
             readonly default: components["responses"]["InternalError"];
@@ -11062,6 +11283,11 @@ export interface operations {
         };
         readonly requestBody?: {
             readonly content: {
+                /**
+                 * @example {
+                 *       "name": "keys"
+                 *     }
+                 */
                 readonly "application/json": components["schemas"]["WhichProjection"];
             };
         };
@@ -11072,12 +11298,110 @@ export interface operations {
                     readonly [name: string]: unknown;
                 };
                 content: {
+                    /**
+                     * @example {
+                     *       "items": [
+                     *         {
+                     *           "name": "keys",
+                     *           "table": "throughline.keys",
+                     *           "file": null,
+                     *           "version": 1,
+                     *           "position": "0000000000000000042",
+                     *           "lagSeconds": 0,
+                     *           "error": null,
+                     *           "rebuild": {
+                     *             "version": 1,
+                     *             "events": 0,
+                     *             "share": 0,
+                     *             "error": null
+                     *           },
+                     *           "rebuiltAt": "2030-01-31T09:00:00.000Z"
+                     *         }
+                     *       ],
+                     *       "nextCursor": null
+                     *     }
+                     */
                     readonly "application/json": components["schemas"]["ProjectionList"];
                 };
             };
             readonly 400: components["responses"]["InvalidRequest"];
             readonly 401: components["responses"]["Unauthenticated"];
             readonly 403: components["responses"]["Forbidden"];
+            readonly 404: components["responses"]["NotFound"];
+            /** @description `projection_stopped`: The projection has stopped, or is not loaded. `detail` says why. */
+            readonly 409: {
+                headers: {
+                    readonly [name: string]: unknown;
+                };
+                content: {
+                    readonly "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            readonly 413: components["responses"]["PayloadTooLarge"];
+            readonly 415: components["responses"]["UnsupportedMediaType"];
+            readonly 429: components["responses"]["RateLimited"];
+            readonly 503: components["responses"]["Unavailable"];
+            readonly default: components["responses"]["InternalError"];
+        };
+    };
+    readonly cancelRebuild: {
+        readonly parameters: {
+            readonly query?: never;
+            readonly header?: never;
+            readonly path?: never;
+            readonly cookie?: never;
+        };
+        readonly requestBody?: {
+            readonly content: {
+                /**
+                 * @example {
+                 *       "name": "keys"
+                 *     }
+                 */
+                readonly "application/json": components["schemas"]["WhichProjection"];
+            };
+        };
+        readonly responses: {
+            /** @description Success */
+            readonly 200: {
+                headers: {
+                    readonly [name: string]: unknown;
+                };
+                content: {
+                    /**
+                     * @example {
+                     *       "items": [
+                     *         {
+                     *           "name": "keys",
+                     *           "table": "throughline.keys",
+                     *           "file": null,
+                     *           "version": 1,
+                     *           "position": "0000000000000000042",
+                     *           "lagSeconds": 0,
+                     *           "error": null,
+                     *           "rebuild": null,
+                     *           "rebuiltAt": "2030-01-31T09:00:00.000Z"
+                     *         }
+                     *       ],
+                     *       "nextCursor": null
+                     *     }
+                     */
+                    readonly "application/json": components["schemas"]["ProjectionList"];
+                };
+            };
+            readonly 400: components["responses"]["InvalidRequest"];
+            readonly 401: components["responses"]["Unauthenticated"];
+            readonly 403: components["responses"]["Forbidden"];
+            readonly 404: components["responses"]["NotFound"];
+            /** @description `rebuild_under_way`: The projection is being rebuilt. Wait for that to end. */
+            readonly 409: {
+                headers: {
+                    readonly [name: string]: unknown;
+                };
+                content: {
+                    readonly "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
             readonly 413: components["responses"]["PayloadTooLarge"];
             readonly 415: components["responses"]["UnsupportedMediaType"];
             readonly 429: components["responses"]["RateLimited"];
@@ -11088,7 +11412,10 @@ export interface operations {
     readonly compareProjections: {
         readonly parameters: {
             readonly query?: {
-                /** @description The default is all projections. */
+                /**
+                 * @description The default is all projections.
+                 * @example agents
+                 */
                 readonly name?: string;
             };
             readonly header?: never;
@@ -11103,12 +11430,33 @@ export interface operations {
                     readonly [name: string]: unknown;
                 };
                 content: {
-                    readonly "text/event-stream": string;
+                    /**
+                     * @example event: compared
+                     *     data: {"type":"compared","projection":"agents","rows":2,"differences":0}
+                     *
+                     *     event: end
+                     *     data: {"type":"end"}
+                     */
+                    readonly "text/event-stream": components["schemas"]["ComparisonFrame"];
                 };
             };
             readonly 400: components["responses"]["InvalidRequest"];
             readonly 401: components["responses"]["Unauthenticated"];
             readonly 403: components["responses"]["Forbidden"];
+            readonly 404: components["responses"]["NotFound"];
+            /**
+             * @description `projection_stopped`: The projection has stopped, or is not loaded. `detail` says why.
+             *
+             *     `rebuild_under_way`: The projection is being rebuilt. Wait for that to end.
+             */
+            readonly 409: {
+                headers: {
+                    readonly [name: string]: unknown;
+                };
+                content: {
+                    readonly "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
             readonly 429: components["responses"]["RateLimited"];
             readonly 503: components["responses"]["Unavailable"];
             readonly default: components["responses"]["InternalError"];

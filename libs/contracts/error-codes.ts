@@ -21,6 +21,7 @@ export const ERROR_CODES = {
   device_revoked: conflict('The device has been revoked, which is final.'),
   idempotency_key_reused: conflict('The `Idempotency-Key` was already used for another request.'),
   log_incomplete: conflict('The log is a partial import, and lacks an agent or a tool set.'),
+  projection_stopped: conflict('The projection has stopped, or is not loaded. `detail` says why.'),
   push_not_set: conflict('The device has no push transport.'),
   question_already_answered: conflict('The question has been answered, or its run has ended.'),
   rebuild_under_way: conflict('The projection is being rebuilt. Wait for that to end.'),

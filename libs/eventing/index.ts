@@ -16,12 +16,16 @@ export * from './live-feed';
 export * from './paging';
 export {
   assertReadModelsFit,
+  droppedAmong,
   forgetReadModels,
   prepareReadModels,
   unusableModels,
 } from './projections/checkpoints';
 export type { Finding } from './projections/comparison';
 export * from './projections/control';
+export * from './projections/custom/custom-projections';
+export type * from './projections/custom/projection-file';
+export * from './projections/custom/sweeper';
 export * from './projections/projection';
 export * from './projections/projector';
 export * from './projections/read-model';

@@ -15,7 +15,7 @@ export interface Listing<Item> {
 const PAGE_BYTES = 16 * 1024 * 1024;
 
 /**
- * Builds one page of a list that is ordered by position or revision. A cursor carries a checksum of
+ * Builds one page of a list that is ordered by position, revision or id. A cursor carries a checksum of
  * its list, its store and its place, so a damaged or foreign cursor is refused and never misread.
  */
 export class Pager {
@@ -63,7 +63,7 @@ export class Pager {
   }
 
   private decode(cursor: string): string {
-    const place = /^\d+/.exec(cursor)?.[0];
+    const place = /^[\w-]+/.exec(cursor)?.[0];
     if (place === undefined || cursor !== this.cursorAt(place)) {
       throw new Invalid('cursor is not one that this list gave out.');
     }

@@ -43,6 +43,7 @@ function readSettings(environment: Environment, channels: readonly ChannelSettin
     databaseUrl: environment.url('DATABASE_URL', isDatabaseUrl, 'postgres:// or postgresql://'),
     eventStoreUrl: environment.url('EVENTSTORE_URL', isEventStoreUrl, 'esdb:// or kurrentdb://'),
     streamPrefix: checkedPrefix('THROUGHLINE_STREAM_PREFIX', prefix),
+    projectionsFolder: environment.text('THROUGHLINE_PROJECTIONS'),
     secret: readSecret(environment),
     logLevel: environment.oneOf('THROUGHLINE_LOG_LEVEL', LOG_LEVELS) ?? 'info',
     tracing: Boolean(

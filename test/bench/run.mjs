@@ -6,7 +6,16 @@ import { Command } from 'commander';
 import { Rig } from './rig.mjs';
 
 const RATIOS = ['append', 'rebuild', 'delivery', 'turn', 'turnDbos', 'gateway', 'history'];
-const FIGURES = ['statements', 'ceilings', 'connections', 'idle', 'waiting', 'lists'];
+const FIGURES = [
+  'statements',
+  'ceilings',
+  'connections',
+  'idle',
+  'waiting',
+  'lists',
+  'filter',
+  'watch',
+];
 const ROWS = [...RATIOS, ...FIGURES, 'eventstoredb'];
 
 const program = new Command('npm run bench --')

@@ -3,6 +3,7 @@ import { itInBrowser, openBrowser } from '../support/browser';
 import { TelegramService } from '../support/channels/telegram';
 import { Daemon } from '../support/daemon';
 import { Relay } from '../support/ports';
+import { whileReading } from '../support/postgres';
 import { Throughline, run } from '../support/processes';
 import { isExpected } from '../support/programs';
 import { Receiver } from '../support/receiver';
@@ -133,6 +134,11 @@ itInBrowser(
     await desktop.inspect('offline-work');
 
     await onEach(both, (it) => it.follow('Operations'));
+    await whileReading(server.env.DATABASE_URL, 'throughline.keys', async () => {
+      await desktop.press('Rebuild keys');
+      await desktop.press('Cancel the rebuild of keys');
+      await desktop.sees('Cancelled the rebuild of keys.');
+    });
     await desktop.press('Rebuild sessions');
     await desktop.sees('Rebuilt sessions.');
     await onEach(both, (it) => it.sees(/sessions\s+Version \d+\s+Up to date/));

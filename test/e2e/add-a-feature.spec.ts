@@ -58,7 +58,7 @@ let server, root, earlier;
 beforeAll(async () => {
   const script = await buildWith({
     ...filesOfPage(),
-    'projections/outcomes/projection.ts': examplesIn('guides/projections.md', 'ts')[0],
+    'projections/outcomes/projection.ts': examplesIn('guides/projections.md', 'ts').at(-1),
   });
   server = await Server.start();
   root = server.root;

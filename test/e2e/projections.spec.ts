@@ -1,14 +1,64 @@
+import { mkdirSync, writeFileSync } from 'node:fs';
+import path from 'node:path';
 import fc from 'fast-check';
 import { READ_MODELS } from '#projections';
-import { call, without } from '../support/api';
+import { call, problem, without } from '../support/api';
+import { examplesIn } from '../support/manual';
+import { whileReading } from '../support/postgres';
 import { Throughline, run } from '../support/processes';
 import { Receiver } from '../support/receiver';
+import { scratchFolder } from '../support/scratch';
 import { Server } from '../support/server';
 import { range, until } from '../support/until';
 
-let server, root;
+const [TOOL_CALLS] = examplesIn('guides/projections.md', 'ts');
+const named = (name) => TOOL_CALLS.replace('tool_calls', name);
+
+/** This folder has no `node_modules`. */
+const FILES = {
+  'tool-calls.ts': TOOL_CALLS,
+  'tool-calls.test.ts': 'throw new Error("A test must not be loaded.");',
+  'key.mjs': 'export const keyOf = ({ type }) => type;',
+  'types/projection.cjs': `
+    const { Table } = require('throughline/projections');
+    const { keyOf } = require('../key.mjs');
+    module.exports = {
+      table: new Table('types', { id: 'text', order: 'integer', last: 'json' }),
+      version: 3,
+      changeFor: (event) => /^(session|memory|tool)\\./.test(event.type) ? {
+        group: keyOf(event),
+        apply: ([row]) => [{ id: event.type, order: (row?.order ?? 0) + 1, last: event.data }],
+      } : undefined,
+    };`,
+};
+const MISTAKES = {
+  'syntax.ts': ['\nexport const = 1;', /^syntax.ts:2:14: Expected identifier/],
+  'throws.js': ['throw new Error("No.\\0");', /^throws.js:1:\d+: No.\\u0000/],
+  'index.ts': [
+    named('indexed').replace('(session_id)', 'using nothing (id)'),
+    /^index.ts:11:\d+: .*"nothing"/,
+  ],
+  'sessions.ts': [named('sessions'), /^sessions.ts:11:\d+: The name sessions is taken/],
+  'events.ts': [named('events'), /throughline.events exists/],
+  'twin-a.ts': [named('twin'), /twin-b.ts also has a table named twin/],
+  'twin-b.ts': [named('twin'), /twin-a.ts also has/],
+  'stray.ts': [`${named('stray')}setTimeout(() => null.x);`, /stray.ts:30:\d+: Cannot read/],
+  'fragile.ts': [
+    named('fragile').replace('switch (', 'event.data.a.b;\nswitch ('),
+    /position \d+: fragile.ts:18:\d+: Cannot read.*deployment-main/,
+  ],
+};
+
+let server, root, folder;
 beforeAll(async () => {
-  server = await Server.start({ config: { push: { allowPrivateHosts: ['127.0.0.1'] } } });
+  folder = scratchFolder();
+  mkdirSync(path.join(folder, 'types'));
+  for (const [name, code] of Object.entries({ ...FILES, ...MISTAKES }))
+    writeFileSync(path.join(folder, name), [code].flat()[0]);
+  server = await Server.start({
+    env: { THROUGHLINE_PROJECTIONS: folder },
+    config: { push: { allowPrivateHosts: ['127.0.0.1'] } },
+  });
   root = server.root;
 });
 
@@ -17,16 +67,21 @@ const projections = (...args) => run(['projections', ...args], server.env);
 
 async function rebuild() {
   await root.expect(202, 'POST', '/v1/projections/rebuild');
-  await until(async () => (await root.all('/v1/projections')).every((it) => !it.rebuild));
+  await until(async () =>
+    (await root.all('/v1/projections')).every((it) => it.rebuild?.error !== null),
+  );
 }
 
 const caughtUp = () =>
-  until(async () => (await root.all('/v1/projections')).every((it) => it.lagSeconds === 0));
+  until(async () =>
+    (await root.all('/v1/projections')).every((it) => it.lagSeconds === 0 || it.error),
+  );
 
 async function dump() {
   await caughtUp();
-  const tables = READ_MODELS.map(
-    ({ name }) =>
+  const names = [...READ_MODELS.map(({ name }) => name), 'custom_tool_calls', 'custom_types'];
+  const tables = names.map(
+    (name) =>
       `(select coalesce(json_agg(it order by id), '[]') from throughline.${name} it) as ${name}`,
   );
   return (await query(`select ${tables.join(', ')}`))[0];
@@ -179,4 +234,106 @@ it('finds the rows that differ, mends them, and keeps reads complete meanwhile',
   expect(await projections('verify')).toMatchObject({ code: 0 });
   expect((await projections('status')).stdout).toMatch(/^sessions +\d+ +\d{19,} +0.0 s$/m);
   expect((await projections('rebuild', 'sesions')).stderr).toMatch(/no such projection.*sessions/);
+});
+
+it("stops only a user's projection that has a mistake, and names its file and line", async () => {
+  const all = await root.all('/v1/projections');
+  const errors = Object.entries(MISTAKES).map(([file, [, it]]) => [
+    file,
+    expect.stringMatching(it),
+  ]);
+  expect(Object.fromEntries(all.filter((it) => it.file).map((it) => [it.file, it.error]))).toEqual({
+    ...Object.fromEntries(errors),
+    'tool-calls.ts': null,
+    'types/projection.cjs': null,
+  });
+  expect(all.filter((it) => !it.file && it.error)).toEqual([]);
+  expect(READ_MODELS.filter(({ name }) => name.startsWith('custom_'))).toEqual([]);
+  expect((await projections('status')).stdout).toMatch(/^syntax.ts .*syntax.ts:2:14/m);
+  expect((await run(['doctor'], server.env)).stdout).toMatch(/FAILED +settings \(syntax.ts\)/);
+  expect((await projections('show', 'fragile')).stderr).toMatch(/has stopped.*fragile.ts:18/);
+  expect((await projections('rebuild', 'syntax.ts')).stderr).toMatch(/not loaded.*syntax.ts:2/);
+});
+
+it('shows an auditor the rows that "try" makes of an export, filtered and in pages', async () => {
+  const owner = await server.newOwner();
+  const session = await owner.openSession();
+  await owner.say(
+    session,
+    range(3)
+      .map(() => call('none'))
+      .join('\n'),
+  );
+  const log = path.join(scratchFolder(), 'log.jsonl.gz');
+  await run(['audit', 'export', log], server.env);
+  const key = await root.expect(201, 'POST', '/v1/keys', { name: 'ada', roles: ['auditor'] });
+  const show = (...args) =>
+    run(['projections', 'show', ...args], { ...server.env, THROUGHLINE_TOKEN: key.token });
+  for (const [name, file] of [
+    ['tool_calls', 'tool-calls.ts'],
+    ['types', 'types/projection.cjs'],
+  ]) {
+    const tried = await run([
+      'projections',
+      'try',
+      path.join(folder, file),
+      '--from',
+      log,
+      '--json',
+    ]);
+    expect([tried.code, (await show(name, '--json')).stdout]).toEqual([0, tried.stdout]);
+  }
+
+  const ours = ['tool_calls', '--where', `sessionId=${session.id}`, '--where', 'tool~no'];
+  const first = await show(...ours, '--limit', '2', '--json');
+  const rest = await show(...ours, '--cursor', /--cursor (\S+)/.exec(first.stderr)[1], '--json');
+  const ids = [first, rest].map(({ stdout }) => JSON.parse(stdout).map(({ id }) => id));
+  expect([ids[0].length, ids[1].length, new Set(ids.flat()).size]).toEqual([2, 1, 3]);
+  expect((await show('sessions', '--where', `id=${session.id}`)).stdout).toContain('call none');
+  for (const name of ['events', 'store', 'snapshots', 'custom_types__sources'])
+    expect(await root.get(`/v1/projections/rows?name=${name}`)).toMatchObject({ status: 404 });
+});
+
+it('cancels a rebuild, and tells whoever watches it', async () => {
+  for (const [name, table] of [
+    ['keys', 'keys'],
+    ['types', 'custom_types'],
+  ]) {
+    const copies = () =>
+      query(`select from pg_tables where starts_with(tablename, '${table}__next')`);
+    await whileReading(server.env.DATABASE_URL, `throughline.${table}`, async () => {
+      const watching = new Throughline(['projections', 'rebuild', name], server.env);
+      await until(async () => (await copies()).length > 0);
+      expect((await projections('cancel', name)).stdout).toMatch(
+        `Cancelled the rebuild of ${name}`,
+      );
+      expect(await watching.ended()).toMatchObject({
+        code: 1,
+        stderr: expect.stringMatching(/was cancelled/),
+      });
+    });
+    expect(await copies()).toEqual([]);
+    expect((await projections('cancel', name)).stdout).toMatch(/no rebuild/);
+  }
+});
+
+it('shows a dropped table as an error, which a rebuild cures', async () => {
+  await caughtUp();
+  await query('drop table throughline.agents, throughline.custom_tool_calls');
+  const { stdout } = await projections('status');
+  expect(await root.get('/v1/agents')).toMatchObject(problem(503, 'unavailable', /rebuild agents/));
+  for (const name of ['agents', 'tool_calls']) {
+    expect(stdout).toMatch(`is missing. Run "throughline projections rebuild ${name}"`);
+    expect(await projections('rebuild', name)).toMatchObject({ code: 0 });
+    expect(JSON.parse((await projections('show', name, '--json')).stdout)).not.toEqual([]);
+  }
+});
+
+it('loads the folder without a server too, and refolds an edited file', async () => {
+  await server.process.stop();
+  const edited = TOOL_CALLS.replace('data.outcome', 'data.outcome.toUpperCase()');
+  writeFileSync(path.join(folder, 'tool-calls.ts'), edited);
+  const { stdout } = await projections('show', 'tool_calls');
+  expect(stdout).toMatch(/UNAVAILABLE/);
+  expect(stdout).not.toMatch(/unavailable/);
 });

@@ -33,3 +33,15 @@ export async function createDatabase({ migrated = true, encoding = 'UTF8' } = {}
   cleanUp.add(() => administration.query(`drop database ${name} with (force)`));
   return databaseUrl(name);
 }
+
+/** Holds a table as a long query would, so that no rebuild can swap it during the work. */
+export async function whileReading(url, table, work) {
+  const client = new pg.Client({ connectionString: url });
+  await client.connect();
+  try {
+    await client.query(`begin; lock table ${table} in access share mode`);
+    await work();
+  } finally {
+    await client.end();
+  }
+}

@@ -1,5 +1,13 @@
 import { Injectable } from '@nestjs/common';
-import { Database, EventStore, Leases, Projector, Reader, Rebuilder } from '#libs/eventing';
+import {
+  CustomProjections,
+  Database,
+  EventStore,
+  Leases,
+  Projector,
+  Reader,
+  Rebuilder,
+} from '#libs/eventing';
 import { Background, pause, untilBeat } from '#libs/platform/concurrency';
 import { digestOf } from '#libs/platform/json';
 import { Log } from '#libs/platform/logging';
@@ -22,6 +30,7 @@ export class ProjectionRunner {
     database: Database,
     private readonly leases: Leases,
     private readonly reader: Reader,
+    private readonly custom: CustomProjections,
     log: Log,
   ) {
     this.projector = new Projector(store, database, READ_MODELS, log);
@@ -42,9 +51,10 @@ export class ProjectionRunner {
     this.background.repeat((signal) =>
       this.leases.whileHolding(REBUILDER_LEASE, signal, (held) => this.rebuilder.run(held)),
     );
+    this.custom.start();
   }
 
-  stop(): Promise<void> {
-    return this.background.stop();
+  async stop(): Promise<void> {
+    await Promise.all([this.background.stop(), this.custom.stop()]);
   }
 }

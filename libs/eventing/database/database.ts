@@ -2,16 +2,15 @@ import pg from 'pg';
 import { codeOf, messageOf, type Log } from '#libs/platform/logging';
 import { Connector } from './connector';
 import { Notifications } from './notifications';
+import type { Sql } from './sql';
+
+export type { Sql };
 
 /** The database could not be reached or stopped answering. A write may or may not have happened. */
 export class DatabaseUnavailable extends Error {
   constructor(cause: unknown) {
     super(`PostgreSQL is unavailable: ${messageOf(cause)}`, { cause });
   }
-}
-
-export interface Sql {
-  query<Row extends object = never>(text: string, values?: readonly unknown[]): Promise<Row[]>;
 }
 
 /** These SQLSTATE classes blame the connection, resources or a shutdown, and not the statement. */

@@ -15,11 +15,13 @@ export interface Checkpoint {
   readonly position: Position;
   /** If the projection has stopped, this says why. */
   readonly error: string | null;
+  readonly rebuiltAt: Date | null;
 }
 
 export async function readCheckpoints(sql: Sql): Promise<Map<string, Checkpoint>> {
   const rows = await sql.query<Checkpoint>(
-    `select projection, version, store_id as "storeId", position, error from throughline.checkpoints`,
+    `select projection, version, store_id as "storeId", position, error, rebuilt_at as "rebuiltAt"
+     from throughline.checkpoints`,
   );
   return new Map(rows.map((row) => [row.projection, row]));
 }
@@ -94,6 +96,20 @@ export async function unusableModels(sql: Sql, models: readonly ReadModel[]): Pr
     if (checkpoints.get(model.name)?.version !== model.version && !(await model.table.fits(sql)))
       unusable.push(model);
   return unusable;
+}
+
+/** Lists those of these read models that have a checkpoint, but have lost their table. */
+export async function droppedAmong(sql: Sql, names: readonly string[]): Promise<string[]> {
+  const rows = await sql.query<{ projection: string }>(
+    `select projection from throughline.checkpoints
+     where projection = any ($1) and to_regclass(format('throughline.%I', projection)) is null`,
+    [names],
+  );
+  return rows.map(({ projection }) => projection);
+}
+
+export function droppedTableError(table: string, name = table): string {
+  return `Its table throughline.${table} is missing. Run "throughline projections rebuild ${name}".`;
 }
 
 export function logMismatch({ storeId }: Checkpoint, ours: string): string | undefined {
@@ -194,6 +210,9 @@ export async function recordFailure(sql: Sql, projection: string, error: string)
   ]);
 }
 
-export async function clearFailures(sql: Sql): Promise<void> {
-  await sql.query('update throughline.checkpoints set error = null where error is not null');
+export async function clearFailures(sql: Sql, models: readonly ReadModel[]): Promise<void> {
+  await sql.query(
+    'update throughline.checkpoints set error = null where error is not null and projection = any ($1)',
+    [models.map(({ name }) => name)],
+  );
 }

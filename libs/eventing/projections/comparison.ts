@@ -4,6 +4,7 @@ import { BEGINNING, type Position } from '../store/envelope';
 import type { EventStore } from '../store/event-store';
 import { readCheckpoints } from './checkpoints';
 import type { Identified } from './projection';
+import { byId } from './pure';
 import { upToFault, type ReadModel } from './read-model';
 
 const BATCH = 200;
@@ -80,7 +81,7 @@ export class Comparison {
         const due = page.filter(
           ({ position }) => position > copy.position && position <= goalOf(copy),
         );
-        if (due.length > 0) await upToFault(due, (part) => copy.aside.project(sql, part));
+        if (due.length > 0) await upToFault(due, (part) => copy.aside.project(sql, part, from));
       }
       const reached = page.at(-1)?.position ?? goal;
       this.first ??= page[0]?.position ?? reached;
@@ -123,7 +124,7 @@ async function* sideBySide(
 ): AsyncIterable<[string, Identified | null, Identified | null]> {
   let [a, b] = [(await left.next()).value, (await right.next()).value];
   for (;;) {
-    const [id] = [a, b].flatMap((row) => row?.id ?? []).sort();
+    const id = [a ?? [], b ?? []].flat().sort(byId)[0]?.id;
     if (id === undefined) return;
     yield [id, a?.id === id ? a : null, b?.id === id ? b : null];
     if (a?.id === id) a = (await left.next()).value;

@@ -4,7 +4,7 @@ import { BEGINNING, type Position } from '../store/envelope';
 import type { Page } from '../store/event-store';
 import { batchesOf } from './batches';
 import { moveCheckpoints } from './checkpoints';
-import { WORK_PER_BATCH, upToFault, type ReadModel } from './read-model';
+import { WORK_PER_BATCH, upToFault, type ReadModel, type Write } from './read-model';
 
 /** One statement of a read model may hold up the others for this long. */
 const SHARED_STATEMENT_MS = 2000;
@@ -62,6 +62,9 @@ export class Group {
     const end = page.at(-1)?.position ?? BEGINNING;
     const behind = this.members.filter(({ position }) => position < end);
     const timeoutMs = this.isShared ? SHARED_STATEMENT_MS : undefined;
+    const planned = new Map<ReadModel, Write | undefined>();
+    for (const { model, position } of behind)
+      planned.set(model, await model.plan?.(this.database, after(position, page), position));
     await this.database.transaction(async (sql) => {
       const known = behind.map(({ model, version, position }) => ({
         projection: model.name,
@@ -70,7 +73,8 @@ export class Group {
       }));
       if (!(await moveCheckpoints(sql, this.storeId, known, end, timeoutMs)))
         throw new CheckpointMoved();
-      for (const member of behind) await this.project(sql, member, page);
+      for (const member of behind)
+        await (planned.get(member.model)?.(sql) ?? this.project(sql, member, page));
     });
     for (const member of behind) member.position = end;
   }
@@ -78,7 +82,7 @@ export class Group {
   private async project(sql: Sql, { model, position }: Member, page: Page): Promise<void> {
     const unseen = after(position, page);
     try {
-      await model.project(sql, unseen);
+      await model.project(sql, unseen, position);
     } catch (error) {
       const timedOut =
         error instanceof DatabaseUnavailable && codeOf(error.cause) === QUERY_CANCELED;

@@ -5,6 +5,9 @@ export interface Identified {
   readonly id: string;
 }
 
+/** This is a row of a table whose columns the compiler does not know. */
+export type AnyRow = Identified & Readonly<Record<string, unknown>>;
+
 /** A change turns the rows of one group into their successors, for one event. */
 export interface Change<Row> {
   readonly group: string;

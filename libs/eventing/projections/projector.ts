@@ -45,7 +45,7 @@ export class Projector {
 
   /** Runs until aborted. A read model that fails stops alone, and is tried again by the next run. */
   async run(signal: AbortSignal): Promise<void> {
-    await clearFailures(this.database);
+    await clearFailures(this.database, this.models);
     const running = abortScope(signal);
     const stopListening = this.database.notifications.listen(READER_WAITS, this.readers.notify);
     try {

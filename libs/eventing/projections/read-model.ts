@@ -1,23 +1,40 @@
+import { printable, shortened } from '#libs/contracts/vocabulary';
 import { messageOf } from '#libs/platform/logging';
 import type { Sql } from '../database/database';
 import { isTemporary } from '../temporary';
-import type { Envelope } from '../store/envelope';
+import type { Envelope, Position } from '../store/envelope';
 import type { Page } from '../store/event-store';
 import { batchesOf } from './batches';
 import type { Identified, Projection } from './projection';
-import type { Table } from './table';
+import type { Column, Table } from './table';
 
 /** This is measured in the characters that `workOf` counts. */
 export const WORK_PER_BATCH = 32 * 1024;
+
+const MAX_ERROR_LENGTH = 2000;
+
+export interface ModelTable extends Pick<
+  Table<Identified>,
+  'qualifiedName' | 'fits' | 'recreate' | 'takePlaceOf' | 'rowsAfter'
+> {
+  readonly columns: readonly Column[];
+}
+
+export type Write = (sql: Sql) => Promise<void>;
 
 /** A read model is a projection with the type of its rows hidden. */
 export interface ReadModel {
   readonly name: string;
   readonly version: number;
-  readonly table: Pick<Table<Identified>, 'qualifiedName' | 'fits' | 'recreate' | 'rowsAfter'>;
+  readonly table: ModelTable;
   readonly workOf?: (envelope: Envelope) => number;
-  /** Each batch costs one read, a fold in memory and one write, however many events it has. */
-  project(sql: Sql, envelopes: readonly Envelope[]): Promise<void>;
+  /**
+   * Each batch costs one read, a fold in memory and one write, however many events it has. `after`
+   * is some position of the log before these events.
+   */
+  project(sql: Sql, envelopes: readonly Envelope[], after: Position): Promise<void>;
+  /** A fold that may take long offers `project` in two parts, of which only the write needs a transaction. */
+  plan?(sql: Sql, envelopes: readonly Envelope[], after: Position): Promise<Write>;
   /** Returns the same projection, writing to another table. */
   into(table: string, schema?: string): ReadModel;
 }
@@ -27,11 +44,22 @@ export class ProjectionFailed extends Error {
     readonly projection: string,
     [first]: readonly Envelope[],
     cause: unknown,
+    /** This is the position of the faulty event, if that is known without a search. */
+    readonly position?: Position,
   ) {
-    super(`${first?.type ?? ''} at position ${first?.position ?? ''}: ${messageOf(cause)}`, {
+    super(`${first?.type ?? ''} at position ${first?.position ?? ''}: ${storable(cause)}`, {
       cause,
     });
   }
+}
+
+/** Returns an error's message as a text column can hold it. Its end names the event, and stays. */
+export function storable(error: unknown): string {
+  const message = printable(messageOf(error));
+  const kept = MAX_ERROR_LENGTH / 2;
+  return (
+    message.length > MAX_ERROR_LENGTH ? shortened(message, kept) + message.slice(-kept) : message
+  ).toWellFormed();
 }
 
 export function readModelOf<Row extends Identified>(
@@ -59,9 +87,10 @@ export async function upToFault(page: Page, take: (page: Page) => Promise<void>)
     await take(page);
   } catch (error) {
     if (!(error instanceof ProjectionFailed) || page.length === 1) throw error;
-    const half = Math.ceil(page.length / 2);
-    await upToFault(page.slice(0, half), take);
-    await upToFault(page.slice(half), take);
+    const faulty = page.findIndex(({ position }) => position === error.position);
+    const cut = faulty < 0 ? Math.ceil(page.length / 2) : Math.max(1, faulty);
+    await upToFault(page.slice(0, cut), take);
+    await upToFault(page.slice(cut), take);
   }
 }
 

@@ -1,5 +1,6 @@
 import { Unavailable } from '#libs/contracts';
 import { Wakeup, SharedChecks } from '#libs/platform/concurrency';
+import { codeOf } from '#libs/platform/logging';
 import type { Database } from '../database/database';
 import { Pager, type PageRequest } from '../paging';
 import type { Position } from '../store/envelope';
@@ -7,6 +8,8 @@ import type { EventStore } from '../store/event-store';
 import {
   CHECKPOINTS_MOVED,
   READER_WAITS,
+  droppedAmong,
+  droppedTableError,
   logMismatch,
   readCheckpoints,
   type Checkpoint,
@@ -18,6 +21,7 @@ const PATIENCE_MS = 8000;
 /** This is long enough to index a document of ordinary size. */
 const GRACE_MS = 2000;
 const POLL_MS = 200;
+const NO_SUCH_TABLE = '42P01';
 
 interface Named {
   readonly name: string;
@@ -51,7 +55,7 @@ export class Reader {
     values: readonly unknown[] = [],
   ): Promise<Row[]> {
     await this.caughtUp(tables);
-    return this.database.query<Row>(text, values);
+    return this.read<Row>(tables, text, values);
   }
 
   /**
@@ -73,7 +77,7 @@ export class Reader {
     );
     const unreadable = late.find(({ isOutdated }) => isOutdated);
     if (unreadable) throw refusalFor(unreadable);
-    return this.database.query<Row>(text, values);
+    return this.read<Row>(tables, text, values);
   }
 
   async ids(tables: readonly Named[], text: string, values: readonly unknown[]): Promise<string[]> {
@@ -117,6 +121,22 @@ export class Reader {
     const late = await this.lateAmong(models, patienceMs, (all) => !all.some(counts));
     const blocking = late.find(counts);
     if (blocking) throw refusalFor(blocking);
+  }
+
+  private async read<Row extends object>(
+    tables: readonly Named[],
+    text: string,
+    values: readonly unknown[],
+  ): Promise<Row[]> {
+    try {
+      return await this.database.query<Row>(text, values);
+    } catch (error) {
+      if (codeOf(error) !== NO_SUCH_TABLE) throw error;
+      const names = tables.map(({ name }) => name);
+      const [name] = await droppedAmong(this.database, names);
+      if (name === undefined) throw error;
+      throw refusalFor({ name, error: droppedTableError(name), isOutdated: false });
+    }
   }
 
   /** Returns the tables that are behind the log's head, once `isSettled` or time is up. */

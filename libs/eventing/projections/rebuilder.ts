@@ -4,11 +4,12 @@ import type { Database, Sql } from '../database/database';
 import { BEGINNING, type Position } from '../store/envelope';
 import type { EventStore, Page } from '../store/event-store';
 import { CHECKPOINTS_MOVED } from './checkpoints';
-import { ProjectionFailed, upToFault, type ReadModel } from './read-model';
-import { REBUILD_REQUESTED, readRebuilds } from './rebuilds';
+import { ProjectionFailed, storable, upToFault, type ReadModel } from './read-model';
+import { REBUILD_REQUESTED, asideNameOf, dropAside, readRebuilds } from './rebuilds';
 
 const POLL_MS = 2000;
 const LOCK_NOT_AVAILABLE = '55P03';
+const HAS_DEPENDENTS = '2BP01';
 
 interface Build {
   readonly live: ReadModel;
@@ -33,7 +34,8 @@ export class Rebuilder {
   /** Runs until aborted. A rebuild that has failed is tried again by the next run. */
   async run(signal: AbortSignal): Promise<void> {
     await this.database.query(
-      'update throughline.rebuilds set error = null where error is not null',
+      'update throughline.rebuilds set error = null where error is not null and projection = any ($1)',
+      [this.models.map(({ name }) => name)],
     );
     const requests = new Wakeup();
     const stopListening = this.database.notifications.listen(REBUILD_REQUESTED, requests.notify);
@@ -74,7 +76,14 @@ export class Rebuilder {
         for (const build of behind) build.position = end;
       });
     }
-    for (const build of builds) await this.database.transaction((sql) => this.swap(sql, build));
+    for (const build of builds)
+      await this.database
+        .transaction((sql) => this.swap(sql, build))
+        .catch((error: unknown) => {
+          // PostgreSQL refuses to drop a table on which somebody has made a view, however often we try.
+          if (codeOf(error) !== HAS_DEPENDENTS) throw error;
+          return this.abandon(build.live.name, error);
+        });
   }
 
   /** The new table must not lag the old one, or a query could miss a write that it waited for. */
@@ -92,18 +101,17 @@ export class Rebuilder {
     let { position } = build;
     if (position === BEGINNING) await aside.table.recreate(sql);
     for await (const page of this.store.readAll(position)) {
-      await aside.project(sql, page);
+      await aside.project(sql, page, position);
       position = page.at(-1)?.position ?? position;
       if (position >= checkpoint.position) break;
     }
 
     // Queries queue behind this lock, so it does not wait long for a backup that holds the table.
     await sql.query(`set local lock_timeout = '250ms'`);
-    await sql.query(`drop table if exists ${live.table.qualifiedName}`);
-    await sql.query(`alter table ${aside.table.qualifiedName} rename to ${live.name}`);
+    await aside.table.takePlaceOf(sql, live.name);
     await sql.query('delete from throughline.rebuilds where projection = $1', [live.name]);
     await sql.query(
-      `update throughline.checkpoints set version = $2, position = $3, error = null
+      `update throughline.checkpoints set version = $2, position = $3, error = null, rebuilt_at = now()
        where projection = $1
        returning pg_notify('${CHECKPOINTS_MOVED}', '')`,
       [live.name, live.version, position],
@@ -111,24 +119,24 @@ export class Rebuilder {
     this.log.info('rebuilt a projection', { projection: live.name, version: live.version });
   }
 
-  /** A failed table is dropped, since it would miss later erasures. The live one stays as it is. */
   private async recover(error: unknown, signal: AbortSignal): Promise<void> {
     if (error instanceof RebuildMoved || codeOf(error) === LOCK_NOT_AVAILABLE)
       return pause(POLL_MS, signal);
     if (!(error instanceof ProjectionFailed)) throw error;
-    this.log.error('a rebuild has stopped', error, { projection: error.projection });
+    await this.abandon(error.projection, error);
+  }
+
+  /** A failed table is dropped, since it would miss later erasures. The live one stays as it is. */
+  private async abandon(projection: string, error: unknown): Promise<void> {
+    this.log.error('a rebuild has stopped', error, { projection });
     await this.database.transaction(async (sql) => {
       await sql.query(
         'update throughline.rebuilds set position = $2, events = 0, error = $3 where projection = $1',
-        [error.projection, BEGINNING, error.message],
+        [projection, BEGINNING, storable(error)],
       );
-      await sql.query(`drop table if exists throughline.${asideNameOf(error.projection)}`);
+      await dropAside(sql, projection);
     });
   }
-}
-
-function asideNameOf(projection: string): string {
-  return `${projection}__next`;
 }
 
 /** This is a compare-and-set, like the move of a checkpoint. */
@@ -144,5 +152,5 @@ async function advance(sql: Sql, { aside, position }: Build, page: Page): Promis
   );
   if (moved.length === 0) throw new RebuildMoved();
   if (position === BEGINNING) await aside.table.recreate(sql);
-  await aside.project(sql, unseen);
+  await aside.project(sql, unseen, position);
 }

@@ -1,5 +1,6 @@
 import type { Sql } from '../database/database';
 import type { Position } from '../store/envelope';
+import { sourcesNameOf } from './custom/custom-table';
 import type { ReadModel } from './read-model';
 
 export const REBUILD_REQUESTED = 'throughline_rebuilds';
@@ -22,7 +23,10 @@ export async function readRebuilds(sql: Sql): Promise<Map<string, Rebuild>> {
 }
 
 /** A rebuild under way goes on. One that failed, or is for an older version, starts over. */
-export async function requestRebuild(sql: Sql, { name, version }: ReadModel): Promise<void> {
+export async function requestRebuild(
+  sql: Sql,
+  { name, version }: Pick<ReadModel, 'name' | 'version'>,
+): Promise<void> {
   await sql.query(
     `insert into throughline.rebuilds as rebuild (projection, version)
      values ($1, $2)
@@ -32,4 +36,19 @@ export async function requestRebuild(sql: Sql, { name, version }: ReadModel): Pr
      returning pg_notify('${REBUILD_REQUESTED}', '')`,
     [name, version],
   );
+}
+
+/** The rebuilder finds its row gone when it next moves it, and so stops. */
+export async function cancelRebuild(sql: Sql, projection: string): Promise<void> {
+  await sql.query('delete from throughline.rebuilds where projection = $1', [projection]);
+  await dropAside(sql, projection);
+}
+
+export function asideNameOf(projection: string): string {
+  return `${projection}__next`;
+}
+
+export async function dropAside(sql: Sql, projection: string): Promise<void> {
+  const table = `throughline.${asideNameOf(projection)}`;
+  await sql.query(`drop table if exists ${table}, ${sourcesNameOf(table)}`);
 }

@@ -1,4 +1,4 @@
-import type { Sql } from '../database/database';
+import type { Sql } from '../database/sql';
 import { batchesOf } from './batches';
 
 /** Keeps a statement far below the query timeout, even if all of its text is indexed by word. */
@@ -9,28 +9,29 @@ const CHARACTERS_PER_STATEMENT = 512 * 1024;
  * `json`, the only type that holds NUL and lone surrogates. `jsonb` is for lists to search in.
  * `float8` holds every whole number that JavaScript does.
  */
-type ColumnType = 'text' | 'integer' | 'float8' | 'boolean' | 'json' | 'jsonb';
+export const COLUMN_TYPES = ['text', 'integer', 'float8', 'boolean', 'json', 'jsonb'] as const;
+export type ColumnType = (typeof COLUMN_TYPES)[number];
 
-interface Column<Row> {
-  readonly field: keyof Row & string;
+export interface Column<Field extends string = string> {
+  readonly field: Field;
   readonly name: string;
   readonly type: ColumnType;
 }
 
 /** Describes a read model's table. Fields are camelCase in code and snake_case in SQL. */
 export class Table<Row> {
-  private readonly columns: readonly Column<Row>[];
+  readonly columns: readonly Column<keyof Row & string>[];
   readonly qualifiedName: string;
   /** This select list yields a `Row`. */
   readonly fields: string;
 
   constructor(
     readonly name: string,
-    private readonly types: Readonly<Record<keyof Row, ColumnType>>,
+    readonly types: Readonly<Record<keyof Row, ColumnType>>,
     /** Each entry is the SQL that follows `create index on <table>`. */
-    private readonly indexes: readonly string[] = [],
+    readonly indexes: readonly string[] = [],
     /** These define columns that PostgreSQL computes from the others. A `Row` does not hold them. */
-    private readonly generated: readonly string[] = [],
+    readonly generated: readonly string[] = [],
     schema = 'throughline',
   ) {
     this.qualifiedName = `${schema}.${name}`;
@@ -71,7 +72,7 @@ export class Table<Row> {
 
   async recreate(sql: Sql): Promise<void> {
     const columns = this.columns
-      .map(({ name, type }) => `${name} ${type === 'text' ? 'text collate "C"' : type}`)
+      .map(({ name, type }) => `"${name}" ${type === 'text' ? 'text collate "C"' : type}`)
       .concat(this.generated);
     await sql.query(`drop table if exists ${this.qualifiedName}`);
     await sql.query(`create table ${this.qualifiedName} (${columns.join(', ')}, primary key (id))`);
@@ -80,17 +81,23 @@ export class Table<Row> {
     }
   }
 
+  /** Drops the table of that name, and takes its name. */
+  async takePlaceOf(sql: Sql, name: string): Promise<void> {
+    await sql.query(`drop table if exists throughline.${name}`);
+    await sql.query(`alter table ${this.qualifiedName} rename to ${name}`);
+  }
+
   async rowsWhere(sql: Sql, field: keyof Row & string, values: readonly string[]): Promise<Row[]> {
     if (values.length === 0) return [];
     return sql.query<Row & object>(
-      `select ${this.fields} from ${this.qualifiedName} where ${columnName(field)} = any ($1)`,
+      `select ${this.fields} from ${this.qualifiedName} where "${columnName(field)}" = any ($1)`,
       [values],
     );
   }
 
   async upsert(sql: Sql, rows: readonly Row[]): Promise<void> {
     if (rows.length === 0) return;
-    const names = this.columns.map(({ name }) => name);
+    const names = this.columns.map(({ name }) => `"${name}"`);
     const encoded = rows.map((row) =>
       this.columns.map(({ field, type }) => encode(row[field], type)),
     );
@@ -113,7 +120,7 @@ export class Table<Row> {
 
   async deleteWhere(sql: Sql, field: string, values: readonly string[]): Promise<void> {
     if (values.length === 0) return;
-    await sql.query(`delete from ${this.qualifiedName} where ${columnName(field)} = any ($1)`, [
+    await sql.query(`delete from ${this.qualifiedName} where "${columnName(field)}" = any ($1)`, [
       values,
     ]);
   }

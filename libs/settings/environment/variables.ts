@@ -20,6 +20,8 @@ export const VARIABLES = {
   THROUGHLINE_SECRET:
     'The deployment key, of 32 characters or more. It cannot be changed later. By default it is in `deployment.key` in the data folder.',
   THROUGHLINE_CONFIG: 'The path of the [configuration file](#the-configuration-file).',
+  THROUGHLINE_PROJECTIONS:
+    'A folder with [projections of your own](../guides/projections.md), in TypeScript or JavaScript. They are loaded at start.',
   THROUGHLINE_MODEL:
     'The [model](../guides/models.md) of the `default` agent, as `<provider>/<id>`.',
   THROUGHLINE_MODEL_URL: "The base URL of that model's provider, in place of its usual one.",

@@ -26,6 +26,8 @@ export function lendingOf(options: LendingOptions, { folder, environment }: Conn
     mcpConfig,
     environment.text('THROUGHLINE_CONFIG'),
     environment.text('THROUGHLINE_TLS_KEY'),
+    // The server runs whatever is written there.
+    environment.text('THROUGHLINE_PROJECTIONS'),
   ];
   const paths = secrets.flatMap((it) => (it === undefined ? [] : path.resolve(it)));
   return { cwd: process.cwd(), share, mcpConfig, shell, shellEnv, secrets: paths };

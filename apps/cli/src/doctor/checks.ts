@@ -6,17 +6,19 @@ import { assertWritable } from './folders';
 import { checkLog } from './log';
 import { mcpCheck } from './mcp';
 import { modelCheck } from './model';
+import { checkProjectionFiles } from './projections';
 import { publicAddressCheck } from './public-address';
 
 /** Every check is given the settings, so by now they have been read without an error. */
 export const settingsCheck: Check = {
   name: 'settings',
   cure: 'Correct that setting. docs/reference/settings.md describes each of them.',
-  *run({ settings }) {
+  async *run({ settings }) {
     yield ok('The variables and the configuration file are valid.');
     const cure = 'Correct its name, or unset it.';
     for (const name of settings.ignoredVariables)
       yield warning(`${name} is not a known setting, and is ignored.`, cure);
+    yield* checkProjectionFiles(settings);
   },
 };
 

@@ -29,6 +29,11 @@ function remote(client: Client, signal: AbortSignal): Projections {
     async rebuild(name) {
       await client.request('post', '/v1/projections/rebuild', { body: { name } });
     },
+    rows: (name, where, page) =>
+      client.request('get', '/v1/projections/rows', { query: { name, where, ...page }, signal }),
+    async cancelRebuild(name) {
+      await client.request('post', '/v1/projections/rebuild/cancel', { body: { name } });
+    },
     async compare(name, tell) {
       const frames = framesOf(client, '/v1/projections/comparison', { query: { name }, signal });
       for await (const { event, data } of frames) {

@@ -4,7 +4,7 @@ import { pause } from '#libs/platform/concurrency';
 import { listing, type JsonOption, type Output } from '../output';
 import { PhaseBars } from '../progress';
 import type { Projections } from '../server/local-projections';
-import { oneLine, say, shortened } from '../terminal';
+import { PROGRAM, oneLine, say, shortened } from '../terminal';
 import { withProjections } from './access';
 
 const POLL_MS = 200;
@@ -27,18 +27,43 @@ function describeRebuild({ rebuild }: ProjectionView): string {
 }
 
 export async function rebuild(name?: string, { all = false } = {}): Promise<Output> {
-  if ((name === undefined) !== all) throw new Error("Give either a projection's name, or --all.");
+  assertOneChoice(name, all);
   const rebuilt = await withProjections(async (projections, signal) => {
+    const before = await projections.status();
     await projections.rebuild(name);
-    return followRebuild(projections, name, signal);
+    return followRebuild(projections, name, before, signal);
   });
   return { json: { rebuilt }, text: `Rebuilt and swapped in: ${rebuilt.join(', ')}.` };
+}
+
+export async function cancel(name?: string, { all = false } = {}): Promise<Output> {
+  assertOneChoice(name, all);
+  const cancelled = await withProjections(async (projections) => {
+    const before = await projections.status();
+    await projections.cancelRebuild(name);
+    const after = await projections.status();
+    return before.flatMap((old) => {
+      const now = after.find((it) => it.name === old.name);
+      const wasCancelled = old.rebuild && !now?.rebuild && now?.rebuiltAt === old.rebuiltAt;
+      return wasCancelled ? old.name : [];
+    });
+  });
+  const text =
+    cancelled.length === 0
+      ? 'There was no rebuild to cancel.'
+      : `Cancelled the rebuild of ${cancelled.join(', ')}. The live rows stay as they are.`;
+  return { json: { cancelled }, text };
+}
+
+function assertOneChoice(name: string | undefined, all: boolean): void {
+  if ((name === undefined) !== all) throw new Error("Give either a projection's name, or --all.");
 }
 
 /** Shows progress until the rebuild has ended, and returns the names of its projections. */
 async function followRebuild(
   projections: Projections,
   name: string | undefined,
+  before: readonly ProjectionView[],
   signal: AbortSignal,
 ): Promise<string[]> {
   const bars = new PhaseBars();
@@ -54,10 +79,14 @@ async function followRebuild(
         await pause(POLL_MS, signal);
         continue;
       }
-      const failures = ours.flatMap((it) =>
-        it.rebuild ? `${it.name} stays as it was: ${it.rebuild.error ?? ''}` : [],
-      );
-      if (failures.length > 0) throw new Error(failures.join('; '));
+      const failures = ours.flatMap((it) => {
+        const { rebuiltAt = null } = before.find((old) => old.name === it.name) ?? {};
+        if (it.rebuiltAt !== rebuiltAt && !it.rebuild) return [];
+        const cause = it.rebuild?.error ?? it.error ?? 'Its rebuild was cancelled.';
+        return `${it.name} stays as it was: ${cause}`;
+      });
+      const others = ours.length > failures.length ? ' The others were rebuilt.' : '';
+      if (failures.length > 0) throw new Error(failures.join('; ') + others);
       return ours.map((it) => it.name);
     }
   } catch (error) {
@@ -68,7 +97,7 @@ async function followRebuild(
   throw new Error(
     projections.isLocal
       ? 'Stopped. Run the same command again to resume.'
-      : 'The server goes on with the rebuild. Run the same command again to watch it.',
+      : `The server goes on with the rebuild. Run the same command again to watch it, or "${PROGRAM} projections cancel ${name ?? '--all'}".`,
   );
 }
 

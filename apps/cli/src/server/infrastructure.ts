@@ -4,6 +4,7 @@ import { Transports } from '#libs/adapters/push';
 import { Policy } from '#libs/engine';
 import { SchemaChecker } from '#libs/engine/schemas';
 import {
+  CustomProjections,
   Database,
   EventStore,
   Folds,
@@ -19,6 +20,7 @@ import {
   prepareReadModels,
   readOnly,
   unusableModels,
+  type ProjectionFile,
 } from '#libs/eventing';
 import { DEPLOYMENT_ID, Inspection, deployments } from '#libs/identity';
 import { Log } from '#libs/platform/logging';
@@ -28,6 +30,12 @@ import { READ_MODELS } from '#projections';
 import { deploymentKeyFor } from './deployment-key';
 import type { Storage } from './storage';
 import type { Teardown } from './teardown';
+
+interface InfrastructureOptions {
+  readonly role: string;
+  readonly rebuildReadModels?: boolean;
+  readonly projectionFiles: readonly ProjectionFile[] | undefined;
+}
 
 @Module({})
 class InfrastructureModule {}
@@ -39,7 +47,7 @@ class InfrastructureModule {}
 export async function startInfrastructure(
   settings: Settings,
   { database, store: stored }: Storage,
-  { role, rebuildReadModels }: { readonly role: string; readonly rebuildReadModels?: boolean },
+  { role, rebuildReadModels, projectionFiles }: InfrastructureOptions,
   log: Log,
   tracing: Tracing,
   teardown: Teardown,
@@ -72,6 +80,9 @@ export async function startInfrastructure(
   // The lock on the data folder proves that no other node uses an embedded database.
   if (!settings.databaseUrl) await leases.forgetOthers();
 
+  const custom = new CustomProjections(store, database, leases, log, projectionFiles);
+  await custom.prepare();
+
   const feed = new LiveFeed(store, log);
   feed.all.subscribe(folds.noteEvent);
   await feed.start();
@@ -102,8 +113,9 @@ export async function startInfrastructure(
     { provide: Reader, useValue: reader },
     {
       provide: ProjectionControl,
-      useValue: new ProjectionControl(store, database, READ_MODELS, reader),
+      useValue: new ProjectionControl(store, database, READ_MODELS, reader, custom),
     },
+    { provide: CustomProjections, useValue: custom },
     { provide: Snapshots, useValue: snapshots },
     { provide: Inspection, useValue: inspection },
     SchemaChecker,

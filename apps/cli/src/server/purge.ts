@@ -1,5 +1,5 @@
 import { EmbeddedPostgres, purgeFiles } from '#libs/adapters/embedded-postgres';
-import { Projector, Reader, UnpurgedErasures, prepareReadModels } from '#libs/eventing';
+import { Projector, Reader, Sweeper, UnpurgedErasures, prepareReadModels } from '#libs/eventing';
 import { Background, pause, untilAborted } from '#libs/platform/concurrency';
 import type { Log } from '#libs/platform/logging';
 import { BadSetting, type DataFolder } from '#libs/settings';
@@ -65,8 +65,11 @@ async function purge(
 ): Promise<void> {
   await new UnpurgedErasures(database).clearAfter(async () => {
     // A lagging read model may hold erased rows. That fails the purge, but only after all else is done.
-    const caughtUp = new Reader(store, database).caughtUp(READ_MODELS, CATCH_UP_MS);
-    await Promise.allSettled([Promise.race([caughtUp, untilAborted(signal)])]);
+    const caughtUp = [
+      new Reader(store, database).caughtUp(READ_MODELS, CATCH_UP_MS),
+      new Sweeper(store, database).untilClean(CATCH_UP_MS, signal),
+    ];
+    await Promise.race([Promise.allSettled(caughtUp), untilAborted(signal)]);
     signal.throwIfAborted();
     const client = await database.connector.dedicated({ hasNoTimeout: true });
     // The statement under way fails with the same error.
@@ -77,6 +80,6 @@ async function purge(
     } finally {
       await client.end();
     }
-    await caughtUp;
+    await Promise.all(caughtUp);
   });
 }

@@ -22,6 +22,7 @@ import { DEFAULT_PORT, OWNER_TOKEN_FILE, SERVER_URL_FILE, type Settings } from '
 import { CoreModule } from './core.module';
 import { issueFirstLink } from './first-link';
 import { startInfrastructure } from './infrastructure';
+import { loadProjectionFiles } from './projection-files';
 import { purgeWhenDue } from './purge';
 import { openStorage } from './storage';
 import type { Teardown } from './teardown';
@@ -64,13 +65,14 @@ export async function startServer(
   teardown: Teardown,
 ): Promise<RunningNode> {
   settings.checkRules();
+  const projectionFiles = await loadProjectionFiles(settings);
   const tracing = await Tracing.start(settings.tracing);
   teardown.add(() => tracing.stop());
   const storage = await openStorage(settings, log, teardown);
   const infrastructure = await startInfrastructure(
     settings,
     storage,
-    options,
+    { ...options, projectionFiles },
     log,
     tracing,
     teardown,

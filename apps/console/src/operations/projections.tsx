@@ -9,6 +9,13 @@ import { counted } from '../parts/visible';
 type Projection = Schemas['Projection'];
 
 const KEY = ['projections'];
+const REBUILD = '/v1/projections/rebuild';
+const CANCEL = '/v1/projections/rebuild/cancel';
+
+interface Request {
+  readonly path: typeof REBUILD | typeof CANCEL;
+  readonly name?: string;
+}
 
 const isRebuilding = ({ rebuild }: Projection): boolean =>
   rebuild !== null && rebuild.error === null;
@@ -22,40 +29,32 @@ export function Projections(): ReactNode {
     staleTime: 0,
     refetchInterval: ({ state }) => (state.data?.some(isRebuilding) ? 300 : 2000),
   });
-  const rebuild = useMutation({
-    async mutationFn(name?: string) {
-      const { items } = await client.request('post', '/v1/projections/rebuild', {
-        body: { name },
-        repeatable: true,
-      });
+  const request = useMutation({
+    /** Returns the list as it was, by which the end of a rebuild is told from its cancellation. */
+    async mutationFn({ path, name }: Request) {
+      const before = projections.data;
+      const { items } = await client.request('post', path, { body: { name }, repeatable: true });
       await queries.cancelQueries({ queryKey: KEY });
       queries.setQueryData(KEY, items);
+      return before;
     },
   });
-  const isDone = rebuild.isSuccess && projections.data?.every((it) => it.rebuild === null);
   return (
     <Section
       title="Projections"
-      actions={<button onClick={() => rebuild.mutate(undefined)}>Rebuild all</button>}
+      actions={<button onClick={() => request.mutate({ path: REBUILD })}>Rebuild all</button>}
     >
       <small role="status">
-        {isDone && `Rebuilt ${rebuild.variables ?? 'all'}. `}A rebuild reads the log into new
-        tables, while the old ones keep answering queries.
+        {request.isSuccess && outcomeOf(request.variables, request.data, projections.data)}A rebuild
+        reads the log into new tables, while the old ones keep answering queries.
       </small>
-      <Problem error={rebuild.error} />
+      <Problem error={request.error} />
       <List query={projections} className="rows projections">
         {(projection) => (
           <li key={projection.name}>
             <Progress of={projection} />
             <Lag of={projection} />
-            <button
-              className="quiet"
-              aria-label={`Rebuild ${projection.name}`}
-              disabled={isRebuilding(projection)}
-              onClick={() => rebuild.mutate(projection.name)}
-            >
-              Rebuild
-            </button>
+            <Action of={projection} onRequest={request.mutate} />
           </li>
         )}
       </List>
@@ -63,17 +62,56 @@ export function Projections(): ReactNode {
   );
 }
 
-function Progress({ of: { name, version, error, rebuild } }: { of: Projection }): ReactNode {
+function outcomeOf(
+  { path, name }: Request,
+  before: readonly Projection[] = [],
+  now: readonly Projection[] = [],
+): string {
+  const wasRebuilt = (it: Projection): boolean =>
+    it.rebuiltAt !== before.find((old) => old.name === it.name)?.rebuiltAt;
+  const ours = now.filter((it) => (name ?? it.name) === it.name);
+  if (ours.some(({ rebuild }) => rebuild !== null)) return '';
+  if (ours.every(wasRebuilt)) return `Rebuilt ${name ?? 'all'}. `;
+  return path === CANCEL ? `Cancelled the rebuild of ${name ?? 'all'}. ` : '';
+}
+
+function Action({
+  of: { name, table, rebuild },
+  onRequest,
+}: {
+  of: Projection;
+  onRequest: (request: Request) => void;
+}): ReactNode {
+  if (table === null) return null;
+  return (
+    <button
+      className="quiet"
+      aria-label={rebuild ? `Cancel the rebuild of ${name}` : `Rebuild ${name}`}
+      onClick={() => onRequest({ path: rebuild ? CANCEL : REBUILD, name })}
+    >
+      {rebuild ? 'Cancel' : 'Rebuild'}
+    </button>
+  );
+}
+
+function stateOf({ table, file, version, rebuild }: Projection): string {
+  if (table === null) return 'Not loaded';
+  if (rebuild?.error) return 'The rebuild has failed';
+  if (rebuild)
+    return `Rebuilding: ${Math.floor(rebuild.share * 100)}%, ${counted(rebuild.events, 'event')}`;
+  return `Version ${version}${file === null ? '' : `, from ${file}`}`;
+}
+
+function Progress({ of: projection }: { of: Projection }): ReactNode {
+  const { name, error, rebuild } = projection;
   const failure = rebuild?.error ?? error;
   return (
     <div className="grow">
       <code>{name}</code>
-      <small>
-        {rebuild
-          ? `Rebuilding: ${Math.floor(rebuild.share * 100)}%, ${counted(rebuild.events, 'event')}`
-          : `Version ${version}`}
-      </small>
-      {rebuild && <progress aria-label={`Rebuild of ${name}`} value={rebuild.share} />}
+      <small>{stateOf(projection)}</small>
+      {rebuild?.error === null && (
+        <progress aria-label={`Rebuild of ${name}`} value={rebuild.share} />
+      )}
       {failure && <Notice tone="bad">{failure}</Notice>}
     </div>
   );

@@ -1,0 +1,2 @@
+export { loadFile, watchFile } from './file';
+export * from './folder';

@@ -1,0 +1,3 @@
+export interface Sql {
+  query<Row extends object = never>(text: string, values?: readonly unknown[]): Promise<Row[]>;
+}

@@ -1,0 +1,29 @@
+import type { Schemas } from '#libs/client';
+import { SESSION_STREAM, type SessionEvent } from '#libs/contracts';
+import { Catalogue } from '#libs/eventing/projections/pure';
+
+/** A stored revocation may be of a version without `cascade`, but a projection never sees that one. */
+type Current<Stored> = Stored extends {
+  type: 'device.revoked' | 'principal.key_revoked';
+  data: infer Data;
+}
+  ? Omit<Stored, 'data'> & { readonly data: Extract<Data, { cascade: unknown }> }
+  : Stored;
+
+/** An event of any stream, in its current version. Checking its `type` narrows its `data`. */
+export type Event = Current<Schemas['StoredEvent']>;
+
+export type EventOfType<Type extends Event['type']> = Extract<Event, { type: Type }>;
+
+/** Its `read` returns an event of a session's stream, and undefined for any other. */
+export const sessionEvents = new Catalogue<SessionEvent>(SESSION_STREAM);
+
+/** Returns the id of the session whose stream holds the event. */
+export function sessionIdOf({ stream }: { readonly stream: string }): string {
+  return stream.slice(stream.indexOf('-') + 1);
+}
+
+/** If the event is a session's tombstone, this returns the session's id. */
+export function sessionDeletedBy(event: Pick<Event, 'type' | 'stream'>): string | undefined {
+  return event.type === 'session.deleted' ? sessionIdOf(event) : undefined;
+}
