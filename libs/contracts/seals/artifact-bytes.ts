@@ -42,7 +42,8 @@ export function pieceIn(text: string): Piece | undefined {
   );
   if (!data) return undefined;
   const { artifact, offset, base64 } = data;
-  return { artifact, offset, bytes: Buffer.from(base64, 'base64') };
+  // A substring would keep its whole line in memory for as long as anybody keeps the id.
+  return { artifact: structuredClone(artifact), offset, bytes: Buffer.from(base64, 'base64') };
 }
 
 /**
