@@ -20,6 +20,7 @@ export * from './passages/queries';
 export * from './presence/queries';
 export * from './replies/queries';
 export * from './row-queries';
+export * from './run-history/queries';
 export * from './runs/queries';
 export * from './schedules/queries';
 export * from './scopes/queries';

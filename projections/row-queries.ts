@@ -6,6 +6,8 @@ import { Reader, type Listing, type PageRequest, type Position } from '#libs/eve
 interface Statement<Item> {
   /** The query waits for these tables to catch up. A cursor holds the first one's name. */
   readonly tables: readonly [{ name: string }, ...{ name: string }[]];
+  /** A list that has several orders names the chosen one, so that a cursor serves no other. */
+  readonly ordering?: string;
   readonly text: string;
   readonly values?: readonly unknown[];
   /** By default each row is an item already. */
@@ -28,8 +30,11 @@ export class ListRowsHandler implements IQueryHandler<ListRows<unknown>> {
   constructor(private readonly reader: Reader) {}
 
   async execute({ page, order, statement }: ListRows<unknown>): Promise<Listing<unknown>> {
-    const { tables, text, values = [] } = statement;
-    const pager = this.reader.pager(tables[0].name, page);
+    const { tables, ordering, text, values = [] } = statement;
+    const pager = this.reader.pager(
+      ordering ? `${tables[0].name} ${ordering}` : tables[0].name,
+      page,
+    );
     const [after, limit] = [`$${values.length + 1}`, `$${values.length + 2}`];
     const [beyond, direction] = order === 'oldest first' ? ['>', 'asc'] : ['<', 'desc'];
     const rows = await this.reader.query<{ position: Position }>(

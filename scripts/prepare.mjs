@@ -55,3 +55,8 @@ unlessCurrent('dist/.built', ['package-lock.json', 'tsconfig.json', ...sources],
 unlessCurrent('dist/.console-built', ofConsole, () => {
   run('Building the console…', `"${process.execPath}" ${bundler} build apps/console`);
 });
+
+const packer = 'scripts/client-package.mjs';
+unlessCurrent('dist/.client-built', ['package.json', 'docs/reference/client.md', packer], () => {
+  run('Packing the client…', `"${process.execPath}" ${packer}`);
+});

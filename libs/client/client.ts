@@ -1,7 +1,7 @@
 import { ownTimeZone, type Change } from '#libs/contracts/vocabulary';
 import { readLog, type LogQuery } from './audit-feed';
 import { reconnecting, type Reconnecting } from './frames';
-import type { Query, Schemas } from './routes';
+import type { PathFor, Query, Schemas } from './routes';
 import { followSession, type FollowOptions, type SessionItem } from './session-stream';
 import { Transport, randomKey, type FileContent } from './transport';
 
@@ -17,6 +17,8 @@ interface UploadOptions extends Query<'post', '/v1/artifacts'> {
   readonly mediaType?: string;
   readonly signal?: AbortSignal;
 }
+
+type Filter<P extends PathFor<'get'>> = Omit<Query<'get', P>, 'cursor'>;
 
 /** Offers the REST API as typed calls. A list is read to its end. `request` reaches any other route. */
 export class Client extends Transport {
@@ -163,6 +165,11 @@ export class Client extends Transport {
     for await (const { data } of reconnecting(this, '/v1/changes', options)) yield data as Change;
   }
 
+  /** The newest come first. `limit` bounds the whole list. */
+  listRuns({ limit, ...query }: Filter<'/v1/runs'> = {}): Promise<Schemas['RunSummary'][]> {
+    return this.list('/v1/runs', { query, limit });
+  }
+
   getRun(id: string): Promise<Schemas['Run']> {
     return this.request('get', '/v1/runs/{id}', { id });
   }
@@ -236,8 +243,13 @@ export class Client extends Transport {
     return readLog(this, query);
   }
 
-  listApprovals(status?: Schemas['Approval']['status']): Promise<Schemas['Approval'][]> {
-    return this.list('/v1/approvals', { query: { status } });
+  /** Takes a status, or a whole filter. The oldest come first. */
+  listApprovals(
+    filter: Schemas['Approval']['status'] | Filter<'/v1/approvals'> = {},
+  ): Promise<Schemas['Approval'][]> {
+    const { limit, ...query }: Filter<'/v1/approvals'> =
+      typeof filter === 'string' ? { status: filter } : filter;
+    return this.list('/v1/approvals', { query, limit });
   }
 
   getApproval(id: string): Promise<Schemas['Approval']> {

@@ -32,15 +32,15 @@ export const approvalsTable = new Table<ApprovalRow>(
   },
   [
     '(principal_id, position)',
-    '(session_id)',
-    `(principal_id, position) where status = 'pending'`,
+    '(session_id, position)',
+    '(principal_id, status, position)',
     `(expires_at) where status = 'pending'`,
   ],
 );
 
 export const approvalsProjection: Projection<ApprovalRow> = {
   table: approvalsTable,
-  version: 3,
+  version: 4,
   erasure: { field: 'sessionId', valueFor: sessionDeletedBy },
   changeFor(envelope) {
     const event = sessionEvents.read(envelope);

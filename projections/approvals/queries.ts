@@ -3,8 +3,8 @@ import type { PageRequest } from '#libs/eventing';
 import type { Grant } from '#libs/identity';
 import { addressOf } from '#libs/sessions';
 import { presenceTable } from '../presence/projection';
-import { GetRow, ListRows } from '../row-queries';
-import { sessionsVisibleTo } from '../sessions/visibility';
+import { GetRow } from '../row-queries';
+import { RowsInSessions, type Choice } from '../sessions/rows';
 import { approvalsTable } from './projection';
 
 const FIELDS = `
@@ -13,17 +13,15 @@ const FIELDS = `
     select from throughline.presence where id = approvals.device_id and not online
   ) as "deviceAsleep"`;
 
-export class ListApprovals extends ListRows<ApprovalView> {
-  constructor(viewer: Grant, status: ApprovalStatus | null, page: PageRequest) {
-    const visible = sessionsVisibleTo(viewer);
-    super(page, 'oldest first', {
-      tables: [approvalsTable, presenceTable, ...visible.tables],
-      text: `select position, ${FIELDS}
-             from throughline.approvals
-             where principal_id = $1
-               and ($2::text is null or status = $2)
-               and ${visible.on('session_id', '$3')}`,
-      values: [viewer.credential.principalId, status, visible.value],
+export class ListApprovals extends RowsInSessions<ApprovalView> {
+  constructor(
+    viewer: Grant,
+    { order = 'oldest', ...choice }: Choice<ApprovalStatus>,
+    page: PageRequest,
+  ) {
+    super(viewer, { ...choice, order }, page, {
+      tables: [approvalsTable, presenceTable],
+      fields: FIELDS,
     });
   }
 }

@@ -14,10 +14,11 @@ interface SessionChoice {
 }
 
 export class ListSessions extends ListRows<SessionView> {
-  constructor(viewer: Grant, page: PageRequest, { of, order }: SessionChoice = {}) {
+  constructor(viewer: Grant, page: PageRequest, { of, order = 'opened' }: SessionChoice = {}) {
     const visible = sessionsVisibleTo(viewer);
     super(page, 'newest first', {
       tables: [sessionsTable],
+      ordering: order,
       text: `select ${order === 'spoken' ? 'spoken_position' : 'position'} as position, ${FIELDS}
              from throughline.sessions
              where principal_id = $1 and via is ${of === 'programs' ? 'not null' : 'null'}

@@ -1,14 +1,26 @@
 // Holds the OpenAPI document to the server: what it says of each operation, and its examples.
+import { execFile } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
+import { readFileSync } from 'node:fs';
+import path from 'node:path';
+import { promisify } from 'node:util';
 import { createParser } from 'eventsource-parser';
 import { PUSH_URL } from '../../apps/gateway/src/examples/devices';
 import { IDS } from '../../apps/gateway/src/examples/ids';
-import { Api } from '../support/api';
+import { Api, problem } from '../support/api';
 import { Deployment } from '../support/channels/deployment';
 import { TelegramService } from '../support/channels/telegram';
 import { ExampleWorld } from '../support/example-world';
-import { assertFits, assertFramesDocumented, isExempt, openApi } from '../support/openapi';
+import {
+  assertFits,
+  assertFramesDocumented,
+  assertListed,
+  isExempt,
+  openApi,
+} from '../support/openapi';
+import { Throughline } from '../support/processes';
 import { Receiver } from '../support/receiver';
+import { scratchFolder } from '../support/scratch';
 import { differencesInShape } from '../support/shapes';
 
 let stage, server, api, operations;
@@ -56,7 +68,8 @@ it('gives every operation a description, its error codes and a whole example', (
       'a description in whole sentences': /^\S.{30,}\.$/s.test(description ?? ''),
       'a described tag': api.document.tags.some(({ name }) => name === tags[0]),
       'error codes': operation['x-errors'].length > 0,
-      'an example of its answer': !type || answer.example !== undefined,
+      'an example of its answer':
+        !type || (answer.example ?? answer.examples?.frame1) !== undefined,
       'a schema of its frames': type !== 'text/event-stream' || '$ref' in answer.schema,
       'an example of its body':
         !requestBody?.required || 'example' in firstOf(requestBody.content)[1],
@@ -154,7 +167,7 @@ async function differencesOfExample(operation, world) {
   const [status, { content }] = successOf(operation);
   if (String(response.statusCode) !== status) return [await response.body.text()];
 
-  const [type, { schema, example } = {}] = firstOf(content);
+  const [type, { schema, example, examples } = {}] = firstOf(content);
   if (type === 'application/json') {
     assertFits(api, schema, example, `The example of ${operationId}`);
     return differencesInShape(example, await response.body.json());
@@ -162,9 +175,11 @@ async function differencesOfExample(operation, world) {
   if (type !== 'text/event-stream')
     return differencesInShape(example, (await response.body.text()) || undefined);
   if (operationId === 'followChanges') await world.owner.openSession();
-  const shown = framesIn(example);
+  const shown = Object.values(examples).map(({ value }) => value);
   const frames = await framesFrom(response.body, shown);
   await assertFramesDocumented(server.url, method, target, [...shown, ...frames]);
+  for (const frame of [...shown, ...frames])
+    assertFits(api, schema, frame, `A frame of ${operationId}`);
   return differencesInShape(shown, frames);
 }
 
@@ -188,4 +203,56 @@ it('would notice an example that has a field too many, too few or of another typ
     'answer.items[].title is undefined, but object in the example',
     'answer.items[].calls is number, but undefined in the example',
   ]);
+});
+
+it('leads from a token to an approved call, with the commands of its introduction', async () => {
+  const { description } = api.document.info;
+  const [{ token }, cwd] = [await server.newOwner(), scratchFolder()];
+  const [, lending] = /`throughline (device --.+?)`/.exec(description);
+  const env = { THROUGHLINE_URL: server.url, THROUGHLINE_TOKEN: token };
+  await new Throughline(lending.split(' '), env, { cwd }).prints(/^Attached/m);
+
+  const commands = [...description.matchAll(/^```sh\n(.*?)^```/gms)].map(([, block]) => block);
+  const { stdout } = await promisify(execFile)('sh', ['-ec', commands.join('')], {
+    env: { PATH: process.env.PATH, URL: server.url, TOKEN: token },
+  });
+  expect(stdout.split('\n').slice(1, 5)).toEqual([
+    '{"tool":"device.laptop.write_file","arguments":{"path":"hello.txt","content":"Hello"}}',
+    'approved',
+    '{"status":"COMPLETED","outcome":"succeeded"}',
+    'event: session.opened',
+  ]);
+  expect(stdout).toMatch(/event: run.completed\n$/);
+  expect(readFileSync(path.join(cwd, 'shared/hello.txt'), 'utf8')).toBe('Hello');
+});
+
+it('refuses an unknown query parameter on every route, and names the valid ones', async () => {
+  const world = new ExampleWorld(stage, await server.newOwner());
+  for (const operation of api.operations) {
+    const { method, path: pattern, parameters } = operation;
+    const valid = parameters.filter((it) => it.in === 'query').map(({ name }) => name);
+    const caller = await world.callerFor(operation);
+    const answer = await caller.request(method, `${pattern}?sesionId=1&constructor`);
+    expect([pattern, answer]).toMatchObject([
+      pattern,
+      problem(400, 'invalid_request', /^Unknown query parameter "sesionId", "constructor"\./),
+    ]);
+    const [, named] = /are (.*)\.$/.exec(answer.body.detail) ?? [];
+    expect(named?.split(', ').sort() ?? []).toEqual(valid.sort());
+  }
+  expect((await fetch(`${server.url}/docs?from=a-link`)).status).toBe(200);
+});
+
+it('would notice a code that an operation does not list', () => {
+  const submission = operations.find(({ operationId }) => operationId === 'submitMessage');
+  assertListed(submission, 409, 'active_run_exists');
+  expect(() => assertListed(submission, 409, 'stale_claim')).toThrow(/does not list/);
+});
+
+it('lets a stream bring an item of a later release, but not a known one that is malformed', () => {
+  const frame = { $ref: '#/components/schemas/SessionFrame' };
+  assertFits(api, frame, { data: { type: 'run.rated', stars: 4 } }, 'A frame');
+  const draft = { type: 'tool.progress', runId: 'r', callId: 'c', text: 'half' };
+  assertFits(api, frame, { data: { ...draft, share: 0.5 } }, 'A frame');
+  expect(() => assertFits(api, frame, { data: { ...draft, text: 1 } }, 'A frame')).toThrow();
 });

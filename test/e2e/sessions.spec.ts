@@ -1,4 +1,5 @@
 import { call, problem, without } from '../support/api';
+import { run } from '../support/processes';
 import { Server } from '../support/server';
 import { range } from '../support/until';
 
@@ -154,4 +155,89 @@ it('lists what was just written, newest first, in pages', async () => {
   }
   expect((await owner.all('/v1/sessions', 7)).map(({ id }) => id)).toEqual(opened);
   expect((await owner.read('/v1/sessions?limit=21')).nextCursor).toBeNull();
+});
+
+describe('the lists of runs and approvals', () => {
+  const SAVE = call('device.laptop.save');
+  const idsIn = async (list, api = owner) => (await api.all(`/v1/${list}`, 1)).map(({ id }) => id);
+  let other, denied, cancelled, waiting;
+  beforeEach(async () => {
+    await (await owner.newDevice('laptop')).attach();
+    [session, other] = [await owner.openSession(), await owner.openSession()];
+    denied = await owner.say(session, SAVE);
+    await owner.resolve(denied.suspension.approvalId, 'deny');
+    await owner.finished(denied.id);
+    cancelled = await owner.say(other, SAVE);
+    await owner.post(`/v1/runs/${cancelled.id}/cancel`);
+    waiting = await owner.say(session, SAVE);
+  });
+
+  it('take a session, a status and an order, and forget what is erased', async () => {
+    expect(await owner.all('/v1/runs')).toMatchObject([
+      {
+        id: waiting.id,
+        revision: waiting.revision,
+        origin: waiting.origin,
+        waitsFor: 'APPROVAL',
+        endedAt: null,
+      },
+      { id: cancelled.id, status: 'CANCELLED', waitsFor: null },
+      { id: denied.id, status: 'COMPLETED', endedAt: expect.any(String) },
+    ]);
+    const here = `sessionId=${session.id}`;
+    expect(await idsIn(`runs?${here}&order=oldest`)).toEqual([denied.id, waiting.id]);
+    expect(await idsIn(`runs?${here}&status=WAITING_FOR_APPROVAL`)).toEqual([waiting.id]);
+    expect(await idsIn(`runs?${here}&status=CANCELLED`)).toEqual([]);
+
+    const [first, second, third] = [denied, cancelled, waiting].map(
+      (it) => it.suspension.approvalId,
+    );
+    expect(await idsIn('approvals')).toEqual([first, second, third]);
+    expect(await idsIn(`approvals?${here}&order=newest`)).toEqual([third, first]);
+    expect(await idsIn(`approvals?${here}&status=denied`)).toEqual([first]);
+
+    const stranger = await server.newOwner();
+    for (const list of ['runs', 'approvals'])
+      expect(await idsIn(`${list}?${here}`, stranger)).toEqual([]);
+    await owner.expect(204, 'DELETE', `/v1/sessions/${other.id}`);
+    expect(await idsIn('runs')).toEqual([waiting.id, denied.id]);
+  });
+
+  it('keep their place while runs change and begin, and refuse a cursor of the other order', async () => {
+    const { nextCursor: cursor } = await owner.read('/v1/runs?limit=1');
+    await owner.approve(waiting);
+    await owner.say(other, 'Hello');
+    const { items } = await owner.read(`/v1/runs?cursor=${cursor}`);
+    expect(items.map(({ id }) => id)).toEqual([cancelled.id, denied.id]);
+    expect(await owner.get(`/v1/runs?order=oldest&cursor=${cursor}`)).toMatchObject(
+      problem(400, 'invalid_request', /cursor/),
+    );
+  });
+
+  it('show a shared device only its own sessions', async () => {
+    const tablet = await owner.newDevice('tablet', undefined, { shared: true });
+    const own = await tablet.say(await tablet.openSession(), SAVE);
+    expect(await idsIn('runs', tablet)).toEqual([own.id]);
+    expect(await idsIn('approvals', tablet)).toEqual([own.suspension.approvalId]);
+    expect(await tablet.get(`/v1/runs?sessionId=${session.id}`)).toMatchObject(
+      problem(404, 'not_found'),
+    );
+  });
+
+  it('are offered by the command', async () => {
+    const env = { THROUGHLINE_URL: server.url, THROUGHLINE_TOKEN: owner.token };
+    const printed = async (...args) => (await run(args, env)).stdout;
+    const listed = async (...args) =>
+      JSON.parse(await printed(...args, '--json')).map(({ id }) => id);
+    expect(await listed('runs', '--session', session.id, '--order', 'oldest')).toEqual([
+      denied.id,
+      waiting.id,
+    ]);
+    expect(await listed('runs', '--status', 'cancelled')).toEqual([cancelled.id]);
+    expect(await listed('approvals', '--session', other.id, '--all')).toEqual([
+      cancelled.suspension.approvalId,
+    ]);
+    expect(await printed('runs', 'show', waiting.id)).toContain(waiting.suspension.approvalId);
+    expect(await printed('runs', 'cancel', waiting.id)).toBe('The run is cancelled.\n');
+  });
 });

@@ -74,7 +74,9 @@ export function breaksBetween(earlier, later) {
       if (is.requestBody?.required && !was.requestBody?.required)
         breaks.push(`${place} needs a body`);
       compare(`${place} parameters`, asObject(was.parameters), asObject(is.parameters), 'sent');
-      compareContents(`${place} body`, was.requestBody, is.requestBody, 'sent');
+      // Every route takes an empty body, whether or not it describes one.
+      if (!JSON.stringify(was.requestBody ?? {}).includes('/NoFields"'))
+        compareContents(`${place} body`, was.requestBody, is.requestBody, 'sent');
       for (const [status, response] of Object.entries(was.responses)) {
         const { $ref } = is.responses[status] ?? {};
         const now = $ref

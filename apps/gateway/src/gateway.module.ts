@@ -8,6 +8,7 @@ import { Gateway, type GatewayOptions } from './gateway';
 import { AccessGuard } from './http/access.guard';
 import { DtoPipe } from './http/dto.pipe';
 import { ProblemFilter } from './http/problems';
+import { QueryGuard } from './http/query.guard';
 import { ScopesPipe } from './http/scopes.pipe';
 import { DeviceLinks } from './link/device-links';
 import { LinkRouter } from './link/link-router';
@@ -26,6 +27,7 @@ import { Visibility } from './visibility';
   providers: [
     { provide: APP_FILTER, useClass: ProblemFilter },
     { provide: APP_GUARD, useClass: AccessGuard },
+    { provide: APP_GUARD, useClass: QueryGuard },
     { provide: APP_PIPE, useClass: DtoPipe },
     { provide: APP_PIPE, useClass: ScopesPipe },
     Addresses,

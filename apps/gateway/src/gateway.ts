@@ -4,6 +4,7 @@ import { Unavailable } from '#libs/contracts';
 import { atMost } from '#libs/platform/concurrency';
 import { Log, codeOf, messageOf } from '#libs/platform/logging';
 import { BadSetting, Settings } from '#libs/settings';
+import { serveClientPackage } from './http/client-package';
 import { serveConsole } from './http/console';
 import { sendProblem } from './http/problems';
 import { LinkServer } from './link/link-server';
@@ -43,6 +44,7 @@ export class Gateway {
     });
     if (api) {
       serveConsole(fastify);
+      serveClientPackage(fastify);
       serveOpenApi(app);
       this.links.listenOn(app.getHttpServer());
     }

@@ -9,34 +9,38 @@ import {
   taggedUnion,
   type Members,
 } from '../views/streams';
-import { id } from '../views/view';
+import { id, view } from '../views/view';
 import { CHANGE_KINDS } from '../vocabulary/live-items';
 import { declaredStreams, versionsOf, type EventDeclaration } from './declaration';
 import { SESSION_STREAM } from './session';
 
+/** Events extend this and not the envelope, because a generated class cannot retype what it inherits. */
+const EventHeader = view('EventHeader', EnvelopeView.omit({ type: true, data: true }).shape);
+
 let eventViews: Members | undefined;
 
 /**
- * Names a view for each declared event, for each kind of stream, and for any stored event, and
+ * Names a view for each declared event, for any event of a session, and for any stored event, and
  * returns the first of those by type. Only the OpenAPI document needs them, so they are not built
  * at start-up.
  */
 export function nameEventViews(): Members {
   if (eventViews) return eventViews;
-  const all = declaredStreams().flatMap(({ name, events }) => {
-    const views = Object.entries(events).map(([type, it]) => [type, viewOf(type, it)] as const);
-    const [category = name] = name.split('-');
-    const union = `${pascalCase(category)}Event`;
-    taggedUnion(union, `An event of \`${name}\`.`, Object.fromEntries(views));
-    return views;
-  });
-  eventViews = Object.fromEntries(all);
+  const declared = declaredStreams().flatMap(({ events }) => Object.entries(events));
+  eventViews = Object.fromEntries(declared.map(([type, it]) => [type, viewOf(type, it)]));
+  taggedUnion('SessionEvent', 'A stored event of a session.', sessionEventViews());
   taggedUnion(
     'StoredEvent',
     'An event of any stream, as it was stored. Later releases add types and versions, so ignore those that you do not know.',
     eventViews,
   );
   return eventViews;
+}
+
+function sessionEventViews(): Members {
+  return Object.fromEntries(
+    Object.entries(nameEventViews()).filter(([type]) => type in SESSION_STREAM.events),
+  );
 }
 
 /** A discriminator leads to one schema for each type, so that schema holds all of its versions. */
@@ -51,14 +55,12 @@ function viewOf(type: string, declaration: EventDeclaration): z.ZodType {
   return named(
     `${pascalCase(type)}Event`,
     [declaration.description, ...notes].join(' '),
-    z.intersection(EnvelopeView, z.object({ type: z.literal(type), data })),
+    z.intersection(EventHeader, z.object({ type: z.literal(type), data })),
   );
 }
 
 export const SessionStream = streamOf('Session', () => ({
-  ...Object.fromEntries(
-    Object.entries(nameEventViews()).filter(([type]) => type in SESSION_STREAM.events),
-  ),
+  ...sessionEventViews(),
   ...membersOf((type) => `${type}Draft`, {
     'message.delta': [
       'A piece of a reply that is being written. It may be lost, and `message.added` replaces it.',

@@ -13,12 +13,18 @@ export const AgentView = view('Agent', {
   name: z.string(),
   version: z.int(),
   publishedAt: instant,
-  engine: z.enum(ENGINES),
+  engine: z
+    .enum(ENGINES)
+    .describe(
+      'The steps come from the message alone (`direct`), from a model, or from a program of your own (`worker`).',
+    ),
   model: z.string().optional(),
   instructions: z.string().optional(),
-  tools: names.optional(),
+  tools: names
+    .optional()
+    .describe('It may use the tools that match these patterns, or by default all.'),
   clearance: z.object({ level: z.string().optional(), compartments: names }).optional(),
-  delegates: names.optional(),
+  delegates: names.optional().describe('These agents keep their own tools in its child runs.'),
   mode: z.enum(MODES).optional(),
   onDeviceOffline: z.enum(OFFLINE_CHOICES).optional(),
   limits: z
@@ -47,7 +53,7 @@ export const ClaimView = view('Claim', {
   runId: id,
   sessionId: id,
   principalId: id,
-  leaseSeconds: z.int(),
+  leaseSeconds: z.int().describe('The claim lapses after this long, unless it is renewed.'),
   agent: AgentView,
   tools: list(ToolView),
   message: Message.pick({ content: true, trust: true, attachments: true }).describe(

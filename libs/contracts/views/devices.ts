@@ -8,11 +8,21 @@ import { id, instant, list, roles, scopes, secret, status, view } from './view';
 export const ToolView = view('Tool', {
   name: z.string(),
   description: z.string(),
-  inputSchema: z.record(z.string(), z.unknown()),
-  effect: z.enum(EFFECTS),
-  idempotent: z.boolean().optional(),
+  inputSchema: z
+    .record(z.string(), z.unknown())
+    .describe("A call's arguments must fit this JSON Schema."),
+  effect: z
+    .enum(EFFECTS)
+    .describe('The effect decides which scope a call needs, and in which modes it asks.'),
+  idempotent: z
+    .boolean()
+    .optional()
+    .describe('If true, a call whose result was lost may be made again.'),
   timeoutMs: z.int().optional(),
-  deviceId: id.nullable().optional(),
+  deviceId: id
+    .nullable()
+    .optional()
+    .describe('This device lends the tool. A tool of the core has none.'),
 });
 export type ToolView = z.infer<typeof ToolView>;
 
@@ -21,22 +31,22 @@ export type IssuedDevice = z.infer<typeof IssuedDevice>;
 
 export const EnrollmentView = view('Enrollment', {
   code: secret,
-  url: z.string(),
+  url: z.string().describe('A browser that opens this link redeems the code, and signs in.'),
   expiresAt: instant,
 });
 
 export const DeviceView = view('Device', {
   id,
   name: z.string(),
-  slug: z.string(),
+  slug: z.string().describe('Sessions know its tools as `device.<slug>.<name>`.'),
   kind: deviceKind,
   enrolledBy: id.describe('This key or device enrolled it.'),
   enrolledAt: instant,
   status,
-  manager: z.boolean(),
+  manager: z.boolean().describe('A manager may enrol, change and revoke other devices.'),
   shared: z.boolean().describe('A shared device sees only the conversations opened on it.'),
   roles,
-  presence: z.enum(['online', 'offline']),
+  presence: z.enum(['online', 'offline']).describe('A device is online while it has a link open.'),
   onlineSince: instant.nullable(),
   lastSeenAt: instant.nullable(),
   scopes: scopes.describe(

@@ -13,7 +13,9 @@ export const via = z.strictObject({
 export type Via = z.infer<typeof via>;
 
 export const Origin = view('Origin', {
-  kind: z.string(),
+  kind: z
+    .string()
+    .describe('This is a word such as `key`, `device`, `pairing`, `schedule` or `agent`.'),
   id,
   via: via
     .optional()
@@ -36,7 +38,7 @@ export const Me = view('Me', {
   deviceId: id.optional(),
   keyId: id.optional(),
   roles,
-  manager: z.boolean(),
+  manager: z.boolean().describe('The caller may manage the devices of its principal.'),
   shared: flag('The caller is a device that sees only the conversations opened on it.'),
   scopes,
 });
@@ -82,6 +84,8 @@ export const ScopesView = view('Scopes', {
   kind: z.enum(CREDENTIAL_KINDS),
   status,
   granted: scopes,
-  effective: scopes,
+  effective: scopes.describe(
+    'The credential can use these now: those that its principal holds too.',
+  ),
 });
 export type ScopesView = z.infer<typeof ScopesView>;

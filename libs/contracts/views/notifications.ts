@@ -11,7 +11,7 @@ export const NotificationView = view('Notification', {
   ),
   kind,
   title: z.string().describe('Each kind has a fixed title.'),
-  link: z.string(),
+  link: z.string().describe('This opens the approval or the session in the console.'),
   sessionId: id.nullable(),
   runId: id.nullable(),
   approvalId: id.nullable(),

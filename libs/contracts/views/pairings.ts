@@ -3,7 +3,7 @@ import { id, instant, scopes, secret, status, view } from './view';
 
 const granted = {
   scopes: scopes.describe('A guest never has the scopes for approvals.'),
-  guest: z.boolean(),
+  guest: z.boolean().describe('A guest is not the principal, so their messages taint a session.'),
 };
 
 export const PairingCode = view('PairingCode', { code: secret, ...granted, expiresAt: instant });

@@ -8,6 +8,7 @@ import {
   MODES,
   OUTCOMES,
   RUN_STATUSES,
+  SUSPENSION_KINDS,
   VERDICTS,
 } from '../vocabulary/enumerations';
 import { Origin } from './identity';
@@ -50,32 +51,80 @@ export const CallView = view('Call', {
   tool: z.string(),
   arguments: z.unknown(),
   ...Result.shape,
-  outcome: z.enum(OUTCOMES).nullable(),
-  trust: trust.nullable(),
+  outcome: z
+    .enum(OUTCOMES)
+    .nullable()
+    .describe(
+      'This is null until the call ends. `uncertain` means that it may have taken effect, so do not repeat it blindly.',
+    ),
+  code: Result.shape.code.describe(
+    'A call that did not succeed has a stable code, such as `approval.denied`.',
+  ),
+  output: z.unknown().describe('A call that succeeded returned this JSON. Otherwise it is null.'),
+  error: Result.shape.error.describe('This tells a person why the call did not succeed.'),
+  trust: trust.nullable().describe('The output has this label.'),
   lateResult: LateResult.optional().describe(
     'The device gave this answer after the call had ended.',
   ),
 });
 export type CallView = z.infer<typeof CallView>;
 
-export const RunView = view('Run', {
+const run = {
   id,
   sessionId: id,
   revision: z.int().describe("The run's first event has this revision in the session's stream."),
-  parentRunId: id.nullable(),
-  status: z.enum(RUN_STATUSES),
-  suspension: z
-    .discriminatedUnion('kind', [
-      z.object({ kind: z.literal('APPROVAL'), callId: id, approvalId: id }),
-      z.object({ kind: z.literal('USER'), callId: id, questionId: id, question: z.string() }),
-      z.object({ kind: z.literal('HAND_OFF'), callId: id, deviceId: id, deadline: instant }),
-      z.object({ kind: z.literal('CHILD_RUN'), callId: id, childSessionId: id, childRunId: id }),
-    ])
-    .nullable(),
+  parentRunId: id.nullable().describe('A child run names the run that started it.'),
+  status: z
+    .enum(RUN_STATUSES)
+    .describe(
+      'A run has ended once it is `COMPLETED`, `FAILED` or `CANCELLED`. A run that waits for a child run is `WAITING_FOR_APPROVAL`, and one that waits for a device is `WAITING_FOR_USER`.',
+    ),
+  origin: Origin.describe('This key, device, pairing or schedule started the run.'),
+  failure: Failure.nullable().describe('This is null unless the run has failed.'),
+};
+
+export const RunSummary = view('RunSummary', {
+  ...run,
+  waitsFor: z
+    .enum(SUSPENSION_KINDS)
+    .nullable()
+    .describe("This is the `kind` of the run's suspension, if it waits."),
+  queuedAt: instant,
+  endedAt: instant.nullable(),
+});
+export type RunSummary = z.infer<typeof RunSummary>;
+
+const suspension = z.discriminatedUnion('kind', [
+  z.object({ kind: z.literal('APPROVAL'), callId: id, approvalId: id }),
+  z.object({
+    kind: z.literal('USER'),
+    callId: id,
+    questionId: id,
+    question: z.string(),
+  }),
+  z.object({
+    kind: z.literal('HAND_OFF'),
+    callId: id,
+    deviceId: id,
+    deadline: instant.describe('The call is given up if its device has not attached by then.'),
+  }),
+  z.object({
+    kind: z.literal('CHILD_RUN'),
+    callId: id,
+    childSessionId: id,
+    childRunId: id,
+  }),
+]);
+
+export const RunView = view('Run', {
+  ...run,
+  suspension: suspension
+    .nullable()
+    .describe(
+      'The run waits for an approval, an answer, a device or a child run. Otherwise this is null.',
+    ),
   scopes: scopes.describe('The run is stamped with these scopes, and can never do more.'),
-  origin: Origin,
-  failure: Failure.nullable(),
-  calls: z.array(CallView),
+  calls: z.array(CallView).describe('The calls are in the order in which they were proposed.'),
 });
 export type RunView = z.infer<typeof RunView>;
 
@@ -85,20 +134,28 @@ export const ApprovalView = view('Approval', {
   runId: id,
   callId: id,
   tool: z.string(),
-  deviceId: id.nullable(),
+  deviceId: id
+    .nullable()
+    .describe('The call would run on this device, or in the core if this is null.'),
   deviceAsleep: z.boolean().describe('The approval is pending, and its device is offline now.'),
   arguments: z.unknown(),
-  argumentsDigest: z.string(),
-  status: z.enum(APPROVAL_STATUSES),
+  argumentsDigest: z
+    .string()
+    .describe('The approval holds only for the arguments that have this SHA-256.'),
+  status: z
+    .enum(APPROVAL_STATUSES)
+    .describe(
+      'An approval is `cancelled` if its run ended first, and `void` if its approver lost the scope before the call was sent.',
+    ),
   tainted: z
     .boolean()
     .describe('Its session held untrusted content, which may have led to the call.'),
-  requestedBy: Origin,
+  requestedBy: Origin.describe('This key, device, pairing or schedule started the run.'),
   requestedAt: instant,
-  expiresAt: instant,
-  resolvedBy: Origin.nullable(),
+  expiresAt: instant.describe('An approval that is still pending then counts as denied.'),
+  resolvedBy: Origin.nullable().describe('This is null unless a person has decided.'),
   resolvedAt: instant.nullable(),
-  reason: z.string().nullable(),
+  reason: z.string().nullable().describe('Whoever decided gave this reason.'),
 });
 export type ApprovalView = z.infer<typeof ApprovalView>;
 

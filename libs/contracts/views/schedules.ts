@@ -21,7 +21,7 @@ export const ScheduleView = view('Schedule', {
     .enum(['active', 'paused', 'finished', 'stopped'])
     .describe('`stopped` is a pause that version 0.1 made when the creator was revoked.'),
   orphaned: z.boolean().describe('Its creator is gone. Whoever resumes it takes it over.'),
-  nextAt: instant.nullable(),
+  nextAt: instant.nullable().describe('It fires next at this time.'),
   createdAt: instant,
 });
 export type ScheduleView = z.infer<typeof ScheduleView>;

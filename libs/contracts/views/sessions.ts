@@ -4,15 +4,23 @@ import { Message } from '../events/transcript';
 import { MODES, OFFLINE_CHOICES } from '../vocabulary/enumerations';
 import { ToolView } from './devices';
 import { via } from './identity';
-import { id, instant, list, view } from './view';
+import { id, instant, list, trust, view } from './view';
+
+export const ABOUT_MODES =
+  'In `ask`, every call but a read needs approval. In `auto`, only those that execute or use the network do. In `bypass`, hardly any does.';
+export const ABOUT_OFFLINE_CHOICES =
+  'A call to a device that is offline either waits for it, or fails.';
 
 const sessionSettings = {
   id,
-  title: z.string().nullable(),
+  title: z
+    .string()
+    .nullable()
+    .describe('Without a title of its own, a session takes the beginning of its first message.'),
   agent: z.string(),
   agentVersion: z.int(),
-  mode: z.enum(MODES),
-  onDeviceOffline: z.enum(OFFLINE_CHOICES),
+  mode: z.enum(MODES).describe(ABOUT_MODES),
+  onDeviceOffline: z.enum(OFFLINE_CHOICES).describe(ABOUT_OFFLINE_CHOICES),
 };
 
 export const OpenedSession = view('OpenedSession', {
@@ -26,9 +34,15 @@ const sessionState = {
   parentRunId: id.nullable().describe("A child run's session names the run that started it."),
   shared: z.boolean().describe('It belongs to a chat group, a thread or a guest.'),
   via: via.nullable().describe('This program opened it for a request of its own.'),
-  activeRunId: id.nullable(),
-  tainted: z.boolean(),
-  taint: Taint.nullable(),
+  activeRunId: id
+    .nullable()
+    .describe('While this is not null, the session refuses another message.'),
+  tainted: z
+    .boolean()
+    .describe(
+      'It has taken in untrusted content, so from now on its calls are judged more strictly.',
+    ),
+  taint: Taint.nullable().describe('This tells what first tainted it.'),
   openedAt: instant,
   lastActivityAt: instant,
   revision: z.int().describe('The last event has this revision. Follow the stream after it.'),
@@ -52,6 +66,9 @@ export const SessionDetail = view('SessionDetail', { ...sessionState, ...pin });
 export const MessageView = view('Message', {
   id,
   ...Message.omit({ messageId: true }).shape,
+  trust: trust.describe(
+    '`GUEST` and `EXTERNAL_UNTRUSTED` mark text that the principal did not write, or that may have been steered by such text.',
+  ),
   runId: id.nullable().describe('A note has no run.'),
   at: instant,
 });

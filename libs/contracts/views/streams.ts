@@ -22,10 +22,8 @@ export function streamOf(name: string, members: () => Members, tag = 'type'): St
       'A later release may send items that this document does not list. Skip them.',
       z.object({ [tag]: z.string().meta({ not: { enum: Object.keys(known) } }) }),
     );
-    return taggedUnion(`${name}Item`, "A frame's `data` line holds this as JSON.", known, {
-      tag,
-      unknown,
-    });
+    const description = `A frame's \`data\` line holds this as JSON. Its \`${tag}\` tells which it is.`;
+    return taggedUnion(`${name}Item`, description, known, { tag, unknown });
   });
   const frame = view(`${name}Frame`, {
     id: z.string().optional().describe('Send it as `Last-Event-ID` to resume after this frame.'),

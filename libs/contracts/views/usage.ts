@@ -30,8 +30,8 @@ export type UsageView = z.infer<typeof UsageView>;
 export const BudgetView = view('Budget', {
   principalId: id,
   day,
-  dailyTokens: z.int().nullable(),
-  dailyCost: z.number().nullable(),
+  dailyTokens: z.int().nullable().describe('Null means no limit.'),
+  dailyCost: z.number().nullable().describe('Null means no limit.'),
   spentTokens: z.int(),
   spentCost: z.number(),
 });

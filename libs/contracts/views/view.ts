@@ -16,7 +16,13 @@ export function listOf<Item>(
   item: z.ZodType<Item>,
 ): z.ZodType<{ items: Item[]; nextCursor: string | null }> {
   const name = viewNames.get(item)?.id ?? '';
-  return view(`${name}List`, { items: z.array(item), nextCursor: z.string().nullable() });
+  return view(`${name}List`, {
+    items: z.array(item),
+    nextCursor: z
+      .string()
+      .nullable()
+      .describe('Pass this as `cursor` for the next page. It is null on the last.'),
+  });
 }
 
 const scope = z

@@ -38,6 +38,12 @@ export const RUN_STATUSES = [
 ] as const;
 export type RunStatus = (typeof RUN_STATUSES)[number];
 
+export const SUSPENSION_KINDS = ['APPROVAL', 'USER', 'HAND_OFF', 'CHILD_RUN'] as const;
+
+/** A list begins with one of these. */
+export const ORDERS = ['newest', 'oldest'] as const;
+export type Order = (typeof ORDERS)[number];
+
 export const OUTCOMES = [
   'succeeded',
   'failed',

@@ -1,8 +1,21 @@
-import { DECISIONS } from '#libs/contracts/vocabulary';
+import {
+  APPROVAL_STATUSES,
+  DECISIONS,
+  type ApprovalStatus,
+  type Order,
+} from '#libs/contracts/vocabulary';
 import { describeForgetting } from '../forgetting';
 import { lines, listing } from '../output';
 import { shortened, when } from '../terminal';
 import type { Command } from './command';
+import { ORDER_OPTION, oneOf, type Limit } from './options';
+
+interface ListOptions extends Limit {
+  readonly all?: boolean;
+  readonly session?: string;
+  readonly status?: ApprovalStatus;
+  readonly order?: Order;
+}
 
 export function addApprovals(program: Command): void {
   const approvals = program.subcommand('approvals', 'list, approve and deny tool calls');
@@ -10,9 +23,27 @@ export function addApprovals(program: Command): void {
   approvals
     .subcommand('list', 'list pending approvals, oldest first', { isDefault: true })
     .option('--all', 'also list resolved approvals')
-    .requests(async (client, { all }: { all?: boolean }) => {
-      const items = await client.listApprovals(all ? undefined : 'pending');
-      return listing(items, 'Nothing is waiting for approval.', {
+    .option(
+      '--status <status>',
+      `list those that are ${APPROVAL_STATUSES.join(', ')}`,
+      oneOf(APPROVAL_STATUSES),
+    )
+    .conflictsWith('all')
+    .option('--session <id>', 'list only those of this session')
+    .choice(...ORDER_OPTION)
+    .limited()
+    .requests(async (client, options: ListOptions) => {
+      const {
+        all,
+        session: sessionId,
+        status = all ? undefined : 'pending',
+        order,
+        limit,
+      } = options;
+      const items = await client.listApprovals({ sessionId, status, order, limit });
+      const whenEmpty =
+        status === 'pending' ? 'Nothing is waiting for approval.' : 'There are no such approvals.';
+      return listing(items, whenEmpty, {
         ID: 'id',
         TOOL: 'tool',
         ARGUMENTS: (approval) => shortened(JSON.stringify(approval.arguments), 60),

@@ -1,11 +1,13 @@
 import { InvalidArgumentError } from 'commander';
-import { SCOPES, isScope, type Scope } from '#libs/contracts/vocabulary';
+import { ORDERS, SCOPES, isScope, type Scope } from '#libs/contracts/vocabulary';
 import { isJsonObject, parseJson, type JsonObject } from '#libs/platform/json';
 import { messageOf } from '#libs/platform/logging';
 
 export interface Limit {
   readonly limit?: number;
 }
+
+export const ORDER_OPTION = ['--order <first>', 'list these first', ORDERS] as const;
 
 export function wholeNumber(text: string): number {
   if (/^\d+$/.test(text)) return Number(text);
@@ -38,6 +40,15 @@ export function listOf<Word extends string>(words: readonly Word[]): (text: stri
       if (!word) throw new InvalidArgumentError(`${given} is not one of ${words.join(', ')}.`);
       return word;
     });
+}
+
+/** Takes a word in either letter case. */
+export function oneOf<Word extends string>(words: readonly Word[]): (text: string) => Word {
+  return (text) => {
+    const word = words.find((candidate) => candidate.toLowerCase() === text.toLowerCase());
+    if (word) return word;
+    throw new InvalidArgumentError(`It must be one of ${words.join(', ').toLowerCase()}.`);
+  };
 }
 
 export function scopeList(text: string): Scope[] {

@@ -6,12 +6,13 @@ import type {
   HistoryEntry,
   Judgement,
   OpenedSession,
+  RunSummary,
   RunView,
   SessionView,
   ToolView,
 } from '#libs/contracts';
 import { LENT_TOOL, SCOPES, TOOL_SCOPES } from './devices';
-import { AT, A_DAY_LATER, BY_KEY, DIGEST, IDS } from './ids';
+import { AT, A_DAY_LATER, BY_KEY, DIGEST, IDS, REQUEST_ID } from './ids';
 
 export const MESSAGE_ID = '19b8e6d2c05f4a73e8d1b40c';
 
@@ -59,16 +60,27 @@ export const SESSION: SessionView = {
 
 export const ACCEPTED = { runId: IDS.runs };
 
-export const RUN: RunView = {
+const run = {
   id: IDS.runs,
   sessionId: IDS.sessions,
   revision: 1,
   parentRunId: null,
   status: 'WAITING_FOR_APPROVAL',
-  suspension: { kind: 'APPROVAL', callId: IDS.calls, approvalId: IDS.approvals },
-  scopes: [...SCOPES, ...TOOL_SCOPES],
   origin: BY_KEY,
   failure: null,
+} as const;
+
+export const RUN_SUMMARY: RunSummary = {
+  ...run,
+  waitsFor: 'APPROVAL',
+  queuedAt: AT,
+  endedAt: null,
+};
+
+export const RUN: RunView = {
+  ...run,
+  suspension: { kind: 'APPROVAL', callId: IDS.calls, approvalId: IDS.approvals },
+  scopes: [...SCOPES, ...TOOL_SCOPES],
   calls: [
     { id: IDS.calls, ...CALL, outcome: null, code: null, output: null, error: null, trust: null },
   ],
@@ -105,7 +117,7 @@ export const MESSAGE_ADDED: EnvelopeView = {
   at: AT,
   principalId: IDS.principals,
   actor: BY_KEY,
-  correlationId: '6f2d8c14-3b7a-4e59-8d06-c91a5e7f3b20',
+  correlationId: REQUEST_ID,
   causationId: null,
   data: { runId: IDS.runs, messageId: MESSAGE_ID, ...MESSAGE },
   prevHash: DIGEST,

@@ -35,6 +35,7 @@ export const AT = '2030-01-31T09:00:00.000Z';
 export const TEN_MINUTES_LATER = '2030-01-31T09:10:00.000Z';
 export const A_DAY_LATER = '2030-02-01T09:00:00.000Z';
 
+export const REQUEST_ID = '6f2d8c14-3b7a-4e59-8d06-c91a5e7f3b20';
 export const BY_KEY = { kind: 'key', id: IDS.keys };
 
 /** This stands for any SHA-256. */

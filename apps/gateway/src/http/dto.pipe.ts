@@ -16,7 +16,7 @@ export class DtoPipe implements PipeTransform {
 
     const dto = new metatype() as Record<string, unknown>;
     const fields = Object.keys(dto);
-    if (type === 'body') refuseUnknown(Object.keys(input), fields);
+    if (type === 'body') refuseUnknown('field', Object.keys(input), fields);
     for (const name of fields.filter((name) => Object.hasOwn(input, name))) {
       const isNumber = type === 'query' && Reflect.getMetadata('design:type', dto, name) === Number;
       dto[name] = isNumber ? numberIn(input[name]) : input[name];
@@ -29,12 +29,12 @@ export class DtoPipe implements PipeTransform {
   }
 }
 
-function refuseUnknown(given: string[], fields: string[]): void {
+export function refuseUnknown(what: string, given: string[], fields: string[]): void {
   const unknown = given.filter((name) => !fields.includes(name));
   if (unknown.length === 0) return;
   const known =
-    fields.length > 0 ? `The fields are ${fields.join(', ')}.` : 'This route takes none.';
-  throw new Invalid(`Unknown field ${unknown.slice(0, 10).map(quote).join(', ')}. ${known}`);
+    fields.length > 0 ? `The ${what}s are ${fields.join(', ')}.` : 'This route takes none.';
+  throw new Invalid(`Unknown ${what} ${unknown.slice(0, 10).map(quote).join(', ')}. ${known}`);
 }
 
 /** Only digits count, since `Number` would also take "", "0x10" and "1e3". */

@@ -8,7 +8,7 @@ import {
 } from '@nestjs/swagger';
 import { z } from 'zod';
 import { referenceTo, type ErrorCode, type StreamView } from '#libs/contracts';
-import { textOf, type Frame } from '../streaming/event-stream';
+import type { Frame } from '../streaming/event-stream';
 
 /** A route answers with JSON, a stream of frames, text, a file or nothing. */
 type AnyView = z.ZodType | StreamView | `text/${string}` | '*/*' | null;
@@ -73,8 +73,17 @@ function contentOf(view: AnyView, example: unknown): Content {
   if (view instanceof z.ZodType)
     return { 'application/json': { schema: referenceTo(view), example } };
   if (typeof view !== 'string') {
-    const text = (example as Frame[] | undefined)?.map(textOf).join('');
-    return { 'text/event-stream': { schema: referenceTo(view.frame), example: text } };
+    // The schema is that of one frame, and so each frame is an example of its own.
+    const examples = (example as Frame[] | undefined)?.map(
+      ({ id, ...frame }, n) =>
+        [`frame${n + 1}`, { value: { id: id?.toString(), ...frame } }] as const,
+    );
+    return {
+      'text/event-stream': {
+        schema: referenceTo(view.frame),
+        examples: Object.fromEntries(examples ?? []),
+      },
+    };
   }
   if (view !== '*/*') return { [view]: { schema: { type: 'string' }, example } };
   // Many generators know a download only by the first of these types.

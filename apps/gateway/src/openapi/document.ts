@@ -2,6 +2,7 @@ import { createRequire } from 'node:module';
 import type { INestApplication } from '@nestjs/common';
 import { DocumentBuilder, SwaggerModule, type OpenAPIObject } from '@nestjs/swagger';
 import { schemaAddress } from '#libs/contracts';
+import { NoFields } from '../http/parameters';
 import { SHARED_RESPONSES, withErrors } from './errors';
 import { withExample } from './examples';
 import { TAGS, introduction } from './introduction';
@@ -19,11 +20,15 @@ export function serveOpenApi(app: INestApplication): void {
 }
 
 function documentOf(app: INestApplication): OpenAPIObject {
-  const { version } = createRequire(__filename)('#package') as { version: string };
+  const { version, license } = createRequire(__filename)('#package') as Record<
+    'version' | 'license',
+    string
+  >;
   const heading = new DocumentBuilder()
     .setTitle('Throughline')
     .setDescription(introduction())
     .setVersion(version)
+    .setLicense(license, `https://spdx.org/licenses/${license}.html`)
     .addServer('/')
     .addBearerAuth({ type: 'http', scheme: 'bearer', bearerFormat: 'opaque' });
   for (const [name, description] of Object.entries(TAGS)) heading.addTag(name, description);
@@ -31,13 +36,12 @@ function documentOf(app: INestApplication): OpenAPIObject {
     operationIdFactory: (_, method) => method,
   });
 
-  const bodies = document.components?.schemas ?? {};
+  const { [NoFields.name]: _, ...bodies } = document.components?.schemas ?? {};
   for (const [path, methods] of Object.entries(document.paths)) {
     const operations = methods as Record<string, Operation>;
     for (const [method, operation] of Object.entries(operations)) {
-      const { requestBody } = operation;
-      if (requestBody) requestBody.required = !mayBeEmpty(requestBody, bodies);
-      operations[method] = withErrors(withExample({ security: [], ...operation }, path), method);
+      const declared = { security: [], ...operation, requestBody: bodyOf(operation, bodies) };
+      operations[method] = withErrors(withExample(declared, path), method);
     }
   }
   for (const body of Object.values(bodies)) Object.assign(body, { additionalProperties: false });
@@ -46,13 +50,10 @@ function documentOf(app: INestApplication): OpenAPIObject {
   return { ...document, components };
 }
 
-/** The server takes an absent body for one with no fields. */
-function mayBeEmpty({ content }: NonNullable<Operation['requestBody']>, bodies: Schemas): boolean {
-  const schema = content['application/json']?.schema ?? {};
-  return Object.entries(bodies).some(
-    ([name, body]) =>
-      '$ref' in schema &&
-      schema.$ref === schemaAddress(name) &&
-      !('required' in body && body.required),
-  );
+/** The server takes an absent body for an empty one, and a client need not know of `NoFields`. */
+function bodyOf({ requestBody }: Operation, bodies: Schemas): Operation['requestBody'] {
+  const schema = requestBody?.content['application/json']?.schema ?? {};
+  if (!requestBody || !('$ref' in schema)) return requestBody;
+  const body = bodies[schema.$ref.slice(schemaAddress('').length)];
+  return body && { ...requestBody, required: 'required' in body && body.required !== undefined };
 }

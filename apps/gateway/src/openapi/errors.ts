@@ -1,4 +1,6 @@
+import { STATUS_CODES } from 'node:http';
 import { ERROR_CODES, Problem, pascalCase, referenceTo, type ErrorCode } from '#libs/contracts';
+import { REQUEST_ID } from '../examples';
 import type { Operation } from './operation';
 
 const CODES = Object.keys(ERROR_CODES) as ErrorCode[];
@@ -50,6 +52,17 @@ function responseFor(codes: readonly ErrorCode[]) {
   return {
     description: codes.map((code) => `\`${code}\`: ${ERROR_CODES[code].meaning}`).join('\n\n'),
     ...(asksToWait && { headers: { 'Retry-After': retryAfter } }),
-    content: { 'application/problem+json': { schema: referenceTo(Problem) } },
+    content: {
+      'application/problem+json': {
+        schema: referenceTo(Problem),
+        examples: Object.fromEntries(codes.map((code) => [code, { value: exampleOf(code) }])),
+      },
+    },
   };
+}
+
+function exampleOf(code: ErrorCode): Problem {
+  const { status, meaning: detail } = ERROR_CODES[code];
+  const title = STATUS_CODES[status] ?? '';
+  return { type: 'about:blank', title, status, code, detail, requestId: REQUEST_ID };
 }

@@ -55,7 +55,7 @@ api -N "$URL/v1/sessions/$SESSION/events?until=$LAST" | grep '^event:'`)}
 - **Streams** are server-sent events. A stream's schema describes one frame, whose \`data\` line is JSON. Most generated clients wait for the end of a response, so read a stream with an SSE library, and hand each frame to the generated model.
 - **Later releases** add fields, types of event and error codes. Ignore what you do not know. Each stream's union has a member for unknown items.
 
-Devices attach over a WebSocket at \`${DEVICE_LINK_PATH}\`, which the manual describes.
+For JavaScript and TypeScript, this server offers a ready client as [throughline-client.tgz](throughline-client.tgz). Devices attach over a WebSocket at \`${DEVICE_LINK_PATH}\`, which the manual describes.
 `.trim();
 }
 

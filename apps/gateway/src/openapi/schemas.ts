@@ -1,7 +1,8 @@
 import type { OpenAPIObject } from '@nestjs/swagger';
 import { z } from 'zod';
 import { nameEventViews, schemaAddress, viewNames } from '#libs/contracts';
-import { isJsonObject } from '#libs/platform/json';
+import { isJsonObject, type JsonObject } from '#libs/platform/json';
+import { withDiscriminators } from './discriminators';
 
 export type Schemas = NonNullable<NonNullable<OpenAPIObject['components']>['schemas']>;
 
@@ -13,9 +14,10 @@ export function viewSchemas(): Schemas {
     io: 'input',
     uri: schemaAddress,
   });
-  return JSON.parse(JSON.stringify(schemas), (_, value: unknown) =>
+  const rewritten: unknown = JSON.parse(JSON.stringify(schemas), (_, value: unknown) =>
     forGenerators(value),
-  ) as Schemas;
+  );
+  return withDiscriminators(rewritten as JsonObject) as Schemas;
 }
 
 /** Rewrites what Zod means in one way, and OpenAPI 3.0 and its generators read in another. */
@@ -23,9 +25,12 @@ function forGenerators(value: unknown): unknown {
   if (!isJsonObject(value)) return value;
   // To a generator, `readOnly` is a field that only the server sets, and not an immutable list.
   const { $id: _id, readOnly: _readOnly, ...schema } = value;
-  const { allOf, nullable, type = 'object', enum: choices } = schema;
+  const { allOf, anyOf, nullable, type = 'object', enum: choices } = schema;
   if (Array.isArray(allOf) && allOf.length === 1 && Object.keys(schema).length === 1)
     return allOf[0];
+  // A tuple's items become a choice, in which the same schema may stand twice.
+  if (Array.isArray(anyOf) && new Set(anyOf.map((it) => JSON.stringify(it))).size === 1)
+    return anyOf[0];
   if (nullable !== true) return schema;
   // `nullable` counts only beside a `type`, and an enumeration must also list null.
   const withNull = Array.isArray(choices) && {

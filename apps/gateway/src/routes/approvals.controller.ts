@@ -5,10 +5,12 @@ import {
   APPROVAL_STATUSES,
   ApprovalView,
   DECISIONS,
+  ORDERS,
   Resolved,
   listOf,
   type ApprovalDecision,
   type ApprovalStatus,
+  type Order,
 } from '#libs/contracts';
 import type { Caller } from '#libs/identity';
 import { ResolveApproval } from '#libs/sessions';
@@ -29,9 +31,19 @@ class Decision {
 }
 
 class ApprovalsQuery extends PageQuery {
-  @Optional()
+  @Optional(
+    'List only the approvals of this session. Those of its child runs are in their own sessions.',
+  )
+  @Text()
+  sessionId?: string;
+
+  @Optional('List only the approvals that have this status now.')
   @OneOf(APPROVAL_STATUSES)
   status?: ApprovalStatus;
+
+  @Optional('The list begins with the `oldest` request by default.')
+  @OneOf(ORDERS)
+  order?: Order;
 }
 
 @ApiTags('Approvals')
@@ -45,13 +57,13 @@ export class ApprovalsController {
 
   @Get()
   @Needs('approval.read')
-  @Responds(200, listOf(ApprovalView), 'List approvals, oldest first', {
+  @Responds(200, listOf(ApprovalView), 'List approvals', {
     description:
       'With `status=pending`, this is what waits for the person, across all sessions. Read it again when `GET /v1/changes` sends `approval.changed`. A shared device gets only the approvals of its own sessions.',
     example: { query: { status: 'pending' }, answer: pageOf(APPROVAL) },
   })
   listApprovals(@Authenticated() caller: Caller, @Query() query: ApprovalsQuery) {
-    return this.queries.execute(new ListApprovals(caller, query.status ?? null, query.page));
+    return this.queries.execute(new ListApprovals(caller, query, query.page));
   }
 
   @Get(':id')

@@ -14,12 +14,13 @@ import { ListArtifacts } from '#projections';
 import { ARTIFACT, FILE_TEXT, pageOf } from '../examples';
 import { Authenticated, ForSharedDevices, Needs } from '../http/access';
 import { sendFile } from '../http/download';
-import { OneOf, Optional, Text } from '../http/fields';
+import { Described, OneOf, Optional, Text } from '../http/fields';
 import { Responds } from '../http/openapi';
 import { IdempotencyKey, Idempotent, NoFields, PageQuery } from '../http/parameters';
 import { TakesFile, fileIn } from '../http/upload';
 
 class UploadQuery {
+  @Described('The file is listed and downloaded under this name.')
   @Text({ minLength: 1, maxLength: 255 })
   name!: string;
 
@@ -41,7 +42,7 @@ class UploadQuery {
 }
 
 class ArtifactsQuery extends PageQuery {
-  @Optional()
+  @Optional('List only the files that belong to this session.')
   @Text()
   sessionId?: string;
 }

@@ -6,11 +6,7 @@ import {
   DelegationView,
   ErasedTrails,
   RunAccepted,
-  SENDER_TRUSTS,
   TrailReceipt,
-  via,
-  type Trust,
-  type Via,
 } from '#libs/contracts';
 import {
   EraseTrail,
@@ -22,80 +18,11 @@ import {
   SetDelegation,
 } from '#libs/features/delegation';
 import type { Caller } from '#libs/identity';
-import type { JsonObject } from '#libs/platform/json';
 import { ACCEPTED, CALL, DELEGATION, DIGEST, PUBLIC_KEY, TERMS } from '../examples';
 import { Authenticated, ForSharedDevices, Needs } from '../http/access';
-import {
-  AnyObject,
-  Conforms,
-  Described,
-  Flag,
-  Integer,
-  Name,
-  OneOf,
-  Optional,
-  Text,
-  Texts,
-} from '../http/fields';
 import { Responds } from '../http/openapi';
 import { NoFields } from '../http/parameters';
-
-const MAX_TTL_SECONDS = 30 * 24 * 60 * 60;
-
-class NewDelegationTerms {
-  @Optional('The default agent is `default`.')
-  @Text({ maxLength: 64 })
-  agent?: string;
-
-  @Optional('The default is 72 hours.')
-  @Integer(1, MAX_TTL_SECONDS)
-  ttlSeconds?: number;
-
-  @Optional('A person at the device may approve, unless this is false.')
-  @Flag()
-  approvals?: boolean;
-}
-
-class DeviceKey {
-  @Text({ format: { pattern: /^[\w-]{43}$/, name: 'an Ed25519 key in base64url' } })
-  publicKey!: string;
-}
-
-class WaitingCall {
-  @Name()
-  callId!: string;
-
-  @Text({ format: { pattern: /^[\w.-]{1,200}$/, name: 'the name of a tool' } })
-  tool!: string;
-
-  @AnyObject()
-  arguments!: JsonObject;
-
-  @Optional()
-  @OneOf(SENDER_TRUSTS)
-  trust?: Trust;
-
-  @Optional()
-  @Conforms(via)
-  via?: Via;
-}
-
-class TrailPart {
-  @Name()
-  name!: string;
-
-  @Described('The whole trail has this many entries.')
-  @Integer(1, Number.MAX_SAFE_INTEGER)
-  total!: number;
-
-  @Described('This many entries come before these.')
-  @Integer(0, Number.MAX_SAFE_INTEGER)
-  from!: number;
-
-  @Described('Each entry is sent as its text.')
-  @Texts({ maxItems: 1000 })
-  entries!: string[];
-}
+import { DeviceKey, NewDelegationTerms, TrailPart, WaitingCall } from './delegations.dto';
 
 @ApiTags('Offline work')
 @ForSharedDevices('device')

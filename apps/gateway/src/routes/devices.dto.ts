@@ -1,15 +1,19 @@
 import { DEVICE_KINDS } from '#libs/adapters/channels';
 import { ROLES, type Role, type Scope } from '#libs/contracts';
 import type { DeviceRequest } from '#libs/identity';
-import { Flag, Name, OneOf, Optional, Scopes, SomeOf } from '../http/fields';
+import { Described, Flag, Name, OneOf, Optional, Scopes, SomeOf } from '../http/fields';
 
 export class NewDevice {
+  @Described("The device's slug, which begins the names of its tools, derives from this.")
   @Name()
   name!: string;
 
   @OneOf(DEVICE_KINDS)
   kind!: string;
 
+  @Described(
+    'To lend tools, a device needs `workspace.read`, `workspace.write` or `sandbox.execute`.',
+  )
   @Scopes()
   scopes!: Scope[];
 

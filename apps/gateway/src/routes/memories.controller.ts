@@ -50,6 +50,7 @@ class NewMemory {
 }
 
 class FileQuery {
+  @Described("Give the file's name, with its extension.")
   @Text({ minLength: 1, maxLength: 255 })
   name!: string;
 

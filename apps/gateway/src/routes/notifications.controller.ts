@@ -61,7 +61,7 @@ class NewMutes {
 }
 
 class InboxQuery extends PageQuery {
-  @Optional()
+  @Optional('List only this kind.')
   @OneOf(NOTICE_KINDS)
   kind?: NoticeKind;
 }

@@ -30,7 +30,7 @@ class SupposedCall {
   @OneOf(MODES)
   mode?: Mode;
 
-  @Optional()
+  @Optional('Judge the call as if its session held untrusted content.')
   @Flag()
   tainted?: boolean;
 }

@@ -1,19 +1,45 @@
-import { Body, Controller, Get, Param, Post, Res } from '@nestjs/common';
+import { Body, Controller, Get, Param, Post, Query, Res } from '@nestjs/common';
 import { CommandBus, QueryBus } from '@nestjs/cqrs';
 import { ApiTags } from '@nestjs/swagger';
 import type { FastifyReply } from 'fastify';
-import { RunAccepted, RunView, WaitStopped } from '#libs/contracts';
+import {
+  ORDERS,
+  RUN_STATUSES,
+  RunAccepted,
+  RunSummary,
+  RunView,
+  WaitStopped,
+  listOf,
+  type Order,
+  type RunStatus,
+} from '#libs/contracts';
 import { ReadCallFile } from '#libs/features/artifacts';
 import type { Caller } from '#libs/identity';
 import { AnswerQuestion, CancelRun, GetRun, StopWaiting } from '#libs/sessions';
-import { ACCEPTED, FILE_TEXT, IDS, RUN } from '../examples';
+import { ListRuns } from '#projections';
+import { ACCEPTED, FILE_TEXT, IDS, RUN, RUN_SUMMARY, pageOf } from '../examples';
 import { Authenticated, ForSharedDevices, Needs } from '../http/access';
 import { sendFile } from '../http/download';
-import { Optional, Text } from '../http/fields';
+import { Described, OneOf, Optional, Text } from '../http/fields';
 import { Responds } from '../http/openapi';
-import { NoFields } from '../http/parameters';
+import { NoFields, PageQuery } from '../http/parameters';
+
+class RunsQuery extends PageQuery {
+  @Optional('List only the runs of this session. A child run has a session of its own.')
+  @Text()
+  sessionId?: string;
+
+  @Optional('List only the runs that have this status now.')
+  @OneOf(RUN_STATUSES)
+  status?: RunStatus;
+
+  @Optional('The list begins with the `newest` run by default.')
+  @OneOf(ORDERS)
+  order?: Order;
+}
 
 class Answer {
+  @Described("The run's `suspension` has this id, and so has `question.asked`.")
   @Text()
   questionId!: string;
 
@@ -35,6 +61,17 @@ export class RunsController {
     private readonly commands: CommandBus,
     private readonly queries: QueryBus,
   ) {}
+
+  @Get()
+  @Needs('run.read')
+  @Responds(200, listOf(RunSummary), 'List runs', {
+    description:
+      'The list has active and ended runs, in the order in which they began, so a run that changes never moves between pages. Get a run by its id for its calls and what exactly it waits for. A shared device gets only the runs of its own sessions.',
+    example: { query: { sessionId: IDS.sessions }, answer: pageOf(RUN_SUMMARY) },
+  })
+  listRuns(@Authenticated() caller: Caller, @Query() query: RunsQuery) {
+    return this.queries.execute(new ListRuns(caller, query, query.page));
+  }
 
   @Get(':id')
   @Needs('run.read')

@@ -1,5 +1,7 @@
 import { IsTimeZone } from 'class-validator';
 import {
+  ABOUT_MODES,
+  ABOUT_OFFLINE_CHOICES,
   MAX_ATTACHMENTS,
   MODES,
   OFFLINE_CHOICES,
@@ -18,11 +20,11 @@ export class SessionOptions {
   @Text({ maxLength: 64 })
   agent?: string;
 
-  @Optional("The default is the agent's, or else `ask`.")
+  @Optional(`${ABOUT_MODES} The default is the agent's, or else \`ask\`.`)
   @OneOf(MODES)
   mode?: Mode;
 
-  @Optional("The default is the agent's, or else `wait`.")
+  @Optional(`${ABOUT_OFFLINE_CHOICES} The default is the agent's, or else \`wait\`.`)
   @OneOf(OFFLINE_CHOICES)
   onDeviceOffline?: OfflineChoice;
 }

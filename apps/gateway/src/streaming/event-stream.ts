@@ -13,11 +13,6 @@ export interface Frame {
   readonly data: unknown;
 }
 
-export function textOf({ id, event, data }: Frame): string {
-  const head = (id === undefined ? '' : `id: ${id}\n`) + (event ? `event: ${event}\n` : '');
-  return `${head}data: ${JSON.stringify(data)}\n\n`;
-}
-
 /** Writes one response of server-sent events. A slow reader is dropped, and resumes by id. */
 export class EventStream {
   private readonly drained = new Wakeup();
@@ -51,9 +46,10 @@ export class EventStream {
     }, HEARTBEAT_MS);
     return new Promise((resolve, reject) => {
       const subscription = frames.subscribe({
-        next: (frame) => {
+        next: ({ id, event, data }) => {
           if (this.unwritten === '') heartbeat.refresh();
-          this.write(textOf(frame));
+          const head = (id === undefined ? '' : `id: ${id}\n`) + (event ? `event: ${event}\n` : '');
+          this.write(`${head}data: ${JSON.stringify(data)}\n\n`);
         },
         error: (error: Error) => {
           this.end();
