@@ -94,7 +94,6 @@ try {
   await bundle('browser', 'esm', 'browser.mjs');
   Object.values(ENTRIES).forEach(copyTypes);
   cpSync('LICENSE', path.join(folder, 'LICENSE'));
-  cpSync('docs/reference/client.md', path.join(folder, 'README.md'));
   writeFileSync(path.join(folder, 'package.json'), JSON.stringify(manifest(), null, 2));
 
   // This may run within `npm pack` of the server, whose flags would otherwise be inherited.

@@ -57,6 +57,6 @@ unlessCurrent('dist/.console-built', ofConsole, () => {
 });
 
 const packer = 'scripts/client-package.mjs';
-unlessCurrent('dist/.client-built', ['package.json', 'docs/reference/client.md', packer], () => {
+unlessCurrent('dist/.client-built', ['package.json', packer], () => {
   run('Packing the client…', `"${process.execPath}" ${packer}`);
 });

@@ -11,7 +11,7 @@ export function expectAnotherApi() {
 }
 
 /** The routes under these paths may still lack a description, an example and their error codes. */
-const MAY_BE_UNDESCRIBED = /^\/v1\/(audit|projections|backups?)\b/;
+const MAY_BE_UNDESCRIBED = /^\/v1\/(audit|projections)\b/;
 
 export function isExempt({ path, description }) {
   return !description && MAY_BE_UNDESCRIBED.test(path);

@@ -1,9 +1,26 @@
 import type { Readable } from 'node:stream';
+import { applyDecorators } from '@nestjs/common';
+import { ApiHeader, ApiResponse } from '@nestjs/swagger';
 import { create as dispositionOf } from 'content-disposition';
 import type { FastifyReply } from 'fastify';
 import parseRange from 'range-parser';
 import type { ByteRange } from '#libs/adapters/blobs';
 import { Refusal, safeFileName, type ArtifactView } from '#libs/contracts';
+import { fileContent } from './openapi';
+
+/** Describes the headers and the further answers of a route that calls `sendFile`. */
+export function SendsFile(): MethodDecorator {
+  const header = (name: string, description: string): MethodDecorator =>
+    ApiHeader({ name, required: false, description });
+  return applyDecorators(
+    header('Range', 'Ask for one range of bytes, such as `bytes=0-1023`.'),
+    header('If-Range', 'The `Range` counts only if the file has this `ETag`.'),
+    header('If-None-Match', 'The answer is a 304 if the file has this `ETag`.'),
+    ApiResponse({ status: 206, description: 'The bytes of the `Range`', content: fileContent() }),
+    // Some generators take a route that lists a 304 for one that returns nothing.
+    ApiResponse({ status: '3XX', description: '304: The file has the `ETag` of `If-None-Match`.' }),
+  );
+}
 
 /** Answers with a file that no browser renders, heeding `If-None-Match`, `Range` and `If-Range`. */
 export async function sendFile(

@@ -1,7 +1,6 @@
 import { HttpCode, applyDecorators } from '@nestjs/common';
 import {
   ApiExtension,
-  ApiHeader,
   ApiOperation,
   ApiResponse,
   type ApiResponseCommonMetadata,
@@ -60,13 +59,18 @@ export function Responds<View extends AnyView>(
     HttpCode(status),
     ApiOperation({ summary, description }),
     ApiResponse({ status, description: 'Success', content }),
-    ApiExtension('x-errors', view === '*/*' ? [...errors, 'range_not_satisfiable'] : errors),
+    ApiExtension('x-errors', errors),
     ApiExtension('x-example', request),
-    ...(view === '*/*' ? partsOfFile(content) : []),
   );
 }
 
 type Content = ApiResponseCommonMetadata['content'];
+
+/** Many generators know a download only by the first of these types. */
+export function fileContent(example?: unknown): Content {
+  const file = { schema: { type: 'string', format: 'binary' }, example };
+  return { 'application/octet-stream': file, '*/*': file };
+}
 
 function contentOf(view: AnyView, example: unknown): Content {
   if (view === null) return undefined;
@@ -86,19 +90,5 @@ function contentOf(view: AnyView, example: unknown): Content {
     };
   }
   if (view !== '*/*') return { [view]: { schema: { type: 'string' }, example } };
-  // Many generators know a download only by the first of these types.
-  const file = { schema: { type: 'string', format: 'binary' }, example };
-  return { 'application/octet-stream': file, '*/*': file };
-}
-
-function partsOfFile(content: Content): MethodDecorator[] {
-  const header = (name: string, description: string): MethodDecorator =>
-    ApiHeader({ name, required: false, description });
-  return [
-    header('Range', 'Ask for one range of bytes, such as `bytes=0-1023`.'),
-    header('If-Range', 'The `Range` counts only if the file has this `ETag`.'),
-    header('If-None-Match', 'The answer is a 304 if the file has this `ETag`.'),
-    ApiResponse({ status: 206, description: 'The bytes of the `Range`', content }),
-    ApiResponse({ status: 304, description: 'The file has the `ETag` of `If-None-Match`.' }),
-  ];
+  return fileContent(example);
 }

@@ -42,6 +42,7 @@ function impliedBy(operation: Operation, method: string): ErrorCode[] {
   // An imported copy of a log refuses every write.
   if (method !== 'get') codes.push('forbidden', 'payload_too_large', 'unsupported_media_type');
   if (parameters.some((it) => it.in === 'path' || it.name === 'sessionId')) codes.push('not_found');
+  if (parameters.some(({ name }) => name === 'Range')) codes.push('range_not_satisfiable');
   if (isKeyed) codes.push('idempotency_key_reused');
   return codes;
 }

@@ -13,7 +13,7 @@ import type { Caller } from '#libs/identity';
 import { ListArtifacts } from '#projections';
 import { ARTIFACT, FILE_TEXT, pageOf } from '../examples';
 import { Authenticated, ForSharedDevices, Needs } from '../http/access';
-import { sendFile } from '../http/download';
+import { SendsFile, sendFile } from '../http/download';
 import { Described, OneOf, Optional, Text } from '../http/fields';
 import { Responds } from '../http/openapi';
 import { IdempotencyKey, Idempotent, NoFields, PageQuery } from '../http/parameters';
@@ -99,6 +99,7 @@ export class ArtifactsController {
 
   @Get(':id/content')
   @Needs('artifact.read')
+  @SendsFile()
   @Responds(200, '*/*', 'Download an artifact', {
     description:
       "The answer has the artifact's own media type, and its SHA-256 as `ETag`. It is always an attachment, which no browser renders. The download breaks off if its reader is revoked.",

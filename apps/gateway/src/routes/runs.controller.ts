@@ -19,7 +19,7 @@ import { AnswerQuestion, CancelRun, GetRun, StopWaiting } from '#libs/sessions';
 import { ListRuns } from '#projections';
 import { ACCEPTED, FILE_TEXT, IDS, RUN, RUN_SUMMARY, pageOf } from '../examples';
 import { Authenticated, ForSharedDevices, Needs } from '../http/access';
-import { sendFile } from '../http/download';
+import { SendsFile, sendFile } from '../http/download';
 import { Described, OneOf, Optional, Text } from '../http/fields';
 import { Responds } from '../http/openapi';
 import { NoFields, PageQuery } from '../http/parameters';
@@ -86,6 +86,7 @@ export class RunsController {
 
   @Get(':id/files/:fileId')
   @Needs('run.read')
+  @SendsFile()
   @Responds(200, '*/*', "Download one of the `files` of a run's calls", {
     description:
       "A tool's images and other binary output are kept as files. This route needs only `run.read`, where the same file as an artifact needs `artifact.read`.",
