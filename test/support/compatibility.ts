@@ -11,8 +11,12 @@ const LOWER_BOUNDS = ['minimum', 'minLength', 'minItems'];
 /** What a program written against one OpenAPI document would trip over in a later one. */
 export function breaksBetween(earlier, later) {
   const breaks = [];
-  const resolved = (document, schema) =>
-    schema?.$ref ? document.components.schemas[schema.$ref.split('/').at(-1)] : schema;
+  // A reference that has a description of its own stands alone in an `allOf`.
+  const resolved = (document, schema) => {
+    const { $ref } = (schema?.allOf?.length === 1 ? schema.allOf[0] : schema) ?? {};
+    if (!$ref) return schema;
+    return { ...document.components.schemas[$ref.split('/').at(-1)], nullable: schema.nullable };
+  };
 
   /** What a program sends may only be accepted more widely. What it reads may only gain. */
   function compare(place, was, is, direction) {

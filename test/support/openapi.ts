@@ -55,7 +55,7 @@ export async function assertEventsDocumented(url, events) {
   for (const event of api ? events : []) {
     const $ref = api.document.components.schemas.StoredEvent.discriminator.mapping[event.type];
     // A type that only a later release would know has no schema.
-    if ($ref) assertFits(api, { $ref }, event, event.type);
+    if ($ref) assertFits(api, { $ref }, event, $ref.split('/').at(-1));
   }
 }
 

@@ -45,17 +45,19 @@ function sessionEventViews(): Members {
 
 /** A discriminator leads to one schema for each type, so that schema holds all of its versions. */
 function viewOf(type: string, declaration: EventDeclaration): z.ZodType {
-  const newestFirst = new Set(
-    versionsOf(declaration)
-      .map(({ data }) => data)
-      .toReversed(),
+  const versions = versionsOf(declaration).map(({ data }) => data);
+  const shapes = [...new Set(versions.toReversed())];
+  const hasChanged = shapes.length > 1;
+  const data = hasChanged ? z.union(shapes) : declaration.data;
+  const tagged = z.intersection(EventHeader, z.object({ type: z.literal(type), data }));
+  const byVersion = z.union(
+    versions.map((it, n) => z.object({ schemaVersion: z.literal(n + 1), data: it })),
   );
-  const data = newestFirst.size > 1 ? z.union([...newestFirst]) : declaration.data;
   const notes = declaration.earlier.map((it, n) => `Version ${n + 1}: ${it.description}`);
   return named(
     `${pascalCase(type)}Event`,
     [declaration.description, ...notes].join(' '),
-    z.intersection(EventHeader, z.object({ type: z.literal(type), data })),
+    hasChanged ? z.intersection(tagged, byVersion) : tagged,
   );
 }
 
