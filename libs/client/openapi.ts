@@ -112,7 +112,7 @@ export interface paths {
             readonly cookie?: never;
         };
         /**
-         * List approvals, oldest first
+         * List approvals
          * @description With `status=pending`, this is what waits for the person, across all sessions. Read it again when `GET /v1/changes` sends `approval.changed`. A shared device gets only the approvals of its own sessions.
          */
         readonly get: operations["listApprovals"];
@@ -1048,6 +1048,26 @@ export interface paths {
         readonly patch?: never;
         readonly trace?: never;
     };
+    readonly "/v1/scopes": {
+        readonly parameters: {
+            readonly query?: never;
+            readonly header?: never;
+            readonly path?: never;
+            readonly cookie?: never;
+        };
+        /**
+         * List what each key and device was granted, and what is effective
+         * @description A scope is effective if the credential was granted it, is not revoked, and its principal holds it too.
+         */
+        readonly get: operations["listScopes"];
+        readonly put?: never;
+        readonly post?: never;
+        readonly delete?: never;
+        readonly options?: never;
+        readonly head?: never;
+        readonly patch?: never;
+        readonly trace?: never;
+    };
     readonly "/v1/keys": {
         readonly parameters: {
             readonly query?: never;
@@ -1126,26 +1146,6 @@ export interface paths {
          * @description This needs no token. The new key belongs to the first principal, and has the roles `owner`, `admin` and `auditor`. A proof works once, within five minutes of its time. `throughline keys recover` does all this.
          */
         readonly post: operations["recoverAccess"];
-        readonly delete?: never;
-        readonly options?: never;
-        readonly head?: never;
-        readonly patch?: never;
-        readonly trace?: never;
-    };
-    readonly "/v1/scopes": {
-        readonly parameters: {
-            readonly query?: never;
-            readonly header?: never;
-            readonly path?: never;
-            readonly cookie?: never;
-        };
-        /**
-         * List what each key and device was granted, and what is effective
-         * @description A scope is effective if the credential was granted it, is not revoked, and its principal holds it too.
-         */
-        readonly get: operations["listScopes"];
-        readonly put?: never;
-        readonly post?: never;
         readonly delete?: never;
         readonly options?: never;
         readonly head?: never;
@@ -1580,6 +1580,26 @@ export interface paths {
          * @description The stream reports its progress, then each row that differs and a summary of each projection. Its last frame is `end` or `failed`. It changes nothing. A projection from a file is compared only by a node that has loaded that file.
          */
         readonly get: operations["compareProjections"];
+        readonly put?: never;
+        readonly post?: never;
+        readonly delete?: never;
+        readonly options?: never;
+        readonly head?: never;
+        readonly patch?: never;
+        readonly trace?: never;
+    };
+    readonly "/v1/runs": {
+        readonly parameters: {
+            readonly query?: never;
+            readonly header?: never;
+            readonly path?: never;
+            readonly cookie?: never;
+        };
+        /**
+         * List runs
+         * @description The list has active and ended runs, in the order in which they began, so a run that changes never moves between pages. Get a run by its id for its calls and what exactly it waits for. A shared device gets only the runs of its own sessions.
+         */
+        readonly get: operations["listRuns"];
         readonly put?: never;
         readonly post?: never;
         readonly delete?: never;
@@ -2080,7 +2100,6 @@ export interface components {
             /** @description The agent sees the reason for a denial. */
             readonly reason?: string;
         };
-        readonly NoFields: Record<string, unknown>;
         readonly ClaimTerms: {
             /** @description The answer may be held back this long. The default is 0. */
             readonly waitSeconds?: number;
@@ -2133,6 +2152,7 @@ export interface components {
             readonly publicKey: string;
         };
         readonly WaitingCall: {
+            /** @description Give the device's own id for the call. */
             readonly callId: string;
             readonly tool: string;
             readonly arguments: Record<string, unknown>;
@@ -2145,6 +2165,7 @@ export interface components {
             };
         };
         readonly TrailPart: {
+            /** @description All parts of one trail have the same name, such as its digest. */
             readonly name: string;
             /** @description The whole trail has this many entries. */
             readonly total: number;
@@ -2154,9 +2175,11 @@ export interface components {
             readonly entries: readonly string[];
         };
         readonly NewDevice: {
+            /** @description The device's slug, which begins the names of its tools, derives from this. */
             readonly name: string;
             /** @enum {string} */
             readonly kind: "mobile" | "laptop" | "desktop" | "web" | "cli" | "telegram" | "slack" | "email";
+            /** @description To lend tools, a device needs `workspace.read`, `workspace.write` or `sandbox.execute`. */
             readonly scopes: readonly string[];
             /** @description A manager may manage devices. Only an owner can make one. */
             readonly manager?: boolean;
@@ -2212,12 +2235,12 @@ export interface components {
             /** @description The default agent is `default`. */
             readonly agent?: string;
             /**
-             * @description The default is the agent's, or else `ask`.
+             * @description In `ask`, every call but a read needs approval. In `auto`, only those that execute or use the network do. In `bypass`, hardly any does. The default is the agent's, or else `ask`.
              * @enum {string}
              */
             readonly mode?: "ask" | "auto" | "bypass";
             /**
-             * @description The default is the agent's, or else `wait`.
+             * @description A call to a device that is offline either waits for it, or fails. The default is the agent's, or else `wait`.
              * @enum {string}
              */
             readonly onDeviceOffline?: "fail" | "wait";
@@ -2323,6 +2346,7 @@ export interface components {
             readonly agent?: string;
             /** @enum {string} */
             readonly mode?: "ask" | "auto" | "bypass";
+            /** @description Judge the call as if its session held untrusted content. */
             readonly tainted?: boolean;
         };
         readonly WhichProjection: {
@@ -2334,6 +2358,7 @@ export interface components {
             readonly callId?: string;
         };
         readonly Answer: {
+            /** @description The run's `suspension` has this id, and so has `question.asked`. */
             readonly questionId: string;
             readonly content: string;
         };
@@ -2341,12 +2366,12 @@ export interface components {
             /** @description The default agent is `default`. */
             readonly agent?: string;
             /**
-             * @description The default is the agent's, or else `ask`.
+             * @description In `ask`, every call but a read needs approval. In `auto`, only those that execute or use the network do. In `bypass`, hardly any does. The default is the agent's, or else `ask`.
              * @enum {string}
              */
             readonly mode?: "ask" | "auto" | "bypass";
             /**
-             * @description The default is the agent's, or else `wait`.
+             * @description A call to a device that is offline either waits for it, or fails. The default is the agent's, or else `wait`.
              * @enum {string}
              */
             readonly onDeviceOffline?: "fail" | "wait";
@@ -2391,6 +2416,7 @@ export interface components {
             readonly principalId: string;
         };
         readonly Origin: {
+            /** @description This is a word such as `key`, `device`, `pairing`, `schedule` or `agent`. */
             readonly kind: string;
             readonly id: string;
             /** @description This program says that it spoke through the key or device. Nothing verifies that. */
@@ -2415,6 +2441,7 @@ export interface components {
             readonly deviceId?: string;
             readonly keyId?: string;
             readonly roles: readonly ("owner" | "admin" | "auditor" | "worker")[];
+            /** @description The caller may manage the devices of its principal. */
             readonly manager: boolean;
             /**
              * @description The caller is a device that sees only the conversations opened on it.
@@ -2474,6 +2501,7 @@ export interface components {
             /** @enum {string} */
             readonly status: "active" | "revoked";
             readonly granted: readonly string[];
+            /** @description The credential can use these now: those that its principal holds too. */
             readonly effective: readonly string[];
         };
         readonly Attachment: {
@@ -2551,12 +2579,21 @@ export interface components {
             readonly id: string;
             readonly tool: string;
             readonly arguments: unknown;
-            /** @enum {string|null} */
+            /**
+             * @description This is null until the call ends. `uncertain` means that it may have taken effect, so do not repeat it blindly.
+             * @enum {string|null}
+             */
             readonly outcome: "succeeded" | "failed" | "denied" | "unavailable" | "uncertain" | "cancelled" | null;
+            /** @description A call that did not succeed has a stable code, such as `approval.denied`. */
             readonly code: string | null;
+            /** @description A call that succeeded returned this JSON. Otherwise it is null. */
             readonly output: unknown;
+            /** @description This tells a person why the call did not succeed. */
             readonly error: string | null;
-            /** @enum {string|null} */
+            /**
+             * @description The output has this label.
+             * @enum {string|null}
+             */
             readonly trust: "USER" | "GUEST" | "EXTERNAL_UNTRUSTED" | "INTERNAL_TOOL" | null;
             /** @description This artifact also holds the output, which is too large for a prompt. */
             readonly artifact?: components["schemas"]["Attachment"];
@@ -2567,46 +2604,102 @@ export interface components {
             /** @description The device gave this answer after the call had ended. */
             readonly lateResult?: components["schemas"]["LateResult"];
         };
+        readonly RunSummary: {
+            readonly id: string;
+            readonly sessionId: string;
+            /** @description The run's first event has this revision in the session's stream. */
+            readonly revision: number;
+            /** @description A child run names the run that started it. */
+            readonly parentRunId: string | null;
+            /**
+             * @description A run has ended once it is `COMPLETED`, `FAILED` or `CANCELLED`. A run that waits for a child run is `WAITING_FOR_APPROVAL`, and one that waits for a device is `WAITING_FOR_USER`.
+             * @enum {string}
+             */
+            readonly status: "QUEUED" | "RUNNING" | "WAITING_FOR_APPROVAL" | "WAITING_FOR_USER" | "COMPLETED" | "FAILED" | "CANCELLED";
+            /** @description This key, device, pairing or schedule started the run. */
+            readonly origin: components["schemas"]["Origin"];
+            /** @description This is null unless the run has failed. */
+            readonly failure: {
+                readonly code: string;
+                readonly detail: string;
+            } | null;
+            /**
+             * @description This is the `kind` of the run's suspension, if it waits.
+             * @enum {string|null}
+             */
+            readonly waitsFor: "APPROVAL" | "USER" | "HAND_OFF" | "CHILD_RUN" | null;
+            /** Format: date-time */
+            readonly queuedAt: string;
+            /** Format: date-time */
+            readonly endedAt: string | null;
+        };
+        readonly RunSuspensionApproval: {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            readonly kind: "APPROVAL";
+            readonly callId: string;
+            readonly approvalId: string;
+        };
+        readonly RunSuspensionUser: {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            readonly kind: "USER";
+            readonly callId: string;
+            readonly questionId: string;
+            readonly question: string;
+        };
+        readonly RunSuspensionHandOff: {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            readonly kind: "HAND_OFF";
+            readonly callId: string;
+            readonly deviceId: string;
+            /**
+             * Format: date-time
+             * @description The call is given up if its device has not attached by then.
+             */
+            readonly deadline: string;
+        };
+        readonly RunSuspensionChildRun: {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            readonly kind: "CHILD_RUN";
+            readonly callId: string;
+            readonly childSessionId: string;
+            readonly childRunId: string;
+        };
         readonly Run: {
             readonly id: string;
             readonly sessionId: string;
             /** @description The run's first event has this revision in the session's stream. */
             readonly revision: number;
+            /** @description A child run names the run that started it. */
             readonly parentRunId: string | null;
-            /** @enum {string} */
+            /**
+             * @description A run has ended once it is `COMPLETED`, `FAILED` or `CANCELLED`. A run that waits for a child run is `WAITING_FOR_APPROVAL`, and one that waits for a device is `WAITING_FOR_USER`.
+             * @enum {string}
+             */
             readonly status: "QUEUED" | "RUNNING" | "WAITING_FOR_APPROVAL" | "WAITING_FOR_USER" | "COMPLETED" | "FAILED" | "CANCELLED";
-            readonly suspension: ({
-                /** @enum {string} */
-                readonly kind: "APPROVAL";
-                readonly callId: string;
-                readonly approvalId: string;
-            } | {
-                /** @enum {string} */
-                readonly kind: "USER";
-                readonly callId: string;
-                readonly questionId: string;
-                readonly question: string;
-            } | {
-                /** @enum {string} */
-                readonly kind: "HAND_OFF";
-                readonly callId: string;
-                readonly deviceId: string;
-                /** Format: date-time */
-                readonly deadline: string;
-            } | {
-                /** @enum {string} */
-                readonly kind: "CHILD_RUN";
-                readonly callId: string;
-                readonly childSessionId: string;
-                readonly childRunId: string;
-            }) | null;
-            /** @description The run is stamped with these scopes, and can never do more. */
-            readonly scopes: readonly string[];
+            /** @description This key, device, pairing or schedule started the run. */
             readonly origin: components["schemas"]["Origin"];
+            /** @description This is null unless the run has failed. */
             readonly failure: {
                 readonly code: string;
                 readonly detail: string;
             } | null;
+            /** @description The run waits for an approval, an answer, a device or a child run. Otherwise this is null. */
+            readonly suspension: (components["schemas"]["RunSuspensionApproval"] | components["schemas"]["RunSuspensionUser"] | components["schemas"]["RunSuspensionHandOff"] | components["schemas"]["RunSuspensionChildRun"]) | null;
+            /** @description The run is stamped with these scopes, and can never do more. */
+            readonly scopes: readonly string[];
+            /** @description The calls are in the order in which they were proposed. */
             readonly calls: readonly components["schemas"]["Call"][];
         };
         readonly Approval: {
@@ -2615,23 +2708,34 @@ export interface components {
             readonly runId: string;
             readonly callId: string;
             readonly tool: string;
+            /** @description The call would run on this device, or in the core if this is null. */
             readonly deviceId: string | null;
             /** @description The approval is pending, and its device is offline now. */
             readonly deviceAsleep: boolean;
             readonly arguments: unknown;
+            /** @description The approval holds only for the arguments that have this SHA-256. */
             readonly argumentsDigest: string;
-            /** @enum {string} */
+            /**
+             * @description An approval is `cancelled` if its run ended first, and `void` if its approver lost the scope before the call was sent.
+             * @enum {string}
+             */
             readonly status: "pending" | "approved" | "denied" | "expired" | "cancelled" | "void";
             /** @description Its session held untrusted content, which may have led to the call. */
             readonly tainted: boolean;
+            /** @description This key, device, pairing or schedule started the run. */
             readonly requestedBy: components["schemas"]["Origin"];
             /** Format: date-time */
             readonly requestedAt: string;
-            /** Format: date-time */
+            /**
+             * Format: date-time
+             * @description An approval that is still pending then counts as denied.
+             */
             readonly expiresAt: string;
+            /** @description This is null unless a person has decided. */
             readonly resolvedBy: components["schemas"]["Origin"] | null;
             /** Format: date-time */
             readonly resolvedAt: string | null;
+            /** @description Whoever decided gave this reason. */
             readonly reason: string | null;
         };
         readonly Resolved: {
@@ -2858,10 +2962,16 @@ export interface components {
                 readonly at: string | null;
             }[];
             readonly result: {
+                /** @description A call that did not succeed has a stable code, such as `approval.denied`. */
                 readonly code: string | null;
+                /** @description A call that succeeded returned this JSON. Otherwise it is null. */
                 readonly output: unknown;
+                /** @description This tells a person why the call did not succeed. */
                 readonly error: string | null;
-                /** @enum {string|null} */
+                /**
+                 * @description The output has this label.
+                 * @enum {string|null}
+                 */
                 readonly trust: "USER" | "GUEST" | "EXTERNAL_UNTRUSTED" | "INTERNAL_TOOL" | null;
                 /** @enum {string} */
                 readonly outcome: "succeeded" | "failed" | "denied" | "unavailable" | "uncertain" | "cancelled";
@@ -2978,6 +3088,21 @@ export interface components {
              */
             readonly type: "end";
         };
+        readonly EventHeader: {
+            readonly id: string;
+            readonly stream: string;
+            readonly revision: number;
+            readonly position: string;
+            readonly schemaVersion: number;
+            /** Format: date-time */
+            readonly at: string;
+            readonly principalId: string | null;
+            readonly actor: components["schemas"]["Origin"] | null;
+            readonly correlationId: string | null;
+            readonly causationId: string | null;
+            readonly prevHash: string | null;
+            readonly hash: string;
+        };
         readonly SessionFrame: {
             /** @description Send it as `Last-Event-ID` to resume after this frame. */
             readonly id?: string;
@@ -3082,13 +3207,19 @@ export interface components {
         readonly Tool: {
             readonly name: string;
             readonly description: string;
+            /** @description A call's arguments must fit this JSON Schema. */
             readonly inputSchema: {
                 readonly [key: string]: unknown;
             };
-            /** @enum {string} */
+            /**
+             * @description The effect decides which scope a call needs, and in which modes it asks.
+             * @enum {string}
+             */
             readonly effect: "read" | "write" | "execute" | "network";
+            /** @description If true, a call whose result was lost may be made again. */
             readonly idempotent?: boolean;
             readonly timeoutMs?: number;
+            /** @description This device lends the tool. A tool of the core has none. */
             readonly deviceId?: string | null;
         };
         readonly IssuedDevice: {
@@ -3100,6 +3231,7 @@ export interface components {
         readonly Enrollment: {
             /** @description This is shown only once. */
             readonly code: string;
+            /** @description A browser that opens this link redeems the code, and signs in. */
             readonly url: string;
             /** Format: date-time */
             readonly expiresAt: string;
@@ -3107,6 +3239,7 @@ export interface components {
         readonly Device: {
             readonly id: string;
             readonly name: string;
+            /** @description Sessions know its tools as `device.<slug>.<name>`. */
             readonly slug: string;
             /** @enum {string} */
             readonly kind: "mobile" | "laptop" | "desktop" | "web" | "cli" | "telegram" | "slack" | "email";
@@ -3116,11 +3249,15 @@ export interface components {
             readonly enrolledAt: string;
             /** @enum {string} */
             readonly status: "active" | "revoked";
+            /** @description A manager may enrol, change and revoke other devices. */
             readonly manager: boolean;
             /** @description A shared device sees only the conversations opened on it. */
             readonly shared: boolean;
             readonly roles: readonly ("owner" | "admin" | "auditor" | "worker")[];
-            /** @enum {string} */
+            /**
+             * @description A device is online while it has a link open.
+             * @enum {string}
+             */
             readonly presence: "online" | "offline";
             /** Format: date-time */
             readonly onlineSince: string | null;
@@ -3150,15 +3287,20 @@ export interface components {
             readonly version: number;
             /** Format: date-time */
             readonly publishedAt: string;
-            /** @enum {string} */
+            /**
+             * @description The steps come from the message alone (`direct`), from a model, or from a program of your own (`worker`).
+             * @enum {string}
+             */
             readonly engine: "direct" | "model" | "worker";
             readonly model?: string;
             readonly instructions?: string;
+            /** @description It may use the tools that match these patterns, or by default all. */
             readonly tools?: readonly string[];
             readonly clearance?: {
                 readonly level?: string;
                 readonly compartments: readonly string[];
             };
+            /** @description These agents keep their own tools in its child runs. */
             readonly delegates?: readonly string[];
             /** @enum {string} */
             readonly mode?: "ask" | "auto" | "bypass";
@@ -3193,6 +3335,7 @@ export interface components {
             readonly runId: string;
             readonly sessionId: string;
             readonly principalId: string;
+            /** @description The claim lapses after this long, unless it is renewed. */
             readonly leaseSeconds: number;
             readonly agent: components["schemas"]["Agent"];
             readonly tools: readonly components["schemas"]["Tool"][];
@@ -3217,6 +3360,7 @@ export interface components {
             readonly kind: "approval" | "question" | "hand_off" | "run_failed" | "run_finished" | "note" | "schedule_paused" | "schedule_skipped" | "late_result" | "test";
             /** @description Each kind has a fixed title. */
             readonly title: string;
+            /** @description This opens the approval or the session in the console. */
             readonly link: string;
             readonly sessionId: string | null;
             readonly runId: string | null;
@@ -3316,6 +3460,7 @@ export interface components {
             readonly code: string;
             /** @description A guest never has the scopes for approvals. */
             readonly scopes: readonly string[];
+            /** @description A guest is not the principal, so their messages taint a session. */
             readonly guest: boolean;
             /** Format: date-time */
             readonly expiresAt: string;
@@ -3332,6 +3477,7 @@ export interface components {
             };
             /** @description A guest never has the scopes for approvals. */
             readonly scopes: readonly string[];
+            /** @description A guest is not the principal, so their messages taint a session. */
             readonly guest: boolean;
             /** @enum {string} */
             readonly status: "active" | "revoked";
@@ -3371,7 +3517,10 @@ export interface components {
             readonly status: "active" | "paused" | "finished" | "stopped";
             /** @description Its creator is gone. Whoever resumes it takes it over. */
             readonly orphaned: boolean;
-            /** Format: date-time */
+            /**
+             * Format: date-time
+             * @description It fires next at this time.
+             */
             readonly nextAt: string | null;
             /** Format: date-time */
             readonly createdAt: string;
@@ -3399,23 +3548,37 @@ export interface components {
         };
         readonly OpenedSession: {
             readonly id: string;
+            /** @description Without a title of its own, a session takes the beginning of its first message. */
             readonly title: string | null;
             readonly agent: string;
             readonly agentVersion: number;
-            /** @enum {string} */
+            /**
+             * @description In `ask`, every call but a read needs approval. In `auto`, only those that execute or use the network do. In `bypass`, hardly any does.
+             * @enum {string}
+             */
             readonly mode: "ask" | "auto" | "bypass";
-            /** @enum {string} */
+            /**
+             * @description A call to a device that is offline either waits for it, or fails.
+             * @enum {string}
+             */
             readonly onDeviceOffline: "fail" | "wait";
             readonly tools: readonly components["schemas"]["Tool"][];
         };
         readonly Session: {
             readonly id: string;
+            /** @description Without a title of its own, a session takes the beginning of its first message. */
             readonly title: string | null;
             readonly agent: string;
             readonly agentVersion: number;
-            /** @enum {string} */
+            /**
+             * @description In `ask`, every call but a read needs approval. In `auto`, only those that execute or use the network do. In `bypass`, hardly any does.
+             * @enum {string}
+             */
             readonly mode: "ask" | "auto" | "bypass";
-            /** @enum {string} */
+            /**
+             * @description A call to a device that is offline either waits for it, or fails.
+             * @enum {string}
+             */
             readonly onDeviceOffline: "fail" | "wait";
             /** @description A child run's session names the run that started it. */
             readonly parentRunId: string | null;
@@ -3427,8 +3590,11 @@ export interface components {
                 /** @description This keeps programs of one name apart. */
                 readonly id: string;
             } | null;
+            /** @description While this is not null, the session refuses another message. */
             readonly activeRunId: string | null;
+            /** @description It has taken in untrusted content, so from now on its calls are judged more strictly. */
             readonly tainted: boolean;
+            /** @description This tells what first tainted it. */
             readonly taint: {
                 /** @enum {string} */
                 readonly trust: "USER" | "GUEST" | "EXTERNAL_UNTRUSTED" | "INTERNAL_TOOL";
@@ -3453,12 +3619,19 @@ export interface components {
         };
         readonly SessionDetail: {
             readonly id: string;
+            /** @description Without a title of its own, a session takes the beginning of its first message. */
             readonly title: string | null;
             readonly agent: string;
             readonly agentVersion: number;
-            /** @enum {string} */
+            /**
+             * @description In `ask`, every call but a read needs approval. In `auto`, only those that execute or use the network do. In `bypass`, hardly any does.
+             * @enum {string}
+             */
             readonly mode: "ask" | "auto" | "bypass";
-            /** @enum {string} */
+            /**
+             * @description A call to a device that is offline either waits for it, or fails.
+             * @enum {string}
+             */
             readonly onDeviceOffline: "fail" | "wait";
             /** @description A child run's session names the run that started it. */
             readonly parentRunId: string | null;
@@ -3470,8 +3643,11 @@ export interface components {
                 /** @description This keeps programs of one name apart. */
                 readonly id: string;
             } | null;
+            /** @description While this is not null, the session refuses another message. */
             readonly activeRunId: string | null;
+            /** @description It has taken in untrusted content, so from now on its calls are judged more strictly. */
             readonly tainted: boolean;
+            /** @description This tells what first tainted it. */
             readonly taint: {
                 /** @enum {string} */
                 readonly trust: "USER" | "GUEST" | "EXTERNAL_UNTRUSTED" | "INTERNAL_TOOL";
@@ -3497,7 +3673,10 @@ export interface components {
             /** @enum {string} */
             readonly role: "user" | "assistant";
             readonly content: string;
-            /** @enum {string} */
+            /**
+             * @description `GUEST` and `EXTERNAL_UNTRUSTED` mark text that the principal did not write, or that may have been steered by such text.
+             * @enum {string}
+             */
             readonly trust: "USER" | "GUEST" | "EXTERNAL_UNTRUSTED" | "INTERNAL_TOOL";
             readonly origin: components["schemas"]["Origin"];
             readonly attachments?: readonly components["schemas"]["Attachment"][];
@@ -3548,37 +3727,46 @@ export interface components {
             readonly principalId: string;
             /** @description The day is in UTC, and is written like 2026-01-31. */
             readonly day: string;
+            /** @description Null means no limit. */
             readonly dailyTokens: number | null;
+            /** @description Null means no limit. */
             readonly dailyCost: number | null;
             readonly spentTokens: number;
             readonly spentCost: number;
         };
         readonly AgentList: {
             readonly items: readonly components["schemas"]["Agent"][];
+            /** @description Pass this as `cursor` for the next page. It is null on the last. */
             readonly nextCursor: string | null;
         };
         readonly ApprovalList: {
             readonly items: readonly components["schemas"]["Approval"][];
+            /** @description Pass this as `cursor` for the next page. It is null on the last. */
             readonly nextCursor: string | null;
         };
         readonly ArtifactList: {
             readonly items: readonly components["schemas"]["Artifact"][];
+            /** @description Pass this as `cursor` for the next page. It is null on the last. */
             readonly nextCursor: string | null;
         };
         readonly FoundCallList: {
             readonly items: readonly components["schemas"]["FoundCall"][];
+            /** @description Pass this as `cursor` for the next page. It is null on the last. */
             readonly nextCursor: string | null;
         };
         readonly NameList: {
             readonly items: readonly components["schemas"]["Name"][];
+            /** @description Pass this as `cursor` for the next page. It is null on the last. */
             readonly nextCursor: string | null;
         };
         readonly ImpactEntryList: {
             readonly items: readonly components["schemas"]["ImpactEntry"][];
+            /** @description Pass this as `cursor` for the next page. It is null on the last. */
             readonly nextCursor: string | null;
         };
         readonly EnvelopeList: {
             readonly items: readonly components["schemas"]["Envelope"][];
+            /** @description Pass this as `cursor` for the next page. It is null on the last. */
             readonly nextCursor: string | null;
         };
         readonly EncryptedSettings: {
@@ -3587,14 +3775,17 @@ export interface components {
         };
         readonly HistoryEntryList: {
             readonly items: readonly components["schemas"]["HistoryEntry"][];
+            /** @description Pass this as `cursor` for the next page. It is null on the last. */
             readonly nextCursor: string | null;
         };
         readonly DeviceList: {
             readonly items: readonly components["schemas"]["Device"][];
+            /** @description Pass this as `cursor` for the next page. It is null on the last. */
             readonly nextCursor: string | null;
         };
         readonly DeviceChangeList: {
             readonly items: readonly components["schemas"]["DeviceChange"][];
+            /** @description Pass this as `cursor` for the next page. It is null on the last. */
             readonly nextCursor: string | null;
         };
         readonly AgUiFrame: {
@@ -3604,105 +3795,135 @@ export interface components {
             readonly event?: string;
             readonly data: components["schemas"]["AgUiItem"];
         };
-        readonly KeyList: {
-            readonly items: readonly components["schemas"]["Key"][];
-            readonly nextCursor: string | null;
-        };
         readonly ScopesList: {
             readonly items: readonly components["schemas"]["Scopes"][];
+            /** @description Pass this as `cursor` for the next page. It is null on the last. */
+            readonly nextCursor: string | null;
+        };
+        readonly KeyList: {
+            readonly items: readonly components["schemas"]["Key"][];
+            /** @description Pass this as `cursor` for the next page. It is null on the last. */
             readonly nextCursor: string | null;
         };
         readonly MemoryList: {
             readonly items: readonly components["schemas"]["Memory"][];
+            /** @description Pass this as `cursor` for the next page. It is null on the last. */
             readonly nextCursor: string | null;
         };
         readonly NotificationList: {
             readonly items: readonly components["schemas"]["Notification"][];
+            /** @description Pass this as `cursor` for the next page. It is null on the last. */
             readonly nextCursor: string | null;
         };
         readonly DeliveryList: {
             readonly items: readonly components["schemas"]["Delivery"][];
+            /** @description Pass this as `cursor` for the next page. It is null on the last. */
             readonly nextCursor: string | null;
         };
         readonly PairingList: {
             readonly items: readonly components["schemas"]["Pairing"][];
+            /** @description Pass this as `cursor` for the next page. It is null on the last. */
             readonly nextCursor: string | null;
         };
         readonly ProjectionList: {
             readonly items: readonly components["schemas"]["Projection"][];
+            /** @description Pass this as `cursor` for the next page. It is null on the last. */
             readonly nextCursor: string | null;
         };
         readonly ProjectionRowList: {
             readonly items: readonly components["schemas"]["ProjectionRow"][];
+            /** @description Pass this as `cursor` for the next page. It is null on the last. */
+            readonly nextCursor: string | null;
+        };
+        readonly RunSummaryList: {
+            readonly items: readonly components["schemas"]["RunSummary"][];
+            /** @description Pass this as `cursor` for the next page. It is null on the last. */
             readonly nextCursor: string | null;
         };
         readonly ScheduleList: {
             readonly items: readonly components["schemas"]["Schedule"][];
+            /** @description Pass this as `cursor` for the next page. It is null on the last. */
             readonly nextCursor: string | null;
         };
         readonly OccurrenceList: {
             readonly items: readonly components["schemas"]["Occurrence"][];
+            /** @description Pass this as `cursor` for the next page. It is null on the last. */
             readonly nextCursor: string | null;
         };
         readonly SessionList: {
             readonly items: readonly components["schemas"]["Session"][];
+            /** @description Pass this as `cursor` for the next page. It is null on the last. */
             readonly nextCursor: string | null;
         };
         readonly MessageList: {
             readonly items: readonly components["schemas"]["Message"][];
+            /** @description Pass this as `cursor` for the next page. It is null on the last. */
             readonly nextCursor: string | null;
         };
         readonly UsageList: {
             readonly items: readonly components["schemas"]["Usage"][];
+            /** @description Pass this as `cursor` for the next page. It is null on the last. */
             readonly nextCursor: string | null;
         };
+        readonly AgentPublishedEventDataDefinitionDirectOrWorker: {
+            readonly instructions?: string;
+            /** @description It may use the tools that match these patterns, or by default all. */
+            readonly tools?: readonly string[];
+            readonly clearance?: {
+                readonly level?: string;
+                readonly compartments: readonly string[];
+            };
+            /** @description These agents keep their own tools in its child runs. */
+            readonly delegates?: readonly string[];
+            /** @enum {string} */
+            readonly mode?: "ask" | "auto" | "bypass";
+            /** @enum {string} */
+            readonly onDeviceOffline?: "fail" | "wait";
+            readonly limits?: {
+                readonly stepsPerRun?: number;
+                readonly toolCallsPerRun?: number;
+            };
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            readonly engine: "direct" | "worker";
+            readonly model?: unknown;
+        };
+        readonly AgentPublishedEventDataDefinitionModel: {
+            readonly instructions?: string;
+            /** @description It may use the tools that match these patterns, or by default all. */
+            readonly tools?: readonly string[];
+            readonly clearance?: {
+                readonly level?: string;
+                readonly compartments: readonly string[];
+            };
+            /** @description These agents keep their own tools in its child runs. */
+            readonly delegates?: readonly string[];
+            /** @enum {string} */
+            readonly mode?: "ask" | "auto" | "bypass";
+            /** @enum {string} */
+            readonly onDeviceOffline?: "fail" | "wait";
+            readonly limits?: {
+                readonly stepsPerRun?: number;
+                readonly toolCallsPerRun?: number;
+            };
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            readonly engine: "model";
+            /** @description Only the engine `model` has one. */
+            readonly model: string;
+        };
         /** @description A version was published. It never changes. */
-        readonly AgentPublishedEvent: components["schemas"]["Envelope"] & {
+        readonly AgentPublishedEvent: components["schemas"]["EventHeader"] & {
             /** @enum {string} */
             readonly type: "agent.published";
             readonly data: {
                 readonly name: string;
                 readonly version: number;
-                readonly definition: {
-                    readonly instructions?: string;
-                    readonly tools?: readonly string[];
-                    readonly clearance?: {
-                        readonly level?: string;
-                        readonly compartments: readonly string[];
-                    };
-                    readonly delegates?: readonly string[];
-                    /** @enum {string} */
-                    readonly mode?: "ask" | "auto" | "bypass";
-                    /** @enum {string} */
-                    readonly onDeviceOffline?: "fail" | "wait";
-                    readonly limits?: {
-                        readonly stepsPerRun?: number;
-                        readonly toolCallsPerRun?: number;
-                    };
-                    /** @enum {string} */
-                    readonly engine: "direct" | "worker";
-                    readonly model?: unknown;
-                } | {
-                    readonly instructions?: string;
-                    readonly tools?: readonly string[];
-                    readonly clearance?: {
-                        readonly level?: string;
-                        readonly compartments: readonly string[];
-                    };
-                    readonly delegates?: readonly string[];
-                    /** @enum {string} */
-                    readonly mode?: "ask" | "auto" | "bypass";
-                    /** @enum {string} */
-                    readonly onDeviceOffline?: "fail" | "wait";
-                    readonly limits?: {
-                        readonly stepsPerRun?: number;
-                        readonly toolCallsPerRun?: number;
-                    };
-                    /** @enum {string} */
-                    readonly engine: "model";
-                    /** @description Only the engine `model` has one. */
-                    readonly model: string;
-                };
+                readonly definition: components["schemas"]["AgentPublishedEventDataDefinitionDirectOrWorker"] | components["schemas"]["AgentPublishedEventDataDefinitionModel"];
             };
         } & {
             /**
@@ -3711,10 +3932,8 @@ export interface components {
              */
             readonly type: "agent.published";
         };
-        /** @description An event of `agent-<name>`. */
-        readonly AgentEvent: components["schemas"]["AgentPublishedEvent"];
         /** @description The artifact's bytes are durable. */
-        readonly ArtifactStoredEvent: components["schemas"]["Envelope"] & {
+        readonly ArtifactStoredEvent: components["schemas"]["EventHeader"] & {
             /** @enum {string} */
             readonly type: "artifact.stored";
             readonly data: {
@@ -3743,7 +3962,7 @@ export interface components {
             readonly type: "artifact.stored";
         };
         /** @description This is the tombstone. At revision 0, it ends an upload whose node was lost. */
-        readonly ArtifactDeletedEvent: components["schemas"]["Envelope"] & {
+        readonly ArtifactDeletedEvent: components["schemas"]["EventHeader"] & {
             /** @enum {string} */
             readonly type: "artifact.deleted";
             readonly data: {
@@ -3757,10 +3976,8 @@ export interface components {
              */
             readonly type: "artifact.deleted";
         };
-        /** @description An event of `artifact-<id>`. */
-        readonly ArtifactEvent: components["schemas"]["ArtifactStoredEvent"] | components["schemas"]["ArtifactDeletedEvent"];
         /** @description The chat was bound to a session, which is about to be opened. */
-        readonly ChatBoundEvent: components["schemas"]["Envelope"] & {
+        readonly ChatBoundEvent: components["schemas"]["EventHeader"] & {
             /** @enum {string} */
             readonly type: "chat.bound";
             readonly data: {
@@ -3780,7 +3997,7 @@ export interface components {
             readonly type: "chat.bound";
         };
         /** @description The chat left its session. */
-        readonly ChatUnboundEvent: components["schemas"]["Envelope"] & {
+        readonly ChatUnboundEvent: components["schemas"]["EventHeader"] & {
             /** @enum {string} */
             readonly type: "chat.unbound";
             readonly data: {
@@ -3793,54 +4010,74 @@ export interface components {
              */
             readonly type: "chat.unbound";
         };
+        readonly ChatPlannedEventDataIntentSubmit: {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            readonly kind: "submit";
+            readonly sessionId: string;
+        };
+        readonly ChatPlannedEventDataIntentAnswer: {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            readonly kind: "answer";
+            readonly runId: string;
+            readonly questionId: string;
+            readonly follow: {
+                /** @enum {string} */
+                readonly kind: "run";
+                readonly runId: string;
+                readonly fromRevision: number;
+            };
+        };
+        readonly ChatPlannedEventDataIntentStop: {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            readonly kind: "stop";
+            readonly follow: {
+                /** @enum {string} */
+                readonly kind: "run";
+                readonly runId: string;
+                readonly fromRevision: number;
+            };
+        };
+        readonly ChatPlannedEventDataIntentSkip: {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            readonly kind: "skip";
+            readonly callId: string;
+            readonly follow: {
+                /** @enum {string} */
+                readonly kind: "run";
+                readonly runId: string;
+                readonly fromRevision: number;
+            };
+        };
+        readonly ChatPlannedEventDataIntentResolve: {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            readonly kind: "resolve";
+            readonly approvalId: string;
+            /** @enum {string} */
+            readonly decision: "approve" | "deny";
+        };
         /** @description A message asks for this, which is about to be done. */
-        readonly ChatPlannedEvent: components["schemas"]["Envelope"] & {
+        readonly ChatPlannedEvent: components["schemas"]["EventHeader"] & {
             /** @enum {string} */
             readonly type: "chat.planned";
             readonly data: {
                 /** @description This is a digest of the channel's id of the message. */
                 readonly messageKey: string;
-                readonly intent: {
-                    /** @enum {string} */
-                    readonly kind: "submit";
-                    readonly sessionId: string;
-                } | {
-                    /** @enum {string} */
-                    readonly kind: "answer";
-                    readonly runId: string;
-                    readonly questionId: string;
-                    readonly follow: {
-                        /** @enum {string} */
-                        readonly kind: "run";
-                        readonly runId: string;
-                        readonly fromRevision: number;
-                    };
-                } | {
-                    /** @enum {string} */
-                    readonly kind: "stop";
-                    readonly follow: {
-                        /** @enum {string} */
-                        readonly kind: "run";
-                        readonly runId: string;
-                        readonly fromRevision: number;
-                    };
-                } | {
-                    /** @enum {string} */
-                    readonly kind: "skip";
-                    readonly callId: string;
-                    readonly follow: {
-                        /** @enum {string} */
-                        readonly kind: "run";
-                        readonly runId: string;
-                        readonly fromRevision: number;
-                    };
-                } | {
-                    /** @enum {string} */
-                    readonly kind: "resolve";
-                    readonly approvalId: string;
-                    /** @enum {string} */
-                    readonly decision: "approve" | "deny";
-                };
+                readonly intent: components["schemas"]["ChatPlannedEventDataIntentSubmit"] | components["schemas"]["ChatPlannedEventDataIntentAnswer"] | components["schemas"]["ChatPlannedEventDataIntentStop"] | components["schemas"]["ChatPlannedEventDataIntentSkip"] | components["schemas"]["ChatPlannedEventDataIntentResolve"];
                 /** @description The replies go here. */
                 readonly to: {
                     readonly chatId: string;
@@ -3861,7 +4098,7 @@ export interface components {
             readonly type: "chat.planned";
         };
         /** @description A message was dealt with, or was dropped because it came too fast. */
-        readonly ChatHandledEvent: components["schemas"]["Envelope"] & {
+        readonly ChatHandledEvent: components["schemas"]["EventHeader"] & {
             /** @enum {string} */
             readonly type: "chat.handled";
             readonly data: {
@@ -3875,8 +4112,74 @@ export interface components {
              */
             readonly type: "chat.handled";
         };
+        readonly ChatReplyQueuedEventDataContentWords: {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            readonly kind: "words";
+            readonly text: string;
+        };
+        readonly ChatReplyQueuedEventDataContentSessions: {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            readonly kind: "sessions";
+            readonly sessionIds: readonly string[];
+        };
+        readonly ChatReplyQueuedEventDataContentApproval: {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            readonly kind: "approval";
+            readonly approvalId: string;
+        };
+        readonly ChatReplyQueuedEventDataContentRun: {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            readonly kind: "run";
+            readonly runId: string;
+            readonly fromRevision: number;
+        };
+        readonly ChatReplyQueuedEventDataContentLateResult: {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            readonly kind: "late_result";
+            readonly runId: string;
+            readonly eventId: string;
+        };
+        readonly ChatReplyQueuedEventDataContentRunCancelled: {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            readonly kind: "run_cancelled";
+            readonly runId: string;
+        };
+        readonly ChatReplyQueuedEventDataContentSchedulePaused: {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            readonly kind: "schedule_paused";
+            readonly scheduleId: string;
+        };
+        readonly ChatReplyQueuedEventDataContentScheduleSkipped: {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            readonly kind: "schedule_skipped";
+            readonly scheduleId: string;
+        };
         /** @description A reply is waiting to be sent. */
-        readonly ChatReplyQueuedEvent: components["schemas"]["Envelope"] & {
+        readonly ChatReplyQueuedEvent: components["schemas"]["EventHeader"] & {
             /** @enum {string} */
             readonly type: "chat.reply_queued";
             readonly data: {
@@ -3890,41 +4193,7 @@ export interface components {
                 /** @description If true, only the principal reads there. */
                 readonly isPrivate: boolean;
                 /** @description Only `words` has text, which is the server's own. All else is read from its session or schedule when it is sent. */
-                readonly content: {
-                    /** @enum {string} */
-                    readonly kind: "words";
-                    readonly text: string;
-                } | {
-                    /** @enum {string} */
-                    readonly kind: "sessions";
-                    readonly sessionIds: readonly string[];
-                } | {
-                    /** @enum {string} */
-                    readonly kind: "approval";
-                    readonly approvalId: string;
-                } | {
-                    /** @enum {string} */
-                    readonly kind: "run";
-                    readonly runId: string;
-                    readonly fromRevision: number;
-                } | {
-                    /** @enum {string} */
-                    readonly kind: "late_result";
-                    readonly runId: string;
-                    readonly eventId: string;
-                } | {
-                    /** @enum {string} */
-                    readonly kind: "run_cancelled";
-                    readonly runId: string;
-                } | {
-                    /** @enum {string} */
-                    readonly kind: "schedule_paused";
-                    readonly scheduleId: string;
-                } | {
-                    /** @enum {string} */
-                    readonly kind: "schedule_skipped";
-                    readonly scheduleId: string;
-                };
+                readonly content: components["schemas"]["ChatReplyQueuedEventDataContentWords"] | components["schemas"]["ChatReplyQueuedEventDataContentSessions"] | components["schemas"]["ChatReplyQueuedEventDataContentApproval"] | components["schemas"]["ChatReplyQueuedEventDataContentRun"] | components["schemas"]["ChatReplyQueuedEventDataContentLateResult"] | components["schemas"]["ChatReplyQueuedEventDataContentRunCancelled"] | components["schemas"]["ChatReplyQueuedEventDataContentSchedulePaused"] | components["schemas"]["ChatReplyQueuedEventDataContentScheduleSkipped"];
             };
         } & {
             /**
@@ -3934,7 +4203,7 @@ export interface components {
             readonly type: "chat.reply_queued";
         };
         /** @description A part was sent. A reply has one or more texts, and a text one or more parts. */
-        readonly ChatPartSentEvent: components["schemas"]["Envelope"] & {
+        readonly ChatPartSentEvent: components["schemas"]["EventHeader"] & {
             /** @enum {string} */
             readonly type: "chat.part_sent";
             readonly data: {
@@ -3952,7 +4221,7 @@ export interface components {
             readonly type: "chat.part_sent";
         };
         /** @description Nothing more of the reply will be sent. */
-        readonly ChatReplyEndedEvent: components["schemas"]["Envelope"] & {
+        readonly ChatReplyEndedEvent: components["schemas"]["EventHeader"] & {
             /** @enum {string} */
             readonly type: "chat.reply_ended";
             readonly data: {
@@ -3967,10 +4236,8 @@ export interface components {
              */
             readonly type: "chat.reply_ended";
         };
-        /** @description An event of `chat-<id>`. */
-        readonly ChatEvent: components["schemas"]["ChatBoundEvent"] | components["schemas"]["ChatUnboundEvent"] | components["schemas"]["ChatPlannedEvent"] | components["schemas"]["ChatHandledEvent"] | components["schemas"]["ChatReplyQueuedEvent"] | components["schemas"]["ChatPartSentEvent"] | components["schemas"]["ChatReplyEndedEvent"];
         /** @description The first node started, with this deployment key. */
-        readonly DeploymentFoundedEvent: components["schemas"]["Envelope"] & {
+        readonly DeploymentFoundedEvent: components["schemas"]["EventHeader"] & {
             /** @enum {string} */
             readonly type: "deployment.founded";
             readonly data: {
@@ -3984,10 +4251,8 @@ export interface components {
              */
             readonly type: "deployment.founded";
         };
-        /** @description An event of `deployment-main`. */
-        readonly DeploymentEvent: components["schemas"]["DeploymentFoundedEvent"];
         /** @description A device was enrolled. */
-        readonly DeviceRegisteredEvent: components["schemas"]["Envelope"] & {
+        readonly DeviceRegisteredEvent: components["schemas"]["EventHeader"] & {
             /** @enum {string} */
             readonly type: "device.registered";
             readonly data: {
@@ -4016,7 +4281,7 @@ export interface components {
             readonly type: "device.registered";
         };
         /** @description The device opened a link. This event's revision is the link's epoch. */
-        readonly DeviceAttachedEvent: components["schemas"]["Envelope"] & {
+        readonly DeviceAttachedEvent: components["schemas"]["EventHeader"] & {
             /** @enum {string} */
             readonly type: "device.attached";
             readonly data: {
@@ -4045,7 +4310,7 @@ export interface components {
             readonly type: "device.attached";
         };
         /** @description The link with this epoch ended. */
-        readonly DeviceDetachedEvent: components["schemas"]["Envelope"] & {
+        readonly DeviceDetachedEvent: components["schemas"]["EventHeader"] & {
             /** @enum {string} */
             readonly type: "device.detached";
             readonly data: {
@@ -4062,7 +4327,7 @@ export interface components {
             readonly type: "device.detached";
         };
         /** @description The device was granted these scopes in place of its old ones. */
-        readonly DeviceScopesChangedEvent: components["schemas"]["Envelope"] & {
+        readonly DeviceScopesChangedEvent: components["schemas"]["EventHeader"] & {
             /** @enum {string} */
             readonly type: "device.scopes_changed";
             readonly data: {
@@ -4077,7 +4342,7 @@ export interface components {
             readonly type: "device.scopes_changed";
         };
         /** @description Other people now use the device too. This is final, and ends the device's roles and its right to manage devices. */
-        readonly DeviceSharedEvent: components["schemas"]["Envelope"] & {
+        readonly DeviceSharedEvent: components["schemas"]["EventHeader"] & {
             /** @enum {string} */
             readonly type: "device.shared";
             readonly data: {
@@ -4091,7 +4356,7 @@ export interface components {
             readonly type: "device.shared";
         };
         /** @description The device's notifications are pushed to this target. */
-        readonly DevicePushSetEvent: components["schemas"]["Envelope"] & {
+        readonly DevicePushSetEvent: components["schemas"]["EventHeader"] & {
             /** @enum {string} */
             readonly type: "device.push_set";
             readonly data: {
@@ -4109,7 +4374,7 @@ export interface components {
             readonly type: "device.push_set";
         };
         /** @description The device's push target was removed. */
-        readonly DevicePushRemovedEvent: components["schemas"]["Envelope"] & {
+        readonly DevicePushRemovedEvent: components["schemas"]["EventHeader"] & {
             /** @enum {string} */
             readonly type: "device.push_removed";
             readonly data: {
@@ -4125,7 +4390,7 @@ export interface components {
             readonly type: "device.push_removed";
         };
         /** @description The device muted these kinds of notice, and no others. */
-        readonly DeviceMutesChangedEvent: components["schemas"]["Envelope"] & {
+        readonly DeviceMutesChangedEvent: components["schemas"]["EventHeader"] & {
             /** @enum {string} */
             readonly type: "device.mutes_changed";
             readonly data: {
@@ -4140,7 +4405,7 @@ export interface components {
             readonly type: "device.mutes_changed";
         };
         /** @description The device may work offline on these terms. */
-        readonly DeviceDelegationEnabledEvent: components["schemas"]["Envelope"] & {
+        readonly DeviceDelegationEnabledEvent: components["schemas"]["EventHeader"] & {
             /** @enum {string} */
             readonly type: "device.delegation_enabled";
             readonly data: {
@@ -4157,7 +4422,7 @@ export interface components {
             readonly type: "device.delegation_enabled";
         };
         /** @description The device may no longer work offline. */
-        readonly DeviceDelegationWithdrawnEvent: components["schemas"]["Envelope"] & {
+        readonly DeviceDelegationWithdrawnEvent: components["schemas"]["EventHeader"] & {
             /** @enum {string} */
             readonly type: "device.delegation_withdrawn";
             readonly data: {
@@ -4171,7 +4436,7 @@ export interface components {
             readonly type: "device.delegation_withdrawn";
         };
         /** @description The core signed a delegation for the device. */
-        readonly DeviceDelegationIssuedEvent: components["schemas"]["Envelope"] & {
+        readonly DeviceDelegationIssuedEvent: components["schemas"]["EventHeader"] & {
             /** @enum {string} */
             readonly type: "device.delegation_issued";
             readonly data: {
@@ -4198,7 +4463,7 @@ export interface components {
             readonly type: "device.delegation_issued";
         };
         /** @description The core examined an upload of the device's trail. */
-        readonly DeviceTrailReconciledEvent: components["schemas"]["Envelope"] & {
+        readonly DeviceTrailReconciledEvent: components["schemas"]["EventHeader"] & {
             /** @enum {string} */
             readonly type: "device.trail_reconciled";
             readonly data: {
@@ -4227,7 +4492,7 @@ export interface components {
             readonly type: "device.trail_reconciled";
         };
         /** @description An upload was erased, so the device is to remove its own copy. */
-        readonly DeviceTrailErasedEvent: components["schemas"]["Envelope"] & {
+        readonly DeviceTrailErasedEvent: components["schemas"]["EventHeader"] & {
             /** @enum {string} */
             readonly type: "device.trail_erased";
             readonly data: {
@@ -4246,7 +4511,7 @@ export interface components {
             readonly type: "device.trail_erased";
         };
         /** @description The device was revoked, which is final and ends its link. Only `device.trail_reconciled`, `device.trail_erased`, or a revocation that takes more, can follow. Version 1: It ended its credential alone, so it is read with a null `cascade`. */
-        readonly DeviceRevokedEvent: components["schemas"]["Envelope"] & {
+        readonly DeviceRevokedEvent: components["schemas"]["EventHeader"] & {
             /** @enum {string} */
             readonly type: "device.revoked";
             readonly data: {
@@ -4261,17 +4526,34 @@ export interface components {
             } | {
                 readonly deviceId: string;
             };
-        } & {
+        } & ({
+            /** @enum {number} */
+            readonly schemaVersion: 1;
+            readonly data: {
+                readonly deviceId: string;
+            };
+        } | {
+            /** @enum {number} */
+            readonly schemaVersion: 2;
+            readonly data: {
+                readonly deviceId: string;
+                /** @description The revocation also takes all that the credential issued. This is null for signing out. */
+                readonly cascade: {
+                    /** @description These items stay, with all that they issued. */
+                    readonly keep: readonly string[];
+                    /** @description The revoker stays if it was among the issued. Nobody else vouched for it, so a later revocation takes it. */
+                    readonly revokerId: string | null;
+                } | null;
+            };
+        }) & {
             /**
              * @description discriminator enum property added by openapi-typescript
              * @enum {string}
              */
             readonly type: "device.revoked";
         };
-        /** @description An event of `device-<id>`. */
-        readonly DeviceEvent: components["schemas"]["DeviceRegisteredEvent"] | components["schemas"]["DeviceAttachedEvent"] | components["schemas"]["DeviceDetachedEvent"] | components["schemas"]["DeviceScopesChangedEvent"] | components["schemas"]["DeviceSharedEvent"] | components["schemas"]["DevicePushSetEvent"] | components["schemas"]["DevicePushRemovedEvent"] | components["schemas"]["DeviceMutesChangedEvent"] | components["schemas"]["DeviceDelegationEnabledEvent"] | components["schemas"]["DeviceDelegationWithdrawnEvent"] | components["schemas"]["DeviceDelegationIssuedEvent"] | components["schemas"]["DeviceTrailReconciledEvent"] | components["schemas"]["DeviceTrailErasedEvent"] | components["schemas"]["DeviceRevokedEvent"];
         /** @description A code was issued for the requested device. */
-        readonly EnrollmentIssuedEvent: components["schemas"]["Envelope"] & {
+        readonly EnrollmentIssuedEvent: components["schemas"]["EventHeader"] & {
             /** @enum {string} */
             readonly type: "enrollment.issued";
             readonly data: {
@@ -4300,7 +4582,7 @@ export interface components {
             readonly type: "enrollment.issued";
         };
         /** @description A device redeemed the code. */
-        readonly EnrollmentRedeemedEvent: components["schemas"]["Envelope"] & {
+        readonly EnrollmentRedeemedEvent: components["schemas"]["EventHeader"] & {
             /** @enum {string} */
             readonly type: "enrollment.redeemed";
             readonly data: {
@@ -4313,10 +4595,8 @@ export interface components {
              */
             readonly type: "enrollment.redeemed";
         };
-        /** @description An event of `enrollment-<keyed hash of the code>`. */
-        readonly EnrollmentEvent: components["schemas"]["EnrollmentIssuedEvent"] | components["schemas"]["EnrollmentRedeemedEvent"];
         /** @description All events before the tombstone of this session or stream have been removed. */
-        readonly ErasureFinishedEvent: components["schemas"]["Envelope"] & {
+        readonly ErasureFinishedEvent: components["schemas"]["EventHeader"] & {
             /** @enum {string} */
             readonly type: "erasure.finished";
             readonly data: {
@@ -4331,10 +4611,8 @@ export interface components {
              */
             readonly type: "erasure.finished";
         };
-        /** @description An event of `erasure-<id of a session, or name of any other stream>`. */
-        readonly ErasureEvent: components["schemas"]["ErasureFinishedEvent"];
         /** @description A note or a document was stored. */
-        readonly MemoryStoredEvent: components["schemas"]["Envelope"] & {
+        readonly MemoryStoredEvent: components["schemas"]["EventHeader"] & {
             /** @enum {string} */
             readonly type: "memory.stored";
             readonly data: {
@@ -4361,7 +4639,7 @@ export interface components {
             readonly type: "memory.stored";
         };
         /** @description This is the tombstone. */
-        readonly MemoryDeletedEvent: components["schemas"]["Envelope"] & {
+        readonly MemoryDeletedEvent: components["schemas"]["EventHeader"] & {
             /** @enum {string} */
             readonly type: "memory.deleted";
             readonly data: {
@@ -4375,10 +4653,8 @@ export interface components {
              */
             readonly type: "memory.deleted";
         };
-        /** @description An event of `memory-<id>`. */
-        readonly MemoryEvent: components["schemas"]["MemoryStoredEvent"] | components["schemas"]["MemoryDeletedEvent"];
         /** @description Somebody asked for a test push to the device. */
-        readonly NotificationTestRequestedEvent: components["schemas"]["Envelope"] & {
+        readonly NotificationTestRequestedEvent: components["schemas"]["EventHeader"] & {
             /** @enum {string} */
             readonly type: "notification.test_requested";
             readonly data: {
@@ -4393,7 +4669,7 @@ export interface components {
             readonly type: "notification.test_requested";
         };
         /** @description The device's push transport, or the pairing's chat, took the notice. */
-        readonly NotificationDeliveredEvent: components["schemas"]["Envelope"] & {
+        readonly NotificationDeliveredEvent: components["schemas"]["EventHeader"] & {
             /** @enum {string} */
             readonly type: "notification.delivered";
             readonly data: {
@@ -4413,7 +4689,7 @@ export interface components {
             readonly type: "notification.delivered";
         };
         /** @description An attempt failed, and will be repeated. */
-        readonly NotificationFailedEvent: components["schemas"]["Envelope"] & {
+        readonly NotificationFailedEvent: components["schemas"]["EventHeader"] & {
             /** @enum {string} */
             readonly type: "notification.failed";
             readonly data: {
@@ -4436,7 +4712,7 @@ export interface components {
             readonly type: "notification.failed";
         };
         /** @description The delivery was given up. */
-        readonly NotificationDroppedEvent: components["schemas"]["Envelope"] & {
+        readonly NotificationDroppedEvent: components["schemas"]["EventHeader"] & {
             /** @enum {string} */
             readonly type: "notification.dropped";
             readonly data: {
@@ -4456,10 +4732,8 @@ export interface components {
              */
             readonly type: "notification.dropped";
         };
-        /** @description An event of `notification-<id>`. */
-        readonly NotificationEvent: components["schemas"]["NotificationTestRequestedEvent"] | components["schemas"]["NotificationDeliveredEvent"] | components["schemas"]["NotificationFailedEvent"] | components["schemas"]["NotificationDroppedEvent"];
         /** @description A code was issued. */
-        readonly PairingCodeIssuedEvent: components["schemas"]["Envelope"] & {
+        readonly PairingCodeIssuedEvent: components["schemas"]["EventHeader"] & {
             /** @enum {string} */
             readonly type: "pairing_code.issued";
             readonly data: {
@@ -4478,7 +4752,7 @@ export interface components {
             readonly type: "pairing_code.issued";
         };
         /** @description A message spent the code. */
-        readonly PairingCodeRedeemedEvent: components["schemas"]["Envelope"] & {
+        readonly PairingCodeRedeemedEvent: components["schemas"]["EventHeader"] & {
             /** @enum {string} */
             readonly type: "pairing_code.redeemed";
             readonly data: {
@@ -4493,10 +4767,8 @@ export interface components {
              */
             readonly type: "pairing_code.redeemed";
         };
-        /** @description An event of `pairing_code-<keyed hash of the code>`. */
-        readonly PairingCodeEvent: components["schemas"]["PairingCodeIssuedEvent"] | components["schemas"]["PairingCodeRedeemedEvent"];
         /** @description A node started with this policy for the first time. */
-        readonly PolicyAdoptedEvent: components["schemas"]["Envelope"] & {
+        readonly PolicyAdoptedEvent: components["schemas"]["EventHeader"] & {
             /** @enum {string} */
             readonly type: "policy.adopted";
             readonly data: {
@@ -4513,10 +4785,8 @@ export interface components {
              */
             readonly type: "policy.adopted";
         };
-        /** @description An event of `policy-<version>`. */
-        readonly PolicyEvent: components["schemas"]["PolicyAdoptedEvent"];
         /** @description A principal was created. */
-        readonly PrincipalCreatedEvent: components["schemas"]["Envelope"] & {
+        readonly PrincipalCreatedEvent: components["schemas"]["EventHeader"] & {
             /** @enum {string} */
             readonly type: "principal.created";
             readonly data: {
@@ -4532,7 +4802,7 @@ export interface components {
             readonly type: "principal.created";
         };
         /** @description The principal was granted these scopes in place of its old ones. */
-        readonly PrincipalScopesChangedEvent: components["schemas"]["Envelope"] & {
+        readonly PrincipalScopesChangedEvent: components["schemas"]["EventHeader"] & {
             /** @enum {string} */
             readonly type: "principal.scopes_changed";
             readonly data: {
@@ -4547,7 +4817,7 @@ export interface components {
             readonly type: "principal.scopes_changed";
         };
         /** @description The principal's budget departs from the deployment's in these fields. */
-        readonly PrincipalBudgetSetEvent: components["schemas"]["Envelope"] & {
+        readonly PrincipalBudgetSetEvent: components["schemas"]["EventHeader"] & {
             /** @enum {string} */
             readonly type: "principal.budget_set";
             readonly data: {
@@ -4565,7 +4835,7 @@ export interface components {
             readonly type: "principal.budget_set";
         };
         /** @description A key was issued. */
-        readonly PrincipalKeyIssuedEvent: components["schemas"]["Envelope"] & {
+        readonly PrincipalKeyIssuedEvent: components["schemas"]["EventHeader"] & {
             /** @enum {string} */
             readonly type: "principal.key_issued";
             readonly data: {
@@ -4585,7 +4855,7 @@ export interface components {
             readonly type: "principal.key_issued";
         };
         /** @description A key was revoked, which is final. Version 1: It ended its credential alone, so it is read with a null `cascade`. */
-        readonly PrincipalKeyRevokedEvent: components["schemas"]["Envelope"] & {
+        readonly PrincipalKeyRevokedEvent: components["schemas"]["EventHeader"] & {
             /** @enum {string} */
             readonly type: "principal.key_revoked";
             readonly data: {
@@ -4602,7 +4872,28 @@ export interface components {
                 readonly principalId: string;
                 readonly keyId: string;
             };
-        } & {
+        } & ({
+            /** @enum {number} */
+            readonly schemaVersion: 1;
+            readonly data: {
+                readonly principalId: string;
+                readonly keyId: string;
+            };
+        } | {
+            /** @enum {number} */
+            readonly schemaVersion: 2;
+            readonly data: {
+                readonly principalId: string;
+                readonly keyId: string;
+                /** @description The revocation also takes all that the credential issued. This is null for signing out. */
+                readonly cascade: {
+                    /** @description These items stay, with all that they issued. */
+                    readonly keep: readonly string[];
+                    /** @description The revoker stays if it was among the issued. Nobody else vouched for it, so a later revocation takes it. */
+                    readonly revokerId: string | null;
+                } | null;
+            };
+        }) & {
             /**
              * @description discriminator enum property added by openapi-typescript
              * @enum {string}
@@ -4610,7 +4901,7 @@ export interface components {
             readonly type: "principal.key_revoked";
         };
         /** @description A device claimed a slug. This replaces the claim of a revoked device. */
-        readonly PrincipalSlugClaimedEvent: components["schemas"]["Envelope"] & {
+        readonly PrincipalSlugClaimedEvent: components["schemas"]["EventHeader"] & {
             /** @enum {string} */
             readonly type: "principal.slug_claimed";
             readonly data: {
@@ -4625,10 +4916,8 @@ export interface components {
              */
             readonly type: "principal.slug_claimed";
         };
-        /** @description An event of `principal-<id>`. */
-        readonly PrincipalEvent: components["schemas"]["PrincipalCreatedEvent"] | components["schemas"]["PrincipalScopesChangedEvent"] | components["schemas"]["PrincipalBudgetSetEvent"] | components["schemas"]["PrincipalKeyIssuedEvent"] | components["schemas"]["PrincipalKeyRevokedEvent"] | components["schemas"]["PrincipalSlugClaimedEvent"];
         /** @description A schedule was created. It runs in its creator's name. Version 1: It stored `fail` when nobody had chosen, so it is read with `onDeviceOffline: wait`. */
-        readonly ScheduleCreatedEvent: components["schemas"]["Envelope"] & {
+        readonly ScheduleCreatedEvent: components["schemas"]["EventHeader"] & {
             /** @enum {string} */
             readonly type: "schedule.created";
             readonly data: {
@@ -4667,7 +4956,7 @@ export interface components {
             readonly type: "schedule.created";
         };
         /** @description An occurrence fell due, and its session is about to be opened. */
-        readonly ScheduleFiredEvent: components["schemas"]["Envelope"] & {
+        readonly ScheduleFiredEvent: components["schemas"]["EventHeader"] & {
             /** @enum {string} */
             readonly type: "schedule.fired";
             readonly data: {
@@ -4697,7 +4986,7 @@ export interface components {
             readonly type: "schedule.fired";
         };
         /** @description The occurrence's session was opened. */
-        readonly ScheduleStartedEvent: components["schemas"]["Envelope"] & {
+        readonly ScheduleStartedEvent: components["schemas"]["EventHeader"] & {
             /** @enum {string} */
             readonly type: "schedule.started";
             readonly data: {
@@ -4712,7 +5001,7 @@ export interface components {
             readonly type: "schedule.started";
         };
         /** @description An occurrence fell due, and did not run. */
-        readonly ScheduleSkippedEvent: components["schemas"]["Envelope"] & {
+        readonly ScheduleSkippedEvent: components["schemas"]["EventHeader"] & {
             /** @enum {string} */
             readonly type: "schedule.skipped";
             readonly data: {
@@ -4734,7 +5023,7 @@ export interface components {
             readonly type: "schedule.skipped";
         };
         /** @description The occurrence that is due waits for the end of this run, which a device delays. */
-        readonly ScheduleDeferredEvent: components["schemas"]["Envelope"] & {
+        readonly ScheduleDeferredEvent: components["schemas"]["EventHeader"] & {
             /** @enum {string} */
             readonly type: "schedule.deferred";
             readonly data: {
@@ -4754,7 +5043,7 @@ export interface components {
             readonly type: "schedule.deferred";
         };
         /** @description Up to 1,000 occurrences in a row were missed, from `dueAt` on. */
-        readonly ScheduleMissedEvent: components["schemas"]["Envelope"] & {
+        readonly ScheduleMissedEvent: components["schemas"]["EventHeader"] & {
             /** @enum {string} */
             readonly type: "schedule.missed";
             readonly data: {
@@ -4773,7 +5062,7 @@ export interface components {
             readonly type: "schedule.missed";
         };
         /** @description The schedule was paused. */
-        readonly SchedulePausedEvent: components["schemas"]["Envelope"] & {
+        readonly SchedulePausedEvent: components["schemas"]["EventHeader"] & {
             /** @enum {string} */
             readonly type: "schedule.paused";
             readonly data: {
@@ -4788,7 +5077,7 @@ export interface components {
             readonly type: "schedule.paused";
         };
         /** @description The schedule was resumed. */
-        readonly ScheduleResumedEvent: components["schemas"]["Envelope"] & {
+        readonly ScheduleResumedEvent: components["schemas"]["EventHeader"] & {
             /** @enum {string} */
             readonly type: "schedule.resumed";
             readonly data: {
@@ -4805,7 +5094,7 @@ export interface components {
             readonly type: "schedule.resumed";
         };
         /** @description The schedule's creator is gone, so it is paused. */
-        readonly ScheduleOrphanedEvent: components["schemas"]["Envelope"] & {
+        readonly ScheduleOrphanedEvent: components["schemas"]["EventHeader"] & {
             /** @enum {string} */
             readonly type: "schedule.orphaned";
             readonly data: {
@@ -4819,7 +5108,7 @@ export interface components {
             readonly type: "schedule.orphaned";
         };
         /** @description An orphaned schedule was resumed in a new name. */
-        readonly ScheduleTakenOverEvent: components["schemas"]["Envelope"] & {
+        readonly ScheduleTakenOverEvent: components["schemas"]["EventHeader"] & {
             /** @enum {string} */
             readonly type: "schedule.taken_over";
             readonly data: {
@@ -4837,7 +5126,7 @@ export interface components {
             readonly type: "schedule.taken_over";
         };
         /** @description The clock was set back, or has returned. */
-        readonly ScheduleRealignedEvent: components["schemas"]["Envelope"] & {
+        readonly ScheduleRealignedEvent: components["schemas"]["EventHeader"] & {
             /** @enum {string} */
             readonly type: "schedule.realigned";
             readonly data: {
@@ -4853,7 +5142,7 @@ export interface components {
             readonly type: "schedule.realigned";
         };
         /** @description The schedule's creator was revoked. Only release 0.1 wrote this. */
-        readonly ScheduleStoppedEvent: components["schemas"]["Envelope"] & {
+        readonly ScheduleStoppedEvent: components["schemas"]["EventHeader"] & {
             /** @enum {string} */
             readonly type: "schedule.stopped";
             readonly data: {
@@ -4869,7 +5158,7 @@ export interface components {
             readonly type: "schedule.stopped";
         };
         /** @description This is the tombstone. */
-        readonly ScheduleDeletedEvent: components["schemas"]["Envelope"] & {
+        readonly ScheduleDeletedEvent: components["schemas"]["EventHeader"] & {
             /** @enum {string} */
             readonly type: "schedule.deleted";
             readonly data: {
@@ -4883,10 +5172,8 @@ export interface components {
              */
             readonly type: "schedule.deleted";
         };
-        /** @description An event of `schedule-<id>`. */
-        readonly ScheduleEvent: components["schemas"]["ScheduleCreatedEvent"] | components["schemas"]["ScheduleFiredEvent"] | components["schemas"]["ScheduleStartedEvent"] | components["schemas"]["ScheduleSkippedEvent"] | components["schemas"]["ScheduleDeferredEvent"] | components["schemas"]["ScheduleMissedEvent"] | components["schemas"]["SchedulePausedEvent"] | components["schemas"]["ScheduleResumedEvent"] | components["schemas"]["ScheduleOrphanedEvent"] | components["schemas"]["ScheduleTakenOverEvent"] | components["schemas"]["ScheduleRealignedEvent"] | components["schemas"]["ScheduleStoppedEvent"] | components["schemas"]["ScheduleDeletedEvent"];
         /** @description The core signed the last events of these streams. */
-        readonly SealSignedEvent: components["schemas"]["Envelope"] & {
+        readonly SealSignedEvent: components["schemas"]["EventHeader"] & {
             /** @enum {string} */
             readonly type: "seal.signed";
             readonly data: {
@@ -4911,10 +5198,8 @@ export interface components {
              */
             readonly type: "seal.signed";
         };
-        /** @description An event of `seal-main`. */
-        readonly SealEvent: components["schemas"]["SealSignedEvent"];
         /** @description The sender redeemed a pairing code. */
-        readonly SenderPairedEvent: components["schemas"]["Envelope"] & {
+        readonly SenderPairedEvent: components["schemas"]["EventHeader"] & {
             /** @enum {string} */
             readonly type: "sender.paired";
             readonly data: {
@@ -4929,6 +5214,7 @@ export interface components {
                 };
                 /** @description A guest never has the scopes for approvals. */
                 readonly scopes: readonly string[];
+                /** @description A guest is not the principal, so their messages taint a session. */
                 readonly guest: boolean;
                 /** @description This key or device made its code. */
                 readonly issuedBy: string;
@@ -4945,7 +5231,7 @@ export interface components {
             readonly type: "sender.paired";
         };
         /** @description The pairing ended. */
-        readonly SenderUnpairedEvent: components["schemas"]["Envelope"] & {
+        readonly SenderUnpairedEvent: components["schemas"]["EventHeader"] & {
             /** @enum {string} */
             readonly type: "sender.unpaired";
             readonly data: {
@@ -4961,10 +5247,8 @@ export interface components {
              */
             readonly type: "sender.unpaired";
         };
-        /** @description An event of `sender-<keyed hash of the sender>`. */
-        readonly SenderEvent: components["schemas"]["SenderPairedEvent"] | components["schemas"]["SenderUnpairedEvent"];
         /** @description A session was opened, and pinned its agent and its tools. Version 1: It stored `fail` when nobody had chosen, so it is read with `onDeviceOffline: wait`. */
-        readonly SessionOpenedEvent: components["schemas"]["Envelope"] & {
+        readonly SessionOpenedEvent: components["schemas"]["EventHeader"] & {
             /** @enum {string} */
             readonly type: "session.opened";
             readonly data: {
@@ -5001,7 +5285,7 @@ export interface components {
             readonly type: "session.opened";
         };
         /** @description The session took in its first untrusted content. */
-        readonly SessionTaintedEvent: components["schemas"]["Envelope"] & {
+        readonly SessionTaintedEvent: components["schemas"]["EventHeader"] & {
             /** @enum {string} */
             readonly type: "session.tainted";
             readonly data: {
@@ -5018,7 +5302,7 @@ export interface components {
             readonly type: "session.tainted";
         };
         /** @description The session pinned its tools anew. */
-        readonly SessionToolsRefreshedEvent: components["schemas"]["Envelope"] & {
+        readonly SessionToolsRefreshedEvent: components["schemas"]["EventHeader"] & {
             /** @enum {string} */
             readonly type: "session.tools_refreshed";
             readonly data: {
@@ -5033,7 +5317,7 @@ export interface components {
             readonly type: "session.tools_refreshed";
         };
         /** @description A model reads this summary in place of the revisions before `keepsFrom`, which stay in the log. */
-        readonly SessionCompactedEvent: components["schemas"]["Envelope"] & {
+        readonly SessionCompactedEvent: components["schemas"]["EventHeader"] & {
             /** @enum {string} */
             readonly type: "session.compacted";
             readonly data: {
@@ -5057,7 +5341,7 @@ export interface components {
             readonly type: "session.compacted";
         };
         /** @description This is the tombstone, with a record of each call. */
-        readonly SessionDeletedEvent: components["schemas"]["Envelope"] & {
+        readonly SessionDeletedEvent: components["schemas"]["EventHeader"] & {
             /** @enum {string} */
             readonly type: "session.deleted";
             readonly data: {
@@ -5077,7 +5361,7 @@ export interface components {
             readonly type: "session.deleted";
         };
         /** @description These records of calls did not fit into the tombstone. */
-        readonly SessionCallsKeptEvent: components["schemas"]["Envelope"] & {
+        readonly SessionCallsKeptEvent: components["schemas"]["EventHeader"] & {
             /** @enum {string} */
             readonly type: "session.calls_kept";
             readonly data: {
@@ -5091,7 +5375,7 @@ export interface components {
             readonly type: "session.calls_kept";
         };
         /** @description A person, an agent or the core wrote a message. A note belongs to no run, so its `runId` is null. */
-        readonly MessageAddedEvent: components["schemas"]["Envelope"] & {
+        readonly MessageAddedEvent: components["schemas"]["EventHeader"] & {
             /** @enum {string} */
             readonly type: "message.added";
             readonly data: {
@@ -5143,7 +5427,7 @@ export interface components {
             readonly type: "message.added";
         };
         /** @description An agent proposed a call in a step. */
-        readonly ToolProposedEvent: components["schemas"]["Envelope"] & {
+        readonly ToolProposedEvent: components["schemas"]["EventHeader"] & {
             /** @enum {string} */
             readonly type: "tool.proposed";
             readonly data: {
@@ -5162,7 +5446,7 @@ export interface components {
             readonly type: "tool.proposed";
         };
         /** @description A call ended. Each call has exactly one such event, and that of `tools.search` follows its proposal at once. The items in the output of `memory.search` are `{id, span, headingSpan, line}`. */
-        readonly ToolSettledEvent: components["schemas"]["Envelope"] & {
+        readonly ToolSettledEvent: components["schemas"]["EventHeader"] & {
             /** @enum {string} */
             readonly type: "tool.settled";
             readonly data: {
@@ -5190,7 +5474,7 @@ export interface components {
             readonly type: "tool.settled";
         };
         /** @description The agent took its last step. */
-        readonly RunCompletedEvent: components["schemas"]["Envelope"] & {
+        readonly RunCompletedEvent: components["schemas"]["EventHeader"] & {
             /** @enum {string} */
             readonly type: "run.completed";
             readonly data: {
@@ -5210,7 +5494,7 @@ export interface components {
             readonly type: "run.completed";
         };
         /** @description The run ended with an error. */
-        readonly RunFailedEvent: components["schemas"]["Envelope"] & {
+        readonly RunFailedEvent: components["schemas"]["EventHeader"] & {
             /** @enum {string} */
             readonly type: "run.failed";
             readonly data: {
@@ -5228,7 +5512,7 @@ export interface components {
             readonly type: "run.failed";
         };
         /** @description A message started a run. */
-        readonly RunQueuedEvent: components["schemas"]["Envelope"] & {
+        readonly RunQueuedEvent: components["schemas"]["EventHeader"] & {
             /** @enum {string} */
             readonly type: "run.queued";
             readonly data: {
@@ -5273,7 +5557,7 @@ export interface components {
             readonly type: "run.queued";
         };
         /** @description A worker claimed the run for the first time. */
-        readonly RunStartedEvent: components["schemas"]["Envelope"] & {
+        readonly RunStartedEvent: components["schemas"]["EventHeader"] & {
             /** @enum {string} */
             readonly type: "run.started";
             readonly data: {
@@ -5289,7 +5573,7 @@ export interface components {
             readonly type: "run.started";
         };
         /** @description A worker claimed the run again. */
-        readonly RunClaimedEvent: components["schemas"]["Envelope"] & {
+        readonly RunClaimedEvent: components["schemas"]["EventHeader"] & {
             /** @enum {string} */
             readonly type: "run.claimed";
             readonly data: {
@@ -5305,7 +5589,7 @@ export interface components {
             readonly type: "run.claimed";
         };
         /** @description A worker handed the run back. */
-        readonly RunReleasedEvent: components["schemas"]["Envelope"] & {
+        readonly RunReleasedEvent: components["schemas"]["EventHeader"] & {
             /** @enum {string} */
             readonly type: "run.released";
             readonly data: {
@@ -5320,7 +5604,7 @@ export interface components {
             readonly type: "run.released";
         };
         /** @description The next step waits for an outside agent. */
-        readonly RunOfferedEvent: components["schemas"]["Envelope"] & {
+        readonly RunOfferedEvent: components["schemas"]["EventHeader"] & {
             /** @enum {string} */
             readonly type: "run.offered";
             readonly data: {
@@ -5337,7 +5621,7 @@ export interface components {
             readonly type: "run.offered";
         };
         /** @description The run was charged with what its child run has used. */
-        readonly RunChargedEvent: components["schemas"]["Envelope"] & {
+        readonly RunChargedEvent: components["schemas"]["EventHeader"] & {
             /** @enum {string} */
             readonly type: "run.charged";
             readonly data: {
@@ -5353,38 +5637,54 @@ export interface components {
              */
             readonly type: "run.charged";
         };
+        readonly RunSuspendedEventDataApproval: {
+            readonly runId: string;
+            readonly callId: string;
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            readonly kind: "APPROVAL";
+            readonly approvalId: string;
+        };
+        readonly RunSuspendedEventDataUser: {
+            readonly runId: string;
+            readonly callId: string;
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            readonly kind: "USER";
+            readonly questionId: string;
+        };
+        readonly RunSuspendedEventDataHandOff: {
+            readonly runId: string;
+            readonly callId: string;
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            readonly kind: "HAND_OFF";
+            readonly deviceId: string;
+            /** Format: date-time */
+            readonly deadline: string;
+        };
+        readonly RunSuspendedEventDataChildRun: {
+            readonly runId: string;
+            readonly callId: string;
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            readonly kind: "CHILD_RUN";
+            readonly childSessionId: string;
+            readonly childRunId: string;
+        };
         /** @description The run waits for an approval, an answer, a device or a child run. */
-        readonly RunSuspendedEvent: components["schemas"]["Envelope"] & {
+        readonly RunSuspendedEvent: components["schemas"]["EventHeader"] & {
             /** @enum {string} */
             readonly type: "run.suspended";
-            readonly data: {
-                readonly runId: string;
-                readonly callId: string;
-                /** @enum {string} */
-                readonly kind: "APPROVAL";
-                readonly approvalId: string;
-            } | {
-                readonly runId: string;
-                readonly callId: string;
-                /** @enum {string} */
-                readonly kind: "USER";
-                readonly questionId: string;
-            } | {
-                readonly runId: string;
-                readonly callId: string;
-                /** @enum {string} */
-                readonly kind: "HAND_OFF";
-                readonly deviceId: string;
-                /** Format: date-time */
-                readonly deadline: string;
-            } | {
-                readonly runId: string;
-                readonly callId: string;
-                /** @enum {string} */
-                readonly kind: "CHILD_RUN";
-                readonly childSessionId: string;
-                readonly childRunId: string;
-            };
+            readonly data: components["schemas"]["RunSuspendedEventDataApproval"] | components["schemas"]["RunSuspendedEventDataUser"] | components["schemas"]["RunSuspendedEventDataHandOff"] | components["schemas"]["RunSuspendedEventDataChildRun"];
         } & {
             /**
              * @description discriminator enum property added by openapi-typescript
@@ -5393,7 +5693,7 @@ export interface components {
             readonly type: "run.suspended";
         };
         /** @description The wait is over, and the run is queued again. */
-        readonly RunResumedEvent: components["schemas"]["Envelope"] & {
+        readonly RunResumedEvent: components["schemas"]["EventHeader"] & {
             /** @enum {string} */
             readonly type: "run.resumed";
             readonly data: {
@@ -5409,7 +5709,7 @@ export interface components {
             readonly type: "run.resumed";
         };
         /** @description The run was cancelled. */
-        readonly RunCancelledEvent: components["schemas"]["Envelope"] & {
+        readonly RunCancelledEvent: components["schemas"]["EventHeader"] & {
             /** @enum {string} */
             readonly type: "run.cancelled";
             readonly data: {
@@ -5425,7 +5725,7 @@ export interface components {
             readonly type: "run.cancelled";
         };
         /** @description A model was given these passages beside the run's message. This is stored before the run's first step. */
-        readonly RunRecalledEvent: components["schemas"]["Envelope"] & {
+        readonly RunRecalledEvent: components["schemas"]["EventHeader"] & {
             /** @enum {string} */
             readonly type: "run.recalled";
             readonly data: {
@@ -5433,7 +5733,7 @@ export interface components {
                 /** @description Each is stored as `{id, span}`, and release 0.1 stored `{id, title, text}`. The session's live stream sends each as a recollection, with its text. */
                 readonly memories: readonly ({
                     readonly id: string;
-                    readonly span: readonly (number)[];
+                    readonly span: readonly number[];
                 } | components["schemas"]["Recollection"])[];
             };
         } & {
@@ -5444,7 +5744,7 @@ export interface components {
             readonly type: "run.recalled";
         };
         /** @description A model was told of the present. */
-        readonly RunBriefedEvent: components["schemas"]["Envelope"] & {
+        readonly RunBriefedEvent: components["schemas"]["EventHeader"] & {
             /** @enum {string} */
             readonly type: "run.briefed";
             readonly data: {
@@ -5461,42 +5761,54 @@ export interface components {
              */
             readonly type: "run.briefed";
         };
+        readonly RunReasonedEventDataPartsReasoning: {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            readonly type: "reasoning";
+            readonly text: string;
+            readonly fields?: {
+                readonly [key: string]: {
+                    readonly [key: string]: unknown;
+                };
+            };
+        };
+        readonly RunReasonedEventDataPartsText: {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            readonly type: "text";
+            readonly length: number;
+            readonly fields?: {
+                readonly [key: string]: {
+                    readonly [key: string]: unknown;
+                };
+            };
+        };
+        readonly RunReasonedEventDataPartsCall: {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            readonly type: "call";
+            readonly id: string;
+            readonly fields?: {
+                readonly [key: string]: {
+                    readonly [key: string]: unknown;
+                };
+            };
+        };
         /** @description The provider must get this back with the step before this event: reasoning, signatures and encrypted items. */
-        readonly RunReasonedEvent: components["schemas"]["Envelope"] & {
+        readonly RunReasonedEvent: components["schemas"]["EventHeader"] & {
             /** @enum {string} */
             readonly type: "run.reasoned";
             readonly data: {
                 readonly runId: string;
                 /** @description This is a digest of the API, the address and the model. No other gets the state. */
                 readonly provider: string;
-                readonly parts: readonly ({
-                    /** @enum {string} */
-                    readonly type: "reasoning";
-                    readonly text: string;
-                    readonly fields?: {
-                        readonly [key: string]: {
-                            readonly [key: string]: unknown;
-                        };
-                    };
-                } | {
-                    /** @enum {string} */
-                    readonly type: "text";
-                    readonly length: number;
-                    readonly fields?: {
-                        readonly [key: string]: {
-                            readonly [key: string]: unknown;
-                        };
-                    };
-                } | {
-                    /** @enum {string} */
-                    readonly type: "call";
-                    readonly id: string;
-                    readonly fields?: {
-                        readonly [key: string]: {
-                            readonly [key: string]: unknown;
-                        };
-                    };
-                })[];
+                readonly parts: readonly (components["schemas"]["RunReasonedEventDataPartsReasoning"] | components["schemas"]["RunReasonedEventDataPartsText"] | components["schemas"]["RunReasonedEventDataPartsCall"])[];
                 /** @description These belong to the reply as a whole. */
                 readonly fields?: {
                     readonly [key: string]: {
@@ -5514,7 +5826,7 @@ export interface components {
             readonly type: "run.reasoned";
         };
         /** @description A text did not fit the model's context, so an artifact holds it. */
-        readonly RunTextKeptEvent: components["schemas"]["Envelope"] & {
+        readonly RunTextKeptEvent: components["schemas"]["EventHeader"] & {
             /** @enum {string} */
             readonly type: "run.text_kept";
             readonly data: {
@@ -5531,7 +5843,7 @@ export interface components {
             readonly type: "run.text_kept";
         };
         /** @description The gate judged a call. This precedes whatever the verdict leads to. */
-        readonly ToolJudgedEvent: components["schemas"]["Envelope"] & {
+        readonly ToolJudgedEvent: components["schemas"]["EventHeader"] & {
             /** @enum {string} */
             readonly type: "tool.judged";
             readonly data: {
@@ -5571,7 +5883,7 @@ export interface components {
             readonly type: "tool.judged";
         };
         /** @description A call may run. */
-        readonly ToolAuthorizedEvent: components["schemas"]["Envelope"] & {
+        readonly ToolAuthorizedEvent: components["schemas"]["EventHeader"] & {
             /** @enum {string} */
             readonly type: "tool.authorized";
             readonly data: {
@@ -5599,7 +5911,7 @@ export interface components {
             readonly type: "tool.authorized";
         };
         /** @description A call is about to be sent or made. */
-        readonly ToolDispatchedEvent: components["schemas"]["Envelope"] & {
+        readonly ToolDispatchedEvent: components["schemas"]["EventHeader"] & {
             /** @enum {string} */
             readonly type: "tool.dispatched";
             readonly data: {
@@ -5628,7 +5940,7 @@ export interface components {
             readonly type: "tool.dispatched";
         };
         /** @description The device was told on this link that it may start the call. Only a call that is not repeatable is confirmed. */
-        readonly ToolConfirmedEvent: components["schemas"]["Envelope"] & {
+        readonly ToolConfirmedEvent: components["schemas"]["EventHeader"] & {
             /** @enum {string} */
             readonly type: "tool.confirmed";
             readonly data: {
@@ -5644,7 +5956,7 @@ export interface components {
             readonly type: "tool.confirmed";
         };
         /** @description The call's link stayed lost, so it may be dispatched again. */
-        readonly ToolStrandedEvent: components["schemas"]["Envelope"] & {
+        readonly ToolStrandedEvent: components["schemas"]["EventHeader"] & {
             /** @enum {string} */
             readonly type: "tool.stranded";
             readonly data: {
@@ -5659,7 +5971,7 @@ export interface components {
             readonly type: "tool.stranded";
         };
         /** @description A device answered a call that had already ended. This changes no outcome, and may follow its run's end or stand among another run's events. */
-        readonly ToolAnsweredLateEvent: components["schemas"]["Envelope"] & {
+        readonly ToolAnsweredLateEvent: components["schemas"]["EventHeader"] & {
             /** @enum {string} */
             readonly type: "tool.answered_late";
             readonly data: {
@@ -5687,7 +5999,7 @@ export interface components {
             readonly type: "tool.answered_late";
         };
         /** @description A call needs the approval of a person. */
-        readonly ApprovalRequestedEvent: components["schemas"]["Envelope"] & {
+        readonly ApprovalRequestedEvent: components["schemas"]["EventHeader"] & {
             /** @enum {string} */
             readonly type: "approval.requested";
             readonly data: {
@@ -5724,45 +6036,57 @@ export interface components {
              */
             readonly type: "approval.requested";
         };
+        readonly ApprovalResolvedEventDataApprovedOrDenied: {
+            readonly runId: string;
+            readonly callId: string;
+            readonly approvalId: string;
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            readonly status: "approved" | "denied";
+            /** @enum {string} */
+            readonly decision: "approve" | "deny";
+            readonly by: components["schemas"]["Credential"];
+            readonly reason: string | null;
+        };
+        readonly ApprovalResolvedEventDataExpired: {
+            readonly runId: string;
+            readonly callId: string;
+            readonly approvalId: string;
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            readonly status: "expired";
+            /** @enum {string} */
+            readonly decision: "deny";
+            /** @enum {string|null} */
+            readonly by: null;
+            /** @enum {string|null} */
+            readonly reason: null;
+        };
+        readonly ApprovalResolvedEventDataCancelled: {
+            readonly runId: string;
+            readonly callId: string;
+            readonly approvalId: string;
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            readonly status: "cancelled";
+            /** @enum {string|null} */
+            readonly decision: null;
+            /** @enum {string|null} */
+            readonly by: null;
+            /** @enum {string|null} */
+            readonly reason: null;
+        };
         /** @description An approval was given or denied, expired, or was cancelled. */
-        readonly ApprovalResolvedEvent: components["schemas"]["Envelope"] & {
+        readonly ApprovalResolvedEvent: components["schemas"]["EventHeader"] & {
             /** @enum {string} */
             readonly type: "approval.resolved";
-            readonly data: {
-                readonly runId: string;
-                readonly callId: string;
-                readonly approvalId: string;
-                /** @enum {string} */
-                readonly status: "approved" | "denied";
-                /** @enum {string} */
-                readonly decision: "approve" | "deny";
-                readonly by: components["schemas"]["Credential"];
-                readonly reason: string | null;
-            } | {
-                readonly runId: string;
-                readonly callId: string;
-                readonly approvalId: string;
-                /** @enum {string} */
-                readonly status: "expired";
-                /** @enum {string} */
-                readonly decision: "deny";
-                /** @enum {string|null} */
-                readonly by: null;
-                /** @enum {string|null} */
-                readonly reason: null;
-            } | {
-                readonly runId: string;
-                readonly callId: string;
-                readonly approvalId: string;
-                /** @enum {string} */
-                readonly status: "cancelled";
-                /** @enum {string|null} */
-                readonly decision: null;
-                /** @enum {string|null} */
-                readonly by: null;
-                /** @enum {string|null} */
-                readonly reason: null;
-            };
+            readonly data: components["schemas"]["ApprovalResolvedEventDataApprovedOrDenied"] | components["schemas"]["ApprovalResolvedEventDataExpired"] | components["schemas"]["ApprovalResolvedEventDataCancelled"];
         } & {
             /**
              * @description discriminator enum property added by openapi-typescript
@@ -5771,7 +6095,7 @@ export interface components {
             readonly type: "approval.resolved";
         };
         /** @description Whoever gave the approval has lost `approval.resolve`. */
-        readonly ApprovalVoidedEvent: components["schemas"]["Envelope"] & {
+        readonly ApprovalVoidedEvent: components["schemas"]["EventHeader"] & {
             /** @enum {string} */
             readonly type: "approval.voided";
             readonly data: {
@@ -5787,7 +6111,7 @@ export interface components {
             readonly type: "approval.voided";
         };
         /** @description An agent asked the person a question. */
-        readonly QuestionAskedEvent: components["schemas"]["Envelope"] & {
+        readonly QuestionAskedEvent: components["schemas"]["EventHeader"] & {
             /** @enum {string} */
             readonly type: "question.asked";
             readonly data: {
@@ -5804,7 +6128,7 @@ export interface components {
             readonly type: "question.asked";
         };
         /** @description The person answered the question. */
-        readonly QuestionAnsweredEvent: components["schemas"]["Envelope"] & {
+        readonly QuestionAnsweredEvent: components["schemas"]["EventHeader"] & {
             /** @enum {string} */
             readonly type: "question.answered";
             readonly data: {
@@ -5821,10 +6145,8 @@ export interface components {
              */
             readonly type: "question.answered";
         };
-        /** @description An event of `session-<id>`. */
-        readonly SessionEvent: components["schemas"]["SessionOpenedEvent"] | components["schemas"]["SessionTaintedEvent"] | components["schemas"]["SessionToolsRefreshedEvent"] | components["schemas"]["SessionCompactedEvent"] | components["schemas"]["SessionDeletedEvent"] | components["schemas"]["SessionCallsKeptEvent"] | components["schemas"]["MessageAddedEvent"] | components["schemas"]["ToolProposedEvent"] | components["schemas"]["ToolSettledEvent"] | components["schemas"]["RunCompletedEvent"] | components["schemas"]["RunFailedEvent"] | components["schemas"]["RunQueuedEvent"] | components["schemas"]["RunStartedEvent"] | components["schemas"]["RunClaimedEvent"] | components["schemas"]["RunReleasedEvent"] | components["schemas"]["RunOfferedEvent"] | components["schemas"]["RunChargedEvent"] | components["schemas"]["RunSuspendedEvent"] | components["schemas"]["RunResumedEvent"] | components["schemas"]["RunCancelledEvent"] | components["schemas"]["RunRecalledEvent"] | components["schemas"]["RunBriefedEvent"] | components["schemas"]["RunReasonedEvent"] | components["schemas"]["RunTextKeptEvent"] | components["schemas"]["ToolJudgedEvent"] | components["schemas"]["ToolAuthorizedEvent"] | components["schemas"]["ToolDispatchedEvent"] | components["schemas"]["ToolConfirmedEvent"] | components["schemas"]["ToolStrandedEvent"] | components["schemas"]["ToolAnsweredLateEvent"] | components["schemas"]["ApprovalRequestedEvent"] | components["schemas"]["ApprovalResolvedEvent"] | components["schemas"]["ApprovalVoidedEvent"] | components["schemas"]["QuestionAskedEvent"] | components["schemas"]["QuestionAnsweredEvent"];
         /** @description A session pinned these tools for the first time. */
-        readonly ToolsetPinnedEvent: components["schemas"]["Envelope"] & {
+        readonly ToolsetPinnedEvent: components["schemas"]["EventHeader"] & {
             /** @enum {string} */
             readonly type: "toolset.pinned";
             readonly data: {
@@ -5884,10 +6206,8 @@ export interface components {
              */
             readonly type: "toolset.pinned";
         };
-        /** @description An event of `toolset-<digest>`. */
-        readonly ToolsetEvent: components["schemas"]["ToolsetPinnedEvent"];
         /** @description The device sent an entry of its trail. */
-        readonly TrailEntryReceivedEvent: components["schemas"]["Envelope"] & {
+        readonly TrailEntryReceivedEvent: components["schemas"]["EventHeader"] & {
             /** @enum {string} */
             readonly type: "trail.entry_received";
             readonly data: {
@@ -5903,7 +6223,7 @@ export interface components {
             readonly type: "trail.entry_received";
         };
         /** @description The core examined the whole upload. No entry follows. */
-        readonly TrailExaminedEvent: components["schemas"]["Envelope"] & {
+        readonly TrailExaminedEvent: components["schemas"]["EventHeader"] & {
             /** @enum {string} */
             readonly type: "trail.examined";
             readonly data: {
@@ -5932,7 +6252,7 @@ export interface components {
             readonly type: "trail.examined";
         };
         /** @description This is the tombstone. */
-        readonly TrailDeletedEvent: components["schemas"]["Envelope"] & {
+        readonly TrailDeletedEvent: components["schemas"]["EventHeader"] & {
             /** @enum {string} */
             readonly type: "trail.deleted";
             readonly data: {
@@ -5946,10 +6266,8 @@ export interface components {
              */
             readonly type: "trail.deleted";
         };
-        /** @description An event of `trail-<id>`. */
-        readonly TrailEvent: components["schemas"]["TrailEntryReceivedEvent"] | components["schemas"]["TrailExaminedEvent"] | components["schemas"]["TrailDeletedEvent"];
         /** @description A node is about to send a request to a model. */
-        readonly UsageBegunEvent: components["schemas"]["Envelope"] & {
+        readonly UsageBegunEvent: components["schemas"]["EventHeader"] & {
             /** @enum {string} */
             readonly type: "usage.begun";
             readonly data: {
@@ -5990,7 +6308,7 @@ export interface components {
             readonly type: "usage.begun";
         };
         /** @description The provider did not take the request. */
-        readonly UsageWaivedEvent: components["schemas"]["Envelope"] & {
+        readonly UsageWaivedEvent: components["schemas"]["EventHeader"] & {
             /** @enum {string} */
             readonly type: "usage.waived";
             readonly data: {
@@ -6006,7 +6324,7 @@ export interface components {
             readonly type: "usage.waived";
         };
         /** @description A request, or an outside agent's step, used these tokens. */
-        readonly UsageRecordedEvent: components["schemas"]["Envelope"] & {
+        readonly UsageRecordedEvent: components["schemas"]["EventHeader"] & {
             /** @enum {string} */
             readonly type: "usage.recorded";
             readonly data: {
@@ -6041,8 +6359,8 @@ export interface components {
              */
             readonly type: "usage.recorded";
         };
-        /** @description An event of `usage-<principal>-<day>`. */
-        readonly UsageEvent: components["schemas"]["UsageBegunEvent"] | components["schemas"]["UsageWaivedEvent"] | components["schemas"]["UsageRecordedEvent"];
+        /** @description A stored event of a session. */
+        readonly SessionEvent: components["schemas"]["SessionOpenedEvent"] | components["schemas"]["SessionTaintedEvent"] | components["schemas"]["SessionToolsRefreshedEvent"] | components["schemas"]["SessionCompactedEvent"] | components["schemas"]["SessionDeletedEvent"] | components["schemas"]["SessionCallsKeptEvent"] | components["schemas"]["MessageAddedEvent"] | components["schemas"]["ToolProposedEvent"] | components["schemas"]["ToolSettledEvent"] | components["schemas"]["RunCompletedEvent"] | components["schemas"]["RunFailedEvent"] | components["schemas"]["RunQueuedEvent"] | components["schemas"]["RunStartedEvent"] | components["schemas"]["RunClaimedEvent"] | components["schemas"]["RunReleasedEvent"] | components["schemas"]["RunOfferedEvent"] | components["schemas"]["RunChargedEvent"] | components["schemas"]["RunSuspendedEvent"] | components["schemas"]["RunResumedEvent"] | components["schemas"]["RunCancelledEvent"] | components["schemas"]["RunRecalledEvent"] | components["schemas"]["RunBriefedEvent"] | components["schemas"]["RunReasonedEvent"] | components["schemas"]["RunTextKeptEvent"] | components["schemas"]["ToolJudgedEvent"] | components["schemas"]["ToolAuthorizedEvent"] | components["schemas"]["ToolDispatchedEvent"] | components["schemas"]["ToolConfirmedEvent"] | components["schemas"]["ToolStrandedEvent"] | components["schemas"]["ToolAnsweredLateEvent"] | components["schemas"]["ApprovalRequestedEvent"] | components["schemas"]["ApprovalResolvedEvent"] | components["schemas"]["ApprovalVoidedEvent"] | components["schemas"]["QuestionAskedEvent"] | components["schemas"]["QuestionAnsweredEvent"];
         /** @description An event of any stream, as it was stored. Later releases add types and versions, so ignore those that you do not know. */
         readonly StoredEvent: components["schemas"]["AgentPublishedEvent"] | components["schemas"]["ArtifactStoredEvent"] | components["schemas"]["ArtifactDeletedEvent"] | components["schemas"]["ChatBoundEvent"] | components["schemas"]["ChatUnboundEvent"] | components["schemas"]["ChatPlannedEvent"] | components["schemas"]["ChatHandledEvent"] | components["schemas"]["ChatReplyQueuedEvent"] | components["schemas"]["ChatPartSentEvent"] | components["schemas"]["ChatReplyEndedEvent"] | components["schemas"]["DeploymentFoundedEvent"] | components["schemas"]["DeviceRegisteredEvent"] | components["schemas"]["DeviceAttachedEvent"] | components["schemas"]["DeviceDetachedEvent"] | components["schemas"]["DeviceScopesChangedEvent"] | components["schemas"]["DeviceSharedEvent"] | components["schemas"]["DevicePushSetEvent"] | components["schemas"]["DevicePushRemovedEvent"] | components["schemas"]["DeviceMutesChangedEvent"] | components["schemas"]["DeviceDelegationEnabledEvent"] | components["schemas"]["DeviceDelegationWithdrawnEvent"] | components["schemas"]["DeviceDelegationIssuedEvent"] | components["schemas"]["DeviceTrailReconciledEvent"] | components["schemas"]["DeviceTrailErasedEvent"] | components["schemas"]["DeviceRevokedEvent"] | components["schemas"]["EnrollmentIssuedEvent"] | components["schemas"]["EnrollmentRedeemedEvent"] | components["schemas"]["ErasureFinishedEvent"] | components["schemas"]["MemoryStoredEvent"] | components["schemas"]["MemoryDeletedEvent"] | components["schemas"]["NotificationTestRequestedEvent"] | components["schemas"]["NotificationDeliveredEvent"] | components["schemas"]["NotificationFailedEvent"] | components["schemas"]["NotificationDroppedEvent"] | components["schemas"]["PairingCodeIssuedEvent"] | components["schemas"]["PairingCodeRedeemedEvent"] | components["schemas"]["PolicyAdoptedEvent"] | components["schemas"]["PrincipalCreatedEvent"] | components["schemas"]["PrincipalScopesChangedEvent"] | components["schemas"]["PrincipalBudgetSetEvent"] | components["schemas"]["PrincipalKeyIssuedEvent"] | components["schemas"]["PrincipalKeyRevokedEvent"] | components["schemas"]["PrincipalSlugClaimedEvent"] | components["schemas"]["ScheduleCreatedEvent"] | components["schemas"]["ScheduleFiredEvent"] | components["schemas"]["ScheduleStartedEvent"] | components["schemas"]["ScheduleSkippedEvent"] | components["schemas"]["ScheduleDeferredEvent"] | components["schemas"]["ScheduleMissedEvent"] | components["schemas"]["SchedulePausedEvent"] | components["schemas"]["ScheduleResumedEvent"] | components["schemas"]["ScheduleOrphanedEvent"] | components["schemas"]["ScheduleTakenOverEvent"] | components["schemas"]["ScheduleRealignedEvent"] | components["schemas"]["ScheduleStoppedEvent"] | components["schemas"]["ScheduleDeletedEvent"] | components["schemas"]["SealSignedEvent"] | components["schemas"]["SenderPairedEvent"] | components["schemas"]["SenderUnpairedEvent"] | components["schemas"]["SessionOpenedEvent"] | components["schemas"]["SessionTaintedEvent"] | components["schemas"]["SessionToolsRefreshedEvent"] | components["schemas"]["SessionCompactedEvent"] | components["schemas"]["SessionDeletedEvent"] | components["schemas"]["SessionCallsKeptEvent"] | components["schemas"]["MessageAddedEvent"] | components["schemas"]["ToolProposedEvent"] | components["schemas"]["ToolSettledEvent"] | components["schemas"]["RunCompletedEvent"] | components["schemas"]["RunFailedEvent"] | components["schemas"]["RunQueuedEvent"] | components["schemas"]["RunStartedEvent"] | components["schemas"]["RunClaimedEvent"] | components["schemas"]["RunReleasedEvent"] | components["schemas"]["RunOfferedEvent"] | components["schemas"]["RunChargedEvent"] | components["schemas"]["RunSuspendedEvent"] | components["schemas"]["RunResumedEvent"] | components["schemas"]["RunCancelledEvent"] | components["schemas"]["RunRecalledEvent"] | components["schemas"]["RunBriefedEvent"] | components["schemas"]["RunReasonedEvent"] | components["schemas"]["RunTextKeptEvent"] | components["schemas"]["ToolJudgedEvent"] | components["schemas"]["ToolAuthorizedEvent"] | components["schemas"]["ToolDispatchedEvent"] | components["schemas"]["ToolConfirmedEvent"] | components["schemas"]["ToolStrandedEvent"] | components["schemas"]["ToolAnsweredLateEvent"] | components["schemas"]["ApprovalRequestedEvent"] | components["schemas"]["ApprovalResolvedEvent"] | components["schemas"]["ApprovalVoidedEvent"] | components["schemas"]["QuestionAskedEvent"] | components["schemas"]["QuestionAnsweredEvent"] | components["schemas"]["ToolsetPinnedEvent"] | components["schemas"]["TrailEntryReceivedEvent"] | components["schemas"]["TrailExaminedEvent"] | components["schemas"]["TrailDeletedEvent"] | components["schemas"]["UsageBegunEvent"] | components["schemas"]["UsageWaivedEvent"] | components["schemas"]["UsageRecordedEvent"];
         /** @description A piece of a reply that is being written. It may be lost, and `message.added` replaces it. */
@@ -6078,7 +6396,7 @@ export interface components {
              */
             readonly type: "UnknownSessionItem";
         };
-        /** @description A frame's `data` line holds this as JSON. */
+        /** @description A frame's `data` line holds this as JSON. Its `type` tells which it is. */
         readonly SessionItem: components["schemas"]["SessionOpenedEvent"] | components["schemas"]["SessionTaintedEvent"] | components["schemas"]["SessionToolsRefreshedEvent"] | components["schemas"]["SessionCompactedEvent"] | components["schemas"]["SessionDeletedEvent"] | components["schemas"]["SessionCallsKeptEvent"] | components["schemas"]["MessageAddedEvent"] | components["schemas"]["ToolProposedEvent"] | components["schemas"]["ToolSettledEvent"] | components["schemas"]["RunCompletedEvent"] | components["schemas"]["RunFailedEvent"] | components["schemas"]["RunQueuedEvent"] | components["schemas"]["RunStartedEvent"] | components["schemas"]["RunClaimedEvent"] | components["schemas"]["RunReleasedEvent"] | components["schemas"]["RunOfferedEvent"] | components["schemas"]["RunChargedEvent"] | components["schemas"]["RunSuspendedEvent"] | components["schemas"]["RunResumedEvent"] | components["schemas"]["RunCancelledEvent"] | components["schemas"]["RunRecalledEvent"] | components["schemas"]["RunBriefedEvent"] | components["schemas"]["RunReasonedEvent"] | components["schemas"]["RunTextKeptEvent"] | components["schemas"]["ToolJudgedEvent"] | components["schemas"]["ToolAuthorizedEvent"] | components["schemas"]["ToolDispatchedEvent"] | components["schemas"]["ToolConfirmedEvent"] | components["schemas"]["ToolStrandedEvent"] | components["schemas"]["ToolAnsweredLateEvent"] | components["schemas"]["ApprovalRequestedEvent"] | components["schemas"]["ApprovalResolvedEvent"] | components["schemas"]["ApprovalVoidedEvent"] | components["schemas"]["QuestionAskedEvent"] | components["schemas"]["QuestionAnsweredEvent"] | components["schemas"]["MessageDeltaDraft"] | components["schemas"]["ToolProgressDraft"] | components["schemas"]["UnknownSessionItem"];
         /** @description A later release may send items that this document does not list. Skip them. */
         readonly UnknownLogItem: {
@@ -6088,7 +6406,7 @@ export interface components {
              */
             readonly type: "UnknownLogItem";
         };
-        /** @description A frame's `data` line holds this as JSON. */
+        /** @description A frame's `data` line holds this as JSON. Its `type` tells which it is. */
         readonly LogItem: components["schemas"]["AgentPublishedEvent"] | components["schemas"]["ArtifactStoredEvent"] | components["schemas"]["ArtifactDeletedEvent"] | components["schemas"]["ChatBoundEvent"] | components["schemas"]["ChatUnboundEvent"] | components["schemas"]["ChatPlannedEvent"] | components["schemas"]["ChatHandledEvent"] | components["schemas"]["ChatReplyQueuedEvent"] | components["schemas"]["ChatPartSentEvent"] | components["schemas"]["ChatReplyEndedEvent"] | components["schemas"]["DeploymentFoundedEvent"] | components["schemas"]["DeviceRegisteredEvent"] | components["schemas"]["DeviceAttachedEvent"] | components["schemas"]["DeviceDetachedEvent"] | components["schemas"]["DeviceScopesChangedEvent"] | components["schemas"]["DeviceSharedEvent"] | components["schemas"]["DevicePushSetEvent"] | components["schemas"]["DevicePushRemovedEvent"] | components["schemas"]["DeviceMutesChangedEvent"] | components["schemas"]["DeviceDelegationEnabledEvent"] | components["schemas"]["DeviceDelegationWithdrawnEvent"] | components["schemas"]["DeviceDelegationIssuedEvent"] | components["schemas"]["DeviceTrailReconciledEvent"] | components["schemas"]["DeviceTrailErasedEvent"] | components["schemas"]["DeviceRevokedEvent"] | components["schemas"]["EnrollmentIssuedEvent"] | components["schemas"]["EnrollmentRedeemedEvent"] | components["schemas"]["ErasureFinishedEvent"] | components["schemas"]["MemoryStoredEvent"] | components["schemas"]["MemoryDeletedEvent"] | components["schemas"]["NotificationTestRequestedEvent"] | components["schemas"]["NotificationDeliveredEvent"] | components["schemas"]["NotificationFailedEvent"] | components["schemas"]["NotificationDroppedEvent"] | components["schemas"]["PairingCodeIssuedEvent"] | components["schemas"]["PairingCodeRedeemedEvent"] | components["schemas"]["PolicyAdoptedEvent"] | components["schemas"]["PrincipalCreatedEvent"] | components["schemas"]["PrincipalScopesChangedEvent"] | components["schemas"]["PrincipalBudgetSetEvent"] | components["schemas"]["PrincipalKeyIssuedEvent"] | components["schemas"]["PrincipalKeyRevokedEvent"] | components["schemas"]["PrincipalSlugClaimedEvent"] | components["schemas"]["ScheduleCreatedEvent"] | components["schemas"]["ScheduleFiredEvent"] | components["schemas"]["ScheduleStartedEvent"] | components["schemas"]["ScheduleSkippedEvent"] | components["schemas"]["ScheduleDeferredEvent"] | components["schemas"]["ScheduleMissedEvent"] | components["schemas"]["SchedulePausedEvent"] | components["schemas"]["ScheduleResumedEvent"] | components["schemas"]["ScheduleOrphanedEvent"] | components["schemas"]["ScheduleTakenOverEvent"] | components["schemas"]["ScheduleRealignedEvent"] | components["schemas"]["ScheduleStoppedEvent"] | components["schemas"]["ScheduleDeletedEvent"] | components["schemas"]["SealSignedEvent"] | components["schemas"]["SenderPairedEvent"] | components["schemas"]["SenderUnpairedEvent"] | components["schemas"]["SessionOpenedEvent"] | components["schemas"]["SessionTaintedEvent"] | components["schemas"]["SessionToolsRefreshedEvent"] | components["schemas"]["SessionCompactedEvent"] | components["schemas"]["SessionDeletedEvent"] | components["schemas"]["SessionCallsKeptEvent"] | components["schemas"]["MessageAddedEvent"] | components["schemas"]["ToolProposedEvent"] | components["schemas"]["ToolSettledEvent"] | components["schemas"]["RunCompletedEvent"] | components["schemas"]["RunFailedEvent"] | components["schemas"]["RunQueuedEvent"] | components["schemas"]["RunStartedEvent"] | components["schemas"]["RunClaimedEvent"] | components["schemas"]["RunReleasedEvent"] | components["schemas"]["RunOfferedEvent"] | components["schemas"]["RunChargedEvent"] | components["schemas"]["RunSuspendedEvent"] | components["schemas"]["RunResumedEvent"] | components["schemas"]["RunCancelledEvent"] | components["schemas"]["RunRecalledEvent"] | components["schemas"]["RunBriefedEvent"] | components["schemas"]["RunReasonedEvent"] | components["schemas"]["RunTextKeptEvent"] | components["schemas"]["ToolJudgedEvent"] | components["schemas"]["ToolAuthorizedEvent"] | components["schemas"]["ToolDispatchedEvent"] | components["schemas"]["ToolConfirmedEvent"] | components["schemas"]["ToolStrandedEvent"] | components["schemas"]["ToolAnsweredLateEvent"] | components["schemas"]["ApprovalRequestedEvent"] | components["schemas"]["ApprovalResolvedEvent"] | components["schemas"]["ApprovalVoidedEvent"] | components["schemas"]["QuestionAskedEvent"] | components["schemas"]["QuestionAnsweredEvent"] | components["schemas"]["ToolsetPinnedEvent"] | components["schemas"]["TrailEntryReceivedEvent"] | components["schemas"]["TrailExaminedEvent"] | components["schemas"]["TrailDeletedEvent"] | components["schemas"]["UsageBegunEvent"] | components["schemas"]["UsageWaivedEvent"] | components["schemas"]["UsageRecordedEvent"] | components["schemas"]["EndOfStream"] | components["schemas"]["UnknownLogItem"];
         /** @description This session is new, changed or gone. */
         readonly SessionChanged: {
@@ -6152,7 +6470,7 @@ export interface components {
              */
             readonly kind: "UnknownChangeItem";
         };
-        /** @description A frame's `data` line holds this as JSON. */
+        /** @description A frame's `data` line holds this as JSON. Its `kind` tells which it is. */
         readonly ChangeItem: components["schemas"]["SessionChanged"] | components["schemas"]["ApprovalChanged"] | components["schemas"]["DeviceChanged"] | components["schemas"]["MemoryChanged"] | components["schemas"]["ArtifactChanged"] | components["schemas"]["ScheduleChanged"] | components["schemas"]["UnknownChangeItem"];
         /** @description The temporary tables have taken this many events, and this share of the log. */
         readonly ComparisonProgress: {
@@ -6208,7 +6526,7 @@ export interface components {
              */
             readonly type: "UnknownComparisonItem";
         };
-        /** @description A frame's `data` line holds this as JSON. */
+        /** @description A frame's `data` line holds this as JSON. Its `type` tells which it is. */
         readonly ComparisonItem: components["schemas"]["ComparisonProgress"] | components["schemas"]["ComparisonDifference"] | components["schemas"]["ComparisonCompared"] | components["schemas"]["ComparisonFailed"] | components["schemas"]["EndOfStream"] | components["schemas"]["UnknownComparisonItem"];
         /** @description Every response begins so. */
         readonly AgUiRunStarted: {
@@ -6369,7 +6687,7 @@ export interface components {
              */
             readonly type: "UnknownAgUiItem";
         };
-        /** @description A frame's `data` line holds this as JSON. */
+        /** @description A frame's `data` line holds this as JSON. Its `type` tells which it is. */
         readonly AgUiItem: components["schemas"]["AgUiRunStarted"] | components["schemas"]["AgUiMessagesSnapshot"] | components["schemas"]["AgUiTextMessageStart"] | components["schemas"]["AgUiTextMessageContent"] | components["schemas"]["AgUiTextMessageEnd"] | components["schemas"]["AgUiToolCallStart"] | components["schemas"]["AgUiToolCallArgs"] | components["schemas"]["AgUiToolCallEnd"] | components["schemas"]["AgUiToolCallResult"] | components["schemas"]["AgUiRunFinished"] | components["schemas"]["AgUiRunError"] | components["schemas"]["UnknownAgUiItem"];
     };
     responses: {
@@ -6707,8 +7025,15 @@ export interface operations {
                 readonly limit?: number;
                 /** @description Give the `nextCursor` of the page before. */
                 readonly cursor?: string;
-                /** @example pending */
+                /** @description List only the approvals of this session. Those of its child runs are in their own sessions. */
+                readonly sessionId?: string;
+                /**
+                 * @description List only the approvals that have this status now.
+                 * @example pending
+                 */
                 readonly status?: "pending" | "approved" | "denied" | "expired" | "cancelled" | "void";
+                /** @description The list begins with the `oldest` request by default. */
+                readonly order?: "newest" | "oldest";
             };
             readonly header?: never;
             readonly path?: never;
@@ -6760,6 +7085,7 @@ export interface operations {
             readonly 400: components["responses"]["InvalidRequest"];
             readonly 401: components["responses"]["Unauthenticated"];
             readonly 403: components["responses"]["Forbidden"];
+            readonly 404: components["responses"]["NotFound"];
             readonly 429: components["responses"]["RateLimited"];
             readonly 503: components["responses"]["Unavailable"];
             readonly default: components["responses"]["InternalError"];
@@ -6886,6 +7212,7 @@ export interface operations {
                 readonly limit?: number;
                 /** @description Give the `nextCursor` of the page before. */
                 readonly cursor?: string;
+                /** @description List only the files that belong to this session. */
                 readonly sessionId?: string;
             };
             readonly header?: never;
@@ -6936,7 +7263,10 @@ export interface operations {
     readonly uploadArtifact: {
         readonly parameters: {
             readonly query: {
-                /** @example lease.txt */
+                /**
+                 * @description The file is listed and downloaded under this name.
+                 * @example lease.txt
+                 */
                 readonly name: string;
                 /** @description The file is deleted together with this session. */
                 readonly sessionId?: string;
@@ -7062,11 +7392,7 @@ export interface operations {
             };
             readonly cookie?: never;
         };
-        readonly requestBody?: {
-            readonly content: {
-                readonly "application/json": components["schemas"]["NoFields"];
-            };
-        };
+        readonly requestBody?: never;
         readonly responses: {
             /** @description Success */
             readonly 204: {
@@ -7123,18 +7449,9 @@ export interface operations {
                     readonly [name: string]: unknown;
                 };
                 content: {
-                    /** @example The rent is due on the first of each month. */
                     readonly "application/octet-stream": string;
-                    /** @example The rent is due on the first of each month. */
                     readonly "*/*": string;
                 };
-            };
-            /** @description The file has the `ETag` of `If-None-Match`. */
-            readonly 304: {
-                headers: {
-                    readonly [name: string]: unknown;
-                };
-                content?: never;
             };
             readonly 400: components["responses"]["InvalidRequest"];
             readonly 401: components["responses"]["Unauthenticated"];
@@ -7152,6 +7469,13 @@ export interface operations {
             readonly 416: components["responses"]["RangeNotSatisfiable"];
             readonly 429: components["responses"]["RateLimited"];
             readonly 503: components["responses"]["Unavailable"];
+            /** @description 304: The file has the `ETag` of `If-None-Match`. */
+            readonly "3XX": {
+                headers: {
+                    readonly [name: string]: unknown;
+                };
+                content?: never;
+            };
             readonly default: components["responses"]["InternalError"];
         };
     };
@@ -7681,14 +8005,6 @@ export interface operations {
                     readonly [name: string]: unknown;
                 };
                 content: {
-                    /**
-                     * @example id: 00000000000000000042.5d08e7b2c6f3
-                     *     event: message.added
-                     *     data: {"id":"01b95e2a-6f00-7c3d-9a41-5d08e7b2c6f3","stream":"session-7d1c09e4b2a85f3360c4e91a","revision":1,"position":"00000000000000000042","type":"message.added","schemaVersion":1,"at":"2030-01-31T09:00:00.000Z","principalId":"c2947e0b5d3a16f8e4b09c75","actor":{"kind":"key","id":"b60e2d9714fa38c5e7a1d042"},"correlationId":"6f2d8c14-3b7a-4e59-8d06-c91a5e7f3b20","causationId":null,"data":{"runId":"run_7d1c09e4b2a85f3360c4e91a_1_5be07c","messageId":"19b8e6d2c05f4a73e8d1b40c","role":"user","content":"/call device.laptop.write_file {\"path\":\"hello.txt\",\"content\":\"Hello\"}","trust":"USER","origin":{"kind":"key","id":"b60e2d9714fa38c5e7a1d042"}},"prevHash":"4c1e9a70d3b6f8254c1e9a70d3b6f8254c1e9a70d3b6f8254c1e9a70d3b6f825","hash":"e07b53c8a1f94d26e07b53c8a1f94d26e07b53c8a1f94d26e07b53c8a1f94d26"}
-                     *
-                     *     event: end
-                     *     data: {"type":"end"}
-                     */
                     readonly "text/event-stream": components["schemas"]["LogFrame"];
                 };
             };
@@ -7929,14 +8245,7 @@ export interface operations {
     readonly exportArtifact: {
         readonly parameters: {
             readonly query?: never;
-            readonly header?: {
-                /** @description Ask for one range of bytes, such as `bytes=0-1023`. */
-                readonly Range?: string;
-                /** @description The `Range` counts only if the file has this `ETag`. */
-                readonly "If-Range"?: string;
-                /** @description The answer is a 304 if the file has this `ETag`. */
-                readonly "If-None-Match"?: string;
-            };
+            readonly header?: never;
             readonly path: {
                 /** @example a93f6c20d7e1485b0c2d77e4 */
                 readonly id: string;
@@ -7957,25 +8266,6 @@ export interface operations {
                     readonly "*/*": string;
                 };
             };
-            /** @description The bytes of the `Range` */
-            readonly 206: {
-                headers: {
-                    readonly [name: string]: unknown;
-                };
-                content: {
-                    /** @example The rent is due on the first of each month. */
-                    readonly "application/octet-stream": string;
-                    /** @example The rent is due on the first of each month. */
-                    readonly "*/*": string;
-                };
-            };
-            /** @description The file has the `ETag` of `If-None-Match`. */
-            readonly 304: {
-                headers: {
-                    readonly [name: string]: unknown;
-                };
-                content?: never;
-            };
             readonly 400: components["responses"]["InvalidRequest"];
             readonly 401: components["responses"]["Unauthenticated"];
             readonly 403: components["responses"]["Forbidden"];
@@ -7989,7 +8279,6 @@ export interface operations {
                     readonly "application/problem+json": components["schemas"]["Problem"];
                 };
             };
-            readonly 416: components["responses"]["RangeNotSatisfiable"];
             readonly 429: components["responses"]["RateLimited"];
             readonly 503: components["responses"]["Unavailable"];
             readonly default: components["responses"]["InternalError"];
@@ -8414,11 +8703,7 @@ export interface operations {
             };
             readonly cookie?: never;
         };
-        readonly requestBody?: {
-            readonly content: {
-                readonly "application/json": components["schemas"]["NoFields"];
-            };
-        };
+        readonly requestBody?: never;
         readonly responses: {
             /** @description Success */
             readonly 200: {
@@ -8564,11 +8849,7 @@ export interface operations {
             };
             readonly cookie?: never;
         };
-        readonly requestBody?: {
-            readonly content: {
-                readonly "application/json": components["schemas"]["NoFields"];
-            };
-        };
+        readonly requestBody?: never;
         readonly responses: {
             /** @description Success */
             readonly 200: {
@@ -8851,11 +9132,7 @@ export interface operations {
             };
             readonly cookie?: never;
         };
-        readonly requestBody?: {
-            readonly content: {
-                readonly "application/json": components["schemas"]["NoFields"];
-            };
-        };
+        readonly requestBody?: never;
         readonly responses: {
             /** @description Success */
             readonly 204: {
@@ -9191,11 +9468,7 @@ export interface operations {
             };
             readonly cookie?: never;
         };
-        readonly requestBody?: {
-            readonly content: {
-                readonly "application/json": components["schemas"]["NoFields"];
-            };
-        };
+        readonly requestBody?: never;
         readonly responses: {
             /** @description Success */
             readonly 204: {
@@ -9425,9 +9698,9 @@ export interface operations {
                  * @example direct
                  */
                 readonly agent?: string;
-                /** @description The default is the agent's, or else `ask`. */
+                /** @description In `ask`, every call but a read needs approval. In `auto`, only those that execute or use the network do. In `bypass`, hardly any does. The default is the agent's, or else `ask`. */
                 readonly mode?: "ask" | "auto" | "bypass";
-                /** @description The default is the agent's, or else `wait`. */
+                /** @description A call to a device that is offline either waits for it, or fails. The default is the agent's, or else `wait`. */
                 readonly onDeviceOffline?: "fail" | "wait";
                 /** @description The default is the beginning of the first message. */
                 readonly title?: string;
@@ -9461,11 +9734,6 @@ export interface operations {
                     readonly [name: string]: unknown;
                 };
                 content: {
-                    /**
-                     * @example data: {"type":"RUN_STARTED","threadId":"chat-42","runId":"turn-1","metadata":{"sessionId":"7d1c09e4b2a85f3360c4e91a"}}
-                     *
-                     *     data: {"type":"MESSAGES_SNAPSHOT","messages":[{"id":"message-1","role":"user","content":"Hello"}]}
-                     */
                     readonly "text/event-stream": components["schemas"]["AgUiFrame"];
                 };
             };
@@ -9774,6 +10042,66 @@ export interface operations {
             readonly default: components["responses"]["InternalError"];
         };
     };
+    readonly listScopes: {
+        readonly parameters: {
+            readonly query?: {
+                /** @description The default is 50. */
+                readonly limit?: number;
+                /** @description Give the `nextCursor` of the page before. */
+                readonly cursor?: string;
+                /**
+                 * @description Keep those for which this scope is effective.
+                 * @example workspace.write
+                 */
+                readonly scope?: string;
+                /** @description Only an auditor may name another principal. By default an owner or a manager gets its own principal, and any other auditor gets all. */
+                readonly principalId?: string;
+            };
+            readonly header?: never;
+            readonly path?: never;
+            readonly cookie?: never;
+        };
+        readonly requestBody?: never;
+        readonly responses: {
+            /** @description Success */
+            readonly 200: {
+                headers: {
+                    readonly [name: string]: unknown;
+                };
+                content: {
+                    /**
+                     * @example {
+                     *       "items": [
+                     *         {
+                     *           "id": "3e8b51f7a0c6492d8f1e04b6",
+                     *           "principalId": "c2947e0b5d3a16f8e4b09c75",
+                     *           "kind": "device",
+                     *           "status": "active",
+                     *           "granted": [
+                     *             "workspace.read",
+                     *             "workspace.write"
+                     *           ],
+                     *           "effective": [
+                     *             "workspace.read",
+                     *             "workspace.write"
+                     *           ]
+                     *         }
+                     *       ],
+                     *       "nextCursor": null
+                     *     }
+                     */
+                    readonly "application/json": components["schemas"]["ScopesList"];
+                };
+            };
+            readonly 400: components["responses"]["InvalidRequest"];
+            readonly 401: components["responses"]["Unauthenticated"];
+            readonly 403: components["responses"]["Forbidden"];
+            readonly 404: components["responses"]["NotFound"];
+            readonly 429: components["responses"]["RateLimited"];
+            readonly 503: components["responses"]["Unavailable"];
+            readonly default: components["responses"]["InternalError"];
+        };
+    };
     readonly listKeys: {
         readonly parameters: {
             readonly query?: {
@@ -10008,66 +10336,6 @@ export interface operations {
             readonly default: components["responses"]["InternalError"];
         };
     };
-    readonly listScopes: {
-        readonly parameters: {
-            readonly query?: {
-                /** @description The default is 50. */
-                readonly limit?: number;
-                /** @description Give the `nextCursor` of the page before. */
-                readonly cursor?: string;
-                /**
-                 * @description Keep those for which this scope is effective.
-                 * @example workspace.write
-                 */
-                readonly scope?: string;
-                /** @description Only an auditor may name another principal. By default an owner or a manager gets its own principal, and any other auditor gets all. */
-                readonly principalId?: string;
-            };
-            readonly header?: never;
-            readonly path?: never;
-            readonly cookie?: never;
-        };
-        readonly requestBody?: never;
-        readonly responses: {
-            /** @description Success */
-            readonly 200: {
-                headers: {
-                    readonly [name: string]: unknown;
-                };
-                content: {
-                    /**
-                     * @example {
-                     *       "items": [
-                     *         {
-                     *           "id": "3e8b51f7a0c6492d8f1e04b6",
-                     *           "principalId": "c2947e0b5d3a16f8e4b09c75",
-                     *           "kind": "device",
-                     *           "status": "active",
-                     *           "granted": [
-                     *             "workspace.read",
-                     *             "workspace.write"
-                     *           ],
-                     *           "effective": [
-                     *             "workspace.read",
-                     *             "workspace.write"
-                     *           ]
-                     *         }
-                     *       ],
-                     *       "nextCursor": null
-                     *     }
-                     */
-                    readonly "application/json": components["schemas"]["ScopesList"];
-                };
-            };
-            readonly 400: components["responses"]["InvalidRequest"];
-            readonly 401: components["responses"]["Unauthenticated"];
-            readonly 403: components["responses"]["Forbidden"];
-            readonly 404: components["responses"]["NotFound"];
-            readonly 429: components["responses"]["RateLimited"];
-            readonly 503: components["responses"]["Unavailable"];
-            readonly default: components["responses"]["InternalError"];
-        };
-    };
     readonly listMemories: {
         readonly parameters: {
             readonly query?: {
@@ -10190,7 +10458,10 @@ export interface operations {
     readonly addMemoryFile: {
         readonly parameters: {
             readonly query: {
-                /** @example lease.txt */
+                /**
+                 * @description Give the file's name, with its extension.
+                 * @example lease.txt
+                 */
                 readonly name: string;
                 /** @description The default is the name of the file. */
                 readonly title?: string;
@@ -10371,11 +10642,7 @@ export interface operations {
             };
             readonly cookie?: never;
         };
-        readonly requestBody?: {
-            readonly content: {
-                readonly "application/json": components["schemas"]["NoFields"];
-            };
-        };
+        readonly requestBody?: never;
         readonly responses: {
             /** @description Success */
             readonly 200: {
@@ -10518,7 +10785,10 @@ export interface operations {
                 readonly limit?: number;
                 /** @description Give the `nextCursor` of the page before. */
                 readonly cursor?: string;
-                /** @example approval */
+                /**
+                 * @description List only this kind.
+                 * @example approval
+                 */
                 readonly kind?: "approval" | "question" | "hand_off" | "run_failed" | "run_finished" | "note" | "schedule_paused" | "schedule_skipped" | "late_result";
             };
             readonly header?: never;
@@ -10701,11 +10971,7 @@ export interface operations {
             };
             readonly cookie?: never;
         };
-        readonly requestBody?: {
-            readonly content: {
-                readonly "application/json": components["schemas"]["NoFields"];
-            };
-        };
+        readonly requestBody?: never;
         readonly responses: {
             /** @description Success */
             readonly 200: {
@@ -10743,11 +11009,7 @@ export interface operations {
             };
             readonly cookie?: never;
         };
-        readonly requestBody?: {
-            readonly content: {
-                readonly "application/json": components["schemas"]["NoFields"];
-            };
-        };
+        readonly requestBody?: never;
         readonly responses: {
             /** @description Success */
             readonly 202: {
@@ -11040,11 +11302,7 @@ export interface operations {
             };
             readonly cookie?: never;
         };
-        readonly requestBody?: {
-            readonly content: {
-                readonly "application/json": components["schemas"]["NoFields"];
-            };
-        };
+        readonly requestBody?: never;
         readonly responses: {
             /** @description Success */
             readonly 200: {
@@ -11430,13 +11688,6 @@ export interface operations {
                     readonly [name: string]: unknown;
                 };
                 content: {
-                    /**
-                     * @example event: compared
-                     *     data: {"type":"compared","projection":"agents","rows":2,"differences":0}
-                     *
-                     *     event: end
-                     *     data: {"type":"end"}
-                     */
                     readonly "text/event-stream": components["schemas"]["ComparisonFrame"];
                 };
             };
@@ -11457,6 +11708,69 @@ export interface operations {
                     readonly "application/problem+json": components["schemas"]["Problem"];
                 };
             };
+            readonly 429: components["responses"]["RateLimited"];
+            readonly 503: components["responses"]["Unavailable"];
+            readonly default: components["responses"]["InternalError"];
+        };
+    };
+    readonly listRuns: {
+        readonly parameters: {
+            readonly query?: {
+                /** @description The default is 50. */
+                readonly limit?: number;
+                /** @description Give the `nextCursor` of the page before. */
+                readonly cursor?: string;
+                /**
+                 * @description List only the runs of this session. A child run has a session of its own.
+                 * @example 7d1c09e4b2a85f3360c4e91a
+                 */
+                readonly sessionId?: string;
+                /** @description List only the runs that have this status now. */
+                readonly status?: "QUEUED" | "RUNNING" | "WAITING_FOR_APPROVAL" | "WAITING_FOR_USER" | "COMPLETED" | "FAILED" | "CANCELLED";
+                /** @description The list begins with the `newest` run by default. */
+                readonly order?: "newest" | "oldest";
+            };
+            readonly header?: never;
+            readonly path?: never;
+            readonly cookie?: never;
+        };
+        readonly requestBody?: never;
+        readonly responses: {
+            /** @description Success */
+            readonly 200: {
+                headers: {
+                    readonly [name: string]: unknown;
+                };
+                content: {
+                    /**
+                     * @example {
+                     *       "items": [
+                     *         {
+                     *           "id": "run_7d1c09e4b2a85f3360c4e91a_1_5be07c",
+                     *           "sessionId": "7d1c09e4b2a85f3360c4e91a",
+                     *           "revision": 1,
+                     *           "parentRunId": null,
+                     *           "status": "WAITING_FOR_APPROVAL",
+                     *           "origin": {
+                     *             "kind": "key",
+                     *             "id": "b60e2d9714fa38c5e7a1d042"
+                     *           },
+                     *           "failure": null,
+                     *           "waitsFor": "APPROVAL",
+                     *           "queuedAt": "2030-01-31T09:00:00.000Z",
+                     *           "endedAt": null
+                     *         }
+                     *       ],
+                     *       "nextCursor": null
+                     *     }
+                     */
+                    readonly "application/json": components["schemas"]["RunSummaryList"];
+                };
+            };
+            readonly 400: components["responses"]["InvalidRequest"];
+            readonly 401: components["responses"]["Unauthenticated"];
+            readonly 403: components["responses"]["Forbidden"];
+            readonly 404: components["responses"]["NotFound"];
             readonly 429: components["responses"]["RateLimited"];
             readonly 503: components["responses"]["Unavailable"];
             readonly default: components["responses"]["InternalError"];
@@ -11487,6 +11801,11 @@ export interface operations {
                      *       "revision": 1,
                      *       "parentRunId": null,
                      *       "status": "WAITING_FOR_APPROVAL",
+                     *       "origin": {
+                     *         "kind": "key",
+                     *         "id": "b60e2d9714fa38c5e7a1d042"
+                     *       },
+                     *       "failure": null,
                      *       "suspension": {
                      *         "kind": "APPROVAL",
                      *         "callId": "call_7d1c09e4b2a85f3360c4e91a_1_5be07c_1_0e6a41d97c53b2f8",
@@ -11500,11 +11819,6 @@ export interface operations {
                      *         "workspace.read",
                      *         "workspace.write"
                      *       ],
-                     *       "origin": {
-                     *         "kind": "key",
-                     *         "id": "b60e2d9714fa38c5e7a1d042"
-                     *       },
-                     *       "failure": null,
                      *       "calls": [
                      *         {
                      *           "id": "call_7d1c09e4b2a85f3360c4e91a_1_5be07c_1_0e6a41d97c53b2f8",
@@ -11573,18 +11887,9 @@ export interface operations {
                     readonly [name: string]: unknown;
                 };
                 content: {
-                    /** @example The rent is due on the first of each month. */
                     readonly "application/octet-stream": string;
-                    /** @example The rent is due on the first of each month. */
                     readonly "*/*": string;
                 };
-            };
-            /** @description The file has the `ETag` of `If-None-Match`. */
-            readonly 304: {
-                headers: {
-                    readonly [name: string]: unknown;
-                };
-                content?: never;
             };
             readonly 400: components["responses"]["InvalidRequest"];
             readonly 401: components["responses"]["Unauthenticated"];
@@ -11602,6 +11907,13 @@ export interface operations {
             readonly 416: components["responses"]["RangeNotSatisfiable"];
             readonly 429: components["responses"]["RateLimited"];
             readonly 503: components["responses"]["Unavailable"];
+            /** @description 304: The file has the `ETag` of `If-None-Match`. */
+            readonly "3XX": {
+                headers: {
+                    readonly [name: string]: unknown;
+                };
+                content?: never;
+            };
             readonly default: components["responses"]["InternalError"];
         };
     };
@@ -11615,11 +11927,7 @@ export interface operations {
             };
             readonly cookie?: never;
         };
-        readonly requestBody?: {
-            readonly content: {
-                readonly "application/json": components["schemas"]["NoFields"];
-            };
-        };
+        readonly requestBody?: never;
         readonly responses: {
             /** @description Success */
             readonly 202: {
@@ -11965,11 +12273,7 @@ export interface operations {
             };
             readonly cookie?: never;
         };
-        readonly requestBody?: {
-            readonly content: {
-                readonly "application/json": components["schemas"]["NoFields"];
-            };
-        };
+        readonly requestBody?: never;
         readonly responses: {
             /** @description Success */
             readonly 204: {
@@ -12051,11 +12355,7 @@ export interface operations {
             };
             readonly cookie?: never;
         };
-        readonly requestBody?: {
-            readonly content: {
-                readonly "application/json": components["schemas"]["NoFields"];
-            };
-        };
+        readonly requestBody?: never;
         readonly responses: {
             /** @description Success */
             readonly 200: {
@@ -12125,11 +12425,7 @@ export interface operations {
             };
             readonly cookie?: never;
         };
-        readonly requestBody?: {
-            readonly content: {
-                readonly "application/json": components["schemas"]["NoFields"];
-            };
-        };
+        readonly requestBody?: never;
         readonly responses: {
             /** @description Success */
             readonly 200: {
@@ -12301,11 +12597,7 @@ export interface operations {
             readonly path?: never;
             readonly cookie?: never;
         };
-        readonly requestBody?: {
-            readonly content: {
-                readonly "application/json": components["schemas"]["NoFields"];
-            };
-        };
+        readonly requestBody?: never;
         readonly responses: {
             /** @description Success */
             readonly 200: {
@@ -12367,11 +12659,7 @@ export interface operations {
             readonly path?: never;
             readonly cookie?: never;
         };
-        readonly requestBody?: {
-            readonly content: {
-                readonly "application/json": components["schemas"]["NoFields"];
-            };
-        };
+        readonly requestBody?: never;
         readonly responses: {
             /** @description Success */
             readonly 200: {
@@ -12656,11 +12944,7 @@ export interface operations {
             };
             readonly cookie?: never;
         };
-        readonly requestBody?: {
-            readonly content: {
-                readonly "application/json": components["schemas"]["NoFields"];
-            };
-        };
+        readonly requestBody?: never;
         readonly responses: {
             /** @description Success */
             readonly 204: {
@@ -12699,11 +12983,7 @@ export interface operations {
             };
             readonly cookie?: never;
         };
-        readonly requestBody?: {
-            readonly content: {
-                readonly "application/json": components["schemas"]["NoFields"];
-            };
-        };
+        readonly requestBody?: never;
         readonly responses: {
             /** @description Success */
             readonly 200: {
@@ -12914,11 +13194,6 @@ export interface operations {
                     readonly [name: string]: unknown;
                 };
                 content: {
-                    /**
-                     * @example id: 1
-                     *     event: message.added
-                     *     data: {"id":"01b95e2a-6f00-7c3d-9a41-5d08e7b2c6f3","stream":"session-7d1c09e4b2a85f3360c4e91a","revision":1,"position":"00000000000000000042","type":"message.added","schemaVersion":1,"at":"2030-01-31T09:00:00.000Z","principalId":"c2947e0b5d3a16f8e4b09c75","actor":{"kind":"key","id":"b60e2d9714fa38c5e7a1d042"},"correlationId":"6f2d8c14-3b7a-4e59-8d06-c91a5e7f3b20","causationId":null,"data":{"runId":"run_7d1c09e4b2a85f3360c4e91a_1_5be07c","messageId":"19b8e6d2c05f4a73e8d1b40c","role":"user","content":"/call device.laptop.write_file {\"path\":\"hello.txt\",\"content\":\"Hello\"}","trust":"USER","origin":{"kind":"key","id":"b60e2d9714fa38c5e7a1d042"}},"prevHash":"4c1e9a70d3b6f8254c1e9a70d3b6f8254c1e9a70d3b6f8254c1e9a70d3b6f825","hash":"e07b53c8a1f94d26e07b53c8a1f94d26e07b53c8a1f94d26e07b53c8a1f94d26"}
-                     */
                     readonly "text/event-stream": components["schemas"]["SessionFrame"];
                 };
             };
@@ -12946,10 +13221,6 @@ export interface operations {
                     readonly [name: string]: unknown;
                 };
                 content: {
-                    /**
-                     * @example event: session.changed
-                     *     data: {"kind":"session","id":"7d1c09e4b2a85f3360c4e91a"}
-                     */
                     readonly "text/event-stream": components["schemas"]["ChangeFrame"];
                 };
             };

@@ -231,6 +231,8 @@ it('refuses an unknown query parameter on every route, and names the valid ones'
   for (const operation of api.operations) {
     const { method, path: pattern, parameters } = operation;
     const valid = parameters.filter((it) => it.in === 'query').map(({ name }) => name);
+    const isList = firstOf(operation.responses[200]?.content)[1]?.example?.nextCursor === null;
+    if (isList && valid.length === 0) valid.push('limit', 'cursor');
     const caller = await world.callerFor(operation);
     const answer = await caller.request(method, `${pattern}?sesionId=1&constructor`);
     expect([pattern, answer]).toMatchObject([

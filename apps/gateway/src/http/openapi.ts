@@ -1,4 +1,4 @@
-import { HttpCode, applyDecorators } from '@nestjs/common';
+import { HttpCode, SetMetadata, applyDecorators } from '@nestjs/common';
 import {
   ApiExtension,
   ApiOperation,
@@ -8,6 +8,8 @@ import {
 import { z } from 'zod';
 import { referenceTo, type ErrorCode, type StreamView } from '#libs/contracts';
 import type { Frame } from '../streaming/event-stream';
+
+export const ANSWERS_LIST = Symbol('answers with a list');
 
 /** A route answers with JSON, a stream of frames, text, a file or nothing. */
 type AnyView = z.ZodType | StreamView | `text/${string}` | '*/*' | null;
@@ -57,6 +59,10 @@ export function Responds<View extends AnyView>(
   const content = contentOf(view, answer);
   return applyDecorators(
     HttpCode(status),
+    SetMetadata(
+      ANSWERS_LIST,
+      status === 200 && view instanceof z.ZodObject && 'nextCursor' in view.shape,
+    ),
     ApiOperation({ summary, description }),
     ApiResponse({ status, description: 'Success', content }),
     ApiExtension('x-errors', errors),

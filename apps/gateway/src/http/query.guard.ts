@@ -3,6 +3,8 @@ import { PARAMTYPES_METADATA, ROUTE_ARGS_METADATA } from '@nestjs/common/constan
 import { RouteParamtypes } from '@nestjs/common/enums/route-paramtypes.enum';
 import type { FastifyRequest } from 'fastify';
 import { refuseUnknown } from './dto.pipe';
+import { ANSWERS_LIST } from './openapi';
+import { PageQuery } from './parameters';
 
 /**
  * Refuses unknown query parameters, since a filter that is ignored gives a wrong answer. A pipe
@@ -25,7 +27,9 @@ function queryFieldsOf(context: ExecutionContext): string[] {
     controller.prototype as object,
     name,
   ) as Type<object>[];
-  return types.flatMap((Dto, index) =>
-    `${RouteParamtypes.QUERY}:${index}` in decorated ? Object.keys(new Dto()) : [],
-  );
+  const declared = types.filter((_, index) => `${RouteParamtypes.QUERY}:${index}` in decorated);
+  // A client pages through every list alike, even one that is so short that it has one page.
+  const isList = Reflect.getMetadata(ANSWERS_LIST, context.getHandler()) === true;
+  const dtos = declared.length === 0 && isList ? [PageQuery] : declared;
+  return dtos.flatMap((Dto) => Object.keys(new Dto()));
 }
