@@ -11,13 +11,7 @@ import { Api, problem } from '../support/api';
 import { Deployment } from '../support/channels/deployment';
 import { TelegramService } from '../support/channels/telegram';
 import { ExampleWorld } from '../support/example-world';
-import {
-  assertFits,
-  assertFramesDocumented,
-  assertListed,
-  isExempt,
-  openApi,
-} from '../support/openapi';
+import { assertFits, assertFramesDocumented, assertListed, openApi } from '../support/openapi';
 import { Throughline } from '../support/processes';
 import { Receiver } from '../support/receiver';
 import { scratchFolder } from '../support/scratch';
@@ -47,7 +41,7 @@ beforeAll(async () => {
     secret,
   };
   api = await openApi(server.url);
-  operations = api.operations.filter((it) => !isExempt(it));
+  ({ operations } = api);
 });
 
 const successOf = ({ responses }) => Object.entries(responses).find(([status]) => status < '300');
@@ -228,7 +222,7 @@ it('leads from a token to an approved call, with the commands of its introductio
 
 it('refuses an unknown query parameter on every route, and names the valid ones', async () => {
   const world = new ExampleWorld(stage, await server.newOwner());
-  for (const operation of api.operations) {
+  for (const operation of operations) {
     const { method, path: pattern, parameters } = operation;
     const valid = parameters.filter((it) => it.in === 'query').map(({ name }) => name);
     const isList = firstOf(operation.responses[200]?.content)[1]?.example?.nextCursor === null;

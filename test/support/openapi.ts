@@ -10,13 +10,6 @@ export function expectAnotherApi() {
   cache = {};
 }
 
-/** The routes under these paths may still lack a description, an example and their error codes. */
-const MAY_BE_UNDESCRIBED = /^\/v1\/(audit|projections)\b/;
-
-export function isExempt({ path, description }) {
-  return !description && MAY_BE_UNDESCRIBED.test(path);
-}
-
 function operationFor({ operations }, method, path) {
   return operations.find((it) => it.method === method && it.pattern.test(path.split('?')[0]));
 }
@@ -31,7 +24,9 @@ export async function assertDocumented(url, method, path, { status, headers, bod
   const api = await openApi(url);
   if (!api) return;
   const operation = operationFor(api, method, path);
-  if (status >= 400 && operation) assertListed(operation, status, body.code);
+  // A worker lacks most of the routes that the document has.
+  const isRouted = operation && !body?.detail?.startsWith('There is no such route.');
+  if (status >= 400 && isRouted) assertListed(operation, status, body.code);
   const { content } =
     status < 400 ? operation.responses[status] : api.document.components.responses.InternalError;
   if (status === 204) return expect(content).toBeUndefined();
@@ -45,7 +40,7 @@ export async function assertDocumented(url, method, path, { status, headers, bod
 export function assertListed(operation, status, code) {
   const { method, path, responses, 'x-errors': codes } = operation;
   const isListed = codes.includes(code) && (status === 500 || status in responses);
-  if (!isListed && !isExempt(operation))
+  if (!isListed)
     throw new Error(`${method} ${path} answered ${status} ${code}, which it does not list.`);
 }
 
@@ -63,7 +58,6 @@ export async function assertEventsDocumented(url, events) {
 export async function assertFramesDocumented(url, method, path, frames) {
   const api = await openApi(url);
   const operation = operationFor(api, method, path);
-  if (isExempt(operation)) return;
   const resolved = ({ $ref }) => api.document.components.schemas[$ref.split('/').at(-1)];
   const frame = resolved(operation.responses[200].content['text/event-stream'].schema);
   const { propertyName, mapping } = resolved(frame.properties.data).discriminator;

@@ -52,10 +52,9 @@ export function Responds<View extends AnyView>(
   status: number,
   view: View,
   summary: string,
-  details?: Details<NoInfer<View>>,
+  { description, errors = [], example }: Details<NoInfer<View>>,
 ): Returning<View> {
-  const { description, errors = [], example } = details ?? {};
-  const { answer, ...request } = example ?? {};
+  const { answer, ...request } = example;
   const content = contentOf(view, answer);
   return applyDecorators(
     HttpCode(status),
@@ -84,14 +83,14 @@ function contentOf(view: AnyView, example: unknown): Content {
     return { 'application/json': { schema: referenceTo(view), example } };
   if (typeof view !== 'string') {
     // The schema is that of one frame, and so each frame is an example of its own.
-    const examples = (example as Frame[] | undefined)?.map(
+    const examples = (example as Frame[]).map(
       ({ id, ...frame }, n) =>
         [`frame${n + 1}`, { value: { id: id?.toString(), ...frame } }] as const,
     );
     return {
       'text/event-stream': {
         schema: referenceTo(view.frame),
-        examples: Object.fromEntries(examples ?? []),
+        examples: Object.fromEntries(examples),
       },
     };
   }
