@@ -29,7 +29,7 @@ export function buildOptions(
         path: id,
         external: true,
       }));
-      build.onLoad({ filter: /\.([cm]?[jt]s|json)$/ }, async ({ path: input }) => {
+      build.onLoad({ filter: /\.([cm]?[jt]s|json)$/i }, async ({ path: input }) => {
         inputs.add(input);
         const bytes = await readFile(input);
         return isUtf8(bytes) ? undefined : { contents: decodeText(bytes), loader: 'default' };
@@ -48,6 +48,7 @@ export function buildOptions(
     platform: 'node',
     format: 'cjs',
     target: 'node20',
+    loader: { '.TS': 'ts', '.JS': 'js' },
     // Writing to a frozen row or event then throws, and is not silently lost.
     banner: { js: '"use strict";' },
     define: { 'import.meta': '__importMeta' },

@@ -8,9 +8,9 @@ import { messageOf } from '#libs/platform/logging';
 import { BadSetting } from '#libs/settings';
 import { bundleOf, evaluate } from './file';
 
-const SCRIPT = /\.[cm]?[jt]s$/;
+const SCRIPT = /\.[cm]?[jt]s$/i;
 /** Tests, types, tools' settings and editors' drafts may lie in the folder too. */
-const IGNORED = /^[._#]|^node_modules$|\.(d|test|spec|config)\.[cm]?[jt]s$/;
+const IGNORED = /^[._#]|^node_modules$|\.(d|test|spec|config)\.[cm]?[jt]s$/i;
 const IN_FOLDER = ['ts', 'mts', 'cts', 'js', 'mjs', 'cjs'].map((ending) => `projection.${ending}`);
 
 /** Loads each script in the folder, and each `<name>/projection.ts`. A mistake breaks only its own file. */
