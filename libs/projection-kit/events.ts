@@ -2,16 +2,14 @@ import type { Schemas } from '#libs/client';
 import { SESSION_STREAM, type SessionEvent } from '#libs/contracts';
 import { Catalogue } from '#libs/eventing/projections/pure';
 
-/** A stored revocation may be of a version without `cascade`, but a projection never sees that one. */
-type Current<Stored> = Stored extends {
-  type: 'device.revoked' | 'principal.key_revoked';
-  data: infer Data;
+/** These versions have another shape than their successors, and a projection never sees them. */
+interface Superseded {
+  readonly type: 'device.revoked' | 'principal.key_revoked';
+  readonly schemaVersion: 1;
 }
-  ? Omit<Stored, 'data'> & { readonly data: Extract<Data, { cascade: unknown }> }
-  : Stored;
 
 /** An event of any stream, in its current version. Checking its `type` narrows its `data`. */
-export type Event = Current<Schemas['StoredEvent']>;
+export type Event = Exclude<Schemas['StoredEvent'], Superseded>;
 
 export type EventOfType<Type extends Event['type']> = Extract<Event, { type: Type }>;
 
