@@ -16,7 +16,6 @@ export * from './live-feed';
 export * from './paging';
 export {
   assertReadModelsFit,
-  droppedAmong,
   forgetReadModels,
   prepareReadModels,
   unusableModels,
@@ -26,6 +25,7 @@ export * from './projections/control';
 export * from './projections/custom/custom-projections';
 export type * from './projections/custom/projection-file';
 export * from './projections/custom/sweeper';
+export { droppedAmong } from './projections/dropped-tables';
 export * from './projections/projection';
 export * from './projections/projector';
 export * from './projections/read-model';

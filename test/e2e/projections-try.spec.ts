@@ -50,8 +50,11 @@ it("prints the rows of the manual's projections, and the events that made one", 
 it('gives old events in their current version, and keeps console.log out of the rows', async () => {
   const logging =
     "if (event.type === 'device.revoked') console.log(event.schemaVersion, event.data.cascade);";
-  const result = await tryCode(types(logging), '--json');
-  expect([total(result), result.stderr]).toEqual([events.length, expect.stringMatching(/^2 null/)]);
+  const result = await tryCode(types(`${logging} process.stdout.write('.');`), '--json');
+  expect([total(result), result.stderr]).toEqual([
+    events.length,
+    expect.stringMatching(/\.2 null/),
+  ]);
 });
 
 it('stops at a time', async () => {

@@ -332,8 +332,11 @@ it('shows a dropped table as an error, which a rebuild cures', async () => {
 it('loads the folder without a server too, and refolds an edited file', async () => {
   await server.process.stop();
   const edited = TOOL_CALLS.replace('data.outcome', 'data.outcome.toUpperCase()');
-  writeFileSync(path.join(folder, 'tool-calls.ts'), edited);
-  const { stdout } = await projections('show', 'tool_calls');
-  expect(stdout).toMatch(/UNAVAILABLE/);
-  expect(stdout).not.toMatch(/unavailable/);
+  const logging = 'const __dirname = import.meta.dirname; console.log(__dirname);';
+  writeFileSync(path.join(folder, 'tool-calls.ts'), edited + logging);
+  const { stdout, stderr } = await projections('show', 'tool_calls', '--json');
+  const outcomes = JSON.parse(stdout).map(({ outcome }) => outcome);
+  expect(outcomes).toContain('UNAVAILABLE');
+  expect(outcomes).not.toContain('unavailable');
+  expect(stderr.split('\n')).toContain(folder);
 });

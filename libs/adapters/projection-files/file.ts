@@ -1,3 +1,4 @@
+import { Console } from 'node:console';
 import { createRequire } from 'node:module';
 import path from 'node:path';
 import { pathToFileURL } from 'node:url';
@@ -81,6 +82,8 @@ function execute(file: string, code: string, filename: string, module: { exports
     exports: module.exports,
     require: (id: string): unknown =>
       id === KIT ? kit : (id.startsWith('#libs/') ? ownRequire : userRequire)(id),
+    // Any command may run this code, and its standard output may be JSON for a script.
+    console: new Console(process.stderr),
     __filename: file,
     __dirname: dirname,
     __importMeta: { url: pathToFileURL(file).href, filename: file, dirname },

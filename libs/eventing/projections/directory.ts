@@ -1,7 +1,8 @@
 import type { Sql } from '../database/sql';
-import { droppedAmong, droppedTableError, readCheckpoints, type Checkpoint } from './checkpoints';
+import { readCheckpoints, type Checkpoint } from './checkpoints';
 import { tableNameOf } from './custom/custom-table';
 import { hasCode, readFiles, readTables, type AnnouncedFile } from './custom/registry';
+import { droppedAmong, droppedTableError } from './dropped-tables';
 import type { ReadModel } from './read-model';
 import { Table } from './table';
 

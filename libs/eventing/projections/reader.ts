@@ -8,12 +8,11 @@ import type { EventStore } from '../store/event-store';
 import {
   CHECKPOINTS_MOVED,
   READER_WAITS,
-  droppedAmong,
-  droppedTableError,
   logMismatch,
   readCheckpoints,
   type Checkpoint,
 } from './checkpoints';
+import { droppedAmong, droppedTableError } from './dropped-tables';
 import type { ReadModel } from './read-model';
 
 /** This is longer than a lease, so that a query outlasts a failover of the projector. */

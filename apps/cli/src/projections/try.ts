@@ -98,7 +98,7 @@ function print(output: Output, { json, watch }: TryOptions): void {
   if (output.warning) remark(output.warning);
 }
 
-/** What the user's code prints, as with `console.log`, must not end up among the rows. */
+/** Even what the user's code writes to `process.stdout` must not end up among the rows. */
 async function withOutputOnStderr<Result>(work: () => Promise<Result>): Promise<Result> {
   const { stdout, stderr } = process;
   const write = stdout.write.bind(stdout);
