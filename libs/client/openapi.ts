@@ -2732,7 +2732,7 @@ export interface components {
              */
             readonly expiresAt: string;
             /** @description This is null unless a person has decided. */
-            readonly resolvedBy: components["schemas"]["Origin"] | null;
+            readonly resolvedBy: components["schemas"]["NullableOrigin"];
             /** Format: date-time */
             readonly resolvedAt: string | null;
             /** @description Whoever decided gave this reason. */
@@ -2852,7 +2852,7 @@ export interface components {
             readonly approval: {
                 /** @enum {string} */
                 readonly status: "pending" | "approved" | "denied" | "expired" | "cancelled" | "void";
-                readonly by: components["schemas"]["Origin"] | null;
+                readonly by: components["schemas"]["NullableOrigin"];
             } | null;
             readonly wasDispatched: boolean;
             readonly deviceId: string | null;
@@ -2870,7 +2870,7 @@ export interface components {
             /** Format: date-time */
             readonly at: string;
             readonly principalId: string | null;
-            readonly actor: components["schemas"]["Origin"] | null;
+            readonly actor: components["schemas"]["NullableOrigin"];
             readonly correlationId: string | null;
             readonly causationId: string | null;
             readonly data: unknown;
@@ -2880,7 +2880,7 @@ export interface components {
         readonly SealStatus: {
             /** @description This key, in PEM form, signs the next seal. */
             readonly publicKey: string;
-            readonly last: components["schemas"]["Envelope"] | null;
+            readonly last: components["schemas"]["NullableEnvelope"];
             readonly unsealedStreams: number;
         };
         readonly Name: {
@@ -2945,7 +2945,7 @@ export interface components {
             readonly approvals: readonly {
                 /** @enum {string} */
                 readonly status: "pending" | "approved" | "denied" | "expired" | "cancelled" | "void";
-                readonly by: components["schemas"]["Party"] | null;
+                readonly by: components["schemas"]["NullableParty"];
                 /** Format: date-time */
                 readonly at: string | null;
                 readonly reason: string | null;
@@ -2957,7 +2957,7 @@ export interface components {
             }[];
             readonly dispatches: readonly {
                 /** @description This is null for the core. */
-                readonly to: components["schemas"]["Party"] | null;
+                readonly to: components["schemas"]["NullableParty"];
                 /** Format: date-time */
                 readonly at: string | null;
             }[];
@@ -2995,15 +2995,15 @@ export interface components {
             /** Format: date-time */
             readonly proposedAt: string;
             /** @description The run acted in the name of this key, device or pairing. */
-            readonly askedBy: components["schemas"]["Party"] | null;
+            readonly askedBy: components["schemas"]["NullableParty"];
             /** @description This is the call's latest approval. */
             readonly approval: {
                 /** @enum {string} */
                 readonly status: "pending" | "approved" | "denied" | "expired" | "cancelled" | "void";
-                readonly by: components["schemas"]["Party"] | null;
+                readonly by: components["schemas"]["NullableParty"];
             } | null;
             /** @description An approval or a dispatch named this device for the call. */
-            readonly device: components["schemas"]["Party"] | null;
+            readonly device: components["schemas"]["NullableParty"];
             /** @enum {string|null} */
             readonly outcome: "succeeded" | "failed" | "denied" | "unavailable" | "uncertain" | "cancelled" | null;
         };
@@ -3019,13 +3019,13 @@ export interface components {
             /** @description This is the device, something that came of it, or an agent in its run. */
             readonly by: components["schemas"]["Party"];
             /** @description The event made this, changed it, or stands in it. */
-            readonly subject: components["schemas"]["Party"] | null;
+            readonly subject: components["schemas"]["NullableParty"];
             /** @description If true, the subject is an issued key, device or pairing that was not revoked. */
             readonly stillValid: boolean;
             /** @description This is the beginning of a message, a decision, or scopes. */
             readonly detail: string | null;
             /** @description This call was approved or denied, or wrote the event. */
-            readonly call: components["schemas"]["FoundCall"] | null;
+            readonly call: components["schemas"]["NullableFoundCall"];
         };
         readonly PastDevice: {
             readonly id: string;
@@ -3097,7 +3097,7 @@ export interface components {
             /** Format: date-time */
             readonly at: string;
             readonly principalId: string | null;
-            readonly actor: components["schemas"]["Origin"] | null;
+            readonly actor: components["schemas"]["NullableOrigin"];
             readonly correlationId: string | null;
             readonly causationId: string | null;
             readonly prevHash: string | null;
@@ -3202,7 +3202,7 @@ export interface components {
             /** @description The core holds this many entries. Continue the upload from there. */
             readonly received: number;
             /** @description This is null until the core has all entries. */
-            readonly report: components["schemas"]["TrailReport"] | null;
+            readonly report: components["schemas"]["NullableTrailReport"];
         };
         readonly Tool: {
             readonly name: string;
@@ -3274,7 +3274,7 @@ export interface components {
             readonly type: string;
             /** Format: date-time */
             readonly at: string;
-            readonly by: components["schemas"]["Origin"] | null;
+            readonly by: components["schemas"]["NullableOrigin"];
             /** @description The event set these scopes. */
             readonly scopes?: readonly string[];
             /** @description A link or a push transport ended for this reason. */
@@ -3351,7 +3351,7 @@ export interface components {
         };
         readonly ClaimOffer: {
             /** @description This is null if no run needed a step in time. */
-            readonly claim: components["schemas"]["Claim"] | null;
+            readonly claim: components["schemas"]["NullableClaim"];
         };
         readonly Notification: {
             /** @description The id is the same in the inbox and in every push, so use it to drop duplicates. */
@@ -6689,6 +6689,98 @@ export interface components {
         };
         /** @description A frame's `data` line holds this as JSON. Its `type` tells which it is. */
         readonly AgUiItem: components["schemas"]["AgUiRunStarted"] | components["schemas"]["AgUiMessagesSnapshot"] | components["schemas"]["AgUiTextMessageStart"] | components["schemas"]["AgUiTextMessageContent"] | components["schemas"]["AgUiTextMessageEnd"] | components["schemas"]["AgUiToolCallStart"] | components["schemas"]["AgUiToolCallArgs"] | components["schemas"]["AgUiToolCallEnd"] | components["schemas"]["AgUiToolCallResult"] | components["schemas"]["AgUiRunFinished"] | components["schemas"]["AgUiRunError"] | components["schemas"]["UnknownAgUiItem"];
+        readonly NullableOrigin: {
+            /** @description This is a word such as `key`, `device`, `pairing`, `schedule` or `agent`. */
+            readonly kind: string;
+            readonly id: string;
+            /** @description This program says that it spoke through the key or device. Nothing verifies that. */
+            readonly via?: {
+                readonly name: string;
+                /** @description This keeps programs of one name apart. */
+                readonly id: string;
+            };
+        } | null;
+        readonly NullableEnvelope: {
+            readonly id: string;
+            readonly stream: string;
+            readonly revision: number;
+            readonly position: string;
+            readonly type: string;
+            readonly schemaVersion: number;
+            /** Format: date-time */
+            readonly at: string;
+            readonly principalId: string | null;
+            readonly actor: components["schemas"]["NullableOrigin"];
+            readonly correlationId: string | null;
+            readonly causationId: string | null;
+            readonly data: unknown;
+            readonly prevHash: string | null;
+            readonly hash: string;
+        } | null;
+        readonly NullableParty: {
+            readonly kind: string;
+            readonly id: string;
+            /** @description This is null if the thing has no name, or was erased. */
+            readonly name: string | null;
+        } | null;
+        readonly NullableFoundCall: {
+            readonly callId: string;
+            readonly runId: string;
+            /** @description The call was made in this session. Offline work has the kind `trail`, and is as its device reported it. */
+            readonly place: components["schemas"]["Party"];
+            /** @description If true, only what the tombstone of its session keeps is shown. */
+            readonly erased: boolean;
+            /** @description This is null if what the agent wrote cannot be a tool's name. */
+            readonly tool: string | null;
+            /** @description This shows the beginning of each argument, on one line. */
+            readonly excerpt: string | null;
+            /** Format: date-time */
+            readonly proposedAt: string;
+            /** @description The run acted in the name of this key, device or pairing. */
+            readonly askedBy: components["schemas"]["NullableParty"];
+            /** @description This is the call's latest approval. */
+            readonly approval: {
+                /** @enum {string} */
+                readonly status: "pending" | "approved" | "denied" | "expired" | "cancelled" | "void";
+                readonly by: components["schemas"]["NullableParty"];
+            } | null;
+            /** @description An approval or a dispatch named this device for the call. */
+            readonly device: components["schemas"]["NullableParty"];
+            /** @enum {string|null} */
+            readonly outcome: "succeeded" | "failed" | "denied" | "unavailable" | "uncertain" | "cancelled" | null;
+        } | null;
+        readonly NullableTrailReport: {
+            /** @description Its stream is `trail-<id>`. */
+            readonly trailId: string;
+            readonly entries: number;
+            /** @description At most the first hundred are listed. */
+            readonly findings: readonly {
+                /** @enum {string} */
+                readonly kind: "edited" | "gap" | "fork" | "delegation" | "verdict" | "unauthorized" | "expired" | "revoked" | "clock";
+                /** @description The finding concerns the entry with this number. */
+                readonly seq: number;
+            }[];
+            readonly findingCount: number;
+        } | null;
+        readonly NullableClaim: {
+            readonly id: string;
+            readonly runId: string;
+            readonly sessionId: string;
+            readonly principalId: string;
+            /** @description The claim lapses after this long, unless it is renewed. */
+            readonly leaseSeconds: number;
+            readonly agent: components["schemas"]["Agent"];
+            readonly tools: readonly components["schemas"]["Tool"][];
+            /** @description This message began the run. */
+            readonly message: {
+                readonly content: string;
+                /** @enum {string} */
+                readonly trust: "USER" | "GUEST" | "EXTERNAL_UNTRUSTED" | "INTERNAL_TOOL";
+                readonly attachments?: readonly components["schemas"]["Attachment"][];
+            };
+            /** @description The run has made these calls so far. */
+            readonly calls: readonly components["schemas"]["Call"][];
+        } | null;
     };
     responses: {
         /** @description `invalid_request`: A field, a query parameter or a header is unknown, missing or wrong. `detail` names it. */

@@ -15,7 +15,8 @@ export function breaksBetween(earlier, later) {
   const resolved = (document, schema) => {
     const { $ref } = (schema?.allOf?.length === 1 ? schema.allOf[0] : schema) ?? {};
     if (!$ref) return schema;
-    return { ...document.components.schemas[$ref.split('/').at(-1)], nullable: schema.nullable };
+    const referred = document.components.schemas[$ref.split('/').at(-1)];
+    return { ...referred, nullable: schema.nullable ?? referred.nullable };
   };
 
   /** What a program sends may only be accepted more widely. What it reads may only gain. */

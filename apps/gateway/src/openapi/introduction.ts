@@ -51,7 +51,7 @@ api -N "$URL/v1/sessions/$SESSION/events?until=$LAST" | grep '^event:'`)}
 - **Requests.** An unknown field or query parameter is a 400 that names it. Ids are opaque, and times are RFC 3339.
 - **Lists** are \`{items, nextCursor}\`. Pass \`nextCursor\` as \`cursor\`, with the same other parameters, until it is null. A read sees every write that was acknowledged before it began.
 - **Errors** are \`application/problem+json\`. Decide by \`code\`, and show \`detail\` to people. Each operation explains its codes under their statuses, and lists them as \`x-errors\`.
-- **Retries.** After a 429, a 503 or a lost connection, repeat a request with the same \`Idempotency-Key\`, if it takes one. Each description says what a repeat does.
+- **Retries.** After a 429, a 503 or a lost connection, repeat a request with the same \`Idempotency-Key\`, if it takes one.
 - **Streams** are server-sent events. A stream's schema describes one frame, whose \`data\` line is JSON. Most generated clients wait for the end of a response, so read a stream with an SSE library, and hand each frame to the generated model.
 - **Later releases** add fields, types of event and error codes. Ignore what you do not know. Each stream's union has a member for unknown items.
 

@@ -3,6 +3,7 @@ import { z } from 'zod';
 import { nameEventViews, schemaAddress, viewNames } from '#libs/contracts';
 import { isJsonObject, type JsonObject } from '#libs/platform/json';
 import { withDiscriminators } from './discriminators';
+import { withNullableCopies } from './nullables';
 
 export type Schemas = NonNullable<NonNullable<OpenAPIObject['components']>['schemas']>;
 
@@ -17,7 +18,7 @@ export function viewSchemas(): Schemas {
   const rewritten: unknown = JSON.parse(JSON.stringify(schemas), (_, value: unknown) =>
     forGenerators(value),
   );
-  return withDiscriminators(rewritten as JsonObject) as Schemas;
+  return withNullableCopies(withDiscriminators(rewritten as JsonObject)) as Schemas;
 }
 
 /** Rewrites what Zod means in one way, and OpenAPI 3.0 and its generators read in another. */
