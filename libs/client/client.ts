@@ -126,6 +126,18 @@ export class Client extends Transport {
     return this.request('post', '/v1/sessions', { body, ...keyed(options) });
   }
 
+  changeSession(id: string, body: Schemas['SessionChanges']): Promise<Schemas['Session']> {
+    return this.request('patch', '/v1/sessions/{id}', { id, body });
+  }
+
+  forkSession(
+    id: string,
+    body: Schemas['NewFork'] = {},
+    options?: Keyed,
+  ): Promise<Schemas['Fork']> {
+    return this.request('post', '/v1/sessions/{id}/fork', { id, body, ...keyed(options) });
+  }
+
   async deleteSession(id: string): Promise<void> {
     await this.request('delete', '/v1/sessions/{id}', { id });
   }
@@ -147,8 +159,8 @@ export class Client extends Transport {
     content: string,
     options: Keyed & Omit<Schemas['NewMessage'], 'content'> = {},
   ): Promise<Schemas['RunAccepted']> {
-    const { trust, attachments, timeZone = ownTimeZone() } = options;
-    const body = { content, trust, attachments, timeZone };
+    const { trust, attachments, whenBusy, timeZone = ownTimeZone() } = options;
+    const body = { content, trust, attachments, whenBusy, timeZone };
     return this.request('post', '/v1/sessions/{id}/messages', { id, body, ...keyed(options) });
   }
 

@@ -1260,6 +1260,30 @@ export interface paths {
         readonly patch?: never;
         readonly trace?: never;
     };
+    readonly "/v1/sessions/{id}/messages": {
+        readonly parameters: {
+            readonly query?: never;
+            readonly header?: never;
+            readonly path?: never;
+            readonly cookie?: never;
+        };
+        /**
+         * List a session's messages, oldest first
+         * @description The list has what people and the agent said, and notes. A reply is listed once it is complete. Calls are not messages, so get those with the run.
+         */
+        readonly get: operations["listMessages"];
+        readonly put?: never;
+        /**
+         * Send a message, which starts or steers a run
+         * @description The answer comes before the agent has done anything, so follow the session's stream. It gets `message.added` and `run.queued`, then the agent's messages and calls, and at last `run.completed`, `run.failed` or `run.cancelled`. On `approval.requested` or `question.asked`, the run waits for a person. A session has one active run, and queues nothing. A message that steers gets that run's id, and the run cannot complete before its agent has read the message.
+         */
+        readonly post: operations["submitMessage"];
+        readonly delete?: never;
+        readonly options?: never;
+        readonly head?: never;
+        readonly patch?: never;
+        readonly trace?: never;
+    };
     readonly "/v1/notes": {
         readonly parameters: {
             readonly query?: never;
@@ -1659,7 +1683,7 @@ export interface paths {
         readonly put?: never;
         /**
          * Cancel a run
-         * @description Its pending approvals and its child runs are cancelled too, and the stream gets `run.cancelled`. A call that may already have taken effect ends as `uncertain`. A run that has ended stays as it is, so a repeat is safe.
+         * @description A reply that was being written is stored with `stopped`. Its pending approvals and its child runs are cancelled too, and the stream gets `run.cancelled`. A call that may already have taken effect ends as `uncertain`. A run that has ended stays as it is, so a repeat is safe.
          */
         readonly post: operations["cancelRun"];
         readonly delete?: never;
@@ -1920,9 +1944,33 @@ export interface paths {
         readonly post?: never;
         /**
          * Erase a session
-         * @description Its messages, runs, files and child sessions are erased for good. Only a record of each call stays, without arguments or output. Its stream ends with `session.deleted`. Cancel an active run first.
+         * @description Its messages, runs, files and child sessions are erased for good. Only a record of each call stays, without arguments or output. Its stream ends with `session.deleted`. Cancel an active run first. Its forks stay.
          */
         readonly delete: operations["deleteSession"];
+        readonly options?: never;
+        readonly head?: never;
+        /**
+         * Rename or archive a session, or change its settings
+         * @description A field that is left out stays as it is. The session's stream gets `session.changed`. A stricter mode holds at once, also for a child run. This changes no other session of its family.
+         */
+        readonly patch: operations["changeSession"];
+        readonly trace?: never;
+    };
+    readonly "/v1/sessions/{id}/fork": {
+        readonly parameters: {
+            readonly query?: never;
+            readonly header?: never;
+            readonly path?: never;
+            readonly cookie?: never;
+        };
+        readonly get?: never;
+        readonly put?: never;
+        /**
+         * Fork a session, to retry or to edit a message
+         * @description Fork at the revision before a message, and send it again to the fork. The fork inherits the messages, with copies of their files, and stays tainted or shared. It pins its agent and its tools anew. It outlives the session, so to erase a conversation, delete each session of its `familyId`.
+         */
+        readonly post: operations["forkSession"];
+        readonly delete?: never;
         readonly options?: never;
         readonly head?: never;
         readonly patch?: never;
@@ -1942,30 +1990,6 @@ export interface paths {
          * @description The session gets the tools that are offered now, within the caller's scopes. Its stream gets `session.tools_refreshed`. This works up to six times a minute.
          */
         readonly post: operations["refreshTools"];
-        readonly delete?: never;
-        readonly options?: never;
-        readonly head?: never;
-        readonly patch?: never;
-        readonly trace?: never;
-    };
-    readonly "/v1/sessions/{id}/messages": {
-        readonly parameters: {
-            readonly query?: never;
-            readonly header?: never;
-            readonly path?: never;
-            readonly cookie?: never;
-        };
-        /**
-         * List a session's messages, oldest first
-         * @description The list has what people and the agent said, and notes. A reply is listed once it is complete. Calls are not messages, so get those with the run.
-         */
-        readonly get: operations["listMessages"];
-        readonly put?: never;
-        /**
-         * Send a message, which starts a run
-         * @description The answer comes before the agent has done anything, so follow the session's stream. It gets `message.added` and `run.queued`, then the agent's messages and calls, and at last `run.completed`, `run.failed` or `run.cancelled`. On `approval.requested` or `question.asked`, the run waits for a person. A session has one active run, and queues nothing.
-         */
-        readonly post: operations["submitMessage"];
         readonly delete?: never;
         readonly options?: never;
         readonly head?: never;
@@ -2285,6 +2309,23 @@ export interface components {
              */
             readonly trust?: "USER" | "GUEST" | "EXTERNAL_UNTRUSTED";
         };
+        readonly NewMessage: {
+            readonly content: string;
+            /**
+             * @description The default is `USER`. A lower label taints the session.
+             * @enum {string}
+             */
+            readonly trust?: "USER" | "GUEST" | "EXTERNAL_UNTRUSTED";
+            /** @description Attaching artifacts by their ids needs the scope `artifact.read`. */
+            readonly attachments?: readonly string[];
+            /**
+             * @description With `steer`, the message joins an active run, or answers its open question. The sender's scopes and trust then narrow that run. The default is `reject`, which is a 409.
+             * @enum {string}
+             */
+            readonly whenBusy?: "reject" | "steer";
+            /** @description The model and its schedules use this IANA time zone. The default is the server's. */
+            readonly timeZone?: string;
+        };
         readonly NewNote: {
             readonly content: string;
             /**
@@ -2294,6 +2335,11 @@ export interface components {
             readonly trust?: "USER" | "GUEST" | "EXTERNAL_UNTRUSTED";
             /** @description Attaching artifacts by their ids needs the scope `artifact.read`. */
             readonly attachments?: readonly string[];
+            /**
+             * @description With `steer`, the message joins an active run, or answers its open question. The sender's scopes and trust then narrow that run. The default is `reject`, which is a 409.
+             * @enum {string}
+             */
+            readonly whenBusy?: "reject" | "steer";
             /** @description The model and its schedules use this IANA time zone. The default is the server's. */
             readonly timeZone?: string;
             /** @description The note becomes a message in this session. */
@@ -2391,17 +2437,27 @@ export interface components {
              */
             readonly trust?: "USER" | "GUEST" | "EXTERNAL_UNTRUSTED";
         };
-        readonly NewMessage: {
-            readonly content: string;
+        readonly SessionChanges: {
+            readonly title?: string;
             /**
-             * @description The default is `USER`. A lower label taints the session.
+             * @description A more lenient mode needs `approval.resolve`, and applies from the next run.
              * @enum {string}
              */
-            readonly trust?: "USER" | "GUEST" | "EXTERNAL_UNTRUSTED";
-            /** @description Attaching artifacts by their ids needs the scope `artifact.read`. */
+            readonly mode?: "ask" | "auto" | "bypass";
+            /** @enum {string} */
+            readonly onDeviceOffline?: "fail" | "wait";
+            readonly archived?: boolean;
+        };
+        readonly NewFork: {
+            /** @description The fork holds the messages up to this revision, but none of a run that had not ended by then. The default is the latest. */
+            readonly revision?: number;
+            /**
+             * @description The default is the stricter of the session's mode and its agent's.
+             * @enum {string}
+             */
+            readonly mode?: "ask" | "auto" | "bypass";
+            /** @description Name the files of the message that you will send again. Those that belong to the session are copied too, so that they do not go with it. */
             readonly attachments?: readonly string[];
-            /** @description The model and its schedules use this IANA time zone. The default is the server's. */
-            readonly timeZone?: string;
         };
         readonly NewBudget: {
             /** @description Null means no limit. If the field is left out, the deployment's limit applies. */
@@ -2601,6 +2657,8 @@ export interface components {
             readonly files?: readonly components["schemas"]["Attachment"][];
             /** @description The call quotes these memories. */
             readonly memoryIds?: readonly string[];
+            /** @description The person said this when they approved the call. */
+            readonly approvalReason?: string;
             /** @description The device gave this answer after the call had ended. */
             readonly lateResult?: components["schemas"]["LateResult"];
         };
@@ -3315,7 +3373,7 @@ export interface components {
             /** @description The entry has the id of its message, or else of its first call. */
             readonly id: string;
             readonly revision: number;
-            /** @description A note has no run. */
+            /** @description A note or an inherited message has no run. */
             readonly runId: string | null;
             /** @enum {string} */
             readonly role: "user" | "assistant";
@@ -3326,6 +3384,11 @@ export interface components {
              */
             readonly trust: "USER" | "GUEST" | "EXTERNAL_UNTRUSTED" | "INTERNAL_TOOL" | null;
             readonly attachments?: readonly components["schemas"]["Attachment"][];
+            /**
+             * @description A person stopped the run while the agent wrote this, so it breaks off.
+             * @enum {boolean}
+             */
+            readonly stopped?: true;
             readonly memories?: readonly components["schemas"]["Recollection"][];
             /** @description The assistant proposed these calls in this step. Each has its result. */
             readonly calls: readonly components["schemas"]["Call"][];
@@ -3339,7 +3402,7 @@ export interface components {
             readonly leaseSeconds: number;
             readonly agent: components["schemas"]["Agent"];
             readonly tools: readonly components["schemas"]["Tool"][];
-            /** @description This message began the run. */
+            /** @description This message began the run. Any that have steered it since are joined on, after a blank line. */
             readonly message: {
                 readonly content: string;
                 /** @enum {string} */
@@ -3582,6 +3645,16 @@ export interface components {
             readonly onDeviceOffline: "fail" | "wait";
             /** @description A child run's session names the run that started it. */
             readonly parentRunId: string | null;
+            /** @description A session and all forks of it, and of those, have the id of the first. */
+            readonly familyId: string;
+            readonly forkedFrom: {
+                /** @description The fork was made from this session. */
+                readonly sessionId: string;
+                /** @description It holds what that session had up to this revision. */
+                readonly revision: number;
+            } | null;
+            /** @description A person's next message brings it back. */
+            readonly archived: boolean;
             /** @description It belongs to a chat group, a thread or a guest. */
             readonly shared: boolean;
             /** @description This program opened it for a request of its own. */
@@ -3607,6 +3680,62 @@ export interface components {
             readonly lastActivityAt: string;
             /** @description The last event has this revision. Follow the stream after it. */
             readonly revision: number;
+        };
+        readonly Fork: {
+            readonly id: string;
+            /** @description Without a title of its own, a session takes the beginning of its first message. */
+            readonly title: string | null;
+            readonly agent: string;
+            readonly agentVersion: number;
+            /**
+             * @description In `ask`, every call but a read needs approval. In `auto`, only those that execute or use the network do. In `bypass`, hardly any does.
+             * @enum {string}
+             */
+            readonly mode: "ask" | "auto" | "bypass";
+            /**
+             * @description A call to a device that is offline either waits for it, or fails.
+             * @enum {string}
+             */
+            readonly onDeviceOffline: "fail" | "wait";
+            /** @description A child run's session names the run that started it. */
+            readonly parentRunId: string | null;
+            /** @description A session and all forks of it, and of those, have the id of the first. */
+            readonly familyId: string;
+            readonly forkedFrom: {
+                /** @description The fork was made from this session. */
+                readonly sessionId: string;
+                /** @description It holds what that session had up to this revision. */
+                readonly revision: number;
+            } | null;
+            /** @description A person's next message brings it back. */
+            readonly archived: boolean;
+            /** @description It belongs to a chat group, a thread or a guest. */
+            readonly shared: boolean;
+            /** @description This program opened it for a request of its own. */
+            readonly via: {
+                readonly name: string;
+                /** @description This keeps programs of one name apart. */
+                readonly id: string;
+            } | null;
+            /** @description While this is not null, the session refuses another message. */
+            readonly activeRunId: string | null;
+            /** @description It has taken in untrusted content, so from now on its calls are judged more strictly. */
+            readonly tainted: boolean;
+            /** @description This tells what first tainted it. */
+            readonly taint: {
+                /** @enum {string} */
+                readonly trust: "USER" | "GUEST" | "EXTERNAL_UNTRUSTED" | "INTERNAL_TOOL";
+                /** @description This message or call brought it in. */
+                readonly sourceId: string;
+            } | null;
+            /** Format: date-time */
+            readonly openedAt: string;
+            /** Format: date-time */
+            readonly lastActivityAt: string;
+            /** @description The last event has this revision. Follow the stream after it. */
+            readonly revision: number;
+            /** @description These stand for the request's `attachments`, in their order. */
+            readonly attachments: readonly string[];
         };
         readonly Pin: {
             readonly tools: readonly components["schemas"]["Tool"][];
@@ -3635,6 +3764,16 @@ export interface components {
             readonly onDeviceOffline: "fail" | "wait";
             /** @description A child run's session names the run that started it. */
             readonly parentRunId: string | null;
+            /** @description A session and all forks of it, and of those, have the id of the first. */
+            readonly familyId: string;
+            readonly forkedFrom: {
+                /** @description The fork was made from this session. */
+                readonly sessionId: string;
+                /** @description It holds what that session had up to this revision. */
+                readonly revision: number;
+            } | null;
+            /** @description A person's next message brings it back. */
+            readonly archived: boolean;
             /** @description It belongs to a chat group, a thread or a guest. */
             readonly shared: boolean;
             /** @description This program opened it for a request of its own. */
@@ -3685,8 +3824,25 @@ export interface components {
              * @enum {string}
              */
             readonly warning?: "no_tools" | "no_images" | "unreadable" | "too_long" | "not_summarised";
-            /** @description A note has no run. */
+            /**
+             * @description A person stopped the run while the agent wrote this, so it breaks off.
+             * @enum {boolean}
+             */
+            readonly stopped?: true;
+            /** @description A note or an inherited message has no run. */
             readonly runId: string | null;
+            /** @description To edit or retry the message, fork at the revision before this one. */
+            readonly revision: number;
+            /**
+             * @description The message joined a run that was under way.
+             * @enum {boolean}
+             */
+            readonly steered?: true;
+            /**
+             * @description The session is a fork, and copied the message.
+             * @enum {boolean}
+             */
+            readonly inherited?: true;
             /** Format: date-time */
             readonly at: string;
         };
@@ -3810,6 +3966,11 @@ export interface components {
             /** @description Pass this as `cursor` for the next page. It is null on the last. */
             readonly nextCursor: string | null;
         };
+        readonly MessageList: {
+            readonly items: readonly components["schemas"]["Message"][];
+            /** @description Pass this as `cursor` for the next page. It is null on the last. */
+            readonly nextCursor: string | null;
+        };
         readonly NotificationList: {
             readonly items: readonly components["schemas"]["Notification"][];
             /** @description Pass this as `cursor` for the next page. It is null on the last. */
@@ -3852,11 +4013,6 @@ export interface components {
         };
         readonly SessionList: {
             readonly items: readonly components["schemas"]["Session"][];
-            /** @description Pass this as `cursor` for the next page. It is null on the last. */
-            readonly nextCursor: string | null;
-        };
-        readonly MessageList: {
-            readonly items: readonly components["schemas"]["Message"][];
             /** @description Pass this as `cursor` for the next page. It is null on the last. */
             readonly nextCursor: string | null;
         };
@@ -5276,6 +5432,16 @@ export interface components {
                 readonly shared?: true;
                 /** @description The session, or its parent run's session, was opened on this shared device. */
                 readonly sharedDeviceId?: string;
+                readonly fork?: {
+                    /** @description The fork was made from this session. */
+                    readonly sessionId: string;
+                    /** @description It holds what that session had up to this revision. */
+                    readonly revision: number;
+                    /** @description The first session of the family has this id. */
+                    readonly familyId: string;
+                    /** @description This many inherited messages and summaries follow. */
+                    readonly copies: number;
+                };
             };
         } & {
             /**
@@ -5300,6 +5466,26 @@ export interface components {
              * @enum {string}
              */
             readonly type: "session.tainted";
+        };
+        /** @description These settings changed. A stricter mode holds at once, and a more lenient one from the next run. The agent is the origin of a model's title. */
+        readonly SessionChangedEvent: components["schemas"]["EventHeader"] & {
+            /** @enum {string} */
+            readonly type: "session.changed";
+            readonly data: {
+                /** @enum {string} */
+                readonly mode?: "ask" | "auto" | "bypass";
+                /** @enum {string} */
+                readonly onDeviceOffline?: "fail" | "wait";
+                readonly title?: string;
+                readonly archived?: boolean;
+                readonly origin: components["schemas"]["Origin"];
+            };
+        } & {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            readonly type: "session.changed";
         };
         /** @description The session pinned its tools anew. */
         readonly SessionToolsRefreshedEvent: components["schemas"]["EventHeader"] & {
@@ -5374,7 +5560,7 @@ export interface components {
              */
             readonly type: "session.calls_kept";
         };
-        /** @description A person, an agent or the core wrote a message. A note belongs to no run, so its `runId` is null. */
+        /** @description A person, an agent or the core wrote a message. A note or an inherited message belongs to no run, so its `runId` is null. */
         readonly MessageAddedEvent: components["schemas"]["EventHeader"] & {
             /** @enum {string} */
             readonly type: "message.added";
@@ -5392,7 +5578,18 @@ export interface components {
                  * @enum {string}
                  */
                 readonly warning?: "no_tools" | "no_images" | "unreadable" | "too_long" | "not_summarised";
+                /**
+                 * @description A person stopped the run while the agent wrote this, so it breaks off.
+                 * @enum {boolean}
+                 */
+                readonly stopped?: true;
                 readonly runId: string;
+                /** @description This sender added the message to a run that was under way. The agent reads it at the next `run.steered`. */
+                readonly steeredBy?: components["schemas"]["Credential"];
+                readonly idempotency?: {
+                    readonly keyDigest: string;
+                    readonly requestDigest: string;
+                };
             } | {
                 readonly messageId: string;
                 /** @enum {string} */
@@ -5407,9 +5604,13 @@ export interface components {
                  * @enum {string}
                  */
                 readonly warning?: "no_tools" | "no_images" | "unreadable" | "too_long" | "not_summarised";
+                /**
+                 * @description A person stopped the run while the agent wrote this, so it breaks off.
+                 * @enum {boolean}
+                 */
+                readonly stopped?: true;
                 /** @enum {string|null} */
                 readonly runId: null;
-                /** @description Only a note has this field. */
                 readonly idempotency: {
                     readonly keyDigest: string;
                     readonly requestDigest: string;
@@ -5417,6 +5618,38 @@ export interface components {
                 /** @description The note raises a notice for this device, or for all devices if the id is null. */
                 readonly notifies?: {
                     readonly deviceId: string | null;
+                };
+                /** @description A fork copied the message, and kept its id. */
+                readonly inherited?: {
+                    /**
+                     * Format: date-time
+                     * @description The original was written at this time.
+                     */
+                    readonly at: string;
+                    /** @description The agent made these calls with the original. A long output is cut, and what a search found is left out. */
+                    readonly calls: readonly {
+                        readonly id: string;
+                        readonly tool: string;
+                        readonly arguments: unknown;
+                        /** @enum {string} */
+                        readonly outcome: "succeeded" | "failed" | "denied" | "unavailable" | "uncertain" | "cancelled";
+                        readonly code: string | null;
+                        readonly output: unknown;
+                        readonly error: string | null;
+                        /** @enum {string} */
+                        readonly trust: "USER" | "GUEST" | "EXTERNAL_UNTRUSTED" | "INTERNAL_TOOL";
+                        /** @description This artifact also holds the output, which is too large for a prompt. */
+                        readonly artifact?: components["schemas"]["Attachment"];
+                        /** @description These artifacts hold the bytes of the output's binary parts, in order. */
+                        readonly files?: readonly components["schemas"]["Attachment"][];
+                        /** @description The call quotes these memories. */
+                        readonly memoryIds?: readonly string[];
+                    }[];
+                    /**
+                     * @description The original's run ended here without an answer, or the model refused all of it.
+                     * @enum {string}
+                     */
+                    readonly ending?: "cancelled" | "failed" | "refused";
                 };
             };
         } & {
@@ -5602,6 +5835,36 @@ export interface components {
              * @enum {string}
              */
             readonly type: "run.released";
+        };
+        /** @description The agent reads the messages that have joined the run, before its next step. */
+        readonly RunSteeredEvent: components["schemas"]["EventHeader"] & {
+            /** @enum {string} */
+            readonly type: "run.steered";
+            readonly data: {
+                readonly runId: string;
+            };
+        } & {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            readonly type: "run.steered";
+        };
+        /** @description The model's provider has a rate limit, so the request is repeated later. */
+        readonly RunDelayedEvent: components["schemas"]["EventHeader"] & {
+            /** @enum {string} */
+            readonly type: "run.delayed";
+            readonly data: {
+                readonly runId: string;
+                /** Format: date-time */
+                readonly until: string;
+            };
+        } & {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            readonly type: "run.delayed";
         };
         /** @description The next step waits for an outside agent. */
         readonly RunOfferedEvent: components["schemas"]["EventHeader"] & {
@@ -6137,6 +6400,10 @@ export interface components {
                 readonly questionId: string;
                 readonly content: string;
                 readonly by: components["schemas"]["Credential"];
+                readonly idempotency?: {
+                    readonly keyDigest: string;
+                    readonly requestDigest: string;
+                };
             };
         } & {
             /**
@@ -6360,9 +6627,9 @@ export interface components {
             readonly type: "usage.recorded";
         };
         /** @description A stored event of a session. */
-        readonly SessionEvent: components["schemas"]["SessionOpenedEvent"] | components["schemas"]["SessionTaintedEvent"] | components["schemas"]["SessionToolsRefreshedEvent"] | components["schemas"]["SessionCompactedEvent"] | components["schemas"]["SessionDeletedEvent"] | components["schemas"]["SessionCallsKeptEvent"] | components["schemas"]["MessageAddedEvent"] | components["schemas"]["ToolProposedEvent"] | components["schemas"]["ToolSettledEvent"] | components["schemas"]["RunCompletedEvent"] | components["schemas"]["RunFailedEvent"] | components["schemas"]["RunQueuedEvent"] | components["schemas"]["RunStartedEvent"] | components["schemas"]["RunClaimedEvent"] | components["schemas"]["RunReleasedEvent"] | components["schemas"]["RunOfferedEvent"] | components["schemas"]["RunChargedEvent"] | components["schemas"]["RunSuspendedEvent"] | components["schemas"]["RunResumedEvent"] | components["schemas"]["RunCancelledEvent"] | components["schemas"]["RunRecalledEvent"] | components["schemas"]["RunBriefedEvent"] | components["schemas"]["RunReasonedEvent"] | components["schemas"]["RunTextKeptEvent"] | components["schemas"]["ToolJudgedEvent"] | components["schemas"]["ToolAuthorizedEvent"] | components["schemas"]["ToolDispatchedEvent"] | components["schemas"]["ToolConfirmedEvent"] | components["schemas"]["ToolStrandedEvent"] | components["schemas"]["ToolAnsweredLateEvent"] | components["schemas"]["ApprovalRequestedEvent"] | components["schemas"]["ApprovalResolvedEvent"] | components["schemas"]["ApprovalVoidedEvent"] | components["schemas"]["QuestionAskedEvent"] | components["schemas"]["QuestionAnsweredEvent"];
+        readonly SessionEvent: components["schemas"]["SessionOpenedEvent"] | components["schemas"]["SessionTaintedEvent"] | components["schemas"]["SessionChangedEvent"] | components["schemas"]["SessionToolsRefreshedEvent"] | components["schemas"]["SessionCompactedEvent"] | components["schemas"]["SessionDeletedEvent"] | components["schemas"]["SessionCallsKeptEvent"] | components["schemas"]["MessageAddedEvent"] | components["schemas"]["ToolProposedEvent"] | components["schemas"]["ToolSettledEvent"] | components["schemas"]["RunCompletedEvent"] | components["schemas"]["RunFailedEvent"] | components["schemas"]["RunQueuedEvent"] | components["schemas"]["RunStartedEvent"] | components["schemas"]["RunClaimedEvent"] | components["schemas"]["RunReleasedEvent"] | components["schemas"]["RunSteeredEvent"] | components["schemas"]["RunDelayedEvent"] | components["schemas"]["RunOfferedEvent"] | components["schemas"]["RunChargedEvent"] | components["schemas"]["RunSuspendedEvent"] | components["schemas"]["RunResumedEvent"] | components["schemas"]["RunCancelledEvent"] | components["schemas"]["RunRecalledEvent"] | components["schemas"]["RunBriefedEvent"] | components["schemas"]["RunReasonedEvent"] | components["schemas"]["RunTextKeptEvent"] | components["schemas"]["ToolJudgedEvent"] | components["schemas"]["ToolAuthorizedEvent"] | components["schemas"]["ToolDispatchedEvent"] | components["schemas"]["ToolConfirmedEvent"] | components["schemas"]["ToolStrandedEvent"] | components["schemas"]["ToolAnsweredLateEvent"] | components["schemas"]["ApprovalRequestedEvent"] | components["schemas"]["ApprovalResolvedEvent"] | components["schemas"]["ApprovalVoidedEvent"] | components["schemas"]["QuestionAskedEvent"] | components["schemas"]["QuestionAnsweredEvent"];
         /** @description An event of any stream, as it was stored. Later releases add types and versions, so ignore those that you do not know. */
-        readonly StoredEvent: components["schemas"]["AgentPublishedEvent"] | components["schemas"]["ArtifactStoredEvent"] | components["schemas"]["ArtifactDeletedEvent"] | components["schemas"]["ChatBoundEvent"] | components["schemas"]["ChatUnboundEvent"] | components["schemas"]["ChatPlannedEvent"] | components["schemas"]["ChatHandledEvent"] | components["schemas"]["ChatReplyQueuedEvent"] | components["schemas"]["ChatPartSentEvent"] | components["schemas"]["ChatReplyEndedEvent"] | components["schemas"]["DeploymentFoundedEvent"] | components["schemas"]["DeviceRegisteredEvent"] | components["schemas"]["DeviceAttachedEvent"] | components["schemas"]["DeviceDetachedEvent"] | components["schemas"]["DeviceScopesChangedEvent"] | components["schemas"]["DeviceSharedEvent"] | components["schemas"]["DevicePushSetEvent"] | components["schemas"]["DevicePushRemovedEvent"] | components["schemas"]["DeviceMutesChangedEvent"] | components["schemas"]["DeviceDelegationEnabledEvent"] | components["schemas"]["DeviceDelegationWithdrawnEvent"] | components["schemas"]["DeviceDelegationIssuedEvent"] | components["schemas"]["DeviceTrailReconciledEvent"] | components["schemas"]["DeviceTrailErasedEvent"] | components["schemas"]["DeviceRevokedEvent"] | components["schemas"]["EnrollmentIssuedEvent"] | components["schemas"]["EnrollmentRedeemedEvent"] | components["schemas"]["ErasureFinishedEvent"] | components["schemas"]["MemoryStoredEvent"] | components["schemas"]["MemoryDeletedEvent"] | components["schemas"]["NotificationTestRequestedEvent"] | components["schemas"]["NotificationDeliveredEvent"] | components["schemas"]["NotificationFailedEvent"] | components["schemas"]["NotificationDroppedEvent"] | components["schemas"]["PairingCodeIssuedEvent"] | components["schemas"]["PairingCodeRedeemedEvent"] | components["schemas"]["PolicyAdoptedEvent"] | components["schemas"]["PrincipalCreatedEvent"] | components["schemas"]["PrincipalScopesChangedEvent"] | components["schemas"]["PrincipalBudgetSetEvent"] | components["schemas"]["PrincipalKeyIssuedEvent"] | components["schemas"]["PrincipalKeyRevokedEvent"] | components["schemas"]["PrincipalSlugClaimedEvent"] | components["schemas"]["ScheduleCreatedEvent"] | components["schemas"]["ScheduleFiredEvent"] | components["schemas"]["ScheduleStartedEvent"] | components["schemas"]["ScheduleSkippedEvent"] | components["schemas"]["ScheduleDeferredEvent"] | components["schemas"]["ScheduleMissedEvent"] | components["schemas"]["SchedulePausedEvent"] | components["schemas"]["ScheduleResumedEvent"] | components["schemas"]["ScheduleOrphanedEvent"] | components["schemas"]["ScheduleTakenOverEvent"] | components["schemas"]["ScheduleRealignedEvent"] | components["schemas"]["ScheduleStoppedEvent"] | components["schemas"]["ScheduleDeletedEvent"] | components["schemas"]["SealSignedEvent"] | components["schemas"]["SenderPairedEvent"] | components["schemas"]["SenderUnpairedEvent"] | components["schemas"]["SessionOpenedEvent"] | components["schemas"]["SessionTaintedEvent"] | components["schemas"]["SessionToolsRefreshedEvent"] | components["schemas"]["SessionCompactedEvent"] | components["schemas"]["SessionDeletedEvent"] | components["schemas"]["SessionCallsKeptEvent"] | components["schemas"]["MessageAddedEvent"] | components["schemas"]["ToolProposedEvent"] | components["schemas"]["ToolSettledEvent"] | components["schemas"]["RunCompletedEvent"] | components["schemas"]["RunFailedEvent"] | components["schemas"]["RunQueuedEvent"] | components["schemas"]["RunStartedEvent"] | components["schemas"]["RunClaimedEvent"] | components["schemas"]["RunReleasedEvent"] | components["schemas"]["RunOfferedEvent"] | components["schemas"]["RunChargedEvent"] | components["schemas"]["RunSuspendedEvent"] | components["schemas"]["RunResumedEvent"] | components["schemas"]["RunCancelledEvent"] | components["schemas"]["RunRecalledEvent"] | components["schemas"]["RunBriefedEvent"] | components["schemas"]["RunReasonedEvent"] | components["schemas"]["RunTextKeptEvent"] | components["schemas"]["ToolJudgedEvent"] | components["schemas"]["ToolAuthorizedEvent"] | components["schemas"]["ToolDispatchedEvent"] | components["schemas"]["ToolConfirmedEvent"] | components["schemas"]["ToolStrandedEvent"] | components["schemas"]["ToolAnsweredLateEvent"] | components["schemas"]["ApprovalRequestedEvent"] | components["schemas"]["ApprovalResolvedEvent"] | components["schemas"]["ApprovalVoidedEvent"] | components["schemas"]["QuestionAskedEvent"] | components["schemas"]["QuestionAnsweredEvent"] | components["schemas"]["ToolsetPinnedEvent"] | components["schemas"]["TrailEntryReceivedEvent"] | components["schemas"]["TrailExaminedEvent"] | components["schemas"]["TrailDeletedEvent"] | components["schemas"]["UsageBegunEvent"] | components["schemas"]["UsageWaivedEvent"] | components["schemas"]["UsageRecordedEvent"];
+        readonly StoredEvent: components["schemas"]["AgentPublishedEvent"] | components["schemas"]["ArtifactStoredEvent"] | components["schemas"]["ArtifactDeletedEvent"] | components["schemas"]["ChatBoundEvent"] | components["schemas"]["ChatUnboundEvent"] | components["schemas"]["ChatPlannedEvent"] | components["schemas"]["ChatHandledEvent"] | components["schemas"]["ChatReplyQueuedEvent"] | components["schemas"]["ChatPartSentEvent"] | components["schemas"]["ChatReplyEndedEvent"] | components["schemas"]["DeploymentFoundedEvent"] | components["schemas"]["DeviceRegisteredEvent"] | components["schemas"]["DeviceAttachedEvent"] | components["schemas"]["DeviceDetachedEvent"] | components["schemas"]["DeviceScopesChangedEvent"] | components["schemas"]["DeviceSharedEvent"] | components["schemas"]["DevicePushSetEvent"] | components["schemas"]["DevicePushRemovedEvent"] | components["schemas"]["DeviceMutesChangedEvent"] | components["schemas"]["DeviceDelegationEnabledEvent"] | components["schemas"]["DeviceDelegationWithdrawnEvent"] | components["schemas"]["DeviceDelegationIssuedEvent"] | components["schemas"]["DeviceTrailReconciledEvent"] | components["schemas"]["DeviceTrailErasedEvent"] | components["schemas"]["DeviceRevokedEvent"] | components["schemas"]["EnrollmentIssuedEvent"] | components["schemas"]["EnrollmentRedeemedEvent"] | components["schemas"]["ErasureFinishedEvent"] | components["schemas"]["MemoryStoredEvent"] | components["schemas"]["MemoryDeletedEvent"] | components["schemas"]["NotificationTestRequestedEvent"] | components["schemas"]["NotificationDeliveredEvent"] | components["schemas"]["NotificationFailedEvent"] | components["schemas"]["NotificationDroppedEvent"] | components["schemas"]["PairingCodeIssuedEvent"] | components["schemas"]["PairingCodeRedeemedEvent"] | components["schemas"]["PolicyAdoptedEvent"] | components["schemas"]["PrincipalCreatedEvent"] | components["schemas"]["PrincipalScopesChangedEvent"] | components["schemas"]["PrincipalBudgetSetEvent"] | components["schemas"]["PrincipalKeyIssuedEvent"] | components["schemas"]["PrincipalKeyRevokedEvent"] | components["schemas"]["PrincipalSlugClaimedEvent"] | components["schemas"]["ScheduleCreatedEvent"] | components["schemas"]["ScheduleFiredEvent"] | components["schemas"]["ScheduleStartedEvent"] | components["schemas"]["ScheduleSkippedEvent"] | components["schemas"]["ScheduleDeferredEvent"] | components["schemas"]["ScheduleMissedEvent"] | components["schemas"]["SchedulePausedEvent"] | components["schemas"]["ScheduleResumedEvent"] | components["schemas"]["ScheduleOrphanedEvent"] | components["schemas"]["ScheduleTakenOverEvent"] | components["schemas"]["ScheduleRealignedEvent"] | components["schemas"]["ScheduleStoppedEvent"] | components["schemas"]["ScheduleDeletedEvent"] | components["schemas"]["SealSignedEvent"] | components["schemas"]["SenderPairedEvent"] | components["schemas"]["SenderUnpairedEvent"] | components["schemas"]["SessionOpenedEvent"] | components["schemas"]["SessionTaintedEvent"] | components["schemas"]["SessionChangedEvent"] | components["schemas"]["SessionToolsRefreshedEvent"] | components["schemas"]["SessionCompactedEvent"] | components["schemas"]["SessionDeletedEvent"] | components["schemas"]["SessionCallsKeptEvent"] | components["schemas"]["MessageAddedEvent"] | components["schemas"]["ToolProposedEvent"] | components["schemas"]["ToolSettledEvent"] | components["schemas"]["RunCompletedEvent"] | components["schemas"]["RunFailedEvent"] | components["schemas"]["RunQueuedEvent"] | components["schemas"]["RunStartedEvent"] | components["schemas"]["RunClaimedEvent"] | components["schemas"]["RunReleasedEvent"] | components["schemas"]["RunSteeredEvent"] | components["schemas"]["RunDelayedEvent"] | components["schemas"]["RunOfferedEvent"] | components["schemas"]["RunChargedEvent"] | components["schemas"]["RunSuspendedEvent"] | components["schemas"]["RunResumedEvent"] | components["schemas"]["RunCancelledEvent"] | components["schemas"]["RunRecalledEvent"] | components["schemas"]["RunBriefedEvent"] | components["schemas"]["RunReasonedEvent"] | components["schemas"]["RunTextKeptEvent"] | components["schemas"]["ToolJudgedEvent"] | components["schemas"]["ToolAuthorizedEvent"] | components["schemas"]["ToolDispatchedEvent"] | components["schemas"]["ToolConfirmedEvent"] | components["schemas"]["ToolStrandedEvent"] | components["schemas"]["ToolAnsweredLateEvent"] | components["schemas"]["ApprovalRequestedEvent"] | components["schemas"]["ApprovalResolvedEvent"] | components["schemas"]["ApprovalVoidedEvent"] | components["schemas"]["QuestionAskedEvent"] | components["schemas"]["QuestionAnsweredEvent"] | components["schemas"]["ToolsetPinnedEvent"] | components["schemas"]["TrailEntryReceivedEvent"] | components["schemas"]["TrailExaminedEvent"] | components["schemas"]["TrailDeletedEvent"] | components["schemas"]["UsageBegunEvent"] | components["schemas"]["UsageWaivedEvent"] | components["schemas"]["UsageRecordedEvent"];
         /** @description A piece of a reply that is being written. It may be lost, and `message.added` replaces it. */
         readonly MessageDeltaDraft: {
             /**
@@ -6397,7 +6664,7 @@ export interface components {
             readonly type: "UnknownSessionItem";
         };
         /** @description A frame's `data` line holds this as JSON. Its `type` tells which it is. */
-        readonly SessionItem: components["schemas"]["SessionOpenedEvent"] | components["schemas"]["SessionTaintedEvent"] | components["schemas"]["SessionToolsRefreshedEvent"] | components["schemas"]["SessionCompactedEvent"] | components["schemas"]["SessionDeletedEvent"] | components["schemas"]["SessionCallsKeptEvent"] | components["schemas"]["MessageAddedEvent"] | components["schemas"]["ToolProposedEvent"] | components["schemas"]["ToolSettledEvent"] | components["schemas"]["RunCompletedEvent"] | components["schemas"]["RunFailedEvent"] | components["schemas"]["RunQueuedEvent"] | components["schemas"]["RunStartedEvent"] | components["schemas"]["RunClaimedEvent"] | components["schemas"]["RunReleasedEvent"] | components["schemas"]["RunOfferedEvent"] | components["schemas"]["RunChargedEvent"] | components["schemas"]["RunSuspendedEvent"] | components["schemas"]["RunResumedEvent"] | components["schemas"]["RunCancelledEvent"] | components["schemas"]["RunRecalledEvent"] | components["schemas"]["RunBriefedEvent"] | components["schemas"]["RunReasonedEvent"] | components["schemas"]["RunTextKeptEvent"] | components["schemas"]["ToolJudgedEvent"] | components["schemas"]["ToolAuthorizedEvent"] | components["schemas"]["ToolDispatchedEvent"] | components["schemas"]["ToolConfirmedEvent"] | components["schemas"]["ToolStrandedEvent"] | components["schemas"]["ToolAnsweredLateEvent"] | components["schemas"]["ApprovalRequestedEvent"] | components["schemas"]["ApprovalResolvedEvent"] | components["schemas"]["ApprovalVoidedEvent"] | components["schemas"]["QuestionAskedEvent"] | components["schemas"]["QuestionAnsweredEvent"] | components["schemas"]["MessageDeltaDraft"] | components["schemas"]["ToolProgressDraft"] | components["schemas"]["UnknownSessionItem"];
+        readonly SessionItem: components["schemas"]["SessionOpenedEvent"] | components["schemas"]["SessionTaintedEvent"] | components["schemas"]["SessionChangedEvent"] | components["schemas"]["SessionToolsRefreshedEvent"] | components["schemas"]["SessionCompactedEvent"] | components["schemas"]["SessionDeletedEvent"] | components["schemas"]["SessionCallsKeptEvent"] | components["schemas"]["MessageAddedEvent"] | components["schemas"]["ToolProposedEvent"] | components["schemas"]["ToolSettledEvent"] | components["schemas"]["RunCompletedEvent"] | components["schemas"]["RunFailedEvent"] | components["schemas"]["RunQueuedEvent"] | components["schemas"]["RunStartedEvent"] | components["schemas"]["RunClaimedEvent"] | components["schemas"]["RunReleasedEvent"] | components["schemas"]["RunSteeredEvent"] | components["schemas"]["RunDelayedEvent"] | components["schemas"]["RunOfferedEvent"] | components["schemas"]["RunChargedEvent"] | components["schemas"]["RunSuspendedEvent"] | components["schemas"]["RunResumedEvent"] | components["schemas"]["RunCancelledEvent"] | components["schemas"]["RunRecalledEvent"] | components["schemas"]["RunBriefedEvent"] | components["schemas"]["RunReasonedEvent"] | components["schemas"]["RunTextKeptEvent"] | components["schemas"]["ToolJudgedEvent"] | components["schemas"]["ToolAuthorizedEvent"] | components["schemas"]["ToolDispatchedEvent"] | components["schemas"]["ToolConfirmedEvent"] | components["schemas"]["ToolStrandedEvent"] | components["schemas"]["ToolAnsweredLateEvent"] | components["schemas"]["ApprovalRequestedEvent"] | components["schemas"]["ApprovalResolvedEvent"] | components["schemas"]["ApprovalVoidedEvent"] | components["schemas"]["QuestionAskedEvent"] | components["schemas"]["QuestionAnsweredEvent"] | components["schemas"]["MessageDeltaDraft"] | components["schemas"]["ToolProgressDraft"] | components["schemas"]["UnknownSessionItem"];
         /** @description A later release may send items that this document does not list. Skip them. */
         readonly UnknownLogItem: {
             /**
@@ -6407,7 +6674,7 @@ export interface components {
             readonly type: "UnknownLogItem";
         };
         /** @description A frame's `data` line holds this as JSON. Its `type` tells which it is. */
-        readonly LogItem: components["schemas"]["AgentPublishedEvent"] | components["schemas"]["ArtifactStoredEvent"] | components["schemas"]["ArtifactDeletedEvent"] | components["schemas"]["ChatBoundEvent"] | components["schemas"]["ChatUnboundEvent"] | components["schemas"]["ChatPlannedEvent"] | components["schemas"]["ChatHandledEvent"] | components["schemas"]["ChatReplyQueuedEvent"] | components["schemas"]["ChatPartSentEvent"] | components["schemas"]["ChatReplyEndedEvent"] | components["schemas"]["DeploymentFoundedEvent"] | components["schemas"]["DeviceRegisteredEvent"] | components["schemas"]["DeviceAttachedEvent"] | components["schemas"]["DeviceDetachedEvent"] | components["schemas"]["DeviceScopesChangedEvent"] | components["schemas"]["DeviceSharedEvent"] | components["schemas"]["DevicePushSetEvent"] | components["schemas"]["DevicePushRemovedEvent"] | components["schemas"]["DeviceMutesChangedEvent"] | components["schemas"]["DeviceDelegationEnabledEvent"] | components["schemas"]["DeviceDelegationWithdrawnEvent"] | components["schemas"]["DeviceDelegationIssuedEvent"] | components["schemas"]["DeviceTrailReconciledEvent"] | components["schemas"]["DeviceTrailErasedEvent"] | components["schemas"]["DeviceRevokedEvent"] | components["schemas"]["EnrollmentIssuedEvent"] | components["schemas"]["EnrollmentRedeemedEvent"] | components["schemas"]["ErasureFinishedEvent"] | components["schemas"]["MemoryStoredEvent"] | components["schemas"]["MemoryDeletedEvent"] | components["schemas"]["NotificationTestRequestedEvent"] | components["schemas"]["NotificationDeliveredEvent"] | components["schemas"]["NotificationFailedEvent"] | components["schemas"]["NotificationDroppedEvent"] | components["schemas"]["PairingCodeIssuedEvent"] | components["schemas"]["PairingCodeRedeemedEvent"] | components["schemas"]["PolicyAdoptedEvent"] | components["schemas"]["PrincipalCreatedEvent"] | components["schemas"]["PrincipalScopesChangedEvent"] | components["schemas"]["PrincipalBudgetSetEvent"] | components["schemas"]["PrincipalKeyIssuedEvent"] | components["schemas"]["PrincipalKeyRevokedEvent"] | components["schemas"]["PrincipalSlugClaimedEvent"] | components["schemas"]["ScheduleCreatedEvent"] | components["schemas"]["ScheduleFiredEvent"] | components["schemas"]["ScheduleStartedEvent"] | components["schemas"]["ScheduleSkippedEvent"] | components["schemas"]["ScheduleDeferredEvent"] | components["schemas"]["ScheduleMissedEvent"] | components["schemas"]["SchedulePausedEvent"] | components["schemas"]["ScheduleResumedEvent"] | components["schemas"]["ScheduleOrphanedEvent"] | components["schemas"]["ScheduleTakenOverEvent"] | components["schemas"]["ScheduleRealignedEvent"] | components["schemas"]["ScheduleStoppedEvent"] | components["schemas"]["ScheduleDeletedEvent"] | components["schemas"]["SealSignedEvent"] | components["schemas"]["SenderPairedEvent"] | components["schemas"]["SenderUnpairedEvent"] | components["schemas"]["SessionOpenedEvent"] | components["schemas"]["SessionTaintedEvent"] | components["schemas"]["SessionToolsRefreshedEvent"] | components["schemas"]["SessionCompactedEvent"] | components["schemas"]["SessionDeletedEvent"] | components["schemas"]["SessionCallsKeptEvent"] | components["schemas"]["MessageAddedEvent"] | components["schemas"]["ToolProposedEvent"] | components["schemas"]["ToolSettledEvent"] | components["schemas"]["RunCompletedEvent"] | components["schemas"]["RunFailedEvent"] | components["schemas"]["RunQueuedEvent"] | components["schemas"]["RunStartedEvent"] | components["schemas"]["RunClaimedEvent"] | components["schemas"]["RunReleasedEvent"] | components["schemas"]["RunOfferedEvent"] | components["schemas"]["RunChargedEvent"] | components["schemas"]["RunSuspendedEvent"] | components["schemas"]["RunResumedEvent"] | components["schemas"]["RunCancelledEvent"] | components["schemas"]["RunRecalledEvent"] | components["schemas"]["RunBriefedEvent"] | components["schemas"]["RunReasonedEvent"] | components["schemas"]["RunTextKeptEvent"] | components["schemas"]["ToolJudgedEvent"] | components["schemas"]["ToolAuthorizedEvent"] | components["schemas"]["ToolDispatchedEvent"] | components["schemas"]["ToolConfirmedEvent"] | components["schemas"]["ToolStrandedEvent"] | components["schemas"]["ToolAnsweredLateEvent"] | components["schemas"]["ApprovalRequestedEvent"] | components["schemas"]["ApprovalResolvedEvent"] | components["schemas"]["ApprovalVoidedEvent"] | components["schemas"]["QuestionAskedEvent"] | components["schemas"]["QuestionAnsweredEvent"] | components["schemas"]["ToolsetPinnedEvent"] | components["schemas"]["TrailEntryReceivedEvent"] | components["schemas"]["TrailExaminedEvent"] | components["schemas"]["TrailDeletedEvent"] | components["schemas"]["UsageBegunEvent"] | components["schemas"]["UsageWaivedEvent"] | components["schemas"]["UsageRecordedEvent"] | components["schemas"]["EndOfStream"] | components["schemas"]["UnknownLogItem"];
+        readonly LogItem: components["schemas"]["AgentPublishedEvent"] | components["schemas"]["ArtifactStoredEvent"] | components["schemas"]["ArtifactDeletedEvent"] | components["schemas"]["ChatBoundEvent"] | components["schemas"]["ChatUnboundEvent"] | components["schemas"]["ChatPlannedEvent"] | components["schemas"]["ChatHandledEvent"] | components["schemas"]["ChatReplyQueuedEvent"] | components["schemas"]["ChatPartSentEvent"] | components["schemas"]["ChatReplyEndedEvent"] | components["schemas"]["DeploymentFoundedEvent"] | components["schemas"]["DeviceRegisteredEvent"] | components["schemas"]["DeviceAttachedEvent"] | components["schemas"]["DeviceDetachedEvent"] | components["schemas"]["DeviceScopesChangedEvent"] | components["schemas"]["DeviceSharedEvent"] | components["schemas"]["DevicePushSetEvent"] | components["schemas"]["DevicePushRemovedEvent"] | components["schemas"]["DeviceMutesChangedEvent"] | components["schemas"]["DeviceDelegationEnabledEvent"] | components["schemas"]["DeviceDelegationWithdrawnEvent"] | components["schemas"]["DeviceDelegationIssuedEvent"] | components["schemas"]["DeviceTrailReconciledEvent"] | components["schemas"]["DeviceTrailErasedEvent"] | components["schemas"]["DeviceRevokedEvent"] | components["schemas"]["EnrollmentIssuedEvent"] | components["schemas"]["EnrollmentRedeemedEvent"] | components["schemas"]["ErasureFinishedEvent"] | components["schemas"]["MemoryStoredEvent"] | components["schemas"]["MemoryDeletedEvent"] | components["schemas"]["NotificationTestRequestedEvent"] | components["schemas"]["NotificationDeliveredEvent"] | components["schemas"]["NotificationFailedEvent"] | components["schemas"]["NotificationDroppedEvent"] | components["schemas"]["PairingCodeIssuedEvent"] | components["schemas"]["PairingCodeRedeemedEvent"] | components["schemas"]["PolicyAdoptedEvent"] | components["schemas"]["PrincipalCreatedEvent"] | components["schemas"]["PrincipalScopesChangedEvent"] | components["schemas"]["PrincipalBudgetSetEvent"] | components["schemas"]["PrincipalKeyIssuedEvent"] | components["schemas"]["PrincipalKeyRevokedEvent"] | components["schemas"]["PrincipalSlugClaimedEvent"] | components["schemas"]["ScheduleCreatedEvent"] | components["schemas"]["ScheduleFiredEvent"] | components["schemas"]["ScheduleStartedEvent"] | components["schemas"]["ScheduleSkippedEvent"] | components["schemas"]["ScheduleDeferredEvent"] | components["schemas"]["ScheduleMissedEvent"] | components["schemas"]["SchedulePausedEvent"] | components["schemas"]["ScheduleResumedEvent"] | components["schemas"]["ScheduleOrphanedEvent"] | components["schemas"]["ScheduleTakenOverEvent"] | components["schemas"]["ScheduleRealignedEvent"] | components["schemas"]["ScheduleStoppedEvent"] | components["schemas"]["ScheduleDeletedEvent"] | components["schemas"]["SealSignedEvent"] | components["schemas"]["SenderPairedEvent"] | components["schemas"]["SenderUnpairedEvent"] | components["schemas"]["SessionOpenedEvent"] | components["schemas"]["SessionTaintedEvent"] | components["schemas"]["SessionChangedEvent"] | components["schemas"]["SessionToolsRefreshedEvent"] | components["schemas"]["SessionCompactedEvent"] | components["schemas"]["SessionDeletedEvent"] | components["schemas"]["SessionCallsKeptEvent"] | components["schemas"]["MessageAddedEvent"] | components["schemas"]["ToolProposedEvent"] | components["schemas"]["ToolSettledEvent"] | components["schemas"]["RunCompletedEvent"] | components["schemas"]["RunFailedEvent"] | components["schemas"]["RunQueuedEvent"] | components["schemas"]["RunStartedEvent"] | components["schemas"]["RunClaimedEvent"] | components["schemas"]["RunReleasedEvent"] | components["schemas"]["RunSteeredEvent"] | components["schemas"]["RunDelayedEvent"] | components["schemas"]["RunOfferedEvent"] | components["schemas"]["RunChargedEvent"] | components["schemas"]["RunSuspendedEvent"] | components["schemas"]["RunResumedEvent"] | components["schemas"]["RunCancelledEvent"] | components["schemas"]["RunRecalledEvent"] | components["schemas"]["RunBriefedEvent"] | components["schemas"]["RunReasonedEvent"] | components["schemas"]["RunTextKeptEvent"] | components["schemas"]["ToolJudgedEvent"] | components["schemas"]["ToolAuthorizedEvent"] | components["schemas"]["ToolDispatchedEvent"] | components["schemas"]["ToolConfirmedEvent"] | components["schemas"]["ToolStrandedEvent"] | components["schemas"]["ToolAnsweredLateEvent"] | components["schemas"]["ApprovalRequestedEvent"] | components["schemas"]["ApprovalResolvedEvent"] | components["schemas"]["ApprovalVoidedEvent"] | components["schemas"]["QuestionAskedEvent"] | components["schemas"]["QuestionAnsweredEvent"] | components["schemas"]["ToolsetPinnedEvent"] | components["schemas"]["TrailEntryReceivedEvent"] | components["schemas"]["TrailExaminedEvent"] | components["schemas"]["TrailDeletedEvent"] | components["schemas"]["UsageBegunEvent"] | components["schemas"]["UsageWaivedEvent"] | components["schemas"]["UsageRecordedEvent"] | components["schemas"]["EndOfStream"] | components["schemas"]["UnknownLogItem"];
         /** @description This session is new, changed or gone. */
         readonly SessionChanged: {
             /**
@@ -10802,6 +11069,128 @@ export interface operations {
             readonly default: components["responses"]["InternalError"];
         };
     };
+    readonly listMessages: {
+        readonly parameters: {
+            readonly query?: {
+                /** @description The default is 50. */
+                readonly limit?: number;
+                /** @description Give the `nextCursor` of the page before. */
+                readonly cursor?: string;
+            };
+            readonly header?: never;
+            readonly path: {
+                /** @example 7d1c09e4b2a85f3360c4e91a */
+                readonly id: string;
+            };
+            readonly cookie?: never;
+        };
+        readonly requestBody?: never;
+        readonly responses: {
+            /** @description Success */
+            readonly 200: {
+                headers: {
+                    readonly [name: string]: unknown;
+                };
+                content: {
+                    /**
+                     * @example {
+                     *       "items": [
+                     *         {
+                     *           "id": "19b8e6d2c05f4a73e8d1b40c",
+                     *           "revision": 1,
+                     *           "role": "user",
+                     *           "content": "/call device.laptop.write_file {\"path\":\"hello.txt\",\"content\":\"Hello\"}",
+                     *           "trust": "USER",
+                     *           "origin": {
+                     *             "kind": "key",
+                     *             "id": "b60e2d9714fa38c5e7a1d042"
+                     *           },
+                     *           "runId": "run_7d1c09e4b2a85f3360c4e91a_1_5be07c",
+                     *           "at": "2030-01-31T09:00:00.000Z"
+                     *         }
+                     *       ],
+                     *       "nextCursor": null
+                     *     }
+                     */
+                    readonly "application/json": components["schemas"]["MessageList"];
+                };
+            };
+            readonly 400: components["responses"]["InvalidRequest"];
+            readonly 401: components["responses"]["Unauthenticated"];
+            readonly 403: components["responses"]["Forbidden"];
+            readonly 404: components["responses"]["NotFound"];
+            readonly 429: components["responses"]["RateLimited"];
+            readonly 503: components["responses"]["Unavailable"];
+            readonly default: components["responses"]["InternalError"];
+        };
+    };
+    readonly submitMessage: {
+        readonly parameters: {
+            readonly query?: never;
+            readonly header?: {
+                /** @description Choose up to 255 characters. A repeat gets the first answer. The same key with another body is a 409. */
+                readonly "Idempotency-Key"?: string;
+            };
+            readonly path: {
+                /** @example 7d1c09e4b2a85f3360c4e91a */
+                readonly id: string;
+            };
+            readonly cookie?: never;
+        };
+        readonly requestBody: {
+            readonly content: {
+                /**
+                 * @example {
+                 *       "content": "/call device.laptop.write_file {\"path\":\"hello.txt\",\"content\":\"Hello\"}",
+                 *       "timeZone": "Europe/Berlin"
+                 *     }
+                 */
+                readonly "application/json": components["schemas"]["NewMessage"];
+            };
+        };
+        readonly responses: {
+            /** @description Success */
+            readonly 202: {
+                headers: {
+                    readonly [name: string]: unknown;
+                };
+                content: {
+                    /**
+                     * @example {
+                     *       "runId": "run_7d1c09e4b2a85f3360c4e91a_1_5be07c"
+                     *     }
+                     */
+                    readonly "application/json": components["schemas"]["RunAccepted"];
+                };
+            };
+            readonly 400: components["responses"]["InvalidRequest"];
+            readonly 401: components["responses"]["Unauthenticated"];
+            readonly 403: components["responses"]["Forbidden"];
+            readonly 404: components["responses"]["NotFound"];
+            /**
+             * @description `active_run_exists`: The session has an active run. Wait for it to end, or cancel it.
+             *
+             *     `fork_incomplete`: The fork has not copied all of its messages. Repeat its request.
+             *
+             *     `idempotency_key_reused`: The `Idempotency-Key` was already used for another request.
+             *
+             *     `log_incomplete`: The log is a partial import, and lacks an agent or a tool set.
+             */
+            readonly 409: {
+                headers: {
+                    readonly [name: string]: unknown;
+                };
+                content: {
+                    readonly "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            readonly 413: components["responses"]["PayloadTooLarge"];
+            readonly 415: components["responses"]["UnsupportedMediaType"];
+            readonly 429: components["responses"]["RateLimited"];
+            readonly 503: components["responses"]["Unavailable"];
+            readonly default: components["responses"]["InternalError"];
+        };
+    };
     readonly sendNote: {
         readonly parameters: {
             readonly query?: never;
@@ -10848,6 +11237,8 @@ export interface operations {
             readonly 404: components["responses"]["NotFound"];
             /**
              * @description `device_revoked`: The device has been revoked, which is final.
+             *
+             *     `fork_incomplete`: The fork has not copied all of its messages. Repeat its request.
              *
              *     `idempotency_key_reused`: The `Idempotency-Key` was already used for another request.
              *
@@ -12806,8 +13197,14 @@ export interface operations {
                 readonly limit?: number;
                 /** @description Give the `nextCursor` of the page before. */
                 readonly cursor?: string;
-                /** @description `programs` lists those that were opened with `via`. */
-                readonly of?: "person" | "programs";
+                /** @description `programs` lists those that were opened with `via`. `conversations` is for a sidebar: it implies `forks=latest`, and leaves out child runs and sessions without a message. */
+                readonly of?: "person" | "programs" | "conversations";
+                /** @description With `latest`, the list has only that session of each family which was spoken in last. */
+                readonly forks?: "all" | "latest";
+                /** @description By default the list has both. */
+                readonly archived?: "true" | "false";
+                /** @description List the sessions of this family. */
+                readonly familyId?: string;
                 /**
                  * @description `spoken` orders the sessions by their latest message.
                  * @example spoken
@@ -12837,6 +13234,9 @@ export interface operations {
                      *           "mode": "ask",
                      *           "onDeviceOffline": "wait",
                      *           "parentRunId": null,
+                     *           "familyId": "7d1c09e4b2a85f3360c4e91a",
+                     *           "forkedFrom": null,
+                     *           "archived": false,
                      *           "shared": false,
                      *           "via": null,
                      *           "activeRunId": "run_7d1c09e4b2a85f3360c4e91a_1_5be07c",
@@ -12974,6 +13374,9 @@ export interface operations {
                      *       "mode": "ask",
                      *       "onDeviceOffline": "wait",
                      *       "parentRunId": null,
+                     *       "familyId": "7d1c09e4b2a85f3360c4e91a",
+                     *       "forkedFrom": null,
+                     *       "archived": false,
                      *       "shared": false,
                      *       "via": null,
                      *       "activeRunId": "run_7d1c09e4b2a85f3360c4e91a_1_5be07c",
@@ -13065,6 +13468,157 @@ export interface operations {
             readonly default: components["responses"]["InternalError"];
         };
     };
+    readonly changeSession: {
+        readonly parameters: {
+            readonly query?: never;
+            readonly header?: never;
+            readonly path: {
+                /** @example 7d1c09e4b2a85f3360c4e91a */
+                readonly id: string;
+            };
+            readonly cookie?: never;
+        };
+        readonly requestBody?: {
+            readonly content: {
+                /**
+                 * @example {
+                 *       "title": "Notes",
+                 *       "archived": true
+                 *     }
+                 */
+                readonly "application/json": components["schemas"]["SessionChanges"];
+            };
+        };
+        readonly responses: {
+            /** @description Success */
+            readonly 200: {
+                headers: {
+                    readonly [name: string]: unknown;
+                };
+                content: {
+                    /**
+                     * @example {
+                     *       "id": "7d1c09e4b2a85f3360c4e91a",
+                     *       "title": "Notes",
+                     *       "agent": "direct",
+                     *       "agentVersion": 1,
+                     *       "mode": "ask",
+                     *       "onDeviceOffline": "wait",
+                     *       "parentRunId": null,
+                     *       "familyId": "7d1c09e4b2a85f3360c4e91a",
+                     *       "forkedFrom": null,
+                     *       "archived": true,
+                     *       "shared": false,
+                     *       "via": null,
+                     *       "activeRunId": "run_7d1c09e4b2a85f3360c4e91a_1_5be07c",
+                     *       "tainted": false,
+                     *       "taint": null,
+                     *       "openedAt": "2030-01-31T09:00:00.000Z",
+                     *       "lastActivityAt": "2030-01-31T09:00:00.000Z",
+                     *       "revision": 7
+                     *     }
+                     */
+                    readonly "application/json": components["schemas"]["Session"];
+                };
+            };
+            readonly 400: components["responses"]["InvalidRequest"];
+            readonly 401: components["responses"]["Unauthenticated"];
+            readonly 403: components["responses"]["Forbidden"];
+            readonly 404: components["responses"]["NotFound"];
+            readonly 413: components["responses"]["PayloadTooLarge"];
+            readonly 415: components["responses"]["UnsupportedMediaType"];
+            readonly 429: components["responses"]["RateLimited"];
+            readonly 503: components["responses"]["Unavailable"];
+            readonly default: components["responses"]["InternalError"];
+        };
+    };
+    readonly forkSession: {
+        readonly parameters: {
+            readonly query?: never;
+            readonly header?: {
+                /** @description Choose up to 255 characters. A repeat gets the first answer. The same key with another body is a 409. */
+                readonly "Idempotency-Key"?: string;
+            };
+            readonly path: {
+                /** @example 7d1c09e4b2a85f3360c4e91a */
+                readonly id: string;
+            };
+            readonly cookie?: never;
+        };
+        readonly requestBody?: {
+            readonly content: {
+                /**
+                 * @example {
+                 *       "revision": 0
+                 *     }
+                 */
+                readonly "application/json": components["schemas"]["NewFork"];
+            };
+        };
+        readonly responses: {
+            /** @description Success */
+            readonly 201: {
+                headers: {
+                    readonly [name: string]: unknown;
+                };
+                content: {
+                    /**
+                     * @example {
+                     *       "id": "4a90c7e2d15b83f6a0e9d274",
+                     *       "title": "Notes",
+                     *       "agent": "direct",
+                     *       "agentVersion": 1,
+                     *       "mode": "ask",
+                     *       "onDeviceOffline": "wait",
+                     *       "parentRunId": null,
+                     *       "familyId": "7d1c09e4b2a85f3360c4e91a",
+                     *       "forkedFrom": {
+                     *         "sessionId": "7d1c09e4b2a85f3360c4e91a",
+                     *         "revision": 0
+                     *       },
+                     *       "archived": false,
+                     *       "shared": false,
+                     *       "via": null,
+                     *       "activeRunId": null,
+                     *       "tainted": false,
+                     *       "taint": null,
+                     *       "openedAt": "2030-01-31T09:00:00.000Z",
+                     *       "lastActivityAt": "2030-01-31T09:00:00.000Z",
+                     *       "revision": 0,
+                     *       "attachments": []
+                     *     }
+                     */
+                    readonly "application/json": components["schemas"]["Fork"];
+                };
+            };
+            readonly 400: components["responses"]["InvalidRequest"];
+            readonly 401: components["responses"]["Unauthenticated"];
+            readonly 403: components["responses"]["Forbidden"];
+            readonly 404: components["responses"]["NotFound"];
+            /**
+             * @description `fork_incomplete`: The fork has not copied all of its messages. Repeat its request.
+             *
+             *     `idempotency_key_reused`: The `Idempotency-Key` was already used for another request.
+             *
+             *     `log_incomplete`: The log is a partial import, and lacks an agent or a tool set.
+             *
+             *     `session_deleted`: The session under this key or thread was deleted. Use another.
+             */
+            readonly 409: {
+                headers: {
+                    readonly [name: string]: unknown;
+                };
+                content: {
+                    readonly "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            readonly 413: components["responses"]["PayloadTooLarge"];
+            readonly 415: components["responses"]["UnsupportedMediaType"];
+            readonly 429: components["responses"]["RateLimited"];
+            readonly 503: components["responses"]["Unavailable"];
+            readonly default: components["responses"]["InternalError"];
+        };
+    };
     readonly refreshTools: {
         readonly parameters: {
             readonly query?: never;
@@ -13117,125 +13671,6 @@ export interface operations {
             readonly 404: components["responses"]["NotFound"];
             /**
              * @description `active_run_exists`: The session has an active run. Wait for it to end, or cancel it.
-             *
-             *     `log_incomplete`: The log is a partial import, and lacks an agent or a tool set.
-             */
-            readonly 409: {
-                headers: {
-                    readonly [name: string]: unknown;
-                };
-                content: {
-                    readonly "application/problem+json": components["schemas"]["Problem"];
-                };
-            };
-            readonly 413: components["responses"]["PayloadTooLarge"];
-            readonly 415: components["responses"]["UnsupportedMediaType"];
-            readonly 429: components["responses"]["RateLimited"];
-            readonly 503: components["responses"]["Unavailable"];
-            readonly default: components["responses"]["InternalError"];
-        };
-    };
-    readonly listMessages: {
-        readonly parameters: {
-            readonly query?: {
-                /** @description The default is 50. */
-                readonly limit?: number;
-                /** @description Give the `nextCursor` of the page before. */
-                readonly cursor?: string;
-            };
-            readonly header?: never;
-            readonly path: {
-                /** @example 7d1c09e4b2a85f3360c4e91a */
-                readonly id: string;
-            };
-            readonly cookie?: never;
-        };
-        readonly requestBody?: never;
-        readonly responses: {
-            /** @description Success */
-            readonly 200: {
-                headers: {
-                    readonly [name: string]: unknown;
-                };
-                content: {
-                    /**
-                     * @example {
-                     *       "items": [
-                     *         {
-                     *           "id": "19b8e6d2c05f4a73e8d1b40c",
-                     *           "role": "user",
-                     *           "content": "/call device.laptop.write_file {\"path\":\"hello.txt\",\"content\":\"Hello\"}",
-                     *           "trust": "USER",
-                     *           "origin": {
-                     *             "kind": "key",
-                     *             "id": "b60e2d9714fa38c5e7a1d042"
-                     *           },
-                     *           "runId": "run_7d1c09e4b2a85f3360c4e91a_1_5be07c",
-                     *           "at": "2030-01-31T09:00:00.000Z"
-                     *         }
-                     *       ],
-                     *       "nextCursor": null
-                     *     }
-                     */
-                    readonly "application/json": components["schemas"]["MessageList"];
-                };
-            };
-            readonly 400: components["responses"]["InvalidRequest"];
-            readonly 401: components["responses"]["Unauthenticated"];
-            readonly 403: components["responses"]["Forbidden"];
-            readonly 404: components["responses"]["NotFound"];
-            readonly 429: components["responses"]["RateLimited"];
-            readonly 503: components["responses"]["Unavailable"];
-            readonly default: components["responses"]["InternalError"];
-        };
-    };
-    readonly submitMessage: {
-        readonly parameters: {
-            readonly query?: never;
-            readonly header?: {
-                /** @description Choose up to 255 characters. A repeat gets the first answer. The same key with another body is a 409. */
-                readonly "Idempotency-Key"?: string;
-            };
-            readonly path: {
-                /** @example 7d1c09e4b2a85f3360c4e91a */
-                readonly id: string;
-            };
-            readonly cookie?: never;
-        };
-        readonly requestBody: {
-            readonly content: {
-                /**
-                 * @example {
-                 *       "content": "/call device.laptop.write_file {\"path\":\"hello.txt\",\"content\":\"Hello\"}",
-                 *       "timeZone": "Europe/Berlin"
-                 *     }
-                 */
-                readonly "application/json": components["schemas"]["NewMessage"];
-            };
-        };
-        readonly responses: {
-            /** @description Success */
-            readonly 202: {
-                headers: {
-                    readonly [name: string]: unknown;
-                };
-                content: {
-                    /**
-                     * @example {
-                     *       "runId": "run_7d1c09e4b2a85f3360c4e91a_1_5be07c"
-                     *     }
-                     */
-                    readonly "application/json": components["schemas"]["RunAccepted"];
-                };
-            };
-            readonly 400: components["responses"]["InvalidRequest"];
-            readonly 401: components["responses"]["Unauthenticated"];
-            readonly 403: components["responses"]["Forbidden"];
-            readonly 404: components["responses"]["NotFound"];
-            /**
-             * @description `active_run_exists`: The session has an active run. Wait for it to end, or cancel it.
-             *
-             *     `idempotency_key_reused`: The `Idempotency-Key` was already used for another request.
              *
              *     `log_incomplete`: The log is a partial import, and lacks an agent or a tool set.
              */

@@ -2,7 +2,7 @@
 import type { components, paths } from './openapi';
 
 export type Schemas = components['schemas'];
-export type Method = 'get' | 'post' | 'put' | 'delete';
+export type Method = 'get' | 'post' | 'put' | 'patch' | 'delete';
 
 export type PathFor<M extends Method> = {
   [P in keyof paths]: undefined extends paths[P][M] ? never : P;

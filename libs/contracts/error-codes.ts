@@ -19,6 +19,7 @@ export const ERROR_CODES = {
   delegation_not_enabled: conflict('The owner has not allowed this device to work offline.'),
   device_not_attached: conflict('The device must have a link open for this.'),
   device_revoked: conflict('The device has been revoked, which is final.'),
+  fork_incomplete: conflict('The fork has not copied all of its messages. Repeat its request.'),
   idempotency_key_reused: conflict('The `Idempotency-Key` was already used for another request.'),
   log_incomplete: conflict('The log is a partial import, and lacks an agent or a tool set.'),
   projection_stopped: conflict('The projection has stopped, or is not loaded. `detail` says why.'),

@@ -67,7 +67,7 @@ export class Drafts implements OnModuleDestroy {
     return this.sessions.of(sessionId);
   }
 
-  replyOf(runId: string): Draft | undefined {
+  replyOf(runId: string): Delta | undefined {
     return this.replies.get(runId);
   }
 

@@ -1,13 +1,26 @@
 import type { Files } from '#libs/adapters/model';
 import type { CallResult, Origin, PassageReference } from '#libs/contracts';
 import type { Attached, Run, Session } from '#libs/engine';
-import type { ChainedEvent } from '#libs/eventing';
+import type { Author, ChainedEvent } from '#libs/eventing';
 import type { Grant } from '#libs/identity';
 import type { Json } from '#libs/platform/json';
 
 export abstract class Attachments {
   /** Refuses an artifact that the sender may not read. */
   abstract describe(sender: Grant, ids: readonly string[]): Promise<Attached[]>;
+}
+
+/** A session's artifacts are erased with it, so a fork needs its own. */
+export abstract class ArtifactCopies {
+  /**
+   * Copies those of a session's artifacts that `isWanted`, and maps their ids to the copies'. A
+   * repeat for the same fork gives the same ids.
+   */
+  abstract copy(
+    author: Required<Author>,
+    sessions: { readonly from: string; readonly to: string },
+    isWanted: (id: string) => boolean,
+  ): Promise<Map<string, string>>;
 }
 
 /** A session's stream only refers to memories. A reader gets their text while they exist. */

@@ -17,7 +17,7 @@ export function endingsIn(stored: readonly ChainedEvent[]): { runId: string; sta
 
 export const sessions: Aggregate<Session, SessionEvent> = {
   category: 'session',
-  foldVersion: 8,
+  foldVersion: 9,
   events: sessionEvents,
   evolve: evolveSession,
 };

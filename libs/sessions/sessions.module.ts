@@ -3,6 +3,7 @@ import { handlersIn } from '#libs/eventing';
 import { IdentityModule } from '#libs/identity';
 import { AgentDirectory } from './agents/directory';
 import { OutsideClaims } from './agents/outside/claims';
+import { ModelTitles } from './agents/titles';
 import { ModelTurns } from './agents/turns';
 import { Drafts } from './drafts';
 import * as handlers from './handlers';
@@ -35,6 +36,7 @@ import { Watchers } from './watchers';
     LocalWorker,
     McpServers,
     Meter,
+    ModelTitles,
     ModelTurns,
     OutsideClaims,
     Reservations,

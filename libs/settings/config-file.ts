@@ -25,6 +25,14 @@ const fixedSections = z.strictObject({
   models: section(modelsSection).describe(
     'Each entry states facts about one model, which is named `<provider>/<id>`.',
   ),
+  conversations: section(
+    z.strictObject({
+      modelTitles: z
+        .boolean()
+        .default(true)
+        .describe("The session's model titles each new conversation, with one small request."),
+    }),
+  ).describe('These settings are for [conversations](../guides/conversations.md).'),
   budget: section(budgetSection).describe(
     'This [budget](../guides/agents.md#usage-and-budgets) applies to every principal that has none of its own.',
   ),

@@ -53,6 +53,7 @@ function readSettings(environment: Environment, channels: readonly ChannelSettin
     limits: config.limits,
     policy: config.policy,
     checkRules: config.checkRules,
+    conversations: config.conversations,
     budget: config.budget,
     models: new Models(environment, config),
     mcpServers,

@@ -20,7 +20,7 @@ export interface CallRow {
   /** One event can hold many calls, so four digits follow its position. */
   position: string | null;
   askedBy: Origin | null;
-  /** These asked for the run or one above it, answered in it before the call, or scheduled it. */
+  /** These asked for the run or one above it, answered or steered before the call, or scheduled it. */
   requesterIds: readonly string[];
   tool: string | null;
   /** This is null once the session is erased. */
@@ -84,11 +84,11 @@ export const callIndexProjection: Projection<CallRow> = {
         const run = blank(envelope, { runId, callId: runId });
         return add({ ...run, position: null, askedBy: originOf(submitter), requesterIds });
       }
-      case 'question.answered': {
-        const { runId, by } = event.data;
-        const joined = (row: CallRow): CallRow =>
-          row.id === runId ? { ...row, requesterIds: [...row.requesterIds, by.id] } : row;
-        return { group: runId, apply: (rows) => rows.map(joined) };
+      case 'question.answered':
+        return join(event.data.runId, event.data.by);
+      case 'message.added': {
+        const { data } = event;
+        return data.runId !== null && data.steeredBy ? join(data.runId, data.steeredBy) : undefined;
       }
       case 'run.completed':
       case 'run.failed':
@@ -201,6 +201,17 @@ function addToRun(call: CallRow): Change<CallRow> {
       const { askedBy, requesterIds } = rows.find(({ id }) => id === call.runId) ?? call;
       return add({ ...call, askedBy, requesterIds }).apply(rows);
     },
+  };
+}
+
+function join(runId: string, { id }: Origin): Change<CallRow> {
+  const joined = (run: CallRow): CallRow => ({
+    ...run,
+    requesterIds: [...new Set([...run.requesterIds, id])],
+  });
+  return {
+    group: runId,
+    apply: (rows) => rows.map((row) => (row.id === runId ? joined(row) : row)),
   };
 }
 

@@ -7,7 +7,7 @@ import { devices, principals, senders } from '#libs/identity';
 import { termsOf } from '#libs/platform/text';
 import { sessionEvents, sessionIdOf } from '#libs/sessions';
 import { streamErasedBy } from '../event-index/projection';
-import { titleFrom } from '../sessions/projection';
+import { titleFrom, titleOf } from '../sessions/projection';
 
 /** Each thing that an auditor meets by its id has a row, whichever principal it belongs to. */
 interface NameRow extends Name {
@@ -67,9 +67,13 @@ export const namesProjection: Projection<NameRow> = {
         const { sessionId, title } = event.data;
         return title === null ? undefined : named('session', sessionId, title);
       }
+      case 'session.changed': {
+        const { title } = event.data;
+        return title === undefined ? undefined : named('session', sessionIdOf(event), title);
+      }
       case 'message.added': {
         const id = sessionIdOf(event);
-        const first = (): NameRow => rowOf(envelope, 'session', id, titleFrom(event.data.content));
+        const first = (): NameRow => rowOf(envelope, 'session', id, titleOf(event.data));
         return { group: id, apply: ([row]) => [row ?? first()] };
       }
       case 'memory.stored':

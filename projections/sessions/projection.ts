@@ -1,4 +1,4 @@
-import type { SessionEvent, SessionView } from '#libs/contracts';
+import type { Message, SessionEvent, SessionView } from '#libs/contracts';
 import { Table, insert, update, type Projection } from '#libs/eventing';
 import { sessionDeletedBy, sessionEvents, sessionIdOf } from '#libs/sessions';
 
@@ -10,6 +10,8 @@ interface SessionRow extends SessionView {
   sharedDeviceId: string | null;
   /** This is the position of the latest message, or else of the session's opening. */
   spokenPosition: string;
+  /** The session has a message that it did not inherit. */
+  hasSpoken: boolean;
 }
 
 export const sessionsTable = new Table<SessionRow>(
@@ -19,6 +21,10 @@ export const sessionsTable = new Table<SessionRow>(
     principalId: 'text',
     position: 'text',
     spokenPosition: 'text',
+    hasSpoken: 'boolean',
+    familyId: 'text',
+    forkedFrom: 'json',
+    archived: 'boolean',
     title: 'json',
     agent: 'text',
     agentVersion: 'integer',
@@ -39,13 +45,14 @@ export const sessionsTable = new Table<SessionRow>(
     '(principal_id, position) where via is null',
     '(principal_id, position) where via is not null',
     '(principal_id, spoken_position) where via is null',
+    '(family_id)',
     '(shared_device_id) where shared_device_id is not null',
   ],
 );
 
 export const sessionsProjection: Projection<SessionRow> = {
   table: sessionsTable,
-  version: 5,
+  version: 6,
   erasure: { field: 'id', valueFor: sessionDeletedBy },
   changeFor(envelope) {
     const event = sessionEvents.read(envelope);
@@ -58,12 +65,16 @@ export const sessionsProjection: Projection<SessionRow> = {
         ...changesTo(row, event),
       }));
     }
-    const { sessionId: id, agent, ...opening } = event.data;
+    const { sessionId: id, agent, fork, ...opening } = event.data;
     return insert<SessionRow>({
       id,
       ...opening,
       position: event.position,
       spokenPosition: event.position,
+      hasSpoken: false,
+      familyId: fork?.familyId ?? id,
+      forkedFrom: fork ? { sessionId: fork.sessionId, revision: fork.revision } : null,
+      archived: false,
       agent: agent.name,
       agentVersion: agent.version,
       parentRunId: opening.parentRunId ?? null,
@@ -85,8 +96,16 @@ function changesTo(
   { type, data, position }: SessionEvent & { position: string },
 ): Partial<SessionRow> {
   switch (type) {
-    case 'message.added':
-      return { title: row.title ?? titleFrom(data.content), spokenPosition: position };
+    case 'message.added': {
+      const title = row.title ?? titleOf(data);
+      if ('inherited' in data) return { title };
+      const archived = row.archived && data.role === 'assistant';
+      return { title, archived, hasSpoken: true, spokenPosition: position };
+    }
+    case 'session.changed': {
+      const { origin: _, ...changes } = data;
+      return changes;
+    }
     case 'session.tainted':
       return { tainted: true, taint: data };
     case 'run.queued':
@@ -98,6 +117,11 @@ function changesTo(
     default:
       return {};
   }
+}
+
+/** Until a session is given a title, it goes by its first message, or by that message's file. */
+export function titleOf({ content, attachments }: Message): string {
+  return titleFrom(content.trim() === '' ? (attachments?.[0]?.name ?? '') : content);
 }
 
 export function titleFrom(content: string): string {

@@ -7,23 +7,43 @@ import { sessionsVisibleTo } from './visibility';
 
 const FIELDS = sessionsTable.fieldsOf(SessionView);
 
-interface SessionChoice {
-  /** `programs` selects the sessions that programs have opened for their own requests. */
-  readonly of?: 'person' | 'programs';
+/** Each entry selects the sessions of one list. */
+const LISTS = {
+  person: 'via is null',
+  programs: 'via is not null',
+  conversations: 'via is null and parent_run_id is null and has_spoken',
+};
+
+const IS_LATEST_OF_FAMILY = `not exists (
+  select from throughline.sessions as other
+  where other.family_id = sessions.family_id
+    and (other.has_spoken, other.spoken_position) > (sessions.has_spoken, sessions.spoken_position)
+)`;
+
+export interface SessionChoice {
+  readonly of?: keyof typeof LISTS;
   readonly order?: 'opened' | 'spoken';
+  readonly forks?: 'all' | 'latest';
+  readonly archived?: 'true' | 'false';
+  readonly familyId?: string;
 }
 
 export class ListSessions extends ListRows<SessionView> {
-  constructor(viewer: Grant, page: PageRequest, { of, order = 'opened' }: SessionChoice = {}) {
+  constructor(viewer: Grant, page: PageRequest, choice: SessionChoice = {}) {
+    const { of, order, archived = null, familyId = null } = choice;
+    const { forks = of === 'conversations' ? 'latest' : 'all' } = choice;
     const visible = sessionsVisibleTo(viewer);
     super(page, 'newest first', {
       tables: [sessionsTable],
-      ordering: order,
       text: `select ${order === 'spoken' ? 'spoken_position' : 'position'} as position, ${FIELDS}
              from throughline.sessions
-             where principal_id = $1 and via is ${of === 'programs' ? 'not null' : 'null'}
-               and ${visible.on('id', '$2')}`,
-      values: [viewer.credential.principalId, visible.value],
+             where principal_id = $1
+               and ${familyId !== null && !of ? 'true' : LISTS[of ?? 'person']}
+               and ${forks === 'latest' ? IS_LATEST_OF_FAMILY : 'true'}
+               and ${visible.on('id', '$2')}
+               and ($3::boolean is null or archived = $3)
+               and ($4::text is null or family_id = $4)`,
+      values: [viewer.credential.principalId, visible.value, archived, familyId],
     });
   }
 }

@@ -229,3 +229,16 @@ it("runs the manual's agent through an approval, a restart and a device call", a
   expect(readFileSync(path.join(shared, 'note.txt'), 'utf8')).toBe('Buy milk');
   expect((await root.lastMessage(notes)).content).toBe('Saved.');
 });
+
+it('gets a message that steers at its next step, and pages through a history that has one', async () => {
+  const runId = await owner.submit(session, 'One');
+  const first = await claim();
+  await owner.steer(session, 'Two');
+  await step(first, { text: 'Read one.' });
+  const second = await claim();
+  expect(second.message.content).toBe('One\n\nTwo');
+  const history = await worker.all(`/v1/claims/${second.id}/history`, 1);
+  expect(history.map(({ content }) => content)).toEqual(['One', 'Read one.', 'Two']);
+  await step(second, { text: 'Read both.' });
+  expect((await owner.finished(runId)).status).toBe('COMPLETED');
+});

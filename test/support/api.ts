@@ -66,6 +66,10 @@ export class Api {
     return this.request('PUT', path, body);
   }
 
+  patch(path, body) {
+    return this.request('PATCH', path, body);
+  }
+
   async expect(status, method, path, body = undefined) {
     const answer = await this.request(method, path, body);
     if (answer.status !== status)
@@ -134,6 +138,15 @@ export class Api {
   async submit({ id }, content, trust = undefined) {
     return (await this.expect(202, 'POST', `/v1/sessions/${id}/messages`, { content, trust }))
       .runId;
+  }
+
+  async steer({ id }, content, more = {}) {
+    const body = { content, whenBusy: 'steer', ...more };
+    return (await this.expect(202, 'POST', `/v1/sessions/${id}/messages`, body)).runId;
+  }
+
+  fork({ id }, body = {}) {
+    return this.expect(201, 'POST', `/v1/sessions/${id}/fork`, body);
   }
 
   /** Waits until the run is in one of the statuses, and returns it. */

@@ -13,6 +13,9 @@ import { until } from './until';
 /** Many tests compare logs, into which no seal may fall unasked. */
 export const QUIET = { sealIntervalSeconds: 86_400 };
 
+/** Most tests answer each request to the model themselves, and expect none for a title. */
+const UNTITLED = { modelTitles: false };
+
 /** With these limits, the work of a node that was killed or frozen passes to another sooner. */
 export const SHORT_LEASES = { leaseSeconds: 2 };
 
@@ -33,7 +36,7 @@ export class Server {
         THROUGHLINE_PORT: String(await freePort()),
         THROUGHLINE_CONFIG: scratchFile(
           'config.yaml',
-          stringify({ ...config, limits: { ...QUIET, ...config.limits } }),
+          stringify({ conversations: UNTITLED, ...config, limits: { ...QUIET, ...config.limits } }),
         ),
         ...('DATABASE_URL' in env ? {} : { DATABASE_URL: await createDatabase() }),
         ...('EVENTSTORE_URL' in env ? {} : await newChosenLog()),

@@ -66,7 +66,7 @@ export class Gateway {
     if (corsOrigins.length === 0) return;
     app.enableCors({
       origin: [...corsOrigins],
-      methods: ['GET', 'POST', 'PUT', 'DELETE'],
+      methods: ['GET', 'POST', 'PUT', 'PATCH', 'DELETE'],
       exposedHeaders: [
         'content-disposition',
         'content-range',

@@ -38,13 +38,14 @@ export async function compact(
 ): Promise<boolean> {
   const sizes = renderEntries(entries, options).map(({ messages }) => tokensInMessages(messages));
   const keptCount = fitting(sizes.toReversed(), room * KEPT_SHARE);
-  const firstKept = entries.at(-keptCount);
+  // A message that steered is stored before the step that it follows.
+  const keepsFrom = Math.min(...entries.slice(-keptCount).map(({ revision }) => revision));
   const files = new Map([...options.files].filter(([, { kind }]) => kind !== 'image'));
   const asText = { ...options, files, replaysFrom: Infinity };
   const older = renderEntries(entries.slice(0, -keptCount).map(withoutMemories), asText).map(
     ({ messages }) => messages.map(quoted),
   );
-  if (!firstKept || older.length === 0) return false;
+  if (older.length === 0) return false;
 
   const maxTokens = Math.floor(room * SUMMARY_SHARE);
   let soFar = cut(summary?.summary ?? '', maxTokens);
@@ -56,7 +57,7 @@ export async function compact(
     soFar = text === undefined ? `${soFar}\n${GAP}`.trim() : cut(text.trim(), maxTokens);
   }
   if (hasGap) await context.turn.warn(NOT_SUMMARISED);
-  await context.turn.compact(soFar, firstKept.revision);
+  await context.turn.compact(soFar, keepsFrom);
   return true;
 }
 

@@ -1,6 +1,7 @@
 import type {
   Attachment,
   HistoryEntry,
+  Inheritance,
   Outcome,
   ProviderState,
   SessionEvent,
@@ -24,6 +25,8 @@ export interface Entry extends HistoryEntry {
   ending?: 'run.cancelled' | 'run.failed';
   /** This is set if the model refused the entry's run. It would refuse every later prompt that held the entry. */
   isRefused?: true;
+  /** A fork copied this entry, without the state that its provider would want back. */
+  isInherited?: true;
   /** Since the previous message, devices have reported these results of calls that had ended. */
   lateResults?: readonly LateResult[];
 }
@@ -90,7 +93,9 @@ export class Conversation {
         break;
       }
       case 'message.added':
-        if (data.role === 'user' && this.unreported.length > 0)
+        if (data.runId === null && data.inherited) Object.assign(last, marksOf(data.inherited));
+        // A message that steers is not the last entry yet.
+        if (data.role === 'user' && last.id === data.messageId && this.unreported.length > 0)
           last.lateResults = this.unreported.splice(0);
         if (data.warning && data.runId !== null)
           this.warnings.push({ runId: data.runId, code: data.warning, text: data.content });
@@ -98,4 +103,9 @@ export class Conversation {
       default:
     }
   }
+}
+
+function marksOf({ ending }: Inheritance): Partial<Entry> {
+  if (ending === 'refused') return { isInherited: true, isRefused: true };
+  return { isInherited: true, ending: ending && `run.${ending}` };
 }

@@ -70,6 +70,14 @@ export interface Turn {
    * model has no budget, and no meter.
    */
   admit?(estimate: Tokens): Promise<RecordUsage>;
+  /** Tells the person that a rate limit holds the run up until this time. */
+  announceDelay?(until: Date): Promise<void>;
+}
+
+/** A single request needs only this much of a step's context. */
+export interface RequestContext extends Omit<StepContext, 'turn'> {
+  readonly turn: Pick<Turn, 'sessionId' | 'signal' | 'admit' | 'announceDelay'> &
+    Partial<Pick<Turn, 'draft'>>;
 }
 
 export interface StepContext {

@@ -23,3 +23,4 @@ export type { Answer, ItemOf, PathFor, Query, Schemas } from '../routes';
 export { serveAgent, type Agent, type AgentOptions, type Step, type Turn } from '../serve-agent';
 export type { FollowOptions, SessionItem } from '../session-stream';
 export type { ClientOptions, FileContent } from '../transport';
+export * from '../conversations';

@@ -5,7 +5,7 @@ import { flag, id, instant, list, scopes } from '../views/view';
 import { DECISIONS, LAYERS, MODES } from '../vocabulary/enumerations';
 import { Credential, Reading } from './authority';
 import { event, type Infer, type Without } from './declaration';
-import { CallResult, Proposal } from './transcript';
+import { CallResult, Idempotency, Proposal } from './transcript';
 
 const Authorization = z.object({
   mode: z.enum(MODES).describe('The call was judged in this mode.'),
@@ -86,5 +86,6 @@ export const CALL_EVENTS = {
     ...question,
     content: z.string(),
     by: Credential,
+    idempotency: Idempotency.optional(),
   }),
 };

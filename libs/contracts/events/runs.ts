@@ -49,6 +49,14 @@ export const RUN_EVENTS = {
   'run.started': event('A worker claimed the run for the first time.', claim),
   'run.claimed': event('A worker claimed the run again.', claim),
   'run.released': event('A worker handed the run back.', { runId: id, epoch: z.int() }),
+  'run.steered': event(
+    'The agent reads the messages that have joined the run, before its next step.',
+    { runId: id },
+  ),
+  'run.delayed': event("The model's provider has a rate limit, so the request is repeated later.", {
+    runId: id,
+    until: instant,
+  }),
   'run.offered': event('The next step waits for an outside agent.', {
     runId: id,
     agent: z.string(),

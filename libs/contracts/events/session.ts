@@ -7,10 +7,15 @@ import { CALL_EVENTS } from './calls';
 import { declareStream, earlierVersion, event, type EventOf, type Infer } from './declaration';
 import { MODEL_EVENTS, RECALL_EVENTS } from './model';
 import { RUN_EVENTS } from './runs';
-import { Compaction, TRANSCRIPT_EVENTS, type Message, type Note } from './transcript';
+import { Compaction, TRANSCRIPT_EVENTS, type Note, type RunMessage } from './transcript';
 
 export const AgentRef = z.object({ name: z.string(), version: z.int() });
 export type AgentRef = Infer<typeof AgentRef>;
+
+export const ForkPoint = z.object({
+  sessionId: id.describe('The fork was made from this session.'),
+  revision: z.int().describe('It holds what that session had up to this revision.'),
+});
 
 const Opening = z.object({
   sessionId: id,
@@ -32,6 +37,10 @@ const Opening = z.object({
   sharedDeviceId: id
     .optional()
     .describe("The session, or its parent run's session, was opened on this shared device."),
+  fork: ForkPoint.extend({
+    familyId: id.describe('The first session of the family has this id.'),
+    copies: z.int().describe('This many inherited messages and summaries follow.'),
+  }).optional(),
 });
 export type Opening = Infer<typeof Opening>;
 
@@ -40,6 +49,12 @@ export const Taint = z.object({
   sourceId: id.describe('This message or call brought it in.'),
 });
 export type Taint = Infer<typeof Taint>;
+
+const SessionChange = Opening.pick({ mode: true, onDeviceOffline: true })
+  .extend({ title: z.string(), archived: z.boolean() })
+  .partial()
+  .extend({ origin: Origin });
+export type SessionChange = Infer<typeof SessionChange>;
 
 const Refresh = z.object({ toolSetId: id, origin: Origin });
 export type Refresh = Infer<typeof Refresh>;
@@ -88,6 +103,10 @@ export const SESSION_STREAM = declareStream(
       ),
     ),
     'session.tainted': event('The session took in its first untrusted content.', Taint),
+    'session.changed': event(
+      "These settings changed. A stricter mode holds at once, and a more lenient one from the next run. The agent is the origin of a model's title.",
+      SessionChange,
+    ),
     'session.tools_refreshed': event('The session pinned its tools anew.', Refresh),
     'session.compacted': event(
       'A model reads this summary in place of the revisions before `keepsFrom`, which stay in the log.',
@@ -108,7 +127,7 @@ export const SESSION_STREAM = declareStream(
 /** A note and a run's message are separate members, so that ruling out one leaves the other. */
 export type SessionEvent =
   | Exclude<EventOf<typeof SESSION_STREAM>, { type: 'message.added' }>
-  | { type: 'message.added'; data: Message & { readonly runId: string } }
+  | { type: 'message.added'; data: RunMessage }
   | { type: 'message.added'; data: Note };
 
 export type RunEvent = Extract<SessionEvent, { data: { runId: string } }>;

@@ -2,8 +2,9 @@
 import { z } from 'zod';
 import { Attachment } from '../views/artifacts';
 import { Origin } from '../views/identity';
-import { flag, id, json, list, trust } from '../views/view';
+import { flag, id, instant, json, list, trust } from '../views/view';
 import { OUTCOMES, WARNING_CODES } from '../vocabulary/enumerations';
+import { Credential } from './authority';
 import { event, type Infer } from './declaration';
 
 export const Message = z.object({
@@ -17,22 +18,12 @@ export const Message = z.object({
     .enum(WARNING_CODES)
     .optional()
     .describe('The core wrote this message, to tell the person what the model was not given.'),
+  stopped: flag('A person stopped the run while the agent wrote this, so it breaks off.'),
 });
 export type Message = Infer<typeof Message>;
 
 export const Idempotency = z.object({ keyDigest: z.string(), requestDigest: z.string() });
 export type Idempotency = Infer<typeof Idempotency>;
-
-/** A note is a message that starts no run, and may arrive during one. */
-export const Note = Message.extend({
-  runId: z.null(),
-  idempotency: Idempotency.nullable().describe('Only a note has this field.'),
-  notifies: z
-    .object({ deviceId: id.nullable() })
-    .optional()
-    .describe('The note raises a notice for this device, or for all devices if the id is null.'),
-});
-export type Note = Infer<typeof Note>;
 
 export const Proposal = z.object({ tool: z.string(), arguments: json });
 export type Proposal = Infer<typeof Proposal>;
@@ -52,6 +43,39 @@ export const CallResult = z.object({
   memoryIds: list(id).optional().describe('The call quotes these memories.'),
 });
 export type CallResult = Infer<typeof CallResult>;
+
+export const RunMessage = Message.extend({
+  runId: id,
+  steeredBy: Credential.optional().describe(
+    'This sender added the message to a run that was under way. The agent reads it at the next `run.steered`.',
+  ),
+  idempotency: Idempotency.optional(),
+});
+export type RunMessage = Infer<typeof RunMessage>;
+
+const Inheritance = z.object({
+  at: instant.describe('The original was written at this time.'),
+  calls: list(z.object({ id, ...Proposal.shape, ...CallResult.shape })).describe(
+    'The agent made these calls with the original. A long output is cut, and what a search found is left out.',
+  ),
+  ending: z
+    .enum(['cancelled', 'failed', 'refused'])
+    .optional()
+    .describe("The original's run ended here without an answer, or the model refused all of it."),
+});
+export type Inheritance = Infer<typeof Inheritance>;
+
+/** A note is a message that starts no run, and may arrive during one. A fork inherits messages as notes. */
+export const Note = Message.extend({
+  runId: z.null(),
+  idempotency: Idempotency.nullable(),
+  notifies: z
+    .object({ deviceId: id.nullable() })
+    .optional()
+    .describe('The note raises a notice for this device, or for all devices if the id is null.'),
+  inherited: Inheritance.optional().describe('A fork copied the message, and kept its id.'),
+});
+export type Note = Infer<typeof Note>;
 
 export const Compaction = z.object({
   summary: z.string(),
@@ -74,8 +98,8 @@ export type Effort = Infer<typeof Effort>;
 
 export const TRANSCRIPT_EVENTS = {
   'message.added': event(
-    'A person, an agent or the core wrote a message. A note belongs to no run, so its `runId` is null.',
-    z.union([Message.extend({ runId: id }), Note]),
+    'A person, an agent or the core wrote a message. A note or an inherited message belongs to no run, so its `runId` is null.',
+    z.union([RunMessage, Note]),
   ),
   'tool.proposed': event('An agent proposed a call in a step.', {
     runId: id,

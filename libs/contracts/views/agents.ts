@@ -36,11 +36,12 @@ export type AgentView = z.infer<typeof AgentView>;
 export const HistoryEntry = view('HistoryEntry', {
   id: id.describe('The entry has the id of its message, or else of its first call.'),
   revision: z.int(),
-  runId: id.nullable().describe('A note has no run.'),
+  runId: id.nullable().describe('A note or an inherited message has no run.'),
   role: z.enum(['user', 'assistant']),
   content: z.string(),
   trust: trust.nullable().describe('A step without text has no label.'),
   attachments: list(Attachment).optional(),
+  stopped: Message.shape.stopped,
   memories: list(Recollection).optional(),
   calls: z
     .array(CallView)
@@ -57,7 +58,7 @@ export const ClaimView = view('Claim', {
   agent: AgentView,
   tools: list(ToolView),
   message: Message.pick({ content: true, trust: true, attachments: true }).describe(
-    'This message began the run.',
+    'This message began the run. Any that have steered it since are joined on, after a blank line.',
   ),
   calls: z.array(CallView).describe('The run has made these calls so far.'),
 });

@@ -63,6 +63,10 @@ export const CallView = view('Call', {
   output: z.unknown().describe('A call that succeeded returned this JSON. Otherwise it is null.'),
   error: Result.shape.error.describe('This tells a person why the call did not succeed.'),
   trust: trust.nullable().describe('The output has this label.'),
+  approvalReason: z
+    .string()
+    .optional()
+    .describe('The person said this when they approved the call.'),
   lateResult: LateResult.optional().describe(
     'The device gave this answer after the call had ended.',
   ),

@@ -1,10 +1,10 @@
 import { z } from 'zod';
-import { Taint } from '../events/session';
+import { ForkPoint, Taint } from '../events/session';
 import { Message } from '../events/transcript';
 import { MODES, OFFLINE_CHOICES } from '../vocabulary/enumerations';
 import { ToolView } from './devices';
 import { via } from './identity';
-import { id, instant, list, trust, view } from './view';
+import { flag, id, instant, list, trust, view } from './view';
 
 export const ABOUT_MODES =
   'In `ask`, every call but a read needs approval. In `auto`, only those that execute or use the network do. In `bypass`, hardly any does.';
@@ -32,6 +32,9 @@ export type OpenedSession = z.infer<typeof OpenedSession>;
 const sessionState = {
   ...sessionSettings,
   parentRunId: id.nullable().describe("A child run's session names the run that started it."),
+  familyId: id.describe('A session and all forks of it, and of those, have the id of the first.'),
+  forkedFrom: ForkPoint.nullable(),
+  archived: z.boolean().describe("A person's next message brings it back."),
   shared: z.boolean().describe('It belongs to a chat group, a thread or a guest.'),
   via: via.nullable().describe('This program opened it for a request of its own.'),
   activeRunId: id
@@ -51,6 +54,12 @@ const sessionState = {
 export const SessionView = view('Session', sessionState);
 export type SessionView = z.infer<typeof SessionView>;
 
+export const ForkView = view('Fork', {
+  ...sessionState,
+  attachments: list(id).describe("These stand for the request's `attachments`, in their order."),
+});
+export type ForkView = z.infer<typeof ForkView>;
+
 const pin = {
   tools: list(ToolView),
   unseenDevices: z
@@ -69,7 +78,10 @@ export const MessageView = view('Message', {
   trust: trust.describe(
     '`GUEST` and `EXTERNAL_UNTRUSTED` mark text that the principal did not write, or that may have been steered by such text.',
   ),
-  runId: id.nullable().describe('A note has no run.'),
+  runId: id.nullable().describe('A note or an inherited message has no run.'),
+  revision: z.int().describe('To edit or retry the message, fork at the revision before this one.'),
+  steered: flag('The message joined a run that was under way.'),
+  inherited: flag('The session is a fork, and copied the message.'),
   at: instant,
 });
 export type MessageView = z.infer<typeof MessageView>;

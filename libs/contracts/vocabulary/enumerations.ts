@@ -19,6 +19,9 @@ export const VERDICTS = ['allow', 'ask', 'deny'] as const;
 export const MODES = ['ask', 'auto', 'bypass'] as const;
 export type Mode = (typeof MODES)[number];
 
+export const WHEN_BUSY = ['reject', 'steer'] as const;
+export type WhenBusy = (typeof WHEN_BUSY)[number];
+
 export const OFFLINE_CHOICES = ['fail', 'wait'] as const;
 export type OfflineChoice = (typeof OFFLINE_CHOICES)[number];
 
@@ -112,4 +115,8 @@ export function taints(trust: Trust): boolean {
 /** Returns the label for content that combines content with all of these labels. */
 export function trustOfAll(trusts: readonly Trust[]): Trust {
   return trusts.find(taints) ?? 'INTERNAL_TOOL';
+}
+
+export function stricterMode(one: Mode, other: Mode): Mode {
+  return MODES.indexOf(one) < MODES.indexOf(other) ? one : other;
 }

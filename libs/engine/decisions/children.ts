@@ -1,5 +1,5 @@
 import {
-  MODES,
+  stricterMode,
   type AgentRef,
   type CallResult,
   type Lineage,
@@ -32,7 +32,7 @@ export function startChild(revision: number, request: ChildRequest): SessionEven
   const { submitter, stamp: scopes, id: parentRunId, timeZone } = parent.run;
   const origin: Origin = { kind: 'agent', id: parent.session.agent.name };
   const trust = trustOfAgentIn(parent.session);
-  const mode = MODES.find((it) => it === parent.session.mode || it === profile.mode) ?? 'ask';
+  const mode = stricterMode(parent.session.mode, profile.mode ?? parent.session.mode);
   const settings = {
     principalId,
     agent,

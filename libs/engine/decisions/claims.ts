@@ -2,6 +2,7 @@ import { Conflict, Failure, type SessionEvent } from '#libs/contracts';
 import { endingOf, type Run } from '../runs/run';
 import type { Session } from '../runs/session';
 import { failRun } from './endings';
+import { readSteers } from './submissions';
 
 /** A run whose workers have died this often is probably the cause, so it fails. */
 export const MAX_TAKEOVERS = 8;
@@ -45,7 +46,7 @@ export function claimOffer(
   run: Run,
   { agent, nodeId }: { agent: string; nodeId: string },
 ): SessionEvent[] {
-  return run.offer?.agent === agent ? claimed(run, nodeId) : [];
+  return run.offer?.agent === agent ? [...claimed(run, nodeId), ...readSteers(run)] : [];
 }
 
 export function expireOffer(run: Run, now: Date): SessionEvent[] {

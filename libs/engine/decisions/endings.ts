@@ -1,6 +1,8 @@
-import type { CancelReason, Failure, SessionEvent } from '#libs/contracts';
+import type { CancelReason, Delta, Failure, SessionEvent } from '#libs/contracts';
 import { isFinished, openCalls, type Run } from '../runs/run';
+import type { Session } from '../runs/session';
 import { coreResult } from '../transcript/results';
+import { assistantMessage } from '../transcript/transcript';
 import { abandonCall } from './calls';
 
 export function cancelRun(run: Run, reason: CancelReason): SessionEvent[] {
@@ -9,6 +11,16 @@ export function cancelRun(run: Run, reason: CancelReason): SessionEvent[] {
     ...closeCalls(run, 'The run was cancelled.'),
     { type: 'run.cancelled', data: { runId: run.id, reason } },
   ];
+}
+
+/** A person's stop keeps the reply that was being written, unless that has been stored meanwhile. */
+export function stopRun(session: Session, run: Run, draft: Delta | undefined): SessionEvent[] {
+  const cancelled = cancelRun(run, 'requested');
+  const isUnstored = draft && draft.messageId !== session.lastReplyId && draft.text.trim() !== '';
+  if (!isUnstored || run.status !== 'RUNNING') return cancelled;
+  const speaker = { runId: run.id, agent: session.agent.name, tainted: session.tainted };
+  const { messageId, text: content } = draft;
+  return [assistantMessage(speaker, { messageId, content, stopped: true }), ...cancelled];
 }
 
 /** After a restore, any open call may have been approved and made since the backup was taken. */

@@ -23,6 +23,7 @@ export function recordStep(
     tainted,
     parentRunId: run.lineage?.parentRunId,
     steps: run.steps,
+    hasUnread: run.hasUnread,
     callId: (n, proposal) => callIdOf(run.id, run.calls.length + n, proposal),
   });
 }

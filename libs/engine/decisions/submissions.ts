@@ -1,6 +1,7 @@
 import {
   Conflict,
   RateLimited,
+  taints,
   trustOfAll,
   type Attachment,
   type Credential,
@@ -8,14 +9,18 @@ import {
   type Note,
   type Opening,
   type Refresh,
+  type RunMessage,
   type Scope,
   type SessionEvent,
   type Trust,
+  type WhenBusy,
 } from '#libs/contracts';
 import { MINUTE_MS, withinMinute } from '#libs/platform/concurrency';
 import { digestOf } from '#libs/platform/json';
 import { runIdAt } from '../runs/ids';
+import type { Run } from '../runs/run';
 import { originIn, type Session } from '../runs/session';
+import { answerQuestion } from './questions';
 import { taintBy } from './taint';
 
 export interface Attached extends Attachment {
@@ -33,6 +38,7 @@ interface Submission {
   readonly idempotency: Idempotency | null;
   readonly traceparent?: string;
   readonly timeZone?: string;
+  readonly whenBusy?: WhenBusy;
   readonly nonce: string;
   readonly revision: number;
 }
@@ -53,26 +59,68 @@ export function openSession(
   return [];
 }
 
-/** A session has one active run. A second submission is refused, never queued. */
+/** A session has one active run. A second submission is refused or joins it, and is never queued. */
 export function submitMessage(session: Session, submission: Submission): SessionEvent[] {
-  const { messageId, content, trust, submitter, scopes, idempotency, traceparent } = submission;
+  const { submitter, scopes, idempotency, traceparent, timeZone } = submission;
   if (isRepeat(session, idempotency)) return [];
+  if (session.run && submission.whenBusy === 'steer')
+    return steer(session, session.run, submission);
   assertIdle(session);
+  assertWhole(session);
   const runId = runIdAt(session.id, submission.revision, submission.nonce);
-  const origin = originIn(session, submitter);
-  const { attached = [], timeZone } = submission;
-  const attachments = attached.length > 0 ? attached.map(({ trust: _, ...it }) => it) : undefined;
-  const message = { messageId, content, trust, origin, ...(attachments && { attachments }) };
-  const trusts = [trust, ...attached.map((it) => it.trust)];
   return [
-    { type: 'message.added', data: { runId, role: 'user', ...message } },
-    ...taintBy(session, { trust: trustOfAll(trusts), sourceId: messageId }),
+    ...said(session, { runId }, submission),
     { type: 'run.queued', data: { runId, submitter, scopes, idempotency, traceparent, timeZone } },
   ];
 }
 
+/** A message answers an open question. It ends no other wait, and is read at the next step. */
+function steer(session: Session, run: Run, submission: Submission): SessionEvent[] {
+  const { content, trust, submitter: by, attached = [] } = submission;
+  const idempotency = submission.idempotency ?? undefined;
+  const joining = { runId: run.id, steeredBy: by };
+  if (run.suspension?.kind !== 'USER')
+    return said(session, { ...joining, idempotency }, submission);
+
+  const { questionId } = run.suspension;
+  const answered = answerQuestion(session, run, { questionId, content, by, trust, idempotency });
+  if (attached.length === 0) return answered;
+  // An answer is only text, so its files follow as a message.
+  const tainted = session.tainted || taints(trust);
+  return [...answered, ...said({ ...session, tainted }, joining, { ...submission, content: '' })];
+}
+
+function said(
+  session: Session,
+  place: Pick<RunMessage, 'runId' | 'steeredBy' | 'idempotency'>,
+  { messageId, content, trust, submitter, attached = [] }: Submission,
+): SessionEvent[] {
+  const origin = originIn(session, submitter);
+  const attachments = attached.length > 0 ? attached.map(({ trust: _, ...it }) => it) : undefined;
+  const message = { messageId, content, trust, origin, ...(attachments && { attachments }) };
+  const trusts = [trust, ...attached.map((it) => it.trust)];
+  return [
+    { type: 'message.added', data: { role: 'user', ...place, ...message } },
+    ...taintBy(session, { trust: trustOfAll(trusts), sourceId: messageId }),
+  ];
+}
+
+/** A step reads only what came before this event, so each prompt can be rebuilt exactly. */
+export function readSteers(run: Run): SessionEvent[] {
+  return run.hasUnread ? [{ type: 'run.steered', data: { runId: run.id } }] : [];
+}
+
+export function assertWhole({ fork }: Session): void {
+  if (!fork?.copies) return;
+  throw new Conflict(
+    'fork_incomplete',
+    'This fork has not copied all of its messages. Fork again.',
+  );
+}
+
 export function addNote(session: Session, note: Note): SessionEvent[] {
   if (isRepeat(session, note.idempotency)) return [];
+  assertWhole(session);
   return [
     { type: 'message.added', data: note },
     ...taintBy(session, { trust: note.trust, sourceId: note.messageId }),

@@ -51,6 +51,14 @@ function changesTo(run: Run, event: StoredEvent): Partial<Run> {
     case 'run.released':
     case 'run.resumed':
       return { status: 'QUEUED', suspension: null };
+    case 'message.added': {
+      const sender = event.data.runId !== null && event.data.steeredBy;
+      if (!sender) return {};
+      const others = run.steerers?.filter(({ id }) => id !== sender.id) ?? [];
+      return { hasUnread: true, steerers: [...others, sender] };
+    }
+    case 'run.steered':
+      return { hasUnread: false };
     case 'run.recalled':
       return { hasRecalled: true };
     case 'run.offered': {

@@ -50,6 +50,10 @@ export interface Run {
   readonly scheduleId?: string;
   readonly timeZone?: string;
   readonly hasRecalled?: true;
+  /** These senders have added messages to the run. */
+  readonly steerers?: readonly Credential[];
+  /** The agent has yet to read such a message, so the run cannot complete. */
+  readonly hasUnread?: boolean;
   /** An offer is open while the next step waits for an agent outside the core. */
   readonly offer: { readonly agent: string; readonly deadline: string } | null;
   /** The latest claim is in force only while the run is `RUNNING`. */
@@ -111,10 +115,10 @@ export function callInFlightTo(run: Run, deviceId: string, callId: string): Call
   return call && isInFlight(call) && call.dispatch?.device?.id === deviceId ? call : undefined;
 }
 
-/** The requesters are the run's submitter, and whoever answered one of its questions. */
-export function requestersOf({ submitter, lineage, questions }: Run): Credential[] {
+/** The requesters are the run's submitter, and whoever answered one of its questions or steered it. */
+export function requestersOf({ submitter, lineage, questions, steerers = [] }: Run): Credential[] {
   const answerers = questions.flatMap(({ answeredBy }) => answeredBy ?? []);
-  const all = [submitter, ...(lineage?.requesters ?? []), ...answerers];
+  const all = [submitter, ...(lineage?.requesters ?? []), ...answerers, ...steerers];
   return [...new Map(all.map((credential) => [credential.id, credential])).values()];
 }
 

@@ -1,13 +1,17 @@
-import type {
-  Credential,
-  Effort,
-  Idempotency,
-  Mode,
-  OfflineChoice,
-  Opening,
-  Origin,
-  Permit,
-  Trust,
+import {
+  stricterMode,
+  type Credential,
+  type Effort,
+  type Idempotency,
+  type Mode,
+  type Note,
+  type OfflineChoice,
+  type Opening,
+  type Origin,
+  type Permit,
+  type RunMessage,
+  type SessionChange,
+  type Trust,
 } from '#libs/contracts';
 import { withinMinute } from '#libs/platform/concurrency';
 import { isFinished, type Run } from './run';
@@ -28,6 +32,15 @@ export interface Session extends Pick<
   | 'sharedDeviceId'
 > {
   readonly id: string;
+  /** A mode that was loosened during a run waits here until that run has ended. */
+  readonly nextMode?: Mode;
+  /** A person or a model has given the session a title. */
+  readonly isTitled: boolean;
+  readonly hasEndedRun?: true;
+  /** `copies` counts what a fork has yet to inherit. */
+  readonly fork?: Opening['fork'];
+  /** The agent's latest reply has this id, so that its draft is not stored a second time. */
+  readonly lastReplyId: string | null;
   readonly openingToolSetId: string;
   /** The tools were refreshed at these times, all within a minute of the latest. */
   readonly refreshes: readonly string[];
@@ -54,15 +67,23 @@ export function evolveSession(
   event: StoredEvent,
 ): Session | undefined {
   if (event.type === 'session.opened') {
-    const { sessionId: id, title: _title, origin, ...settings } = event.data;
+    const { sessionId: id, title, origin, ...settings } = event.data;
     const pin = { openingToolSetId: settings.toolSetId, refreshes: [] };
-    const empty = { tainted: false, run: null, submissions: [] };
+    const empty = {
+      isTitled: title !== null,
+      lastReplyId: null,
+      tainted: false,
+      run: null,
+      submissions: [],
+    };
     return { id, ...settings, ...pin, ...(origin.via && { opener: origin }), ...empty };
   }
   if (!session || event.type === 'session.deleted') return undefined;
   if (event.type === 'session.tainted')
     return { ...session, tainted: true, taint: event.data.trust };
-  if (event.type === 'session.compacted') return { ...session, compactedAt: event.revision };
+  if (event.type === 'session.changed') return changed(session, event.data);
+  if (event.type === 'session.compacted')
+    return { ...copied(session), compactedAt: event.revision };
   if (event.type === 'session.tools_refreshed') {
     const refreshes = [...withinMinute(session.refreshes, new Date(event.at)), event.at];
     return { ...session, toolSetId: event.data.toolSetId, refreshes };
@@ -75,11 +96,37 @@ export function evolveSession(
       ? [...session.submissions, { ...data.idempotency, madeId: data.runId ?? data.messageId }]
       : session.submissions;
   return {
-    ...session,
-    ...(event.type === 'message.added' && event.data.trust === 'GUEST' && { hasGuest: true }),
-    run: run && !isFinished(run) ? run : null,
+    ...(event.type === 'message.added' ? withMessage(session, event.data) : session),
+    run,
     submissions: submissions.slice(-REMEMBERED_SUBMISSIONS),
+    ...(run && isFinished(run) && afterRun(session)),
   };
+}
+
+function withMessage(session: Session, message: RunMessage | Note): Session {
+  const { role, messageId, trust, warning } = message;
+  const before = 'inherited' in message ? copied(session) : session;
+  if (role === 'assistant') return warning ? before : { ...before, lastReplyId: messageId };
+  return trust === 'GUEST' ? { ...before, hasGuest: true } : before;
+}
+
+function copied(session: Session): Session {
+  const { fork } = session;
+  return fork?.copies ? { ...session, fork: { ...fork, copies: fork.copies - 1 } } : session;
+}
+
+function changed(session: Session, { title, mode, onDeviceOffline }: SessionChange): Session {
+  return {
+    ...session,
+    isTitled: session.isTitled || title !== undefined,
+    onDeviceOffline: onDeviceOffline ?? session.onDeviceOffline,
+    ...(mode &&
+      (session.run ? { mode: stricterMode(mode, session.mode), nextMode: mode } : { mode })),
+  };
+}
+
+function afterRun({ mode, nextMode = mode }: Session): Partial<Session> {
+  return { run: null, hasEndedRun: true, mode: nextMode, nextMode: undefined };
 }
 
 /** Returns the credential's origin, which names the program if one opened the session with it. */

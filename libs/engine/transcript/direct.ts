@@ -26,9 +26,13 @@ To talk to a model, start the server with THROUGHLINE_MODEL=<provider>/<id> and 
 key. The providers are openai, anthropic, google, openrouter and ollama. Then open a new session.`;
 
 /** The direct agent has no model: the user's message is the plan, and the outcomes are the reply. */
-export function directStep({ entries, calls }: History, tools: readonly ToolView[]): Step {
-  if (calls.length > 0) return reply(calls.map(storedOutcome).join('\n'));
-  return interpret(entries[0]?.content ?? '', tools);
+export function directStep({ entries }: History, tools: readonly ToolView[]): Step {
+  const lastStep = entries.findLastIndex(({ role }) => role === 'assistant');
+  const outcomes = entries[lastStep]?.calls.map(storedOutcome) ?? [];
+  const messages = entries.slice(lastStep + 1).map(({ content }) => content);
+  const { text, proposals } =
+    messages.length > 0 ? interpret(messages.join('\n'), tools) : reply('');
+  return { text: [...outcomes, text].filter(Boolean).join('\n'), proposals };
 }
 
 /** Returns the message that makes the direct agent propose this one call. */
@@ -71,6 +75,16 @@ export function interpret(message: string, tools: readonly ToolView[]): Step {
 /** Tells whether a reply may be the direct agent's, with a result in it that quotes memories. */
 export function mayQuoteSearch(reply: string): boolean {
   return QUOTING_TOOLS.some((tool) => reply.includes(`${tool} succeeded: `));
+}
+
+export function withoutSearchResults(reply: string): string {
+  return reply
+    .split('\n')
+    .map((line) => {
+      const tool = QUOTING_TOOLS.find((it) => line.startsWith(`${it} succeeded: `));
+      return tool ? `${tool} succeeded.` : line;
+    })
+    .join('\n');
 }
 
 /** Puts `output` into the reply in place of the stored result, which version 0.1 quoted in full. */

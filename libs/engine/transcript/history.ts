@@ -1,4 +1,5 @@
 import type { CallView, HistoryEntry, SessionEvent } from '#libs/contracts';
+import { isEnding } from '../runs/run';
 import type { TrailEvent } from '../trail/events';
 
 export type NumberedEvent = (SessionEvent | TrailEvent) & { readonly revision: number };
@@ -7,6 +8,8 @@ export type NumberedEvent = (SessionEvent | TrailEvent) & { readonly revision: n
 export class History {
   readonly entries: HistoryEntry[] = [];
   private readonly open = new Map<string, CallView>();
+  /** A message that steers enters the history where the agent read it, which may be after a step. */
+  private readonly unread: HistoryEntry[] = [];
   /** A step is one append, so only a proposal at this revision belongs to the last entry. */
   private nextInStep = -1;
 
@@ -32,12 +35,20 @@ export class History {
     return this.entries.flatMap(({ calls }) => calls);
   }
 
-  add({ type, data, revision }: NumberedEvent): void {
+  add(event: NumberedEvent): void {
+    const { type, data, revision } = event;
     if (type === 'message.added' && !data.warning) {
-      const { messageId: id, runId, role, content, trust, attachments } = data;
-      const message = { role, content, trust, ...(attachments && { attachments }) };
-      this.entries.push({ id, revision, runId, ...message, calls: [] });
-      if (role === 'assistant') this.nextInStep = revision + 1;
+      const { messageId: id, runId, role, content, trust, attachments, stopped } = data;
+      const marks = { ...(attachments && { attachments }), ...(stopped && { stopped }) };
+      const calls = runId === null ? [...(data.inherited?.calls ?? [])] : [];
+      const entry = { id, revision, runId, role, content, trust, calls, ...marks };
+      (runId !== null && data.steeredBy ? this.unread : this.entries).push(entry);
+      if (role === 'assistant' && runId !== null) this.nextInStep = revision + 1;
+    } else if (type === 'run.steered' || isEnding(event)) {
+      this.entries.push(...this.unread.splice(0));
+    } else if (type === 'approval.resolved') {
+      const call = this.open.get(data.callId);
+      if (call && data.status === 'approved' && data.reason) call.approvalReason = data.reason;
     } else if (type === 'run.recalled') {
       Object.assign(this.entries.at(-1) ?? {}, { memories: data.memories });
     } else if (type === 'tool.proposed') {

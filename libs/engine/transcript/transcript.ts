@@ -10,7 +10,7 @@ import type {
 } from '#libs/contracts';
 import { digestOf } from '#libs/platform/json';
 
-/** A step is one reply of an agent. A step without proposals is the run's last. */
+/** A step is one reply of an agent. A step without proposals is the run's last, unless it is steered. */
 export interface Step {
   readonly text: string;
   readonly proposals: readonly Proposal[];
@@ -35,13 +35,14 @@ export interface Speaker {
 interface StepTaker extends Speaker {
   readonly parentRunId?: string;
   readonly steps: number;
+  readonly hasUnread?: boolean;
   /** Returns the id of the step's nth call, counting from 1. */
   readonly callId: (n: number, proposal: Proposal) => string;
 }
 
 export function assistantMessage(
   speaker: Speaker,
-  message: Pick<Message, 'messageId' | 'content' | 'warning'>,
+  message: Pick<Message, 'messageId' | 'content' | 'warning' | 'stopped'>,
 ): TranscriptEvent {
   const origin: Origin = { kind: 'agent', id: speaker.agent };
   const trust = trustOfAgentIn(speaker);
@@ -66,6 +67,7 @@ export function eventsOfStep(
     ? [{ type: 'run.reasoned', data: { runId, ...providerState } }]
     : [];
   if (proposals.length === 0) {
+    if (speaker.hasUnread) return text === '' ? [] : [message, ...state];
     const data = { runId, steps: step, ...(unwatched && { unwatched }) };
     return [message, ...state, { type: 'run.completed', data }];
   }

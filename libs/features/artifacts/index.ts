@@ -2,6 +2,7 @@ import { Module } from '@nestjs/common';
 import { handlersIn } from '#libs/eventing';
 import { IdentityModule } from '#libs/identity';
 import { SessionsModule } from '#libs/sessions';
+import { ArtifactCopier } from './artifact-copier';
 import { ArtifactEraser } from './artifact-eraser';
 import { ArtifactReader } from './artifact-reader';
 import { ArtifactContents } from './contents';
@@ -15,11 +16,12 @@ export { artifacts, viewOfArtifact } from './artifact';
 export * from './handlers';
 export * from './ports';
 export { MAX_UPLOAD_SECONDS } from './uploads';
-export { ArtifactEraser, ArtifactPromptFiles, ArtifactReader, OutputArtifacts };
+export { ArtifactCopier, ArtifactEraser, ArtifactPromptFiles, ArtifactReader, OutputArtifacts };
 
 @Module({
   imports: [IdentityModule, SessionsModule],
   providers: [
+    ArtifactCopier,
     ArtifactContents,
     ArtifactEraser,
     ArtifactPromptFiles,
@@ -29,6 +31,6 @@ export { ArtifactEraser, ArtifactPromptFiles, ArtifactReader, OutputArtifacts };
     Uploads,
     ...handlersIn(handlers),
   ],
-  exports: [ArtifactEraser, ArtifactPromptFiles, ArtifactReader, OutputArtifacts],
+  exports: [ArtifactCopier, ArtifactEraser, ArtifactPromptFiles, ArtifactReader, OutputArtifacts],
 })
 export class ArtifactsModule {}

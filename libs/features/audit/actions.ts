@@ -43,8 +43,8 @@ const INCIDENTAL = [
 export function actionOf({ data: stored, ...event }: Envelope): Action | undefined {
   const { type, actor, causationId } = event;
   const data = isJsonObject(stored) ? stored : {};
-  // A cancellation ends approvals, and a request may store the agent's reply with its own message.
-  const isNobodys = data.by === null || data.role === 'assistant';
+  // A cancellation ends approvals and stores the agent's reply, and a fork copies others' messages.
+  const isNobodys = data.by === null || data.role === 'assistant' || 'inherited' in data;
   if (!actor || isNobodys || INCIDENTAL.some((pattern) => pattern.test(type))) return undefined;
   const kind = KINDS[type] ?? 'changed';
   const approved = kind === 'approved' && typeof data.callId === 'string' ? data.callId : null;

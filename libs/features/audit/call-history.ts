@@ -28,7 +28,7 @@ export async function* callHistoriesIn(
     const { type, data, at } = event;
     if (type === 'session.opened') asked = { ...asked, agent: data.agent.name };
     if (type === 'session.tainted') asked = { ...asked, tainted: true };
-    if (type === 'message.added' && data.role === 'user' && data.runId !== null)
+    if (type === 'message.added' && data.role === 'user' && data.runId !== null && !data.steeredBy)
       asked = { ...asked, trust: data.trust, message: data.content };
     if (type === 'run.queued') {
       const parentRunId = data.lineage?.parentRunId ?? null;

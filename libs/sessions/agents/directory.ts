@@ -1,13 +1,6 @@
 import { Injectable } from '@nestjs/common';
-import {
-  AGENT_NAME,
-  Forbidden,
-  Invalid,
-  MissingFromLog,
-  type AgentRef,
-  type Opening,
-} from '#libs/contracts';
-import { Policy, type AgentProfile } from '#libs/engine';
+import { AGENT_NAME, Invalid, MissingFromLog, type AgentRef, type Opening } from '#libs/contracts';
+import { Policy, assertModeAllowed, type AgentProfile } from '#libs/engine';
 import { Streams } from '#libs/eventing';
 import { Limits } from '#libs/settings';
 import { agents, type AgentVersion } from './agent';
@@ -62,9 +55,7 @@ export class AgentDirectory {
     const profile = await this.profileOf(agent);
     const mode = choices.mode ?? profile.mode ?? 'ask';
     const onDeviceOffline = choices.onDeviceOffline ?? profile.onDeviceOffline ?? 'wait';
-    const { modes } = this.policy.definition;
-    if (!modes.includes(mode))
-      throw new Forbidden(`The policy forbids the mode ${mode}. Use ${modes.join(' or ')}.`);
+    assertModeAllowed(this.policy, mode);
     return { agent, mode, onDeviceOffline };
   }
 }

@@ -9,6 +9,7 @@ import {
   effortOf,
   instantAfter,
   offerStep,
+  readSteers,
   recordStep,
   tooManySteps,
   type Claim,
@@ -26,6 +27,7 @@ import { BudgetGuard } from '../usage/budget-guard';
 import { Watchers } from '../watchers';
 import type { AgentDefinition } from './agent';
 import { AgentDirectory } from './directory';
+import { ModelTitles } from './titles';
 import { ModelTurns } from './turns';
 
 /** Has the session's agent take one step. Returns the run afterwards, or null if it has ended. */
@@ -49,6 +51,7 @@ export class TakeStepHandler implements ICommandHandler<TakeStep> {
     private readonly transcripts: Transcripts,
     private readonly tools: ToolSets,
     private readonly turns: ModelTurns,
+    private readonly titles: ModelTitles,
     private readonly budget: BudgetGuard,
     private readonly watchers: Watchers,
     private readonly settings: Settings,
@@ -67,11 +70,14 @@ export class TakeStepHandler implements ICommandHandler<TakeStep> {
     ]);
     if (revoked) return this.runs.decideUnder(claim, cancelAsRevoked);
     assertStepLeft(current.run, limits);
+    if (current.run.hasUnread) return this.runs.decideUnder(claim, readSteers);
     if (definition.engine !== 'model') return this.offer(current);
     const step = await this.withAudience(await this.askModel(current, definition, signal), current);
-    return this.runs.decideUnder(claim, (latest, context) =>
+    const after = await this.runs.decideUnder(claim, (latest, context) =>
       recordStep(context.session, latest, step, limits),
     );
+    this.titles.propose(current, definition.model);
+    return after;
   }
 
   /** This step has no effect, so it can rest on cached state, which its append then checks. */
@@ -80,12 +86,14 @@ export class TakeStepHandler implements ICommandHandler<TakeStep> {
       gather: async (run, { session, revision, others }) => {
         if ((await this.grants.of(run.submitter, others)).revoked) return undefined;
         assertStepLeft(run, limits);
-        const events = await this.transcripts.eventsOfActiveRun(run.id, revision);
-        const step = directStep(History.of(events), await this.tools.describe(session));
+        const history = History.of(await this.transcripts.eventsOfActiveRun(run.id, revision));
+        const step = directStep(history, await this.tools.describe(session));
         return this.withAudience({ messageId: newId(), ...step }, { session, run });
       },
-      decide: (run, step, { session }) =>
-        step ? recordStep(session, run, step, limits) : cancelAsRevoked(run),
+      decide: (run, step, { session }) => {
+        if (!step) return cancelAsRevoked(run);
+        return run.hasUnread ? readSteers(run) : recordStep(session, run, step, limits);
+      },
     });
   }
 

@@ -80,6 +80,8 @@ export class ModelTurns {
           ),
         ),
       admit: (estimate) => this.admit(claimed, model, estimate, signal),
+      announceDelay: (until) =>
+        store(() => ({ type: 'run.delayed', data: { runId: run.id, until: until.toISOString() } })),
       compact: (summary, keepsFrom) =>
         store((current) => ({
           type: 'session.compacted',
@@ -88,7 +90,7 @@ export class ModelTurns {
     };
   }
 
-  private async admit(
+  async admit(
     claimed: ClaimedRun,
     model: Model,
     estimate: Tokens,

@@ -3,14 +3,15 @@ import type { ApprovalDecision, Resolved, RunAccepted, Trust, WaitStopped } from
 import {
   STATUS_AFTER,
   answerQuestion,
-  cancelRun,
   resolveApproval,
+  stopRun,
   stopWaiting,
   type Run,
   type Session,
 } from '#libs/engine';
 import type { Caller } from '#libs/identity';
 import { addressOf } from '../addresses';
+import { Drafts } from '../drafts';
 import { Runs } from '../runs';
 import { ToolSets } from '../tools/tool-sets';
 import { Transcripts } from '../transcripts';
@@ -122,10 +123,16 @@ export class CancelRun extends Command<RunAccepted> {
 
 @CommandHandler(CancelRun)
 export class CancelRunHandler implements ICommandHandler<CancelRun> {
-  constructor(private readonly runs: Runs) {}
+  constructor(
+    private readonly runs: Runs,
+    private readonly drafts: Drafts,
+  ) {}
 
   async execute({ caller, runId }: CancelRun): Promise<RunAccepted> {
-    await this.runs.decideFor(caller, 'run', runId, (run) => cancelRun(run, 'requested'));
+    await this.runs.decideFor(caller, 'run', runId, {
+      gather: () => this.drafts.replyOf(runId)?.data,
+      decide: (run, draft, { session }) => stopRun(session, run, draft),
+    });
     return { runId };
   }
 }

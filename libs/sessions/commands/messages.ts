@@ -1,5 +1,5 @@
 import { Command, CommandHandler, type ICommandHandler } from '@nestjs/cqrs';
-import type { Note, RunAccepted, Trust, Via } from '#libs/contracts';
+import type { Note, RunAccepted, Trust, Via, WhenBusy } from '#libs/contracts';
 import {
   addNote,
   earlierSubmission,
@@ -23,6 +23,7 @@ export class SubmitMessage extends Command<RunAccepted> {
       readonly trust?: Trust;
       readonly attachments?: readonly string[];
       readonly timeZone?: string;
+      readonly whenBusy?: WhenBusy;
     },
     readonly idempotencyKey: string | undefined,
   ) {
@@ -40,10 +41,10 @@ export class SubmitMessageHandler implements ICommandHandler<SubmitMessage> {
   async execute(command: SubmitMessage): Promise<RunAccepted> {
     const { caller, sessionId, message, idempotencyKey } = command;
     const { credential: submitter, scopes, traceparent } = caller;
-    const { content, trust = 'USER', attachments = [], timeZone } = message;
+    const { content, trust = 'USER', attachments = [], timeZone, whenBusy } = message;
     const idempotency = idempotencyOf(submitter, idempotencyKey, [content, trust, ...attachments]);
     const ids = { messageId: newId(), nonce: newRunNonce(), idempotency, traceparent };
-    const submission = { content, trust, submitter, scopes, timeZone, ...ids };
+    const submission = { content, trust, submitter, scopes, timeZone, whenBusy, ...ids };
 
     const id = checkedId(sessionId, 'session');
     const owned = (state?: Session): Session => sessionOf(submitter.principalId, state);

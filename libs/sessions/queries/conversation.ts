@@ -53,19 +53,32 @@ export class ListMessagesHandler implements IQueryHandler<ListMessages> {
     return pager.take(
       this.messages(session.id, pager.fromRevision),
       ({ revision }) => revision,
-      ({ message }) => message,
+      (message) => message,
     );
   }
 
-  private async *messages(
-    sessionId: string,
-    from: number,
-  ): AsyncIterable<{ revision: number; message: MessageView }> {
+  private async *messages(sessionId: string, from: number): AsyncIterable<MessageView> {
     for await (const { type, data, revision, at } of this.transcripts.read(sessionId, from)) {
       if (type !== 'message.added') continue;
-      const { messageId: id, role, content, trust, origin, runId, attachments, warning } = data;
-      const message = { id, role, content, trust, origin, attachments, warning, runId, at };
-      yield { revision, message };
+      const { messageId: id, role, content, trust, origin, runId, attachments } = data;
+      const inherited = runId === null ? data.inherited : undefined;
+      // A fork inherits a step that has only calls as a message without text.
+      if (content === '' && inherited?.calls.length) continue;
+      yield {
+        id,
+        revision,
+        role,
+        content,
+        trust,
+        origin,
+        attachments,
+        warning: data.warning,
+        stopped: data.stopped,
+        steered: runId !== null && data.steeredBy ? true : undefined,
+        inherited: inherited && true,
+        runId,
+        at: inherited?.at ?? at,
+      };
     }
   }
 }

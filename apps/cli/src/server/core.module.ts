@@ -39,6 +39,7 @@ const SERVED_BY_FEATURES = [
   { provide: features.MemoryLookup, useExisting: memory.MemoryReader },
   { provide: features.ScheduleLookup, useExisting: schedules.ScheduleReader },
   { provide: features.SigningKeys, useExisting: audit.Sealer },
+  { provide: sessions.ArtifactCopies, useExisting: artifacts.ArtifactCopier },
   { provide: sessions.Attachments, useExisting: artifacts.ArtifactReader },
   { provide: sessions.LargeOutputs, useExisting: artifacts.OutputArtifacts },
   { provide: sessions.MemoryQuotes, useExisting: memory.QuoteResolver },

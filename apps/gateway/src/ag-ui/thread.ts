@@ -3,6 +3,8 @@ import {
   type Ask,
   type Beat,
   type Draft,
+  type Note,
+  type RunMessage,
   type SessionEvent,
   type ToldResult,
 } from '#libs/contracts';
@@ -46,18 +48,7 @@ export class Thread {
 
   /** `isOwn` is false for an event of a child run's session. */
   tell(item: Recorded<SessionEvent> | Draft, isOwn: boolean): Beat[] {
-    if (isOwn && item.type === 'message.added' && item.data.role === 'user') {
-      const { runId, messageId: id, content } = item.data;
-      this.forgetOldest();
-      // A note goes before the run that is under way, whose messages stay together.
-      const runStart = this.messages.findIndex((message) => message.id === this.openedBy);
-      this.messages.splice(runId === null && runStart >= 0 ? runStart : Infinity, 0, {
-        id,
-        role: 'user',
-        content,
-      });
-      if (runId !== null) [this.narration, this.openedBy] = [new Narration(runId), id];
-    }
+    if (isOwn && item.type === 'message.added') this.add(item.data);
     if (isOwn && 'revision' in item && endingOf(item)) this.openedBy = undefined;
     if ('revision' in item)
       this.bytes += Math.min(
@@ -69,17 +60,19 @@ export class Thread {
 
   apply(beat: Beat): AgUiEvent[] {
     const last = this.messages.at(-1);
+    // A message that steers may follow the reply that is being written.
+    const text = this.messages.findLast(({ id }) => 'messageId' in beat && id === beat.messageId);
     switch (beat.is) {
       case 'text begins':
         this.messages.push({ id: beat.messageId, role: 'assistant', content: '' });
         return [{ type: 'TEXT_MESSAGE_START', messageId: beat.messageId, role: 'assistant' }];
       case 'text grows':
-        if (last) last.content = (last.content ?? '') + beat.text;
+        if (text) text.content = (text.content ?? '') + beat.text;
         return [{ type: 'TEXT_MESSAGE_CONTENT', messageId: beat.messageId, delta: beat.text }];
       case 'text ends':
         return [{ type: 'TEXT_MESSAGE_END', messageId: beat.messageId }];
       case 'text retracted':
-        this.messages.pop();
+        if (text) this.messages.splice(this.messages.lastIndexOf(text), 1);
         return [{ type: 'TEXT_MESSAGE_END', messageId: beat.messageId }, this.snapshot];
       case 'call': {
         const { id: toolCallId, tool: name } = beat.call;
@@ -108,6 +101,22 @@ export class Thread {
       default:
         return [];
     }
+  }
+
+  /** A run's replies are added as they are narrated, and all other messages here. */
+  private add(message: RunMessage | Note): void {
+    const { runId, messageId: id, role, content } = message;
+    if (role === 'assistant' && (runId !== null || content === '')) return;
+    this.forgetOldest();
+    // A note goes before the run that is under way, whose messages stay together.
+    const runStart = this.messages.findIndex((it) => it.id === this.openedBy);
+    this.messages.splice(runId === null && runStart >= 0 ? runStart : Infinity, 0, {
+      id,
+      role,
+      content,
+    });
+    if (runId !== null && !message.steeredBy)
+      [this.narration, this.openedBy] = [new Narration(runId), id];
   }
 
   /** Drops whole runs, so that no result loses its call. */

@@ -3,6 +3,7 @@ import type {
   ApprovalView,
   ClaimView,
   EnvelopeView,
+  ForkView,
   HistoryEntry,
   Judgement,
   OpenedSession,
@@ -48,6 +49,9 @@ export const OPENED_SESSION: OpenedSession = { ...settings, tools: [TOOL] };
 export const SESSION: SessionView = {
   ...settings,
   parentRunId: null,
+  familyId: IDS.sessions,
+  forkedFrom: null,
+  archived: false,
   shared: false,
   via: null,
   activeRunId: IDS.runs,
@@ -56,6 +60,15 @@ export const SESSION: SessionView = {
   openedAt: AT,
   lastActivityAt: AT,
   revision: 7,
+};
+
+export const FORK: ForkView = {
+  ...SESSION,
+  id: '4a90c7e2d15b83f6a0e9d274',
+  forkedFrom: { sessionId: IDS.sessions, revision: 0 },
+  activeRunId: null,
+  revision: 0,
+  attachments: [],
 };
 
 export const ACCEPTED = { runId: IDS.runs };

@@ -43,7 +43,7 @@ export class NotesController {
   @Responds(201, NoteView, 'Leave a note', {
     description:
       "A note is a message that starts no run, and may come during one. The session's stream gets `message.added` with a null `runId`. A note without `sessionId` gets a session of its own and raises a notification, and the answer waits up to five seconds for its push.",
-    errors: ['not_found', 'device_revoked', 'log_incomplete', 'session_deleted'],
+    errors: ['fork_incomplete', 'not_found', 'device_revoked', 'log_incomplete', 'session_deleted'],
     example: {
       body: {
         sessionId: IDS.sessions,

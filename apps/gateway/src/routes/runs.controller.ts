@@ -110,7 +110,7 @@ export class RunsController {
   @Needs('run.cancel')
   @Responds(202, RunAccepted, 'Cancel a run', {
     description:
-      'Its pending approvals and its child runs are cancelled too, and the stream gets `run.cancelled`. A call that may already have taken effect ends as `uncertain`. A run that has ended stays as it is, so a repeat is safe.',
+      'A reply that was being written is stored with `stopped`. Its pending approvals and its child runs are cancelled too, and the stream gets `run.cancelled`. A call that may already have taken effect ends as `uncertain`. A run that has ended stays as it is, so a repeat is safe.',
     example: { answer: ACCEPTED },
   })
   cancelRun(@Authenticated() caller: Caller, @Param('id') id: string, @Body() _: NoFields) {

@@ -1,35 +1,16 @@
-import { Body, Controller, Delete, Get, Param, Post, Query } from '@nestjs/common';
+import { Body, Controller, Delete, Get, Param, Patch, Post, Query } from '@nestjs/common';
 import { CommandBus, QueryBus } from '@nestjs/cqrs';
-import { ApiTags } from '@nestjs/swagger';
-import {
-  MessageView,
-  OpenedSession,
-  Pin,
-  RunAccepted,
-  SessionDetail,
-  SessionView,
-  listOf,
-} from '#libs/contracts';
+import { ApiBody, ApiTags } from '@nestjs/swagger';
+import { ForkView, OpenedSession, Pin, SessionDetail, SessionView, listOf } from '#libs/contracts';
 import { DeleteSession } from '#libs/features/audit';
 import type { Caller } from '#libs/identity';
-import { GetPin, ListMessages, OpenSession, RefreshTools, SubmitMessage } from '#libs/sessions';
+import { ChangeSession, ForkSession, GetPin, OpenSession, RefreshTools } from '#libs/sessions';
 import { GetSession, ListSessions } from '#projections';
-import {
-  ACCEPTED,
-  AT,
-  CALL_LINE,
-  IDS,
-  MESSAGE,
-  MESSAGE_ID,
-  OPENED_SESSION,
-  SESSION,
-  TOOL,
-  pageOf,
-} from '../examples';
+import { FORK, OPENED_SESSION, SESSION, TOOL, pageOf } from '../examples';
 import { Authenticated, ForSharedDevices, Needs } from '../http/access';
 import { Responds } from '../http/openapi';
-import { IdempotencyKey, Idempotent, NoFields, PageQuery } from '../http/parameters';
-import { NewMessage, NewSession, SessionsQuery } from './sessions.dto';
+import { IdempotencyKey, Idempotent, NoFields } from '../http/parameters';
+import { NewFork, NewSession, SessionChanges, SessionsQuery } from './sessions.dto';
 
 @ApiTags('Sessions')
 @ForSharedDevices('session')
@@ -84,11 +65,50 @@ export class SessionsController {
     return { ...session, ...pin };
   }
 
+  @Patch(':id')
+  @Needs('session.write')
+  @Responds(200, SessionView, 'Rename or archive a session, or change its settings', {
+    description:
+      "A field that is left out stays as it is. The session's stream gets `session.changed`. A stricter mode holds at once, also for a child run. This changes no other session of its family.",
+    example: { body: { title: 'Notes', archived: true }, answer: { ...SESSION, archived: true } },
+  })
+  async changeSession(
+    @Authenticated() caller: Caller,
+    @Param('id') id: string,
+    @Body() body: SessionChanges,
+  ) {
+    await this.commands.execute(new ChangeSession(caller, id, body));
+    return this.queries.execute(new GetSession(caller.credential.principalId, id));
+  }
+
+  @Post(':id/fork')
+  @Needs('session.write')
+  @Idempotent()
+  @ApiBody({ type: NewFork, required: false })
+  @Responds(201, ForkView, 'Fork a session, to retry or to edit a message', {
+    description:
+      'Fork at the revision before a message, and send it again to the fork. The fork inherits the messages, with copies of their files, and stays tainted or shared. It pins its agent and its tools anew. It outlives the session, so to erase a conversation, delete each session of its `familyId`.',
+    errors: ['fork_incomplete', 'log_incomplete', 'session_deleted'],
+    example: { body: { revision: 0 }, answer: FORK },
+  })
+  async forkSession(
+    @Authenticated() caller: Caller,
+    @Param('id') id: string,
+    @Body() body: NewFork,
+    @IdempotencyKey() key?: string,
+  ) {
+    const { forkId, attachments } = await this.commands.execute(
+      new ForkSession(caller, id, body, key),
+    );
+    const fork = await this.queries.execute(new GetSession(caller.credential.principalId, forkId));
+    return { ...fork, attachments };
+  }
+
   @Delete(':id')
   @Needs('session.write')
   @Responds(204, null, 'Erase a session', {
     description:
-      'Its messages, runs, files and child sessions are erased for good. Only a record of each call stays, without arguments or output. Its stream ends with `session.deleted`. Cancel an active run first.',
+      'Its messages, runs, files and child sessions are erased for good. Only a record of each call stays, without arguments or output. Its stream ends with `session.deleted`. Cancel an active run first. Its forks stay.',
     errors: ['active_run_exists'],
     example: {},
   })
@@ -106,38 +126,5 @@ export class SessionsController {
   })
   refreshTools(@Authenticated() caller: Caller, @Param('id') id: string, @Body() _: NoFields) {
     return this.commands.execute(new RefreshTools(caller, id));
-  }
-
-  @Post(':id/messages')
-  @Needs('run.write')
-  @Idempotent()
-  @Responds(202, RunAccepted, 'Send a message, which starts a run', {
-    description:
-      "The answer comes before the agent has done anything, so follow the session's stream. It gets `message.added` and `run.queued`, then the agent's messages and calls, and at last `run.completed`, `run.failed` or `run.cancelled`. On `approval.requested` or `question.asked`, the run waits for a person. A session has one active run, and queues nothing.",
-    errors: ['active_run_exists', 'log_incomplete'],
-    example: { body: { content: CALL_LINE, timeZone: 'Europe/Berlin' }, answer: ACCEPTED },
-  })
-  submitMessage(
-    @Authenticated() caller: Caller,
-    @Param('id') id: string,
-    @Body() body: NewMessage,
-    @IdempotencyKey() key?: string,
-  ) {
-    return this.commands.execute(new SubmitMessage(caller, id, body, key));
-  }
-
-  @Get(':id/messages')
-  @Needs('session.read')
-  @Responds(200, listOf(MessageView), "List a session's messages, oldest first", {
-    description:
-      'The list has what people and the agent said, and notes. A reply is listed once it is complete. Calls are not messages, so get those with the run.',
-    example: { answer: pageOf({ id: MESSAGE_ID, ...MESSAGE, runId: IDS.runs, at: AT }) },
-  })
-  listMessages(
-    @Authenticated() { credential }: Caller,
-    @Param('id') id: string,
-    @Query() query: PageQuery,
-  ) {
-    return this.queries.execute(new ListMessages(credential.principalId, id, query.page));
   }
 }

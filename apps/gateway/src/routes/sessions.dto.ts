@@ -6,13 +6,17 @@ import {
   MODES,
   OFFLINE_CHOICES,
   SENDER_TRUSTS,
+  WHEN_BUSY,
   via,
   type Mode,
   type OfflineChoice,
   type Trust,
   type Via,
+  type WhenBusy,
 } from '#libs/contracts';
-import { Conforms, OneOf, Optional, Text, Texts } from '../http/fields';
+import { ID_PATTERN } from '#libs/identity';
+import type { SessionChoice } from '#projections';
+import { Conforms, Flag, Integer, OneOf, Optional, Text, Texts } from '../http/fields';
 import { PageQuery } from '../http/parameters';
 
 export class SessionOptions {
@@ -43,10 +47,62 @@ export class NewSession extends TitledSession {
   via?: Via;
 }
 
+export class SessionChanges {
+  @Optional()
+  @Text({ maxLength: 1000 })
+  title?: string;
+
+  @Optional('A more lenient mode needs `approval.resolve`, and applies from the next run.')
+  @OneOf(MODES)
+  mode?: Mode;
+
+  @Optional()
+  @OneOf(OFFLINE_CHOICES)
+  onDeviceOffline?: OfflineChoice;
+
+  @Optional()
+  @Flag()
+  archived?: boolean;
+}
+
+export class NewFork {
+  @Optional(
+    'The fork holds the messages up to this revision, but none of a run that had not ended by then. The default is the latest.',
+  )
+  @Integer(0, 2 ** 31 - 1)
+  revision?: number;
+
+  @Optional("The default is the stricter of the session's mode and its agent's.")
+  @OneOf(MODES)
+  mode?: Mode;
+
+  @Optional(
+    'Name the files of the message that you will send again. Those that belong to the session are copied too, so that they do not go with it.',
+  )
+  @Texts({ maxItems: MAX_ATTACHMENTS })
+  attachments?: string[];
+}
+
 export class SessionsQuery extends PageQuery {
-  @Optional('`programs` lists those that were opened with `via`.')
-  @OneOf(['person', 'programs'])
-  of?: 'person' | 'programs';
+  @Optional(
+    '`programs` lists those that were opened with `via`. `conversations` is for a sidebar: it implies `forks=latest`, and leaves out child runs and sessions without a message.',
+  )
+  @OneOf(['person', 'programs', 'conversations'])
+  of?: SessionChoice['of'];
+
+  @Optional(
+    'With `latest`, the list has only that session of each family which was spoken in last.',
+  )
+  @OneOf(['all', 'latest'])
+  forks?: SessionChoice['forks'];
+
+  @Optional('By default the list has both.')
+  @OneOf(['true', 'false'])
+  archived?: SessionChoice['archived'];
+
+  @Optional('List the sessions of this family.')
+  @Text({ format: { pattern: RegExp(`^${ID_PATTERN}$`), name: 'an id' } })
+  familyId?: string;
 
   @Optional('`spoken` orders the sessions by their latest message.')
   @OneOf(['opened', 'spoken'])
@@ -64,6 +120,12 @@ export class NewMessage {
   @Optional('Attaching artifacts by their ids needs the scope `artifact.read`.')
   @Texts({ maxItems: MAX_ATTACHMENTS })
   attachments?: string[];
+
+  @Optional(
+    "With `steer`, the message joins an active run, or answers its open question. The sender's scopes and trust then narrow that run. The default is `reject`, which is a 409.",
+  )
+  @OneOf(WHEN_BUSY)
+  whenBusy?: WhenBusy;
 
   @IsTimeZone({ message: '$property must be an IANA time zone, such as Europe/Berlin.' })
   @Optional("The model and its schedules use this IANA time zone. The default is the server's.")

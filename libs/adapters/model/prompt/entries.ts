@@ -4,14 +4,8 @@ import type { LanguageModelV3Message } from '@ai-sdk/provider';
 import type { Entry } from '../conversation';
 import { renderMessage } from './messages';
 import { TokenBudget, type RenderOptions, type RenderedEntry } from './rendering';
-import { assistantMessage, userMessage } from './sequence';
+import { ENDINGS, assistantMessage, userMessage } from './sequence';
 import { renderStep } from './steps';
-
-/** Without these, a model would mistake a cancelled or failed request for one that is still open. */
-const ENDINGS = {
-  'run.cancelled': '[I was stopped here, and will not go on with this unless I am asked to.]',
-  'run.failed': '[An error ended my turn here, before I had answered.]',
-};
 
 export function renderEntries(entries: readonly Entry[], options: RenderOptions): RenderedEntry[] {
   const callIds = new Set<string>();

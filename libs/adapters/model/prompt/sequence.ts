@@ -6,6 +6,12 @@ import type {
 
 type UserPart = LanguageModelV3TextPart | LanguageModelV3FilePart;
 
+/** Without these, a model would mistake a cancelled or failed request for one that is still open. */
+export const ENDINGS = {
+  'run.cancelled': '[I was stopped here, and will not go on with this unless I am asked to.]',
+  'run.failed': '[An error ended my turn here, before I had answered.]',
+};
+
 /** Adjacent texts are joined, because some servers accept only a string as a message. */
 export function userMessage(...given: (string | UserPart)[]): LanguageModelV3Message {
   const content: UserPart[] = [];

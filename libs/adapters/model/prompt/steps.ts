@@ -11,7 +11,7 @@ import type { Warning } from '../turn';
 import { presentOf } from './present';
 import type { ImagePart, RenderOptions, RenderedEntry, TokenBudget } from './rendering';
 import { resultOf } from './results';
-import { assistantMessage, userMessage } from './sequence';
+import { ENDINGS, assistantMessage, userMessage } from './sequence';
 
 type AssistantPart = Extract<LanguageModelV3Message, { role: 'assistant' }>['content'][number];
 
@@ -36,23 +36,28 @@ const ANSWER_CUT: Warning = {
 export function renderStep(entry: Entry, budget: TokenBudget, callIds: Set<string>): RenderedEntry {
   const { options } = budget;
   const { calls, situation, revision } = entry;
-  const text = cut(entry.content, budget.share).toWellFormed();
+  const mark = entry.stopped ? `\n\n${ENDINGS['run.cancelled']}` : '';
+  const text = cut(entry.content, budget.share).toWellFormed() + mark;
   const results = calls.map((call) => resultOf(call, budget));
-  const exchanges = calls.map(({ tool, arguments: args, files = [] }, n): Exchange => ({
-    tool,
-    arguments:
-      tokensIn(args) > budget.share ? { cut: cut(JSON.stringify(args), budget.share) } : args,
-    // The current time goes into the last result, because no separate message may interrupt a tool loop.
-    result: {
-      ...results[n]?.view,
-      ...(situation && n === calls.length - 1 && { present: presentOf(situation) }),
-    },
-    images: files.flatMap((file) => budget.imageOf(file) ?? []),
-  }));
+  const exchanges = calls.map(
+    ({ tool, arguments: args, files = [], approvalReason }, n): Exchange => ({
+      tool,
+      arguments:
+        tokensIn(args) > budget.share ? { cut: cut(JSON.stringify(args), budget.share) } : args,
+      // The current time goes into the last result, because no separate message may interrupt a tool loop.
+      result: {
+        ...results[n]?.view,
+        userSaidWhenApproving: approvalReason && cut(approvalReason, budget.share),
+        ...(situation && n === calls.length - 1 && { present: presentOf(situation) }),
+      },
+      images: files.flatMap((file) => budget.imageOf(file) ?? []),
+    }),
+  );
 
   const state =
     entry.providerState?.provider === options.provider ? entry.providerState : undefined;
   const isReplayed =
+    !entry.isInherited &&
     revision >= options.replaysFrom &&
     tokensInState(state) <= options.maxTokens &&
     (calls.length === 0 || options.toolset.functions.length > 0);

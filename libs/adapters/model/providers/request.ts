@@ -4,7 +4,7 @@ import type {
   LanguageModelV3StreamPart,
 } from '@ai-sdk/provider';
 import { abortScope, backoff, pause } from '#libs/platform/concurrency';
-import { AgentFailure, type StepContext } from '../turn';
+import { AgentFailure, type RequestContext } from '../turn';
 import { RetryableFailure, failureOf } from './failures';
 import { watchedFetch } from './http';
 import { Reply } from './reply';
@@ -14,15 +14,15 @@ import { assertReadWhole, tokensOf } from './usage';
 interface Request {
   readonly prompt: LanguageModelV3Message[];
   readonly tools?: LanguageModelV3FunctionTool[];
-  /** A reply is shown as it is written, and a summary is not. */
-  readonly purpose: 'reply' | 'summary';
+  /** A reply is shown as it is written, and the others are not. */
+  readonly purpose: 'reply' | 'summary' | 'title';
   readonly encryptedReasoning?: boolean;
   /** Runs once the provider has taken the request, before any of the reply is shown. */
   readonly onAccepted?: () => Promise<void>;
 }
 
 /** Retries until the provider has ended a reply properly, or the attempts are used up. */
-export async function request(context: StepContext, asked: Request): Promise<Reply> {
+export async function request(context: RequestContext, asked: Request): Promise<Reply> {
   const { limits, turn } = context;
   for (let attempts = 1; ; attempts += 1) {
     try {
@@ -35,17 +35,18 @@ export async function request(context: StepContext, asked: Request): Promise<Rep
         throw new AgentFailure(code, `${message} (It asks to wait ${Math.ceil(waitMs / 1000)} s.)`);
       if (attempts >= limits.modelAttempts)
         throw new AgentFailure(code, `${message} (Attempt ${attempts} of ${attempts}.)`);
+      if (code === 'model.rate_limited') await turn.announceDelay?.(new Date(Date.now() + waitMs));
       await pause(Math.max(0, waitMs), turn.signal);
       turn.signal.throwIfAborted();
     }
   }
 }
 
-async function attempt(context: StepContext, asked: Request): Promise<Reply> {
+async function attempt(context: RequestContext, asked: Request): Promise<Reply> {
   const { model, limits, turn } = context;
   const { prompt, tools, purpose, encryptedReasoning = false } = asked;
   const { streamFrom } = await SDKS[model.api]();
-  const reply = new Reply(model.api, purpose === 'reply' ? turn.draft() : undefined);
+  const reply = new Reply(model.api, purpose === 'reply' ? turn.draft?.() : undefined);
   const settle = await turn.admit?.(tokensOf(asked, reply));
   const { signal, end } = abortScope(turn.signal);
   const silence = setTimeout(end, limits.modelSilenceSeconds * 1000);

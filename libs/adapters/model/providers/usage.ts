@@ -3,7 +3,7 @@ import { LRUCache } from 'lru-cache';
 import type { Tokens } from '#libs/contracts';
 import { digestOf } from '#libs/platform/json';
 import { fewestTokensIn, sum, tokensIn, tokensInMessages, tokensInState } from '../tokens';
-import type { StepContext } from '../turn';
+import type { RequestContext } from '../turn';
 import { SMALLEST_CONTEXT_TOKENS, isLocal } from './discovery';
 import { ContextExceeded } from './failures';
 import type { Reply } from './reply';
@@ -49,7 +49,11 @@ function counted(tokens: number | undefined): number {
 }
 
 /** Local servers such as Ollama cut a long prompt silently. Only their count of tokens shows it. */
-export function assertReadWhole({ model, turn }: StepContext, sent: Sent, { usage }: Reply): void {
+export function assertReadWhole(
+  { model, turn }: RequestContext,
+  sent: Sent,
+  { usage }: Reply,
+): void {
   const tokens = counted(usage?.inputTokens.total);
   if (tokens < LEAST_CREDIBLE_TOKENS) return;
   const text = sent.prompt.flatMap(textsOf).join('\n');

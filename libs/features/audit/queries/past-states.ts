@@ -48,6 +48,7 @@ export class GetPastSessionHandler implements IQueryHandler<GetPastSession> {
     let messages = 0;
     const { state, last } = await foldUntil(this.store, sessions, id, when, ({ type, data }) => {
       if (type === 'session.opened') title = data.title;
+      if (type === 'session.changed') title = data.title ?? title;
       if (type === 'message.added') messages += 1;
     });
     const moment = { id, principalId: last.principalId, revision: last.revision, at: last.at };

@@ -1,6 +1,6 @@
 import { Command, CommandHandler, type ICommandHandler } from '@nestjs/cqrs';
 import { AgentFailure } from '#libs/adapters/model';
-import type { ClaimView } from '#libs/contracts';
+import { taints, type ClaimView, type HistoryEntry } from '#libs/contracts';
 import { History, claimOffer, failRun } from '#libs/engine';
 import { Leases, LiveFeed } from '#libs/eventing';
 import { CredentialRevoked, Grants, type Caller } from '#libs/identity';
@@ -104,7 +104,6 @@ export class ClaimStepHandler implements ICommandHandler<ClaimStep> {
     }
 
     const { entries, calls } = History.of(await this.transcripts.eventsOfRun(runId));
-    const { content = '', trust, attachments } = entries[0] ?? {};
     return {
       id: claimIdOf({ ...address, epoch }, leaseSeconds),
       runId,
@@ -113,7 +112,7 @@ export class ClaimStepHandler implements ICommandHandler<ClaimStep> {
       leaseSeconds,
       agent: agentViewOf(session.agent, await this.directory.versionOf(session.agent)),
       tools: await this.tools.describe(session),
-      message: { content, trust: trust ?? 'EXTERNAL_UNTRUSTED', attachments },
+      message: joined(entries.filter(({ role }) => role === 'user')),
       calls,
     };
   }
@@ -135,4 +134,14 @@ export class ClaimStepHandler implements ICommandHandler<ClaimStep> {
       return (run) => (run.offer ? failRun(run, { code: error.code, detail: error.message }) : []);
     }
   }
+}
+
+function joined(messages: readonly HistoryEntry[]): ClaimView['message'] {
+  const trusts = messages.flatMap(({ trust }) => trust ?? []);
+  const attachments = messages.flatMap((message) => message.attachments ?? []);
+  return {
+    content: messages.map(({ content }) => content).join('\n\n'),
+    trust: trusts.find(taints) ?? trusts[0] ?? 'EXTERNAL_UNTRUSTED',
+    attachments: attachments.length > 0 ? attachments : undefined,
+  };
 }

@@ -11,10 +11,13 @@ import { History, StaleClaim, endsClaim } from '#libs/engine';
 import { Leases, LiveFeed, Reader, streamOf, type Listing, type PageRequest } from '#libs/eventing';
 import type { Caller } from '#libs/identity';
 import { Wakeup } from '#libs/platform/concurrency';
+import { addressOf } from '../../addresses';
 import { Drafts } from '../../drafts';
 import { sessionEvents, sessions } from '../../session';
 import { Transcripts } from '../../transcripts';
 import { OutsideClaims } from './claims';
+
+const PLACES_PER_RUN = 1_000_000;
 
 /** Renews the lease, then waits up to `waitSeconds` to report a cancellation at once. */
 export class RenewClaim extends Command<RunAccepted> {
@@ -105,12 +108,29 @@ export class ReadHistoryHandler implements IQueryHandler<ReadHistory> {
   async execute({ caller, claimId, page }: ReadHistory): Promise<Listing<HistoryEntry>> {
     const { session } = await this.claims.heldBy(caller, claimId);
     const pager = this.reader.pager(`history of ${session.id}`, page);
-    const entries = History.read(this.transcripts.read(session.id, pager.fromRevision));
-    return pager.take(entries, lastRevisionOf, (entry) => entry);
+    return pager.take(
+      this.entriesAfter(session.id, Number(pager.after ?? 0)),
+      ({ place }) => place,
+      ({ entry }) => entry,
+    );
   }
-}
 
-/** A step is stored as its message, if it has one, and then its proposals. */
-function lastRevisionOf({ revision, trust, calls }: HistoryEntry): number {
-  return revision + calls.length - (trust === null ? 1 : 0);
+  /**
+   * A message that steers stands before the step that it follows, so a revision cannot say where to
+   * read on. A place holds the revision at which a run began, and a count of entries from there.
+   */
+  private async *entriesAfter(
+    sessionId: string,
+    after: number,
+  ): AsyncIterable<{ entry: HistoryEntry; place: number }> {
+    const from = Math.floor(after / PLACES_PER_RUN);
+    let place = from * PLACES_PER_RUN;
+    for await (const entry of History.read(this.transcripts.read(sessionId, from))) {
+      const { runId, revision } = entry;
+      if (runId !== null && addressOf('run', runId).revision === revision)
+        place = revision * PLACES_PER_RUN;
+      place += 1;
+      if (place > after) yield { entry, place };
+    }
+  }
 }
