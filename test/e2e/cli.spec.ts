@@ -181,7 +181,7 @@ describe('chat', () => {
     );
   });
 
-  it('says that a device is asleep, and goes on without it after /skip', async () => {
+  it('says that a device is asleep, takes a message meanwhile, and goes on after /skip', async () => {
     const sleeper = await owner.newDevice('sleeper');
     await (await sleeper.attach()).leave();
     await owner.presenceBecomes(sleeper, 'offline');
@@ -194,8 +194,8 @@ describe('chat', () => {
       [/> /, '/skip'],
       [/Nothing is waiting for a device[^]*> /, call('device.sleeper.save')],
       [/its device is asleep[^]*Approve\?/, 'y'],
-      [/\/skip goes on without it/, '/skip'],
-      [/sleeper.save unavailable \(tool.device_offline\)/, '/quit'],
+      [/\/skip goes on without it/, '/tools\n/skip'],
+      [/sleeper.save unavailable \(tool.device_offline\)[^]*ask_user \(read\)/, '/quit'],
     ]) {
       await until(
         () => prompt.test(shown),

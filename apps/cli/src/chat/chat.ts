@@ -1,27 +1,33 @@
 import type { Client, Schemas, SessionItem } from '#libs/client';
-import { MAX_ATTACHMENTS } from '#libs/contracts/vocabulary';
-import { Wakeup } from '#libs/platform/concurrency';
+import { Wakeup, abortScope } from '#libs/platform/concurrency';
 import { messageOf } from '#libs/platform/logging';
 import { isUnauthorized } from '../connection';
 import { describeForgetting } from '../forgetting';
 import { lines } from '../output';
-import { uploadNamedFile } from '../upload';
-import { Narrator, toolsLine } from './narrator';
+import { runCommand, type ChatControls } from './commands';
+import { Narrator } from './narrator';
 import { Screen } from './screen';
 
 type Ask = Extract<SessionItem, { type: 'approval.requested' | 'question.asked' }>;
+
+interface Line {
+  readonly text: string;
+  /** This ask was on the screen when the line was typed. No other can be answered by it. */
+  readonly ask: Ask | undefined;
+}
 
 /**
  * Connects a terminal to a session. Everything that is shown or asked comes from the session's
  * stream, so the actions of other devices appear here too. Piped input is read one line at a time,
  * whenever input is due.
  */
-export class Chat {
+export class Chat implements ChatControls {
   private readonly screen = new Screen();
   private readonly narrator = new Narrator(this.screen);
   private readonly changed = new Wakeup();
   private readonly leaving = new AbortController();
-  private lines: string[] = [];
+  private following = abortScope(this.leaving.signal);
+  private readonly lines: Line[] = [];
   private inputEnded = false;
   private revision = -1;
   private activeRunId: string | undefined;
@@ -31,12 +37,12 @@ export class Chat {
   private wait: { runId: string; callId: string } | undefined;
   private shown: Ask | undefined;
   private unseenSlugs = '';
-  private attachments: string[] = [];
+  readonly attachments: string[] = [];
 
   constructor(
-    private readonly client: Client,
+    readonly client: Client,
     private readonly me: Schemas['Me'],
-    private readonly session: Schemas['SessionDetail'],
+    public session: Schemas['Session'],
   ) {}
 
   async run(): Promise<void> {
@@ -60,30 +66,41 @@ export class Chat {
     }
   }
 
+  print(text: string): void {
+    this.screen.print(text);
+  }
+
+  moveTo(fork: Schemas['Session'], runId: string): void {
+    [this.session, this.revision, this.activeRunId] = [fork, fork.revision, runId];
+    this.following.end();
+  }
+
   private get wantsInput(): boolean {
     return this.revision >= this.session.revision && (!this.activeRunId || this.asks.length > 0);
   }
 
-  /** A person's typing ahead must never become the answer to an approval that they have not seen. */
-  private receive(line: string): void {
-    if (this.screen.interactive && !this.wantsInput && !isControl(line)) {
-      this.screen.print('A run is under way. Ctrl-C cancels it.');
-      return;
-    }
-    this.lines.push(line);
+  private receive(text: string): void {
+    this.lines.push({ text, ask: this.wantsInput ? this.shown : undefined });
     this.changed.notify();
   }
 
   private async follow(): Promise<void> {
-    const options = { children: true, signal: this.leaving.signal };
-    for await (const item of this.client.followSession(this.session.id, options)) {
-      const isOwn = 'revision' in item && item.stream.endsWith(this.session.id);
-      if (isOwn && item.type === 'run.queued') this.activeRunId = item.data.runId;
-      if (isOwn) this.revision = item.revision;
-      this.narrator.tell(item, isOwn);
-      this.track(item);
-      this.changed.notify();
-    }
+    let followed;
+    do {
+      followed = this.session;
+      this.following = abortScope(this.leaving.signal);
+      const after = this.revision < 0 ? undefined : this.revision;
+      const options = { children: true, after, signal: this.following.signal };
+      for await (const item of this.client.followSession(followed.id, options)) {
+        if (followed !== this.session) break;
+        const isOwn = 'revision' in item && item.stream.endsWith(followed.id);
+        if (isOwn && item.type === 'run.queued') this.activeRunId = item.data.runId;
+        if (isOwn) this.revision = item.revision;
+        this.narrator.tell(item, isOwn);
+        this.track(item);
+        this.changed.notify();
+      }
+    } while (followed !== this.session);
   }
 
   private track(event: SessionItem): void {
@@ -111,18 +128,20 @@ export class Chat {
       else this.screen.hidePrompt();
 
       const line = this.wantsInput || interactive ? this.lines.shift() : undefined;
-      if (line?.trim() === '/quit') return;
+      if (line?.text.trim() === '/quit') return;
       if (line === undefined) {
         if (this.inputEnded && (this.wantsInput || interactive)) return;
         await this.changed.wait(seen, 60_000, this.leaving.signal);
         continue;
       }
-      if (!interactive) this.screen.echo(line);
-      await this.act(line).catch((error: unknown) => {
-        if (isUnauthorized(error)) throw error;
-        this.screen.print(messageOf(error));
-        if (!interactive) process.exitCode = 1;
-      });
+      if (!interactive) this.screen.echo(line.text);
+      await this.act(interactive ? line : { text: line.text, ask: this.shown }).catch(
+        (error: unknown) => {
+          if (isUnauthorized(error)) throw error;
+          this.screen.print(messageOf(error));
+          if (!interactive) process.exitCode = 1;
+        },
+      );
     }
   }
 
@@ -135,7 +154,6 @@ export class Chat {
       if (ask !== this.asks[0]) return this.prompt();
       this.shown = ask;
       this.screen.discardTyping();
-      if (this.screen.interactive) this.lines = this.lines.filter(isControl);
       if (call) {
         const request = `Approval needed: ${call.tool} ${JSON.stringify(call.arguments, null, 2)}`;
         this.screen.print(lines(request, details));
@@ -144,9 +162,8 @@ export class Chat {
     this.screen.prompt(call ? 'Approve? [y/n] ' : ask ? 'answer> ' : '> ');
   }
 
-  private async act(line: string): Promise<void> {
-    const [ask] = this.asks;
-    const command = line.trim();
+  private async act({ text, ask }: Line): Promise<void> {
+    const command = text.trim();
     if (command === '/cancel') {
       if (this.activeRunId) await this.client.cancelRun(this.activeRunId);
       this.asks = [];
@@ -154,28 +171,20 @@ export class Chat {
       if (this.wait) await this.client.stopWaiting(this.wait.runId, this.wait.callId);
       else this.screen.print('Nothing is waiting for a device.');
     } else if (ask) {
-      await this.answer(ask, line);
-    } else if (command === '/refresh') {
-      this.screen.print(toolsLine(await this.client.refreshTools(this.session.id)));
-    } else if (/^\/attach(\s|$)/.test(command)) {
-      await this.attach(command.slice('/attach'.length).trim());
-    } else if (command !== '') {
-      await this.pointOutUnseenDevices();
-      this.narrator.typed = line;
-      const attachments = this.attachments.length > 0 ? this.attachments : undefined;
-      const { runId } = await this.client.submitMessage(this.session.id, line, { attachments });
-      this.attachments = [];
-      if (!this.endedRuns.has(runId)) this.activeRunId = runId;
+      await this.answer(ask, text);
+    } else if (command !== '' && !(await runCommand(this, text))) {
+      await this.send(text);
     }
   }
 
-  private async attach(file: string): Promise<void> {
-    if (file === '') throw new Error('Write /attach and the path of a file.');
-    if (this.attachments.length === MAX_ATTACHMENTS)
-      throw new Error(`A message takes at most ${MAX_ATTACHMENTS} files.`);
-    const { id, name } = await uploadNamedFile(this.client, file, { sessionId: this.session.id });
-    this.attachments.push(id);
-    this.screen.print(`${name} goes with your next message, as the artifact ${id}.`);
+  private async send(text: string): Promise<void> {
+    if (!this.activeRunId) await this.pointOutUnseenDevices();
+    this.narrator.typed.push(text);
+    const attachments = this.attachments.length > 0 ? this.attachments : undefined;
+    const options = { attachments, whenBusy: 'steer' } as const;
+    const { runId } = await this.client.submitMessage(this.session.id, text, options);
+    this.attachments.length = 0;
+    if (!this.endedRuns.has(runId)) this.activeRunId = runId;
   }
 
   private async pointOutUnseenDevices(): Promise<void> {
@@ -188,18 +197,15 @@ export class Chat {
 
   private async answer(ask: Ask, line: string): Promise<void> {
     if (ask.type === 'question.asked') {
-      this.narrator.typed = line;
+      this.narrator.typed.push(line);
       await this.client.answerQuestion(ask.data.runId, ask.data.questionId, line);
     } else {
-      const [, yes, no, reason] = /^\s*(?:(y|yes)|(n|no)(?:[\s,:]+(.+))?)\s*$/i.exec(line) ?? [];
+      const [, yes, no, reason] =
+        /^\s*(?:(y|yes)(?=\s*$|:)|(n|no))(?:[\s,:]+(.+?))?\s*$/i.exec(line) ?? [];
       if (!yes && !no)
-        throw new Error('Answer y to approve, or n to deny; a reason may follow the n.');
+        throw new Error('Answer y to approve, or n to deny. For a reason, write "y: …" or "n: …".');
       await this.client.resolveApproval(ask.data.approvalId, yes ? 'approve' : 'deny', reason);
     }
     this.asks = this.asks.filter((other) => other !== ask);
   }
-}
-
-function isControl(line: string): boolean {
-  return ['/cancel', '/skip', '/quit'].includes(line.trim());
 }

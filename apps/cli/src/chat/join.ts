@@ -16,6 +16,6 @@ async function open(client: Client, request: Schemas['NewSession']): Promise<str
   const { id, tools } = await client.openSession(request);
   say(`Session ${id}. Join it elsewhere with: ${PROGRAM} chat --session ${id}`);
   say(toolsLine({ tools }));
-  say('Ctrl-C stops a run, Ctrl-D leaves.\n');
+  say('Ctrl-C stops a run, Ctrl-D leaves, and /help lists the commands.\n');
   return id;
 }

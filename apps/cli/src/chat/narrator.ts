@@ -1,5 +1,6 @@
 import { Narration, type Beat, type Schemas, type SessionItem } from '#libs/client';
 import { lateResultLine } from '../late-results';
+import { lines } from '../output';
 import { indented, oneLine, shortened, when } from '../terminal';
 import type { Screen } from './screen';
 
@@ -11,8 +12,8 @@ export function toolsLine({ tools }: Pick<Schemas['Pin'], 'tools'>): string {
 export class Narrator {
   private narration: Narration | undefined;
   private readonly tools = new Map<string, string>();
-  /** The user has just typed this here, so it is not echoed again. */
-  typed: string | undefined;
+  /** The user has typed these here, so they are not echoed again. */
+  readonly typed: string[] = [];
 
   constructor(private readonly screen: Screen) {}
 
@@ -39,11 +40,11 @@ export class Narrator {
   private lineFor({ type, data }: SessionItem, isOwn: boolean): string | undefined {
     switch (type) {
       case 'message.added':
-        if (data.runId !== null)
-          return data.attachments
-            ?.map(({ id, name }) => `  + ${oneLine(name)} (artifact ${id})`)
-            .join('\n');
-        return `Note from ${oneLine(data.origin.via?.name ?? `${data.origin.kind} ${data.origin.id}`)}: ${indented(data.content)}`;
+        return linesOfMessage(data);
+      case 'session.changed':
+        return isOwn ? linesOfChange(data) : undefined;
+      case 'run.delayed':
+        return `  the model's provider has a rate limit; trying again at ${new Date(data.until).toLocaleTimeString('sv')}`;
       case 'run.recalled':
         return `  recalled ${[...new Set(data.memories.map(({ id }) => id))].join(', ')}`;
       case 'tool.proposed':
@@ -64,7 +65,7 @@ export class Narrator {
         if (data.kind !== 'HAND_OFF') return undefined;
         return `  waiting for the device of ${this.tools.get(data.callId) ?? ''}, until ${when(data.deadline)}; /skip goes on without it`;
       case 'run.failed':
-        return `The ${isOwn ? '' : 'child '}run failed (${data.code}): ${data.detail}`;
+        return `The ${isOwn ? '' : 'child '}run failed (${data.code}): ${data.detail}${isOwn ? '\n/retry tries it again.' : ''}`;
       case 'session.deleted':
         return isOwn ? 'The session has been deleted.' : undefined;
       case 'run.cancelled':
@@ -75,7 +76,23 @@ export class Narrator {
   }
 
   private echo(content: string): void {
-    if (content === this.typed) this.typed = undefined;
+    const place = this.typed.indexOf(content);
+    if (place >= 0) this.typed.splice(place, 1);
     else this.screen.print(`> ${indented(content)}`);
   }
+}
+
+function linesOfMessage(message: Schemas['MessageAddedEvent']['data']): string {
+  const { role, content, origin, stopped, attachments = [] } = message;
+  const rest = lines(
+    ...attachments.map(({ id, name }) => `  + ${oneLine(name)} (artifact ${id})`),
+    stopped && '  [stopped]',
+  );
+  if (message.runId !== null) return rest;
+  if (message.inherited) return lines(role === 'user' ? `> ${indented(content)}` : content, rest);
+  return `Note from ${oneLine(origin.via?.name ?? `${origin.kind} ${origin.id}`)}: ${indented(content)}`;
+}
+
+function linesOfChange({ title, mode }: Schemas['SessionChangedEvent']['data']): string {
+  return lines(title && `  titled ${oneLine(JSON.stringify(title))}`, mode && `  mode ${mode}`);
 }
