@@ -278,11 +278,16 @@ it("has the model title a new conversation once, and never over a person's title
   await client.changeSession(renamed.id, { title: 'Mine' });
   (await titleRequest()).text('Quinces').finish();
 
-  await turn(session, 'How do I file my taxes?', 'Early.');
+  const runId = await owner.submit(session, 'How do I file my taxes?');
+  const first = await model.next();
+  await owner.steer(session, 'In Portugal');
+  first.text('Early.').finish();
   const request = await titleRequest();
   expect(request.said).toBe('{"message":"How do I file my taxes?"}');
   request.text('"Filing taxes."\n').finish();
   await until(async () => (await sessionOf(session)).title === 'Filing taxes');
+  (await model.next()).text('By June.').finish();
+  await owner.finished(runId);
   await turn(session, 'Thanks', 'Welcome.');
   expect([titleRequests, (await sessionOf(renamed)).title]).toEqual([[], 'Mine']);
 });

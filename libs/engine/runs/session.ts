@@ -36,7 +36,6 @@ export interface Session extends Pick<
   readonly nextMode?: Mode;
   /** A person or a model has given the session a title. */
   readonly isTitled: boolean;
-  readonly hasEndedRun?: true;
   /** `copies` counts what a fork has yet to inherit. */
   readonly fork?: Opening['fork'];
   /** The agent's latest reply has this id, so that its draft is not stored a second time. */
@@ -126,7 +125,7 @@ function changed(session: Session, { title, mode, onDeviceOffline }: SessionChan
 }
 
 function afterRun({ mode, nextMode = mode }: Session): Partial<Session> {
-  return { run: null, hasEndedRun: true, mode: nextMode, nextMode: undefined };
+  return { run: null, mode: nextMode, nextMode: undefined };
 }
 
 /** Returns the credential's origin, which names the program if one opened the session with it. */

@@ -17,7 +17,6 @@ import { ModelTurns } from './turns';
 @Injectable()
 export class ModelTitles implements OnModuleDestroy {
   private readonly background: Background;
-  private readonly underWay = new Set<string>();
 
   constructor(
     private readonly streams: Streams,
@@ -33,14 +32,10 @@ export class ModelTitles implements OnModuleDestroy {
   propose(claimed: ClaimedRun, modelName: string): void {
     const { session, run } = claimed;
     const model = this.settings.models.find(modelName);
-    const isFirstStep = !session.hasEndedRun && run.steps === 0;
+    const isNew = !session.isTitled && session.lastReplyId === null && run.steps === 0;
     const isListed = !session.opener && !run.lineage;
-    if (!this.settings.conversations.modelTitles || !model || !isFirstStep || !isListed) return;
-    if (session.isTitled || this.underWay.has(session.id)) return;
-    this.underWay.add(session.id);
-    this.background.run(() =>
-      this.title(claimed, model).finally(() => this.underWay.delete(session.id)),
-    );
+    if (this.settings.conversations.modelTitles && model && isNew && isListed)
+      this.background.run(() => this.title(claimed, model));
   }
 
   onModuleDestroy(): Promise<void> {
