@@ -3890,6 +3890,10 @@ export interface components {
             readonly spentTokens: number;
             readonly spentCost: number;
         };
+        readonly EncryptedSettings: {
+            /** @description Only `throughline restore` opens this, with the deployment key. */
+            readonly encrypted: string;
+        };
         readonly AgentList: {
             readonly items: readonly components["schemas"]["Agent"][];
             /** @description Pass this as `cursor` for the next page. It is null on the last. */
@@ -3924,10 +3928,6 @@ export interface components {
             readonly items: readonly components["schemas"]["Envelope"][];
             /** @description Pass this as `cursor` for the next page. It is null on the last. */
             readonly nextCursor: string | null;
-        };
-        readonly EncryptedSettings: {
-            /** @description Only `throughline restore` opens this, with the deployment key. */
-            readonly encrypted: string;
         };
         readonly HistoryEntryList: {
             readonly items: readonly components["schemas"]["HistoryEntry"][];
@@ -7038,7 +7038,7 @@ export interface components {
             readonly leaseSeconds: number;
             readonly agent: components["schemas"]["Agent"];
             readonly tools: readonly components["schemas"]["Tool"][];
-            /** @description This message began the run. */
+            /** @description This message began the run. Any that have steered it since are joined on, after a blank line. */
             readonly message: {
                 readonly content: string;
                 /** @enum {string} */

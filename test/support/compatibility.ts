@@ -1,3 +1,5 @@
+import fc from 'fast-check';
+
 import { readFileSync } from 'node:fs';
 import path from 'node:path';
 
@@ -35,7 +37,7 @@ export function breaksBetween(earlier, later) {
         if (is[bound] < (was[bound] ?? Infinity)) say(`has a tighter ${bound}`);
       for (const bound of LOWER_BOUNDS)
         if (is[bound] > (was[bound] ?? -Infinity)) say(`has a tighter ${bound}`);
-      if (is.pattern && is.pattern !== was.pattern) say('has another pattern');
+      if (is.pattern && !takesAllOf(was.pattern, is.pattern)) say('has another pattern');
       if (was.nullable && !is.nullable) say('no longer takes null');
     } else {
       for (const name of wasRequired)
@@ -93,4 +95,11 @@ export function breaksBetween(earlier, later) {
     }
   }
   return breaks;
+}
+
+/** Patterns cannot be compared, so a changed one is tried on texts that the old one took. */
+function takesAllOf(was, is) {
+  if (was === is || was === undefined) return was === is;
+  const texts = fc.sample(fc.stringMatching(RegExp(was)), { seed: 1, numRuns: 500 });
+  return texts.every((text) => RegExp(is).test(text));
 }

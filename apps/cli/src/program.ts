@@ -19,6 +19,7 @@ import { addOpen } from './commands/open';
 import { addPairings } from './commands/pairings';
 import { addPolicy } from './commands/policy';
 import { addProjections } from './commands/projections';
+import { addRuns } from './commands/runs';
 import { addSchedules } from './commands/schedules';
 import { addServe } from './commands/serve';
 import { addSessions } from './commands/sessions';
@@ -43,6 +44,7 @@ export function createProgram(): Command {
     addEdge,
     addMcp,
     addSessions,
+    addRuns,
     addDevices,
     addApprovals,
     addMemory,

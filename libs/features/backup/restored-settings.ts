@@ -1,7 +1,7 @@
 import path from 'node:path';
 import { parseDocument } from 'yaml';
 import { safeFileName } from '#libs/contracts/vocabulary';
-import { DataFolder, type Environment } from '#libs/settings';
+import { BadSetting, DataFolder, type Environment } from '#libs/settings';
 import { replaceFileReferences } from './config-references';
 import { FILE_VARIABLES, type SavedSettings } from './saved-settings';
 
@@ -54,6 +54,21 @@ export async function restoreSettings(
   });
   await folder.write(SCRIPT, `${lines.join('\n')}\n`);
   return folder.pathOf(SCRIPT);
+}
+
+/** A server that started without its restored settings would run without its policy, unnoticed. */
+export async function assertRestoredSettingsAreSet(environment: Environment): Promise<void> {
+  const folder = DataFolder.of(environment);
+  const script = (await folder.read(SCRIPT)) ?? '';
+  // A quoted value may span lines, so each is matched whole.
+  const unset = Array.from(script.matchAll(/^export (\w+)=(?:\\'|'[^']*'|[^\n'])*/gm))
+    .map(([, name = '']) => name)
+    .filter((name) => !environment.variables[name]);
+  if (unset.length === 0) return;
+  throw new BadSetting(
+    `This server was restored with settings that are not set: ${unset.join(', ')}. ` +
+      `Run ". ${shellWord(folder.pathOf(SCRIPT))}" first. To do without one, remove its line from that file.`,
+  );
 }
 
 export function shellWord(text: string): string {

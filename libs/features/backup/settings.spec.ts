@@ -4,7 +4,12 @@ import path from 'node:path';
 import { parse } from 'yaml';
 import { DataFolder, DeploymentKey, Environment } from '#libs/settings';
 import { scratchFile, scratchFolder } from '../../../test/support/scratch';
-import { decryptSettings, encryptedSettingsOf, restoreSettings } from '.';
+import {
+  assertRestoredSettingsAreSet,
+  decryptSettings,
+  encryptedSettingsOf,
+  restoreSettings,
+} from '.';
 
 const key = new DeploymentKey('the deployment key of this test');
 const text = (file) => readFileSync(file, 'utf8');
@@ -50,6 +55,16 @@ it('brings back the variables as they were, but never leads to the old database'
     expect(env[name]).toBeUndefined();
   const elsewhere = { DATABASE_URL: 'postgres://new' };
   expect((await restored(settings, elsewhere)).env).toMatchObject(elsewhere);
+});
+
+it('lets no server start without the restored settings', async () => {
+  const OPENAI_API_KEY = `it's\nexport OTHER=1`;
+  const THROUGHLINE_CONFIG = scratchFile('config.yaml', 'policy: { deletion: deny }');
+  const { env, folder } = await restored(await saved({ OPENAI_API_KEY, THROUGHLINE_CONFIG }));
+  await assertRestoredSettingsAreSet(new Environment(env));
+  await expect(
+    assertRestoredSettingsAreSet(new Environment({ THROUGHLINE_DATA_DIR: folder })),
+  ).rejects.toThrow(/not set: THROUGHLINE_CONFIG, OPENAI_API_KEY\. Run "\. .*settings.sh"/);
 });
 
 it('brings back the configuration with all that it names, and without the old bucket', async () => {

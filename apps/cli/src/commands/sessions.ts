@@ -6,7 +6,6 @@ import { listing } from '../output';
 import { PROGRAM, indented, shortened, when } from '../terminal';
 import type { Command } from './command';
 import { wholeNumber, type Limit } from './options';
-import { addRuns } from './runs';
 
 export function addSessions(program: Command): void {
   const sessions = program.subcommand(
@@ -126,8 +125,6 @@ export function addSessions(program: Command): void {
       await client.cancelRun(runId);
       return { json: { runId }, text: `Cancelled ${runId}.` };
     });
-
-  addRuns(program);
 }
 
 function messageText(message: Schemas['Message']): string {

@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import { CHANNELS } from '#libs/adapters/channels';
+import { assertRestoredSettingsAreSet } from '#libs/features/backup';
 import { Log } from '#libs/platform/logging';
 import { Environment, OWNER_TOKEN_FILE, Settings } from '#libs/settings';
 import { interruption } from '../signals';
@@ -8,7 +9,9 @@ import type { NodeOptions } from './server';
 import { Teardown } from './teardown';
 
 export async function serve(options: NodeOptions): Promise<void> {
-  const settings = new Settings(new Environment(), CHANNELS);
+  const environment = new Environment();
+  await assertRestoredSettingsAreSet(environment);
+  const settings = new Settings(environment, CHANNELS);
   const log = new Log(settings.logLevel);
   const teardown = new Teardown(log.failure('a step of the shutdown failed'));
   const { interrupted } = interruption();

@@ -71,7 +71,7 @@ export class ProjectionsController {
   }
 
   @Get('rows')
-  @Needs('auditor', 'admin')
+  @Needs('auditor')
   @Responds(200, Rows, "List a read model's rows, of all principals, in the order of their ids", {
     description:
       'The rows reflect every write that was acknowledged before the request. The columns of a built-in projection may change with any release.',
