@@ -97,6 +97,7 @@ describe('bad input', () => {
       NewPairing: { scopes: [] },
       NewScopes: { scopes: [] },
       NewMessage: { content: '' },
+      SessionChanges: { archived: true },
       Answer: { questionId: 'q', content: '' },
       Decision: { decision: 'deny' },
     };
@@ -142,7 +143,7 @@ describe('bad input', () => {
       const list = path
         .replace(
           '{id}',
-          ({ devices: device, schedules: schedule }[path.split('/')[2]] ?? session).id,
+          ({ devices: device, schedules: schedule }[path.split('/{id}')[0].split('/').at(-1)] ?? session).id,
         )
         .replace('{stream}', `session-${session.id}`);
       for (const query of [

@@ -263,7 +263,7 @@ describe.each(APIS)('the API %s', (name) => {
     );
   });
 
-  it('is hung up on when the run is cancelled, and what it wrote is paid for', async () => {
+  it('is hung up on when the run is cancelled, and what it wrote is kept and paid for', async () => {
     await begin(name);
     const reader = await owner.follow(session);
     const runId = await owner.submit(session, 'hello');
@@ -271,7 +271,10 @@ describe.each(APIS)('the API %s', (name) => {
     await reader.sees('message.delta');
     await (await owner.newDevice('phone')).expect(202, 'POST', `/v1/runs/${runId}/cancel`);
     await until(() => exchange.closed);
-    expect((await owner.lastMessage(session)).role).toBe('user');
+    expect(await owner.lastMessage(session)).toMatchObject({
+      content: 'Once upon a time',
+      stopped: true,
+    });
     const usage = await until(async () => (await owner.all('/v1/usage'))[0]);
     expect(usage.outputTokens).toBeGreaterThanOrEqual(4);
     await conclude(await owner.submit(session, 'hello again'));

@@ -215,8 +215,8 @@ describe('approvals', () => {
     await me.asks('/approve', /^Approved/);
     expect((await root.finished(first.id)).calls[0].error).toMatch(/denied: too risky/);
     const [made] = (await root.finished(second.id)).calls;
-    expect(JSON.stringify(await root.read(`/v1/audit/calls/${made.id}`))).toContain(
-      `"name":"${me.id}"`,
+    expect(JSON.stringify(await root.read(`/v1/audit/calls/${made.id}`))).toMatch(
+      RegExp(`"name":"[^"]*${me.id}`),
     );
 
     await root.put(`/v1/devices/${telegram.surface.id}/mutes`, { kinds: ['approval'] });
