@@ -30,7 +30,13 @@ export * from './trail/events';
 export * from './trail/examiner';
 export * from './trail/local-run';
 export * from './trail/trail-file';
-export { callLine, directStep, mayQuoteSearch, withSearchResult } from './transcript/direct';
+export {
+  callLine,
+  directStep,
+  mayQuoteSearch,
+  withSearchResult,
+  withoutSearchResults,
+} from './transcript/direct';
 export * from './transcript/history';
 export * from './transcript/inheritance';
 export * from './transcript/results';
