@@ -24,6 +24,7 @@ export * from './run-history/queries';
 export * from './runs/queries';
 export * from './schedules/queries';
 export * from './scopes/queries';
-export * from './sessions/queries';
+export { GetSession, ListSessions } from './sessions/queries';
+export * from './sessions/search';
 export * from './unsealed/queries';
 export * from './usage/queries';

@@ -1205,7 +1205,7 @@ export interface paths {
         };
         /**
          * Search notes and documents by keyword
-         * @description Rare words rank higher, and case and accents are ignored. A document is searched by passage, so it may be listed several times. The answer has no further pages.
+         * @description Rare words rank higher. Word forms and compounds match, and case, accents and filler words are ignored. A document is searched by passage, so it may be listed several times. The answer has no further pages.
          */
         readonly get: operations["searchMemories"];
         readonly put?: never;
@@ -1912,8 +1912,8 @@ export interface paths {
             readonly cookie?: never;
         };
         /**
-         * List sessions, newest first
-         * @description The list includes the sessions of child runs, which have a `parentRunId`. Read it again when `GET /v1/changes` sends `session.changed`. A shared device gets only those that were opened on it.
+         * List sessions, newest first, or search them
+         * @description The list includes the sessions of child runs, which have a `parentRunId`. Read it again when `GET /v1/changes` sends `session.changed`. A shared device gets only those that were opened on it. A search understands word forms and compounds, and takes the last word as possibly unfinished.
          */
         readonly get: operations["listSessions"];
         readonly put?: never;
@@ -3627,6 +3627,14 @@ export interface components {
             readonly onDeviceOffline: "fail" | "wait";
             readonly tools: readonly components["schemas"]["Tool"][];
         };
+        readonly Match: {
+            /** @description The message that matches best has this revision. It is null if the title does. */
+            readonly revision: number | null;
+            /** @description This is one line of plain text, from that message or title. */
+            readonly excerpt: string;
+            /** @description Each has the start and the end of a matching word in the excerpt, in UTF-16 units. They are in order, and do not overlap. */
+            readonly highlights: readonly (readonly number[])[];
+        };
         readonly Session: {
             readonly id: string;
             /** @description Without a title of its own, a session takes the beginning of its first message. */
@@ -3680,6 +3688,8 @@ export interface components {
             readonly lastActivityAt: string;
             /** @description The last event has this revision. Follow the stream after it. */
             readonly revision: number;
+            /** @description Only the results of a search have this. */
+            readonly match?: components["schemas"]["Match"];
         };
         readonly Fork: {
             readonly id: string;
@@ -13197,16 +13207,18 @@ export interface operations {
                 readonly limit?: number;
                 /** @description Give the `nextCursor` of the page before. */
                 readonly cursor?: string;
+                /** @description Search titles and messages for any of these words. The best result comes first, and each has a `match`. */
+                readonly query?: string;
                 /** @description `programs` lists those that were opened with `via`. `conversations` is for a sidebar: it implies `forks=latest`, and leaves out child runs and sessions without a message. */
                 readonly of?: "person" | "programs" | "conversations";
-                /** @description With `latest`, the list has only that session of each family which was spoken in last. */
+                /** @description With `latest`, the list has only that session of each family which was spoken in last. A search has the one with the best match. */
                 readonly forks?: "all" | "latest";
                 /** @description By default the list has both. */
                 readonly archived?: "true" | "false";
                 /** @description List the sessions of this family. */
                 readonly familyId?: string;
                 /**
-                 * @description `spoken` orders the sessions by their latest message.
+                 * @description `spoken` orders the sessions by their latest message. An order also holds for a search.
                  * @example spoken
                  */
                 readonly order?: "opened" | "spoken";

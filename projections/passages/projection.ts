@@ -1,18 +1,18 @@
 import { taints } from '#libs/contracts';
 import { Table, type Projection } from '#libs/eventing';
 import { memories, passagesOf, type Section } from '#libs/features/memory';
-import { termsOf } from '#libs/platform/text';
+import { firstPieceOf, indexed, type Indexed } from '#libs/platform/search';
+import { WORDS_COLUMN, WORDS_INDEX } from '../ranking';
 
-/** Caps the terms of a title and a heading, since every passage beneath them repeats these. */
-const CONTEXT_TERMS = 32;
+/** Caps a title and a heading, since every passage beneath them repeats their keys. */
+const CONTEXT_LENGTH = 240;
 
-interface PassageRow extends Section {
+/** The keys are those of the title, the heading and the text. */
+interface PassageRow extends Section, Indexed {
   id: string;
   memoryId: string;
   principalId: string | null;
   isTainted: boolean;
-  /** Holds the terms of the title, heading and text, separated by spaces. */
-  terms: string;
 }
 
 export const passagesTable = new Table<PassageRow>(
@@ -25,18 +25,16 @@ export const passagesTable = new Table<PassageRow>(
     heading: 'json',
     line: 'integer',
     text: 'json',
+    size: 'integer',
     terms: 'text',
   },
-  ['(memory_id)', '(principal_id)', 'using gin (words)'],
-  [
-    `words tsvector generated always as
-       (to_tsvector('english', terms) || to_tsvector('simple', terms)) stored`,
-  ],
+  ['(memory_id)', '(principal_id)', WORDS_INDEX],
+  [WORDS_COLUMN],
 );
 
 export const passagesProjection: Projection<PassageRow> = {
   table: passagesTable,
-  version: 1,
+  version: 2,
   groupBy: 'memoryId',
   workOf(envelope) {
     const event = memories.events.read(envelope);
@@ -54,11 +52,12 @@ export const passagesProjection: Projection<PassageRow> = {
       principalId: event.principalId,
       isTainted: taints(trust),
       ...passage,
-      terms: [
-        ...termsOf([passage.heading, title].join('\n')).slice(0, CONTEXT_TERMS),
-        ...termsOf(passage.text),
-      ].join(' '),
+      ...indexed(`${contextOf(passage, title)}\n${passage.text}`),
     }));
     return { group: memoryId, apply: () => rows };
   },
 };
+
+function contextOf({ heading }: Section, title: string | null): string {
+  return firstPieceOf([heading, title].join('\n'), CONTEXT_LENGTH);
+}

@@ -2,10 +2,11 @@ import { Injectable } from '@nestjs/common';
 import type { Passage } from '#libs/contracts';
 import { Reader } from '#libs/eventing';
 import type { MemoryIndex, Search } from '#libs/features/memory';
-import { termsToFind } from '#libs/platform/text';
+import { probesFor } from '#libs/platform/search';
 import { artifactsTable } from '../artifacts/projection';
 import { memoriesTable } from '../memories/projection';
 import { quotesTable } from '../quotes/projection';
+import { ranked, rankingValues } from '../ranking';
 import { sessionsTable } from '../sessions/projection';
 import { passagesTable } from './projection';
 
@@ -13,39 +14,20 @@ import { passagesTable } from './projection';
 export class PassageQueries implements MemoryIndex {
   constructor(private readonly reader: Reader) {}
 
-  /** A passage matches any of the terms. Rare terms and repeated matches rank it higher. */
-  async search(
-    principalId: string,
-    { query, limit, isUnasked = false }: Search,
-  ): Promise<Passage[]> {
-    const terms = termsToFind(query, { loosely: !isUnasked });
-    if (terms.length === 0) return [];
+  async search(principalId: string, { query, limit, manner }: Search): Promise<Passage[]> {
+    const probes = probesFor(query, manner);
+    if (probes.length === 0) return [];
+    const isUnasked = manner === 'unasked';
     return this.reader[isUnasked ? 'queryAsItStands' : 'query'](
       [passagesTable, memoriesTable],
-      `with given as (
-         select term, plainto_tsquery('english', term) as stem
-         from unnest($2::text[]) as term
-       ), wanted as materialized (
-         -- A word such as "the" has no stem.
-         select term, stem || plainto_tsquery('simple', term) as query
-         from given
-         where numnode(stem) > 0 or not ($4 or exists (select from given where numnode(stem) > 0))
-       ), hits as (
-         select id, memory_id, ts_rank(words, query, 1) as density,
-                count(*) over (partition by term) as holders
-         from wanted
-         join throughline.passages on words @@ query
-         where principal_id = $1 and not ($4 and is_tainted)
-       ), everything as materialized (
-         select count(*)::float8 as total from throughline.passages where principal_id = $1
-       ), best as (
-         select id, sum((1 + density) * ln(1 + total / holders)) as score
-         from hits, everything
+      `with ${ranked(passagesTable.qualifiedName, 'memory_id', isUnasked ? 'not is_tainted' : 'true')},
+       best as (
+         select id, score / 1e6 as score
+         from scores
          -- An index that is behind still holds forgotten passages, which must not crowd out others.
          where memory_id in (select id from throughline.memories where principal_id = $1)
-         group by id
          order by score desc, id
-         limit $3
+         limit $5
        )
        select memories.id, kind, title, trust, origin, session_id as "sessionId",
               stored_at as "storedAt", extracted_from as "extractedFrom",
@@ -54,7 +36,7 @@ export class PassageQueries implements MemoryIndex {
        join throughline.passages using (id)
        join throughline.memories on memories.id = memory_id
        order by score desc, position desc, line`,
-      [principalId, terms, limit, isUnasked],
+      [...rankingValues(principalId, probes), limit],
     );
   }
 

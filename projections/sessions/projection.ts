@@ -2,9 +2,11 @@ import type { Message, SessionEvent, SessionView } from '#libs/contracts';
 import { Table, insert, update, type Projection } from '#libs/eventing';
 import { sessionDeletedBy, sessionEvents, sessionIdOf } from '#libs/sessions';
 
+export { messageWordsProjection } from './message-words';
+
 const TITLE_LENGTH = 80;
 
-interface SessionRow extends SessionView {
+interface SessionRow extends Omit<SessionView, 'match'> {
   principalId: string;
   position: string;
   sharedDeviceId: string | null;

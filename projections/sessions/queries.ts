@@ -1,4 +1,4 @@
-import { SessionView } from '#libs/contracts';
+import { SessionView, type SessionChoice } from '#libs/contracts';
 import type { PageRequest } from '#libs/eventing';
 import { checkedId, type Grant } from '#libs/identity';
 import { GetRow, ListRows } from '../row-queries';
@@ -20,26 +20,29 @@ const IS_LATEST_OF_FAMILY = `not exists (
     and (other.has_spoken, other.spoken_position) > (sessions.has_spoken, sessions.spoken_position)
 )`;
 
-export interface SessionChoice {
-  readonly of?: keyof typeof LISTS;
-  readonly order?: 'opened' | 'spoken';
-  readonly forks?: 'all' | 'latest';
-  readonly archived?: 'true' | 'false';
-  readonly familyId?: string;
+/** This orders the members of a family, as `IS_LATEST_OF_FAMILY` does. */
+export const LATEST_FIRST = 'has_spoken desc, spoken_position desc';
+
+/** Returns the condition for the kind of session that is chosen. A family may have any kind. */
+export function kindIn({ of, familyId }: SessionChoice): string {
+  return familyId !== undefined && !of ? 'true' : LISTS[of ?? 'person'];
+}
+
+export function isOnePerFamily({ of, forks }: SessionChoice): boolean {
+  return forks ? forks === 'latest' : of === 'conversations';
 }
 
 export class ListSessions extends ListRows<SessionView> {
   constructor(viewer: Grant, page: PageRequest, choice: SessionChoice = {}) {
-    const { of, order, archived = null, familyId = null } = choice;
-    const { forks = of === 'conversations' ? 'latest' : 'all' } = choice;
+    const { order, archived = null, familyId = null } = choice;
     const visible = sessionsVisibleTo(viewer);
     super(page, 'newest first', {
       tables: [sessionsTable],
       text: `select ${order === 'spoken' ? 'spoken_position' : 'position'} as position, ${FIELDS}
              from throughline.sessions
              where principal_id = $1
-               and ${familyId !== null && !of ? 'true' : LISTS[of ?? 'person']}
-               and ${forks === 'latest' ? IS_LATEST_OF_FAMILY : 'true'}
+               and ${kindIn(choice)}
+               and ${isOnePerFamily(choice) ? IS_LATEST_OF_FAMILY : 'true'}
                and ${visible.on('id', '$2')}
                and ($3::boolean is null or archived = $3)
                and ($4::text is null or family_id = $4)`,

@@ -1,8 +1,9 @@
 import { Client, deleteConversation, resend } from '#libs/client';
+import { SHARED_SCOPES } from '#libs/contracts';
 import { ALL_SCOPES, call, problem, without } from '../support/api';
 import { SERVICES } from '../support/fake-model';
 import { openWith, startWithModels } from '../support/models/deployment';
-import { Throughline } from '../support/processes';
+import { Throughline, run } from '../support/processes';
 import { range, until } from '../support/until';
 
 let model, server, owner, client;
@@ -321,4 +322,69 @@ it('retries, edits and renames in chat', async () => {
   await chat.prints(/Broken[^]*\/retry tries it again[^]*Hi\.[^]*Salut\.[^]*titled "Greetings"/);
   const family = await owner.all(`/v1/sessions?familyId=${session.id}`);
   expect(family.map(({ title }) => title)).toEqual(range(3).map(() => 'Greetings'));
+});
+
+describe('searching', () => {
+  const search = (query, more = '', api = owner, limit = undefined) =>
+    api.all(`/v1/sessions?query=${encodeURIComponent(query)}${more}`, limit);
+  const idsOf = async (...args) => (await search(...args)).map(({ id }) => id);
+  const marked = ({ match: { excerpt, highlights } }) =>
+    highlights.map((span) => excerpt.slice(...span));
+
+  async function said(content, settings = {}, api = owner) {
+    const session = await api.openSession(settings);
+    return { id: session.id, revision: (await api.say(session, content)).revision };
+  }
+
+  it('finds titles and messages, the best first, with the place of the match', async () => {
+    const long = await said(`${'Nichts Neues. '.repeat(900)}😀 Der\nZahnarzttermin ist am Montag.`);
+    const titled = await said('Hallo', { title: 'Beim Zahnarzt \0' });
+    await said('Wann muss ich zum Bahnhof?');
+    const found = await search('Wann muss ich zum Zahnarzt?');
+    expect(found).toMatchObject([
+      { id: titled.id, match: { revision: null, excerpt: 'Beim Zahnarzt \0' } },
+      { id: long.id, match: { revision: long.revision } },
+    ]);
+    expect(found[1].match.excerpt).toMatch(/^….{9,40}😀 Der Zahnarzttermin ist am Montag.$/);
+    expect(found.map(marked)).toEqual([['Zahnarzt'], ['Zahnarzttermin']]);
+    expect(await search('Zahnarzt', '', owner, 1)).toEqual(found);
+    expect(await idsOf('Zahna', '&order=opened')).toEqual([titled.id, long.id]);
+    expect(await idsOf('Zahnarzt', '', await server.newOwner())).toEqual([]);
+    for (const query of ['?!', " '\\ \0 :* & "]) expect(await search(query)).toEqual([]);
+
+    await client.changeSession(titled.id, { title: 'Anderes', archived: true });
+    expect(await idsOf('Zahnarzt')).toEqual([long.id]);
+    expect(await idsOf('Hallo', '&archived=false')).toEqual([]);
+    await client.deleteSession(long.id);
+    expect(await idsOf('Zahnarzt')).toEqual([]);
+    const rows = 'select from throughline.message_words where session_id = $1';
+    expect(await server.query(rows, [long.id])).toEqual([]);
+  });
+
+  it('gives one member of a family, and a shared device only its own', async () => {
+    const first = await said('Quince jelly');
+    const { revision } = await owner.say(first, 'Medlar paste');
+    const fork = await owner.fork(first, { revision: revision - 1 });
+    await client.changeSession(first.id, { archived: true });
+    await owner.say(fork, 'Rosehip syrup');
+    await owner.fork(fork);
+    const one = '&of=conversations&archived=false';
+    expect(await idsOf('quinces')).toHaveLength(3);
+    expect(await search('quinces', one)).toMatchObject([{ id: fork.id, match: { revision: 1 } }]);
+    expect(await idsOf('quinces', '&forks=latest')).toEqual([fork.id]);
+    expect(await search('medlar', one)).toMatchObject([{ id: first.id, match: { revision } }]);
+
+    const tablet = await owner.newDevice('tablet', SHARED_SCOPES, { shared: true });
+    const own = await said('Quince tart', {}, tablet);
+    expect(await idsOf('quince', '', tablet)).toEqual([own.id]);
+    expect(await idsOf('quince', `&familyId=${first.id}`, tablet)).toEqual([]);
+  });
+
+  it('works from the command line and in chat', async () => {
+    const { id } = await said('The \x1b[31m cats sleep.', { title: 'Pets' });
+    const env = { THROUGHLINE_URL: server.url, THROUGHLINE_TOKEN: owner.token };
+    const shown = RegExp(`${id}  Pets .*\\n  The \\S+31m «cats» sleep`);
+    expect((await run(['sessions', 'search', 'my', 'cat'], env)).stdout).toMatch(shown);
+    expect((await run(['chat'], env, '/search cat\n')).stdout).toMatch(shown);
+  });
 });

@@ -51,8 +51,31 @@ const sessionState = {
   revision: z.int().describe('The last event has this revision. Follow the stream after it.'),
 };
 
-export const SessionView = view('Session', sessionState);
+const Match = view('Match', {
+  revision: z
+    .int()
+    .nullable()
+    .describe('The message that matches best has this revision. It is null if the title does.'),
+  excerpt: z.string().describe('This is one line of plain text, from that message or title.'),
+  highlights: list(z.tuple([z.int(), z.int()]).readonly()).describe(
+    'Each has the start and the end of a matching word in the excerpt, in UTF-16 units. They are in order, and do not overlap.',
+  ),
+});
+
+export const SessionView = view('Session', {
+  ...sessionState,
+  match: Match.optional().describe('Only the results of a search have this.'),
+});
 export type SessionView = z.infer<typeof SessionView>;
+
+/** A choice says which sessions a list or a search has, and in what order. */
+export interface SessionChoice {
+  readonly of?: 'person' | 'programs' | 'conversations';
+  readonly order?: 'opened' | 'spoken';
+  readonly forks?: 'all' | 'latest';
+  readonly archived?: 'true' | 'false';
+  readonly familyId?: string;
+}
 
 export const ForkView = view('Fork', {
   ...sessionState,

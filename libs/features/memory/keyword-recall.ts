@@ -32,7 +32,7 @@ export class KeywordRecall implements Recall {
     const query = message.slice(0, QUERY_LENGTH);
     if (!(await this.checker.allows(session, run, SEARCH_TOOL.name, { query }))) return [];
     try {
-      const search = { query, limit: PASSAGES_RECALLED, isUnasked: true };
+      const search = { query, limit: PASSAGES_RECALLED, manner: 'unasked' } as const;
       const found = await this.index.search(session.principalId, search);
       const relevant = found.filter(
         ({ score }) => score >= (found[0]?.score ?? 0) * RELEVANT_SHARE,

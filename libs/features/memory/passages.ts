@@ -1,3 +1,5 @@
+import { firstPieceOf } from '#libs/platform/search';
+
 const MAX_PASSAGE_LENGTH = 1200;
 const MAX_HEADING_LENGTH = 200;
 
@@ -34,7 +36,7 @@ function sectionsOf(document: string): Section[] {
 function cut({ heading, line, text }: Section): Section[] {
   const passages = [];
   for (let start = 0, next = line; start < text.length;) {
-    const piece = pieceOf(text.slice(start, start + MAX_PASSAGE_LENGTH + 1));
+    const piece = firstPieceOf(text.slice(start), MAX_PASSAGE_LENGTH);
     const blank = piece.slice(0, piece.length - piece.trimStart().length);
     if (blank !== piece)
       passages.push({ heading, line: next + breaksIn(blank), text: piece.trim() });
@@ -42,16 +44,6 @@ function cut({ heading, line, text }: Section): Section[] {
     next += breaksIn(piece);
   }
   return passages;
-}
-
-/** Returns as much text as fits into a passage, ending at the best break in its second half. */
-function pieceOf(text: string): string {
-  if (text.length <= MAX_PASSAGE_LENGTH) return text;
-  for (const mark of ['\n\n', '\n', '. ', '。', ' ']) {
-    const at = text.lastIndexOf(mark, MAX_PASSAGE_LENGTH - mark.length);
-    if (at >= MAX_PASSAGE_LENGTH / 2) return text.slice(0, at + mark.length);
-  }
-  return text.slice(0, MAX_PASSAGE_LENGTH).replace(/[\ud800-\udbff]$/, '');
 }
 
 function breaksIn(text: string): number {

@@ -1,13 +1,14 @@
 import type { Passage } from '#libs/contracts';
+import type { Manner } from '#libs/platform/search';
 
 export interface Search {
   readonly query: string;
   readonly limit: number;
   /**
-   * An automatic recall sets this, to skip tainted memories and stop words such as "the". The index
-   * may then lag, so the caller must check that each memory still exists.
+   * An `unasked` search skips tainted memories. The index may then lag, so the caller must check
+   * that each memory still exists.
    */
-  readonly isUnasked?: boolean;
+  readonly manner: Manner;
 }
 
 export abstract class MemoryIndex {

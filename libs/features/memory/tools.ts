@@ -58,7 +58,8 @@ export class MemoryTools {
 
     // The result is stored as references, and gets the lowest trust among the passages found.
     builtIns.add(SEARCH_TOOL, async ({ session: { principalId }, arguments: { query } }) => {
-      const found = await index.search(principalId, { query, limit: PASSAGES_FOUND });
+      const search = { query, limit: PASSAGES_FOUND, manner: 'asked' } as const;
+      const found = await index.search(principalId, search);
       const items = await quotes.refer(principalId, found, foundReferenceTo);
       return {
         ...success({ method: 'keyword', items }, trustOfAll(found.map(({ trust }) => trust))),

@@ -1,6 +1,12 @@
 // No feature imports another. What one feature offers to the others is declared here.
 import type { KeyObject } from 'node:crypto';
-import type { Credential, MemoryView, NotificationView, ScheduleView } from '#libs/contracts';
+import type {
+  Credential,
+  MemoryView,
+  NotificationView,
+  ScheduleView,
+  SessionView,
+} from '#libs/contracts';
 import type { Grant } from '#libs/identity';
 
 export abstract class ArtifactErasure {
@@ -18,6 +24,16 @@ export abstract class ChatNotices {
 export type ChatNotice = Pick<NotificationView, 'id' | 'kind' | 'runId' | 'approvalId'> & {
   readonly scheduleId?: string;
 };
+
+export abstract class ConversationSearch {
+  /**
+   * Searches the titles and messages that the viewer sees, and returns the best conversation first.
+   * The caller checks `session.read`, and that only the principal will read the results.
+   */
+  abstract find(viewer: Grant, query: string, limit: number): Promise<FoundSession[]>;
+}
+
+export type FoundSession = Required<SessionView>;
 
 export abstract class MemoryLookup {
   /** Returns undefined unless the principal has a memory with that id, which may be any text. */

@@ -1,11 +1,11 @@
 // We split and normalise words ourselves, because PostgreSQL's handling of non-ASCII letters
-// depends on its locale and extensions. PostgreSQL only stems English, indexes and ranks.
+// depends on its locale and extensions.
 
 const MAX_WORD_LENGTH = 64;
 const MAX_QUERY_TERMS = 64;
 
 /** These scripts put no space between words, or between a word and its particles. */
-const UNSPACED = String.raw`[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}ー\p{sc=Hangul}\p{sc=Thai}\p{sc=Lao}\p{sc=Khmer}\p{sc=Myanmar}]`;
+export const UNSPACED = String.raw`[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}ー\p{sc=Hangul}\p{sc=Thai}\p{sc=Lao}\p{sc=Khmer}\p{sc=Myanmar}]`;
 const RUNS = new RegExp(
   String.raw`(?<unspaced>${UNSPACED}+)|(?:(?!${UNSPACED})[\p{L}\p{M}\p{N}])+`,
   'gu',

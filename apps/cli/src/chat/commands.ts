@@ -1,5 +1,6 @@
 import { changeConversation, resend, type Client, type Schemas } from '#libs/client';
 import { MAX_ATTACHMENTS, MODES } from '#libs/contracts/vocabulary';
+import { searchConversations } from '../found-sessions';
 import { sheetOf } from '../output';
 import { uploadNamedFile } from '../upload';
 import { toolsLine } from './narrator';
@@ -29,6 +30,13 @@ const COMMANDS: Readonly<Record<string, ChatCommand>> = {
   },
   '/retry': { does: 'sends your last message again, in a fork', run: (chat) => sendAgain(chat) },
   '/edit': { argument: 'a text', does: 'replaces your last message, in a fork', run: sendAgain },
+  '/search': {
+    argument: 'some words',
+    does: 'finds conversations by their titles and messages',
+    async run(chat, words) {
+      chat.print((await searchConversations(chat.client, words)).text);
+    },
+  },
   '/title': {
     argument: 'a title',
     does: 'renames the conversation',

@@ -1,6 +1,7 @@
 import { changeConversation, deleteConversation, type Schemas } from '#libs/client';
 import { MODES, OFFLINE_CHOICES } from '#libs/contracts/vocabulary';
 import { toolsLine } from '../chat/narrator';
+import { USUAL_RESULTS, searchConversations } from '../found-sessions';
 import { lateResultLine, lateResultsIn } from '../late-results';
 import { listing } from '../output';
 import { PROGRAM, indented, shortened, when } from '../terminal';
@@ -10,7 +11,7 @@ import { wholeNumber, type Limit } from './options';
 export function addSessions(program: Command): void {
   const sessions = program.subcommand(
     'sessions',
-    'list, read, change, stop and delete conversations',
+    'list, search, read, change, stop and delete conversations',
   );
 
   sessions
@@ -39,6 +40,13 @@ export function addSessions(program: Command): void {
           'LAST ACTIVITY': ({ lastActivityAt }) => when(lastActivityAt),
         });
       },
+    );
+
+  sessions
+    .subcommand('search <words...>', 'find conversations by their titles and messages, best first')
+    .limited(USUAL_RESULTS)
+    .requests((client, words: string[], { limit }: Limit) =>
+      searchConversations(client, words.join(' '), limit),
     );
 
   sessions

@@ -7,6 +7,7 @@ import * as memory from '#libs/features/memory';
 import * as notifications from '#libs/features/notifications';
 import * as features from '#libs/features/ports';
 import * as schedules from '#libs/features/schedules';
+import * as search from '#libs/features/search';
 import * as surfaces from '#libs/features/surfaces';
 import * as identity from '#libs/identity';
 import * as sessions from '#libs/sessions';
@@ -23,6 +24,7 @@ const SERVED_BY_READ_MODELS = [
   { provide: identity.KeyOwners, useClass: readModels.KeyQueries },
   { provide: memory.MemoryIndex, useClass: readModels.PassageQueries },
   { provide: notifications.PushProgress, useClass: readModels.OutboxQueries },
+  { provide: search.SessionIndex, useClass: readModels.SessionSearchQueries },
   { provide: sessions.DeviceOffers, useClass: readModels.PresenceQueries },
   { provide: sessions.OfferedRuns, useClass: readModels.RunQueries },
   { provide: sessions.OpenCalls, useClass: readModels.CallQueries },
@@ -36,6 +38,7 @@ const SERVED_BY_FEATURES = [
   { provide: eventing.Eraser, useExisting: audit.AuditedEraser },
   { provide: features.ArtifactErasure, useExisting: artifacts.ArtifactEraser },
   { provide: features.ChatNotices, useExisting: surfaces.NoticeForwarder },
+  { provide: features.ConversationSearch, useExisting: search.ConversationFinder },
   { provide: features.MemoryLookup, useExisting: memory.MemoryReader },
   { provide: features.ScheduleLookup, useExisting: schedules.ScheduleReader },
   { provide: features.SigningKeys, useExisting: audit.Sealer },
@@ -65,6 +68,7 @@ const PORTS = [...SERVED_BY_READ_MODELS, ...SERVED_BY_FEATURES];
     memory.MemoryModule,
     notifications.NotificationsModule,
     schedules.SchedulesModule,
+    search.SearchModule,
     surfaces.SurfacesModule,
     readModels.ProjectionsModule,
   ],

@@ -139,14 +139,15 @@ export class MemoriesController {
   @Needs('session.read')
   @Responds(200, SearchResult, 'Search notes and documents by keyword', {
     description:
-      'Rare words rank higher, and case and accents are ignored. A document is searched by passage, so it may be listed several times. The answer has no further pages.',
+      'Rare words rank higher. Word forms and compounds match, and case, accents and filler words are ignored. A document is searched by passage, so it may be listed several times. The answer has no further pages.',
     example: { query: { query: 'rent' }, answer: { method: 'keyword', items: [PASSAGE] } },
   })
   searchMemories(
     @Authenticated() { credential }: Caller,
     @Query() { query, limit = DEFAULT_PASSAGES }: SearchQuery,
   ) {
-    return this.queries.execute(new SearchMemories(credential.principalId, { query, limit }));
+    const search = { query, limit, manner: 'typed' } as const;
+    return this.queries.execute(new SearchMemories(credential.principalId, search));
   }
 
   @Get(':id')

@@ -3,6 +3,7 @@ import { CommandBus, QueryBus } from '@nestjs/cqrs';
 import { ApiBody, ApiTags } from '@nestjs/swagger';
 import { ForkView, OpenedSession, Pin, SessionDetail, SessionView, listOf } from '#libs/contracts';
 import { DeleteSession } from '#libs/features/audit';
+import { SearchSessions } from '#libs/features/search';
 import type { Caller } from '#libs/identity';
 import { ChangeSession, ForkSession, GetPin, OpenSession, RefreshTools } from '#libs/sessions';
 import { GetSession, ListSessions } from '#projections';
@@ -40,13 +41,16 @@ export class SessionsController {
 
   @Get()
   @Needs('session.read')
-  @Responds(200, listOf(SessionView), 'List sessions, newest first', {
+  @Responds(200, listOf(SessionView), 'List sessions, newest first, or search them', {
     description:
-      'The list includes the sessions of child runs, which have a `parentRunId`. Read it again when `GET /v1/changes` sends `session.changed`. A shared device gets only those that were opened on it.',
+      'The list includes the sessions of child runs, which have a `parentRunId`. Read it again when `GET /v1/changes` sends `session.changed`. A shared device gets only those that were opened on it. A search understands word forms and compounds, and takes the last word as possibly unfinished.',
     example: { query: { order: 'spoken' }, answer: pageOf(SESSION) },
   })
-  listSessions(@Authenticated() caller: Caller, @Query() query: SessionsQuery) {
-    return this.queries.execute(new ListSessions(caller, query.page, query));
+  listSessions(@Authenticated() caller: Caller, @Query() choice: SessionsQuery) {
+    const { query, page } = choice;
+    return query === undefined
+      ? this.queries.execute(new ListSessions(caller, page, choice))
+      : this.queries.execute(new SearchSessions(caller, query, page, choice));
   }
 
   @Get(':id')

@@ -10,12 +10,12 @@ import {
   via,
   type Mode,
   type OfflineChoice,
+  type SessionChoice,
   type Trust,
   type Via,
   type WhenBusy,
 } from '#libs/contracts';
 import { ID_PATTERN } from '#libs/identity';
-import type { SessionChoice } from '#projections';
 import { Conforms, Flag, Integer, OneOf, Optional, Text, Texts } from '../http/fields';
 import { PageQuery } from '../http/parameters';
 
@@ -85,13 +85,19 @@ export class NewFork {
 
 export class SessionsQuery extends PageQuery {
   @Optional(
+    'Search titles and messages for any of these words. The best result comes first, and each has a `match`.',
+  )
+  @Text({ minLength: 1, maxLength: 2000 })
+  query?: string;
+
+  @Optional(
     '`programs` lists those that were opened with `via`. `conversations` is for a sidebar: it implies `forks=latest`, and leaves out child runs and sessions without a message.',
   )
   @OneOf(['person', 'programs', 'conversations'])
   of?: SessionChoice['of'];
 
   @Optional(
-    'With `latest`, the list has only that session of each family which was spoken in last.',
+    'With `latest`, the list has only that session of each family which was spoken in last. A search has the one with the best match.',
   )
   @OneOf(['all', 'latest'])
   forks?: SessionChoice['forks'];
@@ -104,7 +110,9 @@ export class SessionsQuery extends PageQuery {
   @Text({ format: { pattern: RegExp(`^${ID_PATTERN}$`), name: 'an id' } })
   familyId?: string;
 
-  @Optional('`spoken` orders the sessions by their latest message.')
+  @Optional(
+    '`spoken` orders the sessions by their latest message. An order also holds for a search.',
+  )
   @OneOf(['opened', 'spoken'])
   order?: 'opened' | 'spoken';
 }
