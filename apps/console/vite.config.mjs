@@ -6,6 +6,9 @@ import { defineConfig } from 'vite';
 
 const here = (file) => fileURLToPath(new URL(file, import.meta.url));
 
+/** A page loads these only once a reply needs them, and does without them if they are gone. */
+const ON_DEMAND = /^assets\/(highlighter|typesetter)-/;
+
 /**
  * Lists the built files in the service worker, which therefore changes and is reinstalled with each
  * build.
@@ -13,8 +16,8 @@ const here = (file) => fileURLToPath(new URL(file, import.meta.url));
 const precache = {
   name: 'precache',
   generateBundle(_options, bundle) {
-    const files = Object.keys(bundle).filter((file) =>
-      /^assets\/.*(\.js|\.css|latin-wght.*)$/.test(file),
+    const files = Object.keys(bundle).filter(
+      (file) => /^assets\/.*(\.js|\.css|latin-wght.*)$/.test(file) && !ON_DEMAND.test(file),
     );
     const worker = bundle['service-worker.js'];
     worker.code = `const BUILT_FILES = ${JSON.stringify(files.sort())};\n${worker.code}`;
@@ -46,8 +49,8 @@ export default defineConfig({
     emptyOutDir: true,
     assetsInlineLimit: 0,
     modulePreload: false,
-    // We build one script, so that a page left open during an upgrade never asks for a chunk that
-    // is gone.
+    // All screens are in one script, so that a page left open during an upgrade never needs a chunk
+    // that is gone.
     chunkSizeWarningLimit: 800,
     license: { fileName: 'licenses.txt' },
     rolldownOptions: {

@@ -78,7 +78,7 @@ itInBrowser('streams a reply to both, through a reload, a lost connection and a 
   await phone.inspect('new-conversation');
   await phone.say('Plan my trip');
   await desktop.follow('Plan my trip');
-  await desktop.sees(/Auto mode[^]*Plan my trip\s+Phone\s+[\d:]+\s+Trusted/);
+  await desktop.sees(/Auto mode[^]*Plan my trip\s+Phone\s+[\d:]+/);
 
   const first = (await model.next()).text('Take the **early** train');
   await onEach(both, (it) => it.sees(/^Take the early train$/, reply(it).locator('.markdown')));
@@ -102,7 +102,7 @@ itInBrowser('streams a reply to both, through a reload, a lost connection and a 
     )
     .finish();
   await onEach(both, async (it) => {
-    await it.role('button', 'Send').waitFor();
+    await it.role('button', 'Retry').waitFor();
     await it.role('cell', '09:12').waitFor();
     expect(await it.page.getByText('early').count()).toBe(1);
     await it.page.getByText('Reconnecting').waitFor({ state: 'hidden' });
@@ -113,7 +113,7 @@ itInBrowser('streams a reply to both, through a reload, a lost connection and a 
   const second = (await model.next()).text('On and on');
   await phone.sees('On and on');
   await phone.press('Stop');
-  await desktop.sees(/half a thought[^]*Stopped\./);
+  await desktop.sees(/half a thought[^]*On and on\s+Stopped\./);
   await until(() => second.closed);
 
   await desktop.press('About this conversation');
@@ -186,7 +186,7 @@ itInBrowser(
 
     await (await owner.newDevice('tablet')).attach(TOOLS);
     await desktop.sees('new tools on tablet');
-    await desktop.press('Refresh tools');
+    await desktop.press('Use them here');
     await phone.press('About this conversation');
     await phone.sees('device.tablet.read_file');
     await phone.inspect('about-a-conversation');
@@ -223,7 +223,7 @@ itInBrowser(
         'EXTERNAL_UNTRUSTED',
       );
     const old = await owner.openSession({ title: 'The oldest' });
-    await Promise.all(range(50).map(() => owner.openSession()));
+    await owner.openSession({ title: 'Empty' });
     await owner.expect(201, 'POST', '/v1/notes', {
       sessionId: old.id,
       content: 'Tests are green',
@@ -232,6 +232,8 @@ itInBrowser(
     for (const action of [`ls${'\n'.repeat(60)}rm -rf ~`, 'second'])
       await ask('conversation.request_approval', { action });
     const phone = await Visitor.signIn(browser, PHONE, owner);
+    await phone.sees('The oldest');
+    expect(await phone.page.locator('.entry').allInnerTexts()).toEqual(['The oldest']);
     await phone.follow('The oldest');
     await phone.sees(/Tests are green\s+“coder” on/);
 
@@ -302,7 +304,7 @@ itInBrowser('keeps hostile text as text, wherever it comes from', async () => {
   await phone.press('Approve');
   await desktop.sees(`${markup} ![x](${bait})`);
   (await model.next()).text('>'.repeat(20_000), ' deep').finish();
-  await desktop.sees(/> deep\s+Untrusted$/, reply(desktop));
+  await desktop.sees(/> deep$/, reply(desktop));
   await isInert(desktop);
   await desktop.go(`devices/${evil.id}`);
   await desktop.sees(markup);

@@ -1,5 +1,5 @@
 import { Wrench } from 'lucide-react';
-import type { ReactNode } from 'react';
+import { useState, type ReactNode } from 'react';
 import { Link } from 'wouter';
 import { Decide, Decision } from '../approvals/decide';
 import { Explanation } from '../audit/explanation';
@@ -13,7 +13,11 @@ import { Badge, Notice, Problem, Spinner } from '../parts/states';
 import { Deadline } from '../parts/time';
 import { Value } from '../parts/value';
 import { visible } from '../parts/visible';
-import type { Call, Turn } from './transcript';
+import type { Call } from './calls';
+import { StoredThumbnail } from './thumbnail';
+import type { Turn } from './transcript';
+
+const LONG = { characters: 600, lines: 16 };
 
 interface Props {
   readonly call: Call;
@@ -24,9 +28,13 @@ export function CallCard({ call, suspension }: Props): ReactNode {
   const { approval, resolution, judgement, result, lateResult, childSessionId } = call;
   const isAsking = approval !== undefined && !resolution && !result;
   const tool = visible(call.tool);
+  const [isOpen, setOpen] = useState(false);
+  const shown = lateResult ?? result;
+  // Nothing is ever hidden from somebody who must decide.
+  const canFold = !isAsking && [call.arguments, shown?.error ?? shown?.output].some(isLong);
   return (
     <div
-      className={isAsking ? 'card stack call asking' : 'card stack call'}
+      className={`card stack call ${isAsking ? 'asking' : canFold && !isOpen ? 'folded' : ''}`}
       role="group"
       tabIndex={-1}
       aria-label={`Call of ${tool}`}
@@ -34,8 +42,8 @@ export function CallCard({ call, suspension }: Props): ReactNode {
       <div className="row">
         <Wrench className="muted" />
         <code className="grow">{tool}</code>
-        {result ? (
-          <Outcome of={(lateResult ?? result).outcome} />
+        {shown ? (
+          <Outcome of={shown.outcome} />
         ) : isAsking || suspension ? (
           <Badge tone="warn">{isAsking ? 'Needs approval' : 'Waiting'}</Badge>
         ) : (
@@ -65,7 +73,15 @@ export function CallCard({ call, suspension }: Props): ReactNode {
           with your next message.
         </Notice>
       )}
-      {result && <Result of={lateResult ?? result} />}
+      {shown && <Result of={shown} />}
+      {shown?.files?.map((file) => (
+        <StoredThumbnail key={file.id} of={file} />
+      ))}
+      {canFold && (
+        <button className="quiet" aria-expanded={isOpen} onClick={() => setOpen(!isOpen)}>
+          {isOpen ? 'Show less' : 'Show more'}
+        </button>
+      )}
       {result && (
         <DialogButton
           needs="auditor"
@@ -81,6 +97,11 @@ export function CallCard({ call, suspension }: Props): ReactNode {
       )}
     </div>
   );
+}
+
+function isLong(value: unknown): boolean {
+  const json = JSON.stringify(value ?? null, null, 1);
+  return json.length > LONG.characters || json.split(/\n|\\n/).length > LONG.lines;
 }
 
 function DeviceWait({ of }: { of: Extract<Turn['suspension'], { kind: 'HAND_OFF' }> }): ReactNode {

@@ -1,65 +1,75 @@
-import { useState, type ReactNode } from 'react';
+import { useQueryClient } from '@tanstack/react-query';
+import type { ReactNode } from 'react';
 import type { Schemas } from 'throughline/client';
-import { useLocation } from 'wouter';
 import { useAccount } from '../account/account';
-import { Confirm, Dialog } from '../parts/dialog';
-import { ActionButton } from '../parts/form';
+import { useAction } from '../parts/actions';
+import { Dialog, useCloseDialog } from '../parts/dialog';
+import { ActionButton, Choice } from '../parts/form';
+import { Taint } from '../parts/origin';
 import { Facts } from '../parts/page';
 import { Problem } from '../parts/states';
 import { exactTime } from '../parts/time';
 import { Tools } from '../parts/tools';
 import { MODES, OFFLINE_CHOICES } from './choices';
+import { Housekeeping } from './housekeeping';
 import { useRefresh } from './new-tools';
 
 export function Details({ session }: { session: Schemas['SessionDetail'] }): ReactNode {
-  const { can } = useAccount();
-  const [, navigate] = useLocation();
-  const [isDeleting, setDeleting] = useState(false);
+  const canWrite = useAccount().can('session.write');
+  const close = useCloseDialog();
   const refresh = useRefresh(session.id);
-
-  if (isDeleting)
-    return (
-      <Confirm
-        title="Delete this conversation?"
-        verb={session.activeRunId ? 'Stop and delete' : 'Delete'}
-        perform={async (client) => {
-          if (session.activeRunId) await client.cancelRun(session.activeRunId);
-          await client.deleteSession(session.id);
-          navigate('/sessions', { replace: true });
-        }}
-      >
-        <p>
-          Its messages, files, arguments and results are erased for good, on every device. The audit
-          log keeps which tools were called, and who approved them.
-        </p>
-      </Confirm>
-    );
   return (
     <Dialog title="About this conversation">
+      {canWrite && <Housekeeping session={session} onDone={close} />}
+      {canWrite && <Settings session={session} />}
       <Facts
         of={{
           Agent: `${session.agent}, version ${session.agentVersion}`,
           Opened: exactTime(session.openedAt),
-          Mode: MODES.find(({ value }) => value === session.mode)?.hint,
-          'Offline devices': OFFLINE_CHOICES.find(({ value }) => value === session.onDeviceOffline)
-            ?.hint,
-          Untrusted:
-            session.taint &&
-            `It holds ${session.taint.trust === 'GUEST' ? "a guest's words" : 'text from a tool or from outside'}, so commands need approval and network access is denied, unless the policy says otherwise.`,
+          Mode: !canWrite && MODES.find(({ value }) => value === session.mode)?.hint,
+          'Offline devices':
+            !canWrite &&
+            OFFLINE_CHOICES.find(({ value }) => value === session.onDeviceOffline)?.hint,
+          Holds: session.taint && <Taint of={session.taint.trust} />,
           Shared: session.shared && 'Others read it, in a group or as guests.',
         }}
       />
-      <h3>Tools</h3>
-      <Tools tools={session.tools} />
+      <div className="row">
+        <h3 className="grow">Tools</h3>
+        <ActionButton needs="session.write" action={refresh}>
+          Refresh tools
+        </ActionButton>
+      </div>
       <Problem error={refresh.error} />
-      {can('session.write') && (
-        <div className="actions">
-          <button className="danger" onClick={() => setDeleting(true)}>
-            Delete…
-          </button>
-          <ActionButton action={refresh}>Refresh tools</ActionButton>
-        </div>
-      )}
+      <Tools tools={session.tools} />
     </Dialog>
+  );
+}
+
+function Settings({ session }: { session: Schemas['Session'] }): ReactNode {
+  const queries = useQueryClient();
+  const { mutate, isPending, variables, error } = useAction(
+    (client, _, changes: Schemas['SessionChanges']) => client.changeSession(session.id, changes),
+    {
+      // Changes are sent one after another, so that the last choice wins.
+      scope: { id: session.id },
+      onSuccess: () => queries.invalidateQueries({ queryKey: ['session', session.id] }),
+    },
+  );
+  const { mode, onDeviceOffline } = { ...session, ...(isPending && variables) };
+  return (
+    <>
+      <Choice legend="Mode" options={MODES} value={mode} onChange={(it) => mutate({ mode: it })} />
+      {session.activeRunId && (
+        <small>A stricter mode holds at once, and a more lenient one from your next request.</small>
+      )}
+      <Choice
+        legend="If a device is offline"
+        options={OFFLINE_CHOICES}
+        value={onDeviceOffline}
+        onChange={(it) => mutate({ onDeviceOffline: it })}
+      />
+      <Problem error={error} />
+    </>
   );
 }

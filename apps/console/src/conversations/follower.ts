@@ -2,7 +2,7 @@ import { useState } from 'react';
 import { Narration, type Client, type Schemas, type SessionItem } from 'throughline/client';
 import { useAccount } from '../account/account';
 import { Store, useFollower } from '../parts/store';
-import { evolve, runBegunBy, type Turn } from './transcript';
+import { evolve, turnBegunBy, type Turn } from './transcript';
 
 const EVENTS_AT_A_TIME = 400;
 
@@ -73,7 +73,7 @@ class SessionFollower extends Store<Transcript> {
   private async turnsUpTo(revision: number, signal: AbortSignal): Promise<SessionItem[]> {
     let events: SessionItem[] = [];
     let after = revision;
-    while (after >= 0 && !events.some(runBegunBy)) {
+    while (after >= 0 && !events.some(turnBegunBy)) {
       const until = after;
       after = Math.max(until - EVENTS_AT_A_TIME, -1);
       const page: SessionItem[] = [];
@@ -83,7 +83,7 @@ class SessionFollower extends Store<Transcript> {
       signal.throwIfAborted();
       events = [...page, ...events];
     }
-    const skipped = after < 0 ? 0 : events.findIndex(runBegunBy);
+    const skipped = after < 0 ? 0 : events.findIndex(turnBegunBy);
     this.first = after + 1 + skipped;
     this.update({ hasEarlier: this.first > 1 });
     const whole = events.slice(skipped);
@@ -92,7 +92,7 @@ class SessionFollower extends Store<Transcript> {
   }
 
   private take(item: SessionItem): void {
-    const runId = runBegunBy(item);
+    const runId = turnBegunBy(item);
     if (runId) this.narration = new Narration(runId);
     let { turns = [], draft } = this.state;
     for (const beat of this.narration?.tell(item) ?? [])

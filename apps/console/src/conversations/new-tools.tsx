@@ -25,7 +25,7 @@ export function NewToolsNotice({ session }: { session: Schemas['SessionDetail'] 
         <span className="grow">
           There are new tools on {session.unseenDevices.map(({ slug }) => slug).join(', ')}.
         </span>
-        <ActionButton action={refresh}>Refresh tools</ActionButton>
+        <ActionButton action={refresh}>Use them here</ActionButton>
       </div>
     </>
   );

@@ -2,8 +2,17 @@ import type { UseInfiniteQueryResult, UseQueryResult } from '@tanstack/react-que
 import type { Schemas } from 'throughline/client';
 import { useGet, useList, usePages } from '../parts/queries';
 
-export function useSessions(): UseInfiniteQueryResult<Schemas['Session'][]> {
-  return usePages('/v1/sessions', { query: { order: 'spoken' }, needs: ['session.read'] });
+export function useConversations(isArchive: boolean): UseInfiniteQueryResult<Schemas['Session'][]> {
+  const archived = isArchive ? 'true' : 'false';
+  return usePages('/v1/sessions', {
+    query: { of: 'conversations', order: 'spoken', archived },
+    needs: ['session.read'],
+  });
+}
+
+/** Lists the sessions of a conversation that have been spoken in, newest first. */
+export function useVersions(familyId: string): UseQueryResult<Schemas['Session'][]> {
+  return useList('/v1/sessions', { query: { of: 'conversations', forks: 'all', familyId } });
 }
 
 export function useSession(id: string): UseQueryResult<Schemas['SessionDetail']> {

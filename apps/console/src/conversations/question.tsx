@@ -1,12 +1,13 @@
 import type { ReactNode } from 'react';
-import type { Schemas } from 'throughline/client';
 import { useAccount } from '../account/account';
 import { Origin } from '../parts/origin';
-import { Composer } from './composer';
-import type { Call } from './transcript';
+import type { Call } from './calls';
+import { Composer } from './composer/composer';
+import { useUnsent } from './composer/unsent';
+import { useFamily } from './resending';
 
 interface Props {
-  readonly of: Schemas['QuestionAskedEvent']['data'];
+  readonly of: NonNullable<Call['question']>;
   readonly answer: Call['answer'];
   readonly isOpen: boolean;
 }
@@ -17,6 +18,9 @@ export function Question({
   isOpen,
 }: Props): ReactNode {
   const { client, can } = useAccount();
+  const { familyId } = useFamily();
+  const field = `answer ${questionId}`;
+  const [{ text }, change] = useUnsent(familyId, field);
   const isAsking = isOpen && !answer;
   return (
     <>
@@ -31,9 +35,10 @@ export function Question({
         </p>
         {isAsking && can('run.write') && (
           <Composer
-            storageKey={questionId}
+            familyId={familyId}
+            field={field}
             label="Your answer"
-            send={({ text }) => client.answerQuestion(runId, questionId, text)}
+            send={(unsent) => client.answerQuestion(runId, questionId, unsent.text)}
           />
         )}
       </div>
@@ -42,9 +47,24 @@ export function Question({
           <p className="bubble" dir="auto">
             {answer.content}
           </p>
-          <small>
-            <Origin id={answer.by.id} />
-          </small>
+          {answer.by && (
+            <small>
+              <Origin id={answer.by.id} />
+            </small>
+          )}
+        </div>
+      )}
+      {!isAsking && text && text !== answer?.content && (
+        <div className="said unread">
+          <p className="bubble" dir="auto">
+            {text}
+          </p>
+          <div className="row small muted">
+            The question was closed before you sent this.
+            <button className="quiet" onClick={() => change(() => ({ text: '' }))}>
+              Discard
+            </button>
+          </div>
         </div>
       )}
     </>

@@ -1,70 +1,44 @@
-import { useState } from 'react';
-import type { Client } from 'throughline/client';
-import { randomKey } from '../parts/actions';
+import { Unreachable, type Client, type Schemas } from 'throughline/client';
+import { visible } from '../parts/visible';
+import type { Unsent } from './composer/unsent';
+import { readFile } from './composer/unsent-files';
 
-export interface Outgoing {
-  readonly text: string;
-  readonly idempotencyKey?: string;
-  readonly files?: readonly File[];
-}
+export { forgetUnsent } from './composer/unsent';
 
-/** A file keeps its key, so that a message which is sent again stores nothing twice. */
-const uploads = new WeakMap<File, { sessionId: string; idempotencyKey: string; id?: string }>();
+export type Outgoing = Pick<Unsent, 'text' | 'idempotencyKey'> & Partial<Pick<Unsent, 'files'>>;
 
+/** Maps an upload's key to its artifact, so that a message which is sent again uploads nothing twice. */
+const uploaded = new Map<string, string>();
+
+/** During a run, the message joins that run. */
 export async function sendMessage(
   client: Client,
   sessionId: string,
   { text, idempotencyKey, files = [] }: Outgoing,
 ): Promise<void> {
   const attachments = [];
-  for (const file of files) {
-    const known = uploads.get(file);
-    const upload =
-      known?.sessionId === sessionId ? known : { sessionId, idempotencyKey: randomKey() };
-    uploads.set(file, upload);
-    upload.id ??= (
-      await client.uploadArtifact(file, {
-        name: file.name,
-        sessionId,
-        idempotencyKey: upload.idempotencyKey,
-      })
-    ).id;
-    attachments.push(upload.id);
+  for (const file of files) attachments.push(await upload(client, sessionId, file));
+  await client.submitMessage(sessionId, text, { idempotencyKey, attachments, whenBusy: 'steer' });
+}
+
+async function upload(
+  client: Client,
+  sessionId: string,
+  file: Schemas['Attachment'],
+): Promise<string> {
+  const idempotencyKey = [sessionId, file.id].join();
+  const options = { name: file.name, sessionId, idempotencyKey };
+  try {
+    const id =
+      uploaded.get(idempotencyKey) ??
+      (await client.uploadArtifact(await readFile(file), options)).id;
+    uploaded.set(idempotencyKey, id);
+    return id;
+  } catch (cause) {
+    const why =
+      cause instanceof Unreachable
+        ? 'The server did not answer, or the file cannot be read.'
+        : (cause as Error).message;
+    throw new Error(`“${visible(file.name)}” was not uploaded. ${why}`, { cause });
   }
-  await client.submitMessage(sessionId, text, { idempotencyKey, attachments });
-}
-
-const PREFIX = 'throughline.unsent ';
-
-interface Unsent {
-  readonly text: string;
-  /** The idempotency key stays with the text, so that resending after a lost answer stores it once. */
-  readonly key: string;
-}
-
-export function useUnsent(storageKey: string): [Unsent, (text: string) => void] {
-  const name = PREFIX + storageKey;
-  const [unsent, setUnsent] = useState(
-    () => (JSON.parse(sessionStorage.getItem(name) ?? 'null') as Unsent | null) ?? fresh(''),
-  );
-  const setText = (text: string): void => {
-    const next = fresh(text);
-    setUnsent(next);
-    sessionStorage.removeItem(name);
-    try {
-      if (text) sessionStorage.setItem(name, JSON.stringify(next));
-    } catch {
-      // Text that is too long for the browser's storage can still be sent.
-    }
-  };
-  return [unsent, setText];
-}
-
-export function forgetUnsent(): void {
-  for (const name of Object.keys(sessionStorage))
-    if (name.startsWith(PREFIX)) sessionStorage.removeItem(name);
-}
-
-function fresh(text: string): Unsent {
-  return { text, key: randomKey() };
 }

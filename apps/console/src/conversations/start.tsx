@@ -1,6 +1,6 @@
 import { Wrench } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
-import type { Schemas } from 'throughline/client';
+import { ApiError, type Schemas } from 'throughline/client';
 import { useLocation } from 'wouter';
 import { useAccount } from '../account/account';
 import { useAction } from '../parts/actions';
@@ -8,10 +8,11 @@ import { ActionButton, Choice, Select } from '../parts/form';
 import { Page } from '../parts/page';
 import { Empty, Loaded, Problem } from '../parts/states';
 import { MODES, OFFLINE_CHOICES } from './choices';
-import { Composer } from './composer';
+import { Composer } from './composer/composer';
+import { NEW, moveUnsent, type Unsent } from './composer/unsent';
 import { NoModel } from './no-model';
 import { useAgents } from './queries';
-import { sendMessage, type Outgoing } from './sending';
+import { sendMessage } from './sending';
 
 export function Start(): ReactNode {
   const { can } = useAccount();
@@ -30,7 +31,7 @@ export function Start(): ReactNode {
 }
 
 function NewConversation({ agents }: { agents: readonly Schemas['Agent'][] }): ReactNode {
-  const { client, can } = useAccount();
+  const { client, can, deviceId } = useAccount();
   const [location, navigate] = useLocation();
   const [chosen, setChosen] = useState<Schemas['NewSession']>({});
   const agent = agents.find(({ name }) => name === (chosen.agent ?? 'default'));
@@ -39,12 +40,17 @@ function NewConversation({ agents }: { agents: readonly Schemas['Agent'][] }): R
     mode: chosen.mode ?? agent?.mode ?? 'ask',
     onDeviceOffline: chosen.onDeviceOffline ?? agent?.onDeviceOffline ?? 'wait',
   };
-  const send = async (message: Outgoing): Promise<void> => {
-    const { id } = await client.openSession(settings, {
-      idempotencyKey: [message.idempotencyKey, ...Object.values(settings)].join(),
+  const open = (key: string): Promise<Schemas['OpenedSession']> =>
+    client.openSession(settings, { idempotencyKey: [key, ...Object.values(settings)].join() });
+  // Every attempt to send a message uses one session, so that failures leave no empty ones behind.
+  const send = async (message: Unsent): Promise<string> => {
+    const { id } = await open(message.id).catch((error: unknown) => {
+      if (error instanceof ApiError && error.code === 'session_deleted')
+        return open(message.idempotencyKey);
+      throw error;
     });
     await sendMessage(client, id, message);
-    navigate(`/sessions/${id}`);
+    return id;
   };
   const opening = useAction(
     (_, once) => once(settings, (keyed) => client.openSession(settings, keyed)),
@@ -62,11 +68,16 @@ function NewConversation({ agents }: { agents: readonly Schemas['Agent'][] }): R
         </NoModel>
       )}
       <Composer
-        storageKey="new"
+        familyId={NEW}
+        field="message"
         takesFocus={location.endsWith('/new')}
         takesFiles
         label="Message"
         send={send}
+        onSent={(id) => {
+          moveUnsent(deviceId, id);
+          navigate(`/sessions/${id}`);
+        }}
       />
       <div className="card stack">
         {agents.length > 1 && (

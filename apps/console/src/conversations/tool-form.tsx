@@ -5,6 +5,8 @@ import { Copyable } from '../parts/copy';
 import { useCloseDialog } from '../parts/dialog';
 import { ActionForm, Check, Field, Select } from '../parts/form';
 import { visible } from '../parts/visible';
+import { useUnsent } from './composer/unsent';
+import { useFamily } from './resending';
 import type { Outgoing } from './sending';
 import { AS_JSON, argumentsOf, fieldsOf, type ToolField } from './tool-fields';
 
@@ -63,12 +65,22 @@ interface ArgumentsProps extends Pick<Props, 'send'> {
 }
 
 function Arguments({ tool, fields, send }: ArgumentsProps): ReactNode {
-  const [texts, setTexts] = useState(() => fields.map(() => ''));
+  const blank = JSON.stringify(fields.map(() => ''));
+  const names = fields.map(({ name }) => name).join();
+  const [unsent, change] = useUnsent(useFamily().familyId, `call ${tool} ${names}`, blank);
+  const texts = JSON.parse(unsent.text) as string[];
+  const setTexts = (next: string[]): void => change(() => ({ text: JSON.stringify(next) }));
+  const close = useCloseDialog();
   const perform: Perform = (_, once) => {
     const text = `/call ${tool} ${JSON.stringify(argumentsOf(fields, texts))}`;
     return once(text, (keyed) => send({ text, ...keyed }));
   };
-  const action = useAction(perform, { onSuccess: useCloseDialog() });
+  const action = useAction(perform, {
+    onSuccess() {
+      change(() => ({ text: blank }));
+      close();
+    },
+  });
   return (
     <ActionForm action={action} verb="Call">
       {fields.map((field, index) => (

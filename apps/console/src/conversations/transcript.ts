@@ -1,54 +1,60 @@
 import type { Schemas, SessionItem } from 'throughline/client';
-import type { Resolution } from '../approvals/decide';
+import { evolveCall, inheritedCall, type Call } from './calls';
 
-type Result = Schemas['ToolSettledEvent']['data'];
+type MessageAdded = Schemas['MessageAddedEvent'];
 
-export type Message = Schemas['MessageAddedEvent']['data'] & { id: string; at: string };
-
-export interface Call {
+export type Message = MessageAdded['data'] & {
   readonly id: string;
-  readonly tool: string;
-  readonly arguments: unknown;
-  readonly judgement?: Schemas['Judgement'];
-  readonly approval?: Schemas['ApprovalRequestedEvent']['data'];
-  readonly resolution?: Resolution;
-  readonly question?: Schemas['QuestionAskedEvent']['data'];
-  readonly answer?: Schemas['QuestionAnsweredEvent']['data'];
-  readonly deviceId?: string | null;
-  readonly childSessionId?: string;
-  readonly isRunning?: boolean;
-  readonly progress?: string;
-  readonly result?: Result;
-  readonly lateResult?: Result;
-}
+  readonly at: string;
+  readonly revision: number;
+  /** The message steered a run that ended before the agent read it. */
+  readonly wasMissed?: boolean;
+};
+
+export type Ending =
+  | { readonly is: 'completed' }
+  | { readonly is: 'cancelled'; readonly reason?: Schemas['RunCancelledEvent']['data']['reason'] }
+  | { readonly is: 'failed'; readonly detail?: string };
 
 /** A turn is a run as the user reads it: their message, and everything that followed from it. */
 export interface Turn {
+  /** A turn that is inherited, or that holds only notes, has the id of its first message. */
   readonly runId: string;
+  readonly revision: number;
   readonly parts: readonly (Message | Call)[];
+  /** These messages have joined the run. They become parts where the agent reads them. */
+  readonly unread: readonly Message[];
   readonly memories?: readonly Schemas['Recollection'][];
   readonly suspension?: Schemas['RunSuspendedEvent']['data'] | null;
-  readonly ending?: { type: 'run.completed' | 'run.cancelled' } | Schemas['RunFailedEvent'];
+  /** A rate limit holds the next step up until this time. */
+  readonly delayedUntil?: string;
+  readonly ending?: Ending;
 }
 
-export function runBegunBy({ type, data }: SessionItem): string | undefined {
-  return type === 'message.added' && data.role === 'user' ? (data.runId ?? undefined) : undefined;
+export function turnBegunBy({ type, data }: SessionItem): string | undefined {
+  if (type !== 'message.added' || data.role !== 'user' || 'steeredBy' in data) return undefined;
+  return data.runId ?? ('inherited' in data ? data.messageId : undefined);
+}
+
+/** Returns the messages that a retry sends again. A note asks for nothing, so it has none. */
+export function requestOf({ parts }: Turn): [Message, ...Message[]] | undefined {
+  const [first, ...others] = parts
+    .filter((part) => 'role' in part)
+    .filter((it) => it.role === 'user' && (it.runId !== null || 'inherited' in it));
+  return first && [first, ...others];
 }
 
 /** An event changes one turn, so the others need not be drawn again. */
 export function evolve(turns: readonly Turn[], item: SessionItem): readonly Turn[] {
-  const begun = runBegunBy(item);
-  if (begun) return [...turns, evolveTurn({ runId: begun, parts: [] }, item)];
+  const last = turns.at(-1);
+  if (item.type === 'message.added' && (!last || turnBegunBy(item))) {
+    const { data, revision } = item;
+    const ending = data.runId === null ? ({ is: 'completed' } as const) : undefined;
+    const turn = { runId: data.runId ?? data.messageId, revision, parts: [], unread: [], ending };
+    return [...turns, evolveTurn(turn, item)];
+  }
   if (item.type === 'tool.answered_late')
     return turns.map((turn) => (turn.runId === item.data.runId ? evolveTurn(turn, item) : turn));
-  const last = turns.at(-1);
-  if (!last && item.type === 'message.added')
-    return [
-      evolveTurn(
-        { runId: item.data.messageId, parts: [], ending: { type: 'run.completed' } },
-        item,
-      ),
-    ];
   if (!last || !('runId' in item.data)) return turns;
   // A note has no run, so it is shown with the turn that it follows.
   const runId = item.data.runId ?? last.runId;
@@ -64,12 +70,17 @@ function evolveTurn(before: Turn, item: SessionItem): Turn {
   const turn = { ...before, parts };
   switch (type) {
     case 'message.added':
-      return { ...turn, parts: [...parts, { ...data, id: data.messageId, at: item.at }] };
+      return withMessage(turn, item);
+    case 'run.steered':
+      return { ...turn, parts: [...parts, ...turn.unread], unread: [] };
+    case 'run.delayed':
+      return { ...turn, delayedUntil: data.until };
     case 'run.recalled':
       return { ...turn, memories: data.memories.filter((memory) => 'text' in memory) };
     case 'tool.proposed':
       return {
         ...turn,
+        delayedUntil: undefined,
         parts: [...parts, { id: data.callId, tool: data.tool, arguments: data.arguments }],
       };
     case 'run.suspended':
@@ -77,42 +88,32 @@ function evolveTurn(before: Turn, item: SessionItem): Turn {
     case 'run.resumed':
       return { ...turn, suspension: null };
     case 'run.completed':
+      return ended(turn, { is: 'completed' });
     case 'run.cancelled':
+      return ended(turn, { is: 'cancelled', reason: data.reason });
     case 'run.failed':
-      return { ...turn, suspension: null, ending: item };
+      return ended(turn, { is: 'failed', detail: data.detail });
     default:
       return turn;
   }
 }
 
-function evolveCall(call: Call, { type, data }: SessionItem): Call {
-  switch (type) {
-    case 'tool.judged':
-      return { ...call, judgement: data };
-    case 'approval.requested':
-      return { ...call, deviceId: data.deviceId, approval: data, resolution: undefined };
-    case 'approval.resolved':
-      return { ...call, resolution: { ...data, resolvedBy: data.by } };
-    case 'approval.voided':
-      return { ...call, resolution: { status: 'void', resolvedBy: null, reason: null } };
-    case 'question.asked':
-      return { ...call, question: data };
-    case 'question.answered':
-      return { ...call, answer: data };
-    case 'run.suspended':
-      if (data.kind === 'HAND_OFF') return { ...call, deviceId: data.deviceId };
-      return data.kind === 'CHILD_RUN' ? { ...call, childSessionId: data.childSessionId } : call;
-    case 'tool.dispatched':
-      return { ...call, deviceId: data.device?.id, isRunning: true };
-    case 'tool.progress':
-      return { ...call, progress: data.text };
-    case 'tool.stranded':
-      return { ...call, isRunning: false };
-    case 'tool.settled':
-      return { ...call, result: data };
-    case 'tool.answered_late':
-      return { ...call, lateResult: data };
-    default:
-      return call;
-  }
+function ended(turn: Turn, ending: Ending): Turn {
+  const missed = turn.unread.map((message) => ({ ...message, wasMissed: true }));
+  return { ...turn, parts: [...turn.parts, ...missed], unread: [], suspension: null, ending };
+}
+
+function withMessage(turn: Turn, { data, at, revision }: MessageAdded): Turn {
+  const inherited = 'inherited' in data ? data.inherited : undefined;
+  const message = { ...data, id: data.messageId, at: inherited?.at ?? at, revision };
+  if ('steeredBy' in data) return { ...turn, unread: [...turn.unread, message] };
+  const calls = inherited?.calls.map((call) => inheritedCall(call, turn.runId)) ?? [];
+  return {
+    ...turn,
+    parts: [...turn.parts, message, ...calls],
+    delayedUntil: data.runId === null ? turn.delayedUntil : undefined,
+    ...(inherited?.ending && {
+      ending: { is: inherited.ending === 'cancelled' ? 'cancelled' : 'failed' },
+    }),
+  };
 }

@@ -1,29 +1,34 @@
+import { RefreshCw } from 'lucide-react';
 import { memo, type ReactNode } from 'react';
 import type { Schemas } from 'throughline/client';
-import { FileLink } from '../parts/files';
-import { Speaker, Trust } from '../parts/origin';
 import { Notice, Spinner } from '../parts/states';
-import { Time } from '../parts/time';
-import { visible } from '../parts/visible';
+import { Deadline, useNow } from '../parts/time';
 import { CallCard } from './call-card';
+import type { Call } from './calls';
 import { useTranscript } from './follower';
-import { Markdown } from './markdown';
+import { CopyButton } from './markdown/code';
+import { Markdown } from './markdown/markdown';
+import { MessageView } from './message';
 import { useSession } from './queries';
 import { Question } from './question';
-import type { Call, Message, Turn } from './transcript';
+import { useFamily } from './resending';
+import { requestOf, type Ending, type Message, type Turn } from './transcript';
 
 interface Props {
   readonly turn: Turn;
   readonly draft: string;
   /** An agent without a model quotes tools, and writes no Markdown. */
   readonly isPlain: boolean;
+  /** A search has led to the message with this revision. */
+  readonly match: number | undefined;
 }
 
-export const TurnView = memo(function TurnView({ turn, draft, isPlain }: Props): ReactNode {
-  const { parts, ending, suspension, memories } = turn;
+export const TurnView = memo(function TurnView({ turn, draft, isPlain, match }: Props): ReactNode {
+  const { parts, unread, ending, suspension, memories, delayedUntil } = turn;
+  const opening = requestOf(turn)?.[0];
   return (
     <article className={ending ? 'turn ended' : 'turn'}>
-      {parts.map((part, n) =>
+      {parts.map((part) =>
         'tool' in part ? (
           <CallView key={part.id} call={part} turn={turn} />
         ) : (
@@ -31,7 +36,9 @@ export const TurnView = memo(function TurnView({ turn, draft, isPlain }: Props):
             key={part.id}
             of={part}
             isPlain={isPlain}
-            memories={n === 0 ? memories : undefined}
+            isMatch={part.revision === match}
+            isOpening={part === opening}
+            memories={part === opening ? memories : undefined}
           />
         ),
       )}
@@ -42,19 +49,79 @@ export const TurnView = memo(function TurnView({ turn, draft, isPlain }: Props):
       )}
       {!ending && !suspension && !draft && (
         <p className="row small muted">
-          <Spinner /> Working…
+          <Spinner /> {delayedUntil ? <RateLimit until={delayedUntil} /> : 'Working…'}
         </p>
       )}
-      {ending?.type === 'run.completed' && isBlank(parts.at(-1)) && (
-        <p className="small muted">The agent ended without a reply.</p>
-      )}
-      {ending?.type === 'run.cancelled' && <p className="small muted">Stopped.</p>}
-      {ending?.type === 'run.failed' && (
-        <Notice tone="bad">The run failed. {ending.data.detail}</Notice>
-      )}
+      {unread.map((message) => (
+        <MessageView key={message.id} of={message} isMatch={message.revision === match} isUnread />
+      ))}
+      {ending && <Conclusion turn={turn} ending={ending} />}
     </article>
   );
 });
+
+function RateLimit({ until }: { until: string }): ReactNode {
+  if (useNow() >= Date.parse(until)) return "Trying again after the model's rate limit…";
+  return (
+    <span>
+      Waiting for the model's rate limit. The next attempt is <Deadline at={until} />.
+    </span>
+  );
+}
+
+const STOPS = {
+  requested: 'Stopped.',
+  submitter_revoked: 'Stopped, because the device that asked was revoked.',
+  parent_ended: 'Stopped, because the run that delegated this has ended.',
+  restored: 'Stopped, because the server was restored from a backup.',
+};
+
+function Conclusion({ turn, ending }: { turn: Turn; ending: Ending }): ReactNode {
+  const { forks } = useFamily();
+  const request = requestOf(turn);
+  const retry = forks && request && (() => forks.retry(request));
+  if (ending.is === 'failed') {
+    const hasActed = turn.parts.some((part) => 'tool' in part && !part.question);
+    return (
+      <Notice tone="bad">
+        <div className="row">
+          <span className="grow">
+            The run failed. {ending.detail}
+            {retry && hasActed && <small>A retry starts over, and may repeat its calls.</small>}
+          </span>
+          {retry && <button onClick={retry}>Retry</button>}
+        </div>
+      </Notice>
+    );
+  }
+  const reply = turn.parts
+    .flatMap((part) =>
+      'role' in part && part.role === 'assistant' && !part.warning ? part.content : [],
+    )
+    .join('\n\n')
+    .trim();
+  return (
+    <>
+      {ending.is === 'cancelled' ? (
+        <p className="small muted">{STOPS[ending.reason ?? 'requested']}</p>
+      ) : (
+        isBlank(turn.parts.at(-1)) && (
+          <p className="small muted">The agent ended without a reply.</p>
+        )
+      )}
+      {request && (
+        <div className="row turn-actions">
+          {reply && <CopyButton label="Copy the reply" text={reply} />}
+          {retry && (
+            <button className="icon slight" aria-label="Retry" title="Retry" onClick={retry}>
+              <RefreshCw />
+            </button>
+          )}
+        </div>
+      )}
+    </>
+  );
+}
 
 function isBlank(part: Message | Call | undefined): boolean {
   return part !== undefined && 'role' in part && part.role === 'assistant' && !part.content.trim();
@@ -85,50 +152,5 @@ function OpenCalls({ session }: { session: Schemas['Session'] }): ReactNode {
   const turn = turns?.at(-1);
   return turn?.parts.map(
     (part) => 'tool' in part && !part.result && <CallView key={part.id} call={part} turn={turn} />,
-  );
-}
-
-interface MessageProps extends Pick<Turn, 'memories'>, Pick<Props, 'isPlain'> {
-  readonly of: Message;
-}
-
-function MessageView({ of, memories, isPlain }: MessageProps): ReactNode {
-  const { role, content, origin, trust, at, attachments, warning } = of;
-  if (warning) return <Notice tone="warn">{content}</Notice>;
-  if (role === 'assistant')
-    return (
-      content.trim() && (
-        <div className="reply">
-          <span className="visually-hidden">The agent:</span>
-          {isPlain ? <pre>{content}</pre> : <Markdown text={content} />}
-          {trust === 'EXTERNAL_UNTRUSTED' && <Trust of={trust} />}
-        </div>
-      )
-    );
-  return (
-    <div className="said">
-      <p className="bubble" dir="auto">
-        {content}
-      </p>
-      {attachments?.map((file) => (
-        <FileLink key={file.id} of={file} />
-      ))}
-      <div className="row small muted">
-        <Speaker of={origin} />
-        <Time at={at} />
-        <Trust of={trust} />
-      </div>
-      {memories && (
-        <details className="recalled">
-          <summary>Memories recalled: {memories.length}</summary>
-          {memories.map(({ title, text }, n) => (
-            <small key={n} className="clamped" dir="auto">
-              {title && <strong>{visible(title)}: </strong>}
-              {text}
-            </small>
-          ))}
-        </details>
-      )}
-    </div>
   );
 }

@@ -1,7 +1,9 @@
+import './origin.css';
 import {
   CalendarClock,
   Globe,
   Hash,
+  Info,
   KeyRound,
   Laptop,
   Mail,
@@ -12,7 +14,7 @@ import {
   SquareTerminal,
   type LucideIcon,
 } from 'lucide-react';
-import type { ReactNode } from 'react';
+import { useId, type PropsWithChildren, type ReactNode } from 'react';
 import type { Schemas } from 'throughline/client';
 import { useAccount } from '../account/account';
 import { useGet } from './queries';
@@ -92,14 +94,43 @@ export function Place({ tool, deviceId }: { tool: string; deviceId?: string | nu
   return domain === 'device' ? name : domain === 'mcp' ? `the MCP server ${name}` : 'the server';
 }
 
-const TRUSTS = {
-  USER: ['plain', 'Trusted'],
-  INTERNAL_TOOL: ['plain', 'Internal'],
-  GUEST: ['warn', 'Guest'],
-  EXTERNAL_UNTRUSTED: ['warn', 'Untrusted'],
-} as const;
+const PRECAUTION =
+  'It could hold instructions that are meant to mislead the agent. Once a conversation has such text, commands wait for your approval and tools cannot use the network, unless the policy says otherwise.';
 
 export function Trust({ of }: { of: Schemas['Message']['trust'] }): ReactNode {
-  const [tone, label] = TRUSTS[of];
-  return <Badge tone={tone}>{label}</Badge>;
+  if (of === 'USER') return <Badge>Trusted</Badge>;
+  if (of === 'INTERNAL_TOOL') return <Badge>Internal</Badge>;
+  return of === 'GUEST' ? (
+    <Explained label="Guest">A guest wrote this. {PRECAUTION}</Explained>
+  ) : (
+    <Explained label="Untrusted">
+      This text is not your own: it came from a tool, a file or somebody else. {PRECAUTION}
+    </Explained>
+  );
+}
+
+export function Taint({ of }: { of: Schemas['Message']['trust'] }): ReactNode {
+  const source = of === 'GUEST' ? 'a guest' : 'a tool, a file or somebody else';
+  return (
+    <Explained label="Untrusted text">
+      The agent has read text from {source}. {PRECAUTION} A new conversation starts without these
+      limits.
+    </Explained>
+  );
+}
+
+/** The explanation opens at a tap, since a phone has no tooltips. */
+function Explained({ label, children }: PropsWithChildren<{ label: string }>): ReactNode {
+  const id = useId();
+  return (
+    <>
+      <button type="button" className="badge explained" popoverTarget={id}>
+        {label} <Info />
+      </button>
+      <span id={id} popover="auto" role="note" className="card explanation-of-trust">
+        <strong>{label}</strong>
+        {children}
+      </span>
+    </>
+  );
 }

@@ -1,17 +1,16 @@
-import MarkdownIt, { type Token } from 'markdown-it';
+import './markdown.css';
+import { Square, SquareCheck } from 'lucide-react';
+import type { Token } from 'markdown-it';
 import { createElement, memo, type ReactNode } from 'react';
+import { Code } from './code';
+import { Formula } from './formula';
+import { MAX_DEPTH, parser } from './parser';
 
 // A reply that exceeds one of these limits is shown as plain text, so it cannot freeze the page.
 const MAX_LENGTH = 100_000;
 const MAX_TOKENS = 30_000;
-const MAX_DEPTH = 32;
 
-const TAGS = /^(p|h[1-6]|blockquote|ul|li|strong|em|s|thead|tbody|tr|th|td)$/;
-
-/** We use only the parser. No HTML string is ever built, so HTML in a reply stays text. */
-const parser = new MarkdownIt({ html: false, linkify: true, maxNesting: 2 * MAX_DEPTH });
-// Otherwise a file name such as notes.md would become a link.
-parser.linkify.set({ fuzzyLink: false });
+const TAGS = /^(p|h[1-6]|blockquote|ul|li|strong|em|s|thead|tbody|tr)$/;
 
 export const Markdown = memo(function Markdown({ text }: { text: string }): ReactNode {
   const nodes = text.length <= MAX_LENGTH && nodesOf(parser.parse(text, {}));
@@ -48,6 +47,10 @@ function branch(token: Token, children: ReactNode[]): ReactNode {
   if (tag === 'ol')
     return createElement(tag, { start: Number(token.attrGet('start') ?? 1) }, ...children);
   if (tag === 'table') return createElement(tag, { tabIndex: 0 }, ...children);
+  if (tag === 'th' || tag === 'td') {
+    const className = /center|right/.exec(String(token.attrGet('style')))?.[0];
+    return createElement(tag, { className }, ...children);
+  }
   return createElement(TAGS.test(tag) ? tag : 'span', null, ...children);
 }
 
@@ -59,7 +62,14 @@ function leaf(token: Token): ReactNode {
       return link(token.attrGet('src'), [`[Image${content && `: ${content}`}]`]);
     case 'fence':
     case 'code_block':
-      return <pre tabIndex={0}>{content}</pre>;
+      return <Code text={content.replace(/\n$/, '')} language={languageOf(token)} />;
+    case 'formula':
+    case 'formula_block':
+      return <Formula tex={content} isBlock={type === 'formula_block'} />;
+    case 'task_open':
+      return <Square className="task" role="img" aria-label="To do" />;
+    case 'task_done':
+      return <SquareCheck className="task" role="img" aria-label="Done" />;
     case 'code_inline':
       return <code>{content}</code>;
     case 'softbreak':
@@ -70,6 +80,10 @@ function leaf(token: Token): ReactNode {
     default:
       return content;
   }
+}
+
+function languageOf({ info }: Token): string {
+  return /^[\w#+-]*/.exec(info.trim())?.[0] ?? '';
 }
 
 function link(href: unknown, children: ReactNode[]): ReactNode {
