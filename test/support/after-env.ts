@@ -7,7 +7,7 @@ import { cleanUp } from './cleanup';
  */
 const LOADED_ONCE = [
   ...['@nestjs/common', '@nestjs/cqrs', 'fast-check'],
-  ...['jszip', 'playwright-core', 'rxjs', 'sharp', 'yaml', 'zod', 'ws'],
+  ...['jszip', 'playwright-core', 'puppeteer-core', 'rxjs', 'sharp', 'yaml', 'zod', 'ws'],
   ...['@eventstore/db-client', '@grpc/grpc-js', 'google-protobuf/google/protobuf/any_pb'],
   ...[
     'streams_pb',

@@ -12,6 +12,11 @@ const PROGRAMS = {
     variable: 'TEST_BROWSER',
     tests: 'the browser',
   },
+  firefox: {
+    names: ['firefox-esr', 'firefox'],
+    variable: 'TEST_FIREFOX',
+    tests: 'the console in Firefox',
+  },
   dovecot: { names: ['dovecot'], variable: 'TEST_DOVECOT', tests: 'the mail surface' },
   seaweedfs: { names: ['weed'], variable: 'TEST_SEAWEEDFS', tests: 'artifacts in an S3 store' },
   ntfy: {
