@@ -14,7 +14,8 @@ const outcomes = {
 /** Returns the rows that this fold makes of one event. */
 function rowsOf(types, changeFor, more = {}) {
   const projection = { table: new Table('t', { id: 'text', ...types }), version: 1, changeFor };
-  return given({ ...projection, ...more }, [{ type: 'run.started', data: { list: [] } }]).rows;
+  const data = { runId: 'run-1', list: [] };
+  return given({ ...projection, ...more }, [{ type: 'run.started', data }]).rows;
 }
 const stored = (type, value) => rowsOf({ value: type }, () => insert({ id: 'a', value }))[0].value;
 
@@ -88,6 +89,11 @@ it('gives a value back as PostgreSQL would', () => {
 
 it.each([
   [() => insert({ id: 'a', n: 1, m: 2 }), /no column "m"/],
+  [({ at }) => insert({ id: 'a', n: 1, at }), /no column "at". It has id, n/],
+  [({ data }) => insert({ id: 'a', n: 1, list: data.list }), /no column "list"/],
+  [() => update('a', 2), /update needs an object.*a number/],
+  [() => [insert({ id: 'a', n: 1 }), update('a', () => {})], /update needs an object.*undefined/],
+  [() => [insert({ id: 'a', n: 1 }), update('a', async () => ({ n: 2 }))], /cannot be async/],
   [() => insert({ id: '', n: 1 }), /1 to 2000 bytes/],
   [() => remove(7), /group must be a string/],
   [() => ({ id: 'a', n: 1 }), /changeFor must return/],
@@ -123,6 +129,8 @@ it.each([
   [{ table: new Table('t', { id: 'text' }, ['(id); select 1']) }, /semicolon/],
   [{ version: 0 }, /version/],
   [{ groupBy: 'calls' }, /groupBy/],
+  [{ groupby: 'id' }, /no option groupby. Did you mean groupBy/],
+  [{ erase: { field: 'id', valueFor: sessionDeletedBy } }, /Did you mean erasure/],
   [{ erasure: { field: 'nothing' } }, /erasure/],
 ])('refuses a definition that could not be stored (%#)', (change, cause) => {
   expect(() => given({ ...outcomes, ...change })).toThrow(cause);

@@ -1,5 +1,6 @@
 import { deepStrictEqual } from 'node:assert';
 import { SESSION_STREAM, type SessionEvent } from '#libs/contracts';
+import { isTombstone } from '#libs/contracts/seals';
 import {
   RowFold,
   byId,
@@ -50,7 +51,7 @@ export function given<Row extends Identified>(
   checkDefinition(unchecked);
   const envelopes = envelopesOf(events).map(eventReader());
   const tombstones = envelopes
-    .filter(({ type, stream }) => type === `${stream.split('-')[0] ?? ''}.deleted`)
+    .filter(isTombstone)
     .map(({ stream, revision }) => [stream, revision] as const);
   const fold = new RowFold(unchecked);
   fold.take(withoutErased(envelopes, new Map(tombstones)));

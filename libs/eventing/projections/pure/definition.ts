@@ -12,6 +12,7 @@ const MAX_VERSION = 2 ** 31 - 1;
 export function checkDefinition(projection: Projection<AnyRow>): void {
   const { table, version, groupBy, erasure } = projection;
   checkTable(table);
+  checkSpelling(projection);
   if (!Number.isInteger(version) || version < 1 || version > MAX_VERSION)
     throw new Mistake('version must be a whole number above 0.', 'version');
   if (!isFunction(projection.changeFor))
@@ -23,6 +24,16 @@ export function checkDefinition(projection: Projection<AnyRow>): void {
       'erasure needs a field that names a column of the type text, and a function valueFor.',
       'erasure',
     );
+}
+
+/** A misspelt `erasure` would keep rows that must go. Other members may be the user's own helpers. */
+function checkSpelling(projection: object): void {
+  for (const [key, value] of Object.entries(projection)) {
+    const isErasure = isPlainObject(value) && 'valueFor' in value;
+    const meant = isErasure ? 'erasure' : /^group_?by$/i.test(key) && 'groupBy';
+    if (meant && !(meant in projection))
+      throw new Mistake(`A projection has no option ${key}. Did you mean ${meant}?`, key);
+  }
 }
 
 function checkTable(table: Table<AnyRow>): void {

@@ -169,7 +169,7 @@ function checked(change: unknown): Change<AnyRow> {
   return change as Change<AnyRow>;
 }
 
-function synchronous<Result>(result: Result): Result {
+export function synchronous<Result>(result: Result): Result {
   if (!isPromise(result)) return result;
   // A rejection that nobody handles would end the process.
   result.catch(() => undefined);

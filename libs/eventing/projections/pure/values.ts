@@ -18,12 +18,15 @@ class Unstorable extends Error {}
 export function storedRow(table: Table<AnyRow>, row: unknown, event?: Envelope): AnyRow {
   if (typeof row !== 'object' || row === null || Array.isArray(row))
     throw new Mistake(`A row must be an object, but it is ${kindOf(row)}.`);
-  // Spreading an event brings fields that no column needs. Any other such field is misspelt.
-  const isOfEvent = (field: string): boolean =>
-    !!event && (field in event || field in Object(event.data));
-  for (const field of Object.keys(row))
-    if (!Object.hasOwn(table.types, field) && !isOfEvent(field))
-      throw new Mistake(`The table has no column ${JSON.stringify(field)}.`, field);
+  const extra = Object.keys(row).filter((field) => !Object.hasOwn(table.types, field));
+  // Spreading a whole event, or its data, brings fields that no column needs. Any other is a mistake.
+  const spread = extra.length > 0 && event ? fieldsSpreadInto(row, event) : [];
+  const unknown = extra.find((field) => !spread.includes(field));
+  if (unknown !== undefined)
+    throw new Mistake(
+      `The table has no column ${JSON.stringify(unknown)}. It has ${Object.keys(table.types).join(', ')}.`,
+      unknown,
+    );
   const stored: Record<string, unknown> = {};
   for (const { field, type } of table.columns) {
     try {
@@ -35,6 +38,13 @@ export function storedRow(table: Table<AnyRow>, row: unknown, event?: Envelope):
   }
   checkKey(stored.id, 'id');
   return Object.freeze(stored) as AnyRow;
+}
+
+function fieldsSpreadInto(row: object, event: Envelope): string[] {
+  return [event, Object(event.data) as object]
+    .map((source) => Object.keys(source))
+    .filter((fields) => fields.every((field) => Object.hasOwn(row, field)))
+    .flat();
 }
 
 export function checkKey(key: unknown, name: string): void {
@@ -103,6 +113,6 @@ function storedText(text: string): string {
   throw new Unstorable('NUL or a lone surrogate. Put what users wrote into a json column');
 }
 
-function isText(text: string): boolean {
+export function isText(text: string): boolean {
   return !text.includes('\0') && text.isWellFormed();
 }
