@@ -11967,7 +11967,7 @@ export interface operations {
                  */
                 readonly name: string;
                 /**
-                 * @description A row must meet all these comma-separated conditions, such as `outcome=failed,calls>=2`. The operators are `=`, `!=`, `<`, `<=`, `>`, `>=` and `~` (contains). A value in double quotes is a JSON string.
+                 * @description A row must meet all these comma-separated conditions, such as `outcome=failed,calls>=2`. The operators are `=`, `!=`, `<`, `<=`, `>`, `>=` and `~` (contains). A value with a comma or an operator needs double quotes, and is then a JSON string.
                  * @example status=active
                  */
                 readonly where?: string;

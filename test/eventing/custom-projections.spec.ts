@@ -161,6 +161,17 @@ it('erases from a projection that has stopped, and from its error', async () => 
   expect((await status()).error).toMatch(/since been erased/);
 });
 
+it('erases a value that PostgreSQL quoted when it refused a row', async () => {
+  const table = new Table('words', { id: 'text', user: 'json' }, ['((id::integer))']);
+  const { status } = await join([fileOf(words({ table }))]);
+  await say('a', '1');
+  await say('b', 'secret');
+  expect(await until(async () => (await status()).error)).toMatch(/"secret".*0 of memory-b/);
+  await erase('b');
+  await sweep();
+  expect((await status()).error).not.toMatch(/secret/);
+});
+
 it('keeps no row of older code, and drops the table only when the file is surely gone', async () => {
   const restart = async (files) => {
     await running?.stop();
@@ -227,11 +238,12 @@ it('names the event that gives a row the id of a stored row in another group', a
 it('filters and pages rows by every type of column', async () => {
   const types = { id: 'text', n: 'integer', x: 'float8', isOdd: 'boolean', said: 'json' };
   const all = [
-    { id: 'a', n: 1, x: 0.5, isOdd: true, said: 'Hi, "you"\0' },
-    { id: 'b,😀', n: 2, x: 1e21, isOdd: false, said: { tags: ['red'] } },
-    { id: 'null', n: null, x: null, isOdd: null, said: 7 },
+    { id: 'a', n: 1, x: 0.5, isOdd: true, said: 'Hi, "you"\0', tags: 'on\nice (C:\\)' },
+    { id: 'b,😀', n: 2, x: 1e21, isOdd: false, said: { tags: ['red'] }, tags: { a: ['b c'] } },
+    { id: 'null', n: null, x: null, isOdd: null, said: 7, tags: null },
   ];
-  const projection = words({ table: new Table('words', types), changeFor: () => all.map(insert) });
+  const table = new Table('words', { ...types, tags: 'jsonb' });
+  const projection = words({ table, changeFor: () => all.map(insert) });
   const { rows, control } = await join([fileOf(projection)]);
   await say('a', 'x');
   for (const [where, expected] of [
@@ -246,10 +258,23 @@ it('filters and pages rows by every type of column', async () => {
     ['said="Hi, \\"you\\"\\u0000"', [0]],
     ['said~red', [1]],
     ['said=7', [2]],
+    ['said={"tags":["red"]}', [1]],
+    ['said~["red"]', [1]],
+    ['said~"\\""', [0, 1]],
+    ['said~"\\u0000"', [0]],
+    ['said~000', []],
+    ['tags={"a":["b c"]}', [1]],
+    ['tags!={"a":["b c"]}', [0, 2]],
+    ['tags~"a":["b', [1]],
+    ['tags~nice', []],
+    ['tags~ice (C:\\)', [0]],
+    ['tags~"\\""', [1]],
+    ['id="=a"', []],
     ["id=' or true --", []],
   ])
     expect([where, await rows('words', where)]).toEqual([where, expected.map((n) => all[n])]);
-  for (const where of ['n', 'm=1', 'n=one', 'n~1', 'isOdd=1', 'said>1', 'id=\0', 'id="\\x"'])
+  const invalid = ['n', 'm=1', 'n=one', 'n~1', 'isOdd=1', 'said>1', 'id=\0', 'id="\\x"'];
+  for (const where of [...invalid, 'id==a', 'id<>a', "id='a'", 'id=a and n>0'])
     await expect(rows('words', where)).rejects.toMatchObject({ code: 'invalid_request' });
 
   const { nextCursor: cursor } = await control.rows('words', '', { limit: 2 });

@@ -40,7 +40,7 @@ class RowsQuery extends PageQuery {
   name!: string;
 
   @Optional(
-    'A row must meet all these comma-separated conditions, such as `outcome=failed,calls>=2`. The operators are `=`, `!=`, `<`, `<=`, `>`, `>=` and `~` (contains). A value in double quotes is a JSON string.',
+    'A row must meet all these comma-separated conditions, such as `outcome=failed,calls>=2`. The operators are `=`, `!=`, `<`, `<=`, `>`, `>=` and `~` (contains). A value with a comma or an operator needs double quotes, and is then a JSON string.',
   )
   @Text({ minLength: 1, maxLength: 4000 })
   where?: string;

@@ -151,9 +151,13 @@ export class CustomModel implements ReadModel {
   }
 
   private failure(envelopes: readonly Envelope[], error: unknown): ProjectionFailed {
-    if (!(error instanceof FoldFailed))
-      return new ProjectionFailed(this.name, envelopes, `${this.loaded.file}: ${messageOf(error)}`);
-    return new ProjectionFailed(this.name, envelopes, error, error.event.position);
+    if (error instanceof FoldFailed)
+      return new ProjectionFailed(this.name, envelopes, error, error.event.position);
+    // PostgreSQL's message may quote a value, so it names the stream whose erasure must remove it.
+    const [event] = envelopes;
+    const explanation = `${this.loaded.file}: ${messageOf(error)}`;
+    const cause = event ? new FoldFailed(event, explanation, error) : explanation;
+    return new ProjectionFailed(this.name, envelopes, cause);
   }
 }
 
