@@ -57,6 +57,13 @@ it('gives old events in their current version, and keeps console.log out of the 
   ]);
 });
 
+it('warns of a name that a server would refuse', async () => {
+  expect(await tryCode(types().replace("'types'", "'calls'"))).toMatchObject({
+    code: 0,
+    stderr: expect.stringMatching(/A built-in projection is named calls/),
+  });
+});
+
 it('stops at a time', async () => {
   const { at } = events[20];
   const earlier = events.filter((it) => it.at <= at).length;

@@ -39,7 +39,6 @@ const MISTAKES = {
     /^index.ts:11:\d+: .*"nothing"/,
   ],
   'sessions.ts': [named('sessions'), /^sessions.ts:11:\d+: The name sessions is taken/],
-  'events.ts': [named('events'), /throughline.events exists/],
   'twin-a.ts': [named('twin'), /twin-b.ts also has a table named twin/],
   'twin-b.ts': [named('twin'), /twin-a.ts also has/],
   'stray.ts': [`${named('stray')}setTimeout(() => null.x);`, /stray.ts:30:\d+: Cannot read/],

@@ -5,6 +5,7 @@ import { shortened } from '../terminal';
 /** Unless it is given --limit, a table for a person has this many rows, and JSON has all. */
 export const USUAL_ROWS = 100;
 const CELL_LENGTH = 80;
+const CONTEXT_LENGTH = 20;
 
 export function limitOf({ limit, json }: { limit?: number; json?: boolean }): number {
   return limit ?? (json ? Infinity : USUAL_ROWS);
@@ -29,10 +30,24 @@ export function cellOf(value: unknown, field: string): string {
 /** Lists the fields in which a row differs from its earlier form, such as `calls: 1 → 2`. */
 export function changesBetween(before: AnyRow | null, after: AnyRow | null): string {
   if (!after) return 'removed';
-  const shown = (row: AnyRow, field: string): string =>
-    field in row ? shortened(JSON.stringify(row[field]), CELL_LENGTH) : '(no column)';
+  const textOf = (row: AnyRow, field: string): string =>
+    field in row ? JSON.stringify(row[field]) : '(no column)';
   return Object.keys({ ...before, ...after })
-    .filter((it) => it !== 'id' && JSON.stringify(before?.[it]) !== JSON.stringify(after[it]))
-    .map((it) => `${it}: ${before ? `${shown(before, it)} → ` : ''}${shown(after, it)}`)
+    .flatMap((field) => {
+      const [old, text] = [before && textOf(before, field), textOf(after, field)];
+      if (field === 'id' || old === text) return [];
+      return `${field}: ${old === null ? shortened(text, CELL_LENGTH) : contrasted(old, text)}`;
+    })
     .join(', ');
+}
+
+/** Long values that begin alike are shown from just before their first difference. */
+function contrasted(old: string, text: string): string {
+  let same = 0;
+  while (old[same] === text[same]) same += 1;
+  const isCutEarly = same > CELL_LENGTH - CONTEXT_LENGTH;
+  return [old, text]
+    .map((it) => (isCutEarly ? `…${it.slice(same - CONTEXT_LENGTH).toWellFormed()}` : it))
+    .map((it) => shortened(it, CELL_LENGTH))
+    .join(' → ');
 }

@@ -3,6 +3,8 @@ import { loadFile, watchFile } from '#libs/adapters/projection-files';
 import type { ProjectionFile } from '#libs/eventing';
 import type { AnyRow } from '#libs/eventing/projections/pure';
 import { Wakeup, abortScope } from '#libs/platform/concurrency';
+// This import also loads each library's declarations, which bring old events up to date.
+import { READ_MODELS } from '#projections';
 import { instantIn } from '../audit/instants';
 import type { JsonOption, Output } from '../output';
 import { interruption } from '../signals';
@@ -11,8 +13,6 @@ import { ExportedLog } from './exported-log';
 import { limitOf } from './row-tables';
 import { runTrial, type Trial } from './trial';
 import { differenceReport, historyReport, rowsReport } from './trial-reports';
-// Each library declares its streams as it loads, and the declarations bring old events up to date.
-import '#projections';
 
 interface TryOptions extends JsonOption {
   readonly from: string;
@@ -38,6 +38,9 @@ export async function tryProjection(file: string, options: TryOptions): Promise<
     withOutputOnStderr(async () => {
       const loaded = await load();
       if ('error' in loaded) throw new Error(loaded.error);
+      const { name } = loaded.projection.table;
+      if (READ_MODELS.some((it) => it.name === name))
+        remark(`A built-in projection is named ${name}, so a server refuses that for a new table.`);
       const trial = await runTrial(loaded, log, { until, row }, signal);
       if (log.damage) {
         complain(`${options.from} is damaged, so rows may be missing or wrong. ${log.damage}`);

@@ -134,7 +134,9 @@ function tablesOf(name: string): string[] {
 
 /** A name is checked only when it is new, so a later release may take it without stopping anything. */
 async function assertUnused(sql: Sql, name: string): Promise<void> {
-  for (const table of [`throughline.${name}`, ...tablesOf(name)])
+  if ((await readCheckpoints(sql)).has(name))
+    throw new Mistake(`The name ${name} is taken by another projection. Choose another.`);
+  for (const table of tablesOf(name))
     if (await tableExists(sql, table))
       throw new Mistake(`The name ${name} is taken, because ${table} exists. Choose another.`);
 }
