@@ -46,6 +46,8 @@ async function bundle(platform, format, file) {
     format,
     target: 'es2023',
     bundle: true,
+    // Node prints an error under the name of its class, which bundling would otherwise change.
+    keepNames: true,
     packages: 'external',
     conditions: ['throughline-source'],
     plugins: [onlyWhatIsUsed],

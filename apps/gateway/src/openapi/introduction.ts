@@ -27,8 +27,8 @@ RUN=$(api "$URL/v1/sessions/$SESSION/messages" \
 The run goes on in the background, and stops to ask. Read what it wants to do, and approve that:
 
 ${shell(String.raw`
-rest() { while api "$URL/v1/runs/$RUN" | jq -e '.status == "QUEUED" or .status == "RUNNING"' >/dev/null; do sleep 0.2; done; }
-rest
+wait_for_run() { while api "$URL/v1/runs/$RUN" | jq -e '.status == "QUEUED" or .status == "RUNNING"' >/dev/null; do sleep 0.2; done; }
+wait_for_run
 api "$URL/v1/approvals?sessionId=$SESSION&status=pending" | jq -c '.items[] | {tool, arguments}'
 APPROVAL=$(api "$URL/v1/runs/$RUN" | jq -r .suspension.approvalId)
 api "$URL/v1/approvals/$APPROVAL/resolve" -d '{"decision": "approve"}' | jq -r .status`)}
@@ -36,7 +36,7 @@ api "$URL/v1/approvals/$APPROVAL/resolve" -d '{"decision": "approve"}' | jq -r .
 The laptop now writes the file. The run has the result:
 
 ${shell(String.raw`
-rest
+wait_for_run
 api "$URL/v1/runs/$RUN" | jq -c '{status, outcome: .calls[0].outcome}'`)}
 
 A real client follows the session's stream instead of polling. This replays all that has happened. Without \`until\`, the stream stays open for what comes next.
