@@ -39,7 +39,7 @@ export class Conditions {
   }
 
   /** Names are ASCII and sort bytewise, so a prefix is a range of the index. */
-  private matching(column: string, patterns: readonly string[]): string {
+  matching(column: string, patterns: readonly string[]): string {
     const alternatives = patterns.map((pattern) => {
       if (!pattern.endsWith('*')) return `${column} = ${this.bind(pattern)}`;
       const prefix = pattern.slice(0, -1);

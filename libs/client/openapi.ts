@@ -241,7 +241,7 @@ export interface paths {
         };
         /**
          * Find calls, newest first
-         * @description A call must meet every parameter. The calls of erased sessions are found too, but not by words. `since` and `until` go by the time of the proposal.
+         * @description A call must meet every parameter. The calls of erased sessions are found too, but not by words. `since` and `until` keep each call that was under way between them, from its proposal to its latest event.
          */
         readonly get: operations["findCalls"];
         readonly put?: never;
@@ -2894,7 +2894,14 @@ export interface components {
             readonly argumentsDigest: string;
             /** Format: date-time */
             readonly proposedAt: string;
+            /**
+             * Format: date-time
+             * @description The call ended at this time.
+             */
+            readonly settledAt?: string;
             readonly askedBy: components["schemas"]["Origin"];
+            /** @description These answered or steered before the call, or are the schedule that fired its run. */
+            readonly alsoAskedBy?: readonly string[];
             /** @enum {string} */
             readonly trust: "USER" | "GUEST" | "EXTERNAL_UNTRUSTED" | "INTERNAL_TOOL";
             readonly verdict: {
@@ -3080,7 +3087,7 @@ export interface components {
             readonly subject: components["schemas"]["NullableParty"];
             /** @description If true, the subject is an issued key, device or pairing that was not revoked. */
             readonly stillValid: boolean;
-            /** @description This is the beginning of a message, a decision, or scopes. */
+            /** @description This is the beginning of a text, a decision, or the settings that were changed or granted. */
             readonly detail: string | null;
             /** @description This call was approved or denied, or wrote the event. */
             readonly call: components["schemas"]["NullableFoundCall"];

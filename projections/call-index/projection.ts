@@ -1,6 +1,6 @@
 import type { ApprovalStatus, CallRecord, Origin, Outcome, Proposal } from '#libs/contracts';
 import { Table, type Change, type Envelope, type Projection } from '#libs/eventing';
-import { nameOrNull } from '#libs/features/audit';
+import { nameOrNull, requesterIdsIn } from '#libs/features/audit';
 import { originOf } from '#libs/identity';
 import { addressOf, sessionEvents } from '#libs/sessions';
 import { TOOL_INDEXES } from '../conditions';
@@ -78,17 +78,15 @@ export const callIndexProjection: Projection<CallRow> = {
       amend(call, { lastAt: envelope.at, ...changes });
     switch (event?.type) {
       case 'run.queued': {
-        const { runId, submitter, lineage, scheduleId } = event.data;
-        const ids = [submitter, ...(lineage?.requesters ?? [])].map(({ id }) => id);
-        const requesterIds = [...new Set(ids.concat(scheduleId ?? []))];
+        const { runId, submitter } = event.data;
+        const requesterIds = requesterIdsIn(event);
         const run = blank(envelope, { runId, callId: runId });
         return add({ ...run, position: null, askedBy: originOf(submitter), requesterIds });
       }
       case 'question.answered':
-        return join(event.data.runId, event.data.by);
       case 'message.added': {
-        const { data } = event;
-        return data.runId !== null && data.steeredBy ? join(data.runId, data.steeredBy) : undefined;
+        const [{ runId }, ids] = [event.data, requesterIdsIn(event)];
+        return runId !== null && ids.length > 0 ? join(runId, ids) : undefined;
       }
       case 'run.completed':
       case 'run.failed':
@@ -157,10 +155,10 @@ function kept(tombstone: Envelope, record: CallRecord, n: number): CallRow {
     ...blank(tombstone, { callId, runId: addressOf('call', callId).runId }, n),
     ...approvalBy(approval?.by ?? null, approval?.status ?? null),
     askedBy,
-    requesterIds: [askedBy.id],
+    requesterIds: [askedBy.id, ...(record.alsoAskedBy ?? [])],
     tool: nameOrNull(tool),
     proposedAt,
-    lastAt: proposedAt,
+    lastAt: record.settledAt ?? proposedAt,
     deviceId,
     outcome,
   };
@@ -204,10 +202,10 @@ function addToRun(call: CallRow): Change<CallRow> {
   };
 }
 
-function join(runId: string, { id }: Origin): Change<CallRow> {
+function join(runId: string, ids: readonly string[]): Change<CallRow> {
   const joined = (run: CallRow): CallRow => ({
     ...run,
-    requesterIds: [...new Set([...run.requesterIds, id])],
+    requesterIds: [...new Set([...run.requesterIds, ...ids])],
   });
   return {
     group: runId,

@@ -45,21 +45,30 @@ export class CallIndexQueries implements CallIndex {
 
 function conditionsOf(search: CallSearch): Conditions {
   const { callIds, principalId, sessionId, deviceId, approverIds, words, involvement } = search;
-  const where = new Conditions()
+  const where = new Conditions();
+  const onDevice = (id: string): string => `device_id = ${id} or ${stoppedEarly(search, where)}`;
+  where
     .given(callIds, (it) => `id = any (${it})`)
     .given(principalId, (it) => `principal_id = ${it}`)
     .given(sessionId && `session-${sessionId}`, (it) => `stream = ${it}`)
-    .given(deviceId, (it) => `device_id = ${it}`)
+    .given(deviceId, onDevice)
     .given(approverIds, (it) => `approver_id = any (${it})`)
     .named('outcome', search.outcomes)
     .tools(search.tools)
-    .given(search.since?.toISOString(), (it) => `proposed_at >= ${it}`)
+    .given(search.since?.toISOString(), (it) => `last_at >= ${it}`)
     .given(search.until?.toISOString(), (it) => `proposed_at <= ${it}`)
     .given(
       words && JSON.stringify(termsIn(words)),
       (it) => `id in (select id from throughline.call_words where terms @> ${it})`,
     );
   return involvement ? where.add(involving(involvement, where)) : where;
+}
+
+/** No event names the device of a call that was neither sent nor put up for approval, but its tool does. */
+function stoppedEarly({ deviceTools }: CallSearch, where: Conditions): string {
+  if (!deviceTools) return 'false';
+  return `device_id is null and principal_id = ${where.bind(deviceTools.principalId)}
+          and ${where.matching('tool', [deviceTools.pattern])}`;
 }
 
 function termsIn(words: string): string[] {

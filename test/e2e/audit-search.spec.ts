@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import path from 'node:path';
 import { chain } from '#libs/eventing';
-import { call, problem } from '../support/api';
+import { call, problem, without } from '../support/api';
 import { run } from '../support/processes';
 import { scratchFolder } from '../support/scratch';
 import { Server } from '../support/server';
@@ -17,6 +17,12 @@ beforeAll(async () => {
 const audit = (...args) => run(['audit', ...args], server.env);
 const json = async (...args) => JSON.parse((await audit(...args, '--json')).stdout);
 const calls = (query) => root.all(`/v1/audit/calls?${new URLSearchParams(query)}`);
+
+/** Returns an instant that is later than all that has happened. */
+function nextInstant() {
+  const moment = new Date().toISOString();
+  return until(() => new Date().toISOString() > moment && new Date().toISOString());
+}
 
 /** One asks for a call, and the other decides. */
 async function decided(asker, session, approver, text, decision = 'approve') {
@@ -97,6 +103,18 @@ describe('calls', () => {
     ]);
   });
 
+  it("finds a device's calls that the gate refused, and not those of its namesake", async () => {
+    const namesake = await (await server.newOwner()).newDevice('laptop');
+    const reader = await owner.newDevice('reader', without('workspace.write'));
+    const run = await reader.say(await owner.openSession(), call('device.laptop.save'));
+    expect(run.calls).toMatchObject([{ code: 'gate.scope' }]);
+    expect(await idsFor({ deviceId: laptop.id, outcome: 'denied' })).toEqual([
+      run.calls[0].id,
+      denied.id,
+    ]);
+    expect(await calls({ deviceId: namesake.id })).toEqual([]);
+  });
+
   it('includes offline work, and is not stopped by what a device uploads', async () => {
     const entryOf = (seq, ...events) =>
       JSON.stringify({
@@ -142,8 +160,7 @@ describe('the impact of a stolen device', () => {
     const earlier = await stolen.newDevice('enrolled before');
     const waiting = await owner.say(theirs, save('approved by the thief'));
 
-    const moment = new Date().toISOString();
-    since = await until(() => new Date().toISOString() > moment && new Date().toISOString());
+    since = await nextInstant();
     await stolen.approve(waiting);
     await owner.finished(waiting.id);
     const backdoor = await stolen.newDevice('backdoor');
@@ -186,6 +203,38 @@ describe('the impact of a stolen device', () => {
       'device.desk.look name="delegated"',
       expect.stringMatching(/^schedule.create/),
     ]);
+  });
+
+  it('finds an approval by its own time, and not only by that of the proposal', async () => {
+    const approved = await calls({ approverId: stolen.id, since, tool: 'save' });
+    expect(approved).toMatchObject([{ excerpt: 'name="approved by the thief"' }]);
+  });
+
+  it('says what was changed, and loses no call to the erasure of its session', async () => {
+    const [laptop, thief] = [
+      await owner.newDevice('laptop'),
+      await owner.newDevice('thief', undefined, { manager: true }),
+    ];
+    await laptop.attach();
+    const session = await owner.openSession();
+    const waiting = await owner.say(session, call('device.laptop.save'));
+    const lost = await nextInstant();
+    await thief.steer(session, call('device.laptop.look'));
+    await thief.approve(waiting);
+    await owner.finished(waiting.id);
+    await thief.expect(200, 'PATCH', `/v1/sessions/${session.id}`, { mode: 'bypass' });
+    await thief.expect(201, 'POST', '/v1/enrollments', { name: 'spare', kind: 'cli', scopes: [] });
+    const impact = (part = '') =>
+      root.all(`/v1/audit/devices/${thief.id}/impact${part}?since=${lost}`);
+    expect((await impact()).slice(-2).map(({ detail }) => detail)).toEqual([
+      'mode: bypass',
+      'name: spare; manager: false; roles: none; scopes: none',
+    ]);
+
+    const tools = async () => (await impact('/calls')).map(({ tool }) => tool);
+    expect(await tools()).toEqual(['device.laptop.look', 'device.laptop.save']);
+    await thief.expect(204, 'DELETE', `/v1/sessions/${session.id}`);
+    expect(await tools()).toEqual(['device.laptop.look', 'device.laptop.save']);
   });
 
   it('is the same a page at a time, and covers its whole life without a time', async () => {

@@ -98,6 +98,10 @@ describe('replay', () => {
     ])
       expect(stdout).toMatch(new RegExp(line));
     expect(stdout).not.toContain('\u001b');
+    expect(await audit('replay', '--type', 'approval')).toMatchObject({
+      stdout: '',
+      stderr: expect.stringMatching(/^No event matches.*approval\.\*/),
+    });
     expect(await audit('replay', '--since', '3/4')).toMatchObject({
       code: 1,
       stderr: expect.stringMatching(/is not a time/),

@@ -347,4 +347,12 @@ describe('a backup', () => {
     expect((await run(['audit', 'import', name], env)).stdout).toMatch(/and 1 artifact /);
     expect(readFileSync(blobOf(photo, env))).toEqual(PHOTO);
   });
+
+  it('exports a session with the files that were only attached to it', async () => {
+    const [name, { id }] = [newName(), await other.openSession()];
+    const message = { content: 'Look', attachments: [photo.id] };
+    await other.expect(202, 'POST', `/v1/sessions/${id}/messages`, message);
+    await run(['audit', 'export', name, '--with-artifacts', '--session', id], shell());
+    expect(artifactsIn(name)).toEqual([photo.id]);
+  });
 });

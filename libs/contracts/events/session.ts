@@ -70,7 +70,11 @@ const CallRecord = view('CallRecord', {
     ),
   argumentsDigest: z.string(),
   proposedAt: instant,
+  settledAt: instant.optional().describe('The call ended at this time.'),
   askedBy: Origin,
+  alsoAskedBy: list(id)
+    .optional()
+    .describe('These answered or steered before the call, or are the schedule that fired its run.'),
   trust,
   verdict: Judgement.pick({ verdict: true, layer: true, policyVersion: true }).nullable(),
   approval: z.object({ status: z.enum(APPROVAL_STATUSES), by: Origin.nullable() }).nullable(),

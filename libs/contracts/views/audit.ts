@@ -150,7 +150,9 @@ export const ImpactEntry = view('ImpactEntry', {
   detail: z
     .string()
     .nullable()
-    .describe('This is the beginning of a message, a decision, or scopes.'),
+    .describe(
+      'This is the beginning of a text, a decision, or the settings that were changed or granted.',
+    ),
   call: FoundCall.nullable().describe('This call was approved or denied, or wrote the event.'),
 });
 export type ImpactEntry = z.infer<typeof ImpactEntry>;

@@ -1,6 +1,6 @@
 import { shortened, type ImpactEntry, type Origin } from '#libs/contracts';
 import type { Envelope } from '#libs/eventing';
-import { isJsonObject, type JsonObject } from '#libs/platform/json';
+import { isJsonObject, type Json, type JsonObject } from '#libs/platform/json';
 
 const DETAIL_LENGTH = 200;
 
@@ -40,6 +40,12 @@ const INCIDENTAL = [
   /^(enrollment|pairing_code)\.redeemed$/,
 ];
 
+/** These fields say what an event changed or granted. */
+const SETTINGS = [
+  ...['title', 'mode', 'onDeviceOffline', 'archived', 'budget', 'definition', 'transport', 'kinds'],
+  ...['approvals', 'guest', 'manager', 'roles', 'scopes'],
+];
+
 export function actionOf({ data: stored, ...event }: Envelope): Action | undefined {
   const { type, actor, causationId } = event;
   const data = isJsonObject(stored) ? stored : {};
@@ -66,8 +72,23 @@ function subjectOf(stream: string, { keyId, pairingId }: JsonObject): Origin | n
   return kind === 'enrollment' || kind === 'pairing_code' ? null : { kind, id };
 }
 
-function detailOf({ content, prompt, status, scopes, roles }: JsonObject): string | null {
-  const text = [content, prompt, status].find((it) => typeof it === 'string');
+function detailOf(data: JsonObject): string | null {
+  const text = [data.content, data.prompt, data.text, data.status].find(
+    (it) => typeof it === 'string',
+  );
   if (text !== undefined) return shortened(text, DETAIL_LENGTH);
-  return [roles, scopes].filter(Array.isArray).flat().join(', ') || null;
+  // An enrolment code has no subject, so only its request can name the device that it lets in.
+  const [fields, names] = isJsonObject(data.request)
+    ? [data.request, ['name', ...SETTINGS]]
+    : [data, SETTINGS];
+  const settings = names.flatMap((name) => {
+    const value = fields[name];
+    return value === undefined ? [] : `${name}: ${textOf(value)}`;
+  });
+  return settings.join('; ') || null;
+}
+
+function textOf(value: Json): string {
+  if (Array.isArray(value)) return value.map(textOf).join(', ') || 'none';
+  return shortened(typeof value === 'string' ? value : JSON.stringify(value), DETAIL_LENGTH);
 }

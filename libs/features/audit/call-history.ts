@@ -1,9 +1,15 @@
 import type { CallRecord, Explanation, Origin, SessionEvent } from '#libs/contracts';
 import type { Recorded } from '#libs/eventing';
 import { addressOf } from '#libs/sessions';
+import { requesterIdsIn } from './requesters';
 
 /** What a session's stream records about one call. The names of its parties are filled in later. */
 export type CallHistory = Omit<Explanation, 'principalId'>;
+
+interface PastCall {
+  readonly history: CallHistory;
+  readonly requesterIds: readonly string[];
+}
 
 type Request = CallHistory['asked'];
 
@@ -12,10 +18,11 @@ const deviceParty = (id: string | null): Request['by'] | null =>
   id === null ? null : unnamed({ kind: 'device', id });
 
 /** Yields each call of a session once it has its outcome. Calls without an outcome come last. */
-export async function* callHistoriesIn(
+export async function* pastCallsIn(
   events: AsyncIterable<Recorded<SessionEvent>>,
-): AsyncIterable<CallHistory> {
-  const open = new Map<string, CallHistory>();
+): AsyncIterable<PastCall> {
+  const open = new Map<string, PastCall>();
+  let requesterIds: readonly string[] = [];
   let asked: Request = {
     agent: null,
     tainted: false,
@@ -33,15 +40,17 @@ export async function* callHistoriesIn(
     if (type === 'run.queued') {
       const parentRunId = data.lineage?.parentRunId ?? null;
       asked = { ...asked, by: unnamed(data.submitter), parentRunId };
+      requesterIds = [];
     }
+    requesterIds = [...new Set([...requesterIds, ...requesterIdsIn(event)])];
     if (type === 'tool.proposed') {
       const { callId, tool, argumentsDigest } = data;
       const call = { tool, arguments: data.arguments, argumentsDigest, proposedAt: at, asked };
-      open.set(callId, { ...blank(callId), ...call });
+      open.set(callId, { history: { ...blank(callId), ...call }, requesterIds });
     }
-    const history = 'callId' in data ? open.get(data.callId) : undefined;
-    if (history) Object.assign(history, changesTo(history, event));
-    if (history?.result && open.delete(history.callId)) yield history;
+    const past = 'callId' in data ? open.get(data.callId) : undefined;
+    if (past) Object.assign(past.history, changesTo(past.history, event));
+    if (past?.history.result && open.delete(past.history.callId)) yield past;
   }
   yield* open.values();
 }
@@ -101,16 +110,19 @@ function changesTo(
   }
 }
 
-export function recordOf(history: CallHistory): CallRecord {
+export function recordOf({ history, requesterIds }: PastCall): CallRecord {
   const { callId, argumentsDigest, proposedAt, asked, result } = history;
   const [judged, approval] = [history.verdicts.at(-1), history.approvals.at(-1)];
   const withoutName = ({ kind, id }: Origin): Origin => ({ kind, id });
+  const others = requesterIds.filter((id) => id !== asked.by.id);
   return {
     callId,
     tool: judged || result?.code === 'tool.invalid_arguments' ? history.tool : null,
     argumentsDigest,
     proposedAt,
+    ...(result?.at && { settledAt: result.at }),
     askedBy: withoutName(asked.by),
+    ...(others.length > 0 && { alsoAskedBy: others }),
     trust: asked.trust,
     verdict: judged
       ? { verdict: judged.verdict, layer: judged.layer, policyVersion: judged.policyVersion }
@@ -128,7 +140,7 @@ export function recordOf(history: CallHistory): CallRecord {
 /** Rebuilds as much of an erased call's history as its record in the tombstone has kept. */
 export function historyOf(record: CallRecord): CallHistory {
   const { callId, tool, argumentsDigest, proposedAt, trust, deviceId } = record;
-  const { verdict, approval, outcome, code } = record;
+  const { verdict, approval, outcome, code, settledAt = null } = record;
   const erasedRequest = { message: null, agent: null, parentRunId: null, tainted: null };
   return {
     ...blank(callId),
@@ -143,6 +155,6 @@ export function historyOf(record: CallRecord): CallHistory {
       ? [{ ...approval, by: approval.by && unnamed(approval.by), at: null, reason: null }]
       : [],
     dispatches: record.wasDispatched ? [{ to: deviceParty(deviceId), at: null }] : [],
-    result: outcome && { outcome, code, output: null, error: null, trust: null, at: null },
+    result: outcome && { outcome, code, output: null, error: null, trust: null, at: settledAt },
   };
 }

@@ -13,6 +13,7 @@ export { NAME_PATTERN, facetsOf, nameOrNull, type Facets, type Filter } from './
 export * from './handlers';
 export { partyOf } from './parties';
 export * from './ports';
+export { requesterIdsIn } from './requesters';
 export { Sealer, sealKeyOf } from './sealer';
 export { AuditedEraser };
 

@@ -51,6 +51,8 @@ export interface CallSearch extends Pick<
   'principalId' | 'sessionId' | 'deviceId' | 'tools' | 'since' | 'until'
 > {
   readonly callIds?: readonly string[];
+  /** These are the names of the tools of `deviceId`, which are unique only within its principal. */
+  readonly deviceTools?: { readonly principalId: string; readonly pattern: string };
   readonly words?: string;
   readonly outcomes?: readonly Outcome[];
   readonly approverIds?: readonly string[];

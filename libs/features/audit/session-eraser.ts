@@ -6,7 +6,7 @@ import { ArtifactErasure } from '#libs/features/ports';
 import type { Grant } from '#libs/identity';
 import { KeyedMutex } from '#libs/platform/concurrency';
 import { Transcripts, childAddressOf, sessions } from '#libs/sessions';
-import { callHistoriesIn, recordOf } from './call-history';
+import { pastCallsIn, recordOf } from './call-history';
 
 /** This many call records stay well within the size of one append. */
 const RECORDS_PER_EVENT = 2000;
@@ -95,8 +95,8 @@ export class SessionEraser {
 
   private async recordsOf(sessionId: string): Promise<CallRecord[]> {
     const records = [];
-    for await (const history of callHistoriesIn(this.transcripts.read(sessionId)))
-      records.push(recordOf(history));
+    for await (const call of pastCallsIn(this.transcripts.read(sessionId)))
+      records.push(recordOf(call));
     return records;
   }
 

@@ -48,11 +48,18 @@ async function selectionOf(
   return client.request('get', '/v1/audit/selection', { query });
 }
 
-/** Each artifact has a stream of its own, so a session's files are selected beside the session. */
-async function artifactsOf(client: Client, sessionIds: readonly unknown[]): Promise<string[]> {
+/** Each artifact has a stream of its own, so a session's own and attached files are selected beside it. */
+async function artifactsOf(client: Client, sessionIds: readonly string[]): Promise<string[]> {
+  const attached = new Set<string>();
+  const streams = sessionIds.map((id) => `session-${id}`).join();
+  for await (const { type, data } of client.readLog({ streams, type: 'message.added' }))
+    if (type === 'message.added') for (const { id } of data.attachments ?? []) attached.add(id);
   const list = new ArtifactList();
-  for await (const event of client.readLog({ type: 'artifact.stored' }))
-    if (sessionIds.includes((event.data as { sessionId?: unknown }).sessionId)) list.note(event);
+  for await (const event of client.readLog({ type: 'artifact.stored' })) {
+    if (event.type !== 'artifact.stored') continue;
+    const { artifactId, sessionId } = event.data;
+    if (attached.has(artifactId) || sessionIds.includes(sessionId ?? '')) list.note(event);
+  }
   const ids = list.sound().map(({ id }) => id);
   if (ids.length <= MAX_SESSION_ARTIFACTS) return ids;
   throw new Error(

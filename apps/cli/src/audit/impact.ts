@@ -56,12 +56,14 @@ function sectionOf(heading: string, items: readonly string[]): string {
 
 function textOfEntry(entry: Entry, deviceId: string): string {
   const { at, type, subject, stillValid, detail, call, by } = entry;
+  // The title of a memory, a schedule or a session is often its text, which is then printed once.
+  const subjectText = subject && described(subject);
   const parts = [
     when(at),
     type,
-    subject && described(subject),
+    subjectText,
     stillValid && 'STILL VALID',
-    detail !== null && JSON.stringify(detail),
+    detail !== null && !subjectText?.includes(JSON.stringify(detail)) && JSON.stringify(detail),
     call && headlineOf(call),
     by.id !== deviceId && `by ${described(by)}`,
   ];

@@ -5,10 +5,14 @@ import { connect } from '../connection';
 import { deviceIdInLog } from '../devices';
 import { sheetOf, type JsonOption, type Output, type SheetRow } from '../output';
 import { interruption } from '../signals';
-import { printable } from '../terminal';
+import { printable, remark } from '../terminal';
 import { instantIn } from './instants';
 import { Names, actorIdsOf } from './names';
 import { narrowingOf, type NarrowingOptions } from './narrowing';
+
+const NO_MATCH = 'No event matches.';
+const TYPE_HINT =
+  "A type is a whole name such as approval.resolved, or a prefix such as 'approval.*'.";
 
 interface ReplayOptions extends JsonOption, NarrowingOptions {
   readonly actor?: string;
@@ -39,12 +43,15 @@ export async function replay(streams: string[], options: ReplayOptions): Promise
     ? events
     : (await import('./timeline.js')).timelineOf(events, new Names(client));
   const { stdout } = process;
+  let isEmpty = true;
   for await (const item of items) {
+    isEmpty = false;
     const line = `${printable(typeof item === 'string' ? item : JSON.stringify(item))}\n`;
     // A reader that has gone away, as after `| head`, ends the replay.
     if (!stdout.write(line) && !(await once(stdout, 'drain').catch(() => false))) break;
   }
   end();
+  if (isEmpty && !options.follow) remark(options.type ? `${NO_MATCH} ${TYPE_HINT}` : NO_MATCH);
 }
 
 export async function state(client: Client, options: StateOptions): Promise<Output> {

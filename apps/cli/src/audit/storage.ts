@@ -19,7 +19,7 @@ export function importFrom(
     const token = context.settings.dataFolder.pathOf(OWNER_TOKEN_FILE);
     return {
       json: { ...summaryOf(imported), exportedAt: imported.exportedAt, cancelledRuns: 0 },
-      text: `Imported ${describeLoaded(imported)} as a read-only copy. Its only token is in ${token}.\nNext: "${PROGRAM} projections rebuild --all", or "${PROGRAM} serve".`,
+      text: `Imported ${describeLoaded(imported)} as a read-only copy. Its only token is in ${token}.\nNext: "${PROGRAM} serve", with THROUGHLINE_PORT=0 if another server runs here. The audit commands then read the copy.`,
       warning: describeSkipped(imported),
     };
   });
@@ -76,7 +76,7 @@ function warningsOf(restored: Restored): string {
     !saved &&
       'Warning: the file holds no settings. Give the server its variables and its configuration file yourself.',
     !!saved?.unsaved.length &&
-      `Warning: the server also used ${oneLine(saved.unsaved.join(', '))}, which the backup does not hold.`,
+      `Warning: the server also used ${oneLine(saved.unsaved.join(', '))}, which the backup does not hold. Put that back before you start the server, or remove it from the settings.`,
     describeSkipped(restored),
   );
 }

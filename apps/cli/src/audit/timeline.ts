@@ -12,7 +12,7 @@ const LINES_AHEAD = 10_000;
 
 /** These fields repeat the stream's name or mean nothing to a reader. `--json` still prints them. */
 const NOISE =
-  /^(runId|sessionId|principalId|messageId|toolSetId|linkId|nodeId|origin|layers|grants|idempotency|traceparent|signature|key|nextKey|.*(Digest|Hash|Fingerprint))$/;
+  /^(runId|sessionId|principalId|messageId|approvalId|questionId|toolSetId|linkId|nodeId|origin|layers|grants|idempotency|traceparent|signature|key|nextKey|.*(Digest|Hash|Fingerprint))$/;
 
 /** A line holds only what is printed of an event, so that many of them take little memory. */
 interface Line extends Pick<Schemas['Envelope'], 'at' | 'stream' | 'revision' | 'type' | 'actor'> {
@@ -61,7 +61,10 @@ function textOf({ at, stream, revision, type, actor, facts }: Line, names: Names
     actor && actor.kind !== 'worker'
       ? `by ${described({ name: names.of(actor.id), ...actor })} `
       : '';
-  const rest = facts.map(([field, value]) => `${field}=${names.beside(value)}`).join(' ');
+  const rest = facts
+    .filter(([field, value]) => !PARTIES.test(field) || value !== actor?.id)
+    .map(([field, value]) => `${field}=${names.beside(value)}`)
+    .join(' ');
   return oneLine(
     `${at}  ${place.padEnd(63)}  ${type.padEnd(22)}  ${by}${shortened(rest, FACTS_LENGTH)}`,
   ).trimEnd();

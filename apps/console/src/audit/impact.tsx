@@ -94,7 +94,9 @@ function EntryItem({ of, deviceId }: { of: Entry; deviceId: string }): ReactNode
             <Party of={subject} />{' '}
           </strong>
         )}
-        {detail && (kind === 'asked' ? <q>{visible(detail)}</q> : visible(detail))}{' '}
+        {detail &&
+          detail !== subject?.name &&
+          (kind === 'asked' ? <q>{visible(detail)}</q> : visible(detail))}{' '}
         {call && <Headline of={call} />}
         <small className="particulars">
           <Time at={at} />

@@ -19,7 +19,7 @@ export class AuditSearchController {
   @Needs('auditor')
   @Responds(200, FoundCalls, 'Find calls, newest first', {
     description:
-      'A call must meet every parameter. The calls of erased sessions are found too, but not by words. `since` and `until` go by the time of the proposal.',
+      'A call must meet every parameter. The calls of erased sessions are found too, but not by words. `since` and `until` keep each call that was under way between them, from its proposal to its latest event.',
     example: { query: { query: 'write hello.txt' }, answer: pageOf(FOUND_CALL) },
   })
   findCalls(@Query() query: CallQuery) {

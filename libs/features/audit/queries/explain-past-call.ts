@@ -2,7 +2,7 @@ import { Query, QueryHandler, type IQueryHandler } from '@nestjs/cqrs';
 import { NotFound, type Explanation } from '#libs/contracts';
 import { EventStore, collect, streamOf } from '#libs/eventing';
 import { Transcripts, addressOf, sessions } from '#libs/sessions';
-import { callHistoriesIn, historyOf, type CallHistory } from '../call-history';
+import { historyOf, pastCallsIn, type CallHistory } from '../call-history';
 import { NameIndex } from '../ports';
 
 export class ExplainPastCall extends Query<Explanation> {
@@ -42,7 +42,7 @@ export class ExplainPastCallHandler implements IQueryHandler<ExplainPastCall> {
   }
 
   private async fromEvents(sessionId: string, callId: string): Promise<CallHistory | undefined> {
-    for await (const history of callHistoriesIn(this.transcripts.read(sessionId)))
+    for await (const { history } of pastCallsIn(this.transcripts.read(sessionId)))
       if (history.callId === callId) return history;
     return undefined;
   }

@@ -1,6 +1,7 @@
 import { Query, QueryHandler, type IQueryHandler } from '@nestjs/cqrs';
 import type { FoundCall, Name } from '#libs/contracts';
-import type { Listing, PageRequest } from '#libs/eventing';
+import { Streams, type Listing, type PageRequest } from '#libs/eventing';
+import { devices } from '#libs/identity';
 import { CallIndex, NameIndex, type CallSearch, type NameSearch } from '../ports';
 
 export class FindCalls extends Query<Listing<FoundCall>> {
@@ -14,10 +15,19 @@ export class FindCalls extends Query<Listing<FoundCall>> {
 
 @QueryHandler(FindCalls)
 export class FindCallsHandler implements IQueryHandler<FindCalls> {
-  constructor(private readonly calls: CallIndex) {}
+  constructor(
+    private readonly streams: Streams,
+    private readonly calls: CallIndex,
+  ) {}
 
-  execute({ search, page }: FindCalls): Promise<Listing<FoundCall>> {
-    return this.calls.find(search, page);
+  async execute({ search, page }: FindCalls): Promise<Listing<FoundCall>> {
+    const { deviceId } = search;
+    const device = deviceId ? (await this.streams.load(devices, deviceId)).state : undefined;
+    const deviceTools = device && {
+      principalId: device.principalId,
+      pattern: `device.${device.slug}.*`,
+    };
+    return this.calls.find({ ...search, deviceTools }, page);
   }
 }
 
