@@ -1,12 +1,13 @@
 import path from 'node:path';
-import { parseDocument } from 'yaml';
+import { parseDocument, stringify } from 'yaml';
 import { safeFileName } from '#libs/contracts/vocabulary';
-import { BadSetting, DataFolder, type Environment } from '#libs/settings';
+import { BadSetting, DataFolder, readText, type Environment } from '#libs/settings';
 import { replaceFileReferences } from './config-references';
-import { FILE_VARIABLES, type SavedSettings } from './saved-settings';
+import { FILE_VARIABLES, portableVariablesOf, type SavedSettings } from './saved-settings';
 
 const FOLDER = 'restored';
 const SCRIPT = `${FOLDER}/settings.sh`;
+const MERGED_CONFIG = `${FOLDER}/config.merged.yaml`;
 
 /** These say where the data is. That is now wherever the restore has put it, and no longer the old place. */
 const LOCATIONS = [
@@ -38,15 +39,20 @@ export async function restoreSettings(
     copies[variable] = folder.pathOf(`${FOLDER}/${name}`);
   }
 
-  const now = environment.variables;
+  const now = portableVariablesOf(environment);
+  if (now.THROUGHLINE_CONFIG && copies.THROUGHLINE_CONFIG)
+    now.THROUGHLINE_CONFIG = await completed(
+      now.THROUGHLINE_CONFIG,
+      copies.THROUGHLINE_CONFIG,
+      folder,
+    );
   if (Object.entries(saved.variables).every(([name, value]) => now[name] === value))
     return undefined;
   const names = [...new Set([...LOCATIONS, ...Object.keys(saved.variables)])];
   const lines = names.flatMap((name) => {
-    const given = name === 'THROUGHLINE_DATA_DIR' && now[name] ? folder.path : now[name];
     const before = saved.variables[name];
     const kept = LOCATIONS.includes(name) ? undefined : before;
-    const value = [given, copies[name], kept].find(Boolean);
+    const value = [now[name], copies[name], kept].find(Boolean);
     return [
       ...(before && before !== value ? [`# ${name} was ${JSON.stringify(before)}`] : []),
       ...(value ? [`export ${name}=${shellWord(value)}`] : []),
@@ -63,7 +69,8 @@ export async function assertRestoredSettingsAreSet(environment: Environment): Pr
   // A quoted value may span lines, so each is matched whole.
   const unset = Array.from(script.matchAll(/^export (\w+)=(?:\\'|'[^']*'|[^\n'])*/gm))
     .map(([, name = '']) => name)
-    .filter((name) => !environment.variables[name]);
+    // The restore has put the deployment key into the data folder, and start-up checks it anyway.
+    .filter((name) => name !== 'THROUGHLINE_SECRET' && !environment.variables[name]);
   if (unset.length === 0) return;
   throw new BadSetting(
     `This server was restored with settings that are not set: ${unset.join(', ')}. ` +
@@ -97,4 +104,23 @@ async function moved(
   if (hasBucket) config.delete('artifacts');
   replaceFileReferences(config, ({ written }) => copies.get(written) ?? written);
   return config.toString({ lineWidth: 0, verifyAliasOrder: false });
+}
+
+/**
+ * A restore may be given a configuration that names only a new bucket, and the old policy must not
+ * be lost to it. Returns the path of a file with its sections, and with the saved ones that it lacks.
+ */
+async function completed(given: string, saved: string, folder: DataFolder): Promise<string> {
+  const sections = sectionsIn(given);
+  const lacking = Object.entries(sectionsIn(saved)).filter(([name]) => !(name in sections));
+  if (lacking.length === 0) return given;
+  await folder.write(MERGED_CONFIG, stringify({ ...Object.fromEntries(lacking), ...sections }));
+  return folder.pathOf(MERGED_CONFIG);
+}
+
+/** Makes the paths in the sections absolute, so that they hold in another folder's file too. */
+function sectionsIn(file: string): object {
+  const config = parseDocument(readText(file, 'THROUGHLINE_CONFIG'));
+  replaceFileReferences(config, ({ resolve }) => resolve(path.dirname(file)));
+  return (config.toJS() ?? {}) as object;
 }

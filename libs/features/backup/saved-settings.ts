@@ -21,6 +21,12 @@ export const FILE_VARIABLES = {
   THROUGHLINE_TLS_KEY: 'tls-key.pem',
 };
 
+const PATH_VARIABLES = [
+  ...Object.keys(FILE_VARIABLES),
+  'THROUGHLINE_PROJECTIONS',
+  'THROUGHLINE_DATA_DIR',
+];
+
 /** A server reads none of these, or they mean nothing on another machine. */
 const UNSAVED_VARIABLES = ['THROUGHLINE_URL', 'THROUGHLINE_TOKEN', 'THROUGHLINE_DATA_DIR'];
 
@@ -73,10 +79,20 @@ export function decryptSettings(encrypted: string, key: DeploymentKey): SavedSet
   }
 }
 
-function variablesOf({ variables }: Environment, config = ''): SavedSettings['variables'] {
+/** Makes the paths absolute, since a restored server may start in any folder. */
+export function portableVariablesOf({ variables }: Environment): Partial<Record<string, string>> {
+  return Object.fromEntries(
+    Object.entries(variables).map(([name, value]) => [
+      name,
+      value && PATH_VARIABLES.includes(name) ? path.resolve(value) : value,
+    ]),
+  );
+}
+
+function variablesOf(environment: Environment, config = ''): SavedSettings['variables'] {
   const names = new Set([...Object.keys(VARIABLES), ...variablesNamedIn(config)]);
   return Object.fromEntries(
-    Object.entries(variables).flatMap(([name, value]) =>
+    Object.entries(portableVariablesOf(environment)).flatMap(([name, value]) =>
       value && names.has(name) && !UNSAVED_VARIABLES.includes(name) ? [[name, value]] : [],
     ),
   );

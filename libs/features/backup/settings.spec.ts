@@ -95,3 +95,27 @@ mcpServers:\r
   for (const file of files)
     expect([file.startsWith(folder), statSync(file).mode & 0o777]).toEqual([true, 0o600]);
 });
+
+it('keeps the saved sections that the configuration of the restore lacks', async () => {
+  const config = (text) => ({ THROUGHLINE_CONFIG: scratchFile('config.yaml', text) });
+  const settings = await saved(config('policy: { deletion: deny }\nlimits: { stepsPerRun: 1 }'));
+  const given = config(
+    '\ufeffartifacts: { s3: { bucket: new } }\r\nlimits: {}\r\nmcpServers: { a: { envFile: a.env } }',
+  );
+  const { env } = await restored(settings, given);
+  expect(parse(text(env.THROUGHLINE_CONFIG))).toEqual({
+    policy: { deletion: 'deny' },
+    limits: {},
+    artifacts: { s3: { bucket: 'new' } },
+    mcpServers: { a: { envFile: path.join(path.dirname(given.THROUGHLINE_CONFIG), 'a.env') } },
+  });
+  const whole = config('policy: {}\nlimits: {}');
+  expect((await restored(settings, whole)).env).toMatchObject(whole);
+});
+
+it('writes paths that hold wherever the server is started', async () => {
+  const settings = await saved({ THROUGHLINE_PROJECTIONS: 'mine' });
+  expect((await restored(settings, { THROUGHLINE_PORT: '1' })).env).toMatchObject({
+    THROUGHLINE_PROJECTIONS: path.resolve('mine'),
+  });
+});
