@@ -30,7 +30,7 @@ const READ = declareTool({
 
 const CREATE = declareTool({
   name: 'artifact.create',
-  description: 'Save text as a file that the user can download on any device.',
+  description: 'Save text as a file, which the user gets with your reply.',
   arguments: {
     required: {
       name: { type: 'string', minLength: 1, maxLength: 255 },
@@ -39,6 +39,15 @@ const CREATE = declareTool({
   },
   effect: 'write',
   requiredScopes: ['artifact.write'],
+});
+
+const SEND = declareTool({
+  name: 'artifact.send',
+  description: 'Give the user an existing artifact with your reply, such as a file from a device.',
+  arguments: { required: { id: { type: 'string' } } },
+  effect: 'read',
+  requiredScopes: ['artifact.read'],
+  idempotent: true,
 });
 
 @Injectable()
@@ -54,6 +63,15 @@ export class ArtifactTools {
       this.read(session, id, offset),
     );
 
+    // Whoever may read the run may read the files of its calls, so these must hold no secret.
+    builtIns.add(SEND, async ({ session, arguments: { id } }) => {
+      const artifact = await this.find(session, id);
+      if (await reader.holdsSecret(artifact))
+        throw new Invalid('The file holds a credential of a device, so it cannot be sent.');
+      const file = attachmentOf(artifact);
+      return { ...success(file, trustOfAll([artifact.trust])), files: [file] };
+    });
+
     builtIns.add(CREATE, async (call) => {
       const artifact = await uploads.store(authorIn(call), {
         name: call.arguments.name,
@@ -66,9 +84,7 @@ export class ArtifactTools {
   }
 
   private async read(session: Session, id: string, offset: number): Promise<CallResult> {
-    const artifact = await this.reader.get(session.principalId, id);
-    if (isShared(session) && !(await this.isPartOf(session.id, artifact)))
-      throw new NotFound('artifact');
+    const artifact = await this.find(session, id);
     const [file, trust] = [attachmentOf(artifact), trustOfAll([artifact.trust])];
     const contents = await this.contents.read(artifact);
     if (contents.kind === 'unreadable') throw new Invalid(contents.reason);
@@ -82,6 +98,13 @@ export class ArtifactTools {
     const { text, warning, nextOffset } = await this.contents.readPart(source, offset, PART_BYTES);
     const marks = { ...(extractedFrom && { extractedFrom }), ...(warning && { warning }) };
     return success({ ...file, ...marks, text, nextOffset }, trust);
+  }
+
+  private async find(session: Session, id: string): Promise<ArtifactView> {
+    const artifact = await this.reader.get(session.principalId, id);
+    if (isShared(session) && !(await this.isPartOf(session.id, artifact)))
+      throw new NotFound('artifact');
+    return artifact;
   }
 
   private async isPartOf(sessionId: string, artifact: ArtifactView): Promise<boolean> {
