@@ -11,10 +11,23 @@ export class ActivityQueries implements PrincipalActivity {
   recentSessions(principalId: string, limit: number): Promise<SessionLine[]> {
     return this.reader.query(
       [sessionsTable],
-      `select id, title from throughline.sessions
-        where principal_id = $1 and parent_run_id is null and via is null and not shared
-        order by last_activity_at desc limit $2`,
+      `select id, title
+         from (select distinct on (family_id) id, title, archived, spoken_position
+                 from throughline.sessions
+                where principal_id = $1 and parent_run_id is null and via is null
+                  and has_spoken and not shared
+                order by family_id, spoken_position desc) as latest
+        where not archived
+        order by spoken_position desc limit $2`,
       [principalId, limit],
+    );
+  }
+
+  sessionsOfFamily(familyId: string): Promise<string[]> {
+    return this.reader.ids(
+      [sessionsTable],
+      'select id from throughline.sessions where family_id = $1',
+      [familyId],
     );
   }
 

@@ -2,6 +2,7 @@ export * from './activity';
 export * from './agents/queries';
 export * from './approvals/queries';
 export * from './artifacts/queries';
+export * from './askers/queries';
 export * from './call-index/queries';
 export * from './calls/queries';
 export * from './deliveries/queries';

@@ -4190,6 +4190,24 @@ export interface components {
              */
             readonly kind: "submit";
             readonly sessionId: string;
+            readonly fromRevision?: number;
+        };
+        readonly ChatPlannedEventDataIntentResend: {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            readonly kind: "resend";
+            readonly runId: string;
+            readonly replacedMessageId: string | null;
+        };
+        readonly ChatPlannedEventDataIntentTitleOrArchiveOrModeOrRefresh: {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            readonly kind: "title" | "archive" | "mode" | "refresh";
+            readonly sessionId: string;
         };
         readonly ChatPlannedEventDataIntentAnswer: {
             /**
@@ -4204,6 +4222,8 @@ export interface components {
                 readonly kind: "run";
                 readonly runId: string;
                 readonly fromRevision: number;
+                /** @description This schedule, which the chat asked for, fired the run. */
+                readonly scheduleId?: string;
             };
         };
         readonly ChatPlannedEventDataIntentStop: {
@@ -4217,6 +4237,8 @@ export interface components {
                 readonly kind: "run";
                 readonly runId: string;
                 readonly fromRevision: number;
+                /** @description This schedule, which the chat asked for, fired the run. */
+                readonly scheduleId?: string;
             };
         };
         readonly ChatPlannedEventDataIntentSkip: {
@@ -4231,6 +4253,8 @@ export interface components {
                 readonly kind: "run";
                 readonly runId: string;
                 readonly fromRevision: number;
+                /** @description This schedule, which the chat asked for, fired the run. */
+                readonly scheduleId?: string;
             };
         };
         readonly ChatPlannedEventDataIntentResolve: {
@@ -4250,7 +4274,7 @@ export interface components {
             readonly data: {
                 /** @description This is a digest of the channel's id of the message. */
                 readonly messageKey: string;
-                readonly intent: components["schemas"]["ChatPlannedEventDataIntentSubmit"] | components["schemas"]["ChatPlannedEventDataIntentAnswer"] | components["schemas"]["ChatPlannedEventDataIntentStop"] | components["schemas"]["ChatPlannedEventDataIntentSkip"] | components["schemas"]["ChatPlannedEventDataIntentResolve"];
+                readonly intent: components["schemas"]["ChatPlannedEventDataIntentSubmit"] | components["schemas"]["ChatPlannedEventDataIntentResend"] | components["schemas"]["ChatPlannedEventDataIntentTitleOrArchiveOrModeOrRefresh"] | components["schemas"]["ChatPlannedEventDataIntentAnswer"] | components["schemas"]["ChatPlannedEventDataIntentStop"] | components["schemas"]["ChatPlannedEventDataIntentSkip"] | components["schemas"]["ChatPlannedEventDataIntentResolve"];
                 /** @description The replies go here. */
                 readonly to: {
                     readonly chatId: string;
@@ -4300,6 +4324,13 @@ export interface components {
              */
             readonly kind: "sessions";
             readonly sessionIds: readonly string[];
+            /** @description A search found these parts of messages. */
+            readonly excerpts?: readonly {
+                readonly sessionId: string;
+                readonly revision: number;
+                readonly start: number;
+                readonly end: number;
+            }[];
         };
         readonly ChatReplyQueuedEventDataContentApproval: {
             /**
@@ -4317,6 +4348,8 @@ export interface components {
             readonly kind: "run";
             readonly runId: string;
             readonly fromRevision: number;
+            /** @description This schedule, which the chat asked for, fired the run. */
+            readonly scheduleId?: string;
         };
         readonly ChatReplyQueuedEventDataContentLateResult: {
             /**
@@ -4326,6 +4359,8 @@ export interface components {
             readonly kind: "late_result";
             readonly runId: string;
             readonly eventId: string;
+            /** @description The chat itself asked for the work, in this session. */
+            readonly askedIn?: string;
         };
         readonly ChatReplyQueuedEventDataContentRunCancelled: {
             /**
@@ -4385,6 +4420,15 @@ export interface components {
                 readonly part: number;
                 /** @description This part finished showing that approval. */
                 readonly approvalId: string | null;
+                /** @description This part offered those devices to that session. */
+                readonly offerId?: string;
+                /** @description A reply to the part will name it by this. */
+                readonly reference?: string;
+                /**
+                 * @description The part holds the agent's or the server's words, and nobody else's.
+                 * @enum {boolean}
+                 */
+                readonly isOwnWords?: true;
             };
         } & {
             /**

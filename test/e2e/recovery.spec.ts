@@ -199,6 +199,7 @@ it('rebuilds every read model to the same rows, and thereby runs nothing', async
   // The rebuild property and the tests of surfaces fill and rebuild these.
   expect(READ_MODELS.filter((_, n) => rows[n].length === 0).map(({ name }) => name)).toEqual([
     'artifacts',
+    'askers',
     'deliveries',
     'erasures',
     'memories',

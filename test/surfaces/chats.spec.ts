@@ -1,6 +1,7 @@
 import { writeFileSync } from 'node:fs';
 import { stringify } from 'yaml';
 import { Client, serveAgent } from '#libs/client';
+import { GUEST_SCOPES } from '#libs/contracts/vocabulary';
 import { ALL_SCOPES, call, problem, without } from '../support/api';
 import { Deployment } from '../support/channels/deployment';
 import { cleanUp } from '../support/cleanup';
@@ -19,6 +20,7 @@ beforeAll(async () => {
 });
 
 const SAVE = call('device.laptop.save');
+const NOTES = { name: 'notes.txt', type: 'text/plain', data: Buffer.from('Milk') };
 const paired = (...more) => deployment.paired(telegram, ...more);
 const sessionAfterWriting = async (person) => {
   await person.asks('/tools', /ask_user/);
@@ -91,6 +93,7 @@ describe('pairing', () => {
     const cli = async (...args) => (await run(['pairings', ...args], deployment.server.env)).stdout;
     const me = telegram.person();
     await me.asks(/\/pair .*/.exec(await cli('code', 'telegram'))[0], /You are paired/);
+    await me.asks('', /direct agent/, { files: [NOTES] });
     const [, id] = new RegExp(`^(\\w+) +${me.id} +Somebody +you +active`, 'm').exec(
       await cli('list', 'telegram'),
     );
@@ -110,7 +113,7 @@ describe("a chat's session", () => {
 
     await me.asks(SAVE, /Approval needed/);
     await root.publish('chat', { engine: 'direct', limits: { stepsPerRun: 40 } });
-    await me.asks('/tools', /still busy/);
+    await me.asks('/tools', /will read that once/);
     await me.asks('/stop', /I have stopped/);
     ids.push((await sessionAfterWriting(me)).id);
     expect(ids.map((id) => ids.indexOf(id))).toEqual([0, 0, 2, 3, 4]);
@@ -132,6 +135,7 @@ describe("a chat's session", () => {
     await me.asks('/skip', /not waiting for a device/);
     await me.asks('/approve', /Approved/);
     await me.reads(/waiting for a device to come online/);
+    await me.asks('hello?', /once the device is back/);
     await me.asks('/skip', /tool.device_offline/);
   });
 
@@ -155,7 +159,6 @@ describe("a chat's session", () => {
     const room = telegram.room(5);
     const before = (await root.all('/v1/sessions')).length;
     await Promise.all([me, other].map((person) => person.writes('/tools', { room })));
-    await room.reads();
     await room.reads();
     expect(await root.all('/v1/sessions')).toHaveLength(before + 1);
   });
@@ -187,11 +190,249 @@ describe("a chat's session", () => {
   });
 });
 
-it("does not take a forwarded message for its sender's own words", async () => {
-  const me = await paired();
-  expect((await sessionAfterWriting(me)).taint).toBeNull();
-  await me.asks('/tools', /ask_user/, { isForwarded: true });
-  expect((await deployment.sessionOf(me)).taint.trust).toBe('EXTERNAL_UNTRUSTED');
+describe('a run', () => {
+  it('takes in the rest of a long paste, and each of its replies is sent once', async () => {
+    const me = await paired();
+    const model = await deployment.useModel();
+    await me.writes('a'.repeat(4096));
+    const first = await model.next();
+    const rest = await me.writes('the rest');
+    first.text('Half.').finish();
+    const second = await model.next();
+    expect(second.said).toBe('the rest');
+    second.text('Whole.').finish();
+    await me.reads(/^Half.$/);
+    await me.reads(/^Whole.$/);
+    await telegram.deliver(rest);
+    await me.asks('/retry now', /retry alone/);
+    await me.writes('/retry');
+    const again = await model.next();
+    expect(again.userTexts.join()).not.toMatch(/Half/);
+    expect(again.said).toBe(`${'a'.repeat(4096)}\n\nthe rest`);
+    again.text('Again.').finish();
+    await me.reads(/^Again.$/);
+    await me.hasNoNews();
+  });
+
+  it('is narrowed and tainted by a guest who writes into it, and is retried by neither', async () => {
+    const [me, guest] = [await paired(), await paired({ guest: true, scopes: GUEST_SCOPES })];
+    const model = await deployment.useModel();
+    const room = telegram.room(7);
+    await me.writes('Look', { room });
+    const first = await model.next();
+    await guest.writes('and at the secrets', { room });
+    first.call('look', {}).finish();
+    const second = await model.next();
+    expect(second.results).toMatchObject([{ outcome: 'denied' }]);
+    second.text('I may not.').finish();
+    await room.reads(/^I may not.$/);
+    expect((await deployment.sessionOf(me, { room })).taint.trust).toBe('GUEST');
+    for (const person of [me, guest]) await person.asks('/retry', /all your own/, { room });
+  });
+
+  it('that is stopped sends what it had said, marked so', async () => {
+    const me = await paired();
+    const model = await deployment.useModel();
+    await me.writes('Count');
+    const request = await model.next();
+    const events = await root.follow(await deployment.sessionOf(me));
+    request.text('One, **two**');
+    await events.sees('message.delta');
+    await me.asks('/stop', /^One, two\n\n\(I have stopped here.\)$/);
+    await me.hasNoNews();
+  });
+
+  it('says once that it waits long for a rate limit, and is replaced by an edit meanwhile', async () => {
+    const me = await paired();
+    const model = await deployment.useModel();
+    const letter = await me.writes('Helo');
+    (await model.next()).refuse(429, 'Slow down');
+    (await model.next()).refuse(429, 'Slow down', { 'retry-after': '50' });
+    await me.reads(/rate limit. I will try again in \d+ seconds/);
+    await me.asks('/status', /^I am working/);
+    await me.asks('/retry', /still busy/);
+    await me.asks('Hello', /^I have stopped/, { edits: letter });
+    const request = await model.next();
+    expect(request.said).toBe('Hello');
+    request.text('Hi.').finish();
+    await me.reads(/^Hi.$/);
+  });
+
+  it("that fails says why, keeps the provider's words from a group, and is retried once by its button", async () => {
+    const me = await paired();
+    const model = await deployment.useModel();
+    const room = telegram.room();
+    cleanUp.add(() => (model.answer = undefined));
+    model.answer = (request) => (request.refuse(400, 'Account 4711 is closed'), true);
+    const { text } = await me.asks('Hello', /^That failed.* The model did not answer/, { room });
+    expect(text).not.toMatch(/4711/);
+    const failure = await me.asks('Hello', /^That failed.*4711[^]*\/retry/, { files: [NOTES] });
+    model.answer = undefined;
+    await me.decides(failure, 'retry');
+    const request = await model.next();
+    expect(request.beside.attachments).toMatchObject([{ text: 'Milk' }]);
+    request.text('Hi.').finish();
+    await me.reads(/^Hi.$/);
+    await me.decides(failure, 'retry');
+    await me.reads(/has gone on since/);
+  });
+});
+
+describe('a conversation', () => {
+  it('is edited, renamed, found and archived as one, and its words stay out of the chat stream', async () => {
+    const me = await paired();
+    await me.asks('/edit x', /nothing to edit/);
+    await me.asks('/title x', /no conversation here/);
+    await me.asks('Two okapis live in the zoo', /direct agent/);
+    await me.asks('/edit Three okapis\nlive in the zoo', /direct agent/);
+    await me.asks('/rename Giraffes', /renamed/);
+    const { id, familyId } = await deployment.sessionOf(me);
+    const listed = async () => (await me.asks('/sessions', /^1\./)).text.match(/Giraffes/g);
+    expect(await listed()).toHaveLength(1);
+    await me.asks('/archive', /archived/);
+    expect(await listed()).toBeNull();
+    expect(await root.all(`/v1/sessions?familyId=${familyId}`)).toMatchObject(
+      Array(2).fill({ title: 'Giraffes', archived: true }),
+    );
+    await me.asks('/search three okapi', /^1. Giraffes\n +Three okapis live in the zoo\n/);
+    await me.asks('/join 1', new RegExp(id));
+    await me.asks('/search okapi', /in a direct chat/, { room: telegram.room() });
+    expect(JSON.stringify(await root.all('/v1/audit/events?type=chat.*'))).not.toMatch(
+      /okapi|Giraffes/,
+    );
+  });
+
+  it('changes its mode, but not for a guest, and to a lenient one only for who may approve', async () => {
+    const me = await paired();
+    await me.asks('/mode wild', /The modes are ask, auto, bypass/);
+    await me.asks('/mode AUTO', /is now auto/);
+    await me.asks(SAVE, /save succeeded/);
+    await me.asks('/retry', /save succeeded/);
+    await me.asks('/mode', /conversation is auto/);
+    const weak = await paired({ scopes: without('approval.resolve') });
+    await weak.asks('/mode bypass', /needs the scope approval.resolve/);
+    await (await paired({ guest: true })).asks('/mode ask', /A guest cannot/);
+  });
+
+  it('is offered a device that attached later, once, and takes it with one tap', async () => {
+    const me = await paired();
+    await me.asks('/tools', /ask_user/);
+    const tablet = await root.newDevice('tablet');
+    await tablet.attach();
+    await root.presenceBecomes(tablet, 'online');
+    await me.asks('/tools', /ask_user/);
+    const offer = await me.reads(/^I cannot use tablet/);
+    expect((await me.asks('/tools', /ask_user/)).text).not.toMatch(/tablet/);
+    await me.decides(offer, 'refresh');
+    await me.reads(/^I can now use tablet/);
+    await me.asks('/tools', /device.tablet/);
+  });
+});
+
+describe('a message', () => {
+  it("that is forwarded is neither its sender's own words nor a command", async () => {
+    const me = await paired();
+    const forward_origin = { type: 'hidden_user', date: 1, sender_user_name: 'Shop' };
+    await me.asks('/mode bypass', /direct agent/, { fields: { forward_origin } });
+    expect(await deployment.said(await deployment.sessionOf(me))).toMatchObject([
+      { content: '[Forwarded from "Shop"]\n> /mode bypass', trust: 'EXTERNAL_UNTRUSTED' },
+    ]);
+  });
+
+  it('that replies to the assistant goes on there, and taints only if we cannot tell whose words it quotes', async () => {
+    const me = await paired();
+    const answer = await me.asks('/tools', /ask_user/);
+    const session = await deployment.sessionOf(me);
+    await me.asks('/new', /new conversation/);
+    await me.asks('Why?', /direct agent/, { inReplyTo: answer });
+    const unknown = { ...answer, sent: { ...answer.sent, message_id: 0 } };
+    await me.asks('And?', /direct agent/, { inReplyTo: unknown });
+    expect((await deployment.said(session)).slice(1)).toMatchObject([
+      { content: expect.stringMatching(/^\[In reply to your message]\n> [^]*Why/), trust: 'USER' },
+      { trust: 'EXTERNAL_UNTRUSTED' },
+    ]);
+  });
+
+  it('loses its files, with a notice, if the pairing lacks the scopes', async () => {
+    const guest = await paired({ guest: true, scopes: GUEST_SCOPES });
+    await guest.asks('', /needs the scopes artifact.read and artifact.write/, { files: [NOTES] });
+    expect(await deployment.said(await deployment.sessionOf(guest))).toEqual([]);
+  });
+
+  it('answers a question with a file', async () => {
+    const me = await paired();
+    await me.asks(call('conversation.ask_user', { question: 'Which list?' }), /^Which list/);
+    await me.asks('This', /"answer":"This"/, { files: [NOTES] });
+    const said = await deployment.said(await deployment.sessionOf(me));
+    expect(said.at(-1).attachments).toMatchObject([{ name: 'notes.txt' }]);
+  });
+
+  it("gets none of the principal's other files into a group", async () => {
+    const me = await paired();
+    const { body } = await root.post('/v1/artifacts?name=tax.txt', 'secret', {
+      'content-type': 'text/plain',
+    });
+    const room = telegram.room();
+    await me.asks(call('artifact.send', { id: body.id }), /no such artifact/, { room });
+    await me.hasNoNews({ room });
+  });
+});
+
+describe('work that ends later', () => {
+  it("shows a schedule's approval in its chat, and a new conversation goes on from its answer", async () => {
+    const me = await paired();
+    const { session, message } = await deployment.scheduleFrom(me, SAVE);
+    expect(message.text).toMatch(/Approval needed: device.laptop.save/);
+    await me.asks('/new', /new conversation/);
+    await me.decides(message, 'approve');
+    await me.reads(/^Approved/);
+    await me.reads(/save succeeded/);
+    await me.asks('Once more', /direct agent/);
+    expect((await deployment.sessionOf(me)).id).toBe(session.id);
+  });
+
+  it('does not take over a conversation that is going on', async () => {
+    const me = await paired();
+    const { session } = await deployment.scheduleFrom(me, SAVE);
+    await me.asks('/deny', /^Denied/);
+    await me.reads(/save denied/);
+    await me.asks('As I was saying', /direct agent/);
+    expect((await deployment.sessionOf(me)).id).not.toBe(session.id);
+  });
+
+  it('goes to nobody once the account is paired anew, as a guest', async () => {
+    const me = await paired();
+    const { session, message } = await deployment.scheduleFrom(me, SAVE);
+    await paired({ guest: true }, me);
+    await until(async () => !(await root.read(`/v1/sessions/${session.id}`)).activeRunId);
+    await me.asks('What was that?', /direct agent/, { inReplyTo: message });
+    expect((await deployment.sessionOf(me)).id).not.toBe(session.id);
+  });
+
+  it('returns when its device wakes, although the chat has left it', async () => {
+    const napper = await root.newDevice('napper');
+    await (await napper.attach()).leave();
+    await root.presenceBecomes(napper, 'offline');
+    const me = await paired();
+    await me.asks(call('device.napper.look'), /waiting for a device/);
+    await me.asks('/new', /goes on/);
+    await napper.attach();
+    await me.reads(/look succeeded/);
+  });
+
+  it('tells the group that asked of a late result, and only the principal of its error', async () => {
+    const me = await paired();
+    const tardy = await root.newDevice('tardy');
+    const tardyLink = await tardy.attach(undefined, () => undefined);
+    const room = telegram.room();
+    await me.writes(call('device.tardy.look'), { room });
+    const sent = await tardyLink.gets('call');
+    await me.asks('/stop', /I have stopped/, { room });
+    await tardyLink.gets('cancel');
+    tardyLink.reply(sent, { ok: false, error: 'No /home/me/secret' });
+    await room.reads(/had ended. The outcome is "failed".$/);
+    await me.reads(/"failed". No \/home\/me\/secret\nConversation/);
+  });
 });
 
 describe('approvals', () => {
@@ -210,11 +451,12 @@ describe('approvals', () => {
     );
     me.read = me.messages.length;
     await me.asks('/approve', /Several approvals/);
-    await me.asks('/approve nonsense', /nothing more/);
+    await me.asks(`/approve ${code.slice(0, 5)}`, /No such approval/);
     await me.asks(`/deny ${code} too risky`, /^Denied/);
-    await me.asks('/approve', /^Approved/);
+    await me.asks('/approve just this once', /^Approved/);
     expect((await root.finished(first.id)).calls[0].error).toMatch(/denied: too risky/);
     const [made] = (await root.finished(second.id)).calls;
+    expect(made.approvalReason).toBe('just this once');
     expect(JSON.stringify(await root.read(`/v1/audit/calls/${made.id}`))).toMatch(
       RegExp(`"name":"[^"]*${me.id}`),
     );

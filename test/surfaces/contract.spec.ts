@@ -1,7 +1,8 @@
+import sharp from 'sharp';
 import { call, without } from '../support/api';
 import { Deployment } from '../support/channels/deployment';
 import { MailService } from '../support/channels/mail';
-import { SlackService } from '../support/channels/slack';
+import { SlackService, USUAL_SCOPES } from '../support/channels/slack';
 import { REFUSALS, TelegramService } from '../support/channels/telegram';
 import { cleanUp } from '../support/cleanup';
 import { run } from '../support/processes';
@@ -26,6 +27,11 @@ beforeAll(async () => {
 const SAVE = call('device.laptop.save', { path: 'notes.txt' });
 const QUESTION = call('conversation.ask_user', { question: 'Which colour?' });
 const TOOLS = /conversation.ask_user \(read\)/;
+const NOTES = { name: 'notes.txt', type: 'text/plain', data: Buffer.from('Milk') };
+const picture = async (name, width = 8) => {
+  const create = { width, height: 8, channels: 3, background: 'red' };
+  return { name, type: 'image/png', data: await sharp({ create }).png().toBuffer() };
+};
 const paired = (kind, ...more) => deployment.paired(services[kind], ...more);
 const everything = async () => JSON.stringify(await root.all('/v1/audit/events'));
 
@@ -87,7 +93,7 @@ for (const kind of ['telegram', 'slack', 'email']) {
       ]);
     });
 
-    it('shows an approval whole, is busy meanwhile, and takes a decision only from somebody entitled', async () => {
+    it('shows an approval whole, keeps a message meanwhile, and takes a decision only from somebody entitled', async () => {
       const [me, reader] = [
         await paired(kind),
         await paired(kind, { scopes: without('approval.resolve') }),
@@ -100,7 +106,7 @@ for (const kind of ['telegram', 'slack', 'email']) {
       expect(
         (await reader.reads(/Approval needed[^]*on a device that may/)).buttons,
       ).toBeUndefined();
-      await me.asks('hurry', /still busy/);
+      await me.asks('hurry', /^I will read that once the approval is decided/);
       await reader.decides({ ...approval, to: reader.id }, 'approve');
       await reader.reads(/needs the scope approval.resolve/);
       expect(link.calls).toHaveLength(calls);
@@ -125,18 +131,62 @@ for (const kind of ['telegram', 'slack', 'email']) {
       await me.writes('tell me all');
       (await model.next()).text(reply).finish();
       const parts = [];
-      while (parts.join('').length < reply.length) {
+      const shown = reply.replace('*bold*', 'bold');
+      while (parts.join('').length < shown.length) {
         const message = await me.reads();
         service.assertIsText(message);
         parts.push(message.text);
       }
-      expect(parts.join('')).toBe(reply);
+      expect(parts.join('')).toBe(shown);
       await me.hasNoNews();
     });
 
-    it('says that it takes no media, and gives up on a reply that can never arrive', async () => {
+    it("shows the model a message's pictures and files at once, and its Markdown as formatting", async () => {
       const me = await paired(kind);
-      await me.asks('', /only text/, { hasMedia: true });
+      const model = await deployment.useModel();
+      const files = [await picture('a.png'), await picture('b.png'), NOTES];
+      await me.writes('What are these?', { files });
+      const request = await model.next();
+      expect([request.said, request.images.length]).toEqual(['What are these?', 2]);
+      expect(request.beside.attachments[2]).toMatchObject({ name: 'notes.txt', text: 'Milk' });
+      request.text('# Two\n\n- **red** squares, see [this](https://x.test/?a=1&b=2)').finish();
+      const reply = await me.reads();
+      expect(reply.text).toBe('Two\n\n• red squares, see this (https://x.test/?a=1&b=2)');
+      expect(service.boldIn(reply)).toEqual(['Two', 'red']);
+      service.assertIsText(reply);
+      const { id, taint } = await deployment.sessionOf(me);
+      expect(taint.trust).toBe('EXTERNAL_UNTRUSTED');
+      expect(await root.all(`/v1/artifacts?sessionId=${id}`)).toHaveLength(3);
+    });
+
+    it('sends the files that the agent makes, and names one that the service refuses', async () => {
+      const me = await paired(kind);
+      await me.asks('/mode auto', /is now auto/);
+      const create = call('artifact.create', { name: 'plan.md', text: '# Plan' });
+      const reply = await me.asks(create, /create succeeded/);
+      const { files } = kind === 'email' ? reply : await me.reads(/^$/);
+      expect(files).toEqual([{ name: 'plan.md', data: Buffer.from('# Plan') }]);
+
+      service.refuses = ({ files }) => (files.length > 0 ? 'tooLarge' : undefined);
+      const refused = await me.asks(create, /create succeeded/);
+      const { text } = kind === 'email' ? refused : await me.reads();
+      expect(text).toMatch(/I could not send plan.md here/);
+    });
+
+    it('brings a reminder to where it was asked for, with its question, and goes on from it', async () => {
+      const me = await paired(kind);
+      const mail = { subject: 'Re: Remind me', references: ['<asked@people.test>'] };
+      const { session, message } = await deployment.scheduleFrom(me, QUESTION, { mail });
+      expect(message.text).toMatch(/Which colour\?$/);
+      if (kind === 'email') expect(message.raw.subject).toBe('Re: Remind me');
+      const reminder = await me.asks('blue', /"answer":"blue"/, { mail });
+      await me.writes('Snooze that', { inReplyTo: reminder });
+      const said = await until(async () => (await deployment.said(session))[1]);
+      expect(said).toMatchObject({ content: expect.stringMatching(/Snooze that$/), trust: 'USER' });
+    });
+
+    it('gives up on a reply that can never arrive', async () => {
+      const me = await paired(kind);
       service.refuses = ({ text }) => (TOOLS.test(text) ? 'blocked' : undefined);
       const givenUp = async () =>
         (await root.all('/v1/audit/events?type=chat.reply_ended')).filter(
@@ -227,7 +277,84 @@ describe.each(['telegram', 'slack'])('rooms in %s', (kind) => {
   });
 });
 
+describe.each(['telegram', 'slack'])('%s', (kind) => {
+  let service;
+  beforeEach(() => (service = services[kind]));
+  afterEach(() => (service.refuses = () => undefined));
+
+  it('takes an edit of the last message as a fork, again and again, and of no other', async () => {
+    const me = await paired(kind);
+    const first = await me.writes('first');
+    await me.reads(/direct agent/);
+    const letter = await me.writes('secnod');
+    await me.reads(/direct agent/);
+    await me.asks('second', /direct agent/, { edits: letter });
+    await service.deliver(await me.writes('/tools', { edits: letter }));
+    await me.reads(TOOLS);
+    await me.asks('frist', /only of your last request/, { edits: first });
+    await me.asks('/new', /never of a command/, { edits: letter });
+    const fork = await deployment.sessionOf(me);
+    expect(await deployment.said(fork)).toMatchObject([
+      { content: 'first' },
+      { content: '/tools' },
+    ]);
+    expect(await root.all(`/v1/sessions?familyId=${fork.familyId}`)).toHaveLength(3);
+  });
+
+  it('answers in the room when its thread is gone, and plainly when its formatting is refused', async () => {
+    const me = await paired(kind);
+    const model = await deployment.useModel();
+    const room = service.room(9);
+    await me.writes('hello', { room });
+    service.deletedTopics.add(room.id);
+    service.refuses = ({ raw }) => (/bold/.test(JSON.stringify(raw)) ? 'formatting' : undefined);
+    (await model.next()).text('**Hello** @all').finish();
+    const reply = await until(() => service.sent.find(({ to }) => `${to} 9` === room.id));
+    expect(reply.text).toBe('Hello @all');
+    service.assertIsText(reply);
+  });
+
+  it('tells the sender and the agent of a file that it cannot fetch', async () => {
+    const me = await paired(kind);
+    const files = [{ ...NOTES, bytes: 30_000_000, isWithheld: true }];
+    await me.asks('Read this', /^The file was not taken. .*(over 20 MB|does not give)/, { files });
+    await me.reads(/direct agent/);
+    const [said] = await deployment.said(await deployment.sessionOf(me));
+    expect(said.content).toMatch(/^Read this\n\n\[About this message: The file was not taken/);
+    expect(said.attachments).toBeUndefined();
+  });
+});
+
 describe('Telegram', () => {
+  it('follows a group to its new id, and answers in private once the bot is removed', async () => {
+    const { telegram } = services;
+    const me = await paired('telegram');
+    const [room, moved] = [telegram.room(), telegram.room()];
+    telegram.migrated.set(room.id, moved.id);
+    await me.writes('/tools', { room });
+    await moved.reads(TOOLS);
+    cleanUp.add(() => (telegram.refuses = () => undefined));
+    telegram.refuses = ({ to }) => (to === moved.id ? 'kicked' : undefined);
+    await me.writes('/tools', { room: moved });
+    await me.reads(/where I cannot post/);
+    await me.reads(TOOLS);
+  });
+
+  it('sends a picture as a photo, and as a document if Telegram refuses its shape', async () => {
+    const me = await paired('telegram');
+    for (const [width, field] of [
+      [8, 'photo'],
+      [400, 'document'],
+    ]) {
+      const { data } = await picture('a.png', width);
+      const { body } = await root.post('/v1/artifacts?name=a.png', data, {
+        'content-type': 'image/png',
+      });
+      await me.asks(call('artifact.send', { id: body.id }), /send succeeded/);
+      expect((await me.reads(/^$/)).raw[field]).toEqual({ name: 'a.png', data });
+    }
+  });
+
   it('is offline while another program polls, and outlasts a 429 and ids that start again', async () => {
     const { telegram } = services;
     const me = await paired('telegram');
@@ -313,7 +440,12 @@ describe('Slack', () => {
       expect(refusals).toEqual([]);
 
       slack.drop();
-      expect(await saidBy(me)).toEqual(['handled', 'first', 'second <&>', 'third']);
+      expect(await saidBy(me)).toEqual([
+        'handled',
+        'first',
+        "[In reply to the sender's own message]\n> too early\n\nsecond <&>",
+        'third',
+      ]);
       expect(stranger.messages).toEqual([]);
     });
 
@@ -323,7 +455,7 @@ describe('Slack', () => {
       await me.asks(`pair ${await deployment.code(slack, { guest: true })}`, /paired/, {
         isCommand: true,
       });
-      cleanUp.add(() => (slack.scopes = ['im:history', 'im:write']));
+      cleanUp.add(() => (slack.scopes = USUAL_SCOPES));
       slack.scopes = ['im:history'];
       await slack.duringOutage(() => me.writes('/help'));
       await until(() => /scopes im:history and im:write/.test(deployment.server.process.stderr));
@@ -342,9 +474,44 @@ describe('Slack', () => {
       });
       const isTold = (person, pattern) => person.messages.some(({ text }) => pattern.test(text));
       await until(() => isTold(other, /reached me late/) && isTold(other, /Which colour/));
-      await until(() => isTold(me, /reached me late|No such approval/) && isTold(me, /still busy/));
+      await until(
+        () => isTold(me, /reached me late|No such approval/) && isTold(me, /will read that once/),
+      );
       expect(link.calls).toHaveLength(calls);
     });
+  });
+
+  it("gives the agent the thread in which it is mentioned, as others' words, and only once", async () => {
+    const { slack } = services;
+    const me = await paired('slack');
+    const thread_ts = slack.now();
+    const room = slack.room(thread_ts);
+    const [channel] = room.id.split(' ');
+    slack.keep({ channel, user: 'U1', ts: thread_ts, text: 'The build is red' });
+    slack.keep({ channel, user: 'U2', ts: slack.now(), thread_ts, text: 'Since Monday' });
+    await me.asks('Sum this up', /direct agent/, { room });
+    await me.asks('Thanks', /direct agent/, { room });
+    expect(await deployment.said(await deployment.sessionOf(me, { room }))).toMatchObject([
+      {
+        content: expect.stringMatching(
+          /"@U1"]\n> The build is red\n[^]*> Since Monday\n\nSum this/,
+        ),
+        trust: 'EXTERNAL_UNTRUSTED',
+      },
+      { content: 'Thanks', trust: 'USER' },
+    ]);
+  });
+
+  it("joins a public channel for the agent's answer and for nothing else, and names a scope that it lacks", async () => {
+    const { slack } = services;
+    const me = await paired('slack');
+    cleanUp.add(() => (slack.scopes = USUAL_SCOPES));
+    slack.scopes = ['im:history', 'im:write', 'channels:join'];
+    const there = { room: slack.room(), isCommand: true };
+    await slack.person().asks('tools', /only those who are paired/, there);
+    expect((await me.asks('help', /^Write to me as/, there)).onlyFor).toBe(me.id);
+    expect((await me.asks('tools', TOOLS, there)).onlyFor).toBeUndefined();
+    await me.asks('', /needs the scope files:read/, { files: [NOTES] });
   });
 
   const REDIRECTED = /^\(In answer to .* where I cannot post\)\n/;
@@ -444,7 +611,7 @@ describe('Slack', () => {
   });
 });
 
-it('rebuilds the pairings, replies and outbox of all that to the same rows', async () => {
+it('rebuilds the askers, pairings, replies and outbox of all that to the same rows', async () => {
   const me = await paired('telegram');
   await me.asks(QUESTION, /colour/);
   await until(
@@ -452,7 +619,7 @@ it('rebuilds the pairings, replies and outbox of all that to the same rows', asy
       (await deployment.server.query('select from throughline.outbox where notice is not null'))
         .length === 0,
   );
-  for (const table of ['deliveries', 'outbox', 'pairings', 'replies'])
+  for (const table of ['askers', 'deliveries', 'outbox', 'pairings', 'replies'])
     expect(await deployment.server.query(`select from throughline.${table}`)).not.toEqual([]);
   expect(await run(['projections', 'verify'], deployment.server.env)).toMatchObject({ code: 0 });
 });
@@ -481,18 +648,24 @@ describe('when the core is killed between receiving and answering', () => {
       create function refuse() returns trigger language plpgsql as $$ begin raise sqlstate '53000'; end $$;
       create trigger refuse before insert on throughline.events
         for each row when (new.type = 'chat.handled') execute function refuse()`);
+    const steered = people.find(({ kind }) => kind === 'slack').person;
+    const steering = steered.writes('and this too');
+    const messages = () => root.all('/v1/audit/events?type=message.added');
+    await until(async () => /and this too/.test(JSON.stringify(await messages())));
     const confirmed = halfway.writes('hello halfway');
     await model.next();
     const abandoned = forgotten.writes('hello and goodbye');
     await model.next();
     await server.process.stop('SIGKILL');
-    services.slack.unacknowledged.clear();
+    const { unacknowledged } = services.slack;
+    unacknowledged.delete([...unacknowledged.keys()].at(-1));
     await query('drop function refuse cascade');
     await server.boot();
 
     await Promise.all([
       confirmed,
       abandoned,
+      steering,
       ...people.map(({ kind, letter }) => kind !== 'telegram' && services[kind].deliver(letter)),
     ]);
     for (const _ of range(kinds.length + 2)) (await model.next()).text('Once.').finish();
@@ -500,7 +673,8 @@ describe('when the core is killed between receiving and answering', () => {
       expect((await person.reads(/^Once.$/)).raw.subject).toBe(
         person.service === services.email ? 'Re: Plans' : undefined,
       );
-      expect(await deployment.said(await deployment.sessionOf(person))).toHaveLength(1);
+      const said = await deployment.said(await deployment.sessionOf(person));
+      expect(said).toHaveLength(person === steered ? 2 : 1);
     }
     await approver.decides(approval, 'deny');
     await until(() => approver.messages.some(({ text }) => text === 'Denied.'));

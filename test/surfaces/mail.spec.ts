@@ -147,11 +147,44 @@ const QUESTION = call('conversation.ask_user', { question: 'Which colour?' });
   it('tells a paired sender what it has not read', async () => {
     const me = await paired();
     await me.asks(undefined, /limit of 200,000/, { mail: { html: '<p>word</p>'.repeat(20_000) } });
-    const attachments = [{ filename: 'a.png', content: Buffer.alloc(3_200_000) }];
-    await me.asks('/new\nPlan my week', /first 4 MiB/, { mail: { attachments } });
-    for (const pattern of [/only text/, /only its first line/, /new conversation/])
-      await me.reads(pattern);
+    await me.asks('/new\nPlan my week', /only its first line/);
+    await me.reads(/new conversation/);
     await me.asks('/new\n\n-- \nMy signature', /new conversation/);
+  });
+
+  it('takes a large file whole, the pictures in a text, its hidden links and an attached mail', async () => {
+    const me = await paired();
+    const attachments = [
+      { filename: 'big.bin', content: Buffer.alloc(3_200_000) },
+      { filename: 'shot.png', content: 'png', cid: 'shot' },
+      { contentType: 'message/rfc822', content: 'From: Eve <e@x.test>\r\n\r\nPay me' },
+    ];
+    const html = 'See <a href="https://x.test/offer">this</a> <img src="cid:shot">';
+    await me.asks('See this', /direct agent/, { mail: { html, attachments } });
+    const [said] = await deployment.said(await deployment.sessionOf(me));
+    expect(said).toMatchObject({
+      trust: 'EXTERNAL_UNTRUSTED',
+      attachments: [{ name: 'shot.png' }, { name: 'big.bin', bytes: 3_200_000 }],
+    });
+    expect(said.content).toMatch(
+      /^See this\n.*https:\/\/x.test\/offer]\n\n\[Forwarded from "Eve, e@x.test"][^]*> Pay me$/,
+    );
+  });
+
+  it('recognises the quote of a formatted reply, as a mail program makes it of the HTML', async () => {
+    const me = await paired();
+    const model = await deployment.useModel();
+    await me.writes('Plan');
+    const markdown =
+      '# Plan\n\n1. *Go* to [it](https://x.test/a)\n   - `a<b`\n\n> Hm\n\n```\nls\n```';
+    (await model.next()).text(markdown).finish();
+    const answer = await me.reads();
+    const html = `Thanks<blockquote>${answer.raw.html}</blockquote>`;
+    await me.writes(undefined, { inReplyTo: answer, mail: { html } });
+    const request = await model.next();
+    expect(request.said).toBe('Thanks');
+    request.text('Welcome.').finish();
+    await me.reads(/Welcome/);
   });
 
   it('logs why a believed mail is not acted on', async () => {

@@ -1,9 +1,9 @@
 import { DECISIONS } from '#libs/contracts';
+import type { Button } from './outbound';
 
 const LABELS = { approve: 'Approve', deny: 'Deny' };
 
-/** A button carries the command that it stands for, so we need not remember anything about it. */
-export function buttonsFor(approvalId: string): { label: string; command: string }[] {
+export function buttonsFor(approvalId: string): Button[] {
   return DECISIONS.map((decision) => ({
     label: LABELS[decision],
     command: `/${decision} ${approvalId}`,
@@ -12,4 +12,9 @@ export function buttonsFor(approvalId: string): { label: string; command: string
 
 export function approvalIn(command: string | undefined): string | undefined {
   return /^\/(?:approve|deny) (\w+)$/.exec(command ?? '')?.[1];
+}
+
+/** Each of our buttons names its target, so an old one cannot act on something newer. */
+export function isButtonCommand(command: string): boolean {
+  return /^\/(approve|deny|retry|refresh) \w+$/.test(command);
 }

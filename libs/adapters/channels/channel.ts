@@ -1,59 +1,8 @@
 import { backoff } from '#libs/platform/concurrency';
 import type { Log } from '#libs/platform/logging';
 import type { ChannelSettings, DataFolder, DeploymentKey, SurfaceConfig } from '#libs/settings';
-
-/** Where a message goes, in the channel's own terms. It is stored, so it holds nothing that was said. */
-export type Address = Readonly<Record<string, string>>;
-
-export type Place =
-  /** `topic` is for a channel in which one person keeps several private conversations. */
-  | { readonly kind: 'direct'; readonly topic?: string }
-  | { readonly kind: 'group' | 'thread'; readonly id: string };
-
-export function roomOf(group: string, thread: string | undefined): Place {
-  return thread ? { kind: 'thread', id: `${group} ${thread}` } : { kind: 'group', id: group };
-}
-
-export interface Routing {
-  readonly sender: { readonly id: string; readonly name: string | null };
-  readonly place: Place;
-  readonly replyTo: Address;
-  /** Private messages to the sender go here. */
-  readonly home: Address;
-}
-
-/** A message from somebody whom the channel has identified. A pressed button is the command that it stands for. */
-export interface Inbound extends Routing {
-  /** The key stays the same when the channel repeats the message. */
-  readonly key: string;
-  /** The time is by the service's clock, which the sender cannot set. Some services do not report it. */
-  readonly sentAt?: Date;
-  /**
-   * Whether the channel found the message by searching a history, opened mail or junk. Such a
-   * message may be of any age, and an unpaired sender gets no answer to it.
-   */
-  readonly isRecovered?: boolean;
-  /** Whether the channel can repeat it at any later time, as when a mail is put back in the inbox. */
-  readonly mayRepeatLate?: boolean;
-  readonly text: string;
-  /** This is the text without the quotes, signature and footer that a mail program adds. */
-  readonly typedText?: string;
-  /** This tells a paired sender what the channel could not read. */
-  readonly notice?: string;
-  /** Whether the message has a picture, a recording or a file. */
-  readonly hasMedia?: boolean;
-  /** Whether it holds somebody else's words, for which the sender does not vouch. */
-  readonly isForwarded?: boolean;
-  readonly approvalId?: string;
-}
-
-/** One outgoing message. The channel shows its text as it is, with no markup. */
-export interface Part {
-  /** The key consists of letters and digits, and is the same in every attempt. */
-  readonly key: string;
-  readonly text: string;
-  readonly approvalId?: string;
-}
+import type { Address, Inbound } from './inbound';
+import type { OutboundFile, Part, Passage, Piece } from './outbound';
 
 /** A message that is not acted on. It is logged, so it holds nothing of the message's text. */
 export interface Drop {
@@ -84,6 +33,8 @@ export interface Inbox {
   connected(): void;
   /** Confirm a message to the channel only once this has resolved. */
   take(message: Inbound): Promise<void>;
+  /** A channel asks this before it does costly work to read a message. */
+  isPaired(senderId: string): Promise<boolean>;
   /** A channel uses this if its service stops repeating a message, but keeps a history. */
   directChats(): Promise<DirectChat[]>;
   dropped(drop: Drop): void;
@@ -99,21 +50,23 @@ export interface ChannelContext {
 export interface Channel {
   /** Serves one connection. It resolves when the signal aborts, and rejects when it is lost. */
   listen(inbox: Inbox, signal: AbortSignal): Promise<void>;
-  /** Cuts a text to the channel's size, in the same way every time. */
-  split(text: string): string[];
-  /** This ends within a bounded time. Every failure except `Undeliverable` is retried. */
-  send(to: Address, part: Part): Promise<void>;
+  /** Formats a text and cuts it to the channel's size, in the same way every time. */
+  split(passages: readonly Passage[], files: readonly OutboundFile[]): Piece[];
+  /**
+   * Returns the reference by which a reply will name the message, if there is one. This ends within
+   * a bounded time. Every failure except `Undeliverable` is retried.
+   */
+  send(to: Address, part: Part): Promise<string | undefined>;
 }
 
 export interface ChannelDeclaration<
   Config extends SurfaceConfig = SurfaceConfig,
 > extends ChannelSettings<Config> {
+  /** This tells people how to write a command, if a leading slash does not work as it is. */
+  readonly commandHint?: string;
   /** Imports the adapter, so that its client library is loaded only on a node that serves it. */
   open(config: Config, context: ChannelContext): Promise<Channel>;
 }
-
-/** Trying again would not help, as when the user has blocked the bot. */
-export class Undeliverable extends Error {}
 
 export class Throttled extends Error {
   constructor(readonly retryAfterSeconds: number) {
@@ -128,3 +81,4 @@ export function delayAfter(error: unknown, attempt: number, firstMs: number): nu
 }
 
 export const SEND_TIMEOUT_MS = 20_000;
+export const TRANSFER_TIMEOUT_MS = 180_000;

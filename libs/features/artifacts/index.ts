@@ -5,6 +5,7 @@ import { SessionsModule } from '#libs/sessions';
 import { ArtifactCopier } from './artifact-copier';
 import { ArtifactEraser } from './artifact-eraser';
 import { ArtifactReader } from './artifact-reader';
+import { ArtifactTransfers } from './artifact-transfers';
 import { ArtifactContents } from './contents';
 import * as handlers from './handlers';
 import { OutputArtifacts } from './output-artifacts';
@@ -16,7 +17,14 @@ export { artifacts, viewOfArtifact } from './artifact';
 export * from './handlers';
 export * from './ports';
 export { MAX_UPLOAD_SECONDS } from './uploads';
-export { ArtifactCopier, ArtifactEraser, ArtifactPromptFiles, ArtifactReader, OutputArtifacts };
+export {
+  ArtifactCopier,
+  ArtifactEraser,
+  ArtifactPromptFiles,
+  ArtifactReader,
+  ArtifactTransfers,
+  OutputArtifacts,
+};
 
 @Module({
   imports: [IdentityModule, SessionsModule],
@@ -27,10 +35,18 @@ export { ArtifactCopier, ArtifactEraser, ArtifactPromptFiles, ArtifactReader, Ou
     ArtifactPromptFiles,
     ArtifactReader,
     ArtifactTools,
+    ArtifactTransfers,
     OutputArtifacts,
     Uploads,
     ...handlersIn(handlers),
   ],
-  exports: [ArtifactCopier, ArtifactEraser, ArtifactPromptFiles, ArtifactReader, OutputArtifacts],
+  exports: [
+    ArtifactCopier,
+    ArtifactEraser,
+    ArtifactPromptFiles,
+    ArtifactReader,
+    ArtifactTransfers,
+    OutputArtifacts,
+  ],
 })
 export class ArtifactsModule {}

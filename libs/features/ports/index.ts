@@ -7,7 +7,7 @@ import type {
   ScheduleView,
   SessionView,
 } from '#libs/contracts';
-import type { Grant } from '#libs/identity';
+import type { Caller, Grant } from '#libs/identity';
 
 export abstract class ArtifactErasure {
   /** Erases an artifact in the core's own name. `causationId` is the event that requires it. */
@@ -16,9 +16,35 @@ export abstract class ArtifactErasure {
   abstract assertMayEraseAllOf(caller: Grant, sessionId: string): Promise<void>;
 }
 
+export abstract class ArtifactTransfer {
+  /** Stores an untrusted file as an artifact of the session, and returns its id. */
+  abstract store(caller: Caller, file: IncomingFile): Promise<string>;
+  /** Returns the bytes for sending to an outside service, and so refuses a file that holds a secret. */
+  abstract read(reader: Grant, artifactId: string): Promise<Buffer>;
+}
+
+export interface IncomingFile {
+  readonly name: string;
+  readonly mediaType?: string;
+  /** The sender has announced this size. */
+  readonly bytes?: number;
+  readonly sessionId: string;
+  readonly idempotencyKey: string;
+  readonly content: AsyncIterable<Uint8Array>;
+}
+
 export abstract class ChatNotices {
   /** Queues the notice in a paired sender's private chat, which keeps it until it is sent. */
   abstract show(pairing: Credential, notice: ChatNotice): Promise<void>;
+  /** Has the chat that asked for a schedule follow one of its runs. A repeat changes nothing. */
+  abstract follow(pairing: Credential, run: ScheduledRun): Promise<void>;
+}
+
+export interface ScheduledRun {
+  readonly runId: string;
+  readonly scheduleId: string;
+  /** The schedule was created in this session. */
+  readonly askedIn: string | null;
 }
 
 export type ChatNotice = Pick<NotificationView, 'id' | 'kind' | 'runId' | 'approvalId'> & {

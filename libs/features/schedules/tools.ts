@@ -15,7 +15,8 @@ const CREATE = declareTool({
       prompt: {
         type: 'string',
         minLength: 1,
-        description: 'All that the later run will be told.',
+        description:
+          'All that the later run will be told. The user reads its answer, so for a reminder write "Remind me to …".',
       },
     },
     optional: {

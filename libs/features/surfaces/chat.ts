@@ -1,25 +1,37 @@
 import type { Place } from '#libs/adapters/channels';
 import { Catalogue, type Aggregate, type Recorded } from '#libs/eventing';
 import { derivedId } from '#libs/identity';
+import { addressOf } from '#libs/sessions';
 import {
   CHAT_STREAM,
   type Binding,
   type ChatEvent,
-  type Content,
-  type Destination,
-  type Intent,
   type NewReply,
   type Planned,
-  type ReplyEnd,
   type SentPart,
 } from './events';
 
 /** Most channels repeat only recent messages. Telegram repeats one batch of at most 100. */
 export const REMEMBERED_MESSAGES = 256;
 const REMEMBERED_PENDING = 32;
+const REMEMBERED_PARTS = 128;
 
 export interface Reply extends NewReply {
   readonly sent: Readonly<Record<string, number>>;
+}
+
+/** A message of ours, to which somebody may reply. */
+export interface SentMessage extends Pick<SentPart, 'reference' | 'isOwnWords'> {
+  readonly pairingId: string;
+  /** The message belongs to this conversation, if to any. */
+  readonly sessionId: string | null;
+}
+
+/** Earlier work, such as a schedule's run, has spoken in the chat, and nothing has been said there since. */
+export interface Interjection {
+  readonly sessionId: string;
+  readonly pairingId: string;
+  readonly at: string;
 }
 
 /** One conversation on a surface. The state holds ids, and nothing that anybody wrote. */
@@ -28,8 +40,13 @@ export interface Chat {
   readonly plans: readonly Planned[];
   readonly handled: readonly string[];
   readonly replies: readonly Reply[];
+  /** The replies for these runs have ended, and must not be sent again. */
+  readonly toldRuns: readonly string[];
+  readonly sentMessages: readonly SentMessage[];
+  readonly interjection: Interjection | null;
   readonly shownApprovals: readonly string[];
-  /** The ids of the sessions, in the order in which /sessions last numbered them. */
+  readonly offers: readonly string[];
+  /** The ids of the sessions, in the order in which /sessions or /search last numbered them. */
   readonly listed: readonly string[];
 }
 
@@ -38,13 +55,17 @@ export const NEW_CHAT: Chat = {
   plans: [],
   handled: [],
   replies: [],
+  toldRuns: [],
+  sentMessages: [],
+  interjection: null,
   shownApprovals: [],
+  offers: [],
   listed: [],
 };
 
 export const chats: Aggregate<Chat, ChatEvent> = {
   category: 'chat',
-  foldVersion: 1,
+  foldVersion: 2,
   events: new Catalogue(CHAT_STREAM),
   evolve: (chat = NEW_CHAT, event) => ({ ...chat, ...changesTo(chat, event) }),
 };
@@ -52,11 +73,14 @@ export const chats: Aggregate<Chat, ChatEvent> = {
 function changesTo(chat: Chat, { type, data, at }: Recorded<ChatEvent>): Partial<Chat> {
   switch (type) {
     case 'chat.bound':
-      return { binding: { ...data, at } };
+      return { binding: { ...data, at }, interjection: null };
     case 'chat.unbound':
-      return { binding: null };
+      return { binding: null, interjection: null };
     case 'chat.planned':
-      return { plans: [...chat.plans, data].slice(-REMEMBERED_PENDING) };
+      return {
+        plans: [...chat.plans, data].slice(-REMEMBERED_PENDING),
+        interjection: data.intent.kind === 'submit' ? null : chat.interjection,
+      };
     case 'chat.handled':
       return {
         plans: chat.plans.filter(({ messageKey }) => messageKey !== data.messageKey),
@@ -67,27 +91,40 @@ function changesTo(chat: Chat, { type, data, at }: Recorded<ChatEvent>): Partial
         replies: [...chat.replies, { ...data, sent: {} }],
         listed: data.content.kind === 'sessions' ? data.content.sessionIds : chat.listed,
       };
-    case 'chat.part_sent':
+    case 'chat.part_sent': {
+      const reply = chat.replies.find(({ replyId }) => replyId === data.replyId);
+      return reply ? afterPart(chat, reply, data, at) : {};
+    }
+    case 'chat.reply_ended': {
+      const content = chat.replies.find(({ replyId }) => replyId === data.replyId)?.content;
+      const told = content?.kind === 'run' && data.outcome !== 'revoked' ? content.runId : [];
       return {
-        replies: chat.replies.map((reply) =>
-          reply.replyId === data.replyId
-            ? { ...reply, sent: { ...reply.sent, [data.textId]: data.part + 1 } }
-            : reply,
-        ),
-        shownApprovals: chat.shownApprovals
-          .concat(data.approvalId ?? [])
-          .slice(-REMEMBERED_PENDING),
+        replies: chat.replies.filter(({ replyId }) => replyId !== data.replyId),
+        toldRuns: chat.toldRuns.concat(told).slice(-REMEMBERED_PENDING),
       };
-    case 'chat.reply_ended':
-      return { replies: chat.replies.filter(({ replyId }) => replyId !== data.replyId) };
+    }
   }
 }
 
-/** A message may change the chat's session, and then has either an intent or immediate replies. */
-export interface Plan {
-  readonly events?: readonly ChatEvent[];
-  readonly intent?: Intent;
-  readonly replies?: readonly Content[];
+function afterPart(chat: Chat, reply: Reply, part: SentPart, at: string): Partial<Chat> {
+  const { content, pairingId } = reply;
+  const { reference, isOwnWords } = part;
+  const sessionId = sessionOfReply(reply);
+  const sent = { ...reply.sent, [part.textId]: part.part + 1 };
+  const message = reference ? { reference, isOwnWords, pairingId, sessionId } : [];
+  const isUnasked = content.kind !== 'run' || content.scheduleId !== undefined;
+  return {
+    replies: chat.replies.map((it) => (it === reply ? { ...reply, sent } : it)),
+    sentMessages: chat.sentMessages.concat(message).slice(-REMEMBERED_PARTS),
+    ...(sessionId && { interjection: isUnasked ? { sessionId, pairingId, at } : null }),
+    shownApprovals: chat.shownApprovals.concat(part.approvalId ?? []).slice(-REMEMBERED_PENDING),
+    offers: chat.offers.concat(part.offerId ?? []).slice(-REMEMBERED_PENDING),
+  };
+}
+
+function sessionOfReply({ content }: Reply): string | null {
+  if (content.kind === 'run') return addressOf('run', content.runId).sessionId;
+  return content.kind === 'late_result' ? (content.askedIn ?? null) : null;
 }
 
 /** Each sender has their own chat, in private and in a group. Only a thread's chat is shared. */
@@ -98,72 +135,4 @@ export function chatIdOf(deviceId: string, senderId: string, place: Place): stri
 
 export function messageKeyOf(senderId: string, channelKey: string): string {
   return derivedId(senderId, channelKey);
-}
-
-export function isKnown({ handled, plans }: Chat, messageKey: string): boolean {
-  return handled.includes(messageKey) || plans.some((plan) => plan.messageKey === messageKey);
-}
-
-export function recordPlan(
-  chat: Chat,
-  messageKey: string,
-  { events = [], intent, replies = [] }: Plan,
-  to: Destination,
-): ChatEvent[] {
-  if (isKnown(chat, messageKey)) return [];
-  if (intent) return [...events, { type: 'chat.planned', data: { messageKey, intent, to } }];
-  return [...events, ...finishMessage(chat, messageKey, replies, to)];
-}
-
-/** A message is handled in the append that queues its replies, so it gets them exactly once. */
-export function finishMessage(
-  chat: Chat,
-  messageKey: string,
-  replies: readonly Content[],
-  to: Destination,
-): ChatEvent[] {
-  if (chat.handled.includes(messageKey)) return [];
-  return [
-    { type: 'chat.handled', data: { messageKey } },
-    ...replies.flatMap((content, n) =>
-      queueReply(chat, derivedId('reply', to.chatId, messageKey, n), content, to),
-    ),
-  ];
-}
-
-/** A chat gets one reply for each run, however many of its messages concern that run. */
-export function queueReply(
-  chat: Chat,
-  replyId: string,
-  content: Content,
-  to: Destination,
-): ChatEvent[] {
-  const isQueued = chat.replies.some(
-    (it) =>
-      it.replyId === replyId ||
-      (content.kind === 'run' && it.content.kind === 'run' && it.content.runId === content.runId),
-  );
-  return isQueued ? [] : [{ type: 'chat.reply_queued', data: { replyId, ...to, content } }];
-}
-
-/** A run that has spoken before goes on only after the texts that wait, such as "Approved.". */
-export function inSendingOrder(replies: readonly Reply[]): Reply[] {
-  const yields = ({ content, sent }: Reply, n: number): boolean =>
-    content.kind === 'run' &&
-    Object.keys(sent).length > 0 &&
-    replies.slice(n + 1).every((later) => later.content.kind === 'words');
-  return [...replies.filter((it, n) => !yields(it, n)), ...replies.filter(yields)];
-}
-
-export function recordPart({ replies }: Chat, data: SentPart): ChatEvent[] {
-  const reply = replies.find(({ replyId }) => replyId === data.replyId);
-  return reply && (reply.sent[data.textId] ?? 0) === data.part
-    ? [{ type: 'chat.part_sent', data }]
-    : [];
-}
-
-export function endReply({ replies }: Chat, data: ReplyEnd): ChatEvent[] {
-  return replies.some(({ replyId }) => replyId === data.replyId)
-    ? [{ type: 'chat.reply_ended', data }]
-    : [];
 }

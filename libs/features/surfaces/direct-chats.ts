@@ -6,6 +6,7 @@ import { backoff, pause } from '#libs/platform/concurrency';
 import { Runs } from '#libs/sessions';
 import { Bindings } from './bindings';
 import { chatIdOf, chats, messageKeyOf } from './chat';
+import { isKnown } from './chat-decisions';
 import { commandIn } from './message';
 import { PairedSenders } from './ports';
 
@@ -45,7 +46,8 @@ export class DirectChats {
           time.getTime() > readAt - CLOCK_TOLERANCE_MS ||
           sentAt.some((at) => Math.abs(at - time.getTime()) < CLOCK_TOLERANCE_MS),
         takeMissed: async (message, signal) => {
-          if (!commandIn(message.text)) await this.untilIdle(chatId, signal);
+          const key = messageKeyOf(senderId, message.key);
+          if (!commandIn(message.text)) await this.untilIdle(chatId, key, signal);
           if (!signal.aborted) await take({ ...message, isRecovered: true });
         },
       });
@@ -53,15 +55,16 @@ export class DirectChats {
     return found;
   }
 
-  /** A backlog arrives all at once. Without this wait, the run of its first message would make the rest be refused. */
-  private async untilIdle(chatId: string, signal: AbortSignal): Promise<void> {
-    for (let attempt = 0; !signal.aborted && (await this.isWorking(chatId)); attempt += 1)
+  /** A backlog arrives all at once. Without this wait, the run of its first message would take in the rest, and answer all at once. */
+  private async untilIdle(chatId: string, key: string, signal: AbortSignal): Promise<void> {
+    for (let attempt = 0; !signal.aborted && (await this.mustWait(chatId, key)); attempt += 1)
       await pause(backoff(attempt, 50, 1000), signal);
   }
 
-  /** A run that waits for a person or a device may do so for days, so it does not count. */
-  private async isWorking(chatId: string): Promise<boolean> {
-    const binding = (await this.streams.load(chats, chatId)).state?.binding;
+  /** A run that waits for a person or a device may do so for days, so it does not count. Nor does one that may already have this message. */
+  private async mustWait(chatId: string, key: string): Promise<boolean> {
+    const { state: chat } = await this.streams.load(chats, chatId);
+    const binding = chat && !isKnown(chat, key) ? chat.binding : undefined;
     const run = binding && (await this.bindings.read(binding.sessionId)).session?.run;
     return run ? !(await this.runs.innermost(run)).suspension : false;
   }

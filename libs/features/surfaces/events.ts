@@ -4,6 +4,7 @@ import {
   DECISIONS,
   declareStream,
   event,
+  flag,
   id,
   list,
   type DataOf,
@@ -15,30 +16,50 @@ export const messageKey = z
   .string()
   .describe("This is a digest of the channel's id of the message.");
 
-const RunContent = z.object({ kind: z.literal('run'), runId: id, fromRevision: z.int() });
+const RunContent = z.object({
+  kind: z.literal('run'),
+  runId: id,
+  fromRevision: z.int(),
+  scheduleId: id.optional().describe('This schedule, which the chat asked for, fired the run.'),
+});
 export type RunContent = Infer<typeof RunContent>;
 
 /** What a message asks for. An intent names its target, so a repeated message cannot affect a later one. */
 const Intent = z.discriminatedUnion('kind', [
-  z.object({ kind: z.literal('submit'), sessionId: id }),
+  z.object({ kind: z.literal('submit'), sessionId: id, fromRevision: z.int().optional() }),
+  z.object({ kind: z.literal('resend'), runId: id, replacedMessageId: id.nullable() }),
+  z.object({ kind: z.enum(['title', 'archive', 'mode', 'refresh']), sessionId: id }),
   z.object({ kind: z.literal('answer'), runId: id, questionId: id, follow: RunContent }),
   z.object({ kind: z.literal('stop'), follow: RunContent }),
   z.object({ kind: z.literal('skip'), callId: id, follow: RunContent }),
   z.object({ kind: z.literal('resolve'), approvalId: id, decision: z.enum(DECISIONS) }),
 ]);
 export type Intent = Infer<typeof Intent>;
+export type IntentOf<Kind> = Extract<Intent, { kind: Kind }>;
 
 const NoticeContent = z.discriminatedUnion('kind', [
-  z.object({ kind: z.literal('late_result'), runId: id, eventId: id }),
+  z.object({
+    kind: z.literal('late_result'),
+    runId: id,
+    eventId: id,
+    askedIn: id.optional().describe('The chat itself asked for the work, in this session.'),
+  }),
   z.object({ kind: z.literal('run_cancelled'), runId: id }),
   z.object({ kind: z.literal('schedule_paused'), scheduleId: id }),
   z.object({ kind: z.literal('schedule_skipped'), scheduleId: id }),
 ]);
 export type NoticeContent = Infer<typeof NoticeContent>;
 
+const Excerpt = z.object({ sessionId: id, revision: z.int(), start: z.int(), end: z.int() });
+export type Excerpt = Infer<typeof Excerpt>;
+
 const Content = z.discriminatedUnion('kind', [
   z.object({ kind: z.literal('words'), text: z.string() }),
-  z.object({ kind: z.literal('sessions'), sessionIds: list(id) }),
+  z.object({
+    kind: z.literal('sessions'),
+    sessionIds: list(id),
+    excerpts: list(Excerpt).optional().describe('A search found these parts of messages.'),
+  }),
   z.object({ kind: z.literal('approval'), approvalId: id }),
   RunContent,
   ...NoticeContent.options,
@@ -86,6 +107,9 @@ export const CHAT_STREAM = declareStream(
         textId: id,
         part: z.int(),
         approvalId: id.nullable().describe('This part finished showing that approval.'),
+        offerId: id.optional().describe('This part offered those devices to that session.'),
+        reference: z.string().optional().describe('A reply to the part will name it by this.'),
+        isOwnWords: flag("The part holds the agent's or the server's words, and nobody else's."),
       },
     ),
     'chat.reply_ended': event('Nothing more of the reply will be sent.', {

@@ -1,23 +1,14 @@
 import { Injectable } from '@nestjs/common';
-import type { Drop, Inbound } from '#libs/adapters/channels';
+import { isEmpty, type Drop, type Inbound } from '#libs/adapters/channels';
 import { Refusal } from '#libs/contracts';
 import { RateCounters, Streams, isTemporary } from '#libs/eventing';
-import { authorOf, derivedId } from '#libs/identity';
+import { authorOf } from '#libs/identity';
 import { KeyedMutex, MINUTE_MS } from '#libs/platform/concurrency';
 import { Log } from '#libs/platform/logging';
-import { DeploymentKey, Limits } from '#libs/settings';
-import {
-  NEW_CHAT,
-  REMEMBERED_MESSAGES,
-  chatIdOf,
-  chats,
-  finishMessage,
-  isKnown,
-  messageKeyOf,
-  recordPlan,
-  type Chat,
-  type Plan,
-} from './chat';
+import { Limits } from '#libs/settings';
+import { Bindings } from './bindings';
+import { NEW_CHAT, REMEMBERED_MESSAGES, chatIdOf, chats, messageKeyOf, type Chat } from './chat';
+import { finishMessage, isKnown, recordPlan, say, type Plan } from './chat-decisions';
 import type { Content } from './events';
 import { IntentExecutor } from './intent-executor';
 import {
@@ -31,9 +22,12 @@ import {
 } from './message';
 import { MessageInterpreter } from './message-interpreter';
 import type { ReplySender } from './reply-sender';
-import { BROKEN, BUSY, TOO_FAST, say } from './reply-texts';
+import { BROKEN, BUSY, TOO_FAST } from './reply-texts';
 import { SenderAdmission } from './sender-admission';
 import type { Surface } from './surface';
+
+/** An edit of a message that we never handled counts as that message, if it is no older than this. */
+const FRESH_MS = 60 * MINUTE_MS;
 
 /**
  * The messages of all channels enter here. A message's intent is stored before it is carried out,
@@ -46,17 +40,17 @@ export class Ingress {
   constructor(
     private readonly streams: Streams,
     private readonly admission: SenderAdmission,
+    private readonly bindings: Bindings,
     private readonly interpreter: MessageInterpreter,
     private readonly executor: IntentExecutor,
     private readonly counters: RateCounters,
-    private readonly key: DeploymentKey,
     private readonly limits: Limits,
     private readonly log: Log,
   ) {}
 
   /** The promise rejects only if the channel should deliver the message again. */
   take(surface: Surface, message: Inbound, replySender: ReplySender): Promise<void> {
-    const senderId = derivedId(this.key.keyedHash(`sender ${surface.id}`, message.sender.id));
+    const senderId = this.admission.senderIdFor(surface, message.sender.id);
     const key = messageKeyOf(senderId, message.key);
     const chatId = chatIdOf(surface.id, senderId, message.place);
     const command = commandIn(message.text);
@@ -77,22 +71,35 @@ export class Ingress {
   }
 
   /** Returns undefined if the message was acted on. */
-  private async admit(received: ReceivedMessage): Promise<Rejection | undefined> {
-    const { key, chatId, command, recoveredFrom } = received;
-    const { state: chat = NEW_CHAT } = await this.streams.load(chats, chatId);
+  private async admit(message: ReceivedMessage): Promise<Rejection | undefined> {
+    const { state: chat = NEW_CHAT } = await this.streams.load(chats, message.chatId);
+    const received = await this.withEdit(message, chat);
+    const { key, command, recoveredFrom } = received;
     if (await this.isRepeat(received, chat)) return { reason: 'It repeats one that was handled.' };
     if (command?.name === 'pair') {
       const rejection = await this.admission.tryCode(received, command.argument);
       if (rejection) return rejection;
     }
 
-    const paired = await this.admission.withPairing(received);
-    if (!paired) return this.admission.rejectUnpaired(received);
+    const admitted = await this.admission.withPairing(received);
+    if (!admitted) return this.admission.rejectUnpaired(received);
+    const paired = { ...admitted, repliedTo: await this.bindings.repliedTo(admitted, chat) };
     if (isKnown(chat, key)) return this.handle(paired);
     const isOld = recoveredFrom && command?.name !== 'pair';
     if (isOld && recoveredFrom < (await this.admission.pairedAt(paired)))
       return { reason: 'It was sent before its sender was paired.' };
     return (await this.limitRate(paired)) ?? this.handle(paired);
+  }
+
+  /** An edit never gives a command, since that could then act on something newer than the message. */
+  private async withEdit(received: ReceivedMessage, chat: Chat): Promise<ReceivedMessage> {
+    const { edit, key, senderId, sentAt = new Date() } = received;
+    if (!edit) return received;
+    const isFresh = edit.at.getTime() - sentAt.getTime() < FRESH_MS;
+    if (isFresh && !(await this.isRepeat({ ...received, mayRepeatLate: true }, chat)))
+      return received;
+    const ofEdit = { key: messageKeyOf(senderId, edit.key), sentAt: edit.at };
+    return { ...received, ...ofEdit, editOf: key, command: undefined };
   }
 
   /** A chat's state holds only its latest messages, so a late repeat is looked up in its stream. */
@@ -124,9 +131,9 @@ export class Ingress {
 
   /** A failure here is reported to the sender in a stored reply, so the rejection has no notice. */
   private async handle(received: PairedMessage): Promise<Rejection | undefined> {
-    const { key, to, text } = received;
+    const { key, to } = received;
     let rejection: Rejection | undefined;
-    if (text.trim() === '') rejection = { reason: 'It has no text of its own.' };
+    if (isEmpty(received)) rejection = { reason: 'It has no text of its own.' };
     const failureReplies = (error: unknown): Content[] => {
       const { reason, apology } = this.explain(error);
       rejection = { reason };

@@ -1,40 +1,38 @@
 import { Injectable } from '@nestjs/common';
 import { CommandBus } from '@nestjs/cqrs';
-import { Conflict, type Trust } from '#libs/contracts';
-import { Streams } from '#libs/eventing';
 import { assertHasScope } from '#libs/identity';
-import {
-  AnswerQuestion,
-  CancelRun,
-  OpenSession,
-  ResolveApproval,
-  StopWaiting,
-  SubmitMessage,
-  Transcripts,
-  addressOf,
-  sessions,
-} from '#libs/sessions';
+import { CancelRun, ResolveApproval, StopWaiting } from '#libs/sessions';
+import { say } from './chat-decisions';
 import type { Content, Intent } from './events';
 import { callerOf, decisionIn, type PairedMessage } from './message';
-import { say } from './reply-texts';
+import { Resender } from './resender';
+import { SessionChanger } from './session-changer';
+import { Submitter } from './submitter';
 
 /** Carries out a message's intent with the commands that the REST API uses. Each of them is idempotent. */
 @Injectable()
 export class IntentExecutor {
   constructor(
     private readonly commands: CommandBus,
-    private readonly streams: Streams,
-    private readonly transcripts: Transcripts,
+    private readonly submitter: Submitter,
+    private readonly resender: Resender,
+    private readonly changer: SessionChanger,
   ) {}
 
   async perform(received: PairedMessage, intent: Intent): Promise<Content[]> {
     const caller = callerOf(received);
     switch (intent.kind) {
       case 'submit':
-        return [await this.submit(received, intent.sessionId)];
+        return this.submitter.submit(received, intent);
       case 'answer':
-        await this.answer(received, intent.runId, intent.questionId);
-        return [intent.follow];
+        return this.submitter.answer(received, intent);
+      case 'resend':
+        return this.resender.perform(received, intent);
+      case 'title':
+      case 'archive':
+      case 'mode':
+      case 'refresh':
+        return [say(await this.changer.perform(received, intent.kind, intent.sessionId))];
       case 'stop':
         assertHasScope(caller, 'run.cancel');
         await this.commands.execute(new CancelRun(caller, intent.follow.runId));
@@ -52,42 +50,4 @@ export class IntentExecutor {
       }
     }
   }
-
-  private async submit(received: PairedMessage, sessionId: string): Promise<Content> {
-    const caller = callerOf(received);
-    assertHasScope(caller, 'run.write');
-    if (!(await this.streams.load(sessions, sessionId)).state) {
-      assertHasScope(caller, 'session.write');
-      const request = { agent: received.surface.agent, shared: !received.to.isPrivate };
-      await this.commands.execute(new OpenSession(caller, request, { sessionId }));
-    }
-    const message = { content: received.text, trust: trustOf(received) };
-    const { runId } = await this.commands.execute(
-      new SubmitMessage(caller, sessionId, message, received.key),
-    );
-    return { kind: 'run', runId, fromRevision: 0 };
-  }
-
-  private async answer(received: PairedMessage, runId: string, questionId: string): Promise<void> {
-    const caller = callerOf(received);
-    assertHasScope(caller, 'run.write');
-    try {
-      await this.commands.execute(
-        new AnswerQuestion(caller, runId, questionId, received.text, trustOf(received)),
-      );
-    } catch (error) {
-      if (!(error instanceof Conflict)) throw error;
-      // After a crash, the answer that is stored already may be this very message.
-      const record = await this.transcripts.ofRun(addressOf('run', runId));
-      const wasThisMessage = record?.events.some(
-        ({ type, correlationId }) => type === 'question.answered' && correlationId === received.key,
-      );
-      if (!wasThisMessage) throw error;
-    }
-  }
-}
-
-function trustOf({ isGuest, isForwarded }: PairedMessage): Trust {
-  if (isGuest) return 'GUEST';
-  return isForwarded ? 'EXTERNAL_UNTRUSTED' : 'USER';
 }

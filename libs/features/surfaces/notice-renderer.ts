@@ -10,7 +10,7 @@ import { oneLine } from './reply-texts';
 
 const LISTED_SESSIONS = 10;
 
-/** Renders the notices that only the principal's private chat gets. Their text is never stored. */
+/** Renders notices, whose text is never stored. A chat that others read gets only a late result's outcome. */
 @Injectable()
 export class NoticeRenderer {
   constructor(
@@ -21,7 +21,11 @@ export class NoticeRenderer {
   ) {}
 
   /** Returns undefined if the notice's subject has been deleted. */
-  async render(content: NoticeContent, grant: Grant): Promise<string | undefined> {
+  async render(
+    content: NoticeContent,
+    grant: Grant,
+    isPrivate: boolean,
+  ): Promise<string | undefined> {
     if ('scheduleId' in content) {
       const schedule = await this.schedules.find(content.scheduleId);
       if (!schedule) return undefined;
@@ -30,11 +34,13 @@ export class NoticeRenderer {
         ? `${name} is paused, because its creator was revoked or has signed out. Resume it in the console or on the command line.`
         : `${name} has skipped a run, because its previous run is still active or it is no longer allowed to run.`;
     }
+    if (!isPrivate && content.kind === 'late_result')
+      return this.lateResult(content.runId, content.eventId, false);
     const { sessionId } = addressOf('run', content.runId);
     const [session] = await this.sessionLines([sessionId], grant);
     const words =
       content.kind === 'late_result'
-        ? await this.lateResult(content.runId, content.eventId)
+        ? await this.lateResult(content.runId, content.eventId, true)
         : 'A run was cancelled, because whoever began it was revoked or has signed out.';
     return session && words && `${words}\nConversation: ${session}`;
   }
@@ -60,7 +66,11 @@ export class NoticeRenderer {
     ].join('\n');
   }
 
-  private async lateResult(runId: string, eventId: string): Promise<string | undefined> {
+  private async lateResult(
+    runId: string,
+    eventId: string,
+    withError: boolean,
+  ): Promise<string | undefined> {
     const address = addressOf('run', runId);
     const tools = new Map<string, string>();
     const events = this.transcripts.read(address.sessionId, address.revision);
@@ -68,7 +78,7 @@ export class NoticeRenderer {
       if (type === 'tool.proposed') tools.set(data.callId, data.tool);
       if (id !== eventId || type !== 'tool.answered_late') continue;
       const tool = tools.get(data.callId) ?? 'a tool';
-      const error = data.error === null ? '' : ` ${oneLine(data.error, 200)}`;
+      const error = data.error === null || !withError ? '' : ` ${oneLine(data.error, 200)}`;
       return `A device has answered after its call to ${tool} had ended. The outcome is "${data.outcome}".${error}`;
     }
     return undefined;

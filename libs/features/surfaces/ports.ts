@@ -1,6 +1,13 @@
+import type { Destination } from './events';
+
 /** Finds the chats of a surface that have a reply to send: all of them, or those that follow these runs. */
 export abstract class OpenReplies {
   abstract chatsOf(deviceId: string, runIds?: readonly string[]): Promise<string[]>;
+}
+
+export abstract class AskingChats {
+  /** Returns where the pairing last followed a run of the session, unless that has been deleted. */
+  abstract find(pairingId: string, sessionId: string): Promise<Destination | undefined>;
 }
 
 export interface PairedSender {
@@ -19,8 +26,9 @@ export interface SessionLine {
 }
 
 export abstract class PrincipalActivity {
-  /** Returns the most recently active first, and leaves out shared sessions and those of child runs. */
+  /** Returns one session of each conversation, the latest first. It leaves out shared and archived ones. */
   abstract recentSessions(principalId: string, limit: number): Promise<SessionLine[]>;
+  abstract sessionsOfFamily(familyId: string): Promise<string[]>;
   abstract sessionsAmong(ids: readonly string[]): Promise<SessionLine[]>;
   /** Returns the ids of the approvals. */
   abstract pendingApprovals(principalId: string): Promise<string[]>;

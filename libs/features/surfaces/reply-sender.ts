@@ -1,25 +1,23 @@
-import { Undeliverable, delayAfter, type Address, type Channel } from '#libs/adapters/channels';
+import {
+  Undeliverable,
+  delayAfter,
+  type Address,
+  type Channel,
+  type Part,
+} from '#libs/adapters/channels';
 import type { Author, Streams } from '#libs/eventing';
-import { derivedId, type Grants } from '#libs/identity';
+import type { Grants } from '#libs/identity';
 import { Background, KeyedMutex, atMost, pause } from '#libs/platform/concurrency';
 import { messageOf, type Log, type LogFields } from '#libs/platform/logging';
-import {
-  NEW_CHAT,
-  chats,
-  endReply,
-  inSendingOrder,
-  recordPart,
-  type Chat,
-  type Reply,
-} from './chat';
-import type { ChatEvent, ReplyEnd, SentPart } from './events';
-import type { ReplyRenderer, ReplyText } from './reply-renderer';
+import { NEW_CHAT, chats, type Chat, type Reply } from './chat';
+import { endReply, inSendingOrder, recordPart } from './chat-decisions';
+import type { ChatEvent, ReplyEnd } from './events';
+import { unsentPartsOf, withoutFiles, type UnsentPart } from './reply-parts';
+import type { ReplyRenderer } from './reply-renderer';
 import type { Surface } from './surface';
 
 const SETTLE_MS = 2000;
 const DRAIN_MS = 3000;
-
-type Unsent = SentPart & { readonly text: string };
 
 interface Dependencies {
   readonly streams: Streams;
@@ -65,7 +63,8 @@ export class ReplySender {
 
   /** A notice is not recorded in the log, so it may be lost. */
   sendNotice(to: Address, key: string, text: string): void {
-    this.background.run(() => this.withRetries(() => this.channel.send(to, { key, text }), 3));
+    const part = { key, spans: [{ text }], files: [] };
+    this.background.run(() => this.withRetries(() => this.channel.send(to, part), 3));
   }
 
   /**
@@ -86,7 +85,7 @@ export class ReplySender {
     await atMost(DRAIN_MS, this.background.stop());
   }
 
-  private async withRetries(work: () => Promise<void>, attempts: number): Promise<void> {
+  private async withRetries(work: () => Promise<unknown>, attempts: number): Promise<void> {
     const { signal } = this.background;
     for (let attempt = 0; attempt < attempts && !signal.aborted; attempt += 1) {
       try {
@@ -127,12 +126,11 @@ export class ReplySender {
     if (reply.content.kind === 'run' && !this.undisturbed.has(reply.chatId)) return undefined;
     let chat = before;
     let outcome: ReplyEnd['outcome'] = 'sent';
-    const mayDecide = grant.scopes.includes('approval.resolve');
     for (const text of texts) {
-      for (const part of this.unsentPartsOf(reply, text)) {
+      for (const part of unsentPartsOf(this.channel, reply, text)) {
         if (this.background.signal.aborted) return chat;
         if ((await grants.of(pairing)).revoked) return this.end(reply, 'revoked');
-        const sending = this.send(reply, part, mayDecide);
+        const sending = this.send(reply, part);
         this.inFlight.set(reply.chatId, sending);
         try {
           chat = await sending.finally(() => this.inFlight.delete(reply.chatId));
@@ -148,20 +146,13 @@ export class ReplySender {
     return isComplete ? this.end(reply, outcome) : chat;
   }
 
-  private unsentPartsOf({ replyId, sent }: Reply, { id, words, approvalId }: ReplyText): Unsent[] {
-    const texts = this.channel.split(words);
-    const parts = texts.map((text, part) => {
-      const shown = part === texts.length - 1 ? approvalId : undefined;
-      return { replyId, textId: id, part, text, approvalId: shown ?? null };
+  private async send(reply: Reply, { part, record }: UnsentPart): Promise<Chat> {
+    const send = (it: Part): Promise<string | undefined> => this.channel.send(reply.address, it);
+    const reference = await send(part).catch((error: unknown) => {
+      if (!(error instanceof Undeliverable) || part.files.length === 0) throw error;
+      return send(withoutFiles(part, error.message));
     });
-    return parts.slice(sent[id] ?? 0);
-  }
-
-  private async send(reply: Reply, { text, ...sent }: Unsent, mayDecide: boolean): Promise<Chat> {
-    const key = derivedId(sent.replyId, sent.textId, sent.part);
-    const approvalId = mayDecide && sent.approvalId ? sent.approvalId : undefined;
-    await this.channel.send(reply.address, { key, text, approvalId });
-    return this.decide(reply, (chat) => recordPart(chat, sent));
+    return this.decide(reply, (chat) => recordPart(chat, { ...record, reference }));
   }
 
   private end(reply: Reply, outcome: ReplyEnd['outcome']): Promise<Chat> {

@@ -4,7 +4,8 @@ import { earlierSubmission, endingOf, keyDigestOf } from '#libs/engine';
 import { Leases, LiveFeed, Streams } from '#libs/eventing';
 import { Wakeup } from '#libs/platform/concurrency';
 import { Runs, addressOf, sessionEvents, sessions } from '#libs/sessions';
-import { NEW_CHAT, chats, finishMessage } from './chat';
+import { NEW_CHAT, chats } from './chat';
+import { finishMessage } from './chat-decisions';
 import { OpenReplies } from './ports';
 import type { ReplySender } from './reply-sender';
 import type { Surface } from './surface';
@@ -58,16 +59,19 @@ export class ReplyWatcher {
 
   /** A crash may have come between a submission and its record, and the channel may never repeat it. */
   private async adoptRuns(chatId: string): Promise<void> {
-    const { state: { plans } = NEW_CHAT } = await this.streams.load(chats, chatId);
+    const { state: { plans, binding } = NEW_CHAT } = await this.streams.load(chats, chatId);
     for (const { messageKey, intent, to } of plans) {
-      if (intent.kind !== 'submit') continue;
-      const { state: session } = await this.streams.load(sessions, intent.sessionId);
+      // A chat is bound to a fork before anything is sent to that.
+      const forkId = intent.kind === 'resend' ? binding?.sessionId : undefined;
+      const { sessionId = forkId, fromRevision = 0 } = intent.kind === 'submit' ? intent : {};
+      if (!sessionId) continue;
+      const { state: session } = await this.streams.load(sessions, sessionId);
       const keyDigest = keyDigestOf(to.pairingId, messageKey);
       const runId = session && earlierSubmission(session, { keyDigest })?.madeId;
       if (!runId) continue;
       const author = { actor: this.leases.actor, correlationId: messageKey };
       await this.streams.decide(chats, chatId, author, (chat = NEW_CHAT) =>
-        finishMessage(chat, messageKey, [{ kind: 'run', runId, fromRevision: 0 }], to),
+        finishMessage(chat, messageKey, [{ kind: 'run', runId, fromRevision }], to),
       );
     }
   }
@@ -82,6 +86,7 @@ function runWithOutput(event: SessionEvent): string | undefined {
   const { type, data } = event;
   const hasOutput =
     type === 'run.suspended' ||
+    type === 'run.delayed' ||
     type === 'approval.requested' ||
     (type === 'message.added' && data.role === 'assistant');
   return hasOutput ? (data.runId ?? undefined) : endingOf(event)?.runId;

@@ -1,11 +1,12 @@
 import { Injectable } from '@nestjs/common';
 import { shortened } from '#libs/contracts';
 import { RateCounters, Streams } from '#libs/eventing';
-import { Grants, activePairingOf, pair, pairingIdOf, senders } from '#libs/identity';
+import { Grants, activePairingOf, derivedId, pair, pairingIdOf, senders } from '#libs/identity';
 import { DeploymentKey } from '#libs/settings';
 import type { PairedMessage, ReceivedMessage, Rejection } from './message';
 import { BadCode, codeIdOf, pairingCodes, redeemCode } from './pairing-code';
 import { LOCKED_OUT, NOT_PAIRED } from './reply-texts';
+import type { Surface } from './surface';
 
 const HOUR_SECONDS = 60 * 60;
 const WRONG_TRIES = 5;
@@ -21,6 +22,15 @@ export class SenderAdmission {
     private readonly counters: RateCounters,
     private readonly key: DeploymentKey,
   ) {}
+
+  senderIdFor(surface: Surface, channelId: string): string {
+    return derivedId(this.key.keyedHash(`sender ${surface.id}`, channelId));
+  }
+
+  async isPaired(surface: Surface, channelId: string): Promise<boolean> {
+    const { state } = await this.streams.load(senders, this.senderIdFor(surface, channelId));
+    return activePairingOf(state) !== undefined;
+  }
 
   async withPairing(received: ReceivedMessage): Promise<PairedMessage | undefined> {
     const { surface, senderId, chatId, place, replyTo: address } = received;

@@ -13,6 +13,7 @@ import { recordPresence } from './presence';
 import { ReplyRenderer } from './reply-renderer';
 import { ReplySender } from './reply-sender';
 import { ReplyWatcher } from './reply-watcher';
+import { SenderAdmission } from './sender-admission';
 import { configuredSurfaces, type Surface } from './surface';
 
 /** A connection that lasted this long resets the backoff, whatever ended it. */
@@ -29,6 +30,7 @@ export class SurfaceRunner {
     private readonly grants: Grants,
     private readonly leases: Leases,
     private readonly ingress: Ingress,
+    private readonly admission: SenderAdmission,
     private readonly directChats: DirectChats,
     private readonly commands: CommandBus,
     private readonly replyWatcher: ReplyWatcher,
@@ -76,6 +78,7 @@ export class SurfaceRunner {
     const inbox: Omit<Inbox, 'connected'> = {
       since,
       take: (message) => this.ingress.take(surface, message, sender),
+      isPaired: (senderId) => this.admission.isPaired(surface, senderId),
       directChats: () => this.directChats.of(id, inbox.take),
       dropped: (drop) => {
         this.ingress.logDrop(surface, drop);

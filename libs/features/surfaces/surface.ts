@@ -9,6 +9,7 @@ export interface Surface {
   readonly name: string;
   readonly principalId: string;
   readonly agent: string;
+  readonly commandHint: string | undefined;
   open(context: ChannelContext): Promise<Channel>;
 }
 
@@ -20,11 +21,12 @@ export async function configuredSurfaces(
   const firstPrincipalId =
     (await streams.load(deployments, DEPLOYMENT_ID)).state?.firstPrincipalId ?? '';
   return CHANNELS.flatMap((channel): Surface | [] => {
-    const { kind } = channel;
+    const { kind, commandHint } = channel;
     const config = surfaces[kind];
     if (!config) return [];
     const { name = kind, principal: principalId = firstPrincipalId, agent } = config;
     const id = derivedId('surface', principalId, kind, name);
-    return { id, kind, name, principalId, agent, open: (context) => channel.open(config, context) };
+    const open: Surface['open'] = (context) => channel.open(config, context);
+    return { id, kind, name, principalId, agent, commandHint, open };
   });
 }

@@ -1,4 +1,4 @@
-import { ALL_SCOPES } from '../api';
+import { ALL_SCOPES, call } from '../api';
 import { cleanUp } from '../cleanup';
 import { FakeModel } from '../fake-model';
 import { Server } from '../server';
@@ -63,6 +63,29 @@ export class Deployment {
   /** A server that a test has started anew is gone by then. */
   afterTest(step) {
     cleanUp.add(() => this.server.process.code === undefined && step());
+  }
+
+  /**
+   * Has the person's chat ask for a schedule that fires every second. Its prompt must wait for the
+   * person, so that it fires only once before it is paused. Returns that run's first message.
+   */
+  async scheduleFrom(person, prompt, more = {}) {
+    const mutes = `/v1/devices/${person.service.surface.id}/mutes`;
+    await this.root.put(mutes, { kinds: ['schedule_skipped'] });
+    this.afterTest(() => this.root.put(mutes, { kinds: [] }));
+    const plan = { title: 'Bank', prompt, cron: '* * * * * *' };
+    const approval = await person.asks(call('schedule.create', plan), /^Approval needed/, more);
+    await person.decides(approval, 'approve');
+    const messages = [await person.reads(), await person.reads(), await person.reads()];
+    const [, id] = /"id":"(\w+)"/.exec(messages.map(({ text }) => text).join());
+    await this.root.expect(200, 'POST', `/v1/schedules/${id}/pause`);
+    // A paused schedule would tell the next test's people that its creator was revoked.
+    this.afterTest(() => this.root.expect(204, 'DELETE', `/v1/schedules/${id}`));
+    const occurrences = await this.root.all(`/v1/schedules/${id}/occurrences`);
+    return {
+      session: { id: occurrences.find(({ sessionId }) => sessionId).sessionId },
+      message: messages.find(({ text }) => text.startsWith('Scheduled: Bank\n\n')),
+    };
   }
 
   async sessionOf(person, more = {}) {

@@ -15,7 +15,7 @@ import { Service } from './service';
 const ADDRESS = 'assistant@home.test';
 const LOGIN = { user: 'assistant', password: 'stand-in-secret' };
 export const JUNK = 'Unwanted';
-const CODES = { throttled: 421, broken: 451, blocked: 550 };
+const CODES = { throttled: 421, broken: 451, blocked: 550, tooLarge: 552 };
 const composer = createTransport({ streamTransport: true, buffer: true });
 
 /** A real IMAP server and an SMTP server. Only the receiver that checks DMARC is played, by its header. */
@@ -60,7 +60,11 @@ export class MailService extends Service {
         const to = envelope.rcptTo.map(({ address }) => address).join();
         const refusal = service.accept({
           to,
-          text: raw.text.replaceAll('\r\n', '\n').replace(/\n$/, ''),
+          files: raw.attachments.map((it) => ({
+            name: it.filename,
+            data: Buffer.from(it.content),
+          })),
+          text: (raw.text ?? '').replaceAll('\r\n', '\n').replace(/\n$/, ''),
           raw,
         });
         done(refusal && Object.assign(new Error(refusal), { responseCode: CODES[refusal] }));
@@ -100,7 +104,7 @@ export class MailService extends Service {
   }
 
   /** Each person's mails are one thread, unless `mail` says otherwise. */
-  async compose({ serial, from, text, hasMedia, inReplyTo, mail = {} }) {
+  async compose({ serial, from, text, files = [], inReplyTo, mail = {} }) {
     const thread = inReplyTo
       ? [inReplyTo.raw.references?.split(' ') ?? [], inReplyTo.raw.messageId].flat()
       : [`<first.${from}>`];
@@ -112,7 +116,11 @@ export class MailService extends Service {
       references: thread,
       inReplyTo: thread.at(-1),
       text,
-      attachments: hasMedia ? [{ filename: 'a.png', content: 'png' }] : [],
+      attachments: files.map((it) => ({
+        filename: it.name,
+        contentType: it.type,
+        content: it.data,
+      })),
       ...mail,
     });
     const verdict =
@@ -129,10 +137,17 @@ export class MailService extends Service {
 
   assertIsText({ raw }) {
     expect(raw).toMatchObject({ subject: 'Re: Plans', to: [expect.anything()] });
-    expect(raw.html).toBeUndefined();
+    const tags = raw.html?.match(/(?<=<)\w+/g) ?? [];
+    expect(tags.filter((tag) => !/^(div|span|br|a|pre|blockquote)$/.test(tag))).toEqual([]);
+    for (const [, target, text] of raw.html?.matchAll(/<a href="(.*?)">(.*?)<\/a>/g) ?? [])
+      expect(text).toBe(target);
     expect(raw.headers.map(({ key }) => key)).not.toContain('bcc');
     expect(raw.headers).toContainEqual(
       expect.objectContaining({ key: 'auto-submitted', value: 'auto-replied' }),
     );
+  }
+
+  boldIn({ raw }) {
+    return raw.html.match(/(?<=font-weight:bold">).*?(?=<)/g);
   }
 }

@@ -9,10 +9,11 @@ let people = 1000;
  * - `deliver(letter)`: hands over a message or a pressed button, and waits until it is confirmed.
  *   The same letter again is a repeat.
  * - `drop()`: cuts its connections.
- * - `assertIsText(message)`: checks what would make markup or a mention of it.
+ * - `assertIsText(message)`: checks what would make a mention, a hidden link or a preview of it.
+ * - `boldIn(message)`: lists what it shows in bold.
  */
 export class Service {
-  /** As `{to, text, buttons, raw}`, where `to` is a person's id or a room's. */
+  /** As `{to, text, buttons, files, raw}`, where `to` is a person's id or a room's. */
   sent = [];
   /** Gives 'throttled', 'broken' or 'blocked' for a message that is to be refused. */
   refuses = () => undefined;
@@ -32,6 +33,20 @@ export class Service {
     if (!refusal) this.sent.push(message);
     return refusal;
   }
+}
+
+/** Returns each part of a multipart form by its field, with its file name if it has one. */
+export function partsOfForm({ headers }, body) {
+  const [, boundary] = /boundary=(.+)/.exec(headers['content-type']);
+  const parts = body.toString('latin1').split(`--${boundary}`).slice(1, -1);
+  return Object.fromEntries(
+    parts.map((part) => {
+      const [head] = part.split('\r\n\r\n', 1);
+      const data = Buffer.from(part.slice(head.length + 4, -2), 'latin1');
+      const name = /filename="?([^"\r]+)/.exec(head)?.[1];
+      return [/ ?name="(.+?)"/.exec(head)[1], { name, data }];
+    }),
+  );
 }
 
 class Reader {
@@ -60,7 +75,7 @@ class Reader {
 }
 
 class Person extends Reader {
-  /** `more` may hold `room`, `hasMedia`, `press` or `sentAt`, in seconds. Answers the letter. */
+  /** `more` may hold `room`, `files`, `press`, `inReplyTo`, `edits` or `sentAt`, in seconds. Answers the letter. */
   async writes(text, more = {}) {
     const letter = { serial: (this.service.serial += 1), from: this.id, text, ...more };
     await this.service.deliver(letter);

@@ -4,25 +4,33 @@ import { WebSocketServer } from 'ws';
 import { listen } from '../ports';
 import { until } from '../until';
 import { Service } from './service';
+import { SlackFiles } from './slack-files';
 
 const BOT = 'UBOT';
-const TOKENS = {
-  'apps.connections.open': 'xapp-stand-in-secret',
-  'auth.test': 'xoxb-stand-in-secret',
-  'chat.postMessage': 'xoxb-stand-in-secret',
-  'conversations.history': 'xoxb-stand-in-secret',
-  'conversations.open': 'xoxb-stand-in-secret',
-  'conversations.replies': 'xoxb-stand-in-secret',
-};
+const APP_TOKEN = 'xapp-stand-in-secret';
+const BOT_TOKEN = 'xoxb-stand-in-secret';
 const SCOPES = {
-  'conversations.history': 'im:history',
+  'conversations.join': 'channels:join',
   'conversations.open': 'im:write',
-  'conversations.replies': 'im:history',
+  'files.info': 'files:read',
+  'files.getUploadURLExternal': 'files:write',
+  'files.completeUploadExternal': 'files:write',
 };
+const HISTORY_SCOPES = { D: 'im:history', C: 'channels:history', G: 'groups:history' };
+/** The app lacks `channels:join` unless a test adds it, so that the bot stays out of a room. */
+export const USUAL_SCOPES = [
+  ...Object.values(HISTORY_SCOPES),
+  'im:write',
+  'files:read',
+  'files:write',
+];
+const refusal = (error) => ({ ok: false, error });
 const REFUSALS = {
   throttled: [429],
   broken: [503],
-  blocked: [200, { ok: false, error: 'channel_not_found' }],
+  blocked: [200, refusal('channel_not_found')],
+  formatting: [200, refusal('invalid_blocks')],
+  tooLarge: [200, refusal('file_upload_size_restricted')],
 };
 
 /** Slack gives some apps no more than this, whatever they ask for. */
@@ -41,9 +49,11 @@ export class SlackService extends Service {
   joined = new Set();
   /** Each slash command, by the path of its response URL. */
   commands = new Map();
-  /** The messages of all direct chats, by channel and `ts`. */
+  /** All messages, by channel and `ts`. */
   history = new Map();
-  scopes = ['im:history', 'im:write'];
+  scopes = USUAL_SCOPES;
+  files = new SlackFiles(this);
+  deletedTopics = new Set();
   /** Gives 'throttled' or 'broken' for a request for history that is to be refused. */
   refusesHistory = () => undefined;
   /** While it is set, no connection opens, and Slack gives up on each new event. */
@@ -58,9 +68,12 @@ export class SlackService extends Service {
         const [status, body] = service.respond(request.url, await json(request));
         return response.writeHead(status).end(body);
       }
+      if (!request.url.startsWith('/api/')) return service.files.serve(request, response);
       const method = request.url.replace('/api/', '');
       const form = Object.fromEntries(new URLSearchParams(await textOf(request)));
-      const isKnown = request.headers.authorization === `Bearer ${TOKENS[method]}`;
+      const isKnown =
+        request.headers.authorization ===
+        `Bearer ${method.startsWith('apps.') ? APP_TOKEN : BOT_TOKEN}`;
       const [status, body = {}] = isKnown
         ? service.call(method, form)
         : [200, { ok: false, error: 'invalid_auth' }];
@@ -79,8 +92,8 @@ export class SlackService extends Service {
     });
     service.port = await listen(server);
     service.config = {
-      appToken: TOKENS['apps.connections.open'],
-      botToken: TOKENS['auth.test'],
+      appToken: APP_TOKEN,
+      botToken: BOT_TOKEN,
       apiRoot: `http://127.0.0.1:${service.port}/api`,
     };
     return service;
@@ -93,36 +106,47 @@ export class SlackService extends Service {
     if (method === 'auth.test') return [200, { ok: true, user_id: BOT }];
     if (method === 'apps.connections.open')
       return this.isCutOff ? [503] : [200, { ok: true, url: `ws://127.0.0.1:${this.port}` }];
-    if (SCOPES[method])
-      return REFUSALS[this.refusesHistory(raw)] ?? [200, this.conversations(method, raw)];
-    if (raw.text.length > this.limit) return [200, { ok: false, error: 'msg_too_long' }];
-    if (/^[CG]/.test(raw.channel) && !this.joined.has(raw.channel)) {
-      const error = raw.channel.startsWith('C') ? 'not_in_channel' : 'channel_not_found';
-      return [200, { ok: false, error }];
+    const isHistory = /^conversations.(history|replies)$/.test(method);
+    const scope = isHistory ? HISTORY_SCOPES[raw.channel?.[0]] : SCOPES[method];
+    if (scope && !this.scopes.includes(scope)) return [200, refusal('missing_scope')];
+    if (method === 'conversations.join') {
+      if (!raw.channel.startsWith('C')) return [200, refusal('channel_not_found')];
+      this.joined.add(raw.channel);
+      return [200, { ok: true }];
     }
+    if (method.startsWith('conversations.'))
+      return REFUSALS[this.refusesHistory(raw)] ?? [200, this.conversations(method, raw)];
+    if (method === 'files.completeUploadExternal') {
+      if (!/^[CGD]/.test(raw.channel_id)) return [200, refusal('invalid_arguments')];
+      const files = JSON.parse(raw.files).map(({ id }) => this.files.stored.get(id));
+      return this.post({ ...raw, channel: raw.channel_id, text: '' }, files);
+    }
+    return method === 'chat.postMessage' ? this.post(raw, []) : [200, this.files[method](raw)];
+  }
+
+  post(raw, files) {
+    if (raw.text.length > this.limit) return [200, refusal('msg_too_long')];
+    if (/"text":""|"elements":\[\]/.test(raw.blocks)) return REFUSALS.formatting;
+    if (/^[CG]/.test(raw.channel) && !this.joined.has(raw.channel))
+      return [200, refusal(raw.channel.startsWith('C') ? 'not_in_channel' : 'channel_not_found')];
     const to = [raw.channel.replace(/^D/, 'U'), raw.thread_ts].filter(Boolean).join(' ');
-    const text = unescaped(raw.text);
-    const buttons =
-      raw.blocks &&
-      JSON.parse(raw.blocks)
-        .at(-1)
-        .elements.map(({ value }) => value);
-    const refusal = this.accept({ to, text, buttons, raw });
-    if (refusal) return REFUSALS[refusal];
-    this.keepReply(raw.channel, raw.text, { thread_ts: raw.thread_ts });
-    return [200, { ok: true }];
+    if (this.deletedTopics.has(to)) return [200, refusal('cannot_reply_to_message')];
+    const blocks = raw.blocks && JSON.parse(raw.blocks);
+    const buttons = blocks?.find(({ type }) => type === 'actions')?.elements.map((it) => it.value);
+    const ts = this.now();
+    const refused = this.accept({ to, text: unescaped(raw.text), buttons, files, raw, ts });
+    if (refused) return REFUSALS[refused];
+    this.keepReply(raw.channel, raw.text, { thread_ts: raw.thread_ts, ts, blocks });
+    return [200, { ok: true, channel: raw.channel.replace(/^U/, 'D'), ts }];
   }
 
   /** History has no replies, begins with the newest, and knows a chat only by its own id. */
   conversations(method, { users, channel, ts, limit, cursor }) {
-    const refusal = (error) => ({ ok: false, error });
-    if (!this.scopes.includes(SCOPES[method])) return refusal('missing_scope');
     if (method === 'conversations.open')
       return users?.startsWith('U')
         ? { ok: true, channel: { id: users.replace('U', 'D') } }
         : refusal('user_not_found');
-    if (!channel?.startsWith('D'))
-      return refusal(/^[CG]/.test(channel) ? 'missing_scope' : 'channel_not_found');
+    if (!/^[CDG]/.test(channel)) return refusal('channel_not_found');
     if (cursor && !/^after:[\d.]+$/.test(cursor)) return refusal('invalid_cursor');
 
     const all = [...this.history.values()]
@@ -147,8 +171,7 @@ export class SlackService extends Service {
   }
 
   keep(message) {
-    if (message.channel.startsWith('D'))
-      this.history.set(`${message.channel} ${message.ts}`, message);
+    this.history.set(`${message.channel} ${message.ts}`, message);
   }
 
   keepReply(to, text, more) {
@@ -179,7 +202,10 @@ export class SlackService extends Service {
     if ((command.uses += 1) > RESPONSES_PER_URL) return [404, 'used_url'];
     if (!raw.text) return [400, 'no_text'];
     const onlyFor = raw.response_type === 'in_channel' ? undefined : command.user;
-    const fields = Object.entries(raw).map(([name, value]) => [name, String(value)]);
+    const fields = Object.entries(raw).map(([name, value]) => [
+      name,
+      name === 'blocks' ? JSON.stringify(value) : String(value),
+    ]);
     const message = { to: command.channel, onlyFor, text: unescaped(raw.text) };
     return this.accept({ ...message, raw: Object.fromEntries(fields) }) ? [503] : [200, 'ok'];
   }
@@ -191,7 +217,9 @@ export class SlackService extends Service {
   }
 
   /** With `isCommand`, the text is what follows the app's slash command. */
-  deliver({ serial, from: user, text: typed, room, hasMedia, press, isCommand, sentAt, thread }) {
+  deliver(letter) {
+    const { serial, from: user, text: typed, room, press, isCommand, sentAt, edits } = letter;
+    const { files = [], inReplyTo, thread = inReplyTo?.ts, fields } = letter;
     const [channel, thread_ts = thread] = (press?.to ?? room?.id ?? user)
       .replace(/^U/, 'D')
       .split(' ');
@@ -232,8 +260,19 @@ export class SlackService extends Service {
       channel,
       ts,
       thread_ts,
-      ...(hasMedia && { subtype: 'file_share', files: [{ id: 'F1' }] }),
+      ...(files.length > 0 && {
+        subtype: 'file_share',
+        files: files.map((it) => this.files.add(it)),
+      }),
+      ...(edits && { ts: this.times.get(edits.serial), edited: { user, ts } }),
+      ...fields,
     };
+    if (edits && !room) {
+      const previous_message = this.history.get(`${channel} ${event.ts}`);
+      const change = { subtype: 'message_changed', channel, ts, message: event, previous_message };
+      this.keep(event);
+      return this.envelope('events_api', { event: { type: 'message', ...change } });
+    }
     this.keep(event);
     return this.envelope('events_api', { type: 'event_callback', event_id: `Ev${serial}`, event });
   }
@@ -263,7 +302,19 @@ export class SlackService extends Service {
       unfurl_media: 'false',
     });
     expect(raw.text).not.toMatch(/[<>]/);
+    for (const element of inlineElementsOf(raw))
+      expect(element.type === 'text' || (element.type === 'link' && !element.text)).toBe(true);
   }
+
+  boldIn({ raw }) {
+    return inlineElementsOf(raw).flatMap(({ text, style }) => (style?.bold ? text : []));
+  }
+}
+
+function inlineElementsOf({ blocks = '[]' }) {
+  return JSON.parse(blocks)
+    .filter(({ type }) => type !== 'actions')
+    .flatMap(({ elements }) => elements.flatMap((it) => it.elements));
 }
 
 function unescaped(text) {

@@ -1,4 +1,4 @@
-import { GUEST_SCOPES, type Scope } from '#libs/contracts/vocabulary';
+import { ARTIFACT_SCOPES, GUEST_SCOPES, type Scope } from '#libs/contracts/vocabulary';
 import { EVERYDAY_SCOPES, activeDeviceId, heldAmong } from '../devices';
 import { listing } from '../output';
 import { PROGRAM, when } from '../terminal';
@@ -16,12 +16,12 @@ export function addPairings(program: Command): void {
     .option('--guest', 'pair somebody other than yourself')
     .option(
       '--scopes <scopes>',
-      'its scopes, comma-separated (default: those to converse; for yourself, also those to approve and use shared folders)',
+      'its scopes, comma-separated (default: those to converse; for yourself, also those to approve, exchange files and use shared folders)',
       scopeList,
     )
     .requests(async (client, surface: string, options: { guest?: boolean; scopes?: Scope[] }) => {
       const { guest, scopes } = options;
-      const usual = guest ? GUEST_SCOPES : EVERYDAY_SCOPES;
+      const usual = guest ? GUEST_SCOPES : [...EVERYDAY_SCOPES, ...ARTIFACT_SCOPES];
       const body = { guest, scopes: scopes ?? heldAmong(await client.me(), usual) };
       const id = await activeDeviceId(client, surface);
       const issued = await client.request('post', '/v1/devices/{id}/pairing-codes', { id, body });

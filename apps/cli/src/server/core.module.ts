@@ -28,6 +28,7 @@ const SERVED_BY_READ_MODELS = [
   { provide: sessions.DeviceOffers, useClass: readModels.PresenceQueries },
   { provide: sessions.OfferedRuns, useClass: readModels.RunQueries },
   { provide: sessions.OpenCalls, useClass: readModels.CallQueries },
+  { provide: surfaces.AskingChats, useClass: readModels.AskerQueries },
   { provide: surfaces.OpenReplies, useClass: readModels.ReplyQueries },
   { provide: surfaces.PrincipalActivity, useClass: readModels.ActivityQueries },
   { provide: surfaces.PairedSenders, useClass: readModels.PairingQueries },
@@ -36,6 +37,7 @@ const SERVED_BY_READ_MODELS = [
 /** Each line gives a port that a library declares, and the feature that serves it. */
 const SERVED_BY_FEATURES = [
   { provide: eventing.Eraser, useExisting: audit.AuditedEraser },
+  { provide: features.ArtifactTransfer, useExisting: artifacts.ArtifactTransfers },
   { provide: features.ArtifactErasure, useExisting: artifacts.ArtifactEraser },
   { provide: features.ChatNotices, useExisting: surfaces.NoticeForwarder },
   { provide: features.ConversationSearch, useExisting: search.ConversationFinder },

@@ -1,9 +1,16 @@
 import type { ImapFlow } from 'imapflow';
 import { LRUCache } from 'lru-cache';
-import PostalMime, { type Email as Mail } from 'postal-mime';
+import type { Email as Mail } from 'postal-mime';
 import { Wakeup } from '#libs/platform/concurrency';
-import type { Address, Channel, ChannelContext, Drop, Inbound, Inbox, Part } from '../channel';
-import { Mailbox, READ_BYTES, type Folder, type StoredMail } from './mailbox';
+import { approvalIn } from '../buttons';
+import type { Channel, ChannelContext, Drop, Inbox } from '../channel';
+import { joined, type Address, type Inbound } from '../inbound';
+import { spansOf } from '../markdown';
+import type { OutboundFile, Part, Passage, Piece } from '../outbound';
+import { attachedTo, parseMail } from './attachments';
+import { beyondTextOf, bodyOf } from './body';
+import { contentOf } from './composing';
+import { FIRST_READ_BYTES, Mailbox, type Folder, type StoredMail } from './mailbox';
 import { MessageIds } from './message-ids';
 import { inboundOf, parentIdOf } from './reading';
 import { MailServers, POLL_MS } from './servers';
@@ -17,7 +24,8 @@ const UNIDENTIFIED =
 
 const UNPARSABLE: Drop = { reason: 'It cannot be parsed.' };
 
-const CUT = `I read only the first ${READ_BYTES / 2 ** 20} MiB of a mail, and that one is longer. I have not seen any text after that, such as text below a large picture.`;
+const MAX_MAIL_BYTES = 64 * 1024 * 1024;
+const CUT = `That mail is over ${MAX_MAIL_BYTES / 2 ** 20} MiB, so its last file and all after that were not read.`;
 
 export class Email implements Channel {
   private readonly servers: MailServers;
@@ -47,15 +55,18 @@ export class Email implements Channel {
     }
   }
 
-  split(text: string): string[] {
-    return text.trim() === '' ? [] : [text];
+  split(passages: readonly Passage[], files: readonly OutboundFile[]): Piece[] {
+    const spans = spansOf(passages);
+    return spans.length + files.length === 0 ? [] : [{ spans, files }];
   }
 
-  async send({ to = '', inReplyTo, root }: Address, part: Part): Promise<void> {
+  async send({ to = '', inReplyTo, root }: Address, part: Part): Promise<string> {
     const { address, name = 'Throughline' } = this.config;
     const original = inReplyTo && (await this.subjectOf(inReplyTo));
-    const ownSubject = part.approvalId ? 'Approval needed' : name;
-    const messageId = this.messageIds.of(part);
+    const approvalId = approvalIn(part.buttons?.[0]?.command);
+    const ownSubject = approvalId ? 'Approval needed' : name;
+    const content = await contentOf(part);
+    const messageId = this.messageIds.of({ key: part.key, text: content.text, approvalId });
     await this.servers.send({
       from: { name, address },
       to,
@@ -68,8 +79,9 @@ export class Email implements Channel {
         'Auto-Submitted': inReplyTo ? 'auto-replied' : 'auto-generated',
         'X-Auto-Response-Suppress': 'All',
       },
-      text: part.text,
+      ...content,
     });
+    return part.key;
   }
 
   private async watch(imap: ImapFlow, inbox: Inbox, signal: AbortSignal): Promise<void> {
@@ -112,7 +124,11 @@ export class Email implements Channel {
       return;
     }
     // A mail that cannot be read must not hold up those behind it. The error may quote it.
-    const read = await this.read(mailbox, stored).catch(() => UNPARSABLE);
+    let read = await this.read(mailbox, stored).catch(() => UNPARSABLE);
+    if (stored.isCut && !('reason' in read) && (await inbox.isPaired(read.sender.id))) {
+      const whole = await mailbox.fetch(uid, MAX_MAIL_BYTES);
+      read = await this.read(mailbox, whole ?? stored).catch(() => UNPARSABLE);
+    }
     const isRecovered = folder.isJunk || stored.isOpened || stored.isMarked;
     // IMAP rounds down to the second, which could put a reply before what it answers.
     const sentAt = new Date(stored.arrivedAt + 999);
@@ -123,8 +139,11 @@ export class Email implements Channel {
 
   private async read(mailbox: Mailbox, stored: StoredMail): Promise<Inbound | Drop> {
     const { source, isOpened, isCut } = stored;
-    const mail = await PostalMime.parse(source);
-    const digest = this.context.key.keyedHash('mail', source.toString('latin1'));
+    const mail = await parseMail(source);
+    const digest = this.context.key.keyedHash(
+      'mail',
+      source.toString('latin1', 0, FIRST_READ_BYTES),
+    );
     const alone = inboundOf(mail, digest, this.config, this.messageIds);
     const parent = !('reason' in alone) && alone.isForwarded && (await parentOf(mail, mailbox));
     const read = parent ? inboundOf(mail, digest, this.config, this.messageIds, parent) : alone;
@@ -132,7 +151,13 @@ export class Email implements Channel {
     const messageId = read.replyTo.inReplyTo;
     if (messageId) this.subjects.set(messageId, oneLine(mail.subject));
     if (!messageId && isOpened) return { reason: UNIDENTIFIED, sender: read.sender.id };
-    return { ...read, notice: read.notice ?? (isCut ? CUT : undefined) };
+    // A mail whose text was refused is not taken in part.
+    if (read.notice) return read;
+    const attachments = isCut ? mail.attachments.slice(0, -1) : mail.attachments;
+    const beyond = beyondTextOf(mail, bodyOf(mail).text);
+    const cut = { text: '', unread: isCut ? [CUT] : [] };
+    const contents = joined([read, beyond, await attachedTo({ ...mail, attachments }), cut]);
+    return { ...read, ...contents, notice: cut.unread[0] };
   }
 
   private async subjectOf(messageId: string): Promise<string> {
@@ -157,7 +182,7 @@ async function parentOf(mail: Mail, mailbox: Mailbox): Promise<Mail | undefined>
   const id = parentIdOf(mail);
   try {
     const stored = id && (await mailbox.fetchById(id));
-    return stored ? await PostalMime.parse(stored.source) : undefined;
+    return stored ? await parseMail(stored.source) : undefined;
   } catch {
     return undefined;
   }

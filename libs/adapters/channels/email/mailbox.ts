@@ -1,7 +1,7 @@
 import type { ImapFlow } from 'imapflow';
 
-/** We read this many bytes of each mail. Its text usually comes before its attachments. */
-export const READ_BYTES = 4 * 1024 * 1024;
+/** Anybody can send a mail, so we read only this many bytes until we know that its sender is paired. */
+export const FIRST_READ_BYTES = 4 * 1024 * 1024;
 
 const KEYWORD = '$Throughline';
 
@@ -86,16 +86,16 @@ export class Mailbox {
     return `${path} ${this.imap.mailbox && this.imap.mailbox.uidValidity} ${uid}`;
   }
 
-  async fetch(uid: number): Promise<StoredMail | undefined> {
+  async fetch(uid: number, maxBytes = FIRST_READ_BYTES): Promise<StoredMail | undefined> {
     const stored = await this.imap.fetchOne(
       String(uid),
-      { source: { maxLength: READ_BYTES + 1 }, internalDate: true, flags: true },
+      { source: { maxLength: maxBytes + 1 }, internalDate: true, flags: true },
       { uid: true },
     );
     if (!stored || !stored.source) return undefined;
     return {
-      source: stored.source.subarray(0, READ_BYTES),
-      isCut: stored.source.length > READ_BYTES,
+      source: stored.source.subarray(0, maxBytes),
+      isCut: stored.source.length > maxBytes,
       arrivedAt: new Date(stored.internalDate ?? Date.now()).getTime(),
       isOpened: stored.flags?.has('\\Seen') ?? false,
       isMarked: stored.flags?.has(this.mark) ?? false,

@@ -1,5 +1,4 @@
 import type { DeploymentKey } from '#libs/settings';
-import type { Part } from '../channel';
 import { normalized, type Original } from './copies';
 
 const OURS = /^<(\w+)\.([\da-f]{16})([\da-f]{16})\.(\d+)[.@]/;
@@ -14,7 +13,7 @@ export class MessageIds {
     private readonly ownAddress: string,
   ) {}
 
-  of({ key, text, approvalId }: Part): string {
+  of({ key, text, approvalId }: { key: string; text: string; approvalId?: string }): string {
     const original = normalized(text);
     const hashes = this.hash(key) + this.hash(key, original);
     const name = [key, hashes, original.length, approvalId ?? []].flat().join('.');
@@ -22,9 +21,15 @@ export class MessageIds {
   }
 
   /** Returns undefined unless we made that id. */
+  keyIn(messageId: string): string | undefined {
+    const [, key = '', proof] = OURS.exec(messageId) ?? [];
+    return proof === this.hash(key) ? key : undefined;
+  }
+
   originalOf(messageId: string): Original | undefined {
-    const [, key = '', proof, ofText, length] = OURS.exec(messageId) ?? [];
-    if (proof !== this.hash(key)) return undefined;
+    const key = this.keyIn(messageId);
+    if (key === undefined) return undefined;
+    const [ofText, length] = OURS.exec(messageId)?.slice(3) ?? [];
     return { length: Number(length), matches: (text) => this.hash(key, text) === ofText };
   }
 

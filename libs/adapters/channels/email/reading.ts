@@ -1,5 +1,6 @@
 import type { Email, Mailbox } from 'postal-mime';
-import type { Drop, Inbound } from '../channel';
+import type { Drop } from '../channel';
+import type { Inbound } from '../inbound';
 import { authenticationProblem, type Receiver } from './authentication';
 import { bodyOf } from './body';
 import { mentionOf, originalOf, withoutCopy } from './copies';
@@ -39,7 +40,7 @@ export function inboundOf(
   const references = idsIn(mail.references);
   const root = references[0] ?? parentId ?? id;
   // If a provider has replaced our Message-ID, ours is the second to last reference.
-  const answered = [...new Set([parentId ?? [], references.slice(-2)].flat())];
+  const answered = [...new Set([parentId ?? [], references.slice(-2).reverse()].flat())];
   const { text: whole, refusal } = bodyOf(mail);
   const isSearched = isSearchable(whole);
   const namesUs = mentionOf(receiver.address, recipientOf(mail, receiver.address)?.name);
@@ -63,9 +64,7 @@ export function inboundOf(
     // Earlier mail that is still there may hold anybody's words, even in a reply to our own.
     isForwarded:
       !isSearched || FORWARD_SUBJECT.test(subject) || holdsEarlierMail(unverified, root !== id),
-    hasMedia: mail.attachments.some(
-      ({ related, mimeType }) => !related && !mimeType.endsWith('signature'),
-    ),
+    repliesTo: answered.map((it) => messageIds.keyIn(it)).find(Boolean),
     approvalId: approvalIn(answered),
     // Replies go to the author whom DMARC confirms, and never to a Reply-To address.
     replyTo: { to: from, ...(id && { inReplyTo: id }), ...(root && { root }) },

@@ -1,7 +1,8 @@
 import { ImapFlow } from 'imapflow';
 import { createTransport, type SendMailOptions } from 'nodemailer';
 import { codeOf, messageOf } from '#libs/platform/logging';
-import { SEND_TIMEOUT_MS, Undeliverable, type ChannelContext } from '../channel';
+import { SEND_TIMEOUT_MS, TRANSFER_TIMEOUT_MS, type ChannelContext } from '../channel';
+import { Undeliverable } from '../outbound';
 import { MicrosoftSignIn } from './microsoft-sign-in';
 import type { MailConfig, MailProvider } from './settings';
 
@@ -54,7 +55,7 @@ export class MailServers {
         auth: user ? { user, ...login } : undefined,
         connectionTimeout: SEND_TIMEOUT_MS,
         greetingTimeout: SEND_TIMEOUT_MS,
-        socketTimeout: SEND_TIMEOUT_MS,
+        socketTimeout: mail.attachments?.length ? TRANSFER_TIMEOUT_MS : SEND_TIMEOUT_MS,
       }).sendMail(mail);
     } catch (error) {
       const { responseCode = 0 } = error as SmtpError;

@@ -1,21 +1,30 @@
 import { z } from 'zod';
-import { approvalIn } from '../buttons';
-import { roomOf, type Inbound, type Routing } from '../channel';
+import { isButtonCommand } from '../buttons';
+import { roomOf, type Inbound, type Routing } from '../inbound';
+import { asTyped, contentsOf, shown, type Download } from './contents';
 
 const id = z.string().max(100);
 
+const written = shown.extend({
+  // Any other subtype is a join, a deletion or the like.
+  subtype: z.enum(['file_share', 'thread_broadcast', 'me_message']).optional(),
+  bot_id: z.null().optional(),
+  user: id,
+  ts: id,
+  thread_ts: id.optional(),
+  edited: z.object({ ts: id }).optional(),
+});
+
 const eventEnvelope = z.object({
+  event: written.extend({ type: z.enum(['message', 'app_mention']), channel: id }),
+});
+
+const changeEnvelope = z.object({
   event: z.object({
-    type: z.enum(['message', 'app_mention']),
-    // Any other subtype is an edit, a join or the like.
-    subtype: z.enum(['file_share', 'thread_broadcast']).optional(),
-    bot_id: z.null().optional(),
-    user: id,
+    subtype: z.literal('message_changed'),
     channel: id,
-    ts: id,
-    thread_ts: id.optional(),
-    text: z.string().default(''),
-    files: z.array(z.unknown()).default([]),
+    message: z.looseObject({ text: z.string(), edited: z.object({ ts: id }) }),
+    previous_message: z.object({ text: z.string() }).optional(),
   }),
 });
 
@@ -34,35 +43,52 @@ const commandEnvelope = z.object({
   response_url: z.string().optional(),
 });
 
-interface SlackInbound extends Inbound {
+export interface SlackInbound extends Inbound {
+  /** A button or a slash command is no message in the chat, and has no `ts`. */
+  readonly ts?: string;
   /** Only a slash command has a response URL. */
   readonly responseUrl?: string;
 }
 
+export interface Bot {
+  readonly id: string;
+  readonly download: Download;
+}
+
 /** Returns undefined for anything that is not a person's message to the bot. */
-export function inboundOf(type: string, body: unknown, botId: string): SlackInbound | undefined {
-  if (type === 'events_api') return messageIn(body, botId);
+export function inboundOf(type: string, body: unknown, bot: Bot): SlackInbound | undefined {
+  if (type === 'events_api') return changeIn(body, bot) ?? messageIn(body, bot);
   if (type === 'interactive') return pressIn(body);
   return type === 'slash_commands' ? commandIn(body) : undefined;
 }
 
-export function messageIn(body: unknown, botId: string): Inbound | undefined {
+/** An edited mention comes as another `app_mention`. */
+export function messageIn(body: unknown, bot: Bot): SlackInbound | undefined {
   const event = eventEnvelope.safeParse(body).data?.event;
-  if (!event || event.user === botId || (event.type === 'message' && !isDirect(event.channel)))
+  if (!event || event.user === bot.id || (event.type === 'message' && !isDirect(event.channel)))
     return undefined;
+  const { channel, ts, edited } = event;
   return {
-    key: keyOf(event.channel, event.ts),
-    ...routingOf(event.user, event.channel, event.thread_ts),
-    sentAt: timeOf(event.ts),
-    text: asTyped(event.text.replaceAll(`<@${botId}>`, '')),
-    hasMedia: event.files.length > 0,
+    key: keyOf(channel, ts),
+    ts,
+    ...routingOf(event.user, channel, event.thread_ts === ts ? undefined : event.thread_ts),
+    ...contentsOf({ ...event, text: event.text.replaceAll(`<@${bot.id}>`, '') }, bot.download),
+    sentAt: timeOf(ts),
+    edit: edited && { key: `${keyOf(channel, ts)} ${edited.ts}`, at: timeOf(edited.ts) },
   };
+}
+
+/** A message also changes when it gets a preview or a reply, and that is no edit. */
+function changeIn(body: unknown, bot: Bot): SlackInbound | undefined {
+  const change = changeEnvelope.safeParse(body).data?.event;
+  if (!change || change.message.text === change.previous_message?.text) return undefined;
+  return messageIn({ event: { ...change.message, type: 'message', channel: change.channel } }, bot);
 }
 
 function pressIn(body: unknown): Inbound | undefined {
   const press = pressEnvelope.safeParse(body).data;
   const action = press?.actions[0];
-  if (!press || !action || !approvalIn(action.value)) return undefined;
+  if (!press || !action || !isButtonCommand(action.value)) return undefined;
   return {
     key: `${press.user.id} ${action.action_ts}`,
     ...routingOf(press.user.id, press.channel.id, press.message?.thread_ts),
@@ -107,18 +133,4 @@ export function timeOf(ts: string): Date {
 
 export function isDirect(channel: string): boolean {
   return channel.startsWith('D');
-}
-
-/** Slack rewrites links and escapes three characters, which this undoes. */
-function asTyped(text: string): string {
-  return text
-    .replace(
-      /<((?:https?|mailto|tel):[^|<>]*)(?:\|([^<>]*))?>/g,
-      (_, url: string, label?: string) =>
-        label && url.endsWith(label) ? label : label ? `${label} (${url})` : url,
-    )
-    .replaceAll('&lt;', '<')
-    .replaceAll('&gt;', '>')
-    .replaceAll('&amp;', '&')
-    .trim();
 }

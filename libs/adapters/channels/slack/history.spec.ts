@@ -8,7 +8,7 @@ beforeAll(async () => {
   slack = await SlackService.start();
   slack.isCutOff = true;
   const web = new WebClient(slack.config.botToken, { slackApiUrl: `${slack.config.apiRoot}/` });
-  history = new SlackHistory(web, 'UBOT', console, new AbortController().signal);
+  history = new SlackHistory(web, { id: 'UBOT' }, console, new AbortController().signal);
 });
 
 /** Writes the texts a second apart, those with "bot" as the bot, and answers which count as missed. */

@@ -1,12 +1,13 @@
-import { WebAPIPlatformError, WebAPIRateLimitedError, type WebClient } from '@slack/web-api';
+import type { WebClient } from '@slack/web-api';
 import { z } from 'zod';
 import { pause } from '#libs/platform/concurrency';
 import { messageOf, type Log, type LogFields } from '#libs/platform/logging';
-import { Throttled, delayAfter, type DirectChat, type Inbound, type Inbox } from '../channel';
-import { isDirect, keyOf, messageIn, timeOf } from './envelopes';
+import { delayAfter, type DirectChat, type Inbox } from '../channel';
+import { isDirect, keyOf, messageIn, timeOf, type Bot, type SlackInbound } from './envelopes';
+import { isPermanent, throttledOr } from './errors';
+import type { SlackThreads } from './threads';
 
 const PAGE_SIZE = 999;
-const TEMPORARY = /^(internal_error|fatal_error|service_unavailable|request_timeout|ratelimited)$/;
 const MISSING_SCOPE =
   'Give the Slack app the scopes im:history and im:write, and install it again.';
 
@@ -27,28 +28,31 @@ type Entry = z.infer<typeof pageSchema>['messages'][number];
 export class SlackHistory {
   constructor(
     private readonly web: WebClient,
-    private readonly botId: string,
+    private readonly bot: Bot,
     private readonly log: Log,
     private readonly signal: AbortSignal,
   ) {}
 
   /** Starts to take what each paired sender wrote while we were away, and returns those tasks by sender. */
-  async catchUp(inbox: Inbox): Promise<Map<string, Promise<void>>> {
+  async catchUp(inbox: Inbox, threads: SlackThreads): Promise<Map<string, Promise<void>>> {
     const takeAll = async (chat: DirectChat): Promise<void> => {
-      for (const message of await this.missedIn(chat)) await chat.takeMissed(message, this.signal);
+      for (const message of await this.missedIn(chat))
+        await chat.takeMissed(await threads.withThread(message), this.signal);
     };
     return new Map((await inbox.directChats()).map((chat) => [chat.senderId, takeAll(chat)]));
   }
 
   /** Returns the oldest first. A chat that Slack refuses permanently is logged, and counts as empty. */
-  async missedIn(chat: DirectChat): Promise<Inbound[]> {
+  async missedIn(chat: DirectChat): Promise<SlackInbound[]> {
     try {
       const channel = await this.channelOf(chat);
       const entries = await this.entriesOf(channel, chat);
       const reachedAt = this.reachedAt(entries, channel, chat);
       return entries
         .filter(({ ts, user }) => user === chat.senderId && timeOf(ts).getTime() >= reachedAt)
-        .flatMap((entry) => messageIn({ event: { ...entry, channel } }, this.botId) ?? [])
+        .flatMap(
+          (entry) => messageIn({ event: { ...entry, channel, edited: undefined } }, this.bot) ?? [],
+        )
         .filter(({ key }) => !chat.hasHandled(key));
     } catch (error) {
       if (!isPermanent(error)) throw error;
@@ -90,7 +94,7 @@ export class SlackHistory {
   private reachedAt(entries: readonly Entry[], channel: string, chat: DirectChat): number {
     return entries
       .filter(({ ts, user }) =>
-        user === this.botId ? !chat.knowsReplyAt(timeOf(ts)) : chat.hasHandled(keyOf(channel, ts)),
+        user === this.bot.id ? !chat.knowsReplyAt(timeOf(ts)) : chat.hasHandled(keyOf(channel, ts)),
       )
       .reduce((latest, { ts }) => Math.max(latest, timeOf(ts).getTime()), chat.pairedAt.getTime());
   }
@@ -127,12 +131,4 @@ export class SlackHistory {
   private warn(message: string, fields: LogFields): void {
     this.log.warn(message, { surface: 'slack', ...fields });
   }
-}
-
-export function throttledOr(error: unknown): unknown {
-  return error instanceof WebAPIRateLimitedError ? new Throttled(error.retryAfter) : error;
-}
-
-function isPermanent(error: unknown): error is WebAPIPlatformError {
-  return error instanceof WebAPIPlatformError && !TEMPORARY.test(error.data.error);
 }

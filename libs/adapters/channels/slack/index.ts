@@ -12,5 +12,7 @@ const settings = z.strictObject({
 export const slack: ChannelDeclaration<z.infer<typeof settings>> = {
   kind: 'slack',
   settings,
+  commandHint:
+    'Slack keeps a leading slash for itself, so write a command such as /help as "/throughline help", or with a space before it.',
   open: async (config, { log }) => new (await import('./slack.js')).Slack(config, log),
 };

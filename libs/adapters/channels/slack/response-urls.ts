@@ -1,5 +1,6 @@
 import { LRUCache } from 'lru-cache';
-import { SEND_TIMEOUT_MS, type Address } from '../channel';
+import { SEND_TIMEOUT_MS } from '../channel';
+import type { Address } from '../inbound';
 
 /** Slack allows this many uses of one URL. */
 const MAX_USES = 5;

@@ -1,45 +1,22 @@
 import { SocketModeClient } from '@slack/socket-mode';
-import {
-  LogLevel,
-  WebAPIPlatformError,
-  WebClient,
-  type KnownBlock,
-  type Logger,
-  type WebClientOptions,
-} from '@slack/web-api';
-import { abortScope, atMost, untilAborted } from '#libs/platform/concurrency';
+import { LogLevel, WebClient, type Logger, type WebClientOptions } from '@slack/web-api';
+import { KeyedMutex, abortScope, atMost, untilAborted } from '#libs/platform/concurrency';
 import type { Log } from '#libs/platform/logging';
-import { buttonsFor } from '../buttons';
-import {
-  SEND_TIMEOUT_MS,
-  Undeliverable,
-  type Address,
-  type Channel,
-  type Inbound,
-  type Inbox,
-  type Part,
-} from '../channel';
-import { splitText } from '../parts';
-import { inboundOf } from './envelopes';
-import { SlackHistory, throttledOr } from './history';
-import { ResponseUrls } from './response-urls';
+import { SEND_TIMEOUT_MS, type Channel, type Inbox } from '../channel';
+import type { Address } from '../inbound';
+import { spansOf } from '../markdown';
+import { piecesOf, type OutboundFile, type Part, type Passage, type Piece } from '../outbound';
+import { splitSpans } from '../spans';
+import { escaped } from './blocks';
+import { inboundOf, type SlackInbound } from './envelopes';
+import { throttledOr } from './errors';
+import { downloadsFrom } from './files';
+import { SlackHistory } from './history';
+import { SlackSender } from './sending';
+import { SlackThreads } from './threads';
 
 /** This is the most that one of Slack's blocks holds. */
 const MAX_LENGTH = 3000;
-const ESCAPES: Partial<Record<string, string>> = { '&': '&amp;', '<': '&lt;', '>': '&gt;' };
-/** Slack would answer a retry with the same error. */
-const PERMANENT =
-  /channel|archived|restricted_action|invalid_blocks|cannot_dm|user_|msg_too_long|no_text|thread/;
-/** To a bot outside it, a private channel or a group chat does not exist. */
-const CLOSED_ROOM = /^(not_in_channel|channel_not_found|is_archived|restricted_action)/;
-const REDIRECTED = '(In answer to what you wrote in a channel where I cannot post)';
-const AS_TEXT = {
-  mrkdwn: false,
-  parse: 'none',
-  link_names: false,
-  unfurl_links: false,
-  unfurl_media: false,
-} as const;
 
 interface Envelope {
   readonly type: string;
@@ -63,7 +40,7 @@ const logger: Logger = {
 export class Slack implements Channel {
   private readonly options: WebClientOptions;
   private readonly web: WebClient;
-  private readonly responseUrls = new ResponseUrls();
+  private readonly sender: SlackSender;
 
   constructor(
     private readonly config: { appToken: string; botToken: string; apiRoot: string },
@@ -78,6 +55,7 @@ export class Slack implements Channel {
       logger,
     };
     this.web = new WebClient(config.botToken, this.options);
+    this.sender = new SlackSender(this.web, this.options);
   }
 
   async listen(inbox: Inbox, signal: AbortSignal): Promise<void> {
@@ -101,38 +79,13 @@ export class Slack implements Channel {
     });
   }
 
-  split(text: string): string[] {
-    return splitText(text, MAX_LENGTH, (piece) => escaped(piece).length);
+  split(passages: readonly Passage[], files: readonly OutboundFile[]): Piece[] {
+    const sizeOf = (piece: string): number => escaped(piece).length;
+    return piecesOf(splitSpans(spansOf(passages), MAX_LENGTH, sizeOf), files);
   }
 
-  /** Where the bot may not post, the user who asked gets the answer privately. */
-  async send(to: Address, { text: plain, approvalId }: Part): Promise<void> {
-    const text = escaped(plain.toWellFormed());
-    try {
-      await this.post(to, text, approvalId);
-    } catch (error) {
-      if (!to.user || !(error instanceof Undeliverable && CLOSED_ROOM.test(error.message)))
-        throw error;
-      if (!(await this.responseUrls.respond(to, { text, ...AS_TEXT })))
-        await this.post({ channel: to.user }, `${REDIRECTED}\n${text}`);
-    }
-  }
-
-  private async post(to: Address, text: string, approvalId?: string): Promise<void> {
-    const { channel = '', thread } = to;
-    try {
-      await this.web.chat.postMessage({
-        channel,
-        thread_ts: thread,
-        text,
-        ...AS_TEXT,
-        ...(approvalId && { blocks: blocksOf(text, approvalId) }),
-      });
-    } catch (error) {
-      if (error instanceof WebAPIPlatformError && PERMANENT.test(error.data.error))
-        throw new Undeliverable(error.data.error);
-      rethrow(error);
-    }
+  send(to: Address, part: Part): Promise<string | undefined> {
+    return this.sender.send(to, part);
   }
 
   private async connect(
@@ -147,43 +100,38 @@ export class Slack implements Channel {
       if (!isGreeted) throw new Error('Slack did not say hello.');
       inbox.connected();
     });
+    const bot = { id: botId, download: downloadsFrom(this.web) };
+    const threads = new SlackThreads(this.web, botId, bot.download);
     // History is read once the socket is open, so that no message falls between the two.
-    const history = new SlackHistory(this.web, botId, this.log, signal);
-    const catchUps = started.then(() => history.catchUp(inbox));
-    const take = async (type: string, message: Inbound): Promise<void> => {
-      // A message must not overtake missed ones. Commands and buttons may, so that /stop always works.
-      if (type === 'events_api' && message.place.kind === 'direct')
-        await (await catchUps).get(message.sender.id);
+    const history = new SlackHistory(this.web, bot, this.log, signal);
+    const catchUps = started.then(() => history.catchUp(inbox, threads));
+    const senders = new KeyedMutex();
+    const takeInOrder = async (message: SlackInbound): Promise<void> => {
+      if (message.place.kind === 'direct') await (await catchUps).get(message.sender.id);
+      const readsThread = message.replyTo.thread && (await inbox.isPaired(message.sender.id));
+      const whole = readsThread ? await threads.withThread(message) : message;
       signal.throwIfAborted();
-      await inbox.take(message);
+      await inbox.take(whole);
+    };
+    const take = async (message: SlackInbound | undefined): Promise<void> => {
+      signal.throwIfAborted();
+      if (message?.responseUrl)
+        this.sender.responseUrls.remember(message.replyTo, message.responseUrl);
+      // A message must not overtake earlier or missed ones. Commands and buttons may, so that /stop always works.
+      if (message?.ts)
+        await senders.run(`${message.sender.id} ${message.replyTo.channel ?? ''}`, () =>
+          takeInOrder(message),
+        );
+      else if (message) await inbox.take(message);
     };
     socket.on('slack_event', ({ type, body, ack }: Envelope) => {
-      const message = inboundOf(type, body, botId);
-      if (message?.responseUrl) this.responseUrls.remember(message.replyTo, message.responseUrl);
       // A message is acknowledged only once it is stored. If that is slow or fails, Slack sends it again.
-      (message ? take(type, message) : Promise.resolve()).then(() => ack()).catch(fail);
+      take(inboundOf(type, body, bot))
+        .then(() => ack())
+        .catch(fail);
     });
     await Promise.all((await catchUps).values());
   }
-}
-
-function escaped(text: string): string {
-  return text.replace(/[&<>]/g, (mark) => ESCAPES[mark] ?? mark);
-}
-
-function blocksOf(text: string, approvalId: string): KnownBlock[] {
-  return [
-    { type: 'section', text: { type: 'plain_text', text, emoji: false } },
-    {
-      type: 'actions',
-      elements: buttonsFor(approvalId).map(({ label, command }) => ({
-        type: 'button',
-        action_id: label,
-        text: { type: 'plain_text', text: label },
-        value: command,
-      })),
-    },
-  ];
 }
 
 function rethrow(error: unknown): never {

@@ -2,6 +2,7 @@ import { Command, CommandHandler, type ICommandHandler } from '@nestjs/cqrs';
 import { Forbidden, Invalid } from '#libs/contracts';
 import type { Run } from '#libs/engine';
 import { Leases, Streams } from '#libs/eventing';
+import { ChatNotices } from '#libs/features/ports';
 import { Grants, newId } from '#libs/identity';
 import { AgentDirectory, Runs, ToolSets, addressOf, firstRunOf, sessions } from '#libs/sessions';
 import { advanceSchedule, startOccurrence, type OccurrenceFacts } from '../decisions';
@@ -11,7 +12,7 @@ import { schedules, type Schedule } from '../schedule';
 /**
  * Fires a due occurrence in three steps, which any node can repeat: the schedule records the
  * firing, a session is opened under an id derived from it, and the schedule records that the
- * session exists.
+ * session exists. A chat that asked for the schedule is made to follow the run before that last step.
  */
 export class AdvanceSchedule extends Command<void> {
   constructor(readonly scheduleId: string) {
@@ -27,6 +28,7 @@ export class AdvanceScheduleHandler implements ICommandHandler<AdvanceSchedule> 
     private readonly runs: Runs,
     private readonly agents: AgentDirectory,
     private readonly tools: ToolSets,
+    private readonly chats: ChatNotices,
     private readonly leases: Leases,
   ) {}
 
@@ -39,6 +41,10 @@ export class AdvanceScheduleHandler implements ICommandHandler<AdvanceSchedule> 
     if (!state?.starting) return;
     const { sessionId } = state.starting;
     await this.start(state, state.starting, last?.id ?? null);
+    if (state.creator.kind === 'pairing') {
+      const { runId } = firstRunOf(sessionId);
+      await this.chats.follow(state.creator, { runId, scheduleId, askedIn: state.view.sessionId });
+    }
     await this.streams.decide(schedules, scheduleId, author, (schedule): ScheduleEvent[] =>
       schedule?.starting?.sessionId === sessionId
         ? [{ type: 'schedule.started', data: { scheduleId, sessionId } }]
