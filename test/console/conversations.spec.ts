@@ -367,6 +367,25 @@ describe("a conversation's transcript", () => {
     expect(await bubbles.allTextContents()).toEqual(sent);
   });
 
+  itInBrowser('opens a long conversation at the message that a search has found', async () => {
+    const session = await owner.openSession({ agent: 'plain', title: 'Long' });
+    await sayAll(
+      session,
+      range(180)
+        .map((n) => `Number ${n}`)
+        .with(30, 'The dentist is on Monday'),
+    );
+    await desktop.go('sessions');
+    await desktop.fill('Search conversations', 'dentists');
+    await desktop.follow('The dentist');
+    const match = desktop.page.locator('.match');
+    await desktop.sees('The dentist is on Monday', match);
+    await until(() => desktop.hasInView(match));
+    await desktop.press('Go to the end');
+    await until(() => desktop.hasInView(desktop.page.locator('.bubble').last()));
+    await desktop.fill('Search conversations', '');
+  });
+
   itInBrowser('shows what became of an uncertain call, in a turn that is long over', async () => {
     const link = await (await owner.newDevice('laptop')).attach(TOOLS, silence);
     const session = await inSession([desktop], { agent: 'plain', mode: 'auto' });

@@ -132,10 +132,7 @@ itInBrowser(
     (await model.next()).call('write_file', { path: 'list.md', content }).finish();
     await onEach(both, async (it) => {
       await it.role('button', 'Approve').waitFor();
-      const box = await it.role('button', 'Approve').boundingBox();
-      const view = await messages(it).boundingBox();
-      expect(box.y).toBeGreaterThan(view.y);
-      expect(box.y + box.height).toBeLessThan(view.y + view.height);
+      await until(() => it.hasInView(it.role('button', 'Approve')));
     });
     await inspectBoth(both, 'long-call');
     await phone.page.getByText('Give a reason').tap();
@@ -160,6 +157,8 @@ itInBrowser(
 
     await onEach(both, async (it) => {
       await it.press('Edit');
+      await it.page.keyboard.type('!');
+      expect(await field(it, 'Edited message').inputValue()).toBe('Add socks!');
       await field(it, 'Edited message').fill(`Add a hat for the ${it.size}`);
     });
     await inspectBoth(both, 'editing');
@@ -224,8 +223,10 @@ itInBrowser(
         '$$\nx = \\frac{-b \\pm \\sqrt{b^2 - 4ac}}{2a}\n$$',
         `\`\`\`python\n${code}\n\`\`\``,
         '| Book | Price |\n| - | -: |\n| Algebra | $5 |\n| Geometry | $110 |',
+        String.raw`\[ \begin{pmatrix} 1 & 2 \\ 3 & 4 \end{pmatrix} \int_0^\infty f \]`,
         '- [x] Read\n- [ ] Practise',
         String.raw`$\pmb{x}\cancelto{0}{y}\sideset{_1}{^2}\sum\ref{a}\label{root}$ $\href{https://a.test}{b}$ $\frac{1$`,
+        `$${range(30).join(' + ')}$`,
       ].join('\n\n'),
     );
     await onEach(both, async (it) => {
@@ -234,7 +235,10 @@ itInBrowser(
       await it.role('cell', '$110').waitFor();
       await it.role('img', 'To do').waitFor();
       await it.sees(String.raw`\href{https://a.test}{b} \frac{1`);
-      await it.page.locator('math').nth(3).waitFor();
+      const sum = it.page.locator('math').nth(5);
+      await sum.waitFor();
+      const last = await sum.getByText('29').boundingBox();
+      expect(last.x + last.width).toBeLessThan(it.page.viewportSize().width);
       expect(await it.page.locator('.reply :is(a, b, [id], [href])').count()).toBe(0);
     });
     expect(await libraries(desktop)).toEqual(['highlighter', 'typesetter']);
@@ -340,6 +344,40 @@ itInBrowser('changes the settings, renames, archives, and finds the archived aga
   await desktop.page.clock.setFixedTime(Date.now() + 3 * 24 * 3_600_000);
   await desktop.page.reload();
   await desktop.sees(/^Previous 7 days\s+Beans/, entries(desktop));
+});
+
+itInBrowser('finds a message in an archived conversation, and opens it there', async () => {
+  const session = await owner.openSession({ title: 'Health' });
+  const filler = range(40)
+    .map((n) => `Step ${n}`)
+    .join('\n\n');
+  for (const [text, answer] of [
+    ['Hello', filler],
+    ['My 🦷 <b>dentist</b> is on Monday', filler],
+  ]) {
+    const runId = await owner.submit(session, text);
+    await replies(answer);
+    await owner.finished(runId);
+  }
+  await owner.expect(200, 'PATCH', `/v1/sessions/${session.id}`, { archived: true });
+  await onEach(both, async (it) => {
+    await it.go('sessions');
+    await it.fill('Search conversations', 'zebra');
+    await it.sees('Nothing was found');
+    await it.fill('Search conversations', 'dentists');
+    await it.sees(/^Health\s+My 🦷 <b>dentist<\/b> is on Monday[^]*Archived/, entries(it));
+    expect(await entries(it).locator('mark').allInnerTexts()).toEqual(['dentist']);
+  });
+  await phone.inspect('search');
+  await onEach(both, async (it) => {
+    await it.follow('Health');
+    await it.sees('is on Monday', it.page.locator('.match'));
+    await until(() => it.hasInView(it.page.locator('.match')));
+  });
+  await inspectBoth(both, 'match');
+  await desktop.fill('Search conversations', 'heal');
+  await desktop.sees(/^Health$/, entries(desktop).locator('bdi mark'));
+  await onEach(both, (it) => it.go('approvals'));
 });
 
 itInBrowser('discards all that is unsent at signing out', async () => {

@@ -119,6 +119,14 @@ export class Visitor {
     );
   }
 
+  /** Tells whether all of a part of the conversation shows without scrolling. */
+  async hasInView(part) {
+    const [box, view] = await onEach([part, this.role('region', 'Messages')], (it) =>
+      it.boundingBox(),
+    );
+    return box.y >= view.y && box.y + box.height <= view.y + view.height;
+  }
+
   /** Nothing may be too wide, and axe may find nothing serious in either theme. */
   async inspect(name) {
     await this.inspectIn(this.theme, name);

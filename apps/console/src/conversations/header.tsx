@@ -17,7 +17,8 @@ export function Header({ session }: { session: Schemas['SessionDetail'] }): Reac
       subtitle={
         <>
           <span className="clipped">
-            {session.agent} · {MODES.find(({ value }) => value === session.mode)?.label} mode
+            {session.agent !== 'default' && `${session.agent} · `}
+            {MODES.find(({ value }) => value === session.mode)?.label} mode
           </span>
           {session.archived && <Badge>Archived</Badge>}
           {session.taint && <Taint of={session.taint.trust} />}

@@ -1,9 +1,9 @@
 import './composer.css';
-import { useMutation } from '@tanstack/react-query';
 import { ArrowUp, Paperclip, X } from 'lucide-react';
-import { useState, type ClipboardEvent, type KeyboardEvent, type ReactNode } from 'react';
+import { Fragment, useState, type ClipboardEvent, type KeyboardEvent, type ReactNode } from 'react';
 import { MAX_ATTACHMENTS, sizeOf, type Schemas } from 'throughline/client';
 import { useAccount } from '../../account/account';
+import { useAction } from '../../parts/actions';
 import { FilePicker } from '../../parts/files';
 import { Form } from '../../parts/form';
 import { Problem, Spinner } from '../../parts/states';
@@ -37,8 +37,7 @@ export function Composer<Result>(props: Props<Result>): ReactNode {
   const { can } = useAccount();
   const [unsent, change] = useUnsent(familyId, field, initialText);
   const [refusal, setRefusal] = useState<Error | null>(null);
-  const sending = useMutation({
-    mutationFn: props.send,
+  const sending = useAction((_client, _once, message: Unsent) => props.send(message), {
     onSuccess: (_, sent) =>
       change(initialText !== undefined ? () => ({ text: initialText }) : without(sent)),
   });
@@ -92,6 +91,7 @@ export function Composer<Result>(props: Props<Result>): ReactNode {
           </FilePicker>
         )}
         <textarea
+          ref={putCaretAtTheEnd}
           aria-label={label}
           placeholder={isDropping ? 'Drop files to attach them' : placeholder}
           rows={1}
@@ -104,7 +104,8 @@ export function Composer<Result>(props: Props<Result>): ReactNode {
           onKeyDown={onKeyDown}
           onPaste={onPaste}
         />
-        {stopButton}
+        {/* The key renews the button's guard against a double click when it takes the place of Send. */}
+        <Fragment key={String(hasContent)}>{stopButton}</Fragment>
         {(hasContent || !stopButton) && (
           <button
             className="primary icon"
@@ -117,6 +118,10 @@ export function Composer<Result>(props: Props<Result>): ReactNode {
       </div>
     </Form>
   );
+}
+
+function putCaretAtTheEnd(field: HTMLTextAreaElement | null): void {
+  field?.setSelectionRange(field.value.length, field.value.length);
 }
 
 /** Keeps whatever was typed or attached while the message was on its way. */

@@ -1,6 +1,6 @@
 import './list.css';
 import { Archive, Ellipsis, MessagesSquare, Plus } from 'lucide-react';
-import { Fragment, useState, type ReactNode } from 'react';
+import { Fragment, useEffect, useState, type ReactNode } from 'react';
 import type { Schemas } from 'throughline/client';
 import { Link } from 'wouter';
 import { useAccount } from '../../account/account';
@@ -12,30 +12,52 @@ import { useNow } from '../../parts/time';
 import { Housekeeping } from '../housekeeping';
 import { titleOf, useConversations } from '../queries';
 import { periodsOf } from './periods';
+import { Results } from './results';
+
+/** A search waits this long for the next key. */
+const TYPING_MS = 200;
 
 /** `familyId` is that of the open conversation. */
 export function ConversationList({ familyId }: { familyId: string | undefined }): ReactNode {
   const { can } = useAccount();
   const [isArchive, setArchive] = useState(false);
+  const [typed, setTyped] = useState('');
+  const [query, setQuery] = useState('');
+  useEffect(() => {
+    const timer = setTimeout(() => setQuery(typed.trim()), TYPING_MS);
+    return () => clearTimeout(timer);
+  }, [typed]);
   const add = can('session.write') && (
     <Link href="/sessions/new" className="button primary" aria-label="New conversation">
       <Plus /> New
     </Link>
   );
   return (
-    <Page title={isArchive ? 'Archived' : 'Conversations'} actions={add}>
+    <Page title={isArchive && !query ? 'Archived' : 'Conversations'} actions={add}>
       <div className="row">
+        <input
+          type="search"
+          aria-label="Search conversations"
+          placeholder="Search"
+          dir="auto"
+          maxLength={2000}
+          value={typed}
+          onChange={({ target }) => setTyped(target.value)}
+        />
         <button
           className={isArchive ? 'icon primary' : 'icon'}
           aria-label="Archived conversations"
           title="Archived conversations"
           aria-pressed={isArchive}
-          onClick={() => setArchive(!isArchive)}
+          onClick={() => {
+            setArchive(!isArchive);
+            setTyped('');
+          }}
         >
           <Archive />
         </button>
       </div>
-      <ByDate isArchive={isArchive} familyId={familyId} />
+      {query ? <Results query={query} /> : <ByDate isArchive={isArchive} familyId={familyId} />}
     </Page>
   );
 }

@@ -1,4 +1,7 @@
+// Unlike the package's main style sheet, this one does not limit the font to Latin letters.
+import '@fontsource/stix-two-math/latin-400.css';
 import 'temml/dist/Temml-Local.css';
+import './typesetter.css';
 import { useLayoutEffect, useRef, type ReactNode } from 'react';
 import temml from 'temml';
 import type { FormulaProps } from './formula';
@@ -21,6 +24,7 @@ export default function Typeset({ tex, isBlock }: FormulaProps): ReactNode {
     try {
       temml.render(tex, holder.current, {
         displayMode: isBlock,
+        wrap: 'tex',
         throwOnError: true,
         maxSize: [10, 100],
         // A formula's own definitions are written into this object.
