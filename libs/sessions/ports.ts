@@ -23,12 +23,12 @@ export abstract class ArtifactCopies {
   ): Promise<Map<string, string>>;
 }
 
-/** A session's stream only refers to memories. A reader gets their text while they exist. */
+/** A session's stream only refers to memories and to other sessions. A reader gets their text while they exist. */
 export abstract class MemoryQuotes {
   /** This is false for nearly all events, which need no resolving. */
   abstract mayBeIn(event: ChainedEvent): boolean;
 
-  /** Fills in the text of the memories that still exist, and removes that of forgotten ones. */
+  /** Fills in the text of those that still exist, and removes that of erased ones. */
   abstract resolve<Event extends ChainedEvent>(event: Event): Promise<Event>;
 }
 

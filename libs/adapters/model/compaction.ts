@@ -42,7 +42,7 @@ export async function compact(
   const keepsFrom = Math.min(...entries.slice(-keptCount).map(({ revision }) => revision));
   const files = new Map([...options.files].filter(([, { kind }]) => kind !== 'image'));
   const asText = { ...options, files, replaysFrom: Infinity };
-  const older = renderEntries(entries.slice(0, -keptCount).map(withoutMemories), asText).map(
+  const older = renderEntries(entries.slice(0, -keptCount).map(withoutQuotes), asText).map(
     ({ messages }) => messages.map(quoted),
   );
   if (older.length === 0) return false;
@@ -82,13 +82,13 @@ async function summarise(
   return undefined;
 }
 
-/** A summary outlasts a memory that is forgotten, so its writer is shown none. */
-function withoutMemories(entry: Entry): Entry {
-  const calls = entry.calls.map((call) =>
-    call.memoryIds
-      ? { ...call, output: { memoryIds: [...call.memoryIds] }, artifact: undefined }
-      : call,
-  );
+/** A summary outlasts a memory or another session that is erased, so its writer is shown neither. */
+function withoutQuotes(entry: Entry): Entry {
+  const calls = entry.calls.map((call) => {
+    const { memoryIds, sessionIds } = call;
+    if (!memoryIds && !sessionIds) return call;
+    return { ...call, output: { memoryIds, sessionIds }, artifact: undefined };
+  });
   return { ...entry, memories: undefined, calls };
 }
 

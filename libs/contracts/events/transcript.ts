@@ -41,6 +41,7 @@ export const CallResult = z.object({
     .optional()
     .describe("These artifacts hold the bytes of the output's binary parts, in order."),
   memoryIds: list(id).optional().describe('The call quotes these memories.'),
+  sessionIds: list(id).optional().describe('The call quotes these sessions.'),
 });
 export type CallResult = Infer<typeof CallResult>;
 
@@ -109,7 +110,7 @@ export const TRANSCRIPT_EVENTS = {
     argumentsDigest: z.string(),
   }),
   'tool.settled': event(
-    'A call ended. Each call has exactly one such event, and that of `tools.search` follows its proposal at once. The items in the output of `memory.search` are `{id, span, headingSpan, line}`.',
+    'A call ended. Each call has exactly one such event, and that of `tools.search` follows its proposal at once. The items in the output of `memory.search` are `{id, span, headingSpan, line}`, and those of `conversation.search` are `{sessionId, titleRevision, trust, messages: [{revision, span}]}`. The output of `memory.read` is `{part: {id, span}}`.',
     { runId: id, callId: id, ...CallResult.shape },
   ),
   'run.completed': event('The agent took its last step.', {

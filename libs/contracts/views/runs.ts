@@ -41,7 +41,7 @@ export type WaitStopped = z.infer<typeof WaitStopped>;
 const Result = CallResult.extend({ output: z.unknown() });
 
 export const LateResult = view('LateResult', {
-  ...Result.omit({ memoryIds: true }).shape,
+  ...Result.omit({ memoryIds: true, sessionIds: true }).shape,
   at: instant,
 });
 export type LateResult = z.infer<typeof LateResult>;

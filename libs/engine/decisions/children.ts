@@ -101,10 +101,14 @@ function resultOfChild(events: readonly SessionEvent[]): CallResult {
   return { outcome: 'failed', code: 'delegate.failed', output: null, error, trust };
 }
 
-/** An answer that quotes the child's memory search names those memories, as the search did. */
-function quotesIn(answer: string, events: readonly SessionEvent[]): Pick<CallResult, 'memoryIds'> {
-  const ids = events.flatMap(({ type, data }) =>
-    type === 'tool.settled' ? (data.memoryIds ?? []) : [],
-  );
-  return ids.length > 0 && mayQuoteSearch(answer) ? { memoryIds: [...new Set(ids)] } : {};
+/** An answer that quotes the child's searches names what they found, as those searches did. */
+function quotesIn(answer: string, events: readonly SessionEvent[]): Partial<CallResult> {
+  if (!mayQuoteSearch(answer)) return {};
+  const results = events.flatMap(({ type, data }) => (type === 'tool.settled' ? data : []));
+  const memoryIds = [...new Set(results.flatMap((it) => it.memoryIds ?? []))];
+  const sessionIds = [...new Set(results.flatMap((it) => it.sessionIds ?? []))];
+  return {
+    ...(memoryIds.length > 0 && { memoryIds }),
+    ...(sessionIds.length > 0 && { sessionIds }),
+  };
 }

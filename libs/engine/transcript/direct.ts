@@ -14,8 +14,8 @@ const CALL = /^\/call(?:\s+(\S+)\s*(.*))?$/s;
 /** The whole output is in the run; the reply quotes only this much of each. */
 const QUOTED_LENGTH = 4000;
 
-/** The results of these tools can quote memories: a search, and a child run that searched. */
-const QUOTING_TOOLS = ['memory.search', 'delegate.run'];
+/** The results of these tools can quote memories or other sessions. A child run may have searched. */
+const QUOTING_TOOLS = ['memory.search', 'memory.read', 'conversation.search', 'delegate.run'];
 
 const HELP = `I am the direct agent. I need no model, and I do exactly what you type:
 
@@ -72,7 +72,7 @@ export function interpret(message: string, tools: readonly ToolView[]): Step {
   return proposals.length > 0 ? { text: '', proposals } : reply(HELP);
 }
 
-/** Tells whether a reply may be the direct agent's, with a result in it that quotes memories. */
+/** Tells whether a reply may be the direct agent's, with a result in it that is stored by reference. */
 export function mayQuoteSearch(reply: string): boolean {
   return QUOTING_TOOLS.some((tool) => reply.includes(`${tool} succeeded: `));
 }
@@ -97,9 +97,9 @@ export function withSearchResult(reply: string, stored: CallView, output: unknow
     .join('\n');
 }
 
-/** Search results are stored by reference, so that the reply holds no copy of a memory. */
+/** Search results are stored by reference, so that the reply holds no copy of what was found. */
 function storedOutcome(call: CallView): string {
-  return QUOTING_TOOLS.includes(call.tool) && call.memoryIds?.length
+  return QUOTING_TOOLS.includes(call.tool) && (call.memoryIds?.length || call.sessionIds?.length)
     ? `${call.tool} succeeded: [the result of ${call.id}]`
     : describeOutcome(call);
 }

@@ -123,9 +123,7 @@ function trimmed({ type, data }: SessionEvent, quotes: boolean): object {
 }
 
 function trimmedResult({ output, artifact }: CallResult, quotes: boolean): Partial<CallResult> {
-  if (quotes) return { output: FOUND_LEFT_OUT, artifact: undefined, memoryIds: undefined };
-  return {
-    output: artifact ? textOf(output).slice(0, OUTPUT_LENGTH) : output,
-    memoryIds: undefined,
-  };
+  const unreferenced = { memoryIds: undefined, sessionIds: undefined };
+  if (quotes) return { output: FOUND_LEFT_OUT, artifact: undefined, ...unreferenced };
+  return { output: artifact ? textOf(output).slice(0, OUTPUT_LENGTH) : output, ...unreferenced };
 }

@@ -27,11 +27,13 @@ export function resultOf(call: CallView, budget: TokenBudget): { view: object; c
   }
   if (tokensIn(text) <= budget.share) return { view: { ...head, output } };
 
-  const shorterPart = tool === 'artifact.read' && shorterPartOf(call, budget.share);
+  const shorterPart =
+    (tool === 'artifact.read' && shorterPartOf(call, budget.share)) ||
+    (tool === 'memory.read' && shorterPartOfMemory(call, budget.share));
   if (shorterPart) return { view: { ...head, output: shorterPart } };
   const view = { ...head, output: cut(text, budget.share) };
-  // An artifact of what a search found would be a copy of those memories.
-  return artifact || call.memoryIds || tool === SEARCH_TOOLS
+  // An artifact of what a search found would be a copy of those memories or sessions.
+  return artifact || call.memoryIds || call.sessionIds || tool === SEARCH_TOOLS
     ? { view }
     : { view, cutText: { sourceId, name: 'output.txt', text, trust } };
 }
@@ -45,4 +47,12 @@ function shorterPartOf(call: CallView, maxTokens: number): object | undefined {
   const end = output.nextOffset ?? (output.extractedFrom ? undefined : output.bytes);
   const bytes = typeof end === 'number' ? end - offset : undefined;
   return { ...output, ...excerptOf(output.text, maxTokens, { offset, bytes }) };
+}
+
+/** A memory's offsets count UTF-16 units, where an artifact's count bytes. */
+function shorterPartOfMemory({ output }: CallView, maxTokens: number): object | undefined {
+  if (!isJsonObject(output) || typeof output.text !== 'string') return undefined;
+  const { text } = excerptOf(output.text, maxTokens);
+  if (text === output.text) return output;
+  return { ...output, text, nextOffset: Number(output.offset) + text.length };
 }
