@@ -18,10 +18,18 @@ export function rankingValues(principalId: string, probes: readonly Probe[]): un
     principalId,
     subjects.map((subject) => subjects.indexOf(subject)),
     probes.map(({ weight }) => weight),
-    probes.map(({ keys, isPrefix }) =>
-      keys.map((it) => `'${it}'${isPrefix ? ':*' : ''}`).join('|'),
-    ),
+    probes.map((probe) => {
+      // A piece is read once for each subject, by the closest probe that it matches.
+      const closer = probes.filter(
+        (it) => it.subject === probe.subject && it.weight > probe.weight,
+      );
+      return [probe, ...closer].map(tsqueryOf).join(' & !');
+    }),
   ];
+}
+
+function tsqueryOf({ keys, isPrefix }: Probe): string {
+  return `(${keys.map((key) => `'${key}'${isPrefix ? ':*' : ''}`).join(' | ')})`;
 }
 
 /**
@@ -42,12 +50,11 @@ export function ranked(table: string, owner: string, condition = 'true'): string
     ), everything as materialized (
       select count(*)::float8 as total from ${table} where principal_id = $1
     ), matches as (
-      select id, ${owner}, subject, max(weight) as weight,
-             max(1e6 * weight * ln(1 + total / holders) / (1 + size / ${HALVING_SIZE}::float8))::bigint as points
+      select id, ${owner}, subject, weight,
+             round(1e6 * weight * ln(1 + total / holders) / (1 + size / ${HALVING_SIZE}::float8)) as points
       from hits, everything
-      group by id, ${owner}, subject
     ), scores as (
-      select id, ${owner}, sum(points::float8) as score
+      select id, ${owner}, sum(points) as score
       from matches
       group by id, ${owner}
       having max(weight) >= ${FINDING_WEIGHT}

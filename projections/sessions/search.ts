@@ -45,26 +45,26 @@ export class SessionSearchQueries implements SessionIndex {
     const rows = await this.reader.query<Row>(
       [messageWordsTable, sessionsTable, ...(skipsForgotten ? [quotesTable, memoriesTable] : [])],
       `with ${ranked(messageWordsTable.qualifiedName, 'session_id')},
-       -- The words of a query are often spread over a question and its answer.
-       spread as (
-         select session_id, sum(points::float8) as score
-         from (select session_id, max(points) as points from matches group by session_id, subject) as each
-         group by session_id
-       ), best as (
-         select distinct on (session_id) * from scores order by session_id, score desc, id
+       parts as (
+         (select distinct on (session_id) session_id, id, score
+          from scores order by session_id, score desc, id)
+         union all
+         -- Beside its best piece, a session scores for each word that it has anywhere.
+         select session_id, null, max(points) from matches group by session_id, subject
+       ), found as (
+         select session_id, sum(score) as score, max(id) as piece_id,
+                max(score) filter (where id is not null) as piece_score
+         from parts group by session_id having max(id) is not null
        ), chosen as (
-         select distinct on (${unit})
-                session_id, best.id as piece_id, best.score + spread.score as score,
-                position, spoken_position
-         from best
-         join spread using (session_id)
-         join throughline.sessions on sessions.id = session_id
+         select distinct on (${unit}) session_id, piece_id, score, position, spoken_position
+         -- Without the offset, a table that is not yet analysed is joined row by row with all that was found.
+         from found, lateral (select * from throughline.sessions where id = session_id offset 0) as sessions
          where ${kindIn(choice)}
            and ${skipsForgotten ? QUOTES_NOTHING_FORGOTTEN : 'true'}
            and ($5::text is null or shared_device_id = $5)
            and ($6::boolean is null or $6 = ${isOnePerFamily(choice) ? IS_FAMILY_ARCHIVED : 'archived'})
            and ($7::text is null or family_id = $7)
-         order by ${unit}, best.score desc, ${LATEST_FIRST}
+         order by ${unit}, piece_score desc, ${LATEST_FIRST}
        ), page as (
          select *, (row_number() over (order by ${ORDERS[order]}))::integer as rank
          from chosen order by rank offset $8 limit $9

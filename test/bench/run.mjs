@@ -14,6 +14,8 @@ const FIGURES = [
   'waiting',
   'lists',
   'filter',
+  'search',
+  'questions',
   'watch',
 ];
 const ROWS = [...RATIOS, ...FIGURES, 'eventstoredb'];

@@ -51,11 +51,11 @@ export const LANGUAGES: readonly Language[] = [
   language('de', german, germanFillers, {
     compounds: true,
     asking: `wann warum wer wen wem wieso woher wohin wieviel viele dass beim gibt müssen kannst darf
-      unsere unserem unseren unserer wurde schon mal bitte danke eigentlich nochmal`,
+      unsere unserem unseren unserer wurde schon mal bitte danke eigentlich nochmal geht gehen kommt`,
   }),
   language('fr', french, frenchFillers, {
     asking: `a où quand comment combien pourquoi quoi dois doit faut peux peut puis être avoir faire
-      fait chez si très tout plus déjà merci`,
+      fait chez si très tout plus déjà merci ça va vais`,
   }),
   language('es', spanish, spanishFillers, {
     asking: 'debo gracias',
@@ -73,7 +73,8 @@ export const LANGUAGES: readonly Language[] = [
   }),
   language('nl', dutch, dutchFillers, {
     compounds: true,
-    asking: 'wanneer waar waarom welk welke hoeveel we wij onze jij jouw mag moeten weer bedankt',
+    asking: `wanneer waar waarom welk welke hoeveel we wij onze jij jouw mag moeten weer bedankt
+      gaat gaan komt`,
   }),
   language('sv', swedish, swedishFillers, { compounds: true, asking: 'ska måste tack' }),
   language('da', danish, danishFillers, { compounds: true, asking: 'hvornår hvordan hvem kan' }),
