@@ -52,6 +52,11 @@ itInBrowser('keeps memory, files and schedules the same on both', async () => {
 
   await phone.fill('Search by keyword', 'RESET');
   await phone.sees(/house.md\s+line 3(?![^]*Mimi)/);
+  await phone.press('Open');
+  await phone.sees(/# House\s+## Boiler/);
+  expect(await phone.page.locator('dialog mark').innerText()).toMatch(/^## Boiler/);
+  await phone.inspect('document');
+  await phone.press('Close');
   await phone.press('Forget');
   await phone.sees(/said in them stays[^]*About the boiler/);
   const link = await phone

@@ -2,6 +2,7 @@ import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
 import path from 'node:path';
 import pg from 'pg';
+import { SHARED_SCOPES } from '#libs/contracts';
 import { success } from '#libs/engine';
 import { chain } from '#libs/eventing';
 import { call, problem, without } from '../support/api';
@@ -19,7 +20,10 @@ beforeAll(async () => {
   model = await FakeModel.start();
   server = await Server.start({
     env: model.env,
-    config: { models: { 'compatible/small': { contextTokens: 4000 } } },
+    config: {
+      models: { 'compatible/small': { contextTokens: 4000 } },
+      policy: { compartments: ['health'] },
+    },
   });
   await server.root.publish('plain', { engine: 'direct' });
 });
@@ -38,6 +42,21 @@ async function promptFor(api, session, content, trust = undefined) {
   exchange.text('Noted.').finish();
   await api.finished(runId);
   return exchange.body;
+}
+
+const forget = (id) => owner.expect(200, 'DELETE', `/v1/memories/${id}`);
+const stored = async ({ id }) => JSON.stringify(await server.root.stream(`session-${id}`));
+
+/** The run, the messages and the stream, as a client is shown them. */
+async function viewsOf(session, runId) {
+  const stream = await owner.follow(session);
+  await stream.sees('run.completed');
+  const views = [
+    await owner.read(`/v1/runs/${runId}`),
+    await owner.lastMessage(session),
+    stream.events,
+  ];
+  return views.map((view) => JSON.stringify(view));
 }
 
 it('recalls on one device what was remembered on another, for nobody else', async () => {
@@ -114,11 +133,13 @@ it('denies the memory tools once a guest has written in the session', async () =
     session,
     [
       call('memory.search', { query: 'safe' }),
+      call('memory.read', { id }),
+      call('conversation.search', { query: 'safe' }),
       call('memory.forget', { id }),
       call('memory.remember', { text: 'x' }),
     ].join('\n'),
   );
-  expect(calls.map(({ outcome }) => outcome)).toEqual(['denied', 'denied', 'denied']);
+  expect(calls.map(({ outcome }) => outcome)).toEqual(range(5).map(() => 'denied'));
 });
 
 it('asks before a tainted session remembers, and keeps the label when it is found', async () => {
@@ -167,6 +188,8 @@ it('finds words whatever their case, accents, ending or script, the rarest first
     ['КЛЮЧ', 6],
     ["nul\0 & '|!(:*", 7],
     ['she', 2],
+    ['Где ключи?', 6],
+    ['When does the station open?', 1],
     ['?!'],
     ['giraffe'],
   ])
@@ -195,6 +218,33 @@ it('searches a document by passage, with its source', async () => {
   );
 });
 
+it('lets the agent read a whole document in parts, which keep its label', async () => {
+  const lines = range(1200).map((n) => `Clause ${n} 😀 holds.`);
+  const { id } = await add(lines.join('\r\n'), { title: 'lease', trust: 'EXTERNAL_UNTRUSTED' });
+  const session = await plain();
+  const read = async (args, api = owner, where = session) =>
+    (await api.say(where, call('memory.read', { id, ...args }))).calls[0];
+  const parts = [];
+  for (let offset = 0; offset !== null; offset = parts.at(-1).nextOffset)
+    parts.push((await read({ offset })).output);
+  expect([parts.length, parts.map(({ text }) => text).join('')]).toEqual([3, lines.join('\n')]);
+  expect(await read({ line: 1200 })).toMatchObject({
+    trust: 'EXTERNAL_UNTRUSTED',
+    output: { title: 'lease', text: lines.at(-1) },
+  });
+  expect((await read({ line: 1201 })).error).toMatch(/ends at .* line 1200/);
+  const stranger = await server.newOwner();
+  expect((await read({}, stranger, await plain(stranger))).outcome).toBe('failed');
+
+  expect(await stored(session)).not.toContain('Clause');
+  expect(await owner.all('/v1/sessions?query=clause')).toEqual([]);
+  const messages = async () =>
+    JSON.stringify(await owner.all(`/v1/sessions/${session.id}/messages`));
+  expect(await messages()).toContain('Clause');
+  expect(await forget(id)).toEqual({ id, quotedBy: [session.id] });
+  expect(await messages()).not.toContain('Clause');
+});
+
 it('takes a document that is all headings, and searches thousands of passages', async () => {
   await add('# a\n'.repeat(2500), { title: 'headings' });
   for (const part of range(2))
@@ -217,7 +267,7 @@ it('stores a repeat once, and needs knowledge.write', async () => {
   expect(await reader.post('/v1/memories', { text: 'x' })).toMatchObject(problem(403, 'forbidden'));
   expect(
     (await plain(reader)).tools.map(({ name }) => name).filter((it) => it.startsWith('memory.')),
-  ).toEqual(['memory.search']);
+  ).toEqual(['memory.read', 'memory.search']);
 });
 
 it('erases what is forgotten, says who still quotes it, and leaves an audit that verifies', async () => {
@@ -242,21 +292,6 @@ it('erases what is forgotten, says who still quotes it, and leaves an audit that
 });
 
 describe('a forgotten memory', () => {
-  const forget = (id) => owner.expect(200, 'DELETE', `/v1/memories/${id}`);
-  const stored = async ({ id }) => JSON.stringify(await server.root.stream(`session-${id}`));
-
-  /** The run, the messages and the stream, as a client is shown them. */
-  async function viewsOf(session, runId) {
-    const stream = await owner.follow(session);
-    await stream.sees('run.completed');
-    const views = [
-      await owner.read(`/v1/runs/${runId}`),
-      await owner.lastMessage(session),
-      stream.events,
-    ];
-    return views.map((view) => JSON.stringify(view));
-  }
-
   it("leaves the views of a search and the direct agent's reply, and the other finds stay", async () => {
     const { id } = await add('# Vault\r\n\r\nThe code\r\nis zanzibar.', { title: 'tresor.md' });
     await add('The code of the gate is 12.');
@@ -314,32 +349,53 @@ describe('a forgotten memory', () => {
       expect(await read()).not.toContain('quetzal');
   });
 
-  it('is in no summary and no artifact, also where a search does not fit the context', async () => {
+  /** A model with a small context makes this one call. */
+  async function callInSmallContext(tool, args) {
     await server.root.publish('small', {
       model: 'compatible/small',
-      tools: ['memory.search', 'artifact.read'],
+      tools: [tool, 'artifact.read'],
     });
-    for (const n of range(8)) await add(`The drawer ${n} holds ${'okapi 4711 '.repeat(300)}`);
     const session = await owner.openSession({ agent: 'small' });
     const [replies, summaries] = [[], []];
     model.answer = (exchange) => {
       const { messages } = exchange.body;
       const isSummary = messages[0].content.startsWith('You summarise');
       (isSummary ? summaries : replies).push(JSON.stringify(messages));
-      if (replies.length === 1 && !isSummary)
-        exchange.call('memory__search', { query: 'drawer' }).finish();
+      if (replies.length === 1 && !isSummary) exchange.call(tool.replace('.', '__'), args).finish();
       else exchange.text('Noted.').finish();
       return true;
     };
     try {
       await owner.say(session, 'What is in the drawer?');
+      // This pushes the call out of the context.
+      await owner.say(session, 'Go on. '.repeat(700));
     } finally {
       model.answer = undefined;
     }
-    expect(replies[1]).toMatch(/okapi.*do not fit the context/);
-    expect(summaries.join()).toMatch(/What is in the drawer/);
+    expect(summaries.join()).toMatch(/What is in the drawer.*(memory|session)Ids/);
     expect(summaries.join() + (await stored(session))).not.toContain('okapi');
-    expect(await owner.all('/v1/artifacts')).toEqual([]);
+    expect(await owner.all('/v1/artifacts')).toMatchObject([{ name: 'message.txt' }]);
+    return replies[1];
+  }
+
+  it('is in no summary and no artifact, also where a search does not fit the context', async () => {
+    for (const n of range(8)) await add(`The drawer ${n} holds ${'okapi 4711 '.repeat(300)}`);
+    const prompt = await callInSmallContext('memory.search', { query: 'drawer' });
+    expect(prompt).toMatch(/okapi.*do not fit the context/);
+  });
+
+  it('is in no summary after a reading, whose parts shrink to the context', async () => {
+    const { id } = await add('okapi '.repeat(5000), { title: 'long' });
+    const prompt = await callInSmallContext('memory.read', { id });
+    const { output } = JSON.parse(JSON.parse(prompt).at(-1).content);
+    expect(output.text.length).toBeLessThan(11_000);
+    expect(output.nextOffset).toBe(output.text.length);
+  });
+
+  it('is like a conversation that the agent found, which is in no summary or artifact either', async () => {
+    for (const _ of range(5)) await owner.say(await plain(), `Shelf: ${'okapi 4711 '.repeat(200)}`);
+    const prompt = await callInSmallContext('conversation.search', { query: 'shelf' });
+    expect(prompt).toMatch(/okapi.*do not fit the context/);
   });
 
   it('is withheld where the first release stored copies of it', async () => {
@@ -397,6 +453,84 @@ describe('a forgotten memory', () => {
     for (const view of after) expect(view).not.toContain('narwhal');
     expect(after.at(-1)).toContain('My shed?');
     expect(await owner.all('/v1/artifacts')).toEqual([]);
+  });
+});
+
+describe("the agent's search of conversations", () => {
+  const searching = (query) => call('conversation.search', { query });
+  const found = async (query, session = undefined) =>
+    (await owner.say(session ?? (await plain()), searching(query))).calls[0];
+
+  async function conversation(content, settings = {}, trust = undefined) {
+    const session = await owner.openSession({ agent: 'plain', ...settings });
+    await owner.say(session, content, trust);
+    return session;
+  }
+
+  it('finds a question with its answer, which go with their session from all that quotes them', async () => {
+    const source = await conversation('Are the hotels in Porto ibex?', { title: 'Oryx' });
+    const [direct, delegating] = [await plain(), await plain()];
+    const run = await owner.say(direct, searching('hotel'));
+    expect(run.calls[0]).toMatchObject({ trust: 'INTERNAL_TOOL', sessionIds: [source.id] });
+    expect(run.calls[0].output.items).toMatchObject([
+      {
+        title: 'Oryx',
+        messages: [{ role: 'user', text: 'Are the hotels in Porto ibex?' }, { role: 'assistant' }],
+      },
+    ]);
+    const task = searching('porto');
+    const above = await owner.submit(delegating, call('delegate.run', { agent: 'direct', task }));
+    await owner.finished(above);
+    const views = async () => [
+      ...(await viewsOf(direct, run.id)),
+      ...(await viewsOf(delegating, above)),
+    ];
+    for (const view of await views()) expect(view).toContain('ibex');
+    for (const session of [
+      direct,
+      delegating,
+      await owner.fork(direct),
+      await owner.fork(delegating),
+    ])
+      expect(await stored(session)).not.toMatch(/ibex|Oryx/);
+    expect(await owner.all('/v1/sessions?query=ibex')).toMatchObject([{ id: source.id }]);
+
+    await owner.expect(204, 'DELETE', `/v1/sessions/${source.id}`);
+    for (const view of await views()) {
+      expect(view).not.toMatch(/ibex|Oryx/);
+      expect(view).toContain('has been deleted');
+    }
+  });
+
+  it('is tainted by a tainted or a shared session', async () => {
+    await conversation('kudu', {}, 'EXTERNAL_UNTRUSTED');
+    const tablet = await owner.newDevice('tablet', SHARED_SCOPES, { shared: true });
+    await tablet.say(await plain(tablet), 'eland');
+    for (const [query, trust] of [
+      ['kudu', 'EXTERNAL_UNTRUSTED'],
+      ['eland', 'GUEST'],
+    ]) {
+      const session = await plain();
+      await found(query, session);
+      expect((await owner.read(`/v1/sessions/${session.id}`)).taint).toMatchObject({ trust });
+    }
+  });
+
+  it('finds nothing above its clearance, nor where a forgotten memory was said', async () => {
+    await server.root.publish('doctor', {
+      engine: 'direct',
+      clearance: { compartments: ['health'] },
+    });
+    const { id } = await conversation('tapir', { agent: 'doctor' });
+    const doctor = await owner.openSession({ agent: 'doctor' });
+    expect((await found('tapir', doctor)).sessionIds).toEqual([id]);
+    expect((await found('tapir')).output.items).toEqual([]);
+
+    await conversation(call('memory.remember', { text: 'gnu' }), { mode: 'bypass' });
+    const session = await plain();
+    expect((await found('gnu', session)).output.items).toHaveLength(1);
+    await forget((await search('gnu'))[0].id);
+    expect((await found('gnu', session)).output.items).toEqual([]);
   });
 });
 

@@ -9,6 +9,7 @@ import type {
 } from '#libs/contracts';
 import { History, mayQuoteSearch, withSearchResult } from '#libs/engine';
 import { Streams, streamOf, type ChainedEvent } from '#libs/eventing';
+import { ConversationQuotes } from '#libs/features/ports';
 import { isJsonObject } from '#libs/platform/json';
 import {
   addressOf,
@@ -18,7 +19,13 @@ import {
   type MemoryQuotes,
 } from '#libs/sessions';
 import { memories } from './memory';
-import { forgottenItemOf, foundItemOf, recollectionOf, type FoundReference } from './references';
+import {
+  forgottenItemOf,
+  foundItemOf,
+  partOf,
+  recollectionOf,
+  type FoundReference,
+} from './references';
 
 const SUMMARY_WITHHELD = '[This summary is withheld, since it may quote a forgotten memory.]';
 
@@ -31,13 +38,16 @@ type Owner = string | null;
 
 @Injectable()
 export class QuoteResolver implements MemoryQuotes {
-  constructor(private readonly streams: Streams) {}
+  constructor(
+    private readonly streams: Streams,
+    private readonly conversations: ConversationQuotes,
+  ) {}
 
   mayBeIn(envelope: ChainedEvent): boolean {
     const event = sessionEvents.read(envelope);
     if (event?.type === 'message.added')
       return event.data.role === 'assistant' && mayQuoteSearch(event.data.content);
-    if (event?.type === 'tool.settled' && mayQuoteAsAnswer(event.data)) return true;
+    if (event?.type === 'tool.settled') return mayQuote(event.data);
     return event?.type === 'session.compacted' || (!!event && memoriesGivenBy(event).length > 0);
   }
 
@@ -92,10 +102,14 @@ export class QuoteResolver implements MemoryQuotes {
   }
 
   private async output(owner: Owner, callId: string, result: Result): Promise<unknown> {
-    if (!mayQuoteAsAnswer(result))
-      return { method: 'keyword', items: await this.items(owner, foundBy(result), foundItemOf) };
-    const answer = await this.answerOfChild(callId);
-    return answer === undefined ? result.output : { answer };
+    if (mayQuoteAsAnswer(result)) {
+      const answer = await this.answerOfChild(callId);
+      return answer === undefined ? result.output : { answer };
+    }
+    if (result.sessionIds) return this.conversations.resolve(owner, result.output);
+    const part = partReadBy(result);
+    if (part) return (await this.items(owner, [part], partOf))[0];
+    return { method: 'keyword', items: await this.items(owner, foundBy(result), foundItemOf) };
   }
 
   /** Returns undefined for a call that started no child run, whatever its output looks like. */
@@ -115,7 +129,7 @@ export class QuoteResolver implements MemoryQuotes {
     for await (const event of this.eventsBefore(message, addressOf('run', runId).revision))
       history.add(event);
     let reply = content;
-    for (const call of history.calls.filter((it) => foundBy(it).length > 0 || mayQuoteAsAnswer(it)))
+    for (const call of history.calls.filter(mayQuote))
       reply = withSearchResult(reply, call, await this.output(message.principalId, call.id, call));
     return reply;
   }
@@ -150,7 +164,16 @@ export class QuoteResolver implements MemoryQuotes {
   }
 }
 
-type Result = Pick<CallResult, 'memoryIds'> & { readonly output: unknown };
+type Result = Pick<CallResult, 'memoryIds' | 'sessionIds'> & { readonly output: unknown };
+
+function mayQuote(result: Result): boolean {
+  const quotesMemory = foundBy(result).length > 0 || !!partReadBy(result);
+  return quotesMemory || !!result.sessionIds || mayQuoteAsAnswer(result);
+}
+
+function partReadBy({ memoryIds, output }: Result): PassageReference | undefined {
+  return memoryIds && (output as { part?: PassageReference }).part;
+}
 
 /** Only the memory tools set `memoryIds`, so no other tool's output can pass for a search result. */
 function foundBy({ memoryIds, output }: Result): readonly (FoundReference | Copy)[] {

@@ -1,5 +1,14 @@
-import type { MemoryView, Passage, PassageReference, Recollection, Span } from '#libs/contracts';
+import {
+  Invalid,
+  type MemoryView,
+  type Passage,
+  type PassageReference,
+  type Recollection,
+  type Span,
+} from '#libs/contracts';
+import { firstPieceOf } from '#libs/platform/search';
 
+const PART_LENGTH = 12_000;
 const FORGOTTEN = '[This memory has been forgotten.]';
 
 export type FoundReference = Pick<PassageReference, 'id' | 'span'> & {
@@ -37,6 +46,29 @@ export function foundItemOf(
     trust,
     storedAt,
   };
+}
+
+/** The part begins at the offset or on the line, whichever comes later. */
+export function referenceToPart(
+  memory: MemoryView,
+  { offset = 0, line = 1 }: { readonly offset?: number; readonly line?: number },
+): PassageReference {
+  const whole = indexedText(memory);
+  const lines = whole.split('\n');
+  if (offset > whole.length || line > lines.length)
+    throw new Invalid(`The text ends at offset ${whole.length}, on line ${lines.length}.`);
+  const lineStart = lines.slice(0, line - 1).reduce((sum, { length }) => sum + length + 1, 0);
+  const splitsCharacter = (whole.codePointAt(offset - 1) ?? 0) > 0xffff;
+  const start = Math.max(splitsCharacter ? offset - 1 : offset, lineStart);
+  const { length } = firstPieceOf(whole.slice(start), PART_LENGTH);
+  return { id: memory.id, span: [start, start + length] };
+}
+
+export function partOf(memory: MemoryView, reference: PassageReference): object {
+  const [offset, end] = reference.span;
+  const { length } = indexedText(memory);
+  const { text, ...source } = recollectionOf(memory, reference);
+  return { ...source, length, offset, nextOffset: end < length ? end : null, text };
 }
 
 export function forgottenItemOf(id: string): Recollection {

@@ -1,12 +1,13 @@
 import { Injectable } from '@nestjs/common';
-import { CommandBus } from '@nestjs/cqrs';
+import { CommandBus, QueryBus } from '@nestjs/cqrs';
 import { MAX_MEMORY_LENGTH, trustOfAll } from '#libs/contracts';
 import { declareTool, success, trustOfWorkIn } from '#libs/engine';
 import { BuiltIns, authorIn } from '#libs/sessions';
 import { ForgetMemory, StoreMemory } from './commands/memories';
 import { MemoryIndex } from './ports';
+import { GetMemory } from './queries';
 import { QuoteResolver } from './quote-resolver';
-import { foundReferenceTo } from './references';
+import { foundReferenceTo, referenceToPart } from './references';
 
 const PASSAGES_FOUND = 8;
 
@@ -35,6 +36,22 @@ export const SEARCH_TOOL = declareTool({
   personal: true,
 });
 
+const READ = declareTool({
+  name: 'memory.read',
+  description: 'Read a whole document in parts, by the id that a search gave.',
+  arguments: {
+    required: { id: { type: 'string' } },
+    optional: {
+      offset: { type: 'integer', minimum: 0, description: 'The nextOffset of the part before.' },
+      line: { type: 'integer', minimum: 1 },
+    },
+  },
+  effect: 'read',
+  requiredScopes: ['session.read'],
+  idempotent: true,
+  personal: true,
+});
+
 const FORGET = declareTool({
   name: 'memory.forget',
   description: 'Erase a note or a whole document for good, by the id that a search gave.',
@@ -47,7 +64,13 @@ const FORGET = declareTool({
 
 @Injectable()
 export class MemoryTools {
-  constructor(builtIns: BuiltIns, commands: CommandBus, index: MemoryIndex, quotes: QuoteResolver) {
+  constructor(
+    builtIns: BuiltIns,
+    commands: CommandBus,
+    queries: QueryBus,
+    index: MemoryIndex,
+    quotes: QuoteResolver,
+  ) {
     builtIns.add(REMEMBER, async (call) => {
       const { session, callId } = call;
       const trust = trustOfWorkIn(session);
@@ -65,6 +88,12 @@ export class MemoryTools {
         ...success({ method: 'keyword', items }, trustOfAll(found.map(({ trust }) => trust))),
         memoryIds: [...new Set(items.map(({ id }) => id))],
       };
+    });
+
+    builtIns.add(READ, async ({ session, arguments: { id, ...place } }) => {
+      const memory = await queries.execute(new GetMemory(session.principalId, id));
+      const part = referenceToPart(memory, place);
+      return { ...success({ part }, trustOfAll([memory.trust])), memoryIds: [memory.id] };
     });
 
     builtIns.add(FORGET, async (call) =>

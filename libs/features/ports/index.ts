@@ -51,6 +51,11 @@ export type ChatNotice = Pick<NotificationView, 'id' | 'kind' | 'runId' | 'appro
   readonly scheduleId?: string;
 };
 
+export abstract class ConversationQuotes {
+  /** Turns the stored output of `conversation.search` into its text, as far as that is not erased. */
+  abstract resolve(principalId: string | null, stored: unknown): Promise<object>;
+}
+
 export abstract class ConversationSearch {
   /**
    * Searches the titles and messages that the viewer sees, and returns the best conversation first.

@@ -1,15 +1,17 @@
 import { Module } from '@nestjs/common';
 import { SessionsModule } from '#libs/sessions';
+import { MessageQuotes } from './message-quotes';
 import { ConversationFinder, SearchSessionsHandler } from './search-sessions';
+import { ConversationSearchTool } from './tool';
 
 export * from './ports';
 export { SearchSessions } from './search-sessions';
 export { searchableTextOf } from './searchable-text';
-export { ConversationFinder };
+export { ConversationFinder, MessageQuotes };
 
 @Module({
   imports: [SessionsModule],
-  providers: [ConversationFinder, SearchSessionsHandler],
-  exports: [ConversationFinder],
+  providers: [ConversationFinder, ConversationSearchTool, MessageQuotes, SearchSessionsHandler],
+  exports: [ConversationFinder, MessageQuotes],
 })
 export class SearchModule {}

@@ -29,7 +29,7 @@ interface AddOptions {
 export function addMemory(program: Command): void {
   const memory = program.subcommand(
     'memory',
-    'list, add, search and forget what the assistant knows',
+    'list, add, search, read and forget what the assistant knows',
   );
 
   memory
@@ -65,7 +65,11 @@ export function addMemory(program: Command): void {
     .requests(async (client, words: string[], { limit }: Limit) => {
       const found = await client.searchMemories(words.join(' '), limit);
       const none = 'No memory has any of these words. This is keyword search, so try others.';
-      const text = found.items.map(describePassage).join('\n\n') || none;
+      const document = found.items.find(({ kind }) => kind === 'document');
+      const hint = document
+        ? [`Read a whole document with: ${PROGRAM} memory show ${document.id}`]
+        : [];
+      const text = [...found.items.map(describePassage), ...hint].join('\n\n') || none;
       return { json: found, text, warning: encodingWarning(found.items) };
     });
 

@@ -40,6 +40,7 @@ const SERVED_BY_FEATURES = [
   { provide: features.ArtifactTransfer, useExisting: artifacts.ArtifactTransfers },
   { provide: features.ArtifactErasure, useExisting: artifacts.ArtifactEraser },
   { provide: features.ChatNotices, useExisting: surfaces.NoticeForwarder },
+  { provide: features.ConversationQuotes, useExisting: search.MessageQuotes },
   { provide: features.ConversationSearch, useExisting: search.ConversationFinder },
   { provide: features.MemoryLookup, useExisting: memory.MemoryReader },
   { provide: features.ScheduleLookup, useExisting: schedules.ScheduleReader },

@@ -8,6 +8,7 @@ import { useList, usePages } from '../parts/queries';
 import { Empty, List } from '../parts/states';
 import { visible } from '../parts/visible';
 import { AddMemory } from './add-memory';
+import { Document } from './document';
 import { Forget } from './forget';
 import { Source } from './source';
 
@@ -61,7 +62,7 @@ function SearchResults({ query }: { query: string }): ReactNode {
       query={found}
       empty={
         <Empty title="No memory contains these words">
-          The search matches whole words only. Try other words.
+          The search finds words in any form, but not their synonyms. Try other words.
         </Empty>
       }
     >
@@ -94,6 +95,7 @@ function Card({ item }: { item: Schemas['Memory'] | Schemas['Passage'] }): React
           <Source of={item} />
         </div>
         {trust !== 'USER' && trust !== 'INTERNAL_TOOL' && <Trust of={trust} />}
+        {title !== null && <DialogButton dialog={<Document item={item} />}>Open</DialogButton>}
         <DialogButton
           needs="knowledge.write"
           className="icon"
