@@ -2657,6 +2657,8 @@ export interface components {
             readonly files?: readonly components["schemas"]["Attachment"][];
             /** @description The call quotes these memories. */
             readonly memoryIds?: readonly string[];
+            /** @description The call quotes these sessions. */
+            readonly sessionIds?: readonly string[];
             /** @description The person said this when they approved the call. */
             readonly approvalReason?: string;
             /** @description The device gave this answer after the call had ended. */
@@ -5705,6 +5707,8 @@ export interface components {
                         readonly files?: readonly components["schemas"]["Attachment"][];
                         /** @description The call quotes these memories. */
                         readonly memoryIds?: readonly string[];
+                        /** @description The call quotes these sessions. */
+                        readonly sessionIds?: readonly string[];
                     }[];
                     /**
                      * @description The original's run ended here without an answer, or the model refused all of it.
@@ -5739,7 +5743,7 @@ export interface components {
              */
             readonly type: "tool.proposed";
         };
-        /** @description A call ended. Each call has exactly one such event, and that of `tools.search` follows its proposal at once. The items in the output of `memory.search` are `{id, span, headingSpan, line}`. */
+        /** @description A call ended. Each call has exactly one such event, and that of `tools.search` follows its proposal at once. The items in the output of `memory.search` are `{id, span, headingSpan, line}`, and those of `conversation.search` are `{sessionId, titleRevision, trust, messages: [{revision, span}]}`. The output of `memory.read` is `{part: {id, span}}`. */
         readonly ToolSettledEvent: components["schemas"]["EventHeader"] & {
             /** @enum {string} */
             readonly type: "tool.settled";
@@ -5759,6 +5763,8 @@ export interface components {
                 readonly files?: readonly components["schemas"]["Attachment"][];
                 /** @description The call quotes these memories. */
                 readonly memoryIds?: readonly string[];
+                /** @description The call quotes these sessions. */
+                readonly sessionIds?: readonly string[];
             };
         } & {
             /**
@@ -6314,6 +6320,8 @@ export interface components {
                 readonly files?: readonly components["schemas"]["Attachment"][];
                 /** @description The call quotes these memories. */
                 readonly memoryIds?: readonly string[];
+                /** @description The call quotes these sessions. */
+                readonly sessionIds?: readonly string[];
             };
         } & {
             /**
