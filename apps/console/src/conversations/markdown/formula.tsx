@@ -1,9 +1,5 @@
 import { Suspense, lazy, type ReactNode } from 'react';
-
-export interface FormulaProps {
-  readonly tex: string;
-  readonly isBlock: boolean;
-}
+import type { FormulaProps } from './typesetter';
 
 function Source({ tex }: FormulaProps): ReactNode {
   return <code>{tex}</code>;

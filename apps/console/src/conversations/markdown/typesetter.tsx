@@ -4,7 +4,11 @@ import 'temml/dist/Temml-Local.css';
 import './typesetter.css';
 import { useLayoutEffect, useRef, type ReactNode } from 'react';
 import temml from 'temml';
-import type { FormulaProps } from './formula';
+
+export interface FormulaProps {
+  readonly tex: string;
+  readonly isBlock: boolean;
+}
 
 /** Temml would give these an id, a link, a style attribute or an image, which a reply may not have. */
 const SUBSTITUTES = {
