@@ -420,6 +420,21 @@ describe('work that ends later', () => {
     await me.reads(/look succeeded/);
   });
 
+  it('gives the chat that asked the output of a late result, and a reply goes on from there', async () => {
+    const me = await paired();
+    const lateLink = await (await root.newDevice('late')).attach(undefined, () => undefined);
+    await me.writes(call('device.late.look'));
+    const sent = await lateLink.gets('call');
+    await me.asks('/stop', /I have stopped/);
+    const { id } = await deployment.sessionOf(me);
+    await me.asks('/new', /new conversation/);
+    await lateLink.gets('cancel');
+    lateLink.reply(sent, { ok: true, output: 'Three files' });
+    const result = await me.reads(/"succeeded". Three files\nConversation/);
+    await me.asks('Which?', /direct agent/, { inReplyTo: result });
+    expect((await deployment.said({ id })).at(-1)).toMatchObject({ content: 'Which?' });
+  });
+
   it('tells the group that asked of a late result, and only the principal of its error', async () => {
     const me = await paired();
     const tardy = await root.newDevice('tardy');

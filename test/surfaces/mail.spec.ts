@@ -187,6 +187,18 @@ const QUESTION = call('conversation.ask_user', { question: 'Which colour?' });
     await me.reads(/Welcome/);
   });
 
+  it('begins a thread for a reminder whose conversation was deleted, and takes the answer there', async () => {
+    const me = await paired();
+    const { id } = await deployment.scheduleFrom(me, QUESTION);
+    await me.asks('red', /"answer":"red"/);
+    await root.expect(204, 'DELETE', `/v1/sessions/${(await deployment.sessionOf(me)).id}`);
+    await root.expect(200, 'POST', `/v1/schedules/${id}/resume`);
+    const question = await me.reads(/^Scheduled: Bank/);
+    await root.expect(200, 'POST', `/v1/schedules/${id}/pause`);
+    expect(question.raw.inReplyTo).toBeUndefined();
+    await me.asks('blue', /"answer":"blue"/, { inReplyTo: question });
+  });
+
   it('logs why a believed mail is not acted on', async () => {
     const [stranger, me] = [email.person(), await paired()];
     const expectDrop = async (person, text, reason, more = {}) =>

@@ -94,7 +94,7 @@ export class MessageInterpreter {
     const doing = describeRun(run && (await this.runs.innermost(run)));
     const taint =
       session.tainted && received.to.isPrivate
-        ? '\nIt holds words or files that are not your own, so I am stricter about what I do. Write /new to leave them behind.'
+        ? "\nIt holds files or other people's words, so I am stricter about what I do. Write /new to leave them behind."
         : '';
     return answer(`${doing}\nSession ${id}, agent ${agent.name}, mode ${mode}.${taint}`);
   }

@@ -1,5 +1,5 @@
 import { Injectable } from '@nestjs/common';
-import type { Proposal } from '#libs/contracts';
+import { textOf, type Proposal } from '#libs/contracts';
 import { MemoryLookup, ScheduleLookup } from '#libs/features/ports';
 import type { Grant } from '#libs/identity';
 import { isJsonObject } from '#libs/platform/json';
@@ -9,6 +9,7 @@ import { PrincipalActivity } from './ports';
 import { oneLine } from './reply-texts';
 
 const LISTED_SESSIONS = 10;
+const RESULT_LENGTH = 500;
 
 /** Renders notices, whose text is never stored. A chat that others read gets only a late result's outcome. */
 @Injectable()
@@ -34,13 +35,12 @@ export class NoticeRenderer {
         ? `${name} is paused, because its creator was revoked or has signed out. Resume it in the console or on the command line.`
         : `${name} has skipped a run, because its previous run is still active or it is no longer allowed to run.`;
     }
-    if (!isPrivate && content.kind === 'late_result')
-      return this.lateResult(content.runId, content.eventId, false);
+    if (!isPrivate && content.kind === 'late_result') return this.lateResult(content, isPrivate);
     const { sessionId } = addressOf('run', content.runId);
     const [session] = await this.sessionLines([sessionId], grant);
     const words =
       content.kind === 'late_result'
-        ? await this.lateResult(content.runId, content.eventId, true)
+        ? await this.lateResult(content, isPrivate)
         : 'A run was cancelled, because whoever began it was revoked or has signed out.';
     return session && words && `${words}\nConversation: ${session}`;
   }
@@ -66,10 +66,10 @@ export class NoticeRenderer {
     ].join('\n');
   }
 
+  /** Only the private chat that asked for the call gets its output. */
   private async lateResult(
-    runId: string,
-    eventId: string,
-    withError: boolean,
+    { runId, eventId, askedIn }: Extract<NoticeContent, { kind: 'late_result' }>,
+    isPrivate: boolean,
   ): Promise<string | undefined> {
     const address = addressOf('run', runId);
     const tools = new Map<string, string>();
@@ -78,8 +78,9 @@ export class NoticeRenderer {
       if (type === 'tool.proposed') tools.set(data.callId, data.tool);
       if (id !== eventId || type !== 'tool.answered_late') continue;
       const tool = tools.get(data.callId) ?? 'a tool';
-      const error = data.error === null || !withError ? '' : ` ${oneLine(data.error, 200)}`;
-      return `A device has answered after its call to ${tool} had ended. The outcome is "${data.outcome}".${error}`;
+      const result = data.error ?? (askedIn ? textOf(data.output) : '');
+      const detail = isPrivate && result !== '' ? ` ${oneLine(result, RESULT_LENGTH)}` : '';
+      return `A device has answered after its call to ${tool} had ended. The outcome is "${data.outcome}".${detail}`;
     }
     return undefined;
   }

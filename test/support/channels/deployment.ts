@@ -83,6 +83,7 @@ export class Deployment {
     this.afterTest(() => this.root.expect(204, 'DELETE', `/v1/schedules/${id}`));
     const occurrences = await this.root.all(`/v1/schedules/${id}/occurrences`);
     return {
+      id,
       session: { id: occurrences.find(({ sessionId }) => sessionId).sessionId },
       message: messages.find(({ text }) => text.startsWith('Scheduled: Bank\n\n')),
     };
