@@ -1,3 +1,4 @@
+export { assertConfigured } from './access/configured-scopes';
 export * from './access/grants';
 export * from './access/inspection';
 export * from './access/issued-items';

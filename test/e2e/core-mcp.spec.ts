@@ -183,6 +183,7 @@ it('repeats no call after a crash, and gives back no scope that an admin took', 
   const { principalId, scopes } = await root.read('/v1/me');
   const kept = scopes.filter((scope) => !scope.startsWith('mcp.remote.'));
   await root.expect(200, 'PUT', `/v1/principals/${principalId}/scopes`, { scopes: kept });
+  const tablet = await root.newDevice('tablet', kept);
   const { session, runId } = await hanging(path.join(folder, 'crashed'));
   configure({ local: mcpServers.local, remote: mcpServers.remote });
   await server.restart('SIGKILL');
@@ -194,4 +195,16 @@ it('repeats no call after a crash, and gives back no scope that an admin took', 
   const events = await root.stream(`session-${session.id}`);
   expect(events.filter(({ type }) => type === 'tool.dispatched')).toHaveLength(1);
   expect((await root.read('/v1/me')).scopes).toEqual(kept);
+
+  // The scopes of the servers that are gone can stay while others are taken, but cannot come back.
+  const isLeft = (scope) => !/^mcp\.(?!local\.)/.test(scope);
+  const narrower = kept.filter((scope) => scope !== 'run.cancel');
+  expect(narrower.every(isLeft)).toBe(false);
+  for (const holder of [`devices/${tablet.id}`, `principals/${principalId}`]) {
+    await root.expect(200, 'PUT', `/v1/${holder}/scopes`, { scopes: narrower });
+    await root.expect(200, 'PUT', `/v1/${holder}/scopes`, { scopes: narrower.filter(isLeft) });
+    expect(await root.put(`/v1/${holder}/scopes`, { scopes: narrower })).toMatchObject(
+      problem(400, 'invalid_request', /no such MCP server/),
+    );
+  }
 });

@@ -100,6 +100,26 @@ describe('keys and roles', () => {
 });
 
 describe('granting', () => {
+  it('lets a manager narrow a device that holds more than itself, but not widen it again', async () => {
+    const manager = await owner.newDevice('manager', ['session.read'], { manager: true });
+    const laptop = await owner.newDevice('laptop', ['run.write', 'sandbox.execute']);
+    await manager.setScopes(laptop, ['session.read', 'run.write']);
+    expect(
+      await manager.put(`/v1/devices/${laptop.id}/scopes`, {
+        scopes: ['run.write', 'sandbox.execute'],
+      }),
+    ).toMatchObject(problem(403, 'forbidden', /hold: sandbox\.execute\.$/));
+    expect((await laptop.read('/v1/me')).scopes).toEqual(['session.read', 'run.write']);
+
+    const terms = `/v1/devices/${laptop.id}/delegation`;
+    await owner.expect(200, 'PUT', terms, { ttlSeconds: 7200 });
+    expect(await manager.expect(200, 'PUT', terms, { ttlSeconds: 3600 })).toMatchObject({
+      approvals: true,
+      ttlSeconds: 3600,
+    });
+    expect(await manager.put(terms, { ttlSeconds: 7200 })).toMatchObject(problem(403, 'forbidden'));
+  });
+
   it('never passes on more than the caller holds, by any route', async () => {
     const manager = await owner.newDevice('manager', ['session.read'], { manager: true });
     const lent = await server.root.newDevice('lent', ['session.read'], {

@@ -18,6 +18,14 @@ export function setTerms(device: Device, terms: OfflineTerms | null): DeviceEven
   return [{ type: 'device.delegation_enabled', data: { deviceId, ...terms } }];
 }
 
+/** Tells whether new terms let the device's user approve anything that the current ones do not. */
+export function extendsApprovals(current: OfflineTerms | null, next: OfflineTerms | null): boolean {
+  if (!next?.approvals) return false;
+  return (
+    !current?.approvals || next.agent !== current.agent || next.ttlSeconds > current.ttlSeconds
+  );
+}
+
 export function termsOf({ offline: { terms } }: Device): OfflineTerms {
   if (terms) return terms;
   throw new Conflict(

@@ -1,6 +1,8 @@
 import { Command, CommandHandler, type ICommandHandler } from '@nestjs/cqrs';
 import { commonScopes, type Granted, type IssuedDevice, type Scope } from '#libs/contracts';
 import { Streams } from '#libs/eventing';
+import { Settings } from '#libs/settings';
+import { addedScopes, assertConfigured } from '../access/configured-scopes';
 import { assertHolds, authorOf, type Caller } from '../principals/grant';
 import { newId } from '../principals/ids';
 import { setDeviceScopes, shareDevice } from './decisions';
@@ -39,11 +41,16 @@ export class SetDeviceScopes extends Command<Granted> {
 
 @CommandHandler(SetDeviceScopes)
 export class SetDeviceScopesHandler implements ICommandHandler<SetDeviceScopes> {
-  constructor(private readonly streams: Streams) {}
+  constructor(
+    private readonly streams: Streams,
+    private readonly settings: Settings,
+  ) {}
 
   async execute({ caller, deviceId, scopes }: SetDeviceScopes): Promise<Granted> {
     await decideOnDevice(this.streams, caller, deviceId, (device) => {
-      assertHolds(caller, { scopes });
+      const added = addedScopes(device.scopes, scopes);
+      assertConfigured(this.settings, added);
+      assertHolds(caller, { scopes: added });
       return setDeviceScopes(device, scopes);
     });
     return { id: deviceId, scopes: commonScopes(scopes) };

@@ -9,6 +9,8 @@ import {
   type Scope,
 } from '#libs/contracts';
 import { Streams } from '#libs/eventing';
+import { Settings } from '#libs/settings';
+import { addedScopes, assertConfigured } from '../access/configured-scopes';
 import { authorOf, type Caller } from './grant';
 import { newId } from './ids';
 import { assertMayIssue, mintKey } from './keys';
@@ -60,12 +62,16 @@ export class SetPrincipalScopes extends Command<Granted> {
 
 @CommandHandler(SetPrincipalScopes)
 export class SetPrincipalScopesHandler implements ICommandHandler<SetPrincipalScopes> {
-  constructor(private readonly streams: Streams) {}
+  constructor(
+    private readonly streams: Streams,
+    private readonly settings: Settings,
+  ) {}
 
   async execute({ caller, principalId, scopes }: SetPrincipalScopes): Promise<Granted> {
-    const principal = await decideOnPrincipal(this.streams, principalId, authorOf(caller), (it) =>
-      setPrincipalScopes(it, scopes),
-    );
+    const principal = await decideOnPrincipal(this.streams, principalId, authorOf(caller), (it) => {
+      assertConfigured(this.settings, addedScopes(it.scopes, scopes));
+      return setPrincipalScopes(it, scopes);
+    });
     return { id: principalId, scopes: principal.scopes };
   }
 }

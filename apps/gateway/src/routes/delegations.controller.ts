@@ -48,7 +48,7 @@ export class DelegationsController {
   @Needs('manager')
   @Responds(200, DelegationTerms, 'Let a device use its own tools offline', {
     description:
-      'These terms replace any earlier ones. The device fetches its signed delegation while it is attached. A revocation reaches an offline device only when that expires, so keep `ttlSeconds` short.',
+      'These terms replace any earlier ones. To allow `approvals`, or to keep them for longer or for another agent, the caller needs `approval.resolve`. The device fetches its signed delegation while it is attached. A revocation reaches an offline device only when that expires, so keep `ttlSeconds` short.',
     errors: ['device_revoked'],
     example: { body: { ttlSeconds: 86_400 }, answer: TERMS },
   })

@@ -99,7 +99,7 @@ export class DevicesController {
   @Needs('manager')
   @Responds(200, Granted, "Set a device's scopes", {
     description:
-      "These replace the device's scopes, and the caller must hold them all. A removed scope counts from the next request or call. An added one never widens a run that has begun.",
+      "These replace the device's scopes. The caller must hold those that it adds, and may keep or remove any other. A removed scope counts from the next request or call. An added one never widens a run that has begun.",
     errors: ['device_revoked'],
     example: { body: { scopes: TOOL_SCOPES }, answer: { id: IDS.devices, scopes: TOOL_SCOPES } },
   })

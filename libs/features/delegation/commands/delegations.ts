@@ -23,6 +23,7 @@ import {
 import { AgentDirectory, GetAgent } from '#libs/sessions';
 import { Limits } from '#libs/settings';
 import {
+  extendsApprovals,
   issueDelegation,
   setTerms,
   termsOf,
@@ -63,11 +64,14 @@ export class SetDelegationHandler implements ICommandHandler<SetDelegation> {
     const { state } = await this.streams.decide(devices, id, authorOf(caller), {
       gather: (current) => {
         const device = deviceOf(principalId, current);
-        if (terms?.approvals) assertHolds(caller, { scopes: ['approval.resolve'] });
         // Terms that were revoked with their issuer are set again, even if they are unchanged.
         return terms ? this.issuers.withoutRevoked(device) : device;
       },
-      decide: (_, device) => setTerms(device, terms),
+      decide: (_, device) => {
+        if (extendsApprovals(device.offline.terms, terms))
+          assertHolds(caller, { scopes: ['approval.resolve'] });
+        return setTerms(device, terms);
+      },
     });
     return termsViewOf(deviceOf(principalId, state));
   }
