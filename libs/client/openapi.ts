@@ -113,7 +113,7 @@ export interface paths {
         };
         /**
          * List approvals
-         * @description With `status=pending`, this is what waits for the person, across all sessions. Read it again when `GET /v1/changes` sends `approval.changed`. A shared device gets only the approvals of its own sessions.
+         * @description With `status=pending`, this is what waits for the person, across all sessions. With `order=newest` alone, it is the history. Read it again when `GET /v1/changes` sends `approval.changed`. A shared device gets only the approvals of its own sessions.
          */
         readonly get: operations["listApprovals"];
         readonly put?: never;
@@ -133,7 +133,7 @@ export interface paths {
         };
         /**
          * Get an approval
-         * @description Show `tool` and `arguments` to the person in full, since the approval is bound to exactly those. An approval that nobody decides by `expiresAt` becomes a denial.
+         * @description Show `tool` and `arguments` to the person in full, since the approval is bound to exactly those. An approval that nobody decides by `expiresAt` becomes a denial. Once it is approved, `callStatus` follows the call, and `GET /v1/changes` sends `approval.changed` at each step.
          */
         readonly get: operations["getApproval"];
         readonly put?: never;
@@ -155,7 +155,7 @@ export interface paths {
         readonly put?: never;
         /**
          * Approve or deny a call
-         * @description The first decision wins. Repeating it succeeds, and the opposite one is a 409. The answer comes before the call runs: the session's stream gets `approval.resolved`, and later `tool.settled` with the outcome. After a denial the run goes on, and the agent is told the `reason`.
+         * @description The first decision wins. Repeating it succeeds with `alreadyResolved`, and the opposite one is a 409. Both name who decided. The answer comes before the call runs: the session's stream gets `approval.resolved`, and later `tool.settled` with the outcome. After a denial the run goes on. Either way, the agent is told the `reason`.
          */
         readonly post: operations["resolveApproval"];
         readonly delete?: never;
@@ -626,7 +626,7 @@ export interface paths {
         readonly get: operations["getDelegationTerms"];
         /**
          * Let a device use its own tools offline
-         * @description These terms replace any earlier ones. The device fetches its signed delegation while it is attached. A revocation reaches an offline device only when that expires, so keep `ttlSeconds` short.
+         * @description These terms replace any earlier ones. To allow `approvals`, or to keep them for longer or for another agent, the caller needs `approval.resolve`. The device fetches its signed delegation while it is attached. A revocation reaches an offline device only when that expires, so keep `ttlSeconds` short.
          */
         readonly put: operations["enableDelegation"];
         readonly post?: never;
@@ -814,7 +814,7 @@ export interface paths {
         readonly get?: never;
         /**
          * Set a device's scopes
-         * @description These replace the device's scopes, and the caller must hold them all. A removed scope counts from the next request or call. An added one never widens a run that has begun.
+         * @description These replace the device's scopes. The caller must hold those that it adds, and may keep or remove any other. A removed scope counts from the next request or call. An added one never widens a run that has begun.
          */
         readonly put: operations["setDeviceScopes"];
         readonly post?: never;
@@ -1765,7 +1765,7 @@ export interface paths {
         };
         /**
          * Get a schedule
-         * @description `nextAt` tells when it fires next, and is null unless the schedule is active.
+         * @description `nextAt` tells when it fires next, and is null unless the schedule is active. `lastRun` tells how its latest run went.
          */
         readonly get: operations["getSchedule"];
         readonly put?: never;
@@ -2121,7 +2121,7 @@ export interface components {
         readonly Decision: {
             /** @enum {string} */
             readonly decision: "approve" | "deny";
-            /** @description The agent sees the reason for a denial. */
+            /** @description The agent reads this with the result of the call, whether it is approved or denied. */
             readonly reason?: string;
         };
         readonly ClaimTerms: {
@@ -2797,6 +2797,13 @@ export interface components {
             readonly resolvedAt: string | null;
             /** @description Whoever decided gave this reason. */
             readonly reason: string | null;
+            /**
+             * @description This tells what came of an approved call, and is null for any other approval. It ends as the call's outcome, or as the device's own answer if that comes late.
+             * @enum {string|null}
+             */
+            readonly callStatus: "queued" | "waiting_for_device" | "running" | "succeeded" | "failed" | "denied" | "unavailable" | "uncertain" | "cancelled" | null;
+            /** @description This is the beginning of the call's error, which a tool may have written. */
+            readonly callError: string | null;
         };
         readonly Resolved: {
             readonly id: string;
@@ -2804,6 +2811,10 @@ export interface components {
             readonly decision: "approve" | "deny";
             /** @enum {string} */
             readonly status: "approved" | "denied";
+            /** @description The decision of this key, device or pairing is the one that counts. */
+            readonly resolvedBy: components["schemas"]["Origin"];
+            /** @description The same decision had been made before, so this request and its reason were not stored. */
+            readonly alreadyResolved: boolean;
         };
         readonly Memory: {
             readonly id: string;
@@ -3597,6 +3608,62 @@ export interface components {
             /** Format: date-time */
             readonly createdAt: string;
         };
+        readonly ScheduleReport: {
+            readonly id: string;
+            readonly title: string;
+            readonly prompt: string;
+            /** @enum {string} */
+            readonly trust: "USER" | "GUEST" | "EXTERNAL_UNTRUSTED" | "INTERNAL_TOOL";
+            /**
+             * Format: date-time
+             * @description A schedule that fires once does so at this time.
+             */
+            readonly at: string | null;
+            readonly cron: string | null;
+            readonly timeZone: string | null;
+            readonly agent: string;
+            /** @enum {string} */
+            readonly mode: "ask" | "auto" | "bypass";
+            /** @enum {string} */
+            readonly onDeviceOffline: "fail" | "wait";
+            /** @description It runs in the name of this key, device or pairing. */
+            readonly createdBy: components["schemas"]["Origin"];
+            /** @description The schedule's runs can do no more than these scopes allow. */
+            readonly scopes: readonly string[];
+            /** @description An agent created the schedule in this session. */
+            readonly sessionId: string | null;
+            /**
+             * @description `stopped` is a pause that version 0.1 made when the creator was revoked.
+             * @enum {string}
+             */
+            readonly status: "active" | "paused" | "finished" | "stopped";
+            /** @description Its creator is gone. Whoever resumes it takes it over. */
+            readonly orphaned: boolean;
+            /**
+             * Format: date-time
+             * @description It fires next at this time.
+             */
+            readonly nextAt: string | null;
+            /** Format: date-time */
+            readonly createdAt: string;
+            /** @description It fired this run last. This is null until it fires, and once that session is deleted. */
+            readonly lastRun: {
+                readonly id: string;
+                readonly sessionId: string;
+                /**
+                 * @description A run has ended once it is `COMPLETED`, `FAILED` or `CANCELLED`. A run that waits for a child run is `WAITING_FOR_APPROVAL`, and one that waits for a device is `WAITING_FOR_USER`.
+                 * @enum {string}
+                 */
+                readonly status: "QUEUED" | "RUNNING" | "WAITING_FOR_APPROVAL" | "WAITING_FOR_USER" | "COMPLETED" | "FAILED" | "CANCELLED";
+                /** @description This is null unless the run has failed. */
+                readonly failure: {
+                    readonly code: string;
+                    readonly detail: string;
+                } | null;
+                /** Format: date-time */
+                readonly queuedAt: string;
+            } | null;
+        };
         readonly Occurrence: {
             readonly id: string;
             /** Format: date-time */
@@ -4020,8 +4087,8 @@ export interface components {
             /** @description Pass this as `cursor` for the next page. It is null on the last. */
             readonly nextCursor: string | null;
         };
-        readonly ScheduleList: {
-            readonly items: readonly components["schemas"]["Schedule"][];
+        readonly ScheduleReportList: {
+            readonly items: readonly components["schemas"]["ScheduleReport"][];
             /** @description Pass this as `cursor` for the next page. It is null on the last. */
             readonly nextCursor: string | null;
         };
@@ -7501,7 +7568,9 @@ export interface operations {
                      *           "expiresAt": "2030-02-01T09:00:00.000Z",
                      *           "resolvedBy": null,
                      *           "resolvedAt": null,
-                     *           "reason": null
+                     *           "reason": null,
+                     *           "callStatus": null,
+                     *           "callError": null
                      *         }
                      *       ],
                      *       "nextCursor": null
@@ -7561,7 +7630,9 @@ export interface operations {
                      *       "expiresAt": "2030-02-01T09:00:00.000Z",
                      *       "resolvedBy": null,
                      *       "resolvedAt": null,
-                     *       "reason": null
+                     *       "reason": null,
+                     *       "callStatus": null,
+                     *       "callError": null
                      *     }
                      */
                     readonly "application/json": components["schemas"]["Approval"];
@@ -7607,7 +7678,12 @@ export interface operations {
                      * @example {
                      *       "id": "apr_7d1c09e4b2a85f3360c4e91a_1_5be07c_1_c41f9d",
                      *       "decision": "approve",
-                     *       "status": "approved"
+                     *       "status": "approved",
+                     *       "resolvedBy": {
+                     *         "kind": "key",
+                     *         "id": "b60e2d9714fa38c5e7a1d042"
+                     *       },
+                     *       "alreadyResolved": false
                      *     }
                      */
                     readonly "application/json": components["schemas"]["Resolved"];
@@ -12659,13 +12735,14 @@ export interface operations {
                      *           "status": "active",
                      *           "orphaned": false,
                      *           "nextAt": "2030-02-01T07:30:00.000Z",
-                     *           "createdAt": "2030-01-31T09:00:00.000Z"
+                     *           "createdAt": "2030-01-31T09:00:00.000Z",
+                     *           "lastRun": null
                      *         }
                      *       ],
                      *       "nextCursor": null
                      *     }
                      */
-                    readonly "application/json": components["schemas"]["ScheduleList"];
+                    readonly "application/json": components["schemas"]["ScheduleReportList"];
                 };
             };
             readonly 400: components["responses"]["InvalidRequest"];
@@ -12800,10 +12877,11 @@ export interface operations {
                      *       "status": "active",
                      *       "orphaned": false,
                      *       "nextAt": "2030-02-01T07:30:00.000Z",
-                     *       "createdAt": "2030-01-31T09:00:00.000Z"
+                     *       "createdAt": "2030-01-31T09:00:00.000Z",
+                     *       "lastRun": null
                      *     }
                      */
-                    readonly "application/json": components["schemas"]["Schedule"];
+                    readonly "application/json": components["schemas"]["ScheduleReport"];
                 };
             };
             readonly 400: components["responses"]["InvalidRequest"];

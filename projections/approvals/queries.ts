@@ -7,11 +7,16 @@ import { GetRow } from '../row-queries';
 import { RowsInSessions, type Choice } from '../sessions/rows';
 import { approvalsTable } from './projection';
 
+const IS_ASLEEP = `exists (
+  select from throughline.presence where id = approvals.device_id and not online
+)`;
+
+// A run waits for one call at a time, so only presence tells that the later ones wait for a device too.
 const FIELDS = `
-  ${approvalsTable.fieldsOf(ApprovalView)},
-  approvals.status = 'pending' and exists (
-    select from throughline.presence where id = approvals.device_id and not online
-  ) as "deviceAsleep"`;
+  ${approvalsTable.fieldsOf(ApprovalView.omit({ callStatus: true }))},
+  approvals.status = 'pending' and ${IS_ASLEEP} as "deviceAsleep",
+  case when call_status = 'queued' and ${IS_ASLEEP} then 'waiting_for_device'
+       else call_status end as "callStatus"`;
 
 export class ListApprovals extends RowsInSessions<ApprovalView> {
   constructor(

@@ -169,6 +169,14 @@ describe('chat', () => {
     const [{ id }] = await json(['approvals']);
     await json(['approvals', 'approve', id]);
     await chat.prints(/device.laptop.exec succeeded: {}\n> $/);
+    const printed = async (...args) => (await run(['approvals', ...args], local)).stdout;
+    expect(await printed('approve', id, '--reason', 'late')).toMatch(
+      /already approved by the key "owner"\.\nThe agent gets only the reason of that first/,
+    );
+    expect(await printed('history')).toMatch(
+      /exec .* approved, succeeded +the key "owner"\n.*save .* denied /,
+    );
+    expect(await printed('show', id)).toMatch(/approved, succeeded;.*\nDecided by the key "owner"/);
   });
 
   it('points out a device that attached later, and refreshes its tools', async () => {

@@ -60,7 +60,12 @@ it('fires once as an ordinary run while no device is online, and notifies of the
   ]);
   expect(await owner.all('/v1/notifications')).toMatchObject([{ runId }]);
   expect(await owner.all('/v1/schedules')).toEqual([
-    { ...schedule, status: 'finished', nextAt: null },
+    {
+      ...schedule,
+      status: 'finished',
+      nextAt: null,
+      lastRun: expect.objectContaining({ id: runId }),
+    },
   ]);
   expect((await owner.read(`/v1/origins/${schedule.id}`)).name).toBe('Morning brief');
   expect(await act(schedule, 'resume')).toMatchObject(problem(409, 'schedule_ended'));
@@ -211,6 +216,18 @@ it('lets an agent create one with approval, in any mode, and within the bounds o
   );
 });
 
+it('reports its last run, and not a later one in that session', async () => {
+  await server.root.publish('tight', { engine: 'direct', limits: { toolCallsPerRun: 1 } });
+  const schedule = await createOnce({ agent: 'tight', prompt: `${call('none')}\n${call('none')}` });
+  const { runId, sessionId } = await occurs(schedule, hasStatus('FAILED'));
+  await owner.say({ id: sessionId }, '/tools');
+  const { failure } = await owner.read(`/v1/runs/${runId}`);
+  const lastRun = { id: runId, sessionId, status: 'FAILED', failure };
+  expect(await owner.all('/v1/schedules')).toMatchObject([{ lastRun }]);
+  await owner.expect(204, 'DELETE', `/v1/sessions/${sessionId}`);
+  expect(await owner.read(`/v1/schedules/${schedule.id}`)).toMatchObject({ lastRun: null });
+});
+
 it('works from the command line, in local time', async () => {
   const env = { THROUGHLINE_URL: server.url, THROUGHLINE_TOKEN: owner.token, TZ: 'Asia/Tokyo' };
   const cli = async (...args) => (await run(['schedules', ...args], env)).stdout;
@@ -224,7 +241,11 @@ it('works from the command line, in local time', async () => {
   await occurs({ id }, hasStatus('COMPLETED'));
   expect(await cli('pause', id)).toBe(`Paused ${id}.\n`);
   expect(await cli('history', id)).toMatch(/fired, completed/);
-  expect(await cli()).toMatch(/\* \(Asia\/Tokyo\) +paused/);
+  await cli('add', 'Brief me', '--cron', '0 23 * * MON', '--time-zone', 'UTC');
+  expect(await cli()).toMatch(
+    /At 08:00, only on Tuesday \(set as 23:00 in UTC\) +active[^]*Every second +paused +\w+, \d{4}-[^]*Once, 2100-01-31 09:00/,
+  );
+  expect(await cli('show', id)).toMatch(/Last run +\w+[^]*chat --session \w+/);
 });
 
 describe('on a server whose clock jumps', () => {

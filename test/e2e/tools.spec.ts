@@ -1,8 +1,9 @@
 import { digestOf } from '#libs/platform/json';
 import { call, problem, without } from '../support/api';
+import { EventReader } from '../support/event-reader';
 import { TOOLS, silence, tool } from '../support/fake-device';
 import { Server } from '../support/server';
-import { range } from '../support/until';
+import { range, until } from '../support/until';
 
 const LOOK = call('device.laptop.look');
 const SAVE = call('device.laptop.save', { text: 'hello' });
@@ -272,10 +273,55 @@ describe('an approval', () => {
       problem(409, 'approval_already_resolved'),
     );
     expect(await owner.all('/v1/approvals')).toMatchObject([
-      { status: 'denied', reason: 'not that file' },
+      { status: 'denied', reason: 'not that file', callStatus: null },
       { status: 'pending' },
     ]);
     expect(link.calls).toEqual([]);
+  });
+
+  it('tells the loser of a race who decided, whichever they chose', async () => {
+    const phone = await owner.newDevice('My phone');
+    const { approvalId } = (await owner.say(session, SAVE)).suspension;
+    const resolvedBy = { kind: 'device', id: phone.id };
+    expect((await phone.resolve(approvalId, 'approve', 'first')).body).toMatchObject({
+      resolvedBy,
+      alreadyResolved: false,
+    });
+    expect((await owner.resolve(approvalId, 'approve', 'second')).body).toMatchObject({
+      resolvedBy,
+      alreadyResolved: true,
+    });
+    expect(await owner.resolve(approvalId, 'deny')).toMatchObject(
+      problem(409, 'approval_already_resolved', /already approved by the device "My phone"/),
+    );
+    expect(await owner.read(`/v1/approvals/${approvalId}`)).toMatchObject({ reason: 'first' });
+  });
+
+  it('announces each step of its call, also to a device that only approves', async () => {
+    await link.leave();
+    await owner.presenceBecomes(laptop, 'offline');
+    const watch = await owner.newDevice('watch', ['approval.read', 'approval.resolve']);
+    await owner.say(session, `${SAVE}\n${SAVE}`);
+    const changes = await EventReader.open(watch, '/v1/changes');
+    // This reads the list only after a change, as a client does.
+    const seen = { count: 0, all: [] };
+    const become = (...statuses) =>
+      until(async () => {
+        if (changes.frames.length > seen.count) {
+          seen.count = changes.frames.length;
+          seen.all = await watch.all('/v1/approvals');
+        }
+        return seen.all.map(({ callStatus }) => callStatus).join() === statuses.join();
+      });
+    for (const { id } of await watch.all('/v1/approvals')) await watch.resolve(id, 'approve');
+    await become('waiting_for_device', 'waiting_for_device');
+    link = await laptop.attach(TOOLS, silence);
+    await become('running', 'queued');
+    link.reply(await link.gets('call'));
+    await become('succeeded', 'running');
+    link.reply(await link.gets('call', 2), { ok: false, error: 'The disk is full.' });
+    await become('succeeded', 'failed');
+    expect(seen.all.map(({ callError }) => callError)).toEqual([null, 'The disk is full.']);
   });
 
   it('is void if its giver is revoked before the call is dispatched', async () => {

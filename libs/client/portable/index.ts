@@ -20,6 +20,7 @@ export { OutcomeUnknown, type CallContext } from '../device/local-tool';
 export { ApiError, Unreachable, isTransient } from '../errors';
 export { LogExport } from '../log-export';
 export type { Answer, ItemOf, PathFor, Query, Schemas } from '../routes';
+export { describeRepetition } from '../schedule-words';
 export { serveAgent, type Agent, type AgentOptions, type Step, type Turn } from '../serve-agent';
 export type { FollowOptions, SessionItem } from '../session-stream';
 export type { ClientOptions, FileContent } from '../transport';

@@ -160,6 +160,16 @@ export const ApprovalView = view('Approval', {
   resolvedBy: Origin.nullable().describe('This is null unless a person has decided.'),
   resolvedAt: instant.nullable(),
   reason: z.string().nullable().describe('Whoever decided gave this reason.'),
+  callStatus: z
+    .enum(['queued', 'waiting_for_device', 'running', ...OUTCOMES])
+    .nullable()
+    .describe(
+      "This tells what came of an approved call, and is null for any other approval. It ends as the call's outcome, or as the device's own answer if that comes late.",
+    ),
+  callError: z
+    .string()
+    .nullable()
+    .describe("This is the beginning of the call's error, which a tool may have written."),
 });
 export type ApprovalView = z.infer<typeof ApprovalView>;
 
@@ -167,5 +177,13 @@ export const Resolved = view('Resolved', {
   id,
   decision: z.enum(DECISIONS),
   status: z.enum(['approved', 'denied']),
+  resolvedBy: Origin.describe(
+    'The decision of this key, device or pairing is the one that counts.',
+  ),
+  alreadyResolved: z
+    .boolean()
+    .describe(
+      'The same decision had been made before, so this request and its reason were not stored.',
+    ),
 });
 export type Resolved = z.infer<typeof Resolved>;

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { MODES, OFFLINE_CHOICES, RUN_STATUSES } from '../vocabulary/enumerations';
 import { Origin } from './identity';
+import { RunSummary } from './runs';
 import { id, instant, scopes, trust, view } from './view';
 
 export const ScheduleView = view('Schedule', {
@@ -25,6 +26,22 @@ export const ScheduleView = view('Schedule', {
   createdAt: instant,
 });
 export type ScheduleView = z.infer<typeof ScheduleView>;
+
+export const ScheduleReport = view('ScheduleReport', {
+  ...ScheduleView.shape,
+  lastRun: RunSummary.pick({
+    id: true,
+    sessionId: true,
+    status: true,
+    failure: true,
+    queuedAt: true,
+  })
+    .nullable()
+    .describe(
+      'It fired this run last. This is null until it fires, and once that session is deleted.',
+    ),
+});
+export type ScheduleReport = z.infer<typeof ScheduleReport>;
 
 export const Occurrence = view('Occurrence', {
   id,

@@ -9,7 +9,7 @@ import {
   type Run,
   type Session,
 } from '#libs/engine';
-import type { Caller } from '#libs/identity';
+import { originOf, type Caller } from '#libs/identity';
 import { addressOf } from '../addresses';
 import { Drafts } from '../drafts';
 import { Runs } from '../runs';
@@ -32,10 +32,19 @@ export class ResolveApprovalHandler implements ICommandHandler<ResolveApproval> 
   constructor(private readonly runs: Runs) {}
 
   async execute({ caller, approvalId, decision, reason }: ResolveApproval): Promise<Resolved> {
-    await this.runs.decideFor(caller, 'approval', approvalId, (run, { now }) =>
-      resolveApproval(run, { approvalId, decision, reason, by: caller.credential, now }),
-    );
-    return { id: approvalId, decision, status: STATUS_AFTER[decision] };
+    const by = caller.credential;
+    let winner = by;
+    const events = await this.runs.decideFor(caller, 'approval', approvalId, (run, { now }) => {
+      winner = run.approvals.find(({ id }) => id === approvalId)?.resolvedBy ?? by;
+      return resolveApproval(run, { approvalId, decision, reason, by, now });
+    });
+    return {
+      id: approvalId,
+      decision,
+      status: STATUS_AFTER[decision],
+      resolvedBy: originOf(winner),
+      alreadyResolved: events.length === 0,
+    };
   }
 }
 

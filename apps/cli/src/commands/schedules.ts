@@ -1,6 +1,6 @@
-import type { Schemas } from '#libs/client';
+import { describeRepetition, type Schemas } from '#libs/client';
 import { MODES, OFFLINE_CHOICES, describeOccurrence } from '#libs/contracts/vocabulary';
-import { listing, type JsonOption } from '../output';
+import { listing, sheetOf, type JsonOption } from '../output';
 import { PROGRAM, shortened, when } from '../terminal';
 import type { Command } from './command';
 import type { Limit } from './options';
@@ -17,10 +17,30 @@ export function addSchedules(program: Command): void {
       return listing(items, `No schedules yet. "${PROGRAM} schedules add" makes one.`, {
         ID: 'id',
         TITLE: ({ title }) => shortened(title, 40),
-        WHEN: ({ cron, timeZone }) => (cron === null ? 'once' : `${cron} (${timeZone ?? ''})`),
-        STATUS: ({ status, orphaned }) => (orphaned ? 'paused: creator gone' : status),
+        WHEN: timingOf,
+        STATUS: statusOf,
         NEXT: ({ nextAt }) => when(nextAt),
+        'LAST RUN': lastRunOf,
       });
+    });
+
+  schedules
+    .subcommand('show <id>', 'print a schedule, and how its last run went')
+    .requests(async (client, id: string) => {
+      const schedule = await client.request('get', '/v1/schedules/{id}', { id });
+      const { title, prompt, cron, nextAt, lastRun } = schedule;
+      const text = sheetOf([
+        ['Title', title],
+        ['Prompt', prompt],
+        ['When', timingOf(schedule)],
+        ['Cron', cron ?? undefined],
+        ['Status', statusOf(schedule)],
+        ['Next', nextAt ? when(nextAt) : undefined],
+        ['Last run', lastRunOf(schedule)],
+        ['Failure', lastRun?.failure?.detail],
+        ['To open it', lastRun ? `${PROGRAM} chat --session ${lastRun.sessionId}` : undefined],
+      ]);
+      return { json: schedule, text };
     });
 
   schedules
@@ -39,7 +59,8 @@ export function addSchedules(program: Command): void {
     .requests(async (client, words: string[], { json: _, ...given }: AddOptions) => {
       const { timeZone } = Intl.DateTimeFormat().resolvedOptions();
       const schedule = await client.createSchedule({ timeZone, ...given, prompt: words.join(' ') });
-      const text = `Scheduled ${schedule.id}. It first runs ${when(schedule.nextAt)}.`;
+      const repeats = schedule.cron === null ? '' : ` ${timingOf(schedule)}.`;
+      const text = `Scheduled ${schedule.id}.${repeats} It first runs ${when(schedule.nextAt)}.`;
       return { json: schedule, text };
     });
 
@@ -71,4 +92,18 @@ export function addSchedules(program: Command): void {
       await client.request('delete', '/v1/schedules/{id}', { id });
       return { json: { id }, text: `Erased ${id}.` };
     });
+}
+
+function timingOf(schedule: Schemas['Schedule']): string {
+  const { cron, at } = schedule;
+  return cron === null ? `Once, ${when(at)}` : describeRepetition({ ...schedule, cron });
+}
+
+function statusOf({ status, orphaned }: Schemas['Schedule']): string {
+  return orphaned ? 'paused: creator gone' : status;
+}
+
+function lastRunOf({ lastRun }: Schemas['ScheduleReport']): string | undefined {
+  if (!lastRun) return undefined;
+  return `${lastRun.status.toLowerCase().replaceAll('_', ' ')}, ${when(lastRun.queuedAt)}`;
 }

@@ -116,6 +116,8 @@ export const APPROVAL: ApprovalView = {
   resolvedBy: null,
   resolvedAt: null,
   reason: null,
+  callStatus: null,
+  callError: null,
 };
 
 export const MESSAGE = { role: 'user', content: CALL_LINE, trust: 'USER', origin: BY_KEY } as const;

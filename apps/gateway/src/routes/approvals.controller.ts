@@ -4,6 +4,7 @@ import { ApiTags } from '@nestjs/swagger';
 import {
   APPROVAL_STATUSES,
   ApprovalView,
+  Conflict,
   DECISIONS,
   ORDERS,
   Resolved,
@@ -14,7 +15,7 @@ import {
 } from '#libs/contracts';
 import type { Caller } from '#libs/identity';
 import { ResolveApproval } from '#libs/sessions';
-import { GetApproval, ListApprovals } from '#projections';
+import { GetApproval, GetOrigin, ListApprovals } from '#projections';
 import { APPROVAL, IDS, pageOf } from '../examples';
 import { Authenticated, ForSharedDevices, Needs } from '../http/access';
 import { OneOf, Optional, Text } from '../http/fields';
@@ -25,7 +26,7 @@ class Decision {
   @OneOf(DECISIONS)
   decision!: ApprovalDecision;
 
-  @Optional('The agent sees the reason for a denial.')
+  @Optional('The agent reads this with the result of the call, whether it is approved or denied.')
   @Text({ maxLength: 4000 })
   reason?: string;
 }
@@ -59,7 +60,7 @@ export class ApprovalsController {
   @Needs('approval.read')
   @Responds(200, listOf(ApprovalView), 'List approvals', {
     description:
-      'With `status=pending`, this is what waits for the person, across all sessions. Read it again when `GET /v1/changes` sends `approval.changed`. A shared device gets only the approvals of its own sessions.',
+      'With `status=pending`, this is what waits for the person, across all sessions. With `order=newest` alone, it is the history. Read it again when `GET /v1/changes` sends `approval.changed`. A shared device gets only the approvals of its own sessions.',
     example: { query: { status: 'pending' }, answer: pageOf(APPROVAL) },
   })
   listApprovals(@Authenticated() caller: Caller, @Query() query: ApprovalsQuery) {
@@ -70,7 +71,7 @@ export class ApprovalsController {
   @Needs('approval.read')
   @Responds(200, ApprovalView, 'Get an approval', {
     description:
-      'Show `tool` and `arguments` to the person in full, since the approval is bound to exactly those. An approval that nobody decides by `expiresAt` becomes a denial.',
+      'Show `tool` and `arguments` to the person in full, since the approval is bound to exactly those. An approval that nobody decides by `expiresAt` becomes a denial. Once it is approved, `callStatus` follows the call, and `GET /v1/changes` sends `approval.changed` at each step.',
     example: { answer: APPROVAL },
   })
   getApproval(@Authenticated() { credential }: Caller, @Param('id') id: string) {
@@ -81,18 +82,39 @@ export class ApprovalsController {
   @Needs('approval.resolve')
   @Responds(200, Resolved, 'Approve or deny a call', {
     description:
-      "The first decision wins. Repeating it succeeds, and the opposite one is a 409. The answer comes before the call runs: the session's stream gets `approval.resolved`, and later `tool.settled` with the outcome. After a denial the run goes on, and the agent is told the `reason`.",
+      "The first decision wins. Repeating it succeeds with `alreadyResolved`, and the opposite one is a 409. Both name who decided. The answer comes before the call runs: the session's stream gets `approval.resolved`, and later `tool.settled` with the outcome. After a denial the run goes on. Either way, the agent is told the `reason`.",
     errors: ['approval_already_resolved'],
     example: {
       body: { decision: 'approve' },
-      answer: { id: IDS.approvals, decision: 'approve', status: 'approved' },
+      answer: {
+        id: IDS.approvals,
+        decision: 'approve',
+        status: 'approved',
+        resolvedBy: APPROVAL.requestedBy,
+        alreadyResolved: false,
+      },
     },
   })
-  resolveApproval(
+  async resolveApproval(
     @Authenticated() caller: Caller,
     @Param('id') id: string,
     @Body() { decision, reason }: Decision,
   ) {
-    return this.commands.execute(new ResolveApproval(caller, id, decision, reason));
+    try {
+      return await this.commands.execute(new ResolveApproval(caller, id, decision, reason));
+    } catch (error) {
+      if (!(error instanceof Conflict && error.code === 'approval_already_resolved')) throw error;
+      // Names come from read models, and the refusal stands even while those are unavailable.
+      throw await this.namingTheWinner(error, caller, id).catch(() => error);
+    }
+  }
+
+  private async namingTheWinner(refusal: Conflict, caller: Caller, id: string): Promise<Conflict> {
+    const { principalId } = caller.credential;
+    const { status, resolvedBy } = await this.queries.execute(new GetApproval(principalId, id));
+    if (!resolvedBy || status === 'void') return refusal;
+    const { kind, name } = await this.queries.execute(new GetOrigin(caller, resolvedBy.id));
+    const winner = `the ${kind} ${JSON.stringify(name)}`;
+    return new Conflict(refusal.code, `The approval is already ${status} by ${winner}.`);
   }
 }

@@ -1,15 +1,17 @@
 import { Body, Controller, Delete, Get, Param, Post, Query } from '@nestjs/common';
 import { CommandBus, QueryBus } from '@nestjs/cqrs';
 import { ApiTags } from '@nestjs/swagger';
-import { Occurrence, SENDER_TRUSTS, ScheduleView, listOf, type Trust } from '#libs/contracts';
 import {
-  CreateSchedule,
-  DeleteSchedule,
-  GetSchedule,
-  SetScheduleStatus,
-} from '#libs/features/schedules';
+  Occurrence,
+  SENDER_TRUSTS,
+  ScheduleReport,
+  ScheduleView,
+  listOf,
+  type Trust,
+} from '#libs/contracts';
+import { CreateSchedule, DeleteSchedule, SetScheduleStatus } from '#libs/features/schedules';
 import { authorOf, type Caller } from '#libs/identity';
-import { ListOccurrences, ListSchedules } from '#projections';
+import { GetScheduleReport, ListOccurrences, ListSchedules } from '#projections';
 import { OCCURRENCE, PLAN, SCHEDULE, pageOf } from '../examples';
 import { Authenticated, Needs } from '../http/access';
 import { Described, OneOf, Optional, Text } from '../http/fields';
@@ -69,10 +71,10 @@ export class SchedulesController {
 
   @Get()
   @Needs('session.read')
-  @Responds(200, listOf(ScheduleView), 'List schedules, the newest first', {
+  @Responds(200, listOf(ScheduleReport), 'List schedules, the newest first', {
     description:
       'The list includes paused and finished schedules, and those that agents have made.',
-    example: { answer: pageOf(SCHEDULE) },
+    example: { answer: pageOf({ ...SCHEDULE, lastRun: null }) },
   })
   listSchedules(@Authenticated() { credential }: Caller, @Query() { page }: PageQuery) {
     return this.queries.execute(new ListSchedules(credential.principalId, page));
@@ -80,12 +82,13 @@ export class SchedulesController {
 
   @Get(':id')
   @Needs('session.read')
-  @Responds(200, ScheduleView, 'Get a schedule', {
-    description: '`nextAt` tells when it fires next, and is null unless the schedule is active.',
-    example: { answer: SCHEDULE },
+  @Responds(200, ScheduleReport, 'Get a schedule', {
+    description:
+      '`nextAt` tells when it fires next, and is null unless the schedule is active. `lastRun` tells how its latest run went.',
+    example: { answer: { ...SCHEDULE, lastRun: null } },
   })
   getSchedule(@Authenticated() { credential }: Caller, @Param('id') id: string) {
-    return this.queries.execute(new GetSchedule(credential.principalId, id));
+    return this.queries.execute(new GetScheduleReport(credential.principalId, id));
   }
 
   @Get(':id/occurrences')

@@ -16,12 +16,13 @@ import {
 import { ChangeStream, Invalid, SessionStream, type Change, type Draft } from '#libs/contracts';
 import { LiveFeed, type Envelope } from '#libs/eventing';
 import { Grants, type Caller, type Grant } from '#libs/identity';
-import { Watchers } from '#libs/sessions';
+import { Watchers, Transcripts } from '#libs/sessions';
 import { IDS, MESSAGE_ADDED } from '../examples';
 import { Authenticated, ForSharedDevices, Needs } from '../http/access';
 import { Integer, Optional } from '../http/fields';
 import { Responds } from '../http/openapi';
 import { changesIn } from '../streaming/changes';
+import { RunChanges } from '../streaming/run-changes';
 import type { Frame } from '../streaming/event-stream';
 import { EventStreams } from '../streaming/event-streams';
 import { SessionFollower } from '../streaming/session-follower';
@@ -48,6 +49,7 @@ export class StreamsController {
     private readonly streams: EventStreams,
     private readonly watchers: Watchers,
     private readonly visibility: Visibility,
+    private readonly transcripts: Transcripts,
   ) {}
 
   @Get('sessions/:id/events')
@@ -93,9 +95,12 @@ export class StreamsController {
   followChanges(@Authenticated() caller: Caller, @Res() reply: FastifyReply) {
     const grant = this.grants.watch(caller.credential).pipe(share());
     const { id, principalId } = caller.credential;
+    const ofRuns = new RunChanges(this.transcripts);
     const changes = this.feed.ofPrincipal(principalId).pipe(
       withLatestFrom(grant.pipe(startWith(caller))),
-      concatMap(([envelope, viewer]) => this.visibleOf(changesIn(envelope, viewer), viewer)),
+      concatMap(async ([envelope, viewer]) =>
+        this.visibleOf(changesIn(envelope, viewer, await ofRuns.in(envelope)), viewer),
+      ),
       mergeAll(),
       map((change) => ({ event: `${change.kind}.changed`, data: change })),
       takeUntil(grant.pipe(filter(({ revoked }) => revoked))),

@@ -15,11 +15,15 @@ const SCOPE_TO_SEE: Record<Change['kind'], Scope> = {
   schedule: 'session.read',
 };
 
-/** Lists the resources that an event changes, as far as the viewer's scopes allow. */
-export function changesIn(envelope: Envelope, { credential, scopes }: Grant): Change[] {
+/** Lists the resources that an event changes, and the `indirect` ones, as far as the viewer's scopes allow. */
+export function changesIn(
+  envelope: Envelope,
+  { credential, scopes }: Grant,
+  indirect: readonly Change[],
+): Change[] {
   if (envelope.type === 'principal.scopes_changed' && credential.kind === 'device')
     return [{ kind: 'device', id: credential.id }];
-  const changes: Change[] = [];
+  const changes = [...indirect];
   const add = (kind: Change['kind'], id: string | null | undefined): void => {
     if (id) changes.push({ kind, id });
   };
