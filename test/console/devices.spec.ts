@@ -2,6 +2,7 @@ import { call, without } from '../support/api';
 import { itInBrowser, openBrowser } from '../support/browser';
 import { TelegramService } from '../support/channels/telegram';
 import { Daemon } from '../support/daemon';
+import { TOOLS, silence } from '../support/fake-device';
 import { Relay } from '../support/ports';
 import { whileReading } from '../support/postgres';
 import { Throughline, run } from '../support/processes';
@@ -145,6 +146,10 @@ itInBrowser(
     await inspectBoth(both, 'operations');
     await onEach(both, (it) => it.follow('Settings'));
     await inspectBoth(both, 'settings');
+    const labelSizes = await phone.page
+      .locator('nav a')
+      .evaluateAll((tabs) => tabs.map((tab) => parseFloat(getComputedStyle(tab).fontSize)));
+    expect(labelSizes.filter((size) => size > 9.5)).toHaveLength(7);
   },
 );
 
@@ -341,6 +346,125 @@ describe("an administrator's desktop", () => {
     await desktop.sees(/run\.cancel\s+Revoked/);
   });
 });
+
+itInBrowser(
+  'follows a long call from its approval to its end, and tells who lost a race',
+  async () => {
+    const laptop = await owner.newDevice('laptop');
+    await (await laptop.attach()).leave();
+    await owner.presenceBecomes(laptop, 'offline');
+    const session = await owner.openSession({ title: 'The report' });
+    const ask = (args) => owner.say(session, call('device.laptop.save', args));
+    const run = await ask({
+      content: range(400)
+        .map((n) => `Line ${n + 1}`)
+        .join('\n'),
+      path: 'report.txt',
+    });
+    const [phone, desktop] = [
+      await Visitor.signIn(browser, PHONE, owner, {
+        scopes: ['approval.read', 'approval.resolve'],
+      }),
+      await Visitor.signIn(browser, DESKTOP, owner),
+    ];
+    const both = [phone, desktop];
+    await onEach(both, async (it) => {
+      await it.follow('Approvals');
+      await it.sees(/report.txt[^]*Line 400\s+Only a part is in view[^]*Its device is asleep/);
+      const [button, screen] = await Promise.all(
+        [it.role('button', 'Approve'), it.page.locator('.scroller')].map((one) =>
+          one.boundingBox(),
+        ),
+      );
+      expect(button.y + button.height).toBeLessThan(screen.y + screen.height);
+    });
+    await inspectBoth(both, 'long-call');
+    await onEach(both, async (it) => {
+      await it.press('Read it all');
+      await it.sees(/Line 1\n[^]*Line 400/, dialog(it));
+    });
+    await inspectBoth(both, 'whole-call');
+    await onEach(both, async (it) => {
+      await it.press('Close');
+      await it.page.getByText('Give a reason').click();
+      await it.fill('Reason', `Said on the ${it.size}`);
+    });
+    await phone.follow('Settings');
+    await phone.follow('Approvals');
+    await phone.press('Approve');
+    await desktop.sees(
+      /Phone approved device.laptop.save first[^]*not reach the agent:\s+Said on the desktop/,
+    );
+    await onEach(both, (it) =>
+      it.sees(/Said on the phone\s+It is waiting for laptop to come online/),
+    );
+    await inspectBoth(both, 'approved');
+    await desktop.press('Dismiss');
+    const link = await laptop.attach(TOOLS, silence);
+    await onEach(both, (it) => it.sees('It is running on laptop'));
+    link.reply(await link.gets('call'), { ok: false, error: 'The disk is full.' });
+    await onEach(both, (it) => it.sees(/It failed\.\s+The disk is full/));
+    expect((await owner.finished(run.id)).calls).toMatchObject([
+      { approvalReason: 'Said on the phone' },
+    ]);
+
+    // The desktop's decision is stored while the phone's is on its way.
+    link.answer = () => ({ ok: true, output: 'saved' });
+    for (const [decision, told] of [
+      ['deny', /Desk denied device.laptop.save first\. Your approval did not count/],
+      ['approve', /Desk approved device.laptop.save first\. You chose the same/],
+    ]) {
+      const { id, suspension } = await ask({ path: `${decision}.txt` });
+      const overtake = async (route) => {
+        await desktop.api.resolve(suspension.approvalId, decision);
+        await route.continue();
+      };
+      await phone.page.route('**/resolve', overtake, { times: 1 });
+      await phone.sees(`${decision}.txt`);
+      await phone.press('Approve');
+      await phone.sees(told);
+      if (decision === 'deny') await phone.inspect('lost-race');
+      await phone.press('Dismiss');
+      await owner.finished(id);
+    }
+    await onEach(both, async (it) => {
+      await it.follow('History');
+      await it.sees(
+        /Done\s+approve.txt[^]*Denied\s+deny.txt[^]*Denied by Desk[^]*Failed[^]*Approved by Phone/,
+      );
+    });
+    await inspectBoth(both, 'approval-history');
+    await phone.follow('approve.txt');
+    await phone.sees('It was done on laptop');
+  },
+);
+
+itInBrowser(
+  'narrows a device from a manager that holds less, and keeps a closed form',
+  async () => {
+    const laptop = await owner.newDevice('laptop', ['run.write', 'sandbox.execute']);
+    const phone = await Visitor.signIn(browser, PHONE, owner, {
+      manager: true,
+      scopes: ['session.read'],
+    });
+    await phone.follow('Devices');
+    await phone.press('Add a device');
+    await phone.fill('Name', 'Kitchen tablet');
+    await phone.press('Close');
+    await phone.follow('laptop');
+    await phone.press('Edit scopes');
+    await phone.page.getByLabel('sandbox.execute').uncheck();
+    await phone.page.keyboard.press('Escape');
+    await phone.press('Edit scopes');
+    await phone.inspect('narrowing');
+    await phone.press('Save');
+    await dialog(phone).waitFor({ state: 'detached' });
+    expect((await laptop.read('/v1/me')).scopes).toEqual(['run.write']);
+    await phone.follow('Devices');
+    await phone.press('Add a device');
+    expect(await phone.role('textbox', 'Name').inputValue()).toBe('Kitchen tablet');
+  },
+);
 
 itInBrowser('is approved from by keyboard alone', async () => {
   await (await owner.newDevice('laptop')).attach();

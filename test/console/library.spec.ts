@@ -105,6 +105,119 @@ itInBrowser('keeps memory, files and schedules the same on both', async () => {
   await inspectBoth(both, 'schedules');
 });
 
+itInBrowser('keeps what was typed, and names each file that is refused', async () => {
+  const owner = await server.newOwner();
+  const both = await onEach([PHONE, DESKTOP], (shape) => Visitor.signIn(browser, shape, owner));
+  const [phone, desktop] = both;
+  const typed = (it, label) => it.page.getByLabel(label).last().inputValue();
+  const pickAll = ({ page }, files) =>
+    page
+      .locator('[type=file]')
+      .last()
+      .setInputFiles(
+        Object.entries(files).map(([name, bytes]) => ({
+          name,
+          mimeType: '',
+          buffer: Buffer.from(bytes),
+        })),
+      );
+
+  await onEach(both, async (it) => {
+    await it.follow('Library');
+    await it.press('Add');
+    await it.fill('Note', `A note on the ${it.size}`);
+    await pickAll(it, { 'all.zip': await zipWith({ a: 'a' }), [`${it.size}.md`]: 'The boiler.' });
+    await it.sees(new RegExp(`Added ${it.size}.md.\\s+all.zip was not added`));
+  });
+  await inspectBoth(both, 'refused-file');
+  await pick(phone, 'more.md', 'The fuse box.');
+  await phone.sees('Added more.md');
+  await phone.press('Close');
+  await phone.follow('Settings');
+  await phone.follow('Library');
+  await desktop.page.keyboard.press('Escape');
+  await desktop.page.reload();
+  for (const it of both) {
+    await it.press('Add');
+    expect(await typed(it, 'Note')).toBe(`A note on the ${it.size}`);
+  }
+  await desktop.press('Start over');
+  expect(await typed(desktop, 'Note')).toBe('');
+  await desktop.press('Close');
+
+  // The request fails only after its dialog has been closed.
+  const refuse = (route) => route.fulfill({ status: 400, json: { detail: 'It was refused.' } });
+  await phone.page.route(
+    '**/v1/memories',
+    (route) => phone.press('Close').then(() => refuse(route)),
+    { times: 1 },
+  );
+  await phone.press('Add the note');
+  await phone.sees('A request of yours failed. It was refused.');
+  await phone.press('Dismiss');
+  await phone.press('Add');
+  await phone.press('Add the note');
+  await desktop.sees('A note on the phone');
+  await phone.role('dialog').waitFor({ state: 'detached' });
+  await phone.press('Add');
+  expect(await typed(phone, 'Note')).toBe('');
+
+  await desktop.role('radio', 'Files').check();
+  await desktop.sees('No files yet');
+  await desktop.page.route(
+    /artifacts\?.*name=a.txt/,
+    (route) => route.fulfill({ body: 'garbled' }),
+    { times: 1 },
+  );
+  await pickAll(desktop, { 'a.txt': 'a', 'b.txt': 'b' });
+  await desktop.sees(/Added b.txt.\s+a.txt was not added/);
+  await desktop.press('Try again');
+  await desktop.sees('Added a.txt');
+  expect((await owner.all('/v1/artifacts')).map(({ name }) => name)).toEqual(['a.txt', 'b.txt']);
+
+  await desktop.role('radio', 'Schedules').check();
+  await desktop.press('New schedule');
+  await desktop.fill('Prompt', 'Water the plants');
+  await desktop.page.getByLabel('At', { exact: true }).fill('2100-01-31T09:00');
+  await desktop.page.keyboard.press('Escape');
+  await desktop.press('New schedule');
+  await desktop.press('Schedule');
+  await desktop.sees(/Water the plants\s+Active[^]*31 Jan 2100, 09:00/);
+});
+
+itInBrowser("words a schedule in the reader's zone, and leads to its failed run", async () => {
+  const owner = await server.newOwner();
+  const both = await onEach([PHONE, DESKTOP], (shape) =>
+    Visitor.signIn(browser, { ...shape, timezoneId: shape.isMobile ? 'Asia/Tokyo' : 'UTC' }, owner),
+  );
+  const [phone, desktop] = both;
+  await onEach(both, (it) => it.go('library/schedules'));
+  const create = (plan) => owner.expect(201, 'POST', '/v1/schedules', plan);
+  await create({ prompt: 'Brief me', cron: '30 22 * * MON-FRI' });
+  await phone.sees('At 07:30, Tuesday through Saturday (set as 22:30 in UTC)');
+  await desktop.sees(/At 22:30, Monday through Friday\n/);
+
+  // Its run waits for an approval and then fails, with no further event of the schedule's own.
+  await server.root.publish('tight', { engine: 'direct', limits: { stepsPerRun: 1 } });
+  const prompt = call('memory.remember', { text: 'a' });
+  const { id } = await create({
+    title: 'Take a note',
+    prompt,
+    agent: 'tight',
+    cron: '* * * * * *',
+  });
+  await desktop.sees(/Last run\s+Waiting/);
+  await owner.expect(200, 'POST', `/v1/schedules/${id}/pause`);
+  await onEach(both, (it) => it.sees('Paused'));
+  const [approval] = await owner.all('/v1/approvals');
+  await owner.resolve(approval.id, 'deny');
+  await onEach(both, (it) => it.sees(/Last run\s+Failed[^]*The last run failed\. \w/));
+  await inspectBoth(both, 'failed-schedule');
+  await phone.follow('Open the run');
+  await phone.sees('Denied by');
+  expect(phone.page.url()).toContain(approval.sessionId);
+});
+
 itInBrowser('stores a save once when it is repeated after a lost answer', async () => {
   const owner = await server.newOwner();
   const desk = await Visitor.signIn(browser, DESKTOP, owner);

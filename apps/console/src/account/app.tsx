@@ -8,6 +8,7 @@ import {
 import { useEffect, useMemo, useState, type ReactNode } from 'react';
 import { Client } from 'throughline/client';
 import { forgetUnsent } from '../conversations/sending';
+import { forgetDrafts } from '../parts/drafts';
 import { CenteredPage } from '../parts/page';
 import { hasStatus } from '../parts/queries';
 import { Loading, Problem } from '../parts/states';
@@ -24,7 +25,9 @@ export function App(props: { invitation: string | undefined }): ReactNode {
   const activeToken = invitation ? null : token;
   const queries = useMemo(() => queriesFor(activeToken), [activeToken]);
   useEffect(() => {
-    if (!token) forgetUnsent();
+    if (token) return;
+    forgetUnsent();
+    forgetDrafts();
   }, [token]);
   return (
     <QueryClientProvider key={activeToken} client={queries}>

@@ -57,6 +57,8 @@ function isAffected({ queryKey: [kind, id] }: Query, change: Change, deviceId: s
   if (kind === 'me') return change.id === deviceId;
   // A session's details name the devices that have new tools for it.
   if (kind === 'session' && change.kind === 'device') return id !== ANY;
+  // An approval says whether its device is asleep.
+  if (kind === 'approval' && change.kind === 'device') return true;
   return kind === change.kind && (id === ANY || id === change.id);
 }
 

@@ -7,16 +7,29 @@ import { ForgetPreview } from '../library/forget';
 import { useAction } from '../parts/actions';
 import { TextField } from '../parts/form';
 import { Origin } from '../parts/origin';
+import { hasStatus } from '../parts/queries';
 import { Notice, Problem } from '../parts/states';
+import { useIntents } from './intents';
 import { useApproval } from './queries';
 
 export function Decide({ id }: { id: string }): ReactNode {
   const { can } = useAccount();
   const queries = useQueryClient();
-  const [reason, setReason] = useState('');
+  const intents = useIntents();
+  const intent = intents.fields[id];
+  const reason = intent?.reason ?? '';
+  const [hadReason] = useState(reason !== '');
   const { mutate, isPending, isSuccess, error } = useAction(
-    (client, _, decision: Schemas['Decision']['decision']) =>
-      client.resolveApproval(id, decision, reason.trim() || undefined),
+    async (client, _, decision: Schemas['Decision']['decision']) => {
+      intents.change({ [id]: { reason, decision } });
+      try {
+        const resolved = await client.resolveApproval(id, decision, reason.trim() || undefined);
+        if (!resolved.alreadyResolved) intents.change({ [id]: undefined });
+      } catch (refusal) {
+        // The shell tells of a lost race, on a device that can read the approval.
+        if (!hasStatus(refusal, 409) || !can('approval.read')) throw refusal;
+      }
+    },
     {
       // The button is about to disappear, which would lose the keyboard focus.
       onMutate: () =>
@@ -34,12 +47,15 @@ export function Decide({ id }: { id: string }): ReactNode {
         <Notice tone="warn">Its device is asleep, so the call will wait for it.</Notice>
       )}
       {approval?.tool === 'memory.forget' && <ForgetPreview of={approval} />}
-      <details>
+      <details open={hadReason}>
         <summary>Give a reason</summary>
         <TextField
           label={<span className="visually-hidden">Reason</span>}
+          hint="The agent reads it, whether you approve or deny."
+          dir="auto"
+          readOnly={disabled}
           value={reason}
-          onChange={setReason}
+          onChange={(typed) => intents.change({ [id]: { ...intent, reason: typed } })}
         />
       </details>
       <Problem error={error} />
@@ -77,7 +93,11 @@ export function Decision({ of: { status, resolvedBy, reason } }: { of: Resolutio
           <Origin id={resolvedBy.id} />
         </>
       )}
-      {reason && <small dir="auto">{reason}</small>}
+      {reason && (
+        <small dir="auto">
+          <q>{reason}</q>
+        </small>
+      )}
     </>
   );
 }

@@ -1,4 +1,4 @@
-import { ShieldCheck } from 'lucide-react';
+import { History as HistoryIcon, ShieldCheck } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
 import type { Schemas } from 'throughline/client';
 import { Link } from 'wouter';
@@ -6,11 +6,13 @@ import { titleOf, useSession } from '../conversations/queries';
 import { Place, Speaker } from '../parts/origin';
 import { Entry, Facts, Page, Section } from '../parts/page';
 import { hasStatus } from '../parts/queries';
-import { Badge, Empty, Loaded, Notice } from '../parts/states';
-import { Deadline, FromNow } from '../parts/time';
+import { Empty, Loaded, Notice } from '../parts/states';
+import { Deadline, FromNow, Time } from '../parts/time';
 import { Value } from '../parts/value';
 import { visible } from '../parts/visible';
-import { Decide, Decision, STATUSES } from './decide';
+import { Decide } from './decide';
+import { History } from './history';
+import { Aftermath, Standing } from './progress';
 import { useApproval, useNotices, usePendingApprovals } from './queries';
 
 type Approval = Schemas['Approval'];
@@ -20,15 +22,21 @@ const SHOWN_NOTICES = 20;
 export function Approvals({ id }: { id?: string }): ReactNode {
   const pending = usePendingApprovals();
   const others = pending.data?.filter((approval) => approval.id !== id).length ?? 0;
+  const history = (
+    <Link href="/approvals/history" className="button">
+      <HistoryIcon /> History
+    </Link>
+  );
+  if (id === 'history') return <History />;
   if (id)
     return (
-      <Page title="Approval" back="/approvals">
+      <Page title="Approval" back="/approvals" actions={history}>
         <Request key={id} id={id} />
         {others > 0 && <Link href="/approvals">{others} more waiting</Link>}
       </Page>
     );
   return (
-    <Page title="Approvals">
+    <Page title="Approvals" actions={history}>
       <Notices kind="question" title="Questions" />
       <Loaded query={pending}>{(approvals) => <Inbox pending={approvals} />}</Loaded>
       <Notices kind="note" title="Notes" />
@@ -59,8 +67,8 @@ function Request({ id, known }: { id: string; known?: Approval }): ReactNode {
 
 function Card({ approval }: { approval: Approval }): ReactNode {
   const { id, tool, deviceId, status, requestedBy, requestedAt, expiresAt, sessionId } = approval;
+  const { resolvedAt, resolvedBy } = approval;
   const session = useSession(sessionId).data;
-  const [tone, label] = STATUSES[status];
   return (
     <section
       className={status === 'pending' ? 'card stack approval asking' : 'card stack approval'}
@@ -71,7 +79,7 @@ function Card({ approval }: { approval: Approval }): ReactNode {
         <h2 className="grow">
           <code>{visible(tool)}</code>
         </h2>
-        <Badge tone={tone}>{label}</Badge>
+        <Standing of={approval} />
       </div>
       <Value of={approval.arguments} isWhole />
       <Facts
@@ -92,7 +100,8 @@ function Card({ approval }: { approval: Approval }): ReactNode {
               <bdi>{titleOf(session)}</bdi>
             </Link>
           ),
-          Expires: <Deadline at={expiresAt} />,
+          Expires: !resolvedAt && <Deadline at={expiresAt} />,
+          [resolvedBy ? 'Decided' : 'Ended']: resolvedAt && <Time at={resolvedAt} />,
         }}
       />
       {approval.tainted && (
@@ -101,13 +110,7 @@ function Card({ approval }: { approval: Approval }): ReactNode {
         </small>
       )}
       <div className="stack verdict" aria-live="polite">
-        {status === 'pending' ? (
-          <Decide id={id} />
-        ) : (
-          <Notice tone={tone}>
-            <Decision of={approval} />
-          </Notice>
-        )}
+        {status === 'pending' ? <Decide id={id} /> : <Aftermath of={approval} />}
       </div>
     </section>
   );

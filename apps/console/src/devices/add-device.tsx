@@ -1,7 +1,8 @@
-import { useState, type ReactNode } from 'react';
+import type { ReactNode } from 'react';
 import { SHARED_SCOPES } from 'throughline/client';
 import { useAccount } from '../account/account';
 import { FormDialog } from '../parts/dialog';
+import { useDraft } from '../parts/drafts';
 import { Choice, Select, TextField, toggled } from '../parts/form';
 import { appearanceOf } from '../parts/origin';
 import { counted } from '../parts/visible';
@@ -27,12 +28,23 @@ const PRESETS = [
   },
 ];
 
+interface Fields {
+  readonly name: string;
+  readonly kind: Device['kind'];
+  readonly scopes: readonly string[];
+  readonly shared: boolean;
+}
+
 export function AddDevice(): ReactNode {
   const { me } = useAccount();
-  const [name, setName] = useState('');
-  const [kind, setKind] = useState<Device['kind']>('mobile');
-  const [scopes, setScopes] = useState(me.scopes);
-  const [shared, setShared] = useState(false);
+  const draft = useDraft<Fields>('device', {
+    name: '',
+    kind: 'mobile',
+    scopes: me.scopes,
+    shared: false,
+  });
+  const { name, kind, shared } = draft.fields;
+  const scopes = draft.fields.scopes.filter((scope) => me.scopes.includes(scope));
   const { label } = appearanceOf(kind);
   const device = { name: name.trim() || label, kind, scopes, shared };
   const scopesOf = (preset: string): string[] => {
@@ -50,12 +62,18 @@ export function AddDevice(): ReactNode {
     <FormDialog
       title="Add a device"
       verb="Make a code"
+      draft={draft}
       perform={(client, once) => once(device, (keyed) => client.issueEnrollment(device, keyed))}
       outcome={(enrollment) => <Invitation of={enrollment} />}
     >
       <div className="pair">
-        <TextField label="Name" placeholder={label} value={name} onChange={setName} />
-        <Select label="Kind" value={kind} onChange={setKind}>
+        <TextField
+          label="Name"
+          placeholder={label}
+          value={name}
+          onChange={(it) => draft.change({ name: it })}
+        />
+        <Select label="Kind" value={kind} onChange={(it) => draft.change({ kind: it })}>
           {OWN_KINDS.map((it) => (
             <option key={it} value={it}>
               {appearanceOf(it).label}
@@ -67,16 +85,13 @@ export function AddDevice(): ReactNode {
         legend="What it may do"
         options={PRESETS}
         value={preset?.value}
-        onChange={(value) => {
-          setScopes(scopesOf(value));
-          setShared(value === 'shared');
-        }}
+        onChange={(value) => draft.change({ scopes: scopesOf(value), shared: value === 'shared' })}
       />
       <details>
         <summary>{counted(scopes.length, 'scope')}</summary>
         <ScopePicker
           value={scopes}
-          onToggle={(scope, isIn) => setScopes(toggled(scopes, scope, isIn))}
+          onToggle={(scope, isIn) => draft.change({ scopes: toggled(scopes, scope, isIn) })}
         />
       </details>
       <small>

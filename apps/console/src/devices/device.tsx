@@ -1,7 +1,8 @@
-import { useState, type ReactNode } from 'react';
+import type { ReactNode } from 'react';
 import { Link } from 'wouter';
 import { rolesOf, useAccount } from '../account/account';
 import { DialogButton, FormDialog } from '../parts/dialog';
+import { useDraft } from '../parts/drafts';
 import { Origin, appearanceOf } from '../parts/origin';
 import { Facts, Page, Section } from '../parts/page';
 import { Notice } from '../parts/states';
@@ -102,7 +103,8 @@ function ImpactOffer({ deviceId }: { deviceId: string }): ReactNode {
 function EditScopes({ device }: { device: Device }): ReactNode {
   const { deviceId } = useAccount();
   // We keep only the user's changes, so that saving does not undo a change made elsewhere meanwhile.
-  const [changes, setChanges] = useState<Readonly<Record<string, boolean>>>({});
+  const draft = useDraft<Record<string, boolean>>(`scopes ${device.id}`, {});
+  const changes = draft.fields;
   const scopes = [...new Set([...device.scopes, ...Object.keys(changes)])].filter(
     (scope) => changes[scope] ?? true,
   );
@@ -110,6 +112,7 @@ function EditScopes({ device }: { device: Device }): ReactNode {
     <FormDialog
       title={`Scopes of ${visible(device.name)}`}
       verb="Save"
+      draft={draft}
       perform={(client) => client.setDeviceScopes(device.id, scopes)}
     >
       {device.id === deviceId && (
@@ -119,8 +122,8 @@ function EditScopes({ device }: { device: Device }): ReactNode {
       )}
       <ScopePicker
         value={scopes}
-        onToggle={(scope, isIn) => setChanges({ ...changes, [scope]: isIn })}
-        also={device.scopes}
+        onToggle={(scope, isIn) => draft.change({ [scope]: isIn })}
+        also={[...device.scopes, ...scopes]}
       />
     </FormDialog>
   );

@@ -1,8 +1,9 @@
-import { useState, type ReactNode } from 'react';
+import type { ReactNode } from 'react';
 import { GUEST_SCOPES, type Schemas } from 'throughline/client';
 import { useAccount } from '../account/account';
 import { Copyable } from '../parts/copy';
 import { Confirm, DialogButton, FormDialog } from '../parts/dialog';
+import { useDraft } from '../parts/drafts';
 import { Choice, toggled } from '../parts/form';
 import { Origin, appearanceOf } from '../parts/origin';
 import { Section } from '../parts/page';
@@ -71,15 +72,17 @@ function PairingRow({ of }: { of: Schemas['Pairing'] }): ReactNode {
 function Pair({ surface: { id, kind, scopes: offered } }: { surface: Device }): ReactNode {
   const { me } = useAccount();
   const own = me.scopes.filter((scope) => offered.includes(scope));
-  const [guest, setGuest] = useState(false);
-  const [scopes, setScopes] = useState(own);
+  const draft = useDraft(`pairing ${id}`, { guest: false, scopes: own });
+  const { guest } = draft.fields;
+  const scopes = draft.fields.scopes.filter((scope) => me.scopes.includes(scope));
   const body = { guest, scopes };
   return (
     <FormDialog
       title={`Pair on ${appearanceOf(kind).label}`}
       verb="Make a code"
+      draft={draft}
       perform={(client, once) =>
-        once(body, (keyed) =>
+        once({ id, ...body }, (keyed) =>
           client.request('post', '/v1/devices/{id}/pairing-codes', { id, body, ...keyed }),
         )
       }
@@ -97,14 +100,16 @@ function Pair({ surface: { id, kind, scopes: offered } }: { surface: Device }): 
         legend="Who"
         options={SENDERS}
         value={guest ? 'guest' : 'me'}
-        onChange={(sender) => {
-          setGuest(sender === 'guest');
-          setScopes(sender === 'me' ? own : GUEST_SCOPES.filter((scope) => own.includes(scope)));
-        }}
+        onChange={(sender) =>
+          draft.change({
+            guest: sender === 'guest',
+            scopes: sender === 'me' ? own : GUEST_SCOPES.filter((scope) => own.includes(scope)),
+          })
+        }
       />
       <ScopePicker
         value={scopes}
-        onToggle={(scope, isIn) => setScopes(toggled(scopes, scope, isIn))}
+        onToggle={(scope, isIn) => draft.change({ scopes: toggled(scopes, scope, isIn) })}
       />
     </FormDialog>
   );

@@ -53,7 +53,7 @@ export function ScopePicker({ value, onToggle, also = [] }: PickerProps): ReactN
           <small>
             {me.scopes.includes(scope)
               ? MEANINGS[scope]
-              : 'This device lacks it, so it can only remove it'}
+              : 'This browser lacks it, so it can keep or remove it, but not add it'}
           </small>
         </Check>
       ))}

@@ -1,53 +1,62 @@
-import { useState, type ReactNode } from 'react';
-import { useAction, type Perform } from '../parts/actions';
-import { Dialog, useCloseDialog } from '../parts/dialog';
+import type { ReactNode } from 'react';
+import { FormDialog, useCloseDialog } from '../parts/dialog';
+import { useDraft } from '../parts/drafts';
 import { FilePicker } from '../parts/files';
-import { ActionForm, Check, Field } from '../parts/form';
-import { visible } from '../parts/visible';
+import { Check, Field } from '../parts/form';
+import { UploadReport, useUploads } from '../parts/uploads';
 
 const ACCEPTED = '.md,.markdown,.txt,.html,.htm,.pdf,.docx,text/*';
 
 export function AddMemory(): ReactNode {
-  const [text, setText] = useState('');
-  const [isUntrusted, setUntrusted] = useState(false);
-  const perform: Perform<void, File[] | undefined> = async (client, once, files) => {
-    const trust = isUntrusted ? 'EXTERNAL_UNTRUSTED' : 'USER';
-    if (!files) await once({ text, trust }, (keyed) => client.addMemory({ text, trust }, keyed));
-    // A refused file does not stop the others from being added.
-    const refusals: string[] = [];
-    for (const file of files ?? []) {
-      const { name, size } = file;
-      await once({ name, size, trust }, (keyed) =>
-        client.addMemoryFile(file, { name, trust, ...keyed }),
-      ).catch((error: unknown) => {
-        refusals.push(`${visible(name)} was not added. ${(error as Error).message}`);
-      });
-    }
-    if (refusals.length > 0) throw new Error(refusals.join(' '));
+  const close = useCloseDialog();
+  const draft = useDraft('memory', { text: '', isUntrusted: false });
+  const { text, isUntrusted } = draft.fields;
+  const trust = isUntrusted ? 'EXTERNAL_UNTRUSTED' : 'USER';
+  const uploads = useUploads((client, once, file) => {
+    const { name, size } = file;
+    return once({ name, size, trust }, (keyed) =>
+      client.addMemoryFile(file, { name, trust, ...keyed }),
+    );
+  });
+  const addDocuments = async (files: File[]): Promise<void> => {
+    const haveAllArrived = await uploads.send(files);
+    if (!haveAllArrived || draft.latest().text !== '') return;
+    draft.discard();
+    close();
   };
-  const action = useAction(perform, { onSuccess: useCloseDialog() });
   return (
-    <Dialog title="Add to memory">
-      <ActionForm
-        action={action}
-        verb="Add the note"
-        disabled={text.trim() === ''}
-        otherButton={
-          <FilePicker accept={ACCEPTED} disabled={action.isPending} onPick={action.mutate}>
-            Add documents…
-          </FilePicker>
-        }
-      >
-        <Field
-          label="Note"
-          hint="Or add text, HTML, PDF and Word files, which are searched by passage."
+    <FormDialog
+      title="Add to memory"
+      verb="Add the note"
+      draft={draft}
+      perform={(client, once) =>
+        once({ text, trust }, (keyed) => client.addMemory({ text, trust }, keyed))
+      }
+      disabled={text.trim() === ''}
+      otherButton={
+        <FilePicker
+          accept={ACCEPTED}
+          disabled={uploads.isPending}
+          onPick={(files) => void addDocuments(files)}
         >
-          <textarea dir="auto" value={text} onChange={({ target }) => setText(target.value)} />
-        </Field>
-        <Check checked={isUntrusted} onChange={setUntrusted}>
-          Somebody else wrote it, so never recall it automatically
-        </Check>
-      </ActionForm>
-    </Dialog>
+          {uploads.isPending ? 'Adding…' : 'Add documents…'}
+        </FilePicker>
+      }
+    >
+      <Field
+        label="Note"
+        hint="Or add text, HTML, PDF and Word files, which are searched by passage."
+      >
+        <textarea
+          dir="auto"
+          value={text}
+          onChange={({ target }) => draft.change({ text: target.value })}
+        />
+      </Field>
+      <Check checked={isUntrusted} onChange={(checked) => draft.change({ isUntrusted: checked })}>
+        Somebody else wrote it, so never recall it automatically
+      </Check>
+      <UploadReport of={uploads} />
+    </FormDialog>
   );
 }

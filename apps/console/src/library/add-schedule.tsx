@@ -1,8 +1,9 @@
-import { useState, type ReactNode } from 'react';
-import type { Schemas } from 'throughline/client';
+import type { ReactNode } from 'react';
+import { describeRepetition, type Schemas } from 'throughline/client';
 import { useAccount } from '../account/account';
 import { MODES } from '../conversations/choices';
 import { FormDialog } from '../parts/dialog';
+import { useDraft } from '../parts/drafts';
 import { Choice, Field, TextField } from '../parts/form';
 import { TimeField } from '../parts/time';
 
@@ -13,7 +14,7 @@ const FREQUENCIES = [
   { value: 'cron', label: 'By cron' },
 ] as const;
 
-interface Draft {
+interface Fields {
   readonly prompt: string;
   readonly frequency: (typeof FREQUENCIES)[number]['value'];
   readonly at?: string;
@@ -25,26 +26,28 @@ interface Draft {
 
 export function AddSchedule(): ReactNode {
   const { can } = useAccount();
-  const [draft, setDraft] = useState<Draft>(() => ({
+  const ownZone = Intl.DateTimeFormat().resolvedOptions().timeZone;
+  const draft = useDraft<Fields>('schedule', {
     prompt: '',
     frequency: 'once',
     time: '09:00',
     cron: '0 9 * * MON',
-    timeZone: Intl.DateTimeFormat().resolvedOptions().timeZone,
+    timeZone: ownZone,
     mode: 'ask',
-  }));
-  const change = (changes: Partial<Draft>): void => setDraft({ ...draft, ...changes });
-  const request = requestFor(draft);
+  });
+  const { fields, change } = draft;
+  const request = requestFor(fields);
   const bind = (name: 'time' | 'cron' | 'timeZone') => ({
     required: true,
-    value: draft[name],
+    value: fields[name],
     onChange: (text: string) => change({ [name]: text }),
   });
-  const isComplete = draft.prompt.trim() !== '' && (draft.frequency !== 'once' || draft.at);
+  const isComplete = fields.prompt.trim() !== '' && (fields.frequency !== 'once' || fields.at);
   return (
     <FormDialog
       title="New schedule"
       verb="Schedule"
+      draft={draft}
       perform={(client, once) => once(request, (keyed) => client.createSchedule(request, keyed))}
       disabled={!isComplete}
     >
@@ -54,24 +57,30 @@ export function AddSchedule(): ReactNode {
       >
         <textarea
           dir="auto"
-          value={draft.prompt}
+          value={fields.prompt}
           onChange={({ target }) => change({ prompt: target.value })}
         />
       </Field>
       <Choice
         legend="When"
         options={FREQUENCIES}
-        value={draft.frequency}
+        value={fields.frequency}
         onChange={(frequency) => change({ frequency })}
       />
-      {draft.frequency === 'once' ? (
-        <TimeField label="At" value={draft.at} onChange={(at) => change({ at })} />
+      {fields.frequency === 'once' ? (
+        <TimeField label="At" value={fields.at} onChange={(at) => change({ at })} />
       ) : (
         <div className="pair">
-          {draft.frequency === 'cron' ? (
+          {fields.frequency === 'cron' ? (
             <TextField
               label="Expression"
-              hint="Minute, hour, day, month, weekday."
+              hint={
+                <>
+                  Minute, hour, day, month, weekday.
+                  <br />
+                  {describeRepetition({ cron: fields.cron, timeZone: ownZone })}
+                </>
+              }
               {...bind('cron')}
             />
           ) : (
@@ -84,7 +93,7 @@ export function AddSchedule(): ReactNode {
         <Choice
           legend="Mode"
           options={MODES}
-          value={draft.mode}
+          value={fields.mode}
           onChange={(mode) => change({ mode })}
         />
       )}
@@ -92,11 +101,11 @@ export function AddSchedule(): ReactNode {
   );
 }
 
-function requestFor(draft: Draft): Schemas['NewSchedule'] {
-  const { prompt, mode, frequency, at, time, timeZone } = draft;
+function requestFor(fields: Fields): Schemas['NewSchedule'] {
+  const { prompt, mode, frequency, at, time, timeZone } = fields;
   if (frequency === 'once') return { prompt, mode, at };
   const [hour = 0, minute = 0] = time.split(':').map(Number);
   const days = frequency === 'daily' ? '*' : 'MON-FRI';
-  const cron = frequency === 'cron' ? draft.cron : `${minute} ${hour} * * ${days}`;
+  const cron = frequency === 'cron' ? fields.cron : `${minute} ${hour} * * ${days}`;
   return { prompt, mode, cron, timeZone };
 }

@@ -1,33 +1,35 @@
 import { FolderOpen, Trash2, Upload } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { Schemas } from 'throughline/client';
-import { useAction } from '../parts/actions';
 import { Confirm, DialogButton } from '../parts/dialog';
 import { FileLink, FilePicker } from '../parts/files';
 import { Section } from '../parts/page';
 import { usePages } from '../parts/queries';
-import { Empty, List, Problem, Spinner } from '../parts/states';
+import { Empty, List, Spinner } from '../parts/states';
+import { UploadReport, useUploads } from '../parts/uploads';
 import { visible } from '../parts/visible';
 import { Source } from './source';
 
 export function Files(): ReactNode {
   const all = usePages('/v1/artifacts');
-  const upload = useAction(async (client, once, files: File[]) => {
-    for (const file of files) {
-      const { name, size } = file;
-      await once({ name, size }, (keyed) => client.uploadArtifact(file, { name, ...keyed }));
-    }
+  const uploads = useUploads((client, once, file) => {
+    const { name, size } = file;
+    return once({ name, size }, (keyed) => client.uploadArtifact(file, { name, ...keyed }));
   });
   return (
     <Section
       title="Files"
       actions={
-        <FilePicker needs="artifact.write" disabled={upload.isPending} onPick={upload.mutate}>
-          {upload.isPending ? <Spinner /> : <Upload />} Upload
+        <FilePicker
+          needs="artifact.write"
+          disabled={uploads.isPending}
+          onPick={(files) => void uploads.send(files)}
+        >
+          {uploads.isPending ? <Spinner /> : <Upload />} Upload
         </FilePicker>
       }
     >
-      <Problem error={upload.error} />
+      <UploadReport of={uploads} />
       <List
         query={all}
         className="rows"

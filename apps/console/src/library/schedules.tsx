@@ -1,6 +1,6 @@
 import { CalendarClock, Plus } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { describeOccurrence, type Schemas } from 'throughline/client';
+import { describeOccurrence, describeRepetition, type Schemas } from 'throughline/client';
 import { Link } from 'wouter';
 import { useAccount } from '../account/account';
 import { useAction } from '../parts/actions';
@@ -9,7 +9,7 @@ import { ActionButton } from '../parts/form';
 import { Speaker } from '../parts/origin';
 import { Facts, Section } from '../parts/page';
 import { usePages } from '../parts/queries';
-import { Badge, Empty, List, Problem } from '../parts/states';
+import { Badge, Empty, List, Notice, Problem } from '../parts/states';
 import { Deadline, Time } from '../parts/time';
 import { visible } from '../parts/visible';
 import { AddSchedule } from './add-schedule';
@@ -21,9 +21,20 @@ const STATUSES = {
   stopped: ['warn', 'Paused'],
 } as const;
 
+const RUN_STATUSES = {
+  QUEUED: ['plain', 'Queued'],
+  RUNNING: ['plain', 'Running'],
+  WAITING_FOR_APPROVAL: ['warn', 'Waiting'],
+  WAITING_FOR_USER: ['warn', 'Waiting'],
+  COMPLETED: ['good', 'Completed'],
+  FAILED: ['bad', 'Failed'],
+  CANCELLED: ['plain', 'Cancelled'],
+} as const;
+
 export function Schedules(): ReactNode {
   const { can } = useAccount();
-  const all = usePages('/v1/schedules');
+  // Deleting a conversation removes a last run, and that is not announced for its schedule.
+  const all = usePages('/v1/schedules', { staleTime: 0 });
   return (
     <>
       {can('run.write') && can('session.write') && (
@@ -47,8 +58,8 @@ export function Schedules(): ReactNode {
   );
 }
 
-function Card({ schedule }: { schedule: Schemas['Schedule'] }): ReactNode {
-  const { id, title, prompt, status, at, cron, timeZone, nextAt, agent, mode } = schedule;
+function Card({ schedule }: { schedule: Schemas['ScheduleReport'] }): ReactNode {
+  const { id, title, prompt, status, at, cron, nextAt, lastRun, agent, mode } = schedule;
   const transition = status === 'active' ? 'pause' : 'resume';
   const toggle = useAction((client) =>
     client.request('post', `/v1/schedules/{id}/${transition}`, { id }),
@@ -73,16 +84,16 @@ function Card({ schedule }: { schedule: Schemas['Schedule'] }): ReactNode {
       <Facts
         of={{
           Once: at && !nextAt && <Time at={at} />,
-          Repeats: cron && (
-            <>
-              <code>{cron}</code> in {timeZone}
-            </>
-          ),
+          Repeats: cron && <span title={cron}>{describeRepetition({ ...schedule, cron })}</span>,
           Next: nextAt && <Deadline at={nextAt} />,
+          'Last run': lastRun && <LastRun of={lastRun} />,
           Agent: `${agent}, in mode ${mode}`,
           'Runs as': <Speaker of={schedule.createdBy} />,
         }}
       />
+      {lastRun?.failure && (
+        <Notice tone="bad">The last run failed. {visible(lastRun.failure.detail)}</Notice>
+      )}
       {schedule.orphaned && (
         <p>
           The key or device that it ran as has signed out or was revoked. Read the prompt before you
@@ -102,6 +113,16 @@ function Card({ schedule }: { schedule: Schemas['Schedule'] }): ReactNode {
         </DialogButton>
       </div>
     </Section>
+  );
+}
+
+function LastRun({ of }: { of: NonNullable<Schemas['ScheduleReport']['lastRun']> }): ReactNode {
+  const [tone, label] = RUN_STATUSES[of.status];
+  return (
+    <>
+      <Badge tone={tone}>{label}</Badge> <Time at={of.queuedAt} /> ·{' '}
+      <Link href={`/sessions/${of.sessionId}`}>Open the run</Link>
+    </>
   );
 }
 

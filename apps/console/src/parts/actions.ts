@@ -3,9 +3,11 @@ import {
   type UseMutationOptions,
   type UseMutationResult,
 } from '@tanstack/react-query';
-import { useState } from 'react';
+import { useEffect, useRef, useState } from 'react';
 import { ApiError, type Client } from 'throughline/client';
 import { useAccount } from '../account/account';
+import type { Draft } from './drafts';
+import { reportLateFailure } from './late-failures';
 
 /** Sends a request under the idempotency key that belongs to `request`, which describes it. */
 type Once = <T>(
@@ -27,14 +29,24 @@ export interface Action {
 
 /**
  * Changes something as the signed-in device. A request that is sent through `once` keeps its key
- * until the whole action has succeeded, so that a repeat after a lost answer is stored once.
+ * until the whole action has succeeded, so that a repeat after a lost answer is stored once. If
+ * the action fails after its form has gone, the shell shows the error.
  */
 export function useAction<Result, Input = void>(
   perform: Perform<Result, Input>,
   options?: UseMutationOptions<Result, Error, Input>,
+  draft?: Pick<Draft, 'idempotencyKeys'>,
 ): UseMutationResult<Result, Error, Input> {
   const { client } = useAccount();
-  const [keys] = useState(() => new Map<string, string>());
+  const [ownKeys] = useState(() => new Map<string, string>());
+  const keys = draft?.idempotencyKeys ?? ownKeys;
+  const isShown = useRef(false);
+  useEffect(() => {
+    isShown.current = true;
+    return () => {
+      isShown.current = false;
+    };
+  }, []);
   return useMutation({
     async mutationFn(input: Input) {
       const sent: string[] = [];
@@ -52,9 +64,14 @@ export function useAction<Result, Input = void>(
           return once(request, send);
         }
       };
-      const result = await perform(client, once, input);
-      for (const description of sent) keys.delete(description);
-      return result;
+      try {
+        const result = await perform(client, once, input);
+        for (const description of sent) keys.delete(description);
+        return result;
+      } catch (error) {
+        if (!isShown.current) reportLateFailure(client, error as Error);
+        throw error;
+      }
     },
     ...options,
   });

@@ -1,5 +1,6 @@
 import { X } from 'lucide-react';
 import {
+  Fragment,
   createContext,
   use,
   useLayoutEffect,
@@ -10,6 +11,7 @@ import {
 } from 'react';
 import { createPortal } from 'react-dom';
 import { useAction, type Perform } from './actions';
+import type { Draft } from './drafts';
 import { ActionButton, ActionForm, Button, type ButtonProps } from './form';
 import { Problem } from './states';
 
@@ -83,22 +85,50 @@ export function Confirm({ title, verb, perform, disabled, children }: ActionProp
 interface FormProps<Result> extends ActionProps<Result> {
   /** After a success, this replaces the form. Without it, the dialog closes. */
   readonly outcome?: (result: Result) => ReactNode;
+  /** The form's fields come from this, and it is settled after a success. */
+  readonly draft?: Pick<Draft, 'isEdited' | 'idempotencyKeys' | 'discard' | 'settle'>;
+  readonly otherButton?: ReactNode;
 }
 
 export function FormDialog<Result>({
   title,
   perform,
   outcome,
+  draft,
   ...form
 }: FormProps<Result>): ReactNode {
   const close = useCloseDialog();
-  const action = useAction(perform, { onSuccess: outcome ? undefined : close });
+  const action = useAction(
+    async (client, once) => {
+      const result = await perform(client, once);
+      draft?.settle();
+      return result;
+    },
+    { onSuccess: outcome ? undefined : close },
+    draft,
+  );
+  const [isRestored, setRestored] = useState(draft?.isEdited);
+  const startOver = (): void => {
+    draft?.discard();
+    setRestored(false);
+  };
   return (
     <Dialog title={title}>
       {outcome && action.isSuccess ? (
         outcome(action.data)
       ) : (
-        <ActionForm action={action} {...form} />
+        // The key also resets the inputs that hold their own text.
+        <Fragment key={String(isRestored)}>
+          {isRestored && (
+            <div className="row small muted">
+              <span className="grow">This is what you had entered. It is not saved yet.</span>
+              <button className="quiet" onClick={startOver}>
+                Start over
+              </button>
+            </div>
+          )}
+          <ActionForm action={action} {...form} />
+        </Fragment>
       )}
     </Dialog>
   );

@@ -1,5 +1,5 @@
 import type { UseInfiniteQueryResult, UseQueryResult } from '@tanstack/react-query';
-import { LoaderCircle, type LucideIcon } from 'lucide-react';
+import { LoaderCircle, X, type LucideIcon } from 'lucide-react';
 import type { PropsWithChildren, ReactNode } from 'react';
 import { Unreachable, isTransient } from 'throughline/client';
 
@@ -11,6 +11,22 @@ export function Badge({ tone = 'plain', children }: ToneProps): ReactNode {
 
 export function Notice({ tone = 'plain', children }: ToneProps): ReactNode {
   return <div className={`notice ${tone}`}>{children}</div>;
+}
+
+/** The shell lays these over the screen, so that they move no button. Each stays until it is dismissed. */
+export function Toast({
+  tone = 'plain',
+  onDismiss,
+  children,
+}: ToneProps & { onDismiss: () => void }): ReactNode {
+  return (
+    <div className={`notice row toast ${tone}`} role="alert">
+      <div className="grow stack">{children}</div>
+      <button className="icon" aria-label="Dismiss" onClick={onDismiss}>
+        <X />
+      </button>
+    </div>
+  );
 }
 
 export function Spinner(): ReactNode {
@@ -37,13 +53,15 @@ export function Empty({ title, Icon, children }: EmptyProps): ReactNode {
   );
 }
 
+export function explanationOf(error: Error): string {
+  return error instanceof Unreachable ? 'The server did not answer.' : error.message;
+}
+
 export function Problem({ error, retry }: { error: Error | null; retry?: () => void }): ReactNode {
   if (!error) return null;
   return (
     <div className="notice bad row" role="alert">
-      <span className="grow">
-        {error instanceof Unreachable ? 'The server did not answer.' : error.message}
-      </span>
+      <span className="grow">{explanationOf(error)}</span>
       {retry && (
         <button type="button" onClick={retry}>
           Try again

@@ -14,14 +14,16 @@ import { useHashLocation } from 'wouter/use-hash-location';
 import { useAccount } from '../account/account';
 import { useLive } from '../account/live';
 import { Approvals } from '../approvals/inbox';
+import { OvertakenDecisions } from '../approvals/overtaken';
 import { useNotices, usePendingApprovals } from '../approvals/queries';
 import { Audit } from '../audit/audit';
 import { Conversations } from '../conversations/conversations';
 import { Devices } from '../devices/devices';
 import { Library } from '../library/library';
 import { Operations } from '../operations/operations';
+import { dismissLateFailure, useLateFailures } from '../parts/late-failures';
 import { Page } from '../parts/page';
-import { Empty } from '../parts/states';
+import { Empty, Toast, explanationOf } from '../parts/states';
 import { ThisBrowser } from '../settings/this-browser';
 
 /** A device may open a screen if it holds any of its `needs`. */
@@ -102,6 +104,7 @@ export function Shell(): ReactNode {
             <Redirect to={allowed[0]?.path ?? '/'} replace />
           </Switch>
         </main>
+        <Toasts />
       </div>
     </Router>
   );
@@ -128,6 +131,19 @@ function Navigation({ screens }: { screens: typeof SCREENS }): ReactNode {
         </Link>
       ))}
     </nav>
+  );
+}
+
+function Toasts(): ReactNode {
+  return (
+    <div className="stack toasts">
+      <OvertakenDecisions />
+      {useLateFailures().map((error, n) => (
+        <Toast key={n} tone="bad" onDismiss={() => dismissLateFailure(error)}>
+          <p>A request of yours failed. {explanationOf(error)}</p>
+        </Toast>
+      ))}
+    </div>
   );
 }
 
