@@ -110,7 +110,7 @@ export default {
       'The client takes only types from what needs Node.',
       { path: PORTABLE },
       {
-        pathNot: [PORTABLE, 'node_modules/eventsource-parser/'],
+        pathNot: [PORTABLE, 'node_modules/(cronstrue|eventsource-parser)/'],
         dependencyTypesNot: ['type-only'],
       },
     ),
