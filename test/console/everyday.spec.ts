@@ -133,6 +133,7 @@ itInBrowser(
     await onEach(both, async (it) => {
       await it.role('button', 'Approve').waitFor();
       await until(() => it.hasInView(it.role('button', 'Approve')));
+      await until(() => it.hasInView(it.page.getByText('list.md', { exact: true })));
     });
     await inspectBoth(both, 'long-call');
     await phone.page.getByText('Give a reason').tap();
@@ -329,6 +330,8 @@ itInBrowser('changes the settings, renames, archives, and finds the archived aga
   await inspectBoth(both, 'list');
   await phone.press('Rename…');
   await phone.fill('Title', 'Beans');
+  await phone.press('Close');
+  await phone.press('Rename…');
   await phone.press('Rename');
   await desktop.sees(/^Today\s+Beans/, entries(desktop));
   await desktop.press('Archive');

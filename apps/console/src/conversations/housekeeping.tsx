@@ -1,11 +1,11 @@
-import { useState, type ReactNode } from 'react';
+import type { ReactNode } from 'react';
 import { changeConversation, deleteConversation, familyOf, type Schemas } from 'throughline/client';
 import { useLocation } from 'wouter';
 import { useAction } from '../parts/actions';
 import { Confirm, DialogButton, FormDialog } from '../parts/dialog';
 import { ActionButton, TextField } from '../parts/form';
 import { Problem } from '../parts/states';
-import { forgetUnsentOf } from './composer/unsent';
+import { forgetUnsentOf, useUnsent } from './composer/unsent';
 import { titleOf } from './queries';
 
 interface Props {
@@ -35,15 +35,19 @@ export function Housekeeping({ session, onDone }: Props): ReactNode {
 }
 
 function Rename({ session, onDone }: Props): ReactNode {
-  const [title, setTitle] = useState(session.title ?? '');
+  const current = session.title ?? '';
+  const [{ text: title }, change] = useUnsent(session.familyId, 'title', current);
+  const setTitle = (text: string): void => change(() => ({ text }));
   return (
     <FormDialog
       title="Rename this conversation"
       verb="Rename"
       disabled={!title.trim()}
-      perform={(client) =>
-        changeConversation(client, session, { title: title.trim() }).then(onDone)
-      }
+      perform={async (client) => {
+        await changeConversation(client, session, { title: title.trim() });
+        setTitle(current);
+        onDone?.();
+      }}
     >
       <TextField
         label="Title"
