@@ -28,7 +28,7 @@ export default async function filter(rig) {
   const SEARCHES = {
     type: ['events?type=device.registered', 1],
     time: [`events?since=${NEEDLE_DAY}T00:00:00Z&until=${NEEDLE_DAY}T23:59:59Z`, needle.length],
-    device: [`events?deviceId=${deviceId}`, 9],
+    device: [`events?deviceId=${deviceId}`, 10],
     tool: ['events?tool=needle', 6],
     'words of a call': ['calls?query=haystack', 3],
   };
