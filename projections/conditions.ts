@@ -34,7 +34,7 @@ export class Conditions {
   tools(patterns: readonly string[] | undefined): this {
     return this.given(
       patterns,
-      (all) => `${this.matching('tool', patterns ?? [])} or ${LAST_PART_OF_TOOL} = any (${all})`,
+      (all) => `${this.matching('tool', patterns ?? [])} or tool_ending = any (${all})`,
     );
   }
 
@@ -49,9 +49,9 @@ export class Conditions {
   }
 }
 
-const LAST_PART_OF_TOOL = `substring(tool from '[^.]*$')`;
-
-/** A table that is searched with `tools` needs these indexes. */
-export const TOOL_INDEXES = ['tool', `(${LAST_PART_OF_TOOL})`].map(
-  (key) => `(${key}) where tool is not null`,
-);
+/**
+ * A table that is searched with `tools` needs this column and these indexes. PostgreSQL keeps no
+ * statistics for the expression of a partial index, and would scan the table instead.
+ */
+export const TOOL_ENDING = `tool_ending text generated always as (substring(tool from '[^.]*$')) stored`;
+export const TOOL_INDEXES = ['tool', 'tool_ending'].map((it) => `(${it}) where ${it} is not null`);

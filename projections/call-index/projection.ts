@@ -3,7 +3,7 @@ import { Table, type Change, type Envelope, type Projection } from '#libs/eventi
 import { nameOrNull, requesterIdsIn } from '#libs/features/audit';
 import { originOf } from '#libs/identity';
 import { addressOf, sessionEvents } from '#libs/sessions';
-import { TOOL_INDEXES } from '../conditions';
+import { TOOL_ENDING, TOOL_INDEXES } from '../conditions';
 import { streamErasedBy } from '../event-index/projection';
 import { excerptOf } from './excerpt';
 import { offlineEventsIn, offlineKeyOf, type CallKey, type OfflineEvent } from './offline-calls';
@@ -65,6 +65,7 @@ export const callIndexTable = new Table<CallRow>(
     'using gin (requester_ids)',
     ...TOOL_INDEXES,
   ],
+  [TOOL_ENDING],
 );
 
 export const callIndexProjection: Projection<CallRow> = {

@@ -1,7 +1,7 @@
 import { isTombstone } from '#libs/contracts/seals';
 import { Table, insert, type Envelope, type Projection } from '#libs/eventing';
 import { facetsOf, nameOrNull, type Facets } from '#libs/features/audit';
-import { TOOL_INDEXES } from '../conditions';
+import { TOOL_ENDING, TOOL_INDEXES } from '../conditions';
 
 /** Each event has a row, whose id is its position. The row holds none of the event's content. */
 interface EventRow extends Facets {
@@ -40,6 +40,7 @@ export const eventIndexTable = new Table<EventRow>(
     '(call_id) where call_id is not null',
     ...TOOL_INDEXES,
   ],
+  [TOOL_ENDING],
 );
 
 export function streamErasedBy(envelope: Envelope): string | undefined {
