@@ -468,7 +468,11 @@ describe('approvals', () => {
     await me.asks('/approve', /Several approvals/);
     await me.asks(`/approve ${code.slice(0, 5)}`, /No such approval/);
     await me.asks(`/deny ${code} too risky`, /^Denied/);
-    await me.asks('/approve just this once', /^Approved/);
+    for (const stale of [code, `${code}.`]) await me.asks(`/approve ${stale}`, /No such approval/);
+    for (const slip of [`o${code.slice(1)}`, 'no wait'])
+      await me.asks(`/approve ${slip}`, /approved nothing/);
+    const [, other] = /\/deny (\w+)/.exec(me.messages.findLast(({ buttons }) => buttons).text);
+    await me.asks(`/approve ${other}, just this once`, /^Approved/);
     expect((await root.finished(first.id)).calls[0].error).toMatch(/denied: too risky/);
     const [made] = (await root.finished(second.id)).calls;
     expect(made.approvalReason).toBe('just this once');

@@ -75,6 +75,7 @@ export function noticesFor(received: ReceivedMessage): string[] {
  * optional. A code with a character too few or too many is still taken for a code, and not for a reason.
  */
 export function decisionIn(argument: string): { name: string | undefined; reason: string | null } {
-  const [, name, reason = ''] = /^(?:(apr_\w+|\d[\da-f]{4,6})(?!\S))?\s*(.*)/i.exec(argument) ?? [];
+  const [, name, reason = ''] =
+    /^(?:(apr_\w+|\d[\da-f]{4,6})[.,:]?(?!\S))?\s*(.*)/i.exec(argument) ?? [];
   return { name, reason: reason === '' ? null : shortened(reason, 4000) };
 }

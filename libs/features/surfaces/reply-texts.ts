@@ -22,7 +22,7 @@ export const HELP = `Write to me as you would to a person, also while I am worki
 /edit – replace your last message with the text that follows
 /skip – stop waiting for a device, and go on without it
 /status – say what I am doing
-/approve, /deny – decide an approval; a reason may follow
+/approve, /deny – decide an approval; a reason may follow its code
 /sessions – list your latest conversations
 /search – find a conversation by the words that follow
 /join – carry on one of them here, by its number or id
@@ -33,7 +33,7 @@ export const HELP = `Write to me as you would to a person, also while I am worki
 /help – show this`;
 
 export const MODE_MEANINGS: Record<Mode, string> = {
-  ask: 'I ask before all but reading',
+  ask: 'I ask before doing anything except reading',
   auto: 'I ask before running a command or reaching a network',
   bypass: 'I ask only where I always must, as before making a schedule',
 };

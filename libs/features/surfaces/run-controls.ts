@@ -9,6 +9,9 @@ import { decisionIn, type PairedMessage } from './message';
 import { PrincipalActivity } from './ports';
 import { OUTDATED, shortCodeOf } from './reply-texts';
 
+const NOT_A_CODE =
+  'That is not a code, so I have approved nothing. Write /approve alone, or with the code and then your reason.';
+
 /** Works out which run or approval /stop, /skip, /approve and /deny mean. */
 @Injectable()
 export class RunControls {
@@ -43,9 +46,11 @@ export class RunControls {
   ): Promise<Plan> {
     if (received.isGuest) throw new Forbidden('A guest cannot approve or deny.');
     assertHasScope(received.grant, 'approval.resolve');
-    const { name } = decisionIn(argument);
+    const { name, reason } = decisionIn(argument);
     const named = name?.startsWith('apr_') ? name : name ? undefined : received.approvalId;
     if (named) return { intent: { kind: 'resolve', approvalId: named, decision } };
+    // These words may be a mistyped code of another approval, so we must not guess which is meant.
+    if (decision === 'approve' && !name && reason !== null) return answer(NOT_A_CODE);
 
     const pending = await this.activity.pendingApprovals(received.surface.principalId);
     const [approvalId, another] = pending.filter((id) =>

@@ -87,8 +87,10 @@ export class SessionChanger {
     await this.submitter.open(received, sessionId);
     await this.commands.execute(new ChangeSession(callerOf(received), sessionId, { mode }));
     const { session } = await this.bindings.read(sessionId);
-    const when = session?.mode === mode ? 'is now' : 'will, once I am done, be';
-    return `The mode of this conversation ${when} ${mode}: ${MODE_MEANINGS[mode]}.`;
+    const meaning = `${mode}: ${MODE_MEANINGS[mode]}.`;
+    return session?.mode === mode
+      ? `The mode of this conversation is now ${meaning}`
+      : `Once I am done, the mode of this conversation will be ${meaning}`;
   }
 
   private async refresh(received: PairedMessage, sessionId: string): Promise<string> {
