@@ -263,6 +263,16 @@ describe("the AI SDK's chat client", () => {
     ]);
   });
 
+  it('resumes a run that was steered elsewhere, and shows its reply once', async () => {
+    const asked = new Chat().sendMessage({ text: 'save it' });
+    (await model.next()).text('Saving.').call('save', {}).finish();
+    await asked;
+    await owner.steer((await owner.all('/v1/sessions'))[0], 'quickly');
+    const chat = new Chat({}, await transport().history('my chat'));
+    await chat.resumeStream();
+    expect(chat.messages.map(({ role }) => role)).toEqual(['user', 'user', 'assistant']);
+  });
+
   it('shows a reply that ended between reading the history and resuming', async () => {
     const sent = new Chat().sendMessage({ text: 'hello' });
     const exchange = await model.next();

@@ -45,6 +45,9 @@ export class ChatTransport {
       const key = role === 'user' ? id : (runId ?? id);
       const parts = [...(messages.get(key)?.parts ?? []), { type: 'text' as const, text: content }];
       messages.set(key, { id: key, role, parts });
+      // A run's reply stays after the messages that steered it, since resuming continues the last message.
+      const reply = messages.get(runId ?? '');
+      if (reply && messages.delete(reply.id)) messages.set(reply.id, reply);
     }
     return [...messages.values()];
   }
