@@ -170,10 +170,9 @@ export class Chat implements ChatControls {
     } else if (command === '/skip') {
       if (this.wait) await this.client.stopWaiting(this.wait.runId, this.wait.callId);
       else this.screen.print('Nothing is waiting for a device.');
-    } else if (ask) {
-      await this.answer(ask, text);
-    } else if (command !== '' && !(await runCommand(this, text))) {
-      await this.send(text);
+    } else if (!(await runCommand(this, text))) {
+      if (ask) await this.answer(ask, text);
+      else if (command !== '') await this.send(text);
     }
   }
 
@@ -196,7 +195,11 @@ export class Chat implements ChatControls {
   }
 
   private async answer(ask: Ask, line: string): Promise<void> {
-    if (ask.type === 'question.asked') {
+    // Only a message can bring files, and it answers the question of the run that it steers.
+    const hasFiles = this.attachments.length > 0 && ask.data.runId === this.activeRunId;
+    if (ask.type === 'question.asked' && hasFiles) {
+      await this.send(line);
+    } else if (ask.type === 'question.asked') {
       this.narrator.typed.push(line);
       await this.client.answerQuestion(ask.data.runId, ask.data.questionId, line);
     } else {

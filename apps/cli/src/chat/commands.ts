@@ -110,9 +110,11 @@ async function sendAgain(chat: ChatControls, edit?: string): Promise<void> {
   const request = said.slice(said.findLastIndex(({ steered }) => !steered));
   if (!request[0]) throw new Error('You have sent no message yet.');
   const lowered = request.find(({ trust }) => trust === 'GUEST' || trust === 'EXTERNAL_UNTRUSTED');
+  const texts = request.map(({ content }) => content);
+  if (edit !== undefined) texts[texts.length - 1] = edit;
   const { session: fork, runId } = await resend(client, session, {
     revision: request[0].revision,
-    content: edit ?? request.map(({ content }) => content).join('\n\n'),
+    content: texts.filter(Boolean).join('\n\n'),
     trust: lowered && 'EXTERNAL_UNTRUSTED',
     attachments: request.flatMap(({ attachments = [] }) => attachments),
   });
