@@ -1951,7 +1951,7 @@ export interface paths {
         readonly head?: never;
         /**
          * Rename or archive a session, or change its settings
-         * @description A field that is left out stays as it is. The session's stream gets `session.changed`. A stricter mode holds at once, also for a child run. This changes no other session of its family.
+         * @description A field that is left out stays as it is. The session's stream gets `session.changed`. A stricter mode holds at once, also for a child run. This changes no other session of its family. The answer shows the session, so this also needs `session.read`.
          */
         readonly patch: operations["changeSession"];
         readonly trace?: never;
@@ -1967,7 +1967,7 @@ export interface paths {
         readonly put?: never;
         /**
          * Fork a session, to retry or to edit a message
-         * @description Fork at the revision before a message, and send it again to the fork. The fork inherits the messages, with copies of their files, and stays tainted or shared. It pins its agent and its tools anew. It outlives the session, so to erase a conversation, delete each session of its `familyId`.
+         * @description Fork at the revision before a message, and send it again to the fork. The fork inherits the messages, with copies of their files, and stays tainted or shared. It pins its agent and its tools anew. It outlives the session, so to erase a conversation, delete each session of its `familyId`. This also needs `session.read`.
          */
         readonly post: operations["forkSession"];
         readonly delete?: never;
@@ -2452,7 +2452,7 @@ export interface components {
             /** @description The fork holds the messages up to this revision, but none of a run that had not ended by then. The default is the latest. */
             readonly revision?: number;
             /**
-             * @description The default is the stricter of the session's mode and its agent's.
+             * @description The default is the stricter of the session's mode and its agent's. One that is more lenient than the session's needs `approval.resolve`.
              * @enum {string}
              */
             readonly mode?: "ask" | "auto" | "bypass";

@@ -243,6 +243,14 @@ describe('changing a session', () => {
       expect(await change(session, body)).toMatchObject(problem(400, 'invalid_request', /title/));
   });
 
+  it('shows its title to nobody who may not read it, nor does a fork', async () => {
+    const session = await owner.openSession();
+    const writer = await owner.newDevice('writer', ['session.write']);
+    const refusal = problem(403, 'forbidden', /session.read/);
+    expect(await change(session, { archived: false }, writer)).toMatchObject(refusal);
+    expect(await writer.post(`/v1/sessions/${session.id}/fork`)).toMatchObject(refusal);
+  });
+
   it('loosens the mode only for an approver, within the policy, and from the next run', async () => {
     await (await owner.newDevice('laptop', ALL_SCOPES)).attach();
     const session = await owner.openSession();
@@ -252,6 +260,10 @@ describe('changing a session', () => {
     );
     expect(await change(session, { mode: 'bypass' })).toMatchObject(
       problem(403, 'forbidden', /policy/),
+    );
+
+    expect(await weak.post(`/v1/sessions/${session.id}/fork`, { mode: 'auto' })).toMatchObject(
+      problem(403, 'forbidden', /approval.resolve/),
     );
 
     const ask = call('conversation.ask_user', { question: 'Now?' });
@@ -322,6 +334,28 @@ it('retries, edits and renames in chat', async () => {
   await chat.prints(/Broken[^]*\/retry tries it again[^]*Hi\.[^]*Salut\.[^]*titled "Greetings"/);
   const family = await owner.all(`/v1/sessions?familyId=${session.id}`);
   expect(family.map(({ title }) => title)).toEqual(range(3).map(() => 'Greetings'));
+});
+
+it('edits only the last message of a request in chat, and takes a command at a question', async () => {
+  const session = await open();
+  const runId = await owner.submit(session, 'Translate this');
+  const first = await model.next();
+  await owner.steer(session, 'into Frnch');
+  first.text('Into what?').finish();
+  (await model.next()).text('Pardon?').finish();
+  await owner.finished(runId);
+
+  const env = { THROUGHLINE_URL: server.url, THROUGHLINE_TOKEN: owner.token };
+  const chat = new Throughline(['chat', '--session', session.id], env);
+  for (const line of ['/edit into French', `/attach ${__dirname}/../../tsconfig.json`, 'This one'])
+    chat.type(line);
+  const edited = await model.next();
+  expect(edited.said).toBe('Translate this\n\ninto French');
+  edited.call('ask_user', { question: 'Which text?' }).finish();
+  const answered = await model.next();
+  expect(JSON.stringify(answered.body.messages.slice(-3))).toMatch(/answer\W+This one.*tsconfig/);
+  answered.text('Voilà.').finish();
+  await chat.prints(/Voilà/);
 });
 
 describe('searching', () => {

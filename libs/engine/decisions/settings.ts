@@ -9,26 +9,37 @@ import {
 import type { Policy } from '../policy/policy';
 import type { Session } from '../runs/session';
 
+interface ModeChooser {
+  readonly scopes: readonly Scope[];
+  readonly policy: Policy;
+}
+
 export function assertModeAllowed({ definition: { modes } }: Policy, mode: Mode): void {
   if (!modes.includes(mode))
     throw new Forbidden(`The policy forbids the mode ${mode}. Use ${modes.join(' or ')}.`);
 }
 
 /** A more lenient mode approves calls in advance, so only somebody who may approve can choose it. */
+export function assertMayChooseMode(
+  session: Session,
+  mode: Mode,
+  { scopes, policy }: ModeChooser,
+): void {
+  const chosen = session.nextMode ?? session.mode;
+  if (stricterMode(mode, chosen) === mode) return;
+  assertModeAllowed(policy, mode);
+  if (!scopes.includes('approval.resolve'))
+    throw new Forbidden(
+      `Changing the mode from ${chosen} to ${mode} needs the scope approval.resolve.`,
+    );
+}
+
 export function changeSession(
   session: Session,
   change: SessionChange,
-  { scopes, policy }: { readonly scopes: readonly Scope[]; readonly policy: Policy },
+  chooser: ModeChooser,
 ): SessionEvent[] {
-  const chosen = session.nextMode ?? session.mode;
-  const { mode = chosen } = change;
-  if (stricterMode(mode, chosen) !== mode) {
-    assertModeAllowed(policy, mode);
-    if (!scopes.includes('approval.resolve'))
-      throw new Forbidden(
-        `Changing the mode from ${chosen} to ${mode} needs the scope approval.resolve.`,
-      );
-  }
+  if (change.mode) assertMayChooseMode(session, change.mode, chooser);
   return [{ type: 'session.changed', data: change }];
 }
 

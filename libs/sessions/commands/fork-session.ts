@@ -9,6 +9,8 @@ import {
 } from '#libs/contracts';
 import {
   Inheritor,
+  Policy,
+  assertMayChooseMode,
   assertWhole,
   inherit,
   isShared,
@@ -64,6 +66,7 @@ export class ForkSessionHandler implements ICommandHandler<ForkSession> {
     private readonly tools: ToolSets,
     private readonly quotes: MemoryQuotes,
     private readonly artifacts: ArtifactCopies,
+    private readonly policy: Policy,
   ) {}
 
   async execute(command: ForkSession): Promise<Forked> {
@@ -72,6 +75,9 @@ export class ForkSessionHandler implements ICommandHandler<ForkSession> {
     const author = authorOf(caller);
     const parent = await loadSession(this.streams, principalId, sessionId);
     assertWhole(parent);
+    // Clients show a fork in its parent's place, so a more lenient fork loosens the conversation.
+    if (request.mode)
+      assertMayChooseMode(parent, request.mode, { scopes: caller.scopes, policy: this.policy });
     const id = key === undefined ? newId() : derivedId('fork', callerId, key);
     // A repeat copies as far as the first request did, even if the parent has gone on since.
     const { state: begun } = await this.streams.load(sessions, id);

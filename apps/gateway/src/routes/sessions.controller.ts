@@ -4,7 +4,7 @@ import { ApiBody, ApiTags } from '@nestjs/swagger';
 import { ForkView, OpenedSession, Pin, SessionDetail, SessionView, listOf } from '#libs/contracts';
 import { DeleteSession } from '#libs/features/audit';
 import { SearchSessions } from '#libs/features/search';
-import type { Caller } from '#libs/identity';
+import { assertHasScope, type Caller } from '#libs/identity';
 import { ChangeSession, ForkSession, GetPin, OpenSession, RefreshTools } from '#libs/sessions';
 import { GetSession, ListSessions } from '#projections';
 import { FORK, OPENED_SESSION, SESSION, TOOL, pageOf } from '../examples';
@@ -73,7 +73,7 @@ export class SessionsController {
   @Needs('session.write')
   @Responds(200, SessionView, 'Rename or archive a session, or change its settings', {
     description:
-      "A field that is left out stays as it is. The session's stream gets `session.changed`. A stricter mode holds at once, also for a child run. This changes no other session of its family.",
+      "A field that is left out stays as it is. The session's stream gets `session.changed`. A stricter mode holds at once, also for a child run. This changes no other session of its family. The answer shows the session, so this also needs `session.read`.",
     example: { body: { title: 'Notes', archived: true }, answer: { ...SESSION, archived: true } },
   })
   async changeSession(
@@ -81,6 +81,7 @@ export class SessionsController {
     @Param('id') id: string,
     @Body() body: SessionChanges,
   ) {
+    assertHasScope(caller, 'session.read');
     await this.commands.execute(new ChangeSession(caller, id, body));
     return this.queries.execute(new GetSession(caller.credential.principalId, id));
   }
@@ -91,7 +92,7 @@ export class SessionsController {
   @ApiBody({ type: NewFork, required: false })
   @Responds(201, ForkView, 'Fork a session, to retry or to edit a message', {
     description:
-      'Fork at the revision before a message, and send it again to the fork. The fork inherits the messages, with copies of their files, and stays tainted or shared. It pins its agent and its tools anew. It outlives the session, so to erase a conversation, delete each session of its `familyId`.',
+      'Fork at the revision before a message, and send it again to the fork. The fork inherits the messages, with copies of their files, and stays tainted or shared. It pins its agent and its tools anew. It outlives the session, so to erase a conversation, delete each session of its `familyId`. This also needs `session.read`.',
     errors: ['fork_incomplete', 'log_incomplete', 'session_deleted'],
     example: { body: { revision: 0 }, answer: FORK },
   })
@@ -101,6 +102,7 @@ export class SessionsController {
     @Body() body: NewFork,
     @IdempotencyKey() key?: string,
   ) {
+    assertHasScope(caller, 'session.read');
     const { forkId, attachments } = await this.commands.execute(
       new ForkSession(caller, id, body, key),
     );

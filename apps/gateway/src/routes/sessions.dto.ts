@@ -72,7 +72,9 @@ export class NewFork {
   @Integer(0, 2 ** 31 - 1)
   revision?: number;
 
-  @Optional("The default is the stricter of the session's mode and its agent's.")
+  @Optional(
+    "The default is the stricter of the session's mode and its agent's. One that is more lenient than the session's needs `approval.resolve`.",
+  )
   @OneOf(MODES)
   mode?: Mode;
 
