@@ -34,7 +34,7 @@ export const passagesTable = new Table<PassageRow>(
 
 export const passagesProjection: Projection<PassageRow> = {
   table: passagesTable,
-  version: 2,
+  version: 3,
   groupBy: 'memoryId',
   workOf(envelope) {
     const event = memories.events.read(envelope);

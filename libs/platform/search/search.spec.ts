@@ -30,6 +30,8 @@ it.each([
   ['Var är katterna?', 'Min katt sover.'],
   ['Где ключи?', 'Ключ лежит под ковриком.'],
   ['Where is my car?', 'car insurance'],
+  ["What's the wi-fi?", 'The wifi password is on the fridge.'],
+  ['Where is the wifi?', 'The Wi-Fi router is upstairs.'],
   ['dog food', 'Dogs at vet'],
   ['What is in May?', 'The wedding is in May.'],
 ])('recalls for %j the text %j', (query, text) => {
@@ -40,6 +42,7 @@ it.each([
   ['Wann muss ich zum Zahnarzt?', 'Ich muss morgen zum Bahnhof, wann auch immer.'],
   ['die Katze', 'Die Miete'],
   ["Quand est-ce qu'il pleut ?", "Il est parti quand l'été est venu."],
+  ['Est-ce que le chat dort ?', 'Est-ce que tu viens ?'],
   ['Who is the king?', 'The parking is behind the house.'],
   ['How do I care for it?', 'My car is in the garage.'],
   ['cat', 'The category is wrong.'],

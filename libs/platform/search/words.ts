@@ -1,6 +1,6 @@
 import { LRUCache } from 'lru-cache';
 import { UNSPACED, termsOf } from '../text';
-import type { Language } from './languages';
+import { LANGUAGES, type Language } from './languages';
 
 /** A longer run of letters is no word of any language, and matches only as it is written. */
 export const MAX_WORD_LENGTH = 40;
@@ -25,7 +25,26 @@ export interface Word {
 const terms = new LRUCache<string, string>({ max: 50_000, memoMethod: termIn });
 const stems = new LRUCache<string, string>({ max: 100_000 });
 
+/** Two words with a hyphen between them also count as one, so that "wi-fi" matches "wifi". */
 export function wordsOf(text: string): Word[] {
+  return runsOf(text).flatMap((word, n, all) => {
+    const next = all[n + 1];
+    const isHyphenated = next?.start === word.end + 1 && /[-‐‑]/.test(text.charAt(word.end));
+    return isHyphenated && mayBeOneWord(word, next)
+      ? [word, { ...word, end: next.end, text: word.text + next.text }]
+      : [word];
+  });
+}
+
+/** Two fillers, as in "est-ce", would otherwise make a word that counts. */
+function mayBeOneWord(...parts: Word[]): boolean {
+  return (
+    parts.every(({ text, isUnspaced }) => !isUnspaced && /^\p{L}+$/u.test(text)) &&
+    !LANGUAGES.some(({ fillers }) => parts.every(({ text }) => fillers.has(text)))
+  );
+}
+
+function runsOf(text: string): Word[] {
   return Array.from(text.matchAll(WORDS), ({ 0: run, index, groups }) => ({
     start: index,
     end: index + run.length,
