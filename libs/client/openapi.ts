@@ -3704,7 +3704,7 @@ export interface components {
             readonly tools: readonly components["schemas"]["Tool"][];
         };
         readonly Match: {
-            /** @description The message that matches best has this revision. It is null if the title does. */
+            /** @description The message, question or answer that matches best has this revision. It is null if the title does. */
             readonly revision: number | null;
             /** @description This is one line of plain text, from that message or title. */
             readonly excerpt: string;
@@ -3762,6 +3762,11 @@ export interface components {
             readonly openedAt: string;
             /** Format: date-time */
             readonly lastActivityAt: string;
+            /**
+             * Format: date-time
+             * @description This is null until the session has a message that it did not inherit.
+             */
+            readonly lastMessageAt: string | null;
             /** @description The last event has this revision. Follow the stream after it. */
             readonly revision: number;
             /** @description Only the results of a search have this. */
@@ -3818,6 +3823,11 @@ export interface components {
             readonly openedAt: string;
             /** Format: date-time */
             readonly lastActivityAt: string;
+            /**
+             * Format: date-time
+             * @description This is null until the session has a message that it did not inherit.
+             */
+            readonly lastMessageAt: string | null;
             /** @description The last event has this revision. Follow the stream after it. */
             readonly revision: number;
             /** @description These stand for the request's `attachments`, in their order. */
@@ -3883,6 +3893,11 @@ export interface components {
             readonly openedAt: string;
             /** Format: date-time */
             readonly lastActivityAt: string;
+            /**
+             * Format: date-time
+             * @description This is null until the session has a message that it did not inherit.
+             */
+            readonly lastMessageAt: string | null;
             /** @description The last event has this revision. Follow the stream after it. */
             readonly revision: number;
             readonly tools: readonly components["schemas"]["Tool"][];
@@ -13393,6 +13408,7 @@ export interface operations {
                      *           "taint": null,
                      *           "openedAt": "2030-01-31T09:00:00.000Z",
                      *           "lastActivityAt": "2030-01-31T09:00:00.000Z",
+                     *           "lastMessageAt": "2030-01-31T09:00:00.000Z",
                      *           "revision": 7
                      *         }
                      *       ],
@@ -13533,6 +13549,7 @@ export interface operations {
                      *       "taint": null,
                      *       "openedAt": "2030-01-31T09:00:00.000Z",
                      *       "lastActivityAt": "2030-01-31T09:00:00.000Z",
+                     *       "lastMessageAt": "2030-01-31T09:00:00.000Z",
                      *       "revision": 7,
                      *       "tools": [
                      *         {
@@ -13664,6 +13681,7 @@ export interface operations {
                      *       "taint": null,
                      *       "openedAt": "2030-01-31T09:00:00.000Z",
                      *       "lastActivityAt": "2030-01-31T09:00:00.000Z",
+                     *       "lastMessageAt": "2030-01-31T09:00:00.000Z",
                      *       "revision": 7
                      *     }
                      */
@@ -13733,6 +13751,7 @@ export interface operations {
                      *       "taint": null,
                      *       "openedAt": "2030-01-31T09:00:00.000Z",
                      *       "lastActivityAt": "2030-01-31T09:00:00.000Z",
+                     *       "lastMessageAt": "2030-01-31T09:00:00.000Z",
                      *       "revision": 0,
                      *       "attachments": []
                      *     }

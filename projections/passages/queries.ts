@@ -6,6 +6,7 @@ import { probesFor } from '#libs/platform/search';
 import { artifactsTable } from '../artifacts/projection';
 import { memoriesTable } from '../memories/projection';
 import { quotesTable } from '../quotes/projection';
+import { quotingFrom } from '../quotes/quoting';
 import { ranked, rankingValues } from '../ranking';
 import { sessionsTable } from '../sessions/projection';
 import { passagesTable } from './projection';
@@ -44,15 +45,7 @@ export class PassageQueries implements MemoryIndex {
     return this.reader.ids(
       // The query also waits for the last two tables, so that a forgotten text has left them.
       [quotesTable, sessionsTable, passagesTable, memoriesTable],
-      `with recursive quoting (id) as (
-         select session_id from throughline.quotes where memory_id = $1
-         union
-         -- A parent holds its child's answer. The second part of a run's id is its session's id.
-         select parent.id
-         from quoting
-         join throughline.sessions child using (id)
-         join throughline.sessions parent on parent.id = split_part(child.parent_run_id, '_', 2)
-       )
+      `${quotingFrom('select session_id from throughline.quotes where memory_id = $1')}
        select id from quoting order by id`,
       [memoryId],
     );

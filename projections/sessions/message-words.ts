@@ -38,14 +38,14 @@ export const messageWordsTable = new Table<WordsRow>(
 
 export const messageWordsProjection: Projection<WordsRow> = {
   table: messageWordsTable,
-  version: 1,
+  version: 2,
   erasure: { field: 'sessionId', valueFor: sessionDeletedBy },
   workOf: (envelope) => textIn(envelope).length,
   changeFor(envelope): Change<WordsRow>[] {
     const text = textIn(envelope);
     const { type, principalId, revision } = envelope;
     const sessionId = sessionIdOf(envelope);
-    const isTitle = type !== 'message.added';
+    const isTitle = type.startsWith('session.');
     return piecesOf(text, isTitle ? Infinity : PIECE_LENGTH).map(([textStart, textEnd], n) => {
       // A new title takes the place of the old one.
       const id = isTitle ? `${sessionId}.title` : `${sessionId}.${revision}.${n}`;

@@ -41,6 +41,7 @@ export const sessionsTable = new Table<SessionRow>(
     taint: 'json',
     openedAt: 'text',
     lastActivityAt: 'text',
+    lastMessageAt: 'text',
     revision: 'integer',
   },
   [
@@ -54,7 +55,7 @@ export const sessionsTable = new Table<SessionRow>(
 
 export const sessionsProjection: Projection<SessionRow> = {
   table: sessionsTable,
-  version: 6,
+  version: 7,
   erasure: { field: 'id', valueFor: sessionDeletedBy },
   changeFor(envelope) {
     const event = sessionEvents.read(envelope);
@@ -88,6 +89,7 @@ export const sessionsProjection: Projection<SessionRow> = {
       taint: null,
       openedAt: event.at,
       lastActivityAt,
+      lastMessageAt: null,
       revision,
     });
   },
@@ -95,14 +97,14 @@ export const sessionsProjection: Projection<SessionRow> = {
 
 function changesTo(
   row: SessionRow,
-  { type, data, position }: SessionEvent & { position: string },
+  { type, data, position, at }: SessionEvent & { position: string; at: string },
 ): Partial<SessionRow> {
   switch (type) {
     case 'message.added': {
       const title = row.title ?? titleOf(data);
       if ('inherited' in data) return { title };
       const archived = row.archived && data.role === 'assistant';
-      return { title, archived, hasSpoken: true, spokenPosition: position };
+      return { title, archived, hasSpoken: true, spokenPosition: position, lastMessageAt: at };
     }
     case 'session.changed': {
       const { origin: _, ...changes } = data;

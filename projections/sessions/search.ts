@@ -4,6 +4,7 @@ import { Reader, type Listing, type PageRequest } from '#libs/eventing';
 import type { Hit, SessionIndex, SessionSearch } from '#libs/features/search';
 import { memoriesTable } from '../memories/projection';
 import { quotesTable } from '../quotes/projection';
+import { quotingFrom } from '../quotes/quoting';
 import { ranked, rankingValues } from '../ranking';
 import { messageWordsTable } from './message-words';
 import { sessionsTable } from './projection';
@@ -22,12 +23,16 @@ const IS_FAMILY_ARCHIVED = `(
   order by ${LATEST_FIRST} limit 1
 )`;
 
-const QUOTES_NOTHING_FORGOTTEN = `family_id not in (
-  select member.family_id
+const GIVEN_SOMETHING_FORGOTTEN = `
+  select member.id
   from throughline.quotes
   join throughline.sessions as member on member.id = quotes.session_id
   where member.principal_id = $1
-    and not exists (select from throughline.memories where memories.id = memory_id)
+    and not exists (select from throughline.memories where memories.id = memory_id)`;
+
+const QUOTES_NOTHING_FORGOTTEN = `family_id not in (
+  ${quotingFrom(GIVEN_SOMETHING_FORGOTTEN)}
+  select member.family_id from quoting join throughline.sessions as member using (id)
 )`;
 
 type Row = SessionView & Omit<Hit, 'session'> & { readonly rank: number };

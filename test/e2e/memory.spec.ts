@@ -532,6 +532,35 @@ describe("the agent's search of conversations", () => {
     await forget((await search('gnu'))[0].id);
     expect((await found('gnu', session)).output.items).toEqual([]);
   });
+
+  it('finds no parent to which a child run repeated a forgotten memory', async () => {
+    const { id } = await add('The cellar opens with quokka.');
+    const [parent, session] = [await owner.openSession(), await plain()];
+    const runId = await owner.submit(parent, 'Ask a colleague');
+    const task = { agent: 'default', task: 'What opens the cellar?' };
+    (await model.next()).call('delegate__run', task).finish();
+    for (const reply of ['It is quokka.', 'I hear that it is quokka.'])
+      (await model.next()).text(reply).finish();
+    await owner.finished(runId);
+    expect((await found('quokka', session)).sessionIds).toEqual([parent.id]);
+    await forget(id);
+    expect((await found('quokka', session)).output.items).toEqual([]);
+  });
+
+  it('finds what the person answered to a question, with the reply to it', async () => {
+    const session = await owner.openSession();
+    const runId = await owner.submit(session, 'Book a room');
+    (await model.next()).call('ask_user', { question: 'Which hotel?' }).finish();
+    await owner.runBecomes(runId, 'WAITING_FOR_USER');
+    const answer = { content: 'The Okapi', whenBusy: 'steer' };
+    await owner.expect(202, 'POST', `/v1/sessions/${session.id}/messages`, answer);
+    (await model.next()).text('Booked.').finish();
+    await owner.finished(runId);
+    expect((await found('okapi')).output.items[0].messages).toMatchObject([
+      { role: 'user', text: 'The Okapi' },
+      { role: 'assistant', text: 'Booked.' },
+    ]);
+  });
 });
 
 describe('a file', () => {

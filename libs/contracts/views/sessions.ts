@@ -48,6 +48,9 @@ const sessionState = {
   taint: Taint.nullable().describe('This tells what first tainted it.'),
   openedAt: instant,
   lastActivityAt: instant,
+  lastMessageAt: instant
+    .nullable()
+    .describe('This is null until the session has a message that it did not inherit.'),
   revision: z.int().describe('The last event has this revision. Follow the stream after it.'),
 };
 
@@ -55,7 +58,9 @@ const Match = view('Match', {
   revision: z
     .int()
     .nullable()
-    .describe('The message that matches best has this revision. It is null if the title does.'),
+    .describe(
+      'The message, question or answer that matches best has this revision. It is null if the title does.',
+    ),
   excerpt: z.string().describe('This is one line of plain text, from that message or title.'),
   highlights: list(z.tuple([z.int(), z.int()]).readonly()).describe(
     'Each has the start and the end of a matching word in the excerpt, in UTF-16 units. They are in order, and do not overlap.',

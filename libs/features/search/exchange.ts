@@ -2,7 +2,7 @@ import type { SessionEvent, Trust } from '#libs/contracts';
 import { bestSpanOf, firstPieceOf, type Probe } from '#libs/platform/search';
 import type { MessageReference } from './message-quotes';
 import type { Hit } from './ports';
-import { searchableTextOf } from './searchable-text';
+import { roleIn, searchableTextOf } from './searchable-text';
 
 const QUOTE_LENGTH = 1200;
 
@@ -22,19 +22,21 @@ export async function exchangeAt(
   const quotes: Quote[] = [];
   for await (const event of fromThere) {
     const text = searchableTextOf(event);
-    if (event.type !== 'message.added' || text === '') continue;
-    const { revision, data } = event;
+    const role = roleIn(event);
+    if (!role || text === '') continue;
+    const { revision, type, data } = event;
     const span =
       revision === piece.revision
         ? bestSpanOf(text, piece.span, probes, QUOTE_LENGTH)
         : ([0, firstPieceOf(text, QUOTE_LENGTH).length] as const);
-    const quote = { revision, span, trust: data.trust };
+    // A question or an answer has no label, but an untrusted one has tainted its session.
+    const quote: Quote = { revision, span, trust: type === 'message.added' ? data.trust : 'USER' };
     if (quotes.length === 0) {
-      if (data.role === 'assistant') return [quote];
+      if (role === 'assistant') return [quote];
       quotes.push(quote);
-    } else if (data.role === 'assistant') {
+    } else if (role === 'assistant') {
       quotes[1] = quote;
-    } else if (!('steeredBy' in data)) {
+    } else if (type === 'message.added' && !('steeredBy' in data)) {
       break;
     }
   }

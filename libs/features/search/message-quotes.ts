@@ -3,7 +3,7 @@ import type { Span, Trust } from '#libs/contracts';
 import { Streams } from '#libs/eventing';
 import type { ConversationQuotes } from '#libs/features/ports';
 import { sessions } from '#libs/sessions';
-import { eventAt, searchableTextOf } from './searchable-text';
+import { eventAt, roleIn, searchableTextOf } from './searchable-text';
 
 const ERASED = '[This conversation has been deleted.]';
 
@@ -45,11 +45,11 @@ export class MessageQuotes implements ConversationQuotes {
     { revision, span: [start, end] }: MessageReference,
   ): Promise<object[]> {
     const event = await eventAt(this.streams, sessionId, revision);
-    if (event?.type !== 'message.added') return [];
-    const { data } = event;
+    if (!event) return [];
+    const { type, data } = event;
     const whole = searchableTextOf(event);
     const text = `${start > 0 ? '…' : ''}${whole.slice(start, end)}${end < whole.length ? '…' : ''}`;
-    const inherited = data.runId === null ? data.inherited : undefined;
-    return [{ role: data.role, at: inherited?.at ?? event.at, text }];
+    const inherited = type === 'message.added' && data.runId === null ? data.inherited : undefined;
+    return [{ role: roleIn(event), at: inherited?.at ?? event.at, text }];
   }
 }

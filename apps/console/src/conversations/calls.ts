@@ -3,6 +3,11 @@ import type { Resolution } from '../approvals/decide';
 
 type Result = Schemas['ToolSettledEvent']['data'];
 
+/** A search leads to this revision. What a fork inherited has none. */
+interface Findable {
+  readonly revision?: number;
+}
+
 export interface Call {
   readonly id: string;
   readonly tool: string;
@@ -10,8 +15,8 @@ export interface Call {
   readonly judgement?: Schemas['Judgement'];
   readonly approval?: Schemas['ApprovalRequestedEvent']['data'];
   readonly resolution?: Resolution;
-  readonly question?: Omit<Schemas['QuestionAskedEvent']['data'], 'callId'>;
-  readonly answer?: { readonly content: string; readonly by?: { readonly id: string } };
+  readonly question?: Omit<Schemas['QuestionAskedEvent']['data'], 'callId'> & Findable;
+  readonly answer?: { readonly content: string; readonly by?: { readonly id: string } } & Findable;
   readonly deviceId?: string | null;
   readonly childSessionId?: string;
   readonly isRunning?: boolean;
@@ -20,7 +25,8 @@ export interface Call {
   readonly lateResult?: Result;
 }
 
-export function evolveCall(call: Call, { type, data }: SessionItem): Call {
+export function evolveCall(call: Call, item: SessionItem): Call {
+  const { type, data } = item;
   switch (type) {
     case 'tool.judged':
       return { ...call, judgement: data };
@@ -31,9 +37,9 @@ export function evolveCall(call: Call, { type, data }: SessionItem): Call {
     case 'approval.voided':
       return { ...call, resolution: { status: 'void', resolvedBy: null, reason: null } };
     case 'question.asked':
-      return { ...call, question: data };
+      return { ...call, question: { ...data, revision: item.revision } };
     case 'question.answered':
-      return { ...call, answer: data };
+      return { ...call, answer: { ...data, revision: item.revision } };
     case 'run.suspended':
       if (data.kind === 'HAND_OFF') return { ...call, deviceId: data.deviceId };
       return data.kind === 'CHILD_RUN' ? { ...call, childSessionId: data.childSessionId } : call;

@@ -8,6 +8,7 @@ import { visible } from '../parts/visible';
 import { Composer } from './composer/composer';
 import { useUnsent } from './composer/unsent';
 import { Markdown } from './markdown/markdown';
+import { Match } from './match';
 import { useFamily } from './resending';
 import { StoredThumbnail } from './thumbnail';
 import type { Message, Turn } from './transcript';
@@ -34,17 +35,7 @@ export function MessageView(props: Props): ReactNode {
       {props.isPlain ? <pre>{content}</pre> : <Markdown text={content} />}
     </div>
   );
-  return props.isMatch ? (
-    <div className="match" ref={reveal}>
-      {view}
-    </div>
-  ) : (
-    view
-  );
-}
-
-function reveal(element: HTMLElement | null): void {
-  element?.scrollIntoView();
+  return <Match is={props.isMatch}>{view}</Match>;
 }
 
 function Said({ of, memories, isOpening, isUnread }: Props): ReactNode {

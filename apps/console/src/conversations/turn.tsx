@@ -30,7 +30,7 @@ export const TurnView = memo(function TurnView({ turn, draft, isPlain, match }: 
     <article className={ending ? 'turn ended' : 'turn'}>
       {parts.map((part) =>
         'tool' in part ? (
-          <CallView key={part.id} call={part} turn={turn} />
+          <CallView key={part.id} call={part} turn={turn} match={match} />
         ) : (
           <MessageView
             key={part.id}
@@ -127,10 +127,15 @@ function isBlank(part: Message | Call | undefined): boolean {
   return part !== undefined && 'role' in part && part.role === 'assistant' && !part.content.trim();
 }
 
-function CallView({ call, turn }: { call: Call; turn: Turn }): ReactNode {
+function CallView({ call, turn, match }: { call: Call; turn: Turn; match?: number }): ReactNode {
   if (call.question)
     return (
-      <Question of={call.question} answer={call.answer} isOpen={!call.result && !turn.ending} />
+      <Question
+        of={call.question}
+        answer={call.answer}
+        isOpen={!call.result && !turn.ending}
+        match={match}
+      />
     );
   const suspension = turn.suspension?.callId === call.id ? turn.suspension : null;
   return (

@@ -59,6 +59,7 @@ export const SESSION: SessionView = {
   taint: null,
   openedAt: AT,
   lastActivityAt: AT,
+  lastMessageAt: AT,
   revision: 7,
 };
 
