@@ -233,6 +233,8 @@ itInBrowser('shows what a revoked device did, and reads back as far as the log g
   await desktop.press('Conversation: All');
   await desktop.fill('Name', 'plun');
   await desktop.press(/^Plunder/);
+  await desktop.follow('Settings');
+  await desktop.follow('Audit');
   await desktop.sees(/Conversation\s+Plunder[^]*Event 200 of the last 200/);
   await desktop.press('Load earlier events');
   const { length } = await root.stream(`session-${session.id}`);

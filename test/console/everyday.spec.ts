@@ -188,6 +188,19 @@ itInBrowser(
     await phone.press('Next version');
     await phone.sees('Added a hat.');
 
+    for (const [query, said] of [
+      ['bags', /^The agent asks\s+Which bag\?$/],
+      ['red', /^The red one/],
+    ]) {
+      await desktop.fill('Search conversations', query);
+      await desktop.sees(query.slice(0, 3), entries(desktop).locator('mark'));
+      await desktop.follow('Packing');
+      await desktop.sees(said, desktop.page.locator('.match'));
+    }
+    await desktop.fill('Search conversations', '');
+    const history = await desktop.newTab(`${desktop.url}/#/approvals/history`);
+    await desktop.sees('list.md', history.locator('main'));
+
     const texts = (it) => it.page.evaluate('JSON.stringify(localStorage)');
     expect(await texts(phone)).toContain('Add a hat for the phone');
     await desktop.press('Options for Packing');
@@ -196,6 +209,8 @@ itInBrowser(
     await phone.sees('No such conversation');
     await onEach(both, (it) => until(async () => !(await texts(it)).includes('unsent')));
     expect(await familyOf(session)).toEqual([]);
+    await desktop.sees('No approvals yet', history.locator('main'));
+    await history.close();
   },
 );
 
@@ -313,10 +328,31 @@ itInBrowser('keeps what is typed while a message is on its way', async () => {
   await until(async () => (await field(desktop).inputValue()) === 'Two');
 });
 
+itInBrowser('begins a new conversation with what was left of a first message', async () => {
+  const held = [];
+  await desktop.go('sessions/new');
+  await desktop.role('heading', 'New conversation').waitFor();
+  await desktop.page.route('**/messages', (route) => held.push(route), { times: 1 });
+  await enter('First topic');
+  await desktop.page.keyboard.type('Second topic');
+  await desktop.follow('Settings');
+  await (await until(() => held[0])).continue();
+  await replies('Yes?');
+  await desktop.follow('Conversations');
+  await until(async () => (await field(desktop).inputValue()) === 'Second topic');
+  await field(desktop).press('Enter');
+  const request = await model.next();
+  request.text('Yes?').finish();
+  expect(request.userTexts).toHaveLength(1);
+  await desktop.sees(/^Second topic[^]*Yes\?/, messages(desktop));
+});
+
 itInBrowser('changes the settings, renames, archives, and finds the archived again', async () => {
   const session = await begin('Garden');
   await enter('When to sow?');
   await replies('In May.');
+  await phone.sees('In May.');
+  const [{ lastMessageAt }] = await familyOf(session);
   await phone.press('About this conversation');
   await phone.role('radio', 'Auto').tap();
   await phone.role('radio', 'Go on without it').tap();
@@ -343,6 +379,11 @@ itInBrowser('changes the settings, renames, archives, and finds the archived aga
   await phone.sees('Nothing is archived');
   await desktop.sees(/^Today\s+Beans/, entries(desktop));
   await phone.press('Archived conversations');
+  const [changed] = await familyOf(session);
+  expect([changed.lastMessageAt, changed.lastActivityAt > lastMessageAt]).toEqual([
+    lastMessageAt,
+    true,
+  ]);
 
   await desktop.page.clock.setFixedTime(Date.now() + 3 * 24 * 3_600_000);
   await desktop.page.reload();
@@ -380,7 +421,33 @@ itInBrowser('finds a message in an archived conversation, and opens it there', a
   await inspectBoth(both, 'match');
   await desktop.fill('Search conversations', 'heal');
   await desktop.sees(/^Health$/, entries(desktop).locator('bdi mark'));
-  await onEach(both, (it) => it.go('approvals'));
+  await desktop.follow('Library');
+  await desktop.fill('Search by keyword', 'boiler');
+  await desktop.follow('Conversations');
+  expect(await desktop.role('searchbox', 'Search conversations').inputValue()).toBe('heal');
+  await desktop.follow('Library');
+  expect(await desktop.role('searchbox', 'Search by keyword').inputValue()).toBe('boiler');
+});
+
+itInBrowser('keeps drafts for a new tab, and discards them once the device is shared', async () => {
+  const tablet = await Visitor.signIn(desktop.context.browser(), DESKTOP, owner, {
+    name: 'Tablet',
+  });
+  await tablet.go('sessions/new');
+  await field(tablet).fill('A private message');
+  await tablet.follow('Library');
+  await tablet.press('Add');
+  await tablet.fill('Note', 'A private note');
+  await tablet.page.close();
+  tablet.page = await tablet.newTab(`${tablet.url}/#/library`);
+  await tablet.press('Add');
+  expect(await field(tablet, /^Note/).inputValue()).toBe('A private note');
+  await tablet.page.close();
+
+  await owner.expect(204, 'POST', `/v1/devices/${tablet.id}/share`);
+  tablet.page = await tablet.newTab(`${tablet.url}/#/sessions/new`);
+  expect(await field(tablet).inputValue()).toBe('');
+  expect(await tablet.page.evaluate('JSON.stringify(localStorage)')).not.toContain('private');
 });
 
 itInBrowser('discards all that is unsent at signing out', async () => {

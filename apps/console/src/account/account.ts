@@ -5,6 +5,8 @@ interface Account {
   readonly client: Client;
   readonly me: Schemas['Me'];
   readonly deviceId: string;
+  /** This changes when a device is marked as shared, so that others never see what was typed before. */
+  readonly draftsOwner: string;
   readonly can: (...anyOf: string[]) => boolean;
 }
 
@@ -12,10 +14,12 @@ export const AccountContext = createContext<Account | null>(null);
 
 export function accountOf(client: Client, me: Schemas['Me']): Account {
   const held = new Set([...me.scopes, ...rolesOf(me)]);
+  const deviceId = me.deviceId ?? '';
   return {
     client,
     me,
-    deviceId: me.deviceId ?? '',
+    deviceId,
+    draftsOwner: me.shared ? `${deviceId}.shared` : deviceId,
     can: (...anyOf) => anyOf.some((need) => held.has(need)),
   };
 }

@@ -7,7 +7,7 @@ import {
 } from '@tanstack/react-query';
 import { useEffect, useMemo, useState, type ReactNode } from 'react';
 import { Client } from 'throughline/client';
-import { forgetUnsent } from '../conversations/sending';
+import { forgetUnsent } from '../conversations/composer/unsent';
 import { forgetDrafts } from '../parts/drafts';
 import { CenteredPage } from '../parts/page';
 import { hasStatus } from '../parts/queries';
@@ -48,6 +48,12 @@ function SignedIn({ token }: { token: string }): ReactNode {
     refetchInterval: ({ state }) => !state.data && RETRY_MS,
   });
   const account = useMemo(() => data && accountOf(client, data), [client, data]);
+  const draftsOwner = account?.draftsOwner;
+  useEffect(() => {
+    if (!draftsOwner) return;
+    forgetUnsent(draftsOwner);
+    forgetDrafts(draftsOwner);
+  }, [draftsOwner]);
   if (account)
     return (
       <AccountContext value={account}>

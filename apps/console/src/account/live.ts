@@ -1,12 +1,19 @@
-import { useQueryClient, type Query, type QueryClient } from '@tanstack/react-query';
+import {
+  useQueryClient,
+  type InfiniteData,
+  type Query,
+  type QueryClient,
+} from '@tanstack/react-query';
 import { useEffect, useState } from 'react';
-import type { Change } from 'throughline/client';
+import type { Change, Schemas } from 'throughline/client';
 import type { LinkUpdate } from '../../workers/messages';
 import { ANY, CHANGE_KINDS } from '../parts/queries';
 import { onVisibilityChange } from '../parts/store';
 import { joinLinkWorker } from '../workers';
 import { useAccount } from './account';
 import { dropToken } from './token';
+
+type Approval = Schemas['Approval'];
 
 const BATCH_MS = 60;
 const LIVE_KINDS: readonly unknown[] = ['me', 'agents', ...Object.values(CHANGE_KINDS)];
@@ -53,13 +60,22 @@ function mayHaveMissedChanges({ queryKey, state }: Query): boolean {
   return LIVE_KINDS.includes(queryKey[0]) || state.status === 'error';
 }
 
-function isAffected({ queryKey: [kind, id] }: Query, change: Change, deviceId: string): boolean {
+function isAffected(query: Query, change: Change, deviceId: string): boolean {
+  const [kind, id] = query.queryKey;
   if (kind === 'me') return change.id === deviceId;
   // A session's details name the devices that have new tools for it.
   if (kind === 'session' && change.kind === 'device') return id !== ANY;
   // An approval says whether its device is asleep.
   if (kind === 'approval' && change.kind === 'device') return true;
+  // Deleting a session erases its approvals, but only the session's change is announced.
+  if (kind === 'approval' && change.kind === 'session')
+    return approvalsIn(query).some((it) => it.sessionId === change.id && it.status !== 'pending');
   return kind === change.kind && (id === ANY || id === change.id);
+}
+
+function approvalsIn({ state }: Query): Approval[] {
+  const data = (state.data ?? []) as Approval | Approval[] | InfiniteData<{ items: Approval[] }>;
+  return 'pages' in data ? data.pages.flatMap(({ items }) => items) : [data].flat();
 }
 
 /**

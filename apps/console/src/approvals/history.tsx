@@ -12,7 +12,8 @@ import { Standing } from './progress';
 const EXCERPT_LENGTH = 160;
 
 export function History(): ReactNode {
-  const all = usePages('/v1/approvals', { query: { order: 'newest' } });
+  // A device that can only approve does not hear when a conversation is deleted.
+  const all = usePages('/v1/approvals', { query: { order: 'newest' }, staleTime: 0 });
   return (
     <Page title="History of approvals" back="/approvals">
       <List

@@ -1,7 +1,8 @@
 import './audit.css';
-import { useState, type ReactNode } from 'react';
+import type { ReactNode } from 'react';
 import { useLocation } from 'wouter';
 import { Choice } from '../parts/form';
+import { useKeptState } from '../parts/kept-state';
 import { Page } from '../parts/page';
 import { CallSearch } from './call-search';
 import { Events } from './events';
@@ -17,7 +18,7 @@ const PARTS = [
 /** The id names a part of the screen, or else the device whose impact is shown. */
 export function Audit({ id = '' }: { id?: string }): ReactNode {
   const [, navigate] = useLocation();
-  const [filter, setFilter] = useState<Filter>({});
+  const [filter, setFilter] = useKeptState<Filter>('event filter', {});
   if (!PARTS.some(({ value }) => value === id)) return <Impact key={id} deviceId={id} />;
   return (
     <Page title="Audit" actions={<Seals />} isWide>

@@ -1,8 +1,9 @@
 import { keepPreviousData } from '@tanstack/react-query';
 import { Search } from 'lucide-react';
-import { useDeferredValue, useState, type ReactNode } from 'react';
+import { useDeferredValue, type ReactNode } from 'react';
 import type { Query } from 'throughline/client';
 import { Select, TextField } from '../parts/form';
+import { useKeptState } from '../parts/kept-state';
 import { OUTCOMES } from '../parts/outcome';
 import { usePages } from '../parts/queries';
 import { Empty, List } from '../parts/states';
@@ -13,7 +14,7 @@ import { Picker } from './picker';
 type Fields = Omit<Query<'get', '/v1/audit/calls'>, 'limit'>;
 
 export function CallSearch(): ReactNode {
-  const [fields, setFields] = useState<Fields>({});
+  const [fields, setFields] = useKeptState<Fields>('call search', {});
   const setter = (name: keyof Fields) => (value?: string) =>
     setFields({ ...fields, [name]: value || undefined });
   const { query, tool, ...rest } = useDeferredValue(fields);

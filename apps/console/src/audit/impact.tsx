@@ -1,5 +1,6 @@
 import { useState, type ReactNode } from 'react';
 import type { Schemas } from 'throughline/client';
+import { useKeptState } from '../parts/kept-state';
 import { Page, Section } from '../parts/page';
 import { useList, usePages } from '../parts/queries';
 import { Badge, List, Loaded, Notice } from '../parts/states';
@@ -24,7 +25,7 @@ const HEADINGS: Readonly<Record<Entry['kind'], string>> = {
 const NONE = <p className="muted">None.</p>;
 
 export function Impact({ deviceId: id }: { deviceId: string }): ReactNode {
-  const [since, setSince] = useState<string>();
+  const [since, setSince] = useKeptState<string | undefined>(`impact ${id}`, undefined);
   const read = { id, query: { since }, staleTime: 0 };
   const entries = useList('/v1/audit/devices/{id}/impact', read);
   const calls = usePages('/v1/audit/devices/{id}/impact/calls', read);

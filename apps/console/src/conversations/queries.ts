@@ -23,6 +23,10 @@ export function useAgents(): UseQueryResult<Schemas['Agent'][]> {
   return useList('/v1/agents', { staleTime: 0 });
 }
 
+export function lastSpokenAt({ lastMessageAt, openedAt }: Schemas['Session']): string {
+  return lastMessageAt ?? openedAt;
+}
+
 export function titleOf({ title }: { title: string | null }): string {
   return title?.trim() || 'Untitled conversation';
 }

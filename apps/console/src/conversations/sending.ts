@@ -3,8 +3,6 @@ import { visible } from '../parts/visible';
 import type { Unsent } from './composer/unsent';
 import { readFile } from './composer/unsent-files';
 
-export { forgetUnsent } from './composer/unsent';
-
 export type Outgoing = Pick<Unsent, 'text' | 'idempotencyKey'> & Partial<Pick<Unsent, 'files'>>;
 
 /** Maps an upload's key to its artifact, so that a message which is sent again uploads nothing twice. */

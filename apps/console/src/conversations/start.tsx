@@ -31,7 +31,7 @@ export function Start(): ReactNode {
 }
 
 function NewConversation({ agents }: { agents: readonly Schemas['Agent'][] }): ReactNode {
-  const { client, can, deviceId } = useAccount();
+  const { client, can } = useAccount();
   const [location, navigate] = useLocation();
   const [chosen, setChosen] = useState<Schemas['NewSession']>({});
   const agent = agents.find(({ name }) => name === (chosen.agent ?? 'default'));
@@ -75,7 +75,7 @@ function NewConversation({ agents }: { agents: readonly Schemas['Agent'][] }): R
         label="Message"
         send={send}
         onSent={(id) => {
-          moveUnsent(deviceId, id);
+          moveUnsent(id);
           navigate(`/sessions/${id}`);
         }}
       />

@@ -1,8 +1,9 @@
 import { keepPreviousData } from '@tanstack/react-query';
 import { Brain, FileText, Plus, Trash2 } from 'lucide-react';
-import { useDeferredValue, useState, type ReactNode } from 'react';
+import { useDeferredValue, type ReactNode } from 'react';
 import type { Schemas } from 'throughline/client';
 import { DialogButton } from '../parts/dialog';
+import { useKeptState } from '../parts/kept-state';
 import { Trust } from '../parts/origin';
 import { useList, usePages } from '../parts/queries';
 import { Empty, List } from '../parts/states';
@@ -13,7 +14,7 @@ import { Forget } from './forget';
 import { Source } from './source';
 
 export function Memory(): ReactNode {
-  const [typed, setTyped] = useState('');
+  const [typed, setTyped] = useKeptState('memory search', '');
   const query = useDeferredValue(typed.trim());
   return (
     <>

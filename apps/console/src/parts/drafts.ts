@@ -1,12 +1,9 @@
-import { useSyncExternalStore } from 'react';
 import { useAccount } from '../account/account';
+import { namesWith, ownerIn, read, useStored, write } from './draft-storage';
 
-const PREFIX = 'throughline.draft ';
+const PREFIX = 'throughline.draft';
 
-/** This tab's storage carries drafts over a reload. The map also holds one that is too long for it. */
-const drafts = new Map<string, string>();
 const idempotencyKeys = new Map<string, Map<string, string>>();
-const listeners = new Set<() => void>();
 
 export interface Draft<Fields extends object = object> {
   readonly fields: Fields;
@@ -23,57 +20,38 @@ export interface Draft<Fields extends object = object> {
 
 /** Holds what was entered in a form, also while it is not shown. The fields must be JSON. */
 export function useDraft<Fields extends object>(name: string, blank: Fields): Draft<Fields> {
-  const key = `${PREFIX}${useAccount().deviceId} ${name}`;
-  const edits = useSyncExternalStore(subscribe, () => read(key));
-  const parsed = (json: string): Partial<Fields> => JSON.parse(json) as Partial<Fields>;
+  const key = [PREFIX, useAccount().draftsOwner, name].join(' ');
+  const edits = useStored(key);
+  const parsed = (json: string | null): Partial<Fields> =>
+    JSON.parse(json ?? '{}') as Partial<Fields>;
   return {
     fields: { ...blank, ...parsed(edits) },
     isEdited: Object.entries(parsed(edits)).some(
       ([field, value]) => JSON.stringify(value) !== JSON.stringify(blank[field as keyof Fields]),
     ),
     idempotencyKeys: idempotencyKeysOf(key),
-    change: (changes) => write(key, { ...parsed(read(key)), ...changes }),
+    change(changes) {
+      const json = JSON.stringify({ ...parsed(read(key)), ...changes });
+      write(key, json === '{}' ? null : json);
+    },
     discard() {
       idempotencyKeysOf(key).clear();
-      write(key, {});
+      write(key, null);
     },
     settle() {
-      if (read(key) === edits) write(key, {});
+      if (read(key) === edits) write(key, null);
     },
     latest: () => ({ ...blank, ...parsed(read(key)) }),
   };
 }
 
-export function forgetDrafts(): void {
-  drafts.clear();
+export function forgetDrafts(exceptOwner?: string): void {
   idempotencyKeys.clear();
-  for (const key of Object.keys(sessionStorage))
-    if (key.startsWith(PREFIX)) sessionStorage.removeItem(key);
+  for (const key of namesWith(PREFIX)) if (ownerIn(key) !== exceptOwner) write(key, null);
 }
 
 function idempotencyKeysOf(key: string): Map<string, string> {
   const keys = idempotencyKeys.get(key) ?? new Map<string, string>();
   idempotencyKeys.set(key, keys);
   return keys;
-}
-
-function subscribe(listener: () => void): () => void {
-  listeners.add(listener);
-  return () => listeners.delete(listener);
-}
-
-function read(key: string): string {
-  return drafts.get(key) ?? sessionStorage.getItem(key) ?? '{}';
-}
-
-function write(key: string, edits: object): void {
-  const json = JSON.stringify(edits);
-  drafts.set(key, json);
-  sessionStorage.removeItem(key);
-  try {
-    if (json !== '{}') sessionStorage.setItem(key, json);
-  } catch {
-    // The draft then lasts until the page is reloaded.
-  }
-  for (const listener of listeners) listener();
 }

@@ -3,7 +3,7 @@ import { ArrowUp, Paperclip, X } from 'lucide-react';
 import { Fragment, useState, type ClipboardEvent, type KeyboardEvent, type ReactNode } from 'react';
 import { MAX_ATTACHMENTS, sizeOf, type Schemas } from 'throughline/client';
 import { useAccount } from '../../account/account';
-import { useAction } from '../../parts/actions';
+import { randomKey, useAction } from '../../parts/actions';
 import { FilePicker } from '../../parts/files';
 import { Form } from '../../parts/form';
 import { Problem, Spinner } from '../../parts/states';
@@ -38,8 +38,12 @@ export function Composer<Result>(props: Props<Result>): ReactNode {
   const [unsent, change] = useUnsent(familyId, field, initialText);
   const [refusal, setRefusal] = useState<Error | null>(null);
   const sending = useAction((_client, _once, message: Unsent) => props.send(message), {
+    // What is left is a message of its own, so it gets a new id.
     onSuccess: (_, sent) =>
-      change(initialText !== undefined ? () => ({ text: initialText }) : without(sent)),
+      change((current) => ({
+        ...(initialText === undefined ? without(sent)(current) : { text: initialText }),
+        id: randomKey(),
+      })),
   });
   const { text, files } = unsent;
   const hasContent = text.trim() !== '' || files.length > 0;

@@ -6,12 +6,13 @@ import { Link } from 'wouter';
 import { useAccount } from '../../account/account';
 import { usePendingApprovals } from '../../approvals/queries';
 import { Button } from '../../parts/form';
+import { useKeptState } from '../../parts/kept-state';
 import { Page } from '../../parts/page';
 import { Badge, Empty, List } from '../../parts/states';
 import { useNow } from '../../parts/time';
 import { Housekeeping } from '../housekeeping';
-import { titleOf, useConversations } from '../queries';
-import { periodsOf } from './periods';
+import { lastSpokenAt, titleOf, useConversations } from '../queries';
+import { periodOf } from './periods';
 import { Results } from './results';
 
 /** A search waits this long for the next key. */
@@ -21,8 +22,8 @@ const TYPING_MS = 200;
 export function ConversationList({ familyId }: { familyId: string | undefined }): ReactNode {
   const { can } = useAccount();
   const [isArchive, setArchive] = useState(false);
-  const [typed, setTyped] = useState('');
-  const [query, setQuery] = useState('');
+  const [typed, setTyped] = useKeptState('conversation search', '');
+  const [query, setQuery] = useState(typed.trim());
   useEffect(() => {
     const timer = setTimeout(() => setQuery(typed.trim()), TYPING_MS);
     return () => clearTimeout(timer);
@@ -65,7 +66,8 @@ export function ConversationList({ familyId }: { familyId: string | undefined })
 function ByDate({ isArchive, familyId }: { isArchive: boolean; familyId?: string }): ReactNode {
   const conversations = useConversations(isArchive);
   const asking = new Set(usePendingApprovals().data?.map(({ sessionId }) => sessionId));
-  const periods = periodsOf(conversations.data ?? [], useNow());
+  const now = useNow();
+  const periods = (conversations.data ?? []).map((it) => periodOf(lastSpokenAt(it), now));
   const empty = isArchive ? (
     <Empty title="Nothing is archived" Icon={Archive}>
       An archived conversation stays here until you write in it again.

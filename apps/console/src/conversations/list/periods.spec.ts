@@ -1,10 +1,6 @@
-import { periodsOf } from './periods';
+import { periodOf } from './periods';
 
-const periods = (...times) =>
-  periodsOf(
-    times.map((time) => ({ lastActivityAt: new Date(time).toISOString() })),
-    Date.parse('2026-03-30T00:10'),
-  );
+const periods = (...times) => times.map((time) => periodOf(time, Date.parse('2026-03-30T00:10')));
 
 it("counts days by the person's calendar", () =>
   expect(
@@ -17,5 +13,5 @@ it("counts days by the person's calendar", () =>
     ),
   ).toEqual(['Today', 'Yesterday', 'Previous 7 days', 'Previous 30 days', 'December 2025']));
 
-it('begins no second "Today" for an old conversation that has just been renamed', () =>
-  expect(periods('2026-03-29T12:00', '2026-03-30T00:05')).toEqual(['Yesterday', 'Yesterday']));
+it('puts a time from a clock that is ahead into today', () =>
+  expect(periods('2026-03-31T00:05')).toEqual(['Today']));

@@ -7,7 +7,7 @@ import { Entry } from '../../parts/page';
 import { useList } from '../../parts/queries';
 import { Badge, Empty, List } from '../../parts/states';
 import { FromNow } from '../../parts/time';
-import { titleOf } from '../queries';
+import { lastSpokenAt, titleOf } from '../queries';
 
 const MAX_RESULTS = 30;
 
@@ -26,14 +26,15 @@ export function Results({ query }: { query: string }): ReactNode {
   );
   return (
     <List query={found} className="entries found" empty={empty}>
-      {({ id, title, archived, lastActivityAt, match }) => {
+      {(session) => {
+        const { id, archived, match } = session;
         const revision = match?.revision ?? null;
         const href = `/sessions/${id}${revision === null ? '' : `@${revision}`}`;
         return (
           <Entry key={id} href={href} isCurrent={href === location}>
             <span className="grow">
               <bdi className="clipped">
-                {match && revision === null ? <Excerpt of={match} /> : titleOf({ title })}
+                {match && revision === null ? <Excerpt of={match} /> : titleOf(session)}
               </bdi>
               {match && revision !== null && (
                 <small className="excerpt" dir="auto">
@@ -41,7 +42,7 @@ export function Results({ query }: { query: string }): ReactNode {
                 </small>
               )}
               <small>
-                <FromNow at={lastActivityAt} /> {archived && <Badge>Archived</Badge>}
+                <FromNow at={lastSpokenAt(session)} /> {archived && <Badge>Archived</Badge>}
               </small>
             </span>
           </Entry>
