@@ -5586,6 +5586,8 @@ export interface components {
                     readonly familyId: string;
                     /** @description This many inherited messages and summaries follow. */
                     readonly copies: number;
+                    /** @description What it inherits may quote these memories. */
+                    readonly memoryIds?: readonly string[];
                 };
             };
         } & {

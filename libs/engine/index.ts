@@ -39,5 +39,6 @@ export {
 } from './transcript/direct';
 export * from './transcript/history';
 export * from './transcript/inheritance';
+export * from './transcript/quoted-memories';
 export * from './transcript/results';
 export * from './transcript/transcript';

@@ -17,7 +17,7 @@ export function endingsIn(stored: readonly ChainedEvent[]): { runId: string; sta
 
 export const sessions: Aggregate<Session, SessionEvent> = {
   category: 'session',
-  foldVersion: 9,
+  foldVersion: 10,
   events: sessionEvents,
   evolve: evolveSession,
 };

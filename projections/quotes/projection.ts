@@ -1,8 +1,8 @@
-import type { SessionEvent } from '#libs/contracts';
+import { memoriesQuotedIn } from '#libs/engine';
 import { Table, insert, type Projection } from '#libs/eventing';
 import { sessionDeletedBy, sessionEvents, sessionIdOf } from '#libs/sessions';
 
-/** A session has a row for each memory that it wrote, or of which it was given a passage. */
+/** A session has a row for each memory that it wrote, or of which it was given or inherited a passage. */
 interface QuoteRow {
   id: string;
   memoryId: string;
@@ -23,13 +23,8 @@ export const quotesProjection: Projection<QuoteRow> = {
     const event = sessionEvents.read(envelope);
     if (!event) return undefined;
     const sessionId = sessionIdOf(event);
-    return quotedIn(event).map((memoryId) =>
+    return memoriesQuotedIn(event).map((memoryId) =>
       insert({ id: `${memoryId}.${sessionId}`, memoryId, sessionId }),
     );
   },
 };
-
-function quotedIn({ type, data }: SessionEvent): readonly string[] {
-  if (type === 'run.recalled') return data.memories.map(({ id }) => id);
-  return type === 'tool.settled' ? (data.memoryIds ?? []) : [];
-}

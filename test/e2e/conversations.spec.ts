@@ -114,6 +114,15 @@ describe('steering', () => {
     ]);
   });
 
+  it('makes the session shared if a guest answers the question', async () => {
+    const session = await owner.openSession();
+    const asking = await owner.say(session, call('conversation.ask_user', { question: 'Who?' }));
+    await owner.steer(session, 'A visitor', { trust: 'GUEST' });
+    await owner.finished(asking.id);
+    const { calls } = await owner.say(session, call('memory.search', { query: 'safe' }));
+    expect(calls).toMatchObject([{ outcome: 'denied' }]);
+  });
+
   it('asks no question while a message is unread, and is tainted by an untrusted one', async () => {
     const session = await open();
     const runId = await owner.submit(session, 'Begin');
@@ -204,6 +213,18 @@ describe('a fork', () => {
     const texts = files.map(async ({ id }) => (await client.downloadArtifact(id)).text());
     expect(await Promise.all(texts)).toEqual(['first.txt', 'second.txt']);
     expect(await owner.all('/v1/artifacts')).toHaveLength(2);
+  });
+
+  it('counts as quoting the memories that it inherits, even once its parent is gone', async () => {
+    const { id } = await owner.expect(201, 'POST', '/v1/memories', { text: 'The gate is teal.' });
+    const session = await owner.openSession();
+    await owner.say(session, call('memory.search', { query: 'teal' }));
+    await owner.fork(session, { revision: 0 });
+    const fork = await owner.fork(session, {});
+    const forkOfFork = await owner.fork(fork, {});
+    await owner.expect(204, 'DELETE', `/v1/sessions/${session.id}`);
+    const { quotedBy } = await owner.read(`/v1/memories/${id}/quotes`);
+    expect(quotedBy).toEqual([fork.id, forkOfFork.id].sort());
   });
 
   it("keeps the taint and the sharing, but neither a lenient mode nor a memory's text", async () => {

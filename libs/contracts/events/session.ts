@@ -40,6 +40,7 @@ const Opening = z.object({
   fork: ForkPoint.extend({
     familyId: id.describe('The first session of the family has this id.'),
     copies: z.int().describe('This many inherited messages and summaries follow.'),
+    memoryIds: list(id).optional().describe('What it inherits may quote these memories.'),
   }).optional(),
 });
 export type Opening = Infer<typeof Opening>;

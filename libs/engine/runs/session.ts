@@ -96,6 +96,7 @@ export function evolveSession(
       : session.submissions;
   return {
     ...(event.type === 'message.added' ? withMessage(session, event.data) : session),
+    ...(isAnswerOfGuest(session, event) && { hasGuest: true }),
     run,
     submissions: submissions.slice(-REMEMBERED_SUBMISSIONS),
     ...(run && isFinished(run) && afterRun(session)),
@@ -107,6 +108,11 @@ function withMessage(session: Session, message: RunMessage | Note): Session {
   const before = 'inherited' in message ? copied(session) : session;
   if (role === 'assistant') return warning ? before : { ...before, lastReplyId: messageId };
   return trust === 'GUEST' ? { ...before, hasGuest: true } : before;
+}
+
+function isAnswerOfGuest({ run }: Session, { type, data }: StoredEvent): boolean {
+  if (type !== 'tool.settled' || data.trust !== 'GUEST') return false;
+  return run?.suspension?.kind === 'USER' && run.suspension.callId === data.callId;
 }
 
 function copied(session: Session): Session {

@@ -12,6 +12,7 @@ import { isEnding } from '../runs/run';
 import type { StoredEvent } from '../runs/run-fold';
 import { withoutSearchResults } from './direct';
 import { History } from './history';
+import { memoriesQuotedIn } from './quoted-memories';
 
 /** An artifact holds the whole of a longer output. */
 const OUTPUT_LENGTH = 16_000;
@@ -38,6 +39,7 @@ export class Inheritor {
   /** Each entry of the history has its source here, under its revision. */
   private readonly sources = new Map<number, Source>();
   private readonly summaries: { readonly revision: number; readonly data: Compaction }[] = [];
+  private readonly quoted: { readonly revision: number; readonly id: string }[] = [];
   private agent: Origin = { kind: 'agent', id: '' };
   private runStart: number | undefined;
   private last = -1;
@@ -47,6 +49,7 @@ export class Inheritor {
     const { type, data, revision, at } = event;
     this.last = revision;
     this.history.add({ ...event, ...trimmed(event, quotes) });
+    for (const id of memoriesQuotedIn(event)) this.quoted.push({ revision, id });
     if (type === 'session.opened') this.agent = { kind: 'agent', id: data.agent.name };
     if (type === 'session.compacted') this.summaries.push({ revision, data });
     if (type === 'tool.proposed') this.sources.set(revision, { origin: this.agent, at });
@@ -65,6 +68,12 @@ export class Inheritor {
   /** The copies reach up to this revision. A run that has not ended is left out whole. */
   get revision(): number {
     return this.runStart === undefined ? this.last : this.runStart - 1;
+  }
+
+  /** A reply may repeat a memory in its own words, so forgetting must know of the fork. */
+  get memoryIds(): string[] {
+    const inherited = this.quoted.filter(({ revision }) => revision <= this.revision);
+    return [...new Set(inherited.map(({ id }) => id))];
   }
 
   get copies(): Copy[] {

@@ -85,7 +85,7 @@ export class ForkSessionHandler implements ICommandHandler<ForkSession> {
       parent,
       begun?.fork?.sessionId === parent.id ? begun.fork.revision : request.revision,
     );
-    const { copies, revision } = inheritor;
+    const { copies, revision, memoryIds } = inheritor;
     const opening: Opening = {
       sessionId: id,
       title,
@@ -95,6 +95,7 @@ export class ForkSessionHandler implements ICommandHandler<ForkSession> {
         revision,
         familyId: parent.fork?.familyId ?? sessionId,
         copies: copies.length,
+        ...(memoryIds.length > 0 && { memoryIds }),
       },
       ...(await this.settingsFor(command, parent)),
     };
