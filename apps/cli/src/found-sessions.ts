@@ -17,8 +17,9 @@ export async function searchConversations(
   return { json: found, text: [...found.map(describe), hint].join('\n\n') };
 }
 
-function describe({ id, title, archived, lastActivityAt, match }: Schemas['Session']): string {
-  const about = `${when(lastActivityAt)}${archived ? ', archived' : ''}`;
+function describe(session: Schemas['Session']): string {
+  const { id, title, archived, lastMessageAt, openedAt, match } = session;
+  const about = `${when(lastMessageAt ?? openedAt)}${archived ? ', archived' : ''}`;
   const isInTitle = match?.revision === null;
   const heading = `${id}  ${oneLine(isInTitle ? marked(match) : shortened(title ?? '', 60))} (${about})`;
   return match && !isInTitle ? `${heading}\n  ${oneLine(marked(match))}` : heading;

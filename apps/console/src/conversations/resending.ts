@@ -1,5 +1,5 @@
 import { createContext, use, useCallback, useMemo } from 'react';
-import { MAX_ATTACHMENTS, resend, type Resending, type Schemas } from 'throughline/client';
+import { resend, type Resending, type Schemas } from 'throughline/client';
 import { useLocation } from 'wouter';
 import { useAccount } from '../account/account';
 import { useAction } from '../parts/actions';
@@ -60,6 +60,6 @@ function asOneMessage(messages: readonly [Message, ...Message[]]): Resending {
       .filter(Boolean)
       .join('\n\n'),
     trust: messages.every(({ trust }) => trust === 'USER') ? 'USER' : 'EXTERNAL_UNTRUSTED',
-    attachments: messages.flatMap(({ attachments = [] }) => attachments).slice(0, MAX_ATTACHMENTS),
+    attachments: messages.flatMap(({ attachments = [] }) => attachments),
   };
 }
