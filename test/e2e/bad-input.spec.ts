@@ -143,9 +143,13 @@ describe('bad input', () => {
       const list = path
         .replace(
           '{id}',
-          ({ devices: device, schedules: schedule }[path.split('/{id}')[0].split('/').at(-1)] ?? session).id,
+          (
+            { devices: device, schedules: schedule }[path.split('/{id}')[0].split('/').at(-1)] ??
+            session
+          ).id,
         )
         .replace('{stream}', `session-${session.id}`);
+      const required = path.endsWith('/rows') ? '&name=sessions' : '';
       for (const query of [
         'limit=0',
         'limit=201',
@@ -157,7 +161,7 @@ describe('bad input', () => {
         `cursor=${'9'.repeat(40)}`,
         `cursor=${nextCursor}`,
       ]) {
-        expect(await root.get(`${list}?${query}`)).toMatchObject(
+        expect(await root.get(`${list}?${query}${required}`)).toMatchObject(
           problem(400, 'invalid_request', /limit|cursor/),
         );
       }

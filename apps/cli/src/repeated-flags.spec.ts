@@ -1,9 +1,25 @@
 import { Command } from 'commander';
-import { NOTICE_KINDS, ROLES, SCOPES, USAGE_DIMENSIONS } from '#libs/contracts';
+import {
+  APPROVAL_STATUSES,
+  NOTICE_KINDS,
+  ROLES,
+  RUN_STATUSES,
+  SCOPES,
+  USAGE_DIMENSIONS,
+} from '#libs/contracts';
 import { createProgram } from './program';
 import { guardRepeatedFlags } from './repeated-flags';
 
-const WORDS = ['1', '2', ...ROLES, ...SCOPES, ...NOTICE_KINDS, ...USAGE_DIMENSIONS];
+const WORDS = [
+  '1',
+  '2',
+  ...ROLES,
+  ...SCOPES,
+  ...NOTICE_KINDS,
+  ...USAGE_DIMENSIONS,
+  ...RUN_STATUSES,
+  ...APPROVAL_STATUSES,
+];
 
 const walk = (command) => [command, ...command.commands.flatMap(walk)];
 const pathOf = (command) => (command ? `${pathOf(command.parent)} ${command.name()}`.trim() : '');
