@@ -9,6 +9,7 @@ const LIST = {
 };
 
 function* speak({ messages, tools }) {
+  if (!tools) return yield { content: 'A packing list for Lisbon' };
   if (!JSON.stringify(messages.at(-1)).includes('packing')) return yield { content: 'Done.' };
   yield { content: 'Three days, and **steep streets**. I will put a short list into your notes.' };
   const { name } = tools.find((tool) => tool.function.name.endsWith('write_file')).function;
