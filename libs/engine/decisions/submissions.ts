@@ -69,7 +69,7 @@ export function submitMessage(session: Session, submission: Submission): Session
   assertWhole(session);
   const runId = runIdAt(session.id, submission.revision, submission.nonce);
   return [
-    ...said(session, { runId }, submission),
+    ...userMessageEvents(session, { runId }, submission),
     { type: 'run.queued', data: { runId, submitter, scopes, idempotency, traceparent, timeZone } },
   ];
 }
@@ -80,17 +80,20 @@ function steer(session: Session, run: Run, submission: Submission): SessionEvent
   const idempotency = submission.idempotency ?? undefined;
   const joining = { runId: run.id, steeredBy: by };
   if (run.suspension?.kind !== 'USER')
-    return said(session, { ...joining, idempotency }, submission);
+    return userMessageEvents(session, { ...joining, idempotency }, submission);
 
   const { questionId } = run.suspension;
   const answered = answerQuestion(session, run, { questionId, content, by, trust, idempotency });
   if (attached.length === 0) return answered;
   // An answer is only text, so its files follow as a message.
   const tainted = session.tainted || taints(trust);
-  return [...answered, ...said({ ...session, tainted }, joining, { ...submission, content: '' })];
+  return [
+    ...answered,
+    ...userMessageEvents({ ...session, tainted }, joining, { ...submission, content: '' }),
+  ];
 }
 
-function said(
+function userMessageEvents(
   session: Session,
   place: Pick<RunMessage, 'runId' | 'steeredBy' | 'idempotency'>,
   { messageId, content, trust, submitter, attached = [] }: Submission,

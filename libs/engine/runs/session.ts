@@ -80,9 +80,9 @@ export function evolveSession(
   if (!session || event.type === 'session.deleted') return undefined;
   if (event.type === 'session.tainted')
     return { ...session, tainted: true, taint: event.data.trust };
-  if (event.type === 'session.changed') return changed(session, event.data);
+  if (event.type === 'session.changed') return withChanges(session, event.data);
   if (event.type === 'session.compacted')
-    return { ...copied(session), compactedAt: event.revision };
+    return { ...afterInheriting(session), compactedAt: event.revision };
   if (event.type === 'session.tools_refreshed') {
     const refreshes = [...withinMinute(session.refreshes, new Date(event.at)), event.at];
     return { ...session, toolSetId: event.data.toolSetId, refreshes };
@@ -105,7 +105,7 @@ export function evolveSession(
 
 function withMessage(session: Session, message: RunMessage | Note): Session {
   const { role, messageId, trust, warning } = message;
-  const before = 'inherited' in message ? copied(session) : session;
+  const before = 'inherited' in message ? afterInheriting(session) : session;
   if (role === 'assistant') return warning ? before : { ...before, lastReplyId: messageId };
   return trust === 'GUEST' ? { ...before, hasGuest: true } : before;
 }
@@ -115,12 +115,12 @@ function isAnswerOfGuest({ run }: Session, { type, data }: StoredEvent): boolean
   return run?.suspension?.kind === 'USER' && run.suspension.callId === data.callId;
 }
 
-function copied(session: Session): Session {
+function afterInheriting(session: Session): Session {
   const { fork } = session;
   return fork?.copies ? { ...session, fork: { ...fork, copies: fork.copies - 1 } } : session;
 }
 
-function changed(session: Session, { title, mode, onDeviceOffline }: SessionChange): Session {
+function withChanges(session: Session, { title, mode, onDeviceOffline }: SessionChange): Session {
   return {
     ...session,
     isTitled: session.isTitled || title !== undefined,
