@@ -25,3 +25,4 @@ export { serveAgent, type Agent, type AgentOptions, type Step, type Turn } from 
 export type { FollowOptions, SessionItem } from '../session-stream';
 export type { ClientOptions, FileContent } from '../transport';
 export * from '../conversations';
+export { IMPACT_HEADINGS } from '../impact-headings';

@@ -1,4 +1,4 @@
-import type { Client, Schemas } from '#libs/client';
+import { IMPACT_HEADINGS, type Client, type Schemas } from '#libs/client';
 import { deviceIdInLog } from '../devices';
 import { lines, type Output } from '../output';
 import { counted, oneLine, when } from '../terminal';
@@ -7,15 +7,6 @@ import { instantIn } from './instants';
 import { described } from './names';
 
 type Entry = Schemas['ImpactEntry'];
-
-const HEADINGS: Readonly<Record<Entry['kind'], string>> = {
-  issued: 'Issued',
-  asked: 'Asked for',
-  approved: 'Approved or denied',
-  changed: 'Changed',
-  memory: 'Memories that remain',
-  schedule: 'Schedules that remain',
-};
 
 export async function impact(
   client: Client,
@@ -36,7 +27,7 @@ export async function impact(
     valid > 0 && `It let in ${counted(valid, 'credential')} that can still be used.`,
     `This is what it did${query.since ? ` since ${when(query.since)}` : ''}, and what came of that. The log does not record what it read.`,
   );
-  const sections = Object.entries(HEADINGS).map(([kind, heading]) =>
+  const sections = Object.entries(IMPACT_HEADINGS).map(([kind, heading]) =>
     sectionOf(
       heading,
       entries.filter((entry) => entry.kind === kind).map((entry) => textOfEntry(entry, id)),

@@ -1,5 +1,5 @@
 import { useState, type ReactNode } from 'react';
-import type { Schemas } from 'throughline/client';
+import { IMPACT_HEADINGS, type Schemas } from 'throughline/client';
 import { useKeptState } from '../parts/kept-state';
 import { Page, Section } from '../parts/page';
 import { useList, usePages } from '../parts/queries';
@@ -12,15 +12,6 @@ import { Party, useName } from './names';
 type Entry = Schemas['ImpactEntry'];
 
 const NEWEST_SHOWN = 20;
-
-const HEADINGS: Readonly<Record<Entry['kind'], string>> = {
-  issued: 'Issued',
-  asked: 'Asked for',
-  approved: 'Approved or denied',
-  changed: 'Changed',
-  memory: 'Memories that remain',
-  schedule: 'Schedules that remain',
-};
 
 const NONE = <p className="muted">None.</p>;
 
@@ -40,7 +31,7 @@ export function Impact({ deviceId: id }: { deviceId: string }): ReactNode {
         {(all) => (
           <>
             <StillValid count={all.filter(({ stillValid }) => stillValid).length} />
-            {Object.entries(HEADINGS).map(([kind, title]) => (
+            {Object.entries(IMPACT_HEADINGS).map(([kind, title]) => (
               <Section key={kind} title={title}>
                 <Entries of={all.filter((it) => it.kind === kind)} deviceId={id} />
               </Section>
